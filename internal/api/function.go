@@ -1,0 +1,154 @@
+package api
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Route says how a call finds its driver.
+type Route string
+
+// The routes of functions.tsv.
+const (
+	ByObject     Route = "object"     // the first argument
+	ByPlatform   Route = "platform"   // the first argument, or the default platform for NULL
+	ByList       Route = "list"       // the first item of a count and list
+	ByDevices    Route = "devices"    // as ByList, after context properties
+	ByProperties Route = "properties" // the platform among context properties, or the default one
+	ByLookup     Route = "lookup"     // the loader answers some names, the platform the rest
+	ByLoader     Route = "loader"     // the loader answers
+)
+
+// Flags are the special cases of a function.
+type Flags struct {
+	Extension bool   // extension: not core, so extension look-up returns the loader's entry point
+	Windows   bool   // windows: has an entry point on Windows only
+	Translate bool   // translate: package translate may stand in for it
+	Build     bool   // build: a failure leaves a build log
+	Query     string // query=N: the loader may answer param_name N and above
+}
+
+// Param is one parameter.
+type Param struct {
+	Type Type
+	Name string
+}
+
+// Function is one slot of the dispatch table.
+type Function struct {
+	Slot    int
+	Name    string
+	Since   string // "1.2"
+	ELF     string // version node; empty if not exported
+	Ordinal int    // 0 if not exported
+	Route   Route
+	Flags
+	Returns Type
+	Params  []Param
+}
+
+// ReturnsStatus reports whether the error code is the return value.
+func (f Function) ReturnsStatus() bool { return f.Returns.Name == "cl_int" }
+
+// ReturnsNothing reports whether the function is void.
+func (f Function) ReturnsNothing() bool { return f.Returns.Class == Void }
+
+// HasErrcode reports whether the error code goes to a last parameter, errcode_ret.
+func (f Function) HasErrcode() bool {
+	return len(f.Params) > 0 && f.Params[len(f.Params)-1].Name == "errcode_ret"
+}
+
+// ParamList is the C parameter list, without its parentheses.
+func (f Function) ParamList() string {
+	if len(f.Params) == 0 {
+		return "void"
+	}
+	return f.join(func(p Param) string { return p.Type.Name + " " + p.Name })
+}
+
+// ArgList passes every parameter on.
+func (f Function) ArgList() string { return f.join(func(p Param) string { return p.Name }) }
+
+// Signature is the same for functions that one implementation could serve.
+func (f Function) Signature() string {
+	return f.Returns.Name + "(" + f.join(func(p Param) string { return p.Type.Name }) + ")"
+}
+
+// StackBytes is the size of the arguments on 32-bit x86: the N of name@N.
+func (f Function) StackBytes() int {
+	size := 0
+	for _, param := range f.Params {
+		size += 4
+		if param.Type.Class == Bits64 {
+			size += 4
+		}
+	}
+	return size
+}
+
+func (f Function) join(text func(Param) string) string {
+	parts := make([]string, len(f.Params))
+	for i, param := range f.Params {
+		parts[i] = text(param)
+	}
+	return strings.Join(parts, ", ")
+}
+
+func (t *Table) addFunction(row map[string]string) (err error) {
+	f := Function{Slot: len(t.Functions), Name: row["name"], Since: row["since"], ELF: row["elf"], Route: Route(row["route"])}
+	if row["slot"] != strconv.Itoa(f.Slot) {
+		return fmt.Errorf("slot %s stands at position %d", row["slot"], f.Slot)
+	}
+	switch f.Route {
+	case ByObject, ByPlatform, ByList, ByDevices, ByProperties, ByLookup, ByLoader:
+	default:
+		return fmt.Errorf("unknown route %q", f.Route)
+	}
+	if ordinal, exported := row["ordinal"]; exported {
+		if f.Ordinal, err = strconv.Atoi(ordinal); err != nil {
+			return err
+		}
+	}
+	if f.Flags, err = parseFlags(row["flags"]); err != nil {
+		return err
+	}
+	if f.Returns, err = t.resolve(row["returns"]); err != nil {
+		return err
+	}
+	for _, text := range splitList(row["params"]) {
+		space := strings.LastIndex(text, " ")
+		paramType, err := t.resolve(strings.TrimSpace(text[:space+1]))
+		if err != nil {
+			return err
+		}
+		f.Params = append(f.Params, Param{Type: paramType, Name: text[space+1:]})
+	}
+	t.Functions = append(t.Functions, f)
+	return nil
+}
+
+func parseFlags(text string) (Flags, error) {
+	var flags Flags
+	for _, flag := range splitList(text) {
+		switch name, value, _ := strings.Cut(flag, "="); name {
+		case "extension":
+			flags.Extension = true
+		case "windows":
+			flags.Windows = true
+		case "translate":
+			flags.Translate = true
+		case "build":
+			flags.Build = true
+		case "query":
+			flags.Query = value
+		default:
+			return flags, fmt.Errorf("unknown flag %q", flag)
+		}
+	}
+	return flags, nil
+}
+
+func splitList(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
+}

@@ -1,0 +1,43 @@
+// Package cl names the slots, error codes, versions and constants of OpenCL.
+package cl
+
+import "strconv"
+
+// Slot is a position in the dispatch table.
+type Slot int
+
+// String returns the C function's name.
+func (s Slot) String() string { return Functions[s].Name }
+
+// Table is a dispatch table: a function's address for each slot.
+type Table [SlotCount]uintptr
+
+// Function holds what the library needs to know of a slot.
+type Function struct {
+	Name string
+	// Params is the parameter names, space-separated, each after a format letter:
+	// s (string), d (signed), u (unsigned) or x (hexadecimal). It is one string
+	// because each pointer here is a relocation in every process that links us.
+	Params        string
+	Since         Version // the version whose table first held the slot
+	FirstAnswered uint32  // of a query, the lowest param_name that the loader may answer
+	Wide          uint16  // a bit for each 64-bit parameter
+	Signature     uint8   // equal where one implementation can serve both slots
+	Extension     bool
+	Windows       bool // callable on Windows only
+	Translatable  bool
+	Builds        bool // a failure leaves a build log
+	HasStatus     bool // gives an error code, returned or through errcode_ret
+	HasValue      bool // returns a handle or pointer
+}
+
+// Status is an OpenCL error code.
+type Status int32
+
+// String returns the code's C name, or its number.
+func (s Status) String() string {
+	if name := s.Name(); name != "" {
+		return name
+	}
+	return "error " + strconv.Itoa(int(s))
+}
