@@ -1,0 +1,122 @@
+// Calls every function on every platform, all of which must be fakes, and
+// prints "PLATFORM <tab> FUNCTION <tab> OUTCOME". harness.Sweep lists the outcomes.
+//
+// An argument changes the calls: "null" passes NULL for the handle that decides
+// the driver, and "no-errcode" passes NULL for errcode_ret.
+#include "caller.h"
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <string.h>
+
+enum { MAX_PLATFORMS = 256, BUFFER_WORDS = 64, UNWRITTEN = 12345 };
+
+static fake_platform *platforms[MAX_PLATFORMS];
+static fake_recorder recorders[MAX_PLATFORMS];
+static cl_uint platform_count;
+static bool null_subject, no_errcode;
+static cl_int errcode;
+
+// Arguments differ from each other, use their type's whole width, and are safe to follow.
+static uint64_t make_argument(const sweep_function *function, int index, fake_platform *platform)
+{
+	static uintptr_t buffers[CLMUX_MAX_PARAMS][BUFFER_WORDS];
+	uintptr_t *buffer = memset(buffers[index], 0, sizeof buffers[index]);
+	const uint64_t pattern = 0x8172635495867700u + 0x0000010000010000u * function->slot + index;
+	const bool null = null_subject && index == function->subject;
+	switch (function->kinds[index]) {
+	case 'P': return null ? 0 : (uintptr_t)platform;
+	case 'h': return null ? 0 : (uintptr_t)&platform->objects[index];
+	case 'e': return no_errcode ? 0 : (uintptr_t)&errcode;
+	case 'n': return index + 1;
+	case 'i': return (uint32_t)pattern;
+	case 'w': return (uintptr_t)pattern;
+	case 'q': return pattern;
+	case 's': strcpy((char *)buffer, "sweep"); break;
+	case 'c':
+		buffer[0] = CL_CONTEXT_PLATFORM;
+		buffer[1] = null ? 0 : (uintptr_t)platform;
+		break;
+	case 'l':
+		for (int i = 0; i < BUFFER_WORDS && !null; i++) buffer[i] = (uintptr_t)&platform->objects[index];
+		break;
+	}
+	return (uintptr_t)buffer;
+}
+
+static const char *name_of_slot(int slot)
+{
+	for (const sweep_function *function = sweep_functions; function->name; function++)
+		if (function->slot == slot) return function->name;
+	return "another function";
+}
+
+static void print_arrival(const sweep_function *function, const uint64_t *args, const fake_call *result, bool has_status, const fake_recorder *recorder)
+{
+	const fake_call *seen = &recorder->first;
+	if (seen->slot != function->slot) {
+		printf("diverted to %s", name_of_slot(seen->slot));
+		return;
+	}
+	for (int i = 0; function->kinds[i]; i++) {
+		if (seen->args[i] == args[i]) continue;
+		printf("garbled argument %d", i);
+		return;
+	}
+	if (has_status && result->status != seen->status) printf("garbled status %d", result->status);
+	else if (function->returns == SWEEP_POINTER && result->value != seen->value) printf("garbled result");
+	else printf("intact");
+}
+
+static void print_outcome(const sweep_function *function, const uint64_t *args, const fake_call *result, bool has_status, cl_uint owner)
+{
+	for (cl_uint i = 0; i < platform_count; i++) {
+		if (i == owner || !recorders[i].calls) continue;
+		printf("reached %s", platforms[i]->name);
+		return;
+	}
+	if (recorders[owner].calls) print_arrival(function, args, result, has_status, &recorders[owner]);
+	else if (result->value) printf("garbled result");
+	else if (has_status) printf("returned %d", result->status);
+	else printf("returned nothing");
+}
+
+static void sweep_one(const sweep_function *function, cl_uint owner)
+{
+	fake_fn address = function->exported;
+	if (!address) address = (fake_fn)clGetExtensionFunctionAddressForPlatform((cl_platform_id)platforms[owner], function->name);
+	// Flushed first, so that a crash shows which call it was.
+	printf("calling %s\n", function->name);
+	fflush(stdout);
+
+	uint64_t args[CLMUX_MAX_PARAMS];
+	for (int i = 0; function->kinds[i]; i++) args[i] = make_argument(function, i, platforms[owner]);
+	fake_call result = {0};
+	errcode = UNWRITTEN;
+	memset(recorders, 0, sizeof recorders);
+	for (cl_uint i = 0; i < platform_count; i++) platforms[i]->recorder = &recorders[i];
+	if (address) function->call(address, args, &result);
+	for (cl_uint i = 0; i < platform_count; i++) platforms[i]->recorder = NULL;
+
+	const bool has_errcode = strchr(function->kinds, 'e') && !no_errcode;
+	if (has_errcode) result.status = errcode;
+	printf("%s\t%s\t", platforms[owner]->name, function->name);
+	if (address) print_outcome(function, args, &result, has_errcode || function->returns == SWEEP_STATUS, owner);
+	else printf("not offered");
+	printf("\n");
+}
+
+int main(int argc, char **argv)
+{
+	null_subject = argc > 1 && !strcmp(argv[1], "null");
+	no_errcode = argc > 1 && !strcmp(argv[1], "no-errcode");
+	cl_int status = clGetPlatformIDs(MAX_PLATFORMS, (cl_platform_id *)platforms, &platform_count);
+	if (status != CL_SUCCESS || platform_count > MAX_PLATFORMS) {
+		fprintf(stderr, "clGetPlatformIDs gave %d and %u platforms\n", status, platform_count);
+		return 1;
+	}
+	// Platforms take turns, so that nothing remembered from one call can serve the next.
+	for (const sweep_function *function = sweep_functions; function->name; function++)
+		for (cl_uint i = 0; i < platform_count; i++) sweep_one(function, i);
+	return 0;
+}

@@ -1,0 +1,18 @@
+// Linked into every Linux test program: before main, and with no OpenCL call,
+// it makes sure that the library under test is the one that was loaded.
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+__attribute__((constructor)) static void prove_library(void)
+{
+	const char *wanted = getenv("CLMUX_TEST_LIBRARY");
+	Dl_info found = {.dli_fname = "no loader"};
+	struct stat a, b;
+	dladdr(dlsym(RTLD_DEFAULT, "clGetPlatformIDs"), &found);
+	if (wanted && !stat(wanted, &a) && !stat(found.dli_fname, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino) return;
+	fprintf(stderr, "loaded %s, but CLMUX_TEST_LIBRARY is %s\n", found.dli_fname, wanted ? wanted : "not set");
+	_Exit(99);
+}

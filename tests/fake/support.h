@@ -1,0 +1,48 @@
+// What the fake driver and the fake layer both need from the system.
+#ifndef FAKE_SUPPORT_H
+#define FAKE_SUPPORT_H
+
+#include "fake.h"
+
+#include <stdbool.h>
+
+#ifdef _WIN32
+#define FAKE_EXPORT __declspec(dllexport)
+#else
+#define FAKE_EXPORT __attribute__((visibility("default")))
+#endif
+
+typedef struct {
+	const char *name;
+	fake_fn address;
+} fake_function;
+
+extern const fake_function fake_functions[CLMUX_SLOTS];
+
+int fake_slot_named(const char *name);
+
+// Reads the "key value" lines of LIBRARY.conf, then passes the stage "load".
+// The strings given to set stay valid; it returns false for an unknown key.
+void fake_configure(bool (*set)(const char *key, char *value));
+
+// Ends text at its first space and returns the rest, which may be empty.
+char *fake_split(char *text);
+
+// Appends a line to LIBRARY.log, if the configuration asks for one.
+void fake_log(const char *stage, const uint64_t *args, int count);
+
+// Does what the configuration says for this stage.
+void fake_act(const char *stage);
+
+// The loader's export of that name.
+fake_fn fake_loader_function(const char *name);
+
+// A read-only copy of the slots that ends at an unreadable page.
+const fake_fn *fake_guarded_table(const fake_fn *slots, int count);
+
+// The size protocol of the clGet*Info functions.
+cl_int fake_answer(const void *answer, size_t length, size_t size, void *value, size_t *size_ret);
+
+_Noreturn void fake_die(const char *problem, const char *subject);
+
+#endif

@@ -1,0 +1,122 @@
+package harness
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// Toolchain is a C compiler and the library that its programs link.
+type Toolchain struct {
+	CC      []string // the command, with flags such as -DFAKE_CDECL for a cdecl fake
+	Windows bool     // it is mingw-w64
+	Link    []string // the arguments that link the loader
+}
+
+// Native returns the toolchain for the Linux library under test.
+func Native() Toolchain {
+	return Toolchain{
+		CC:   strings.Fields(cmp.Or(os.Getenv("CLMUX_TEST_CC"), "cc")),
+		Link: []string{"-Wl,--no-as-needed", "-L" + BuildDir(), "-l:libOpenCL.so.1"},
+	}
+}
+
+// Program is Native().Program.
+func Program(t testing.TB, args ...string) string {
+	t.Helper()
+	LibraryPath(t)
+	return Native().Program(t, args...)
+}
+
+// Program builds a program that links the loader. The arguments are as for Compile.
+func (c Toolchain) Program(t testing.TB, args ...string) string {
+	t.Helper()
+	if !c.Windows {
+		args = append(slices.Clone(args), FakeSource("proof.c"))
+	}
+	return c.Compile(t, slices.Concat(args, c.Link)...)
+}
+
+// Shared builds a shared library, which links the loader only if given c.Link.
+func (c Toolchain) Shared(t testing.TB, args ...string) string {
+	t.Helper()
+	if c.Windows {
+		return c.Compile(t, append([]string{"-shared", "-static-libgcc", "-Wl,--kill-at"}, args...)...)
+	}
+	return c.Compile(t, append([]string{"-shared", "-fPIC"}, args...)...)
+}
+
+// FakeSource returns the path of a file in tests/fake.
+func FakeSource(name string) string { return filepath.Join(Root(), "tests", "fake", name) }
+
+// Compile runs the compiler on sources and flags, with warnings as errors, and
+// returns the output's path. The output is shared: copy it before changing it.
+// It is cached by the arguments, the files that they name and the headers
+// beside those files.
+func (c Toolchain) Compile(t testing.TB, args ...string) string {
+	t.Helper()
+	NeedTool(t, c.CC[0])
+	NeedFile(t, filepath.Join(headersDir, "cl.h"))
+	command := slices.Concat(c.CC, []string{
+		"-O1", "-Wall", "-Wextra", "-Werror",
+		"-I" + FakeSource(""), "-iquote", filepath.Join(Root(), "exports"), "-isystem", cacheDir(),
+	}, args)
+	output := filepath.Join(cacheDir(), fingerprint(command))
+	if !c.Windows {
+		command = append(command, "-pthread", "-ldl")
+	} else if slices.Contains(args, "-shared") {
+		output += ".dll"
+	} else {
+		output += ".exe"
+	}
+
+	defer lock(t, output+".lock")()
+	if _, err := os.Stat(output); err == nil {
+		return output
+	}
+	partial := filepath.Join(cacheDir(), "partial-"+filepath.Base(output))
+	messages, err := exec.Command(command[0], append(command[1:], "-o", partial)...).CombinedOutput()
+	require.NoError(t, err, "%s\n%s", strings.Join(command, " "), messages)
+	require.NoError(t, os.Rename(partial, output))
+	return output
+}
+
+const headersDir = "/usr/include/CL"
+
+// cacheDir also holds a link to the OpenCL headers, because a cross compiler
+// must not see the rest of /usr/include.
+var cacheDir = sync.OnceValue(func() string {
+	dir := filepath.Join(Root(), "build", "test-cache")
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		panic(err)
+	}
+	if err := os.Symlink(headersDir, filepath.Join(dir, "CL")); err != nil && !os.IsExist(err) {
+		panic(err)
+	}
+	return dir
+})
+
+func fingerprint(command []string) string {
+	inputs := []string{filepath.Join(Root(), "exports", "zapi.h"), filepath.Join(Root(), "exports", "zexports.map")}
+	inputs = append(inputs, must(filepath.Glob(FakeSource("*.h")))...)
+	for _, arg := range command[1:] {
+		if info, err := os.Stat(arg); err == nil && info.Mode().IsRegular() {
+			inputs = append(append(inputs, arg), must(filepath.Glob(filepath.Join(filepath.Dir(arg), "*.h")))...)
+		}
+	}
+	slices.Sort(inputs)
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q", command))
+	for _, input := range slices.Compact(inputs) {
+		sum = sha256.Sum256(append(sum[:], must(os.ReadFile(input))...))
+	}
+	return fmt.Sprintf("%x", sum[:12])
+}
