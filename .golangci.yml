@@ -1,0 +1,17 @@
+version: "2"
+
+run:
+  timeout: 10m
+
+linters:
+  default: standard
+  enable: [copyloopvar, errorlint, gocritic, misspell, nolintlint, revive, testifylint, unconvert, usetesting]
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofmt]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

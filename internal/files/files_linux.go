@@ -1,0 +1,96 @@
+package files
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
+
+// KindOf says what path names.
+func KindOf(path string) Kind {
+	var status unix.Stat_t
+	if unix.Stat(path, &status) != nil {
+		return Absent
+	}
+	return kindOf(&status)
+}
+
+func kindOf(status *unix.Stat_t) Kind {
+	switch status.Mode & unix.S_IFMT {
+	case unix.S_IFREG:
+		return Regular
+	case unix.S_IFDIR:
+		return Folder
+	default:
+		return Special
+	}
+}
+
+// OpenRegular opens a regular file and gives its size. It opens nothing else:
+// opening a pipe blocks, and opening a device may act on it.
+func OpenRegular(path string) (File, int64, error) {
+	var status unix.Stat_t
+	if err := unix.Stat(path, &status); err != nil {
+		return nil, 0, err
+	}
+	if kind := kindOf(&status); kind != Regular {
+		return nil, 0, notRegular(kind)
+	}
+	fd, err := open(path, unix.O_RDONLY|unix.O_NONBLOCK)
+	if err != nil {
+		return nil, 0, err
+	}
+	return descriptor(fd), status.Size, nil
+}
+
+// List returns the names in a folder, sorted.
+func List(folder string) ([]string, error) {
+	fd, err := open(folder, unix.O_RDONLY|unix.O_DIRECTORY)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = unix.Close(fd) }()
+	var names []string
+	buffer := make([]byte, 4096)
+	for {
+		n, err := Uninterrupted(func() (int, error) { return unix.Getdents(fd, buffer) })
+		if err != nil || n == 0 {
+			slices.Sort(names)
+			return names, err
+		}
+		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
+	}
+}
+
+// Uninterrupted repeats a system call that one of the host's signals cut short.
+func Uninterrupted(call func() (int, error)) (int, error) {
+	for {
+		if n, err := call(); !errors.Is(err, unix.EINTR) {
+			return n, err
+		}
+	}
+}
+
+func open(path string, flags int) (int, error) {
+	return Uninterrupted(func() (int, error) { return unix.Open(path, flags|unix.O_CLOEXEC|unix.O_NOCTTY, 0) })
+}
+
+type descriptor int
+
+func (d descriptor) Close() error { return unix.Close(int(d)) }
+
+func (d descriptor) ReadAt(buffer []byte, offset int64) (total int, err error) {
+	for total < len(buffer) {
+		n, err := Uninterrupted(func() (int, error) { return unix.Pread(int(d), buffer[total:], offset+int64(total)) })
+		if err != nil {
+			return total, err
+		}
+		if n == 0 {
+			return total, io.EOF
+		}
+		total += n
+	}
+	return total, nil
+}

@@ -1,0 +1,67 @@
+package native
+
+import (
+	"math"
+	"strings"
+	"sync"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+	"golang.org/x/sys/unix"
+)
+
+// GlobalSymbol returns what a reference to name binds to in this process, or 0.
+func GlobalSymbol(name string) uintptr { return Library(purego.RTLD_DEFAULT).Symbol(name) }
+
+// libcFunction finds a function at its first use.
+func libcFunction(name string) func() uintptr {
+	return sync.OnceValue(func() uintptr { return GlobalSymbol(name) })
+}
+
+var (
+	calloc    = libcFunction("calloc")
+	free      = libcFunction("free")
+	getenv    = libcFunction("getenv")
+	getauxval = libcFunction("getauxval")
+	dladdr    = libcFunction("dladdr")
+	dlinfo    = libcFunction("dlinfo")
+)
+
+func allocate(size uintptr) uintptr { return Call(calloc(), 1, size) }
+
+func release(address uintptr) { Call(free(), address) }
+
+// Getenv reads the host's environment as it is now. Go's own copy is a private one.
+func Getenv(name string) (string, bool) {
+	key := NewString(name)
+	defer key.Free()
+	value := Call(getenv(), key.Address)
+	if value == 0 {
+		return "", false
+	}
+	return strings.Clone(StringAt(value, math.MaxInt)), true
+}
+
+// Privileged reports whether the process has rights that whoever started it lacks.
+func Privileged() bool {
+	const atSecure = 23
+	return Call(getauxval(), atSecure) != 0 || unix.Geteuid() != unix.Getuid() || unix.Getegid() != unix.Getgid()
+}
+
+// InvocationName returns argv[0].
+func InvocationName() string {
+	variable := GlobalSymbol("program_invocation_name")
+	if variable == 0 || *At[uintptr](variable) == 0 {
+		return ""
+	}
+	return strings.Clone(StringAt(*At[uintptr](variable), unix.PathMax))
+}
+
+// pageReadable has the kernel do the read. Of the calls that report EFAULT,
+// futex needs no descriptor and no sandbox forbids it.
+func pageReadable(page uintptr) bool {
+	const waitPrivate, unlikelyValue = 128, 0x636C6D78
+	var noTime unix.Timespec
+	_, _, errno := unix.RawSyscall6(unix.SYS_FUTEX, page, waitPrivate, unlikelyValue, uintptr(unsafe.Pointer(&noTime)), 0, 0)
+	return errno != unix.EFAULT
+}

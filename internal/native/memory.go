@@ -1,0 +1,109 @@
+package native
+
+import (
+	"strconv"
+	"unsafe"
+)
+
+// At views the foreign memory at address as a T.
+func At[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }
+
+// SliceAt views the foreign memory at address as count values.
+func SliceAt[T any](address uintptr, count int) []T { return unsafe.Slice(At[T](address), count) }
+
+// AddressOf is the address of memory that came from At, New or C.
+func AddressOf[T any](pointer *T) uintptr { return uintptr(unsafe.Pointer(pointer)) }
+
+// StringAt views the C string at address, up to limit bytes. It copies nothing.
+func StringAt(address uintptr, limit int) string {
+	length := 0
+	for length < limit && *At[byte](address + uintptr(length)) != 0 {
+		length++
+	}
+	return unsafe.String(At[byte](address), length)
+}
+
+// Peek reads the word at address, unless that would fault.
+func Peek(address uintptr) (uintptr, bool) {
+	if !Readable(address, WordSize) {
+		return 0, false
+	}
+	return *At[uintptr](address), true
+}
+
+// Readable reports whether size bytes at address can be read.
+func Readable(address, size uintptr) bool {
+	last := address + size - 1
+	if last < address {
+		return false
+	}
+	for page := address &^ (smallestPage - 1); ; page += smallestPage {
+		if !pageReadable(page) {
+			return false
+		}
+		if last-page < smallestPage {
+			return true
+		}
+	}
+}
+
+// ReadableWords returns as many of the count words at address as can be read.
+func ReadableWords(address uintptr, count int) []uintptr {
+	for count > 0 && !Readable(address, uintptr(count)*WordSize) {
+		lastPage := (address + uintptr(count)*WordSize - 1) &^ (smallestPage - 1)
+		if lastPage <= address {
+			return nil
+		}
+		count = int((lastPage - address) / WordSize)
+	}
+	return SliceAt[uintptr](address, count)
+}
+
+const smallestPage = 4096
+
+// Block is zeroed memory outside the Go heap, which C may use and keep.
+type Block struct {
+	Address uintptr
+	Size    int
+}
+
+// TryBlock allocates a Block if there is memory for it.
+func TryBlock(size int) (Block, bool) {
+	address := allocate(uintptr(max(size, 1)))
+	return Block{Address: address, Size: size}, address != 0
+}
+
+// NewBlock allocates a small Block. Without memory it panics, which the
+// library's barrier turns into CL_OUT_OF_HOST_MEMORY.
+func NewBlock(size int) Block {
+	block, ok := TryBlock(size)
+	if !ok {
+		panic("out of memory for " + strconv.Itoa(size) + " bytes")
+	}
+	return block
+}
+
+// NewString returns a Block that holds text as a C string.
+func NewString(text string) Block {
+	block := NewBlock(len(text) + 1)
+	copy(block.Bytes(), text)
+	return block
+}
+
+// Bytes views the Block.
+func (b Block) Bytes() []byte { return SliceAt[byte](b.Address, b.Size) }
+
+// Free releases the Block.
+func (b Block) Free() { release(b.Address) }
+
+// New allocates a zero T outside the Go heap.
+func New[T any]() *T { return &NewSlice[T](1)[0] }
+
+// NewSlice allocates count zero values outside the Go heap.
+func NewSlice[T any](count int) []T {
+	var value T
+	return SliceAt[T](NewBlock(count*int(unsafe.Sizeof(value))).Address, count)
+}
+
+// Free releases what New allocated.
+func Free[T any](pointer *T) { release(AddressOf(pointer)) }

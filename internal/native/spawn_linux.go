@@ -1,0 +1,82 @@
+package native
+
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"clmux/internal/files"
+)
+
+// Output runs a program with the host's environment and returns its standard
+// output. It kills the program at the time limit. The exit status is not given:
+// the host's own wait or SIGCHLD handler may take it.
+func Output(argv []string, limit time.Duration) ([]byte, error) {
+	var pipe [2]int
+	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
+		return nil, err
+	}
+	defer func() { _ = unix.Close(pipe[0]) }()
+	pid, err := spawn(argv, pipe[1])
+	_ = unix.Close(pipe[1])
+	if err != nil {
+		return nil, err
+	}
+	output, err := readUntil(pipe[0], time.Now().Add(limit))
+	if err != nil {
+		_ = unix.Kill(pid, unix.SIGKILL)
+	}
+	_, _ = files.Uninterrupted(func() (int, error) { return unix.Wait4(pid, nil, 0, nil) })
+	return output, err
+}
+
+// spawn uses libc, since Go's own fork resets signals through the runtime's tables.
+func spawn(argv []string, stdout int) (int, error) {
+	pointers := NewSlice[uintptr](len(argv) + 1)
+	defer Free(&pointers[0])
+	for i, arg := range argv {
+		text := NewString(arg)
+		defer text.Free()
+		pointers[i] = text.Address
+	}
+	// actions is larger than any libc's posix_spawn_file_actions_t.
+	state := New[struct {
+		actions [32]uintptr
+		pid     int32
+	}]()
+	defer Free(state)
+	actions := AddressOf(&state.actions)
+	Call(GlobalSymbol("posix_spawn_file_actions_init"), actions)
+	defer Call(GlobalSymbol("posix_spawn_file_actions_destroy"), actions)
+	errno := int32(Call(GlobalSymbol("posix_spawn_file_actions_adddup2"), actions, uintptr(stdout), uintptr(unix.Stdout)))
+	if errno == 0 {
+		environ := *At[uintptr](GlobalSymbol("environ"))
+		errno = int32(Call(GlobalSymbol("posix_spawn"), AddressOf(&state.pid), pointers[0], actions, 0, AddressOf(&pointers[0]), environ))
+	}
+	if errno != 0 {
+		return 0, unix.Errno(errno)
+	}
+	return int(state.pid), nil
+}
+
+func readUntil(fd int, deadline time.Time) ([]byte, error) {
+	var output []byte
+	buffer := make([]byte, 4096)
+	for {
+		ready, err := files.Uninterrupted(func() (int, error) {
+			wait := unix.NsecToTimespec(max(time.Until(deadline), 0).Nanoseconds())
+			return unix.Ppoll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLIN}}, &wait, nil)
+		})
+		if err != nil {
+			return output, err
+		}
+		if ready == 0 {
+			return output, unix.ETIMEDOUT
+		}
+		n, err := files.Uninterrupted(func() (int, error) { return unix.Read(fd, buffer) })
+		if err != nil || n == 0 {
+			return output, err
+		}
+		output = append(output, buffer[:n]...)
+	}
+}

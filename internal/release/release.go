@@ -1,0 +1,5 @@
+// Package release names this release.
+package release
+
+// Version is the release's number. The Makefile reads it from this line.
+const Version = "0.1.0"
