@@ -1,0 +1,75 @@
+package registry
+
+import (
+	"errors"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// Pattern is a glob (*, ? and [a-z]) that ignores letter case.
+type Pattern string
+
+// ParsePattern checks a glob's syntax.
+func ParsePattern(text string) (Pattern, error) {
+	if _, err := path.Match(foldForMatch(text), ""); err != nil {
+		return "", errors.New(quote(text) + " is not a valid glob")
+	}
+	return Pattern(text), nil
+}
+
+func parsePatterns(items []string) ([]Pattern, error) {
+	var patterns []Pattern
+	for _, item := range items {
+		pattern, err := ParsePattern(item)
+		if err != nil {
+			return nil, err
+		}
+		patterns = append(patterns, pattern)
+	}
+	return patterns, nil
+}
+
+// Matches reports whether the whole of text fits the pattern.
+func (p Pattern) Matches(text string) bool {
+	matched, _ := path.Match(foldForMatch(string(p)), foldForMatch(text))
+	return matched
+}
+
+// MatchesEntry reports whether the pattern fits one of the entry's names.
+func (p Pattern) MatchesEntry(entry Entry) bool {
+	// A glob such as *cl* must not match through the folders of a path.
+	if strings.ContainsAny(string(p), `/\`) {
+		return p.Matches(entry.Library)
+	}
+	return slices.ContainsFunc(entry.Names(), p.Matches)
+}
+
+func (p Pattern) matchesProgram(name string) bool {
+	return p.Matches(name) || p.Matches(strings.TrimSuffix(strings.ToLower(name), ".exe"))
+}
+
+// foldForMatch hides slashes, which path.Match treats as separators and escapes.
+func foldForMatch(text string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(text), "/", "\x01"), `\`, "\x01")
+}
+
+// Names returns what settings may call the entry, the shortest customary name
+// first: for pocl.icd naming libpocl.so.2, pocl, pocl.icd and libpocl.so.2.
+func (e Entry) Names() []string {
+	var names []string
+	if e.File != "" {
+		names = append(names, strings.TrimSuffix(e.File, filepath.Ext(e.File)), e.File)
+	}
+	if e.Library != "" {
+		library := filepath.Base(e.Library)
+		stem, _, isELF := strings.Cut(library, ".so")
+		if isELF {
+			names = append(names, strings.TrimPrefix(stem, "lib"), stem, library)
+		} else {
+			names = append(names, strings.TrimSuffix(library, filepath.Ext(library)), library)
+		}
+	}
+	return names
+}

@@ -1,0 +1,49 @@
+package registry
+
+import (
+	"path/filepath"
+
+	"golang.org/x/sys/unix"
+
+	"clmux/internal/native"
+)
+
+// CurrentProcess describes this process. A privileged one heeds no variable at all.
+func CurrentProcess() Process {
+	if native.Privileged() {
+		return Process{
+			Privileged: true,
+			LookupEnv:  func(string) (string, bool) { return "", false },
+			Names:      func() []string { return []string{executableName()} },
+		}
+	}
+	return Process{
+		LookupEnv: native.Getenv,
+		Names:     func() []string { return []string{executableName(), filepath.Base(native.InvocationName())} },
+	}
+}
+
+func executableName() string {
+	path := make([]byte, unix.PathMax)
+	n, err := unix.Readlink("/proc/self/exe", path)
+	if err != nil {
+		return ""
+	}
+	return filepath.Base(string(path[:n]))
+}
+
+// SystemFolder holds the machine's vendors, layers and settings.
+func (p Process) SystemFolder() string { return p.underSysroot("/etc/OpenCL") }
+
+// UserFolder is the user's counterpart of SystemFolder, or "" if there is none to heed.
+func (p Process) UserFolder() string {
+	if config := p.PathVariable("XDG_CONFIG_HOME"); filepath.IsAbs(config) {
+		return filepath.Join(config, "OpenCL")
+	}
+	if home := p.PathVariable("HOME"); filepath.IsAbs(home) {
+		return filepath.Join(home, ".config", "OpenCL")
+	}
+	return ""
+}
+
+func (p Process) underSysroot(path string) string { return p.PathVariable("CLMUX_SYSROOT") + path }

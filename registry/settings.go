@@ -1,0 +1,193 @@
+package registry
+
+import (
+	"errors"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"clmux/internal/diag"
+)
+
+// DefaultProbeTimeout is how long a driver's trial may take unless a setting says otherwise.
+const DefaultProbeTimeout = 10 * time.Second
+
+// Settings are the user's choices, from variables and from clmux.conf.
+type Settings struct {
+	Disable      []Pattern
+	Select       []Pattern
+	Devices      DeviceFilter
+	Probe        bool
+	ProbeTimeout time.Duration
+	Translate    bool
+	Debug        diag.Topics
+	Log          string
+
+	// The other loaders' variables.
+	DefaultPlatform    string
+	PlatformSort       string
+	AssumeICDExtension bool
+	LegacyTermination  bool
+
+	// Sources holds, by key, the assignment that is in force.
+	Sources map[string]Assignment
+	// Problems are the files, lines and variables that were passed over.
+	Problems []Problem
+}
+
+// Assignment is one value given to a key.
+type Assignment struct {
+	Key, Value string
+	Origin     string // a variable, or "FILE:LINE"
+}
+
+// Problem is a setting that could not be used.
+type Problem struct {
+	Origin string // a variable, a file, or "FILE:LINE"
+	Reason string
+}
+
+// Keys are the names of the settings. Each is also the variable CLMUX_<KEY>.
+var Keys = [...]string{"disable", "select", "devices", "probe", "probe_timeout", "translate", "debug", "log"}
+
+// Variable returns the name of the variable for a key.
+func Variable(key string) string { return "CLMUX_" + strings.ToUpper(key) }
+
+// LoadSettings reads the system's file, the user's file and the variables.
+// Each overrides the one before it, key by key.
+func LoadSettings(p Process) Settings {
+	s := Settings{Translate: true, ProbeTimeout: DefaultProbeTimeout, Sources: map[string]Assignment{}}
+	for _, folder := range []string{p.SystemFolder(), p.UserFolder()} {
+		if folder != "" {
+			s.applyFile(SettingsFile(folder), p.Names)
+		}
+	}
+	for _, key := range Keys {
+		variable := Variable(key)
+		value, set := p.LookupEnv(variable)
+		switch {
+		case set && key == "log" && p.Privileged:
+			s.Problems = append(s.Problems, Problem{variable, "a privileged process takes no path from its environment"})
+		case set:
+			s.apply(Assignment{Key: key, Value: trimBlank(value), Origin: variable})
+		}
+	}
+	s.applyRivalVariables(p)
+	return s
+}
+
+// CheckValue says what is wrong with a key or its value, if anything.
+func CheckValue(key, value string) error { return new(Settings).set(key, value) }
+
+func (s *Settings) apply(assignment Assignment) {
+	changed := *s
+	if err := changed.set(assignment.Key, assignment.Value); err != nil {
+		s.Problems = append(s.Problems, Problem{assignment.Origin, err.Error()})
+		// The topics that are spelt right still count, or nothing would show this problem.
+		s.Debug |= changed.Debug
+		return
+	}
+	*s = changed
+	s.Sources[assignment.Key] = assignment
+}
+
+// set takes an empty value for the default.
+func (s *Settings) set(key, value string) (err error) {
+	switch key {
+	case "disable":
+		s.Disable, err = parsePatterns(SplitList(value))
+	case "select":
+		s.Select, err = parsePatterns(SplitList(value))
+	case "devices":
+		s.Devices, err = parseDeviceFilter(value)
+	case "probe":
+		s.Probe, err = parseSwitch(value, false)
+	case "probe_timeout":
+		s.ProbeTimeout, err = parseTimeout(value)
+	case "translate":
+		s.Translate, err = parseSwitch(value, true)
+	case "debug":
+		s.Debug, err = parseTopics(value)
+	case "log":
+		s.Log = value
+	default:
+		err = errors.New("unknown setting " + quote(key) + "; the settings are " + strings.Join(Keys[:], ", "))
+	}
+	return err
+}
+
+func (s *Settings) applyRivalVariables(p Process) {
+	isTrue := func(name string) bool { return slices.Contains([]string{"1", "T", "True", "true"}, p.Getenv(name)) }
+	s.DefaultPlatform = p.Getenv("OCL_ICD_DEFAULT_PLATFORM")
+	s.PlatformSort = p.Getenv("OCL_ICD_PLATFORM_SORT")
+	s.AssumeICDExtension = p.Getenv("OCL_ICD_ASSUME_ICD_EXTENSION") != ""
+	s.LegacyTermination = isTrue("OCL_ICD_FORCE_LEGACY_TERMINATION")
+
+	const callsBit = 4
+	bits, _ := strconv.Atoi(p.Getenv("OCL_ICD_DEBUG"))
+	if isTrue("OCL_ICD_ENABLE_TRACE") || bits != 0 {
+		s.Debug |= diag.Drivers
+	}
+	if bits&callsBit != 0 {
+		s.Debug |= diag.Calls
+	}
+}
+
+// SplitList splits a comma-separated value into its items.
+func SplitList(value string) []string {
+	var items []string
+	for item := range strings.SplitSeq(value, ",") {
+		if item = plainValue(item); item != "" {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
+func parseSwitch(value string, fallback bool) (bool, error) {
+	switch strings.ToLower(value) {
+	case "":
+		return fallback, nil
+	case "1", "true", "yes", "on":
+		return true, nil
+	case "0", "false", "no", "off":
+		return false, nil
+	default:
+		return false, errors.New(quote(value) + " is neither 1 nor 0")
+	}
+}
+
+func parseTimeout(value string) (time.Duration, error) {
+	if value == "" {
+		return DefaultProbeTimeout, nil
+	}
+	const longest = 24 * time.Hour
+	timeout, err := time.ParseDuration(strings.ReplaceAll(value, " ", ""))
+	if err != nil || timeout <= 0 || timeout > longest {
+		return 0, errors.New(quote(value) + " is not a duration such as 10s or 500ms, of at most 24h")
+	}
+	return timeout, nil
+}
+
+func parseTopics(value string) (topics diag.Topics, err error) {
+	for _, item := range SplitList(strings.ToLower(value)) {
+		switch item {
+		case "drivers", "1":
+			topics |= diag.Drivers
+		case "errors":
+			topics |= diag.Errors
+		case "calls":
+			topics |= diag.Calls
+		case "all":
+			topics |= diag.Drivers | diag.Errors | diag.Calls
+		case "0":
+		default:
+			topics |= diag.Drivers
+			err = errors.New("unknown topic " + quote(item) + "; the topics are drivers, errors and calls")
+		}
+	}
+	return topics, err
+}
+
+func quote(text string) string { return `"` + text + `"` }

@@ -1,0 +1,118 @@
+package registry
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"clmux/internal/files"
+)
+
+// SettingsFile returns the path of the settings file in a folder.
+func SettingsFile(folder string) string { return filepath.Join(folder, "clmux.conf") }
+
+// LineKind is what a line of the settings file is.
+type LineKind int
+
+// The kinds of line.
+const (
+	BlankLine   LineKind = iota // or a comment
+	SectionLine                 // [program]
+	SettingLine                 // key = value
+	BadLine
+)
+
+// Line is one line of the settings file.
+type Line struct {
+	Kind LineKind
+	Text string
+	// Section is the pattern for the programs that the line applies to; empty for all of them.
+	Section    Pattern
+	Key, Value string
+	// Err says what is wrong with a BadLine.
+	Err error
+}
+
+// noProgram is the section after a bad heading, whose lines were not meant for every program.
+const noProgram Pattern = "\x00"
+
+// ParseSettings splits a settings file into its lines.
+func ParseSettings(content []byte) []Line {
+	var lines []Line
+	var section Pattern
+	for _, raw := range Lines(content) {
+		line := Line{Text: raw}
+		switch text := trimBlank(fromWindows1252(raw)); {
+		case text == "" || isComment(text):
+		case text[0] == '[':
+			line.Kind = SectionLine
+			section, line.Err = parseSection(text)
+		default:
+			line.Kind = SettingLine
+			line.Key, line.Value, line.Err = parseAssignment(text)
+		}
+		if line.Section = section; line.Err != nil {
+			line.Kind = BadLine
+		}
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func parseSection(text string) (Pattern, error) {
+	text, _ = CutComment(text)
+	name, closed := strings.CutSuffix(trimBlank(text[1:]), "]")
+	name = plainValue(name)
+	pattern, err := ParsePattern(name)
+	switch {
+	case !closed || name == "" || err != nil:
+		return noProgram, errors.New("expected a section such as [blender]; the lines under it are ignored")
+	case name == "*":
+		return "", nil
+	default:
+		return pattern, nil
+	}
+}
+
+func parseAssignment(text string) (key, value string, err error) {
+	key, value, found := strings.Cut(text, "=")
+	if !found {
+		return "", "", errors.New("expected key = value")
+	}
+	// The variable's name serves as a key too.
+	key = strings.TrimPrefix(strings.ReplaceAll(strings.ToLower(trimBlank(key)), "-", "_"), "clmux_")
+	value = plainValue(value)
+	return key, value, CheckValue(key, value)
+}
+
+// applyFile applies the lines for every program, then this program's sections over them.
+func (s *Settings) applyFile(path string, programNames func() []string) {
+	content, err := files.ReadSmall(path, MaxFileSize)
+	if err != nil {
+		if !errors.Is(err, fs.ErrNotExist) {
+			s.Problems = append(s.Problems, Problem{path, err.Error()})
+		}
+		return
+	}
+	programNames = sync.OnceValue(programNames)
+	var general, particular []Assignment
+	for i, line := range ParseSettings(content) {
+		assignment := Assignment{Key: line.Key, Value: line.Value, Origin: path + ":" + strconv.Itoa(i+1)}
+		switch {
+		case line.Kind == BadLine:
+			s.Problems = append(s.Problems, Problem{assignment.Origin, line.Err.Error()})
+		case line.Kind != SettingLine:
+		case line.Section == "":
+			general = append(general, assignment)
+		case slices.ContainsFunc(programNames(), line.Section.matchesProgram):
+			particular = append(particular, assignment)
+		}
+	}
+	for _, assignment := range append(general, particular...) {
+		s.apply(assignment)
+	}
+}
