@@ -1,0 +1,134 @@
+package icd
+
+import (
+	"errors"
+	"slices"
+	"strings"
+
+	"clmux/internal/cl"
+	"clmux/internal/native"
+)
+
+// managedTag stands in slots 0 and 31 of a cl_khr_icd 2.0 table: "OPENCL31", or its low half.
+const managedTag = 0x4F50454E434C3331 & (1<<(8*native.WordSize) - 1)
+
+// Platform is one of a driver's platforms.
+type Platform struct {
+	ID          uintptr
+	Vendor      *Vendor
+	Name        string
+	Suffix      string
+	VersionText string
+	// Version is what VersionText claims, or 1.0 if it cannot be read.
+	Version cl.Version
+}
+
+func (h handshake) addPlatform(id uintptr) error {
+	if slices.ContainsFunc(h.Platforms, func(p *Platform) bool { return p.ID == id }) {
+		return errors.New("is listed twice")
+	}
+	key, _ := native.Peek(id)
+	words := native.ReadableWords(key, cl.SlotCount)
+	if len(words) <= int(cl.GetPlatformInfo) {
+		return errors.New("has no dispatch table")
+	}
+	vendor, err := h.vendorFor(id, key, words)
+	if err != nil {
+		return err
+	}
+	platform := &Platform{ID: id, Vendor: vendor}
+	if !platform.identify(h.AssumeICDExtension) {
+		return errors.New("has neither an ICD suffix nor cl_khr_icd; OCL_ICD_ASSUME_ICD_EXTENSION=1 admits it")
+	}
+	vendor.Platforms = append(vendor.Platforms, platform)
+	vendor.Version = max(vendor.Version, platform.Version)
+	h.Platforms = append(h.Platforms, platform)
+	return nil
+}
+
+// vendorFor returns the platform's Vendor, able to answer clGetPlatformInfo.
+func (h handshake) vendorFor(id, key uintptr, words []uintptr) (*Vendor, error) {
+	firstTag := words[cl.GetPlatformIDs] == managedTag
+	secondTag := len(words) > int(cl.UnloadCompiler) && words[cl.UnloadCompiler] == managedTag
+	switch {
+	case firstTag != secondTag:
+		return nil, errors.New("has only one of the two tags of cl_khr_icd 2.0")
+	case firstTag:
+		return h.managedVendor(id, key)
+	}
+	for _, platform := range h.Platforms {
+		if platform.Vendor.Key == key {
+			return platform.Vendor, nil
+		}
+	}
+	vendor := newVendor(h.Driver, key)
+	info, _ := h.vetter.redirect(cl.GetPlatformInfo, words[cl.GetPlatformInfo])
+	if info == 0 {
+		info = h.function(cl.GetPlatformInfo.String())
+	}
+	vendor.Functions[cl.GetPlatformInfo] = info
+	return vendor, nil
+}
+
+// managedVendor builds the table of a cl_khr_icd 2.0 platform and hands it to the driver.
+func (h handshake) managedVendor(id, key uintptr) (*Vendor, error) {
+	const getAddressName, setDataName = "clIcdGetFunctionAddressForPlatformKHR", "clIcdSetPlatformDispatchDataKHR"
+	getAddress, setData := h.function(getAddressName), h.function(setDataName)
+	if getAddress == 0 || setData == 0 {
+		return nil, errors.New("claims cl_khr_icd 2.0 without both " + getAddressName + " and " + setDataName)
+	}
+	vendor := newVendor(h.Driver, key)
+	vendor.Managed = true
+	name := native.New[[64]byte]()
+	defer native.Free(name)
+	for slot := range cl.Slot(cl.SlotCount) {
+		name[copy(name[:], slot.String())] = 0
+		vendor.Functions[slot], vendor.Verdicts[slot] = h.vetter.redirect(slot, native.Call(getAddress, id, native.AddressOf(name)))
+	}
+	*vendor.Dispatch = vendor.Functions
+	status := cl.Status(native.Call(setData, id, native.AddressOf(vendor.Dispatch)))
+	if data, _ := native.Peek(id + native.WordSize); status != cl.Success && data != native.AddressOf(vendor.Dispatch) {
+		return nil, errors.New("refused its dispatch data with " + status.String())
+	}
+	return vendor, nil
+}
+
+// identify reads the platform's names, and reports whether it is an ICD platform.
+func (p *Platform) identify(assumeICD bool) bool {
+	var status cl.Status
+	if p.Suffix, status = p.Text(cl.PlatformICDSuffix); status != cl.Success && !assumeICD {
+		if extensions, _ := p.Text(cl.PlatformExtensions); !slices.Contains(strings.Fields(extensions), "cl_khr_icd") {
+			return false
+		}
+	}
+	p.Name, _ = p.Text(cl.PlatformName)
+	p.VersionText, _ = p.Text(cl.PlatformVersion)
+	claimed, _ := cl.VersionAfter(p.VersionText, "OpenCL ")
+	p.Version = max(claimed, cl.Version10)
+	return true
+}
+
+// finishVendors vets each table, now that the versions of all its platforms are known.
+func (h handshake) finishVendors() {
+	for _, vendor := range h.Vendors() {
+		if !vendor.Managed {
+			info := vendor.Functions[cl.GetPlatformInfo]
+			h.vetter.vetTable(vendor)
+			if !vendor.Has(cl.GetPlatformInfo) && info != 0 {
+				vendor.Functions[cl.GetPlatformInfo], vendor.Verdicts[cl.GetPlatformInfo] = info, Redirected
+			}
+		}
+		vendor.applyQuirks()
+	}
+}
+
+// Vendors returns the tables of the driver's platforms, each once.
+func (d *Driver) Vendors() []*Vendor {
+	var vendors []*Vendor
+	for _, platform := range d.Platforms {
+		if !slices.Contains(vendors, platform.Vendor) {
+			vendors = append(vendors, platform.Vendor)
+		}
+	}
+	return vendors
+}

@@ -1,0 +1,98 @@
+package icd
+
+import (
+	"clmux/internal/cl"
+	"clmux/internal/native"
+)
+
+// Verdict is what vetting made of a slot.
+type Verdict uint8
+
+// The verdicts. A slot with one of the first three has no function.
+const (
+	Null       Verdict = iota // NULL, or pointing only back into a loader
+	PastEnd                   // the table ends before it
+	Fatal                     // filled, but known to end the process
+	Present                   // the driver's own
+	Redirected                // the driver's symbol, in place of what the table held
+)
+
+// Vendor is one vetted function table. It does not change once it is returned.
+type Vendor struct {
+	Driver *Driver
+	// Platforms share the table. A table that belongs to no known driver has none.
+	Platforms []*Platform
+	// Version is the highest that those platforms claim.
+	Version cl.Version
+	// Key is the first word of the table's objects.
+	Key uintptr
+	// Managed is true for cl_khr_icd 2.0, whose objects hold Dispatch in their second word.
+	Managed bool
+	// Functions are the driver's own that are safe to call; 0 for the rest.
+	Functions cl.Table
+	Verdicts  [cl.SlotCount]Verdict
+	// Dispatch is the table that the library sends calls through, and fills.
+	// It lies outside the Go heap and is never freed.
+	Dispatch *cl.Table
+	// RacyDeviceStart marks a driver whose first clGetDeviceIDs must run alone.
+	RacyDeviceStart bool
+}
+
+func newVendor(driver *Driver, key uintptr) *Vendor {
+	return &Vendor{Driver: driver, Key: key, Version: cl.Version10, Dispatch: native.New[cl.Table]()}
+}
+
+// Has reports whether the driver's own function can be called.
+func (v *Vendor) Has(slot cl.Slot) bool { return v.Functions[slot] != 0 }
+
+// Invoke calls a function that the driver has, and returns what it returns.
+// Addresses among the arguments must not be of Go memory.
+func (v *Vendor) Invoke(slot cl.Slot, args ...uint64) uintptr {
+	return native.CallWide(v.Functions[slot], cl.Functions[slot].Wide, args...)
+}
+
+// Call calls a function that returns an error code, if the driver has it.
+func (v *Vendor) Call(slot cl.Slot, args ...uint64) cl.Status {
+	if !v.Has(slot) {
+		return cl.InvalidOperation
+	}
+	return cl.Status(v.Invoke(slot, args...))
+}
+
+// VetAnother vets a table first met on an object. It takes the version and
+// quirks of the driver whose code the table points at.
+func VetAnother(key uintptr, drivers []*Driver) *Vendor {
+	vendor := newVendor(&Driver{}, key)
+	if owner := ownerOf(native.ReadableWords(key, int(coreEnd(cl.Version10))), drivers); owner != nil {
+		vendor.Driver, vendor.Platforms, vendor.Version = owner.Driver, owner.Platforms, owner.Version
+	}
+	newVetter(vendor.Driver).vetTable(vendor)
+	vendor.applyQuirks()
+	return vendor
+}
+
+// ownerOf returns the known table that has the most in common with words:
+// the same function in a slot, or failing that one from the same module.
+func ownerOf(words []uintptr, drivers []*Driver) *Vendor {
+	var addresses native.AddressMap
+	var owner *Vendor
+	best := 0
+	for _, driver := range drivers {
+		for _, vendor := range driver.Vendors() {
+			home, score := addresses.ModuleAt(vendor.Functions[cl.GetPlatformInfo]), 0
+			for slot, word := range words {
+				switch {
+				case word == 0:
+				case word == vendor.Functions[slot]:
+					score += 2
+				case home != nil && addresses.ModuleAt(word) == home:
+					score++
+				}
+			}
+			if score > best {
+				owner, best = vendor, score
+			}
+		}
+	}
+	return owner
+}

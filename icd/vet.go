@@ -1,0 +1,113 @@
+package icd
+
+import (
+	"clmux/internal/cl"
+	"clmux/internal/native"
+)
+
+// vetter decides which of a driver's slots may be called. It only reads the table.
+type vetter struct {
+	library   native.Library
+	module    *native.Module
+	addresses native.AddressMap
+}
+
+func newVetter(driver *Driver) *vetter {
+	v := &vetter{library: driver.Library}
+	if v.library != 0 {
+		v.module = v.addresses.ModuleOf(v.library)
+	}
+	return v
+}
+
+// coreEnd is the length of the shortest table that a driver of a version can
+// have. Extension slots were appended after some versions' drivers had shipped.
+func coreEnd(version cl.Version) cl.Slot {
+	end := cl.Slot(0)
+	for slot := range cl.Slot(cl.SlotCount) {
+		if function := &cl.Functions[slot]; function.Since <= version && !function.Extension {
+			end = slot + 1
+		}
+	}
+	return end
+}
+
+func (v *vetter) vetTable(vendor *Vendor) {
+	words := native.ReadableWords(vendor.Key, cl.SlotCount)
+	for slot := coreEnd(vendor.Version); int(slot) < len(words); slot++ {
+		if !v.looksLikeSlot(words, slot, cl.Functions[slot].Since <= vendor.Version) {
+			words = words[:slot]
+		}
+	}
+	for slot := range cl.Slot(cl.SlotCount) {
+		vendor.Functions[slot], vendor.Verdicts[slot] = 0, PastEnd
+		if int(slot) < len(words) {
+			vendor.Functions[slot], vendor.Verdicts[slot] = v.redirect(slot, words[slot])
+		}
+	}
+}
+
+// looksLikeSlot tells a slot from whatever follows the table in memory. A word
+// that repeats a function of another signature is some other table's, unless
+// the driver claims the slot: drivers share one stub among their extensions.
+func (v *vetter) looksLikeSlot(words []uintptr, slot cl.Slot, claimed bool) bool {
+	word := words[slot]
+	if word == 0 {
+		return true
+	}
+	if !v.addresses.IsCode(word) {
+		return false
+	}
+	for earlier, other := range words[:slot] {
+		if !claimed && other == word && cl.Functions[earlier].Signature != cl.Functions[slot].Signature {
+			return false
+		}
+	}
+	return true
+}
+
+// redirect returns the function to call for a word of the table. A driver that
+// exports the API's own names has its table bound to the first definition in
+// the process: a loader's, or a program's stub for it. Calling that loops forever.
+func (v *vetter) redirect(slot cl.Slot, word uintptr) (uintptr, Verdict) {
+	if word == 0 {
+		return 0, Null
+	}
+	module := v.addresses.ModuleAt(word)
+	if module == nil || module == v.module {
+		return word, Present
+	}
+	name := slot.String()
+	if !v.addresses.IsLoader(module) && (word != native.GlobalSymbol(name) || !v.definesOtherwise(name, word)) {
+		return word, Present
+	}
+	if own := v.ownSymbol(name); own != 0 {
+		return own, Redirected
+	}
+	return 0, Null
+}
+
+// definesOtherwise reports whether the driver and its dependencies define name as something other than word.
+func (v *vetter) definesOtherwise(name string, word uintptr) bool {
+	symbol := v.symbol(name)
+	return symbol != 0 && symbol != word
+}
+
+func (v *vetter) symbol(name string) uintptr {
+	if v.library == 0 {
+		return 0
+	}
+	return v.library.Symbol(name)
+}
+
+// ownSymbol is the driver's definition of name, and not that of a loader which it links.
+func (v *vetter) ownSymbol(name string) uintptr {
+	if address := v.symbol(name); address != 0 && !v.inLoader(address) {
+		return address
+	}
+	return 0
+}
+
+func (v *vetter) inLoader(address uintptr) bool {
+	return v.addresses.IsLoader(v.addresses.ModuleAt(address))
+}

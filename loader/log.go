@@ -1,0 +1,53 @@
+package loader
+
+import (
+	"strconv"
+	"time"
+
+	"clmux/internal/diag"
+	"clmux/registry"
+)
+
+const anyTopic = diag.Drivers | diag.Errors | diag.Calls
+
+// LogSettings reports the settings in force, and those that were passed over.
+func (l *Loader) LogSettings() {
+	for _, problem := range l.Settings.Problems {
+		l.Log.Print(anyTopic, "setting ", problem.Origin, ": ignored: ", problem.Reason)
+	}
+	for _, key := range registry.Keys {
+		if source, set := l.Settings.Sources[key]; set && key != "debug" {
+			l.Log.Print(diag.Drivers, "setting ", source.Origin, ": ", key, " = ", source.Value)
+		}
+	}
+}
+
+func (l *Loader) logDecision(kind string, entry registry.Entry, took time.Duration) {
+	switch {
+	case !l.Log.Wants(diag.Drivers):
+	case entry.Skip != nil:
+		l.Log.Print(diag.Drivers, kind, " ", entry.Origin, ": skipped: ", entry.Skip.Error())
+	default:
+		l.Log.Print(diag.Drivers, kind, " ", entry.Origin, ": loaded ", entry.Library, " in ", diag.Milliseconds(took))
+	}
+}
+
+func (l *Loader) logPlatforms(decision Decision) {
+	for _, reason := range decision.Driver.Rejected {
+		l.Log.Print(diag.Drivers, "driver ", decision.Entry.Origin, ": ", reason)
+	}
+}
+
+func (l *Loader) logOrder(platforms []Platform) {
+	if len(platforms) == 0 {
+		l.Log.Print(diag.Drivers, "no platform is available; `clmux doctor` says what to do")
+	}
+	for i, platform := range platforms {
+		generation := "1"
+		if platform.Vendor.Managed {
+			generation = "2.0"
+		}
+		l.Log.Print(diag.Drivers, "platform ", strconv.Itoa(i), ": ", platform.Name, " (OpenCL ", platform.Version.String(),
+			", cl_khr_icd ", generation, ") from ", platform.Entry.Origin)
+	}
+}

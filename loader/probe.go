@@ -1,0 +1,97 @@
+package loader
+
+import (
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"clmux/internal/diag"
+	"clmux/internal/files"
+	"clmux/internal/native"
+	"clmux/internal/skip"
+	"clmux/registry"
+)
+
+// probeGrace is how much longer than its drivers the tool itself may take.
+const probeGrace = 5 * time.Second
+
+// Probe has the clmux tool try each driver in a process of its own, and marks
+// those that crash, exit or hang. self is the path of this library. Where the
+// trial cannot be made, the drivers load untried.
+//
+// The tool is run as "clmux probe --timeout D --arch GOARCH -- LIBRARY...", and
+// prints a ProbeLine for each library that fails.
+func (l *Loader) Probe(entries []registry.Entry, self string) {
+	var tried []*registry.Entry
+	var libraries []string
+	for i := range entries {
+		if entries[i].Skip == nil {
+			tried, libraries = append(tried, &entries[i]), append(libraries, entries[i].Library)
+		}
+	}
+	if !l.Settings.Probe || len(tried) == 0 {
+		return
+	}
+	tool := findTool(self)
+	if tool == "" {
+		l.Log.Print(anyTopic, "cannot probe drivers: the clmux tool is neither beside ", self, " nor in its prefix")
+		return
+	}
+	timeout := l.Settings.ProbeTimeout
+	command := append([]string{tool, "probe", "--timeout", timeout.String(), "--arch", runtime.GOARCH, "--"}, libraries...)
+	output, err := native.Output(command, timeout+probeGrace)
+	if err != nil {
+		l.Log.Print(anyTopic, "cannot probe drivers: ", tool, ": ", err.Error())
+	}
+	for line := range strings.Lines(string(output)) {
+		line = strings.TrimRight(line, "\r\n")
+		if index, fault, ok := parseProbeLine(line); ok && index < len(tried) {
+			tried[index].Skip = fault
+		} else {
+			l.Log.Print(anyTopic, "probe: ", line)
+		}
+	}
+}
+
+// ProbeLine is the tool's report that the library at an index of its arguments failed.
+func ProbeLine(index int, fault *skip.Error) string {
+	return strconv.Itoa(index) + "\t" + string(fault.Reason) + "\t" + diag.Escape(fault.Detail) + "\n"
+}
+
+func parseProbeLine(line string) (int, *skip.Error, bool) {
+	fields := strings.SplitN(line, "\t", 3)
+	index, err := strconv.Atoi(fields[0])
+	if len(fields) != 3 || err != nil || index < 0 {
+		return 0, nil, false
+	}
+	return index, skip.Because(skip.Reason(fields[1]), fields[2]), true
+}
+
+// findTool looks beside the library, then in bin under the prefix that holds
+// lib, lib/TRIPLET or lib/TRIPLET/clmux. It never searches PATH.
+func findTool(self string) string {
+	name := "clmux"
+	if runtime.GOOS == "windows" {
+		name += ".exe"
+	}
+	if self == "" {
+		return ""
+	}
+	// The kernel resolves each "..", so a folder reached through a link finds its real prefix.
+	separator := string(filepath.Separator)
+	folder := filepath.Dir(self) + separator
+	candidates := []string{folder + name}
+	for depth, rest := 1, filepath.Dir(self); depth <= 3; depth, rest = depth+1, filepath.Dir(rest) {
+		if strings.HasPrefix(filepath.Base(rest), "lib") {
+			candidates = append(candidates, folder+strings.Repeat(".."+separator, depth)+"bin"+separator+name)
+		}
+	}
+	for _, candidate := range candidates {
+		if files.KindOf(candidate) == files.Regular {
+			return candidate
+		}
+	}
+	return ""
+}
