@@ -1881,5 +1881,5 @@ const clmux_named_function clmux_extension_entries[] = {
 	{"clEnqueueReleaseEGLObjectsKHR", (clmux_fn)clEnqueueReleaseEGLObjectsKHR},
 	{"clCreateEventFromEGLSyncKHR", (clmux_fn)clCreateEventFromEGLSyncKHR},
 	{"clGetKernelSubGroupInfoKHR", (clmux_fn)clGetKernelSubGroupInfoKHR},
-	{NULL, NULL},
+	{NULL, 0},
 };

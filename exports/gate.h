@@ -1,0 +1,36 @@
+// The gate into Go. Include clmux.h, not this.
+
+enum clmux_task {
+	CLMUX_TASK_ADOPT,     // prepare for the calling thread
+	CLMUX_TASK_LOAD,      // load the drivers and layers
+	CLMUX_TASK_VET,       // vet the table args[0]
+	CLMUX_TASK_TRANSLATE, // serve a call that the driver lacks
+	CLMUX_TASK_ANSWER,    // answer a query that the driver refused
+	CLMUX_TASK_TRACE,     // log a call that has returned
+};
+
+// One request of Go. It begins as translate.Call does.
+typedef struct {
+	uint64_t args[CLMUX_MAX_PARAMS];
+	uint64_t value;
+	int32_t status;
+	int32_t slot;
+	uint64_t scratch[64];
+
+	uint64_t nanoseconds;
+	uint32_t vendor;
+	uint32_t task;
+} clmux_call;
+
+extern bool clmux_loaded;
+bool clmux_loading_began(void);
+CLMUX_COLD cl_int clmux_load(const void *caller);
+
+// Loads the drivers at the first call. caller is that call's return address.
+static inline cl_int clmux_start(const void *caller)
+{
+	return CLMUX_LIKELY(CLMUX_ACQUIRE(clmux_loaded)) ? CL_SUCCESS : clmux_load(caller);
+}
+
+void clmux_translate(clmux_call *call, const void *subject);
+void clmux_answer(clmux_call *call, const void *subject);

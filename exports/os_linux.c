@@ -1,0 +1,119 @@
+// Linux: threads, time and the process's memory.
+#define _GNU_SOURCE
+#include <errno.h>
+#include <link.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "clmux.h"
+#include "os_linux.h"
+
+// How long code that was loaded along with the drivers waits for them.
+#define NEWCOMER_PATIENCE 1000000000u
+
+bool clmux_forked;
+
+// Modules are listed in load order. Those from this position on came after the first call began.
+static int first_new_module;
+
+typedef struct {
+	uintptr_t address;
+	int position;
+} module_search;
+
+static int holds_code(struct dl_phdr_info *module, size_t size, void *data)
+{
+	(void)size;
+	module_search *search = data;
+	for (int i = 0; i < module->dlpi_phnum; i++) {
+		const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
+		const uintptr_t offset = search->address - module->dlpi_addr - segment->p_vaddr;
+		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X && offset < segment->p_memsz) return 1;
+	}
+	search->position++;
+	return 0;
+}
+
+// The position of the module whose code holds the address, or -1.
+static int module_position(uintptr_t address)
+{
+	module_search search = {address, 0};
+	return dl_iterate_phdr(holds_code, &search) ? search.position : -1;
+}
+
+static void after_fork_in_child(void)
+{
+	clmux_forked = clmux_loading_began();
+}
+
+static void prepare_once(void)
+{
+	module_search all = {0, 0};
+	dl_iterate_phdr(holds_code, &all);
+	first_new_module = all.position;
+	pthread_atfork(NULL, NULL, after_fork_in_child);
+}
+
+void clmux_os_prepare(void)
+{
+	static pthread_once_t once = PTHREAD_ONCE_INIT;
+	pthread_once(&once, prepare_once);
+}
+
+// A driver that is being loaded may be waiting for a thread of its own, which calls us.
+bool clmux_os_may_wait(const void *caller, uint64_t nanoseconds)
+{
+	return !clmux_forked && (nanoseconds < NEWCOMER_PATIENCE || module_position((uintptr_t)caller) < first_new_module);
+}
+
+// The kernel does the read. Of the calls that report EFAULT, futex needs no
+// descriptor and no sandbox forbids it.
+bool clmux_os_readable(const void *address)
+{
+	enum { WAIT_PRIVATE = 128, UNLIKELY_VALUE = 0x636C6D78 };
+	const int host_errno = errno;
+	const struct timespec no_time = {0, 0};
+	const bool readable = (uintptr_t)address % sizeof(void *) == 0 &&
+	                      (syscall(SYS_futex, address, WAIT_PRIVATE, UNLIKELY_VALUE, &no_time, NULL, 0) == 0 || errno != EFAULT);
+	errno = host_errno;
+	return readable;
+}
+
+bool clmux_os_is_foreign_code(const clmux_fn *word)
+{
+	const int position = clmux_os_readable(word) ? module_position(*word) : -1;
+	return position >= 0 && position != module_position((uintptr_t)holds_code);
+}
+
+uintptr_t clmux_os_thread(void)
+{
+	return (uintptr_t)pthread_self();
+}
+
+uintptr_t clmux_os_process(void)
+{
+	return (uintptr_t)getpid();
+}
+
+uint64_t clmux_os_now(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+}
+
+// An OpenCL call is no cancellation point.
+void clmux_os_nap(void)
+{
+	int cancellation;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+	nanosleep(&(struct timespec){0, 250000}, NULL);
+	pthread_setcancelstate(cancellation, NULL);
+}
+
+__attribute__((destructor)) static void at_exit(void)
+{
+	clmux_deinit_layers();
+}
