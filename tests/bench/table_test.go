@@ -1,0 +1,120 @@
+//go:build linux
+
+// Package bench times the library beside other loaders. Run it with make bench.
+package bench
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+// contender is a loader: the folder of its libOpenCL.so.1.
+type contender struct{ name, folder string }
+
+// contenders returns ours, Debian's ocl-icd and the loader in $PEER.
+func contenders(b *testing.B) []contender {
+	all := []contender{{"clmux", harness.BuildDir()}}
+	private := b.TempDir()
+	require.NoError(b, os.Symlink(harness.NeedFile(b, "/usr/lib/*/libOpenCL.so.1.0.0"), filepath.Join(private, "libOpenCL.so.1")))
+	all = append(all, contender{"ocl-icd", private})
+	if peer := os.Getenv("PEER"); peer != "" {
+		all = append(all, contender{"peer", peer})
+	}
+	return all
+}
+
+// scenario makes a scenario whose drivers and layers every loader finds.
+func scenario(b *testing.B) *harness.Scenario {
+	s := harness.NewSerial(b)
+	s.Env["OCL_ICD_VENDORS"] = s.Mkdir(harness.SystemVendors)
+	s.Env["OPENCL_LAYER_PATH"] = s.Mkdir(harness.SystemLayers)
+	return s
+}
+
+// withNoops registers copies of the no-op driver.
+func withNoops(b *testing.B, count int, flags ...string) *harness.Scenario {
+	s := scenario(b)
+	driver := harness.Native().Shared(b, append(flags, "-O2", "-Wl,-Bsymbolic", "testdata/noop.c")...)
+	for i := range count {
+		name := fmt.Sprintf("noop%03d", i)
+		s.Register(name, s.Copy(driver, "lib/lib"+name+".so"))
+	}
+	return s
+}
+
+// run runs a program on a loader, and returns the figure that it prints after key; NaN if none.
+func run(b *testing.B, s *harness.Scenario, loader contender, key, program string, args ...string) float64 {
+	s.Env["LD_LIBRARY_PATH"], s.Env["CLMUX_TEST_LIBRARY"] = loader.folder, filepath.Join(loader.folder, "libOpenCL.so.1")
+	lines := s.Run(program, args...).OK().Lines(key + " ")
+	if len(lines) == 0 {
+		return math.NaN()
+	}
+	figure, err := strconv.ParseFloat(lines[0], 64)
+	require.NoError(b, err)
+	return figure
+}
+
+// medians takes each measurement in turn, round after round, so that drift hits all alike.
+func medians(rounds int, measurements ...func() float64) []float64 {
+	samples := make([][]float64, len(measurements))
+	for round := range rounds {
+		for offset := range measurements {
+			i := (round + offset) % len(measurements)
+			samples[i] = append(samples[i], measurements[i]())
+		}
+	}
+	results := make([]float64, len(samples))
+	for i := range samples {
+		slices.Sort(samples[i])
+		results[i] = samples[i][rounds/2]
+	}
+	return results
+}
+
+func onEach(loaders []contender, measure func(contender) float64) []func() float64 {
+	var measurements []func() float64
+	for _, loader := range loaders {
+		measurements = append(measurements, func() float64 { return measure(loader) })
+	}
+	return measurements
+}
+
+func printHeading(title string, loaders []contender, more ...string) {
+	fmt.Printf("\n%-58s", title)
+	for _, loader := range loaders {
+		fmt.Printf("%10s", loader.name)
+	}
+	for _, name := range append(more, "ratio", "excess") {
+		fmt.Printf("%10s", name)
+	}
+	fmt.Println()
+}
+
+// printRow ends with ours against the best of the rivals, which follow it among the figures.
+func printRow(label string, figures []float64, rivals int) {
+	fmt.Printf("%-58s", label)
+	best := math.Inf(1)
+	for i, figure := range figures {
+		if math.IsNaN(figure) {
+			fmt.Printf("%10s", "-")
+			continue
+		}
+		fmt.Printf("%10.2f", figure)
+		if i >= 1 && i <= rivals {
+			best = min(best, figure)
+		}
+	}
+	if !math.IsInf(best, 1) {
+		fmt.Printf("%10.2f%+10.2f", figures[0]/best, figures[0]-best)
+	}
+	fmt.Println()
+}
