@@ -71,11 +71,12 @@ func (c Toolchain) Compile(t testing.TB, args ...string) string {
 		"-I" + FakeSource(""), "-iquote", filepath.Join(Root(), "exports"), "-isystem", cacheDir(),
 	}, args)
 	output := filepath.Join(cacheDir(), fingerprint(command))
-	if !c.Windows {
+	switch {
+	case !c.Windows:
 		command = append(command, "-pthread", "-ldl")
-	} else if slices.Contains(args, "-shared") {
+	case slices.Contains(args, "-shared"):
 		output += ".dll"
-	} else {
+	default:
 		output += ".exe"
 	}
 

@@ -45,11 +45,10 @@ func New(t testing.TB) *Scenario {
 // NewSerial is New for a test that is not parallel, or has said so itself.
 func NewSerial(t testing.TB) *Scenario {
 	t.Helper()
-	// Not t.TempDir: a test's name may hold characters that split a list of paths.
-	root, err := os.MkdirTemp("", "clmux-test-")
+	root, err := os.MkdirTemp("", "clmux-test-") //nolint:usetesting // t.TempDir puts the test's name in the path, where globs and searches of output would match it.
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, os.RemoveAll(root)) })
-	s := &Scenario{Root: root, Dir: root, Timeout: 2 * time.Minute, t: t}
+	s := &Scenario{Root: root, Dir: root, Timeout: time.Minute, t: t}
 	s.Env = map[string]string{
 		"PATH":               os.Getenv("PATH"),
 		"HOME":               s.Mkdir("home"),

@@ -60,10 +60,7 @@ func ParseSweep(stdout string) Sweep {
 	sweep := Sweep{}
 	for line := range strings.Lines(stdout) {
 		if fields := strings.Split(strings.TrimSpace(line), "\t"); len(fields) == 3 {
-			if sweep[fields[0]] == nil {
-				sweep[fields[0]] = map[string]string{}
-			}
-			sweep[fields[0]][fields[1]] = fields[2]
+			sweep.set(fields[0], fields[1], fields[2])
 		}
 	}
 	return sweep
@@ -80,4 +77,24 @@ func (s *Scenario) Sweep(args ...string) Sweep {
 		require.Len(s.t, outcomes, len(Native().Swept()), platform)
 	}
 	return sweep
+}
+
+// Except returns the part of the sweep that had any other outcome.
+func (s Sweep) Except(usual string) Sweep {
+	rest := Sweep{}
+	for platform, outcomes := range s {
+		for function, outcome := range outcomes {
+			if outcome != usual {
+				rest.set(platform, function, outcome)
+			}
+		}
+	}
+	return rest
+}
+
+func (s Sweep) set(platform, function, outcome string) {
+	if s[platform] == nil {
+		s[platform] = map[string]string{}
+	}
+	s[platform][function] = outcome
 }

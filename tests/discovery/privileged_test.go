@@ -1,0 +1,80 @@
+package discovery_test
+
+import (
+	"os"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+// A privileged process ignores CLMUX_SYSROOT and LD_LIBRARY_PATH too. So it runs
+// in a private mount namespace, where the scenario's /etc/OpenCL covers the
+// machine's and holds the program and the library.
+const inNamespace = `
+mount --bind "$1" /etc/OpenCL
+mount -o remount,bind,suid,exec /etc/OpenCL
+chown 65534:65534 /etc/OpenCL/list
+chmod "$2" /etc/OpenCL/list
+shift 2
+exec env -i "$@" /etc/OpenCL/list`
+
+// privateMounts returns the words that run a command as root in a mount namespace of its own.
+func privateMounts(t *testing.T, s *harness.Scenario) []string {
+	if len(harness.Launcher()) > 0 {
+		t.Skip("a launcher does not honour the setuid bit")
+	}
+	harness.NeedFile(t, "/etc/OpenCL")
+	command := []string{harness.NeedTool(t, "unshare"), "--mount", "--propagation", "private"}
+	if os.Geteuid() != 0 && os.Getenv("CI") == "true" {
+		command = append([]string{harness.NeedTool(t, "sudo"), "-n"}, command...)
+	}
+	if s.Exec(append(command, "true")...).Code != 0 {
+		harness.Missing(t, "the right to make a mount namespace")
+	}
+	return command
+}
+
+func TestAPrivilegedProcessIgnoresVariablesAndTheUsersFolder(t *testing.T) {
+	s := harness.New(t)
+	unshare := privateMounts(t, s)
+	require.NoError(t, os.Chmod(s.Root, 0o755))
+	s.Copy(harness.LibraryPath(t), "etc/OpenCL/libOpenCL.so.1")
+	s.Copy(harness.Program(t, harness.FakeSource("list.c"), "-Wl,-rpath,/etc/OpenCL"), "etc/OpenCL/list")
+	s.AddDriver(driver{Name: "system"})
+	s.AddLayer(harness.Layer{Name: "system-layer"})
+	list := func(mode string, settings ...string) harness.Result {
+		return s.Exec(slices.Concat(unshare, []string{
+			"sh", "-ec", inNamespace, "sh", s.Path("etc/OpenCL"), mode, "CLMUX_TEST_LIBRARY=/etc/OpenCL/libOpenCL.so.1",
+		}, settings)...).OK()
+	}
+
+	registerAt(s, "own/.config/OpenCL/vendors/own.icd", "own")
+	s.Write("own/etc/OpenCL/vendors/own.icd", s.Path("lib/libown.so"))
+	s.Write("own/layers/own.lay", s.Layer(harness.Layer{Name: "own-layer"}).Path)
+	plain := list("755").Silent()
+	require.Contains(t, plain.Lines("platform "), "system")
+	require.NotEmpty(t, plain.Lines("layer system-layer "))
+
+	for _, setting := range []string{
+		"HOME=" + s.Path("own"),
+		"XDG_CONFIG_HOME=" + s.Path("own/.config"),
+		"CLMUX_SYSROOT=" + s.Path("own"),
+		"OCL_ICD_FILENAMES=" + s.Path("lib/libown.so"),
+		"OCL_ICD_VENDORS=" + s.Path("lib/libown.so"),
+		"OPENCL_VENDOR_PATH=" + s.Path("own/etc/OpenCL/vendors"),
+		"OPENCL_LAYERS=" + s.Path("lib/libown-layer.so"),
+		"OPENCL_LAYER_PATH=" + s.Path("own/layers"),
+		"OCL_ICD_DEFAULT_PLATFORM=99",
+		"OCL_ICD_ENABLE_TRACE=1",
+		"OCL_ICD_DEBUG=7",
+		"CLMUX_DEBUG=drivers",
+	} {
+		assert.NotEqual(t, plain.String(), list("755", setting).String(), "an ordinary process heeds %s", setting)
+		assert.Equal(t, plain.String(), list("4755", setting).String(), "setuid, %s", setting)
+		assert.Equal(t, plain.String(), list("2755", setting).String(), "setgid, %s", setting)
+	}
+}

@@ -1,0 +1,91 @@
+// Package graph_test holds the import graph that docs/architecture.md describes.
+package graph_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+const (
+	module  = "clmux"
+	library = module + "/cmd/libopencl"
+	purego  = "github.com/ebitengine/purego"
+)
+
+// Imports point down this list.
+var layers = []string{"tests", "cmd", "exports", "loader", "icd", "registry", "internal"}
+
+type goPackage struct {
+	ImportPath string
+	Imports    []string
+	CgoFiles   []string
+	Module     struct{ Path string }
+}
+
+// eachPackage visits what go list prints, for each system.
+func eachPackage(t *testing.T, args []string, visit func(t *testing.T, p goPackage)) {
+	for _, system := range []string{"linux", "windows"} {
+		t.Run(system, func(t *testing.T) {
+			cmd := exec.Command("go", append([]string{"list", "-json=ImportPath,Imports,CgoFiles,Module"}, args...)...)
+			cmd.Dir, cmd.Env, cmd.Stderr = harness.Root(), append(os.Environ(), "GOOS="+system, "CGO_ENABLED=1"), os.Stderr
+			output, err := cmd.Output()
+			require.NoError(t, err)
+			require.NotEmpty(t, output)
+			for decoder := json.NewDecoder(bytes.NewReader(output)); decoder.More(); {
+				var p goPackage
+				require.NoError(t, decoder.Decode(&p))
+				visit(t, p)
+			}
+		})
+	}
+}
+
+func layerOf(t *testing.T, path string) int {
+	layer := slices.Index(layers, strings.Split(path, "/")[1])
+	require.NotEqual(t, -1, layer, "%s is in no known folder", path)
+	return layer
+}
+
+func TestImportsPointDown(t *testing.T) {
+	eachPackage(t, []string{"./..."}, func(t *testing.T, p goPackage) {
+		for _, imported := range p.Imports {
+			if strings.HasPrefix(imported, module+"/") {
+				assert.LessOrEqual(t, layerOf(t, p.ImportPath), layerOf(t, imported), "%s imports %s", p.ImportPath, imported)
+			}
+		}
+	})
+}
+
+func TestOnlyNativeImportsPurego(t *testing.T) {
+	eachPackage(t, []string{"./..."}, func(t *testing.T, p goPackage) {
+		if slices.Contains(p.Imports, purego) {
+			assert.Equal(t, module+"/internal/native", p.ImportPath)
+		}
+	})
+}
+
+func TestTheLibraryDependsOnlyOnPuregoAndSys(t *testing.T) {
+	const standardLibrary = ""
+	eachPackage(t, []string{"-deps", library}, func(t *testing.T, p goPackage) {
+		assert.Contains(t, []string{standardLibrary, module, purego, "golang.org/x/sys"}, p.Module.Path, p.ImportPath)
+	})
+}
+
+func TestExportsIsTheLibrarysOnlyCgo(t *testing.T) {
+	eachPackage(t, []string{"-deps", library}, func(t *testing.T, p goPackage) {
+		// The main package may import "C" for its linker flags.
+		if p.Module.Path == module && p.ImportPath != library && len(p.CgoFiles) > 0 {
+			assert.Equal(t, module+"/exports", p.ImportPath)
+		}
+	})
+}
