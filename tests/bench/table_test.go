@@ -7,9 +7,11 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -24,7 +26,10 @@ type contender struct{ name, folder string }
 func contenders(b *testing.B) []contender {
 	all := []contender{{"clmux", harness.BuildDir()}}
 	private := b.TempDir()
-	require.NoError(b, os.Symlink(harness.NeedFile(b, "/usr/lib/*/libOpenCL.so.1.0.0"), filepath.Join(private, "libOpenCL.so.1")))
+	triplet, err := exec.Command("cc", "-print-multiarch").Output()
+	require.NoError(b, err)
+	debian := harness.NeedFile(b, filepath.Join("/usr/lib", strings.TrimSpace(string(triplet)), "libOpenCL.so.1.0.0"))
+	require.NoError(b, os.Symlink(debian, filepath.Join(private, "libOpenCL.so.1")))
 	all = append(all, contender{"ocl-icd", private})
 	if peer := os.Getenv("PEER"); peer != "" {
 		all = append(all, contender{"peer", peer})
