@@ -14,7 +14,13 @@
 #endif
 // The first comparison and its jump then share a cache line.
 #define CLMUX_ENTRY CLMUX_VISIBLE __attribute__((aligned(64)))
-#define CLMUX_COLD __attribute__((cold, noinline))
+// noipa also keeps the signature, so that a call to it can be a jump.
+#if __has_attribute(noipa)
+#define CLMUX_APART __attribute__((noipa))
+#else
+#define CLMUX_APART __attribute__((noinline))
+#endif
+#define CLMUX_COLD CLMUX_APART __attribute__((cold))
 #define CLMUX_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define CLMUX_ACQUIRE(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
 #define CLMUX_RELEASE(variable, value) __atomic_store_n(&(variable), (value), __ATOMIC_RELEASE)

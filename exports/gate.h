@@ -24,13 +24,8 @@ typedef struct {
 
 extern bool clmux_loaded;
 bool clmux_loading_began(void);
-CLMUX_COLD cl_int clmux_load(const void *caller);
-
 // Loads the drivers at the first call. caller is that call's return address.
-static inline cl_int clmux_start(const void *caller)
-{
-	return CLMUX_LIKELY(CLMUX_ACQUIRE(clmux_loaded)) ? CL_SUCCESS : clmux_load(caller);
-}
+CLMUX_COLD cl_int clmux_load(const void *caller);
 
 void clmux_translate(clmux_call *call, const void *subject);
 void clmux_answer(clmux_call *call, const void *subject);

@@ -30,12 +30,12 @@ func load() {
 		policy.Probe(entries, ownPath())
 	}
 	snapshot := policy.LoadDrivers(entries)
-	vendors.addDrivers(snapshot, settings)
+	vendors.addDrivers(snapshot.Drivers(), settings)
 	// Layers may list the platforms while they start.
 	publishPlatforms(snapshot)
 
 	if publishLayers(policy.LoadLayers(registry.Layers(process), table(&C.clmux_routes))) == 0 {
-		vendors.openFastPath()
+		C.clmux_open_fast_path()
 	}
 }
 

@@ -46,7 +46,7 @@ static bool has_suffix(const char *name, const char *suffix)
 
 void *CL_API_CALL clmux_route_clGetExtensionFunctionAddress(const char *name)
 {
-	if (!name) return NULL;
+	if (!name || is_for_loaders_only(name)) return NULL;
 	void *function = loader_function(name);
 	const clmux_platform_list *list = clmux_platforms();
 	// One vendor's platforms share a suffix, but not all its extensions.

@@ -5,6 +5,6 @@
 extern bool clmux_forked;
 
 // CL_SUCCESS if the process has the memory and threads that Go would abort without.
-cl_int clmux_check_room(void);
+cl_int clmux_secure_room(void);
 
 #pragma GCC visibility pop

@@ -1,6 +1,8 @@
-// Go aborts when it cannot map its heap or start a thread, so try both first.
+// Go aborts when it cannot map its heap or start a thread, so both are secured first.
 #define _GNU_SOURCE
+#include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -11,10 +13,61 @@
 
 #define MIB ((size_t)1 << 20)
 // Go's reservations, with the malloc arena that glibc gives each of its threads.
-#define RESERVED (sizeof(void *) == 8 ? 1152 * MIB : 320 * MIB)
+#define RESERVED (sizeof(void *) == 8 ? 1536 * MIB : 320 * MIB)
 // The part that is made writable, which is what RLIMIT_DATA counts.
-#define WRITABLE (64 * MIB)
-#define THREADS 5
+#define WRITABLE (48 * MIB)
+
+// The threads that Go starts with. They wait here until it asks for them.
+enum { THREADS = 4 };
+static struct spare_thread {
+	pthread_t id;
+	sem_t assigned;
+	void *(*run)(void *);
+	void *argument;
+} spares[THREADS];
+static unsigned spares_taken;
+
+// The linker's --wrap sends this library's calls of pthread_create to the wrapper below.
+extern __attribute__((weak)) __typeof__(pthread_create) __real_pthread_create;
+
+static void *wait_for_work(void *data)
+{
+	struct spare_thread *spare = data;
+	while (sem_wait(&spare->assigned) != 0) continue;
+	return spare->run ? spare->run(spare->argument) : NULL;
+}
+
+static bool start_spares(void)
+{
+	int started = 0;
+	for (; started < THREADS; started++) {
+		struct spare_thread *spare = &spares[started];
+		sem_init(&spare->assigned, 0, 0);
+		if (__real_pthread_create(&spare->id, NULL, wait_for_work, spare) != 0) break;
+	}
+	for (int i = 0; started < THREADS && i < started; i++) {
+		sem_post(&spares[i].assigned);
+		pthread_join(spares[i].id, NULL);
+	}
+	return started == THREADS;
+}
+
+// Go's threads are detached, with default stacks and every signal blocked, as the spares are.
+int __wrap_pthread_create(pthread_t *id, const pthread_attr_t *attributes, void *(*run)(void *), void *argument)
+{
+	const unsigned next = __atomic_fetch_add(&spares_taken, 1, __ATOMIC_RELAXED);
+	if (next < THREADS) {
+		spares[next].run = run;
+		spares[next].argument = argument;
+		*id = spares[next].id;
+		pthread_detach(*id);
+		return sem_post(&spares[next].assigned);
+	}
+	// Go wants more only when threads contend for it. Waiting beats its abort.
+	int error;
+	while ((error = __real_pthread_create(id, attributes, run, argument)) == EAGAIN) clmux_os_nap();
+	return error;
+}
 
 // Go is not there to log, so this heeds the variable only.
 static cl_int refuse(const char *line)
@@ -24,26 +77,7 @@ static cl_int refuse(const char *line)
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static void *wait_for_lock(void *lock)
-{
-	pthread_mutex_lock(lock);
-	pthread_mutex_unlock(lock);
-	return NULL;
-}
-
-static bool can_start_threads(void)
-{
-	pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-	pthread_t threads[THREADS];
-	int started = 0;
-	pthread_mutex_lock(&lock);
-	while (started < THREADS && pthread_create(&threads[started], NULL, wait_for_lock, &lock) == 0) started++;
-	pthread_mutex_unlock(&lock);
-	for (int i = 0; i < started; i++) pthread_join(threads[i], NULL);
-	return started == THREADS;
-}
-
-cl_int clmux_check_room(void)
+cl_int clmux_secure_room(void)
 {
 	static const char no_memory[] = "clmux: cannot start: too little address space for the Go runtime; raise ulimit -v and -d\n";
 	void *room = mmap(NULL, RESERVED, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -51,7 +85,7 @@ cl_int clmux_check_room(void)
 	cl_int status = CL_SUCCESS;
 	if (mprotect(room, WRITABLE, PROT_READ | PROT_WRITE) != 0) {
 		status = refuse(no_memory);
-	} else if (!can_start_threads()) {
+	} else if (!start_spares()) {
 		status = refuse("clmux: cannot start: no room for the Go runtime's threads; raise ulimit -u, -v and -d\n");
 	}
 	munmap(room, RESERVED);

@@ -123,7 +123,7 @@ cl_int clmux_os_start_go(void)
 	int cancellation;
 	block_signals(&mask);
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-	const cl_int status = hide_signals_from_go() ? clmux_check_room() : CL_OUT_OF_HOST_MEMORY;
+	const cl_int status = hide_signals_from_go() ? clmux_secure_room() : CL_OUT_OF_HOST_MEMORY;
 	if (status == CL_SUCCESS) {
 		start_runtime();
 		CLMUX_RELEASE(go_is_running, true);

@@ -14,7 +14,6 @@ import (
 	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/internal/native"
-	"clmux/loader"
 	"clmux/registry"
 )
 
@@ -27,39 +26,24 @@ type vendorSet struct {
 	// translators is indexed by clmux_vendor.index. It only grows.
 	translators atomic.Pointer[[]*translate.Translator]
 
-	mutex    sync.Mutex
-	keyed    []keyedVendor
-	fastKeys int // how many of keyed are on the fast path, or -1 while it is shut
+	// mutex is held while adding.
+	mutex sync.Mutex
 }
 
-type keyedVendor struct {
-	key    uintptr
-	vendor *C.clmux_vendor
-}
-
-var vendors = vendorSet{fastKeys: -1}
+var vendors vendorSet
 
 func (s *vendorSet) translator(index uint32) *translate.Translator {
 	return (*s.translators.Load())[index]
 }
 
-// addDrivers binds the visible platforms' tables first, so that they get the fast path.
-func (s *vendorSet) addDrivers(snapshot *loader.Snapshot, settings registry.Settings) {
+func (s *vendorSet) addDrivers(drivers []*icd.Driver, settings registry.Settings) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.drivers, s.settings = snapshot.Drivers(), settings
+	s.drivers, s.settings = drivers, settings
 	s.translators.Store(new([]*translate.Translator))
-	var all []*icd.Vendor
-	for _, platform := range snapshot.Platforms {
-		all = append(all, platform.Vendor)
-	}
-	for _, driver := range s.drivers {
-		all = append(all, driver.Vendors()...)
-	}
-	added := map[*icd.Vendor]bool{}
-	for _, vendor := range all {
-		if !added[vendor] {
-			added[vendor] = true
+	C.clmux_prepare_fast_path()
+	for _, driver := range drivers {
+		for _, vendor := range driver.Vendors() {
 			s.add(vendor)
 		}
 	}
@@ -77,7 +61,6 @@ func (s *vendorSet) vet(key uintptr) {
 	}
 	log.Print(diag.Drivers, "vetted a further dispatch table of ", vendor.Driver.Path)
 	s.add(vendor)
-	s.addFastKeys()
 }
 
 func (s *vendorSet) add(vendor *icd.Vendor) {
@@ -97,7 +80,6 @@ func (s *vendorSet) add(vendor *icd.Vendor) {
 	}
 	if keyTellsVendor(vendor) && !isBound(vendor.Key) {
 		bind(vendor.Key, record)
-		s.keyed = append(s.keyed, keyedVendor{vendor.Key, record})
 	}
 }
 
@@ -133,30 +115,6 @@ func isBound(key uintptr) bool { return C.clmux_find(pointer(key)) != nil }
 
 func bind(key uintptr, vendor *C.clmux_vendor) {
 	binding := native.New[C.clmux_binding]()
-	binding.key, binding.table, binding.vendor = pointer(key), vendor.table, vendor
+	binding.key, binding.vendor = pointer(key), vendor
 	C.clmux_bind(binding)
-}
-
-func (s *vendorSet) openFastPath() {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	C.clmux_open_fast_path()
-	s.fastKeys = 0
-	s.addFastKeys()
-}
-
-func (s *vendorSet) addFastKeys() {
-	functions := native.New[cl.Table]()
-	defer native.Free(functions)
-	for ; s.fastKeys >= 0 && s.fastKeys < min(len(s.keyed), C.CLMUX_FAST_KEYS); s.fastKeys++ {
-		keyed := s.keyed[s.fastKeys]
-		*functions = *(*cl.Table)(unsafe.Pointer(keyed.vendor.table))
-		// Entry points keep the queries that may need an answer off the fast path.
-		for slot, direct := range table(&keyed.vendor.direct) {
-			if cl.Functions[slot].FirstAnswered != 0 && direct != 0 {
-				functions[slot] = direct
-			}
-		}
-		C.clmux_add_fast_key(C.uint(s.fastKeys), pointer(keyed.key), cTable(functions))
-	}
 }

@@ -2,9 +2,11 @@ package loader
 
 import (
 	"slices"
+	"strings"
 
 	"clmux/internal/cl"
 	"clmux/internal/diag"
+	"clmux/registry"
 )
 
 // rank orders platforms, the greatest first.
@@ -43,7 +45,7 @@ func (l *Loader) sortPlatforms(platforms []Platform) {
 }
 
 func (l *Loader) rankByKind(platform Platform) rank {
-	if platform.IsKnownCPURuntime() {
+	if platform.IsKnownCPURuntime() || platform.Name == "rusticl" && onlySoftware(l.Settings.RusticlEnable) {
 		return rankOther
 	}
 	l.announce(platform.Entry, StageDevices)
@@ -55,6 +57,16 @@ func (l *Loader) rankByKind(platform Platform) rank {
 	default:
 		return rankNone
 	}
+}
+
+// onlySoftware reports whether rusticl is set to be a CPU runtime. Asked for
+// that device, it spends 200 ms and starts threads that a forked child waits for.
+func onlySoftware(enabled string) bool {
+	drivers := registry.SplitList(enabled)
+	return len(drivers) > 0 && !slices.ContainsFunc(drivers, func(driver string) bool {
+		name, _, _ := strings.Cut(driver, ":")
+		return name != "llvmpipe" && name != "lp" && name != "swrast"
+	})
 }
 
 // rankByCounts is ocl-icd's order: most GPUs, then most CPUs, then most devices.

@@ -30,6 +30,9 @@ type Settings struct {
 	AssumeICDExtension bool
 	LegacyTermination  bool
 
+	// RusticlEnable is Mesa's RUSTICL_ENABLE: the drivers whose devices rusticl shows.
+	RusticlEnable string
+
 	// Sources holds, by key, the assignment that is in force.
 	Sources map[string]Assignment
 	// Problems are the files, lines and variables that were passed over.
@@ -74,6 +77,7 @@ func LoadSettings(p Process) Settings {
 		}
 	}
 	s.applyRivalVariables(p)
+	s.RusticlEnable = p.Getenv("RUSTICL_ENABLE")
 	return s
 }
 

@@ -16,6 +16,7 @@ func init() {
 		"forward":      cForward,
 		"finish":       cFinish,
 		"subject":      cSubject,
+		"fastIf":       cFastCondition,
 		"invalid":      invalidSubjectError,
 		"listAt":       listIndex,
 		"pack":         cPack,
@@ -68,6 +69,22 @@ func cSubject(f api.Function) string {
 	default:
 		return f.Params[0].Name
 	}
+}
+
+// cFastCondition says when a call may go by its subject's key alone, or is
+// empty if it never may. No object lies at or below floor.
+func cFastCondition(f api.Function, floor string) string {
+	if f.Route != api.ByObject && f.Route != api.ByPlatform && f.Route != api.ByList {
+		return ""
+	}
+	condition := fmt.Sprintf("(uintptr_t)%s > %s", cSubject(f), floor)
+	if f.Route == api.ByList {
+		condition = fmt.Sprintf("%s && %s && %s", f.Params[0].Name, f.Params[1].Name, condition)
+	}
+	if f.Query != "" {
+		condition += " && param_name < " + f.Query
+	}
+	return condition
 }
 
 func invalidSubjectError(f api.Function) string {
