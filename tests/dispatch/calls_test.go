@@ -84,6 +84,13 @@ func TestDispatchDataStartsWithAPlainTable(t *testing.T) {
 	run(t, s, "dispatch_data")
 }
 
+func TestObjectsOfAnUnregisteredDriverAreServed(t *testing.T) {
+	s := twoDrivers(t)
+	own := s.Driver(driver{Name: "own"})
+	run(t, s, "unregistered", own.Path)
+	run(t, s, "unregistered", own.Path, "after listing")
+}
+
 func TestThreadsMayRaceToATableNotSeenBefore(t *testing.T) {
 	s := harness.New(t)
 	s.AddDriver(driver{Name: "a", SecondTable: true})

@@ -28,8 +28,9 @@ func TestEveryArgumentArrivesAtTheRightDriver(t *testing.T) {
 		"one of ICD 2":        {{Name: "a", ICD: harness.ICD2Bare}},
 		"two of ICD 1":        {{Name: "a"}, {Name: "b"}},
 		"two of ICD 2":        {{Name: "a", ICD: harness.ICD2Bare}, {Name: "b", ICD: harness.ICD2Bare}},
+		"five of ICD 1":       {{Name: "a"}, {Name: "b"}, {Name: "c"}, {Name: "d"}, {Name: "e"}},
 		"one of each":         {{Name: "a"}, {Name: "b", ICD: harness.ICD2Bare}},
-		"beyond the fast few": manyDrivers(40),
+		"beyond the fast few": manyDrivers(100),
 		"look-up only":        {{Name: "a", Exports: harness.ExportLookupOnly}, {Name: "b", ICD: harness.ICD2, Exports: harness.ExportLookupOnly}},
 		"whole API exported":  {{Name: "a", Exports: harness.ExportAll}, {Name: "b", Exports: harness.ExportAll}},
 		"second tables":       {{Name: "a", SecondTable: true}, {Name: "b", ICD: harness.ICD2Bare, SecondTable: true}},
@@ -46,13 +47,21 @@ func TestEveryArgumentArrivesAtTheRightDriver(t *testing.T) {
 				s.AddDriver(d)
 				platforms += 1 + len(d.Siblings)
 			}
-			for _, mode := range []string{"errcode", "no-errcode"} {
+			for _, mode := range []string{"errcode", "no-errcode", "fork"} {
 				sweep := s.Sweep(mode)
 				require.Len(t, sweep, platforms)
 				assert.Empty(t, sweep.Except(harness.Intact), mode)
 			}
 		})
 	}
+}
+
+func TestTheCallsLogLeavesEveryCallIntact(t *testing.T) {
+	s := harness.New(t)
+	s.AddDriver(driver{Name: "a"})
+	s.AddDriver(driver{Name: "b", ICD: harness.ICD2Bare})
+	s.Env["CLMUX_DEBUG"] = "calls"
+	assert.Empty(t, s.Sweep().Except(harness.Intact))
 }
 
 // The table is no key for such platforms: only their dispatch data tells them apart.

@@ -2,12 +2,26 @@
 // prints "PLATFORM <tab> FUNCTION <tab> OUTCOME". harness.Sweep lists the outcomes.
 //
 // An argument changes the calls: "null" passes NULL for the handle that decides
-// the driver, and "no-errcode" passes NULL for errcode_ret.
+// the driver, "no-errcode" passes NULL for errcode_ret, and "fork" makes them in
+// a child forked after the platforms were listed.
 #include "caller.h"
 
 #include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
+
+#ifndef _WIN32
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static void go_on_in_a_child(void)
+{
+	int status;
+	pid_t child = fork();
+	if (child != 0) exit(child < 0 || waitpid(child, &status, 0) != child || status != 0);
+}
+#endif
 
 enum { MAX_PLATFORMS = 256, BUFFER_WORDS = 64, UNWRITTEN = 12345 };
 
@@ -115,6 +129,9 @@ int main(int argc, char **argv)
 		fprintf(stderr, "clGetPlatformIDs gave %d and %u platforms\n", status, platform_count);
 		return 1;
 	}
+#ifndef _WIN32
+	if (argc > 1 && !strcmp(argv[1], "fork")) go_on_in_a_child();
+#endif
 	// Platforms take turns, so that nothing remembered from one call can serve the next.
 	for (const sweep_function *function = sweep_functions; function->name; function++)
 		for (cl_uint i = 0; i < platform_count; i++) sweep_one(function, i);

@@ -67,8 +67,8 @@ func ParseSweep(stdout string) Sweep {
 }
 
 // Sweep calls every function on every platform; all must be fakes. The argument
-// "null" passes NULL for the handle that decides the driver, and "no-errcode"
-// passes NULL for errcode_ret.
+// "null" passes NULL for the handle that decides the driver, "no-errcode" passes
+// NULL for errcode_ret, and "fork" makes the calls in a forked child.
 func (s *Scenario) Sweep(args ...string) Sweep {
 	s.t.Helper()
 	sweep := ParseSweep(s.Run(Native().Sweeper(s.t), args...).OK().Stdout)

@@ -183,3 +183,11 @@ func TestLegacyTerminationUsesTheOldInitAndNoDeinit(t *testing.T) {
 		assert.Equal(t, !legacy, slices.Contains(events, "clDeinitLayer"), value)
 	}
 }
+
+func TestLegacyTerminationStillLoadsALayerWithOnlyTheNewInit(t *testing.T) {
+	s := oneDriver(t)
+	s.AddLayer(layer{Name: "a", Generation: harness.InitWithProperties, Deinit: true})
+	s.Env["OCL_ICD_FORCE_LEGACY_TERMINATION"] = "1"
+	assert.Equal(t, []string{"a"}, stack(t, s))
+	assert.Empty(t, reachedBy(s.List(), "clDeinitLayer"))
+}

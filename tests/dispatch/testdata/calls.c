@@ -1,6 +1,7 @@
 // Runs the scenario that its first argument names. Most expect two fake platforms.
 #include "check.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 
 static cl_platform_id platforms[2];
@@ -181,6 +182,19 @@ static void dispatch_data(void)
 	}
 }
 
+// The program loads a driver by itself, and passes its objects to the loader.
+static void unregistered(void)
+{
+	if (arguments[1]) list_platforms();
+	void *library = dlopen(arguments[0], RTLD_NOW);
+	CHECK(library);
+	cl_platform_id platform;
+	CHECK_OK(((clmux_clGetPlatformIDs_fn)dlsym(library, "clIcdGetPlatformIDsKHR"))(1, &platform, NULL));
+	cl_context context = (cl_context)((fake_platform *)platform)->objects;
+	CHECK(owner(clCreateBuffer(context, 0, 1, NULL, NULL)) == platform);
+	CHECK(owner(clCreateContext(NULL, 1, (cl_device_id[]){device_of(platform)}, NULL, NULL, NULL)) == platform);
+}
+
 static void *alternate(void *unused)
 {
 	for (int i = 0; i < 2000; i++) {
@@ -208,7 +222,7 @@ int main(int argc, char **argv)
 	} scenarios[] = {
 		SCENARIO(platform_ids), SCENARIO(no_platform), SCENARIO(null_before_any_call), SCENARIO(lists),
 		SCENARIO(properties), SCENARIO(default_platform), SCENARIO(look_up), SCENARIO(loader_extensions),
-		SCENARIO(loader_info), SCENARIO(dispatch_data), SCENARIO(threads),
+		SCENARIO(loader_info), SCENARIO(dispatch_data), SCENARIO(unregistered), SCENARIO(threads),
 	};
 	CHECK(argc > 1);
 	arguments = argv + 2;
