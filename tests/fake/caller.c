@@ -3,7 +3,8 @@
 //
 // An argument changes the calls: "null" passes NULL for the handle that decides
 // the driver, "no-errcode" passes NULL for errcode_ret, and "fork" makes them in
-// a child forked after the platforms were listed.
+// a child forked after the platforms were listed. "misroute" tests the sweep itself:
+// it gives one of the first platform's objects the last one's table.
 #include "caller.h"
 
 #include <stdbool.h>
@@ -132,6 +133,7 @@ int main(int argc, char **argv)
 #ifndef _WIN32
 	if (argc > 1 && !strcmp(argv[1], "fork")) go_on_in_a_child();
 #endif
+	if (argc > 1 && !strcmp(argv[1], "misroute")) platforms[0]->objects[0].dispatch = platforms[platform_count - 1]->self.dispatch;
 	// Platforms take turns, so that nothing remembered from one call can serve the next.
 	for (const sweep_function *function = sweep_functions; function->name; function++)
 		for (cl_uint i = 0; i < platform_count; i++) sweep_one(function, i);

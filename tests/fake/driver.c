@@ -137,9 +137,17 @@ static cl_int carry_out(fake_call *call, platform_state *state)
 	}
 }
 
+// Another driver's object lands on the first platform, so that a call sent to the wrong driver shows.
+static platform_state *platform_of(const fake_object *object)
+{
+	for (cl_uint i = 0; object && i < fake_platform_count; i++)
+		if (object->platform == &fake_platforms[i]->public) return fake_platforms[i];
+	return fake_platforms[0];
+}
+
 void fake_serve(fake_call *call, const void *subject)
 {
-	platform_state *state = subject ? (platform_state *)((const fake_object *)subject)->platform : fake_platforms[0];
+	platform_state *state = platform_of(subject);
 	enter(fake_functions[call->slot].name, call->args, call->count);
 	call->value = state ? &state->public.objects[0] : NULL;
 	fake_recorder *recorder = state ? state->public.recorder : NULL;

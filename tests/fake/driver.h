@@ -49,7 +49,7 @@ const char *CL_API_CALL fake_identify(void);
 
 void *fake_context_platform(const cl_context_properties *properties);
 
-// Carries out a call on the platform that owns subject, or on the first for NULL.
+// Carries out a call on the platform that owns subject, or else on the first.
 void fake_serve(fake_call *call, const void *subject);
 
 #endif

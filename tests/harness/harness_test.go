@@ -48,3 +48,10 @@ func TestTheSweepNoticesACallThatGoesAstray(t *testing.T) {
 	s.AddDriver(Driver{Name: "crossed", Slots: map[string]Slot{"clFlush": AliasOf("clFinish")}})
 	assert.Equal(t, "diverted to clFinish", s.Sweep()["crossed"]["clFlush"])
 }
+
+func TestTheSweepNoticesTheWrongDriversCode(t *testing.T) {
+	s := New(t)
+	s.AddDriver(Driver{Name: "a"})
+	s.AddDriver(Driver{Name: "b"})
+	assert.Equal(t, "reached b", s.Sweep("misroute")["a"]["clFlush"])
+}
