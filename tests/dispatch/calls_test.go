@@ -71,6 +71,13 @@ func TestLookUpAsksEachDriverOfASuffix(t *testing.T) {
 	assert.Equal(t, "b - b", run(t, s, "look_up", "clOwnMESA").Stdout)
 }
 
+func TestNoSuffixRevealsTheLoadersOwnFunction(t *testing.T) {
+	s := harness.New(t)
+	s.AddDriver(driver{Name: "a", Suffix: "KHR", ICD: harness.ICD2})
+	s.AddDriver(driver{Name: "b"})
+	assert.Equal(t, "- - -", run(t, s, "look_up", "clIcdSetPlatformDispatchDataKHR").Stdout)
+}
+
 func TestTheLoaderDescribesItself(t *testing.T) {
 	result := run(t, twoDrivers(t), "loader_info")
 	assert.Equal(t, []string{"OpenCL 3.1"}, result.Lines("1 "))

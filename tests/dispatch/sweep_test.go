@@ -3,6 +3,7 @@ package dispatch_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -47,8 +48,8 @@ func TestEveryArgumentArrivesAtTheRightDriver(t *testing.T) {
 				s.AddDriver(d)
 				platforms += 1 + len(d.Siblings)
 			}
-			for _, mode := range []string{"errcode", "no-errcode", "fork"} {
-				sweep := s.Sweep(mode)
+			for _, mode := range []string{"", "no-errcode", "fork", "warm", "warm no-errcode", "warm fork"} {
+				sweep := s.Sweep(strings.Fields(mode)...)
 				require.Len(t, sweep, platforms)
 				assert.Empty(t, sweep.Except(harness.Intact), mode)
 			}
@@ -61,7 +62,11 @@ func TestTheCallsLogLeavesEveryCallIntact(t *testing.T) {
 	s.AddDriver(driver{Name: "a"})
 	s.AddDriver(driver{Name: "b", ICD: harness.ICD2Bare})
 	s.Env["CLMUX_DEBUG"] = "calls"
-	assert.Empty(t, s.Sweep().Except(harness.Intact))
+	result := s.Run(harness.Native().Sweeper(t), "warm").OK()
+	sweep := harness.ParseSweep(result.Stdout)
+	require.Len(t, sweep, 2)
+	assert.Empty(t, sweep.Except(harness.Intact))
+	assert.Equal(t, 2, strings.Count(result.Stderr, "clFinish("), "busy drivers are logged too")
 }
 
 // The table is no key for such platforms: only their dispatch data tells them apart.
@@ -70,7 +75,9 @@ func TestICD2PlatformsWithOneTableKeepTheirOwnFunctions(t *testing.T) {
 	s.AddDriver(driver{Name: "a", ICD: harness.ICD2Bare, Siblings: []driver{
 		{Name: "b", ICD: harness.ICD2Bare, SameTable: true, Slots: map[string]harness.Slot{"clFlush": harness.AliasOf("clFinish")}},
 	}})
-	assert.Equal(t, harness.Sweep{"b": {"clFlush": "diverted to clFinish"}}, s.Sweep().Except(harness.Intact))
+	want := harness.Sweep{"b": {"clFlush": "diverted to clFinish"}}
+	assert.Equal(t, want, s.Sweep().Except(harness.Intact))
+	assert.Equal(t, want, s.Sweep("warm").Except(harness.Intact))
 }
 
 // outcomeOfNull is spelled out here, and not read from the table that the library is generated from.
@@ -104,7 +111,7 @@ func TestANullHandleGivesItsTypesError(t *testing.T) {
 			if way != "directly" {
 				s.AddLayer(harness.Layer{Name: "layer", Quiet: true})
 			}
-			outcomes := s.Sweep("null")["b"]
+			outcomes := s.Sweep("null", "warm")["b"]
 			for _, f := range harness.Native().Swept() {
 				if f.Params[0].Type.Name == "cl_platform_id" && f.Name != "clUnloadPlatformCompiler" {
 					assert.Equal(t, "reached a", outcomes[f.Name], "%s goes to the default platform", f.Name)

@@ -1,10 +1,12 @@
 // Calls every function on every platform, all of which must be fakes, and
 // prints "PLATFORM <tab> FUNCTION <tab> OUTCOME". harness.Sweep lists the outcomes.
 //
-// An argument changes the calls: "null" passes NULL for the handle that decides
-// the driver, "no-errcode" passes NULL for errcode_ret, and "fork" makes them in
-// a child forked after the platforms were listed. "misroute" tests the sweep itself:
-// it gives one of the first platform's objects the last one's table.
+// Arguments change the calls:
+//   warm        each platform first takes enough calls to earn the fast path
+//   null        NULL is passed for the handle that decides the driver
+//   no-errcode  NULL is passed for errcode_ret
+//   fork        they are made in a child forked after the platforms were listed
+//   misroute    an object of the first platform has the last one's table, to test the sweep
 #include "caller.h"
 
 #include <stdbool.h>
@@ -24,7 +26,7 @@ static void go_on_in_a_child(void)
 }
 #endif
 
-enum { MAX_PLATFORMS = 256, BUFFER_WORDS = 64, UNWRITTEN = 12345 };
+enum { MAX_PLATFORMS = 256, BUFFER_WORDS = 64, UNWRITTEN = 12345, WARMING_CALLS = 1000 };
 
 static fake_platform *platforms[MAX_PLATFORMS];
 static fake_recorder recorders[MAX_PLATFORMS];
@@ -121,19 +123,36 @@ static void sweep_one(const sweep_function *function, cl_uint owner)
 	printf("\n");
 }
 
+static bool asked(char **argv, const char *mode)
+{
+	while (*++argv)
+		if (!strcmp(*argv, mode)) return true;
+	return false;
+}
+
+static void warm_up(fake_platform *platform)
+{
+	for (int i = 0; i < WARMING_CALLS; i++) {
+		clRetainMemObject((cl_mem)platform->objects);
+		clGetDeviceIDs((cl_platform_id)platform, CL_DEVICE_TYPE_ALL, 0, NULL, &(cl_uint){0});
+	}
+}
+
 int main(int argc, char **argv)
 {
-	null_subject = argc > 1 && !strcmp(argv[1], "null");
-	no_errcode = argc > 1 && !strcmp(argv[1], "no-errcode");
+	(void)argc;
+	null_subject = asked(argv, "null");
+	no_errcode = asked(argv, "no-errcode");
 	cl_int status = clGetPlatformIDs(MAX_PLATFORMS, (cl_platform_id *)platforms, &platform_count);
 	if (status != CL_SUCCESS || platform_count > MAX_PLATFORMS) {
 		fprintf(stderr, "clGetPlatformIDs gave %d and %u platforms\n", status, platform_count);
 		return 1;
 	}
 #ifndef _WIN32
-	if (argc > 1 && !strcmp(argv[1], "fork")) go_on_in_a_child();
+	if (asked(argv, "fork")) go_on_in_a_child();
 #endif
-	if (argc > 1 && !strcmp(argv[1], "misroute")) platforms[0]->objects[0].dispatch = platforms[platform_count - 1]->self.dispatch;
+	for (cl_uint i = 0; i < platform_count && asked(argv, "warm"); i++) warm_up(platforms[i]);
+	if (asked(argv, "misroute")) platforms[0]->objects[0].dispatch = platforms[platform_count - 1]->self.dispatch;
 	// Platforms take turns, so that nothing remembered from one call can serve the next.
 	for (const sweep_function *function = sweep_functions; function->name; function++)
 		for (cl_uint i = 0; i < platform_count; i++) sweep_one(function, i);

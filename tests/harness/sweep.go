@@ -66,9 +66,8 @@ func ParseSweep(stdout string) Sweep {
 	return sweep
 }
 
-// Sweep calls every function on every platform; all must be fakes. The argument
-// "null" passes NULL for the handle that decides the driver, "no-errcode" passes
-// NULL for errcode_ret, and "fork" makes the calls in a forked child.
+// Sweep calls every function on every platform; all must be fakes. It takes the
+// general path, unless an argument is "warm"; tests/fake/caller.c lists the rest.
 func (s *Scenario) Sweep(args ...string) Sweep {
 	s.t.Helper()
 	sweep := ParseSweep(s.Run(Native().Sweeper(s.t), args...).OK().Stdout)

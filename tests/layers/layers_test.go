@@ -86,7 +86,8 @@ func TestEveryCallPassesThroughEveryLayerIntact(t *testing.T) {
 	s.AddLayer(layer{Name: "inner"})
 	s.AddLayer(layer{Name: "middle", Generation: harness.InitWithProperties, Length: harness.SlotsOf("1.2"), Only: []string{"clFinish", "clSVMFree"}})
 	s.AddLayer(layer{Name: "outer", Generation: harness.BothInits, Deinit: true})
-	result := s.Run(harness.Native().Sweeper(t)).Silent()
+	result := s.Run(harness.Native().Sweeper(t), "warm").Silent()
+	_, result.Stdout, _ = strings.Cut(result.Stdout, "calling ") // past the warming
 
 	sweep := harness.ParseSweep(result.Stdout)
 	require.Len(t, sweep, 2)

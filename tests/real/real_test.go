@@ -58,15 +58,13 @@ func TestClinfoDescribesPoCLAndTheLoader(t *testing.T) {
 
 func TestPyopenclRunsAKernel(t *testing.T) {
 	harness.NeedFile(t, "/usr/lib/python3/dist-packages/pyopencl")
-	for _, mode := range []string{"plain", "fork"} {
-		t.Run(mode, func(t *testing.T) {
-			// A child would hang if sorting these had started PoCL's threads.
+	for _, c := range []struct{ mode, rusticl string }{{"plain", ""}, {"fork", ""}, {"fork", "llvmpipe"}} {
+		t.Run(c.mode+" "+c.rusticl, func(t *testing.T) {
+			// A child would hang if sorting these had started PoCL's or rusticl's threads.
 			s := with(t, harness.PoCL, harness.Rusticl, harness.Clover)
-			// Mesa is as installed: its CPU devices start threads of their own.
-			delete(s.Env, "LP_CL")
-			delete(s.Env, "RUSTICL_ENABLE")
-			s.Env["PYOPENCL_NO_CACHE"] = "1"
-			result := s.RunTool("/usr/bin/python3", absolute(t, "testdata/kernel.py"), mode).Silent()
+			delete(s.Env, "LP_CL") // with its CPU device, Clover hangs a child on the Khronos loader too
+			s.Env["RUSTICL_ENABLE"], s.Env["PYOPENCL_NO_CACHE"] = c.rusticl, "1"
+			result := s.RunTool("/usr/bin/python3", absolute(t, "testdata/kernel.py"), c.mode).Silent()
 			assert.Equal(t, "[0, 1, 4, 9, 16, 25]\n", result.Stdout)
 		})
 	}
