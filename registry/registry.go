@@ -49,12 +49,20 @@ type Entry struct {
 
 // listed returns an entry for each library in a variable's list.
 func listed(p Process, variable string, pinned bool) []Entry {
-	if p.Privileged && p.Getenv(variable) != "" {
-		return []Entry{{Origin: variable, Skip: skip.Because(skip.Ignored, "a privileged process takes no path from its environment")}}
-	}
-	var entries []Entry
+	entries := ignored(p, variable)
 	for _, library := range splitPaths(p.PathVariable(variable)) {
 		entries = append(entries, Entry{Origin: variable, Library: library, Pinned: pinned})
+	}
+	return entries
+}
+
+// ignored returns an entry for each path variable that is set, but not heeded.
+func ignored(p Process, variables ...string) []Entry {
+	var entries []Entry
+	for _, variable := range variables {
+		if p.Privileged && p.Getenv(variable) != "" {
+			entries = append(entries, Entry{Origin: variable, Skip: skip.Because(skip.Ignored, "a privileged process takes no path from its environment")})
+		}
 	}
 	return entries
 }

@@ -1,125 +1,16 @@
 package registry
 
-import (
-	"errors"
-	"io/fs"
-	"path/filepath"
-	"strings"
+// Linux registers drivers and layers in files alone.
+func systemDrivers() []Entry { return nil }
+func systemLayers() []Entry  { return nil }
 
-	"clmux/internal/files"
-	"clmux/internal/skip"
-)
-
-const (
-	driverEnding = ".icd"
-	layerEnding  = ".lay"
-)
-
-// Drivers returns every registered driver, in search order.
-func Drivers(p Process) []Entry {
-	found := search{ending: driverEnding, entries: listed(p, "OCL_ICD_FILENAMES", true)}
-	vendors := p.PathVariable("OCL_ICD_VENDORS")
-	switch {
-	case vendors == "":
-		for _, folder := range VendorFolders(p) {
-			found.addFolder(folder, p.PathVariable("OPENCL_VENDOR_PATH") != "")
-		}
-	case files.KindOf(vendors) != files.Absent: // One path, even if it has a colon in it.
-		found.addVendor(p, vendors)
-	default:
-		for _, item := range splitPaths(vendors) {
-			found.addVendor(p, item)
-		}
-	}
-	return found.entries
+// sharedVendorFolders are searched after the system's own.
+func sharedVendorFolders(p Process) []string {
+	return []string{p.underSysroot("/usr/local/share/OpenCL/vendors"), p.underSysroot("/usr/share/OpenCL/vendors")}
 }
 
-// Layers returns every registered layer, the one nearest the driver first.
-func Layers(p Process) []Entry {
-	found := search{ending: layerEnding}
-	if folder := p.PathVariable("OPENCL_LAYER_PATH"); folder != "" {
-		found.addFolder(folder, true)
-	} else {
-		found.addFolder(p.SystemFolder()+"/layers", false)
-	}
-	return append(found.entries, listed(p, "OPENCL_LAYERS", false)...)
-}
+// foldName gives file names that the system takes for one the same spelling.
+func foldName(name string) string { return name }
 
-// VendorFolders returns the folders searched for .icd files when OCL_ICD_VENDORS is not set.
-func VendorFolders(p Process) []string {
-	if folder := p.PathVariable("OPENCL_VENDOR_PATH"); folder != "" {
-		return []string{folder}
-	}
-	var folders []string
-	if user := p.UserFolder(); user != "" {
-		folders = append(folders, user+"/vendors")
-	}
-	return append(folders, p.SystemFolder()+"/vendors",
-		p.underSysroot("/usr/local/share/OpenCL/vendors"), p.underSysroot("/usr/share/OpenCL/vendors"))
-}
-
-type search struct {
-	ending  string
-	entries []Entry
-	first   map[string]string // the path that masks each file name
-}
-
-// addVendor adds one item of OCL_ICD_VENDORS.
-func (s *search) addVendor(p Process, item string) {
-	switch {
-	case files.KindOf(item) == files.Folder:
-		s.addFolder(item, true)
-	case strings.HasSuffix(item, driverEnding):
-		s.entries = append(s.entries, ReadEntry(locateVendorFile(p, item)))
-	default:
-		s.entries = append(s.entries, Entry{Origin: "OCL_ICD_VENDORS", Library: item})
-	}
-}
-
-// locateVendorFile looks for a bare name in the vendor folders before the current one.
-func locateVendorFile(p Process, name string) string {
-	if !strings.Contains(name, "/") {
-		for _, folder := range VendorFolders(p) {
-			if path := folder + "/" + name; files.KindOf(path) != files.Absent {
-				return path
-			}
-		}
-	}
-	return name
-}
-
-// addFolder adds a folder's files. Only a folder that the user named is missed when absent.
-func (s *search) addFolder(folder string, named bool) {
-	names, err := files.List(folder)
-	if err != nil && (named || !errors.Is(err, fs.ErrNotExist)) {
-		s.entries = append(s.entries, Entry{Origin: folder, Skip: skip.From(err, skip.Unreadable)})
-	}
-	if s.first == nil {
-		s.first = map[string]string{}
-	}
-	for _, name := range names {
-		if !strings.HasSuffix(name, s.ending) {
-			continue
-		}
-		path := strings.TrimSuffix(folder, "/") + "/" + name
-		if first, masked := s.first[name]; masked {
-			s.entries = append(s.entries, Entry{Origin: path, File: name, Skip: skip.Because(skip.Masked, "by "+first)})
-			continue
-		}
-		s.first[name] = path
-		s.entries = append(s.entries, ReadEntry(path))
-	}
-}
-
-// ReadEntry reads one .icd or .lay file.
-func ReadEntry(path string) Entry {
-	entry := Entry{Origin: path, File: filepath.Base(path)}
-	content, err := files.ReadSmall(path, MaxFileSize)
-	if err == nil {
-		entry.Library, err = parseLibraryName(content, func(name string) bool { return files.KindOf(name) == files.Regular })
-	}
-	if err != nil {
-		entry.Skip = skip.From(err, skip.Unreadable)
-	}
-	return entry
-}
+// settle has the system's last word on what a search found.
+func settle(entries []Entry) []Entry { return entries }

@@ -13,6 +13,8 @@ const (
 	TooLarge   Reason = "too large"
 	Unreadable Reason = "unreadable"
 	Malformed  Reason = "malformed"
+	// AwaitsReboot marks the driver of a Windows device whose update is not finished.
+	AwaitsReboot Reason = "awaits a reboot"
 )
 
 // Faults of the library.

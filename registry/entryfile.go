@@ -18,7 +18,7 @@ func parseLibraryName(content []byte, exists func(path string) bool) (string, er
 		name := tidyLibraryName(fromWindows1252(line))
 		// A path may really hold a quote, a " #" or bytes that are not UTF-8.
 		for _, literal := range []string{line, tidyLibraryName(line)} {
-			if literal != name && strings.Contains(literal, "/") && exists(literal) {
+			if literal != name && hasFolder(literal) && exists(literal) {
 				return literal, nil
 			}
 		}

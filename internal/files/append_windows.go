@@ -1,0 +1,79 @@
+package files
+
+import (
+	"syscall"
+	"unicode/utf16"
+	"unicode/utf8"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// Appender adds to the end of a file. It keeps no handle between writes,
+// and a write allocates nothing.
+type Appender struct{ path *uint16 }
+
+// NewAppender creates the file if need be. A relative path is fixed now.
+func NewAppender(path string) (*Appender, error) {
+	name, err := wide(path)
+	if err != nil {
+		return nil, err
+	}
+	appender := &Appender{path: name}
+	return appender, appender.Append(nil)
+}
+
+// Append writes text in one piece where the system allows.
+func (a *Appender) Append(text []byte) error {
+	file, err := windows.CreateFile(a.path, windows.FILE_APPEND_DATA|windows.SYNCHRONIZE, shareAll, nil,
+		windows.OPEN_ALWAYS, windows.FILE_ATTRIBUTE_NORMAL, 0)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = windows.CloseHandle(file) }()
+	return writeAll(file, text)
+}
+
+var outputDebugString = windows.NewLazySystemDLL("kernel32.dll").NewProc("OutputDebugStringW")
+
+// WriteStderr writes to the process's standard error or, in a windowed program
+// that has none, to the debugger.
+func WriteStderr(text []byte) error {
+	stderr, err := windows.GetStdHandle(windows.STD_ERROR_HANDLE)
+	var mode uint32
+	isAbsent := err != nil || stderr == 0
+	if !isAbsent && windows.GetConsoleMode(stderr, &mode) != nil {
+		return writeAll(stderr, text)
+	}
+	// A console would read bytes in its own code page.
+	var buffer [1024]uint16
+	for len(text) > 0 {
+		units := buffer[:0]
+		for len(text) > 0 && len(units) < len(buffer)-2 {
+			r, size := utf8.DecodeRune(text)
+			units, text = utf16.AppendRune(units, r), text[size:]
+		}
+		buffer[len(units)] = 0
+		var written uint32
+		if isAbsent {
+			_, _, _ = syscall.SyscallN(outputDebugString.Addr(), uintptr(unsafe.Pointer(&buffer)))
+		} else if err := windows.WriteConsole(stderr, &buffer[0], uint32(len(units)), &written, nil); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeAll(file windows.Handle, text []byte) error {
+	for len(text) > 0 {
+		var n uint32
+		if err := windows.WriteFile(file, text, &n, nil); err != nil {
+			return err
+		}
+		if n == 0 {
+			return windows.ERROR_WRITE_FAULT
+		}
+		text = text[n:]
+	}
+	return nil
+}

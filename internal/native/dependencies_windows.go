@@ -1,0 +1,119 @@
+package native
+
+import (
+	"cmp"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/windows"
+
+	"clmux/internal/files"
+	"clmux/internal/peimage"
+	"clmux/internal/skip"
+)
+
+// dependencies follows the imports of a library that did not load. Windows does
+// not say which one is at fault, and searches PATH only along with the current
+// folder. So what lies on PATH is loaded first, and then found by its name.
+type dependencies struct {
+	held     []Library
+	followed map[string]bool
+}
+
+func (d *dependencies) close() {
+	for _, library := range d.held {
+		library.Close()
+	}
+}
+
+// follow returns the first import of a library, or of one that it needs, that cannot be met.
+func (d *dependencies) follow(path string) error {
+	if d.followed[strings.ToLower(path)] {
+		return nil
+	}
+	if d.followed == nil {
+		d.followed = map[string]bool{}
+	}
+	d.followed[strings.ToLower(path)] = true
+	return withImage(path, func(image *peimage.Image) (first error) {
+		for _, needed := range image.Imports() {
+			// The rest are still followed: a manifest or the host may supply what seems missing.
+			first = cmp.Or(first, d.meet(path, needed))
+		}
+		return first
+	})
+}
+
+func (d *dependencies) meet(importer string, needed peimage.Import) error {
+	missing := func(why string) error {
+		return &skip.Error{Reason: skip.MissingDependency, Missing: needed.Library, Detail: importer + " needs " + needed.Library + why}
+	}
+	if isAPISet(needed.Library) {
+		library, err := windows.LoadLibraryEx(needed.Library, 0, windows.LOAD_LIBRARY_SEARCH_SYSTEM32)
+		if err == nil {
+			Library(library).Close()
+			return nil
+		}
+	}
+	if path := loadedPath(needed.Library); path != "" {
+		return checkSymbols(importer, needed, path)
+	}
+	beside := filepath.Dir(importer)
+	path := findIn(needed.Library, append([]string{beside, systemFolder()}, searchFolders()...))
+	if path == "" {
+		return missing(", which is not beside it, in the system's folders or on PATH")
+	}
+	if err := checkImage(path); err != nil {
+		return missing(", but " + skip.From(err, skip.LoadFailed).Detail)
+	}
+	if err := checkSymbols(importer, needed, path); err != nil {
+		return err
+	}
+	// What lies beside the importer or in the system folder, Windows finds by itself.
+	folder := filepath.Dir(path)
+	if err := d.follow(path); err != nil || folder == beside || strings.EqualFold(folder, systemFolder()) {
+		return err
+	}
+	library, err := load(path)
+	if err != nil {
+		return classifyLoadError(path, err)
+	}
+	d.held = append(d.held, library)
+	return nil
+}
+
+// isAPISet reports whether Windows maps the name to a library of its choosing.
+func isAPISet(name string) bool {
+	name = strings.ToLower(name)
+	return strings.HasPrefix(name, "api-") || strings.HasPrefix(name, "ext-")
+}
+
+// loadedPath returns the file of the loaded library that an import of name binds to, or "".
+func loadedPath(name string) string {
+	var module windows.Handle
+	wide, err := windows.UTF16PtrFromString(name)
+	if err != nil || windows.GetModuleHandleEx(windows.GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT, wide, &module) != nil {
+		return ""
+	}
+	return modulePath(uintptr(module))
+}
+
+// checkSymbols finds no fault where it cannot read the exporter.
+func checkSymbols(importer string, needed peimage.Import, exporter string) error {
+	file, _, err := files.OpenRegular(exporter)
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = file.Close() }()
+	image, err := peimage.FromFile(file)
+	if err != nil || image.Architecture() == "arm64" {
+		return nil
+	}
+	for symbol := range needed.Symbols {
+		if !image.Exports(symbol) {
+			return &skip.Error{Reason: skip.UndefinedSymbol, Missing: symbol.String(),
+				Detail: importer + " needs " + symbol.String() + ", which " + exporter + " does not export"}
+		}
+	}
+	return nil
+}

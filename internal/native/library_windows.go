@@ -1,0 +1,145 @@
+package native
+
+import (
+	"errors"
+	"io/fs"
+	"runtime"
+	"strconv"
+
+	"golang.org/x/sys/windows"
+
+	"clmux/internal/files"
+	"clmux/internal/peimage"
+	"clmux/internal/skip"
+)
+
+// Library is a loaded library. Two names for one library give equal values.
+type Library uintptr
+
+// Open loads a library on the calling thread. Neither it nor its dependencies
+// are sought in the current folder. A failure is a *skip.Error, and no dialog.
+func Open(name string) (Library, error) {
+	defer suppressDialogs()()
+	path := Locate(name)
+	if path == "" {
+		return 0, &skip.Error{Reason: skip.MissingLibrary, Missing: name,
+			Detail: name + " is not beside the program, in the system's folders or on PATH"}
+	}
+	if full, err := windows.FullPath(path); err == nil {
+		path = full
+	}
+	if err := checkImage(path); err != nil {
+		return 0, err
+	}
+	library, err := load(path)
+	if err == nil {
+		return library, nil
+	}
+	if errors.Is(err, windows.ERROR_DLL_INIT_FAILED) {
+		return 0, classifyLoadError(path, err)
+	}
+	var needs dependencies
+	defer needs.close()
+	fault := needs.follow(path)
+	if len(needs.held) > 0 {
+		if library, err = load(path); err == nil {
+			return library, nil
+		}
+	}
+	if fault != nil {
+		return 0, fault
+	}
+	return 0, classifyLoadError(path, err)
+}
+
+// suppressDialogs acts on this thread alone, until the function that it returns is called.
+func suppressDialogs() (restore func()) {
+	runtime.LockOSThread()
+	previous := New[uint32]()
+	Call(setThreadErrorMode.Addr(), windows.SEM_FAILCRITICALERRORS|windows.SEM_NOOPENFILEERRORBOX, AddressOf(previous))
+	return func() {
+		Call(setThreadErrorMode.Addr(), uintptr(*previous), 0)
+		Free(previous)
+		runtime.UnlockOSThread()
+	}
+}
+
+// load has Windows seek dependencies beside the library, in the folders that
+// the host has added, and in the system folder.
+func load(path string) (Library, error) {
+	full, err := files.Extended(path)
+	if err != nil {
+		return 0, err
+	}
+	handle, err := windows.LoadLibraryEx(full, 0,
+		windows.LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR|windows.LOAD_LIBRARY_SEARCH_USER_DIRS|windows.LOAD_LIBRARY_SEARCH_SYSTEM32)
+	return Library(handle), err
+}
+
+// Symbol returns the address of what the library exports as name, or 0.
+func (l Library) Symbol(name string) uintptr {
+	address, _ := windows.GetProcAddress(windows.Handle(l), name)
+	return address
+}
+
+// Close gives up one reference to the library.
+func (l Library) Close() { _ = windows.FreeLibrary(windows.Handle(l)) }
+
+// anchor returns an address inside the library: a module's handle is its base.
+func (l Library) anchor() uintptr { return uintptr(l) }
+
+func checkImage(path string) error {
+	return withImage(path, func(*peimage.Image) error { return nil })
+}
+
+// withImage lends use the headers of a library that this process could load.
+// Windows has one error for every way in which a file can fail to be that.
+func withImage(path string, use func(*peimage.Image) error) error {
+	file, size, err := files.OpenRegular(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return &skip.Error{Reason: skip.MissingLibrary, Detail: path + " does not exist", Missing: path}
+	}
+	if err != nil {
+		fault := skip.From(err, skip.Unreadable)
+		return skip.Because(fault.Reason, path+": "+fault.Detail)
+	}
+	defer func() { _ = file.Close() }()
+	switch image, err := peimage.FromFile(file); {
+	case errors.Is(err, peimage.ErrNotPE):
+		return skip.Because(skip.NotLibrary, path+" is not a Windows library")
+	case err != nil || image.FileSize > size:
+		return skip.Because(skip.Truncated, path+" ends early, after "+strconv.FormatInt(size, 10)+" bytes")
+	case !canRun(image):
+		return skip.Because(skip.WrongArchitecture,
+			path+" is for "+strconv.Itoa(image.Bits())+"-bit "+image.Architecture()+", and this process is "+runtime.GOARCH)
+	case !image.IsDLL:
+		return skip.Because(skip.NotLibrary, path+" is a program")
+	default:
+		return use(image)
+	}
+}
+
+// canRun leaves arm64 to Windows: an emulated amd64 process loads ARM64X libraries, which are marked so.
+func canRun(image *peimage.Image) bool {
+	return image.Architecture() == runtime.GOARCH || image.Architecture() == "arm64" && runtime.GOARCH == "amd64"
+}
+
+func classifyLoadError(path string, err error) *skip.Error {
+	code, _ := errors.AsType[windows.Errno](err)
+	fault := skip.Because(skip.LoadFailed, path+": "+err.Error()+" (error "+strconv.Itoa(int(code))+")")
+	switch code {
+	case windows.ERROR_MOD_NOT_FOUND:
+		fault.Reason = skip.MissingDependency
+	case windows.ERROR_PROC_NOT_FOUND, windows.ERROR_INVALID_ORDINAL:
+		fault.Reason = skip.UndefinedSymbol
+	case windows.ERROR_DLL_INIT_FAILED:
+		fault.Reason = skip.InitFailed
+	case windows.ERROR_BAD_EXE_FORMAT:
+		fault.Reason = skip.NotLibrary
+	case windows.ERROR_EXE_MACHINE_TYPE_MISMATCH:
+		fault.Reason = skip.WrongArchitecture
+	case windows.ERROR_ACCESS_DENIED, windows.ERROR_SHARING_VIOLATION:
+		fault.Reason = skip.Unreadable
+	}
+	return fault
+}

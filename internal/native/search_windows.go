@@ -1,0 +1,53 @@
+package native
+
+import (
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/windows"
+
+	"clmux/internal/files"
+)
+
+// Locate returns the file that Open would load, or "" for a bare name that is
+// nowhere. The search is that of LoadLibrary without the current folder.
+func Locate(name string) string {
+	if filepath.Ext(name) == "" && (isBare(name) || files.KindOf(name) == files.Absent) {
+		name += ".dll"
+	}
+	if !isBare(name) {
+		return name
+	}
+	return findIn(name, searchFolders())
+}
+
+func isBare(name string) bool { return !strings.ContainsAny(name, `\/:`) }
+
+func systemFolder() string {
+	folder, _ := windows.GetSystemDirectory()
+	return folder
+}
+
+func searchFolders() []string {
+	windowsFolder, _ := windows.GetSystemWindowsDirectory()
+	path, _ := Getenv("PATH")
+	return append([]string{filepath.Dir(ProgramPath()), systemFolder(), windowsFolder}, filepath.SplitList(path)...)
+}
+
+// findIn passes over relative folders, and over another architecture's file while there is hope of a better one.
+func findIn(name string, folders []string) string {
+	first := ""
+	for _, folder := range folders {
+		path := filepath.Join(folder, name)
+		if !filepath.IsAbs(folder) || files.KindOf(path) != files.Regular {
+			continue
+		}
+		if checkImage(path) == nil {
+			return path
+		}
+		if first == "" {
+			first = path
+		}
+	}
+	return first
+}

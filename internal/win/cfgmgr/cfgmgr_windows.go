@@ -1,0 +1,160 @@
+// Package cfgmgr reads the device tree through cfgmgr32.dll.
+package cfgmgr
+
+import (
+	"errors"
+	"strings"
+	"unicode/utf16"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+	"golang.org/x/sys/windows/registry"
+)
+
+var (
+	cfgmgr32    = windows.NewLazySystemDLL("cfgmgr32.dll")
+	listSize    = cfgmgr32.NewProc("CM_Get_Device_ID_List_SizeW")
+	list        = cfgmgr32.NewProc("CM_Get_Device_ID_ListW")
+	locate      = cfgmgr32.NewProc("CM_Locate_DevNodeW")
+	getID       = cfgmgr32.NewProc("CM_Get_Device_IDW")
+	getStatus   = cfgmgr32.NewProc("CM_Get_DevNode_Status")
+	getChild    = cfgmgr32.NewProc("CM_Get_Child")
+	getSibling  = cfgmgr32.NewProc("CM_Get_Sibling")
+	getProperty = cfgmgr32.NewProc("CM_Get_DevNode_PropertyW")
+	openKey     = cfgmgr32.NewProc("CM_Open_DevNode_Key")
+)
+
+const displayClass = "{4D36E968-E325-11CE-BFC1-08002BE10318}"
+
+var softwareComponentClass = guid(0x5C4C3332, 0x344D, 0x483C, 0x8739259E934C9CC8)
+
+// propertyKey is DEVPROPKEY.
+type propertyKey struct {
+	set windows.GUID
+	id  uint32
+}
+
+var (
+	classProperty = propertyKey{guid(0xA45C254E, 0xDF1C, 0x4EFD, 0x802067D146A850E0), 10} // DEVPKEY_Device_ClassGuid
+	luidProperty  = propertyKey{guid(0x60B193CB, 0x5276, 0x4D0F, 0x96FCF173ABAD3EC6), 2}  // DEVPKEY_Gpu_Luid
+)
+
+func guid(first uint32, second, third uint16, rest uint64) windows.GUID {
+	result := windows.GUID{Data1: first, Data2: second, Data3: third}
+	for i := range result.Data4 {
+		result.Data4[i] = byte(rest >> (56 - 8*i))
+	}
+	return result
+}
+
+// Device is a node of the tree.
+type Device uint32
+
+const (
+	maxListLength = 1 << 20
+	maxChildren   = 1 << 10
+	attempts      = 4 // A device can arrive between asking for a size and using it.
+)
+
+// DisplayAdapters returns the display adapters that are plugged in.
+func DisplayAdapters() ([]Device, error) {
+	const byClass, present = 0x200, 0x100
+	filter := windows.StringToUTF16Ptr(displayClass)
+	err := error(windows.CR_BUFFER_SMALL)
+	for attempt := 0; attempt < attempts && errors.Is(err, windows.CR_BUFFER_SMALL); attempt++ {
+		var length uint32
+		if err = call(listSize, uintptr(unsafe.Pointer(&length)), uintptr(unsafe.Pointer(filter)), byClass|present); err != nil || length == 0 {
+			return nil, err
+		}
+		ids := make([]uint16, min(length, maxListLength))
+		if err = call(list, uintptr(unsafe.Pointer(filter)), uintptr(unsafe.Pointer(&ids[0])), uintptr(len(ids)), byClass|present); err == nil {
+			return locateAll(string(utf16.Decode(ids))), nil
+		}
+	}
+	return nil, err
+}
+
+func locateAll(ids string) []Device {
+	var devices []Device
+	for id := range strings.SplitSeq(ids, "\x00") {
+		if id == "" {
+			break
+		}
+		var device Device
+		if call(locate, uintptr(unsafe.Pointer(&device)), uintptr(unsafe.Pointer(windows.StringToUTF16Ptr(id))), 0) == nil && device != 0 {
+			devices = append(devices, device)
+		}
+	}
+	return devices
+}
+
+// ID returns the device's instance path, as Device Manager shows it.
+func (d Device) ID() string {
+	var id [windows.MAX_DEVICE_ID_LEN + 1]uint16
+	_ = call(getID, uintptr(d), uintptr(unsafe.Pointer(&id)), uintptr(len(id)), 0)
+	return windows.UTF16ToString(id[:])
+}
+
+// AwaitsReboot reports whether the device's kernel driver may be older than its files.
+func (d Device) AwaitsReboot() (bool, error) {
+	const problemNeedsRestart = 14
+	var status, problem uint32
+	err := call(getStatus, uintptr(unsafe.Pointer(&status)), uintptr(unsafe.Pointer(&problem)), uintptr(d), 0)
+	return status&windows.DN_NEED_RESTART != 0 || status&windows.DN_HAS_PROBLEM != 0 && problem == problemNeedsRestart, err
+}
+
+// SoftwareComponents returns the children that hold the device's separately installed software.
+func (d Device) SoftwareComponents() []Device {
+	var children []Device
+	step := getChild
+	for range maxChildren {
+		var next Device
+		if call(step, uintptr(unsafe.Pointer(&next)), uintptr(d), 0) != nil || next == 0 {
+			break
+		}
+		if d, step = next, getSibling; property[windows.GUID](d, &classProperty) == softwareComponentClass {
+			children = append(children, d)
+		}
+	}
+	return children
+}
+
+// LUID returns the number by which DXGI knows a display adapter, or zero.
+func (d Device) LUID() windows.LUID { return property[windows.LUID](d, &luidProperty) }
+
+// DriverKey opens the key that the device's INF file calls HKR.
+func (d Device) DriverKey() (registry.Key, error) {
+	const openExisting, softwareKey = 1, 1
+	var key registry.Key
+	err := call(openKey, uintptr(d), registry.QUERY_VALUE, 0, openExisting, uintptr(unsafe.Pointer(&key)), softwareKey)
+	if err == nil && key == 0 {
+		err = windows.CR_NO_SUCH_REGISTRY_KEY
+	}
+	return key, err
+}
+
+// property returns zero for a property that the device lacks.
+func property[T any](device Device, key *propertyKey) T {
+	var value, zero T
+	var kind uint32
+	size := uint32(unsafe.Sizeof(value))
+	err := call(getProperty, uintptr(device), uintptr(unsafe.Pointer(key)), uintptr(unsafe.Pointer(&kind)),
+		uintptr(unsafe.Pointer(&value)), uintptr(unsafe.Pointer(&size)), 0)
+	if err != nil {
+		return zero
+	}
+	return value
+}
+
+// Outputs start zeroed, since Wine's stubs succeed without writing them.
+//
+//go:uintptrescapes
+func call(function *windows.LazyProc, args ...uintptr) error {
+	if err := function.Find(); err != nil {
+		return err
+	}
+	if result, _, _ := function.Call(args...); uint32(result) != 0 {
+		return windows.CONFIGRET(result)
+	}
+	return nil
+}

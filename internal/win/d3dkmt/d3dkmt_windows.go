@@ -1,0 +1,116 @@
+// Package d3dkmt asks the display kernel for its adapters and their registry values.
+package d3dkmt
+
+import (
+	"errors"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+var (
+	gdi32            = windows.NewLazySystemDLL("gdi32.dll")
+	enumAdapters2    = gdi32.NewProc("D3DKMTEnumAdapters2")
+	queryAdapterInfo = gdi32.NewProc("D3DKMTQueryAdapterInfo")
+	closeAdapter     = gdi32.NewProc("D3DKMTCloseAdapter")
+)
+
+// Adapter is D3DKMT_ADAPTERINFO. Close it after use.
+type Adapter struct {
+	handle uint32
+	LUID   windows.LUID
+	_, _   uint32
+}
+
+// adapterList is D3DKMT_ENUMADAPTERS2.
+type adapterList struct {
+	count    uint32
+	adapters *Adapter
+}
+
+// adapterQuery is D3DKMT_QUERYADAPTERINFO.
+type adapterQuery struct {
+	handle uint32
+	kind   uint32
+	data   *registryQuery
+	size   uint32
+}
+
+// registryQuery is D3DDDI_QUERYREGISTRY_INFO. The value starts at output and runs past the end.
+type registryQuery struct {
+	key        uint32
+	flags      uint32
+	name       [windows.MAX_PATH]uint16
+	valueType  uint32
+	_          uint32
+	outputSize uint32
+	status     uint32
+	output     [4]uint16
+}
+
+const (
+	maxAdapters  = 1 << 10
+	maxValueSize = 1 << 20
+	attempts     = 4 // Adapters and values can change between asking for a size and using it.
+)
+
+// ErrNoValue says that an adapter has no value of that name and type.
+var ErrNoValue = errors.New("no such value")
+
+// Adapters opens every adapter. A system without these calls has none.
+func Adapters() ([]Adapter, error) {
+	if enumAdapters2.Find() != nil || queryAdapterInfo.Find() != nil || closeAdapter.Find() != nil {
+		return nil, nil
+	}
+	err := error(windows.STATUS_BUFFER_TOO_SMALL)
+	for attempt := 0; attempt < attempts && errors.Is(err, windows.STATUS_BUFFER_TOO_SMALL); attempt++ {
+		var list adapterList
+		if err = call(enumAdapters2, &list); err != nil {
+			continue
+		}
+		if list.count == 0 {
+			return nil, nil
+		}
+		adapters := make([]Adapter, min(list.count, maxAdapters))
+		list = adapterList{count: uint32(len(adapters)), adapters: &adapters[0]}
+		if err = call(enumAdapters2, &list); err == nil {
+			return adapters[:min(list.count, uint32(len(adapters)))], nil
+		}
+	}
+	return nil, err
+}
+
+// Close releases the adapter's handle.
+func (a Adapter) Close() { _ = call(closeAdapter, &a.handle) }
+
+// Paths reads a string or multi-string value of the adapter's key. The kernel
+// translates the paths in it, for a container or a virtual machine.
+func (a Adapter) Paths(name string, valueType uint32) ([]uint16, error) {
+	const queryRegistry, adapterKey, translatePath = 48, 1, 1
+	const success, overflow = 0, 1
+	valueSize := uint32(0)
+	for range attempts {
+		size := uint32(unsafe.Sizeof(registryQuery{})) + valueSize
+		query := (*registryQuery)(unsafe.Pointer(&make([]uint64, size/8+1)[0]))
+		query.key, query.flags, query.valueType = adapterKey, translatePath, valueType
+		copy(query.name[:], windows.StringToUTF16(name))
+		err := call(queryAdapterInfo, &adapterQuery{handle: a.handle, kind: queryRegistry, data: query, size: size})
+		switch {
+		case err != nil || query.status != success && query.status != overflow:
+			return nil, ErrNoValue
+		case query.outputSize > maxValueSize:
+			return nil, errors.New("it is over 1 MiB")
+		case query.status == success:
+			return unsafe.Slice(&query.output[0], min(query.outputSize, valueSize+uint32(unsafe.Sizeof(query.output)))/2), nil
+		}
+		valueSize = query.outputSize
+	}
+	return nil, errors.New("its size keeps changing")
+}
+
+func call[T any](function *windows.LazyProc, argument *T) error {
+	if status, _, _ := function.Call(uintptr(unsafe.Pointer(argument))); int32(status) < 0 {
+		return windows.NTStatus(status)
+	}
+	return nil
+}

@@ -1,0 +1,73 @@
+package registry
+
+import (
+	"cmp"
+	"slices"
+
+	"golang.org/x/sys/windows"
+	winreg "golang.org/x/sys/windows/registry"
+
+	"clmux/internal/skip"
+	"clmux/internal/win/dxgi"
+)
+
+// adapterDriver is a driver that a display adapter names.
+type adapterDriver struct {
+	Entry
+	adapter windows.LUID // zero if it is not known
+}
+
+func driverValueName() string {
+	if isWow64() {
+		return "OpenCLDriverNameWow"
+	}
+	return "OpenCLDriverName"
+}
+
+// namedDrivers returns an entry for each string of a value, which need not be terminated.
+func namedDrivers(origin string, adapter windows.LUID, kind uint32, text []uint16) []adapterDriver {
+	var drivers []adapterDriver
+	for len(text) > 0 && text[0] != 0 && (kind == winreg.MULTI_SZ || drivers == nil) {
+		drivers = append(drivers, adapterDriver{Entry{Origin: origin, Library: windows.UTF16ToString(text)}, adapter})
+		end := slices.Index(text, 0)
+		if end < 0 {
+			break
+		}
+		text = text[end+1:]
+	}
+	if drivers == nil {
+		return skippedAdapter(origin, skip.Because(skip.Empty, "the value names no library"))
+	}
+	return drivers
+}
+
+func skippedAdapter(origin string, fault *skip.Error) []adapterDriver {
+	return []adapterDriver{{Entry: Entry{Origin: origin, Skip: fault}}}
+}
+
+// inPreferredOrder sorts by DXGI's preference. Both sources see the same
+// adapters, and adapters share drivers, so a repeat is dropped without a word.
+func inPreferredOrder(drivers []adapterDriver) []Entry {
+	spelling, libraries := speller(), map[string]bool{}
+	for i := range drivers {
+		if driver := &drivers[i]; driver.Skip == nil {
+			driver.Library = spelling(driver.Library)
+			libraries[foldName(driver.Library)] = true
+		}
+	}
+	// Loading DXGI takes time, and can wake a sleeping GPU.
+	if len(libraries) > 1 {
+		preference := dxgi.Preference()
+		rank := func(d adapterDriver) uint { return uint(slices.Index(preference, d.adapter)) } // The unknown come last.
+		slices.SortStableFunc(drivers, func(a, b adapterDriver) int { return cmp.Compare(rank(a), rank(b)) })
+	}
+	var entries []Entry
+	for _, driver := range drivers {
+		if name := foldName(driver.Library); driver.Skip != nil {
+			entries = append(entries, driver.Entry)
+		} else if libraries[name] {
+			entries, libraries[name] = append(entries, driver.Entry), false
+		}
+	}
+	return entries
+}

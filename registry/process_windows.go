@@ -1,0 +1,50 @@
+package registry
+
+import (
+	"path/filepath"
+	"sync"
+
+	winreg "golang.org/x/sys/windows/registry"
+
+	"clmux/internal/native"
+)
+
+// CurrentProcess describes this process, which is privileged at high integrity or above.
+func CurrentProcess() Process {
+	return Process{
+		LookupEnv:  native.Getenv,
+		Privileged: native.Privileged(),
+		Names:      func() []string { return []string{filepath.Base(native.ProgramPath())} },
+	}
+}
+
+// SystemFolder holds the machine's settings. It is under Program Files, since
+// any user could create it under ProgramData.
+func (p Process) SystemFolder() string {
+	if root := p.PathVariable("CLMUX_SYSROOT"); root != "" {
+		return filepath.Join(root, "Program Files", "OpenCL")
+	}
+	return filepath.Join(programFiles(), "OpenCL")
+}
+
+// UserFolder is the user's counterpart of SystemFolder, or "" if there is none to heed.
+func (p Process) UserFolder() string {
+	if data := p.PathVariable("APPDATA"); filepath.IsAbs(data) {
+		return filepath.Join(data, "OpenCL")
+	}
+	return ""
+}
+
+// programFiles is the same for 32- and 64-bit processes, and no variable sways it.
+var programFiles = sync.OnceValue(func() string {
+	const fallback = `C:\Program Files`
+	key, err := winreg.OpenKey(winreg.LOCAL_MACHINE, `SOFTWARE\Microsoft\Windows\CurrentVersion`, winreg.QUERY_VALUE|winreg.WOW64_64KEY)
+	if err != nil {
+		return fallback
+	}
+	defer func() { _ = key.Close() }()
+	if folder, _, _ := key.GetStringValue("ProgramFilesDir"); filepath.IsAbs(folder) {
+		return folder
+	}
+	return fallback
+})

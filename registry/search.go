@@ -1,0 +1,129 @@
+package registry
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"strings"
+
+	"clmux/internal/files"
+	"clmux/internal/skip"
+)
+
+const (
+	driverEnding = ".icd"
+	layerEnding  = ".lay"
+	separator    = string(filepath.Separator)
+)
+
+// Drivers returns every registered driver, in search order.
+func Drivers(p Process) []Entry {
+	found := search{ending: driverEnding, entries: listed(p, "OCL_ICD_FILENAMES", true)}
+	found.entries = append(found.entries, ignored(p, "OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH", "CLMUX_SYSROOT")...)
+	vendors := p.PathVariable("OCL_ICD_VENDORS")
+	switch {
+	case vendors == "":
+		found.entries = append(found.entries, systemDrivers()...)
+		for _, folder := range VendorFolders(p) {
+			found.addFolder(folder, p.PathVariable("OPENCL_VENDOR_PATH") != "")
+		}
+	case files.KindOf(vendors) != files.Absent: // One path, even if it has a colon in it.
+		found.addVendor(p, vendors)
+	default:
+		for _, item := range splitPaths(vendors) {
+			found.addVendor(p, item)
+		}
+	}
+	return settle(found.entries)
+}
+
+// Layers returns every registered layer, the one nearest the driver first.
+func Layers(p Process) []Entry {
+	found := search{ending: layerEnding, entries: append(systemLayers(), ignored(p, "OPENCL_LAYER_PATH")...)}
+	if folder := p.PathVariable("OPENCL_LAYER_PATH"); folder != "" {
+		found.addFolder(folder, true)
+	} else {
+		found.addFolder(p.SystemFolder()+separator+"layers", false)
+	}
+	return settle(append(found.entries, listed(p, "OPENCL_LAYERS", false)...))
+}
+
+// VendorFolders returns the folders searched for .icd files when OCL_ICD_VENDORS is not set.
+func VendorFolders(p Process) []string {
+	if folder := p.PathVariable("OPENCL_VENDOR_PATH"); folder != "" {
+		return []string{folder}
+	}
+	var folders []string
+	if user := p.UserFolder(); user != "" {
+		folders = append(folders, user+separator+"vendors")
+	}
+	return append(append(folders, p.SystemFolder()+separator+"vendors"), sharedVendorFolders(p)...)
+}
+
+type search struct {
+	ending  string
+	entries []Entry
+	first   map[string]string // the path that masks each file name
+}
+
+// addVendor adds one item of OCL_ICD_VENDORS.
+func (s *search) addVendor(p Process, item string) {
+	switch {
+	case files.KindOf(item) == files.Folder:
+		s.addFolder(item, true)
+	case strings.HasSuffix(foldName(item), driverEnding):
+		s.entries = append(s.entries, ReadEntry(locateVendorFile(p, item)))
+	default:
+		s.entries = append(s.entries, Entry{Origin: "OCL_ICD_VENDORS", Library: item})
+	}
+}
+
+// locateVendorFile looks for a bare name in the vendor folders before the current one.
+func locateVendorFile(p Process, name string) string {
+	if !hasFolder(name) {
+		for _, folder := range VendorFolders(p) {
+			if path := folder + separator + name; files.KindOf(path) != files.Absent {
+				return path
+			}
+		}
+	}
+	return name
+}
+
+// addFolder adds a folder's files. Only a folder that the user named is missed when absent.
+func (s *search) addFolder(folder string, named bool) {
+	names, err := files.List(folder)
+	if err != nil && (named || !errors.Is(err, fs.ErrNotExist)) {
+		s.entries = append(s.entries, Entry{Origin: folder, Skip: skip.From(err, skip.Unreadable)})
+	}
+	if s.first == nil {
+		s.first = map[string]string{}
+	}
+	for _, name := range names {
+		if !strings.HasSuffix(foldName(name), s.ending) {
+			continue
+		}
+		path := strings.TrimSuffix(folder, separator) + separator + name
+		if first, masked := s.first[foldName(name)]; masked {
+			s.entries = append(s.entries, Entry{Origin: path, File: name, Skip: skip.Because(skip.Masked, "by "+first)})
+			continue
+		}
+		s.first[foldName(name)] = path
+		s.entries = append(s.entries, ReadEntry(path))
+	}
+}
+
+func hasFolder(name string) bool { return strings.ContainsAny(name, "/"+separator) }
+
+// ReadEntry reads one .icd or .lay file.
+func ReadEntry(path string) Entry {
+	entry := Entry{Origin: path, File: filepath.Base(path)}
+	content, err := files.ReadSmall(path, MaxFileSize)
+	if err == nil {
+		entry.Library, err = parseLibraryName(content, func(name string) bool { return files.KindOf(name) == files.Regular })
+	}
+	if err != nil {
+		entry.Skip = skip.From(err, skip.Unreadable)
+	}
+	return entry
+}

@@ -1,0 +1,57 @@
+package registry
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"clmux/internal/files"
+	"clmux/internal/native"
+	"clmux/internal/skip"
+)
+
+// systemDrivers returns what Windows has registered: the adapters' drivers in
+// DXGI's order, then OpenCLOn12, then the Vendors key.
+func systemDrivers() []Entry {
+	name := driverValueName()
+	adapters := inPreferredOrder(append(kernelAdapterDrivers(name), deviceTreeDrivers(name)...))
+	return slices.Concat(adapters, appPackageDrivers(), vendorsKeyDrivers())
+}
+
+func sharedVendorFolders(Process) []string { return nil }
+
+// foldName gives file names that the system takes for one the same spelling.
+func foldName(name string) string { return strings.ToLower(name) }
+
+// settle keeps a registration from depending on the current folder, and spells
+// each library as its first entry does, so that it counts as one everywhere.
+func settle(entries []Entry) []Entry {
+	spelling := speller()
+	for i := range entries {
+		entry := &entries[i]
+		fromVariable := entry.File == "" && !strings.Contains(entry.Origin, separator)
+		switch {
+		case entry.Skip != nil:
+		case !fromVariable && strings.ContainsAny(entry.Library, `\/:`) && !filepath.IsAbs(entry.Library):
+			entry.Skip = skip.Because(skip.Malformed, entry.Library+" depends on the current folder; give its full path")
+		default:
+			entry.Library = spelling(entry.Library)
+		}
+	}
+	return entries
+}
+
+// speller returns a function that gives, for any name of a library, the first that it was given.
+func speller() func(library string) string {
+	first := map[files.Identity]string{}
+	return func(library string) string {
+		identity, known := files.Identify(native.Locate(library))
+		if !known {
+			return library
+		}
+		if _, seen := first[identity]; !seen {
+			first[identity] = library
+		}
+		return first[identity]
+	}
+}
