@@ -1,0 +1,10 @@
+// Command clmux lists, tests and configures the OpenCL drivers of this machine.
+package main
+
+import (
+	"os"
+
+	"clmux/internal/tool/cli"
+)
+
+func main() { os.Exit(cli.Main(os.Args[1:])) }

@@ -1,0 +1,171 @@
+// Package child runs the tool again, as a process that may crash or hang. The
+// child reports over a pipe of its own, apart from whatever else it prints.
+package child
+
+import (
+	"bytes"
+	"context"
+	"encoding/gob"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"time"
+)
+
+// Command is the first argument of a child.
+const Command = "__child"
+
+// linger bounds the wait for pipes that a process outside the child's group holds open.
+const linger = time.Second
+
+// Reaction is what the parent makes of a report.
+type Reaction int
+
+// The reactions.
+const (
+	Wait    Reaction = iota // the clock runs on
+	Renew                   // the time limit starts again
+	Dismiss                 // nothing more is needed of the child
+)
+
+// Ending is how a child ended. It is zero for one that was dismissed or exited with 0.
+type Ending struct {
+	TimedOut bool
+	// Signal names the signal, or on Windows the exception, that ended the child.
+	Signal string
+	Code   int
+	// Output is the end of what it wrote to its standard output and error.
+	Output string
+}
+
+// Run gives a request to a new child, and passes on its reports until it ends.
+// The child and all that it started are killed before Run returns.
+func Run[Report any](ctx context.Context, request any, limit time.Duration, react func(Report) Reaction) (Ending, error) {
+	p, err := start(request)
+	if err != nil {
+		return Ending{}, fmt.Errorf("cannot start a child process: %w", err)
+	}
+	defer p.close()
+	reports := decode[Report](p)
+	clock := time.NewTimer(limit)
+	defer clock.Stop()
+	exited := p.exited
+	for reports != nil || exited != nil {
+		select {
+		case report, open := <-reports:
+			if !open {
+				reports = nil
+				continue
+			}
+			if reaction := react(report); reaction == Dismiss {
+				return Ending{}, nil
+			} else if reaction == Renew && exited != nil {
+				clock.Reset(limit)
+			}
+		case <-exited:
+			exited = nil
+			p.group.kill()
+			clock.Reset(linger)
+		case <-clock.C:
+			if exited != nil {
+				p.group.kill()
+				return Ending{TimedOut: true, Output: p.output.text()}, nil
+			}
+			reports = nil
+		case <-ctx.Done():
+			return Ending{}, ctx.Err()
+		}
+	}
+	ending := endingOf(p.command.ProcessState)
+	ending.Output = p.output.text()
+	return ending, nil
+}
+
+type process struct {
+	command *exec.Cmd
+	group   *group
+	reports *os.File
+	output  *tail
+	exited  chan struct{}
+	closed  chan struct{}
+}
+
+func start(request any) (*process, error) {
+	self, err := os.Executable()
+	if err != nil {
+		self = os.Args[0] // There is no /proc.
+	}
+	var input bytes.Buffer
+	if err := gob.NewEncoder(&input).Encode(request); err != nil {
+		return nil, err
+	}
+	reports, reportsEnd, reportsErr := os.Pipe()
+	output, outputEnd, outputErr := os.Pipe()
+	defer reportsEnd.Close()
+	defer outputEnd.Close()
+	p := &process{command: exec.Command(self, Command), reports: reports, exited: make(chan struct{}), closed: make(chan struct{})}
+	p.command.Stdin, p.command.Stdout, p.command.Stderr = &input, outputEnd, outputEnd
+	if err = errors.Join(reportsErr, outputErr); err == nil {
+		p.group, err = startInGroup(p.command, reportsEnd)
+	}
+	if err != nil {
+		reports.Close()
+		output.Close()
+		return nil, err
+	}
+	p.output = keepTail(output)
+	go func() {
+		_ = p.command.Wait() // ProcessState says it all.
+		close(p.exited)
+	}()
+	return p, nil
+}
+
+// close does not wait for the child: one stuck in a kernel driver may never end.
+func (p *process) close() {
+	p.group.kill()
+	close(p.closed)
+}
+
+func decode[Report any](p *process) <-chan Report {
+	reports := make(chan Report)
+	go func() {
+		defer close(reports)
+		defer p.reports.Close()
+		for decoder := gob.NewDecoder(p.reports); ; {
+			var report Report
+			if decoder.Decode(&report) != nil {
+				return
+			}
+			select {
+			case reports <- report:
+			case <-p.closed:
+				return
+			}
+		}
+	}()
+	return reports
+}
+
+// Attach is the child's side of Run, given the arguments after Command. It reads
+// the request, and leaves the process to die of a fault as a C program would.
+func Attach[Report any](args []string, request any) (send func(Report), err error) {
+	var pipe io.Writer
+	if pipe, err = inheritedPipe(args); err != nil {
+		return nil, err
+	}
+	if err := gob.NewDecoder(os.Stdin).Decode(request); err != nil {
+		return nil, err
+	}
+	exposeFaults()
+	encoder := gob.NewEncoder(pipe)
+	return func(report Report) {
+		if encoder.Encode(report) != nil {
+			os.Exit(1) // Nobody is listening.
+		}
+	}, nil
+}
+
+var errNoParent = errors.New("only clmux itself runs " + Command)

@@ -1,0 +1,45 @@
+package child
+
+import (
+	"fmt"
+
+	"golang.org/x/sys/windows"
+
+	"clmux/internal/native"
+)
+
+var exceptionNames = map[uint32]string{
+	0x80000003: "EXCEPTION_BREAKPOINT",
+	0xC0000005: "EXCEPTION_ACCESS_VIOLATION",
+	0xC0000006: "EXCEPTION_IN_PAGE_ERROR",
+	0xC000001D: "EXCEPTION_ILLEGAL_INSTRUCTION",
+	0xC0000094: "EXCEPTION_INT_DIVIDE_BY_ZERO",
+	0xC00000FD: "EXCEPTION_STACK_OVERFLOW",
+	0xC0000374: "STATUS_HEAP_CORRUPTION",
+	0xC0000409: "STATUS_STACK_BUFFER_OVERRUN",
+	0xE06D7363: "a C++ exception",
+}
+
+// exceptionName returns "" for an exit code that is no exception, such as -1.
+func exceptionName(code uint32) string {
+	const severityError = 0xC
+	if name := exceptionNames[code]; name != "" || code>>28 != severityError {
+		return name
+	}
+	return fmt.Sprintf("exception 0x%08X", code)
+}
+
+// exposeFaults makes an unhandled exception's code the exit code, with neither
+// a dialog nor Go's traceback.
+func exposeFaults() {
+	windows.SetErrorMode(windows.SEM_FAILCRITICALERRORS | windows.SEM_NOGPFAULTERRORBOX | windows.SEM_NOOPENFILEERRORBOX)
+	filter := windows.NewCallback(func(pointers uintptr) uintptr {
+		record := *native.At[uintptr](pointers)
+		_ = windows.TerminateProcess(windows.CurrentProcess(), *native.At[uint32](record))
+		return 0
+	})
+	_, _, _ = windows.NewLazySystemDLL("kernel32.dll").NewProc("SetUnhandledExceptionFilter").Call(filter)
+}
+
+// TakenSignals returns nothing: Windows has no signal handlers to take.
+func TakenSignals() []string { return nil }

@@ -1,0 +1,62 @@
+package child
+
+import (
+	"runtime/debug"
+	"strconv"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	lastSignal = 64
+	// The C library keeps these for its threads.
+	firstReserved, lastReserved = 32, 34
+)
+
+// disposition is large enough for the kernel's struct sigaction, which begins with the handler.
+type disposition [8]uintptr
+
+func sigaction(signal unix.Signal, set, old *disposition) {
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, uintptr(signal),
+		uintptr(unsafe.Pointer(set)), uintptr(unsafe.Pointer(old)), lastSignal/8, 0, 0)
+}
+
+func programSignals(yield func(unix.Signal) bool) {
+	for signal := unix.Signal(1); signal <= lastSignal; signal++ {
+		if (signal < firstReserved || signal > lastReserved) && !yield(signal) {
+			return
+		}
+	}
+}
+
+// exposeFaults takes away Go's handlers, which would turn a crash into a
+// traceback and exit status 2, and whatever mask the tool inherited.
+func exposeFaults() {
+	debug.SetGCPercent(-1) // The collector stops goroutines with a signal.
+	for signal := range programSignals {
+		sigaction(signal, &disposition{}, nil)
+	}
+	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil)
+	// One byte, unlike none, also stops a core dump that would go to a program.
+	_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{Cur: 1, Max: 1})
+}
+
+// TakenSignals names the signals that have been handled or ignored since Attach.
+func TakenSignals() []string {
+	var names []string
+	for signal := range programSignals {
+		var current disposition
+		if sigaction(signal, nil, &current); current[0] != 0 {
+			names = append(names, signalName(signal))
+		}
+	}
+	return names
+}
+
+func signalName(signal unix.Signal) string {
+	if name := unix.SignalName(signal); name != "" {
+		return name
+	}
+	return "signal " + strconv.Itoa(int(signal))
+}

@@ -1,0 +1,66 @@
+// Package install finds the library that was built or installed with the tool.
+package install
+
+import (
+	"debug/buildinfo"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+
+	"clmux/internal/files"
+)
+
+// Tool returns the tool's own path with links resolved, or "".
+func Tool() string {
+	path, err := os.Executable()
+	if err == nil {
+		path, _ = filepath.EvalSymlinks(path)
+	}
+	return path
+}
+
+// Library returns the path of the clmux library for a GOARCH, or "". It looks
+// beside the tool and in its prefix, where another loader may have the same name.
+func Library(arch string) string {
+	tool := Tool()
+	if tool == "" {
+		return ""
+	}
+	for _, folder := range libraryFolders(filepath.Dir(tool), arch) {
+		if path := filepath.Join(folder, LibraryName); builtFor(path) == arch {
+			return path
+		}
+	}
+	return ""
+}
+
+// IsClmux reports whether a file is a clmux library, of any release.
+func IsClmux(path string) bool { return builtFor(path) != "" }
+
+// builtFor returns the GOARCH of a clmux library, and "" for any other file.
+func builtFor(path string) string {
+	file, _, err := files.OpenRegular(path)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	info, err := buildinfo.Read(file)
+	own, known := debug.ReadBuildInfo()
+	if err != nil || !known || info.Main.Path != own.Main.Path {
+		return ""
+	}
+	for _, setting := range info.Settings {
+		if setting.Key == "GOARCH" {
+			return setting.Value
+		}
+	}
+	return ""
+}
+
+// Triplet returns the name of Debian's library folder for a GOARCH, or "".
+func Triplet(arch string) string {
+	return map[string]string{
+		"amd64": "x86_64-linux-gnu", "386": "i386-linux-gnu", "arm64": "aarch64-linux-gnu", "arm": "arm-linux-gnueabihf",
+		"riscv64": "riscv64-linux-gnu", "ppc64le": "powerpc64le-linux-gnu", "s390x": "s390x-linux-gnu", "loong64": "loongarch64-linux-gnu",
+	}[arch]
+}

@@ -1,0 +1,102 @@
+package trial
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"runtime"
+	"slices"
+	"strings"
+
+	"clmux/icd"
+	"clmux/icd/translate"
+	"clmux/internal/cl"
+	"clmux/loader"
+)
+
+// Values of param_name that only the tool asks for.
+const (
+	deviceComputeUnits      = 0x1002
+	deviceGlobalMemorySize  = 0x101F
+	deviceAvailable         = 0x1027
+	deviceCompilerAvailable = 0x1028
+	deviceDriverVersion     = 0x102D
+	deviceUUID              = 0x106A
+	devicePCIBusInfo        = 0x410F
+)
+
+func (s *server) describePlatform(platform loader.Platform, firstIndex int) Platform {
+	driver := slices.Index(s.Drivers, platform.Entry)
+	s.enter(Step{Index: driver, Stage: loader.StageDevices})
+	described := Platform{Driver: driver, Name: platform.Name, Version: platform.VersionText, Default: platform.Platform == s.snapshot.Default}
+	position := slices.Index(platform.Vendor.Driver.Platforms, platform.Platform)
+	for i, device := range loader.ListDevices(platform.Platform, firstIndex) {
+		if platform.Visible != nil {
+			visible := slices.IndexFunc(platform.Visible, func(d loader.Device) bool { return d.ID == device.ID })
+			if visible < 0 {
+				continue
+			}
+			device = platform.Visible[visible]
+		}
+		found := Device{
+			Place: Place{Driver: driver, Platform: position, Device: i},
+			Index: device.Index, Type: device.Type, Name: strings.TrimSpace(device.Name), Extensions: device.Extensions,
+		}
+		if s.Describe {
+			found.describe(platform.Platform, device.ID)
+		}
+		described.Devices = append(described.Devices, found)
+	}
+	if s.Describe {
+		described.Vendor, _ = platform.Text(cl.PlatformVendor)
+		described.Gaps = s.gaps(platform.Platform)
+	}
+	return described
+}
+
+func (d *Device) describe(platform *icd.Platform, id uintptr) {
+	ask := func(param uint64) (answer []byte) {
+		platform.Vendor.WithInfo(cl.GetDeviceInfo, func(bytes []byte) { answer = slices.Clone(bytes) }, uint64(id), param)
+		return answer
+	}
+	isZero := func(answer []byte) bool { return len(answer) > 0 && slices.Max(answer) == 0 }
+
+	d.Version = platform.DeviceText(id, cl.DeviceVersion)
+	d.DriverVersion = platform.DeviceText(id, deviceDriverVersion)
+	d.ComputeUnits = platform.DeviceNumber(id, deviceComputeUnits)
+	d.Memory = platform.DeviceNumber(id, deviceGlobalMemorySize)
+	d.Unavailable, d.NoCompiler = isZero(ask(deviceAvailable)), isZero(ask(deviceCompilerAvailable))
+	if slices.Contains(d.Extensions, "cl_khr_device_uuid") {
+		if uuid := ask(deviceUUID); !isZero(uuid) {
+			d.UUID = hex.EncodeToString(uuid)
+		}
+	}
+	if slices.Contains(d.Extensions, "cl_khr_pci_bus_info") {
+		var bus struct{ Domain, Bus, Device, Function uint32 }
+		answer := ask(devicePCIBusInfo)
+		if _, err := binary.Decode(answer, binary.NativeEndian, &bus); err == nil && !isZero(answer) {
+			d.PCIAddress = fmt.Sprintf("%04x:%02x:%02x.%x", bus.Domain, bus.Bus, bus.Device, bus.Function)
+		}
+	}
+}
+
+var verdictWords = map[icd.Verdict]string{icd.Null: "null", icd.PastEnd: "past the table's end", icd.Fatal: "fatal"}
+
+func (s *server) gaps(platform *icd.Platform) []Gap {
+	var gaps []Gap
+	translator := translate.For(platform.Vendor)
+	for slot := range cl.Slot(cl.SlotCount) {
+		function := &cl.Functions[slot]
+		byLoader := slot == cl.GetPlatformIDs || slot == cl.UnloadCompiler || slot == cl.GetExtensionFunctionAddress
+		if platform.Vendor.Has(slot) || byLoader || function.Windows && runtime.GOOS != "windows" {
+			continue
+		}
+		gaps = append(gaps, Gap{
+			Function:   function.Name,
+			Why:        verdictWords[platform.Vendor.Verdicts[slot]],
+			Translated: s.loader.Settings.Translate && function.Translatable && translator.Offers(slot),
+			Claimed:    !function.Extension && function.Since <= platform.Version,
+		})
+	}
+	return gaps
+}

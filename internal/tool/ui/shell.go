@@ -1,0 +1,65 @@
+package ui
+
+import (
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+
+	"clmux/internal/diag"
+)
+
+// Command joins words into a line that is safe to paste into this system's shell.
+func Command(words ...string) string {
+	quote := quotePOSIX
+	if runtime.GOOS == "windows" {
+		quote = quoteWindows
+	}
+	quoted := make([]string, len(words))
+	for i, word := range words {
+		quoted[i] = quote(word)
+	}
+	return strings.Join(quoted, " ")
+}
+
+// Clmux is Command for the tool, named as the user named it: it may not be on PATH.
+func Clmux(args ...string) string { return Command(append([]string{os.Args[0]}, args...)...) }
+
+func isPlain(word, punctuation string) bool {
+	return word != "" && !strings.ContainsFunc(word, func(r rune) bool {
+		return (r < 'a' || r > 'z') && (r < 'A' || r > 'Z') && (r < '0' || r > '9') && !strings.ContainsRune(punctuation, r)
+	})
+}
+
+func quotePOSIX(word string) string {
+	switch {
+	case isPlain(word, "-_./:,+@=") && word[0] != '=':
+		return word
+	case diag.Escape(word) == word:
+		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+	}
+	// Octal for all else leaves no quote for a shell without $'...' to trip on.
+	var quoted strings.Builder
+	for _, b := range []byte(word) {
+		if isPlain(string(rune(b)), "-_./ ") {
+			quoted.WriteByte(b)
+		} else {
+			fmt.Fprintf(&quoted, `\%03o`, b)
+		}
+	}
+	return "$'" + quoted.String() + "'"
+}
+
+// quoteWindows serves both cmd and PowerShell. No quoting keeps some characters
+// from both, so those become ?, which still matches where the word is a glob.
+func quoteWindows(word string) string {
+	if isPlain(word, `-_./:\`) {
+		return word
+	}
+	return `"` + strings.Map(func(r rune) rune {
+		if strings.ContainsRune("\"“”„%!$`", r) || diag.Escape(string(r)) != string(r) {
+			return '?'
+		}
+		return r
+	}, word) + `"`
+}

@@ -1,0 +1,5 @@
+package ui
+
+import "os"
+
+func enableSequences(*os.File) bool { return true }
