@@ -1,0 +1,56 @@
+package native
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
+
+	"clmux/internal/skip"
+)
+
+func TestReadingStopsAtAGuardPage(t *testing.T) {
+	page := os.Getpagesize()
+	memory, err := unix.Mmap(-1, 0, 2*page, unix.PROT_READ, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	require.NoError(t, err)
+	defer func() { require.NoError(t, unix.Munmap(memory)) }()
+	require.NoError(t, unix.Mprotect(memory[page:], unix.PROT_NONE))
+	guard := AddressOf(&memory[0]) + uintptr(page)
+
+	assert.Len(t, ReadableWords(guard-3*WordSize, 150), 3)
+	assert.Len(t, ReadableWords(guard-WordSize-1, 150), 1)
+	assert.Empty(t, ReadableWords(guard, 150))
+	assert.Empty(t, ReadableWords(0, 150))
+	assert.Empty(t, ReadableWords(^uintptr(7), 150))
+}
+
+func TestCodeIsToldFromData(t *testing.T) {
+	var addresses AddressMap
+	assert.True(t, addresses.IsCode(GlobalSymbol("getenv")))
+	assert.False(t, addresses.IsCode(GlobalSymbol("environ")))
+	assert.False(t, addresses.IsCode(NewBlock(8).Address))
+	assert.False(t, addresses.IsCode(42))
+
+	generated, err := unix.Mmap(-1, 0, 4096, unix.PROT_READ|unix.PROT_EXEC, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
+	require.NoError(t, err)
+	assert.True(t, addresses.IsCode(AddressOf(&generated[0])))
+}
+
+func TestLoadErrorsNameWhatIsMissing(t *testing.T) {
+	for message, want := range map[string]skip.Error{
+		"libd.so: cannot open shared object file: No such file or directory":                  {Reason: skip.MissingLibrary, Missing: "libd.so"},
+		"libx.so: cannot open shared object file: No such file or directory":                  {Reason: skip.MissingDependency, Missing: "libx.so"},
+		"/l/libd.so: undefined symbol: f, version V1":                                         {Reason: skip.UndefinedSymbol, Missing: "f"},
+		"/l/libc.so.6: version `GLIBC_9' not found (required by /l/libd.so)":                  {Reason: skip.MissingDependency, Missing: "/l/libc.so.6"},
+		"libd.so: wrong ELF class: ELFCLASS32":                                                {Reason: skip.WrongArchitecture},
+		"libx.so: wrong ELF class: ELFCLASS32":                                                {Reason: skip.MissingDependency, Missing: "libx.so"},
+		"Error relocating /l/libd.so: f: symbol not found":                                    {Reason: skip.UndefinedSymbol, Missing: "f"},
+		"Error loading shared library libx.so: No such file or directory (needed by libd.so)": {Reason: skip.MissingDependency, Missing: "libx.so"},
+		"libd.so: cannot allocate memory in static TLS block":                                 {Reason: skip.LoadFailed},
+	} {
+		want.Detail = message
+		assert.Equal(t, &want, classifyLoadError("libd.so", message))
+	}
+}

@@ -1,0 +1,81 @@
+//go:build linux
+
+package settings
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+const failures = `clmux: clFinish(command_queue=0) = CL_INVALID_COMMAND_QUEUE
+clmux: clCreateKernel(program=0, kernel_name="two\nlines \x1b[2J%n", errcode_ret=0) = 0, CL_INVALID_PROGRAM
+clmux: clCreateKernel(program=0, kernel_name=0x8, errcode_ret=0) = 0, CL_INVALID_PROGRAM
+`
+
+func logging(t *testing.T, topics string) (*harness.Scenario, string) {
+	s := harness.New(t)
+	s.AddDriver(harness.Driver{Name: "fake"})
+	s.Env["CLMUX_DEBUG"] = topics
+	return s, harness.Program(t, "testdata/failing.c")
+}
+
+func TestErrorsLogsOnlyFailures(t *testing.T) {
+	s, program := logging(t, "errors")
+	assert.Equal(t, failures, s.Run(program).OK().Stderr)
+}
+
+func TestCallsLogsEveryCallWithItsTime(t *testing.T) {
+	s, program := logging(t, "calls")
+	lines := strings.Split(strings.TrimSpace(s.Run(program).OK().Stderr), "\n")
+	require.Len(t, lines, 5)
+	assert.Regexp(t, `^clmux: clGetDeviceIDs\(platform=0x\w+, device_type=0xffffffff, num_entries=1, devices=0x\w+, num_devices=0\) = CL_SUCCESS in \d+ ns$`, lines[1])
+}
+
+func TestTheLogIsAppendedToAFile(t *testing.T) {
+	s, program := logging(t, "errors")
+	s.Env["CLMUX_LOG"] = "relative.log"
+	s.Run(program).Silent()
+	s.Run(program).Silent()
+	content, err := os.ReadFile(s.Path("relative.log"))
+	require.NoError(t, err)
+	assert.Equal(t, failures+failures, string(content))
+}
+
+func TestALogFileAloneWritesNothing(t *testing.T) {
+	s, program := logging(t, "")
+	s.Env["CLMUX_LOG"] = s.Path("log")
+	s.Run(program).Silent()
+	assert.NoFileExists(t, s.Path("log"))
+}
+
+func TestAnUnusableLogFileFallsBackToStderr(t *testing.T) {
+	s, program := logging(t, "errors")
+	s.Env["CLMUX_LOG"] = "/absent/log"
+	assert.Equal(t, "clmux: cannot write the log to /absent/log: no such file or directory\n"+failures, s.Run(program).OK().Stderr)
+}
+
+func TestLoggingDoesNotGrowMemory(t *testing.T) {
+	s, _ := logging(t, "calls")
+	s.Env["CLMUX_LOG"] = os.DevNull
+	growth, err := strconv.Atoi(s.Run(harness.Program(t, "testdata/memory.c")).Silent().Lines("growth ")[0])
+	require.NoError(t, err)
+	assert.Less(t, growth, 512, "KiB")
+}
+
+func TestAFailedBuildLogsTheCompilersWords(t *testing.T) {
+	if os.Getenv("CLMUX_TEST_CC") != "" {
+		t.Skip("PoCL is installed for this machine's architecture only")
+	}
+	s := harness.New(t)
+	s.AddReal(harness.PoCL)
+	s.Env["CLMUX_DEBUG"] = "errors"
+	stderr := s.Run(harness.Program(t, "testdata/failing.c"), "build").OK().Stderr
+	assert.Regexp(t, `options="-w".* = CL_BUILD_PROGRAM_FAILURE\nclmux: build log: .*undeclared_name`, stderr)
+}
