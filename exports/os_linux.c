@@ -45,7 +45,7 @@ static int module_position(uintptr_t address)
 
 static void after_fork_in_child(void)
 {
-	clmux_forked = clmux_loading_began();
+	clmux_forked = clmux_loading_began() || clmux_go_is_running;
 }
 
 static void prepare_once(void)

@@ -22,7 +22,7 @@ extern FROM_LINKER struct go_signal {
 } clmux_go_signals[_NSIG] __asm__("runtime.sigtable");
 extern FROM_LINKER uint32_t clmux_go_os_init __asm__("os..inittask");
 
-static bool go_is_running;
+bool clmux_go_is_running;
 static __thread bool adopted __attribute__((tls_model("initial-exec")));
 
 // Go acts on a signal only as its table says. With no flags it installs no
@@ -117,7 +117,7 @@ static void start_runtime(void)
 
 cl_int clmux_os_start_go(void)
 {
-	if (go_is_running) return CL_SUCCESS;
+	if (clmux_go_is_running) return CL_SUCCESS;
 	// Go's threads inherit this mask and keep it.
 	sigset_t mask;
 	int cancellation;
@@ -126,7 +126,7 @@ cl_int clmux_os_start_go(void)
 	const cl_int status = hide_signals_from_go() ? clmux_secure_room() : CL_OUT_OF_HOST_MEMORY;
 	if (status == CL_SUCCESS) {
 		start_runtime();
-		CLMUX_RELEASE(go_is_running, true);
+		CLMUX_RELEASE(clmux_go_is_running, true);
 	}
 	pthread_setcancelstate(cancellation, NULL);
 	pthread_sigmask(SIG_SETMASK, &mask, NULL);
@@ -135,7 +135,7 @@ cl_int clmux_os_start_go(void)
 
 bool clmux_os_enter_go(enum clmux_task task, clmux_call *call)
 {
-	if (clmux_forked || !CLMUX_ACQUIRE(go_is_running)) return false;
+	if (clmux_forked || !CLMUX_ACQUIRE(clmux_go_is_running)) return false;
 	// Cancellation cannot unwind Go's frames.
 	int cancellation;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);

@@ -44,6 +44,7 @@ func (l *Loader) LoadLayers(entries []registry.Entry, base *cl.Table) []Layer {
 }
 
 func (l *Loader) loadLayer(layer *Layer, target *cl.Table, seen origins) error {
+	l.announce(layer.Entry, StageLoad)
 	library, err := seen.open(layer.Entry)
 	if err != nil {
 		return err

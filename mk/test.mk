@@ -1,6 +1,7 @@
-.PHONY: test test-packages lint
+.PHONY: test test-all repeat test-packages lint
 
-# Other files add what their tests need, and the build targets that those tests use.
+# Other files add the packages that their tests need, the targets that build
+# what those tests use, and any further targets to run (TEST_STEPS).
 TEST_PACKAGES += gcc-i686-linux-gnu libc6-dev-i386-cross gcc-aarch64-linux-gnu libc6-dev-arm64-cross
 TEST_PACKAGES += gcc-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32
 TEST_BUILDS += all
@@ -9,6 +10,16 @@ test: test-packages
 	$(MAKE) $(TEST_BUILDS)
 	$(MAKE) lint
 	$(GO) test -count=1 -timeout 18m ./...
+	$(if $(TEST_STEPS),$(MAKE) $(TEST_STEPS))
+
+# The slow tests too.
+test-all: test
+	@mk/need $(TEST_ALL_PACKAGES)
+	$(MAKE) repeat $(TEST_ALL_STEPS)
+
+# A race with the host shows only now and then.
+repeat: all
+	$(GO) test -count=200 -failfast -timeout 2h ./tests/host
 
 test-packages:
 	@mk/need $(TEST_PACKAGES)

@@ -71,7 +71,7 @@ func (s *search) addVendor(p Process, item string) {
 	switch {
 	case files.KindOf(item) == files.Folder:
 		s.addFolder(item, true)
-	case strings.HasSuffix(foldName(item), driverEnding):
+	case hasEnding(item, driverEnding):
 		s.entries = append(s.entries, ReadEntry(locateVendorFile(p, item)))
 	default:
 		s.entries = append(s.entries, Entry{Origin: "OCL_ICD_VENDORS", Library: item})
@@ -100,7 +100,7 @@ func (s *search) addFolder(folder string, named bool) {
 		s.first = map[string]string{}
 	}
 	for _, name := range names {
-		if !strings.HasSuffix(foldName(name), s.ending) {
+		if !hasEnding(name, s.ending) {
 			continue
 		}
 		path := strings.TrimSuffix(folder, separator) + separator + name
@@ -127,3 +127,6 @@ func ReadEntry(path string) Entry {
 	}
 	return entry
 }
+
+// hasEnding ignores letter case: some tools save VENDOR.ICD.
+func hasEnding(name, ending string) bool { return strings.EqualFold(filepath.Ext(name), ending) }

@@ -123,3 +123,10 @@ func FuzzParseSettings(f *testing.F) {
 		}
 	})
 }
+
+func TestAFileEndingMayBeInCapitals(t *testing.T) {
+	folder := t.TempDir()
+	require.NoError(t, os.WriteFile(folder+"/VENDOR.ICD", []byte("lib.so"), 0o644))
+	entries := Drivers(processWith(t, "app", "", "", map[string]string{"OCL_ICD_VENDORS": folder}))
+	assert.Equal(t, []Entry{{Origin: folder + "/VENDOR.ICD", File: "VENDOR.ICD", Library: "lib.so"}}, entries)
+}
