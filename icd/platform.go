@@ -119,6 +119,7 @@ func (h handshake) finishVendors() {
 			}
 		}
 		vendor.applyQuirks()
+		h.vetter.findEquivalents(vendor)
 	}
 }
 

@@ -2,6 +2,7 @@ package icd
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"clmux/internal/cl"
@@ -14,37 +15,50 @@ type Quirk struct {
 	Platform string
 	// Marker precedes the release in the platform's version string.
 	Marker string
-	// FixedIn is the first release without the fault, or 0 if there is none.
+	// Since is the first release with the fault.
+	Since cl.Version
+	// FixedIn is the first release not known to have it, or 0 if every one is taken to.
 	FixedIn cl.Version
 	// Fatal slots are filled, but end the process.
-	Fatal           []cl.Slot
+	Fatal []cl.Slot
+	// Stubs are filled, but fail whatever they are given.
+	Stubs           []cl.Slot
 	RacyDeviceStart bool
 }
 
-// Quirks are the known faults.
+const majorRelease cl.Version = 1 << 22
+
+// Quirks are the known faults, as the source of each release shows them.
 var Quirks = []Quirk{
-	{Platform: poclName, Marker: "pocl ", Fatal: []cl.Slot{cl.EnqueueWaitForEvents}},
+	{Platform: poclName, Marker: "pocl ", FixedIn: 3 * majorRelease, Fatal: []cl.Slot{cl.CreateFromGLTexture2D, cl.CreateFromGLTexture3D}},
+	{Platform: poclName, Marker: "pocl ", FixedIn: 7 * majorRelease, Fatal: []cl.Slot{cl.EnqueueWaitForEvents}},
+	{Platform: poclName, Marker: "pocl ", Since: 7 * majorRelease, FixedIn: 8 * majorRelease, Stubs: []cl.Slot{cl.EnqueueWaitForEvents}},
 	{Platform: poclName, Marker: "pocl ", RacyDeviceStart: true},
 }
 
-func (q Quirk) appliesTo(platform *Platform) bool {
+// appliesTo takes a release that it cannot read for the oldest.
+func (q *Quirk) appliesTo(platform *Platform) bool {
 	if platform.Name != q.Platform {
 		return false
 	}
-	release, known := cl.VersionAfter(strings.ToLower(platform.VersionText), q.Marker)
-	return q.FixedIn == 0 || !known || release < q.FixedIn
+	release, _ := cl.VersionAfter(strings.ToLower(platform.VersionText), q.Marker)
+	return release >= q.Since && (q.FixedIn == 0 || release < q.FixedIn)
 }
 
 func (v *Vendor) applyQuirks() {
-	for _, quirk := range Quirks {
-		for _, platform := range v.Platforms {
-			if !quirk.appliesTo(platform) {
-				continue
-			}
+	for i := range Quirks {
+		if quirk := &Quirks[i]; slices.ContainsFunc(v.Platforms, quirk.appliesTo) {
 			v.RacyDeviceStart = v.RacyDeviceStart || quirk.RacyDeviceStart
-			for _, slot := range quirk.Fatal {
-				v.Functions[slot], v.Verdicts[slot] = 0, Fatal
-			}
+			v.withdraw(quirk.Fatal, Fatal)
+			v.withdraw(quirk.Stubs, Null)
+		}
+	}
+}
+
+func (v *Vendor) withdraw(slots []cl.Slot, verdict Verdict) {
+	for _, slot := range slots {
+		if v.Has(slot) {
+			v.Functions[slot], v.Verdicts[slot] = 0, verdict
 		}
 	}
 }

@@ -10,7 +10,7 @@ type Verdict uint8
 
 // The verdicts. A slot with one of the first three has no function.
 const (
-	Null       Verdict = iota // NULL, or pointing only back into a loader
+	Null       Verdict = iota // NULL, or holding nothing that does the work
 	PastEnd                   // the table ends before it
 	Fatal                     // filled, but known to end the process
 	Present                   // the driver's own
@@ -36,6 +36,8 @@ type Vendor struct {
 	Dispatch *cl.Table
 	// RacyDeviceStart marks a driver whose first clGetDeviceIDs must run alone.
 	RacyDeviceStart bool
+
+	equivalents [len(equivalents)]uintptr
 }
 
 func newVendor(driver *Driver, key uintptr) *Vendor {
@@ -66,8 +68,10 @@ func VetAnother(key uintptr, drivers []*Driver) *Vendor {
 	if owner := ownerOf(native.ReadableWords(key, int(coreEnd(cl.Version10))), drivers); owner != nil {
 		vendor.Driver, vendor.Platforms, vendor.Version = owner.Driver, owner.Platforms, owner.Version
 	}
-	newVetter(vendor.Driver).vetTable(vendor)
+	vetter := newVetter(vendor.Driver)
+	vetter.vetTable(vendor)
 	vendor.applyQuirks()
+	vetter.findEquivalents(vendor)
 	return vendor
 }
 

@@ -39,12 +39,37 @@ func (v *vetter) vetTable(vendor *Vendor) {
 			words = words[:slot]
 		}
 	}
+	// A driver whose working function does not look like code is taken at its word.
+	knowsCode := len(words) > int(cl.GetPlatformInfo) && !v.isData(words[cl.GetPlatformInfo])
 	for slot := range cl.Slot(cl.SlotCount) {
-		vendor.Functions[slot], vendor.Verdicts[slot] = 0, PastEnd
-		if int(slot) < len(words) {
+		switch {
+		case int(slot) >= len(words):
+			vendor.Functions[slot], vendor.Verdicts[slot] = 0, PastEnd
+		case words[slot] == 0 || knowsCode && v.isData(words[slot]):
+			vendor.Functions[slot], vendor.Verdicts[slot] = 0, Null
+		default:
 			vendor.Functions[slot], vendor.Verdicts[slot] = v.redirect(slot, words[slot])
 		}
 	}
+	restoreTwins(vendor, words)
+}
+
+// restoreTwins mends an extension's slot that was bound to a loader under its core twin's name.
+func restoreTwins(vendor *Vendor, words []uintptr) {
+	for _, e := range equivalents {
+		if e.twin != noTwin && vendor.Verdicts[e.core] == Redirected && vendor.Verdicts[e.twin] == Null && words[e.twin] == words[e.core] {
+			vendor.Functions[e.twin], vendor.Verdicts[e.twin] = vendor.Functions[e.core], Redirected
+		}
+	}
+}
+
+// isData reports whether a jump to address is sure to fault. It gives readable
+// memory outside every module the benefit of the doubt, which is costly to settle.
+func (v *vetter) isData(address uintptr) bool {
+	if v.addresses.ModuleAt(address) != nil {
+		return !v.addresses.IsCode(address)
+	}
+	return !native.Readable(address, 1)
 }
 
 // looksLikeSlot tells a slot from whatever follows the table in memory. A word

@@ -1,10 +1,17 @@
 // Package translate serves the calls and queries that a driver lacks with the
-// ones that it has.
+// ones that it has. internal/api holds the tables that choose among its methods.
+//
+// It runs with the collector off and with no signal handlers, so it allocates
+// nothing on the Go heap and follows no pointer that may be NULL.
 package translate
 
 import (
+	"strings"
+	"unsafe"
+
 	"clmux/icd"
 	"clmux/internal/cl"
+	"clmux/internal/native"
 )
 
 // Call is one call of the API. It lies on the caller's C stack, so a driver may
@@ -20,20 +27,106 @@ type Call struct {
 	Scratch [64]uint64
 }
 
+// scratch is how this package divides Call.Scratch.
+type scratch struct {
+	// answer takes a number from the driver.
+	answer     uint64
+	answerSize uintptr
+	events     [2]uintptr
+	properties [7]uint64
+	workSize   uintptr
+	image      imageDescriptor
+	bytes      [256]byte
+}
+
+// This does not compile if scratch is too large.
+const _ = unsafe.Sizeof(Call{}.Scratch) - unsafe.Sizeof(scratch{})
+
+func (c *Call) scratch() *scratch { return (*scratch)(unsafe.Pointer(&c.Scratch)) }
+
+// address makes an argument of a pointer into a Call.
+func address[T any](pointer *T) uint64 { return uint64(native.AddressOf(pointer)) }
+
+// way is a row of translations.tsv, counted from 1.
+type way uint8
+
+const noWay way = 0
+
 // Translator translates for one vendor. Its methods are safe for concurrent use.
 type Translator struct {
 	vendor *icd.Vendor
+	ways   [cl.SlotCount]way
 }
 
-// For returns the vendor's Translator.
-func For(vendor *icd.Vendor) *Translator { return &Translator{vendor: vendor} }
+// For returns the vendor's Translator. It does not call the driver.
+func For(vendor *icd.Vendor) *Translator {
+	t := &Translator{vendor: vendor}
+	for slot := range cl.Slot(cl.SlotCount) {
+		if cl.Functions[slot].Translatable {
+			t.ways[slot] = chooseWay(vendor, slot)
+		}
+	}
+	return t
+}
 
 // Offers reports whether Run can serve a slot that the driver lacks.
-func (t *Translator) Offers(cl.Slot) bool { return false }
+func (t *Translator) Offers(slot cl.Slot) bool { return t.ways[slot] != noWay }
 
 // Run serves a call that Offers accepts, setting its Status and Value.
-func (t *Translator) Run(call *Call) { call.Status = cl.InvalidOperation }
+func (t *Translator) Run(call *Call) {
+	call.Value = 0
+	call.Status = t.follow(t.ways[call.Slot], call)
+}
 
-// Answer is given a clGetPlatformInfo or clGetDeviceInfo that the driver has
-// refused with call.Status. It answers the query, or leaves the refusal.
-func (t *Translator) Answer(*Call) {}
+// create calls a function that returns an object, if the driver has it. It adds errcode_ret to args.
+func (t *Translator) create(call *Call, slot cl.Slot, args ...uint64) (object uint64, status cl.Status) {
+	if !t.vendor.Has(slot) {
+		return 0, cl.InvalidOperation
+	}
+	var all [cl.MaxParams]uint64
+	count := copy(all[:], args)
+	all[count], call.Status = address(&call.Status), cl.Success
+	object = uint64(t.vendor.Invoke(slot, all[:count+1]...))
+	return object, call.Status
+}
+
+// produce is create for the object that the call returns.
+func (t *Translator) produce(call *Call, slot cl.Slot, args ...uint64) (status cl.Status) {
+	call.Value, status = t.create(call, slot, args...)
+	return status
+}
+
+// number asks a clGetXxxInfo function for an integer or a handle of size bytes.
+func (t *Translator) number(call *Call, slot cl.Slot, object, param uint64, size int) (uint64, cl.Status) {
+	answer := &call.scratch().answer
+	*answer = 0
+	status := t.vendor.Call(slot, object, param, uint64(size), address(answer), 0)
+	if size == 4 {
+		return uint64(*(*uint32)(unsafe.Pointer(answer))), status
+	}
+	return *answer, status
+}
+
+// throughEquivalent passes a call on to the extension function that it came from.
+func (t *Translator) throughEquivalent(call *Call) cl.Status {
+	function := &cl.Functions[call.Slot]
+	args := call.Args
+	count := strings.Count(function.Params, " ") + 1
+	if function.HasValue {
+		args[count-1], call.Status = address(&call.Status), cl.Success
+	}
+	result := native.CallWide(t.vendor.Equivalent(cl.Slot(call.Slot)), function.Wide, args[:count]...)
+	if !function.HasValue {
+		return cl.Status(result)
+	}
+	call.Value = uint64(result)
+	return call.Status
+}
+
+// renamed gives an error the name that another version of a function has for it.
+func renamed(status, from, to cl.Status) cl.Status {
+	if status == from {
+		return to
+	}
+	return status
+}

@@ -1,0 +1,105 @@
+package translate
+
+import (
+	"encoding/binary"
+	"strings"
+
+	"clmux/internal/cl"
+)
+
+// A cl_name_version is a cl_version followed by a name with its terminator.
+const (
+	nameSize        = 64
+	nameVersionSize = 4 + nameSize
+)
+
+const whiteSpace = " \t\r\n"
+
+// nextWord splits off what stands before the first separator, without the space around it.
+func nextWord(text, separators string) (word, rest string) {
+	if end := strings.IndexAny(text, separators); end >= 0 {
+		text, rest = text[:end], text[end+1:]
+	}
+	return strings.TrimSpace(text), rest
+}
+
+func hasWord(text, separators, wanted string) bool {
+	for strings.Contains(text, wanted) {
+		var word string
+		if word, text = nextWord(text, separators); word == wanted {
+			return true
+		}
+	}
+	return false
+}
+
+// entryReader gives the name and version that a word stands for, or no name.
+type entryReader func(word string) (string, cl.Version)
+
+// unversioned reads a name whose driver predates versions for it, and so has the first.
+func unversioned(word string) (string, cl.Version) { return word, cl.Version10 }
+
+// versionedIL reads a word such as "SPIR-V_1.2".
+func versionedIL(word string) (string, cl.Version) {
+	end := max(strings.LastIndexByte(word, '_'), 0)
+	if version, ok := cl.VersionAfter(word[end:], "_"); ok {
+		return word[:end], version
+	}
+	return "", 0
+}
+
+// list replies with a cl_name_version for each word of text, once.
+func (q *query) list(text, separators string, read entryReader) {
+	if answer := q.reply(writeEntries(nil, text, separators, read)); answer != nil {
+		writeEntries(answer, text, separators, read)
+	}
+}
+
+// writeEntries returns the size of the entries, and writes them unless out is nil.
+// It leaves out a name that is too long, since part of it would be another name.
+func writeEntries(out []byte, text, separators string, read entryReader) (size int) {
+	for rest := text; rest != ""; {
+		earlier := text[:len(text)-len(rest)]
+		var word string
+		word, rest = nextWord(rest, separators)
+		name, version := read(word)
+		if name == "" || len(name) >= nameSize || hasWord(earlier, separators, word) {
+			continue
+		}
+		if out != nil {
+			binary.NativeEndian.PutUint32(out[size:], uint32(version))
+			copy(out[size+4:], name)
+		}
+		size += nameVersionSize
+	}
+	return size
+}
+
+// listFrom is list for the driver's answer to another query, and reports whether it had one.
+func (q *query) listFrom(param uint64, separators string, read entryReader) bool {
+	return q.withText(param, func(text string) { q.list(text, separators, read) })
+}
+
+func (q *query) extensionList() { q.listFrom(q.extensionsParam(), whiteSpace, unversioned) }
+
+func (q *query) builtInKernelList() {
+	if !q.listFrom(deviceBuiltInKernels, ";", unversioned) && q.version < cl.Version12 {
+		q.empty()
+	}
+}
+
+func (q *query) ilList() {
+	if !q.listFrom(deviceILVersion, whiteSpace, versionedIL) && q.hasNoIL() {
+		q.empty()
+	}
+}
+
+func (q *query) languageList() {
+	newest := q.language()
+	q.list("1.0 1.1 1.2 2.0", whiteSpace, func(word string) (string, cl.Version) {
+		if version, _ := cl.VersionAfter(word, ""); version <= newest {
+			return "OpenCL C", version
+		}
+		return "", 0
+	})
+}

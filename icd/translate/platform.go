@@ -1,0 +1,58 @@
+package translate
+
+import (
+	"slices"
+
+	"clmux/icd"
+	"clmux/internal/cl"
+	"clmux/internal/native"
+)
+
+// countDeviceReference serves clRetainDevice and clReleaseDevice. Only a sub-device has a count.
+func (t *Translator) countDeviceReference(call *Call) cl.Status {
+	device, refusal := call.Args[0], cl.InvalidOperation
+	if t.vendor.Equivalent(cl.Slot(call.Slot)) != 0 {
+		if refusal = t.throughEquivalent(call); refusal == cl.Success {
+			return cl.Success
+		}
+	}
+	if t.vendor.Has(cl.CreateSubDevices) || t.vendor.Has(cl.CreateSubDevicesEXT) {
+		switch parent, known := t.parentOf(call, device); {
+		case parent != 0:
+			return refusal
+		case known:
+			return cl.Success
+		}
+	}
+	_, status := t.number(call, cl.GetDeviceInfo, device, cl.DeviceType, 8)
+	return status
+}
+
+func (t *Translator) parentOf(call *Call, device uint64) (parent uint64, known bool) {
+	for _, param := range [...]uint64{deviceParent, deviceParentEXT} {
+		if parent, status := t.number(call, cl.GetDeviceInfo, device, param, wordSize); status == cl.Success {
+			return parent, true
+		}
+	}
+	return 0, false
+}
+
+func (t *Translator) isPlatform(handle uint64) bool {
+	return slices.ContainsFunc(t.vendor.Platforms, func(p *icd.Platform) bool { return uint64(p.ID) == handle })
+}
+
+func (t *Translator) unloadCompiler(call *Call) cl.Status {
+	if !t.isPlatform(call.Args[0]) {
+		return cl.InvalidPlatform
+	}
+	// It is a hint, so a driver that cannot take it is no failure.
+	t.vendor.Call(cl.UnloadCompiler)
+	return cl.Success
+}
+
+func (t *Translator) extensionAddress(call *Call) cl.Status {
+	if name := call.Args[1]; name != 0 && t.isPlatform(call.Args[0]) {
+		call.Value = uint64(native.CallWide(t.vendor.Driver.Lookup, 0, name))
+	}
+	return cl.Success
+}

@@ -1,0 +1,125 @@
+package translate
+
+import (
+	"clmux/internal/cl"
+	"clmux/internal/native"
+)
+
+// propertyList is the address of pairs of 64-bit words that end with a 0, or NULL.
+type propertyList uint64
+
+func (l propertyList) isEmpty() bool { return l == 0 || *native.At[uint64](uintptr(l)) == 0 }
+
+// next takes the first pair off a list that is not empty.
+func (l *propertyList) next() (name, value uint64) {
+	pair := native.At[[2]uint64](uintptr(*l))
+	*l += 16
+	return pair[0], pair[1]
+}
+
+// nameSet holds property names that are less than 64 apart.
+type nameSet uint64
+
+// add reports whether the name is new.
+func (s *nameSet) add(name uint64) bool {
+	before := *s
+	*s |= 1 << (name % 64)
+	return *s != before
+}
+
+func (t *Translator) queueFromBits(call *Call) cl.Status {
+	bits, status := queueBits(propertyList(call.Args[2]))
+	if status != cl.Success {
+		return status
+	}
+	return t.produce(call, cl.CreateCommandQueue, call.Args[0], call.Args[1], bits)
+}
+
+// queueBits reduces a list to the argument of clCreateCommandQueue. Bits that a
+// vendor defines are the driver's to judge.
+func queueBits(list propertyList) (bits uint64, status cl.Status) {
+	var seen nameSet
+	var hasSize, hasHint bool
+	for !list.isEmpty() {
+		name, value := list.next()
+		switch name {
+		case queueProperties:
+			bits = value
+		case queueSize:
+			hasSize = true
+		case queuePriority, queueThrottle:
+			hasHint = true
+		default:
+			return 0, cl.InvalidValue
+		}
+		if !seen.add(name) {
+			return 0, cl.InvalidValue
+		}
+	}
+	switch {
+	case bits&queueOnDevice != 0:
+		return 0, cl.InvalidQueueProperties
+	case hasSize || bits&queueOnDeviceDefault != 0:
+		return 0, cl.InvalidValue
+	case hasHint:
+		return 0, cl.InvalidQueueProperties
+	default:
+		return bits, cl.Success
+	}
+}
+
+func (t *Translator) queueFromList(call *Call) cl.Status {
+	bits, list := call.Args[2], &call.scratch().properties
+	if bits&(queueOnDevice|queueOnDeviceDefault) != 0 {
+		return cl.InvalidValue
+	}
+	// The driver shows a list in CL_QUEUE_PROPERTIES_ARRAY, so pass none if none is needed.
+	if bits == 0 {
+		return t.produce(call, cl.CreateCommandQueueWithProperties, call.Args[0], call.Args[1], 0)
+	}
+	list[0], list[1], list[2] = queueProperties, bits, 0
+	return t.produce(call, cl.CreateCommandQueueWithProperties, call.Args[0], call.Args[1], address(list))
+}
+
+func (t *Translator) samplerFromArguments(call *Call) cl.Status {
+	var normalized, addressing, filter uint64 = 1, addressClamp, filterNearest
+	var seen nameSet
+	for list := propertyList(call.Args[1]); !list.isEmpty(); {
+		name, value := list.next()
+		valid := false
+		switch name {
+		case samplerNormalized:
+			normalized, valid = value, value <= 1
+		case samplerAddressing:
+			addressing, valid = value, value >= addressNone && value <= addressMirroredRepeat
+		case samplerFilter:
+			filter, valid = value, value == filterNearest || value == filterLinear
+		}
+		if !valid || !seen.add(name) {
+			return cl.InvalidValue
+		}
+	}
+	return t.produce(call, cl.CreateSampler, call.Args[0], normalized, addressing, filter)
+}
+
+func (t *Translator) samplerFromList(call *Call) cl.Status {
+	list := &call.scratch().properties
+	*list = [...]uint64{samplerNormalized, min(call.Args[1], 1), samplerAddressing, call.Args[2], samplerFilter, call.Args[3], 0}
+	return t.produce(call, cl.CreateSamplerWithProperties, call.Args[0], address(list))
+}
+
+// The core specification defines no property of a buffer or an image.
+
+func (t *Translator) bufferWithProperties(call *Call) cl.Status {
+	if !propertyList(call.Args[1]).isEmpty() {
+		return cl.InvalidProperty
+	}
+	return t.produce(call, cl.CreateBuffer, call.Args[0], call.Args[2], call.Args[3], call.Args[4])
+}
+
+func (t *Translator) imageWithProperties(call *Call) cl.Status {
+	if !propertyList(call.Args[1]).isEmpty() {
+		return cl.InvalidProperty
+	}
+	return t.createImage(call, call.Args[0], call.Args[2], call.Args[3], call.Args[4], call.Args[5])
+}

@@ -1,0 +1,81 @@
+package api
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+var (
+	//go:embed translations.tsv
+	translationsTSV string
+	//go:embed queries.tsv
+	queriesTSV string
+)
+
+// Compatibility says what stands in for the functions and queries that a driver lacks.
+type Compatibility struct {
+	Translations []Translation // in order of preference
+	Queries      []Query
+}
+
+// Translation is one way to serve a function.
+type Translation struct {
+	Name string
+	// Needs are groups of functions. The driver must have one of each group.
+	Needs  [][]string
+	Method string
+	Note   string
+}
+
+// Query is a param_name of clGetPlatformInfo or clGetDeviceInfo.
+type Query struct {
+	Name   string
+	Value  string // "0x1036"
+	Since  string // "1.1"
+	Type   string
+	Unless []string
+	Method string // empty if the query is never answered
+	Note   string
+}
+
+// OfPlatform reports whether the query is one of clGetPlatformInfo.
+func (q Query) OfPlatform() bool { return strings.HasPrefix(q.Name, "CL_PLATFORM_") }
+
+// Compatibility parses the embedded tables, and checks them against t.
+func (t *Table) Compatibility() (*Compatibility, error) {
+	c := &Compatibility{}
+	if err := errors.Join(eachRow("translations.tsv", translationsTSV, c.addTranslation), eachRow("queries.tsv", queriesTSV, c.addQuery)); err != nil {
+		return nil, err
+	}
+	for _, f := range t.Functions {
+		if f.Translate != (len(c.TranslationsOf(f.Name)) > 0) {
+			return nil, fmt.Errorf("functions.tsv and translations.tsv disagree about %s", f.Name)
+		}
+	}
+	return c, nil
+}
+
+// TranslationsOf returns the ways to serve a function.
+func (c *Compatibility) TranslationsOf(name string) []Translation {
+	return slices.DeleteFunc(slices.Clone(c.Translations), func(t Translation) bool { return t.Name != name })
+}
+
+func (c *Compatibility) addTranslation(row map[string]string) error {
+	translation := Translation{Name: row["name"], Method: row["method"], Note: row["note"]}
+	for _, group := range splitList(row["needs"]) {
+		translation.Needs = append(translation.Needs, strings.Split(group, "|"))
+	}
+	c.Translations = append(c.Translations, translation)
+	return nil
+}
+
+func (c *Compatibility) addQuery(row map[string]string) error {
+	c.Queries = append(c.Queries, Query{
+		Name: row["name"], Value: row["value"], Since: row["since"], Type: row["type"],
+		Unless: splitList(row["unless"]), Method: row["method"], Note: row["note"],
+	})
+	return nil
+}
