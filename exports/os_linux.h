@@ -1,6 +1,9 @@
 // What the Linux files share.
 #pragma GCC visibility push(hidden)
 
+// For what defer.ld and mk/link supply. Weak, so that go vet and go build work on their own.
+#define FROM_LINKER __attribute__((weak, visibility("hidden")))
+
 // True in a child forked after loading began. Go's threads are not in it.
 extern bool clmux_forked;
 
@@ -8,5 +11,8 @@ extern bool clmux_go_is_running;
 
 // CL_SUCCESS if the process has the memory and threads that Go would abort without.
 cl_int clmux_secure_room(void);
+
+// Unmaps the pages of Go's code and tables. Most programs never need them again.
+void clmux_release_start_up_pages(void);
 
 #pragma GCC visibility pop

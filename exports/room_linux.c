@@ -1,4 +1,5 @@
-// Go aborts when it cannot map its heap or start a thread, so both are secured first.
+// The memory and threads that Go takes. It aborts when it cannot map its heap
+// or start a thread, so both are secured first.
 #define _GNU_SOURCE
 #include <errno.h>
 #include <pthread.h>
@@ -90,4 +91,20 @@ cl_int clmux_secure_room(void)
 	}
 	munmap(room, RESERVED);
 	return status;
+}
+
+// Whole pages only: the C beside them may hold a debugger's breakpoints.
+static void release(const char *from, const char *to)
+{
+	const uintptr_t mask = (uintptr_t)getpagesize() - 1, start = ((uintptr_t)from + mask) & ~mask, end = (uintptr_t)to & ~mask;
+	if (start < end) madvise((void *)start, end - start, MADV_DONTNEED);
+}
+
+// They are the file's, and come back when touched.
+void clmux_release_start_up_pages(void)
+{
+	extern FROM_LINKER const char text[] __asm__("runtime.text"), text_end[] __asm__("runtime.etext");
+	extern FROM_LINKER const char lines[] __asm__("runtime.pclntab"), lines_end[] __asm__("runtime.epclntab");
+	release(text, text_end);
+	release(lines, lines_end);
 }

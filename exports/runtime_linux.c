@@ -11,9 +11,7 @@
 
 void clmuxRun(clmux_call *call); // The way into Go.
 
-// defer.ld and the link wrapper, mk/link, supply these, and fail without them.
-// They are weak so that go vet and go build work on their own.
-#define FROM_LINKER __attribute__((weak, visibility("hidden")))
+// The link fails without these.
 extern FROM_LINKER void (*const clmux_go_start[])(int argc, void *argv);
 extern FROM_LINKER struct go_signal {
 	int32_t flags;
@@ -142,6 +140,7 @@ bool clmux_os_enter_go(enum clmux_task task, clmux_call *call)
 	if (!adopted) adopt_thread();
 	call->task = task;
 	clmuxRun(call);
+	if (task == CLMUX_TASK_LOAD) clmux_release_start_up_pages();
 	pthread_setcancelstate(cancellation, NULL);
 	return true;
 }
