@@ -30,38 +30,41 @@ func (e equivalent) name() string {
 	return e.core.String() + "KHR"
 }
 
-// Equivalent returns the extension function that does the work of a slot which
-// the driver lacks, or 0. It has the slot's signature.
+// noEquivalent is remembered where look-up found nothing.
+const noEquivalent = 1
+
+// Equivalent returns the extension function that does the work of a slot, or 0.
+// The driver is asked at the first use and not while it is loaded: a program
+// that has no need of one should cause no call.
 func (v *Vendor) Equivalent(slot cl.Slot) uintptr {
 	for i := range equivalents {
-		if equivalents[i].core == slot {
-			return v.equivalents[i]
+		if equivalents[i].core != slot {
+			continue
+		}
+		address := v.equivalents[i].Load()
+		if address == 0 {
+			address = max(v.findEquivalent(equivalents[i]), noEquivalent)
+			v.equivalents[i].Store(address)
+		}
+		if address != noEquivalent {
+			return address
 		}
 	}
 	return 0
 }
 
-// findEquivalents asks only for what the driver lacks, so a complete one sees no call.
-func (v *vetter) findEquivalents(vendor *Vendor) {
-	for i, e := range equivalents {
-		switch {
-		case vendor.Has(e.core):
-		case e.twin != noTwin && vendor.Has(e.twin):
-			vendor.equivalents[i] = vendor.Functions[e.twin]
-		default:
-			vendor.equivalents[i] = v.sharedExtension(vendor.Platforms, e.name())
-		}
+// findEquivalent asks each platform of the table. An object does not tell which
+// of them it belongs to, so they must not disagree.
+func (v *Vendor) findEquivalent(e equivalent) (shared uintptr) {
+	if e.twin != noTwin && v.Has(e.twin) {
+		return v.Functions[e.twin]
 	}
-}
-
-// sharedExtension returns the function that the platforms offer by a name. An
-// object does not tell which of them it belongs to, so they must not disagree.
-func (v *vetter) sharedExtension(platforms []*Platform, name string) (shared uintptr) {
-	text := native.NewString(name)
-	defer text.Free()
-	for _, platform := range platforms {
-		address := platform.extension(text.Address)
-		if address == 0 || v.isData(address) || v.inLoader(address) {
+	name := native.NewString(e.name())
+	defer name.Free()
+	var addresses native.AddressMap
+	for _, platform := range v.Platforms {
+		address := platform.extension(name.Address)
+		if address == 0 || !addresses.IsCode(address) || addresses.IsLoader(addresses.ModuleAt(address)) {
 			continue
 		}
 		if shared != 0 && shared != address {

@@ -119,7 +119,6 @@ func (h handshake) finishVendors() {
 			}
 		}
 		vendor.applyQuirks()
-		h.vetter.findEquivalents(vendor)
 	}
 }
 

@@ -1,6 +1,8 @@
 package icd
 
 import (
+	"sync/atomic"
+
 	"clmux/internal/cl"
 	"clmux/internal/native"
 )
@@ -17,7 +19,7 @@ const (
 	Redirected                // the driver's symbol, in place of what the table held
 )
 
-// Vendor is one vetted function table. It does not change once it is returned.
+// Vendor is one vetted function table. Its fields do not change once it is returned.
 type Vendor struct {
 	Driver *Driver
 	// Platforms share the table. A table that belongs to no known driver has none.
@@ -37,7 +39,7 @@ type Vendor struct {
 	// RacyDeviceStart marks a driver whose first clGetDeviceIDs must run alone.
 	RacyDeviceStart bool
 
-	equivalents [len(equivalents)]uintptr
+	equivalents [len(equivalents)]atomic.Uintptr
 }
 
 func newVendor(driver *Driver, key uintptr) *Vendor {
@@ -68,10 +70,8 @@ func VetAnother(key uintptr, drivers []*Driver) *Vendor {
 	if owner := ownerOf(native.ReadableWords(key, int(coreEnd(cl.Version10))), drivers); owner != nil {
 		vendor.Driver, vendor.Platforms, vendor.Version = owner.Driver, owner.Platforms, owner.Version
 	}
-	vetter := newVetter(vendor.Driver)
-	vetter.vetTable(vendor)
+	newVetter(vendor.Driver).vetTable(vendor)
 	vendor.applyQuirks()
-	vetter.findEquivalents(vendor)
 	return vendor
 }
 

@@ -7,6 +7,7 @@ package translate
 
 import (
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"clmux/icd"
@@ -55,27 +56,34 @@ const noWay way = 0
 // Translator translates for one vendor. Its methods are safe for concurrent use.
 type Translator struct {
 	vendor *icd.Vendor
-	ways   [cl.SlotCount]way
+	// ways holds each slot's way, from its first call on.
+	ways [cl.SlotCount]atomic.Uint32
 }
 
 // For returns the vendor's Translator. It does not call the driver.
-func For(vendor *icd.Vendor) *Translator {
-	t := &Translator{vendor: vendor}
-	for slot := range cl.Slot(cl.SlotCount) {
-		if cl.Functions[slot].Translatable {
-			t.ways[slot] = chooseWay(vendor, slot)
-		}
-	}
-	return t
-}
+func For(vendor *icd.Vendor) *Translator { return &Translator{vendor: vendor} }
 
-// Offers reports whether Run can serve a slot that the driver lacks.
-func (t *Translator) Offers(slot cl.Slot) bool { return t.ways[slot] != noWay }
+// Offers reports whether Run should get the calls of a slot that the driver
+// lacks. It does not call the driver, so it counts on extension functions that
+// Run may not find.
+func (t *Translator) Offers(slot cl.Slot) bool { return chooseWay(t.vendor, slot, true) != noWay }
+
+// Serves reports whether Run can serve a slot. It may ask the driver for an extension function.
+func (t *Translator) Serves(slot cl.Slot) bool { return t.wayFor(slot) != noWay }
+
+func (t *Translator) wayFor(slot cl.Slot) way {
+	chosen := way(t.ways[slot].Load())
+	if chosen == noWay {
+		chosen = chooseWay(t.vendor, slot, t.vendor.Equivalent(slot) != 0)
+		t.ways[slot].Store(uint32(chosen))
+	}
+	return chosen
+}
 
 // Run serves a call that Offers accepts, setting its Status and Value.
 func (t *Translator) Run(call *Call) {
 	call.Value = 0
-	call.Status = t.follow(t.ways[call.Slot], call)
+	call.Status = t.follow(t.wayFor(cl.Slot(call.Slot)), call)
 }
 
 // create calls a function that returns an object, if the driver has it. It adds errcode_ret to args.

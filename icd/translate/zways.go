@@ -8,7 +8,7 @@ import (
 )
 
 // chooseWay returns the first row of translations.tsv that serves a slot for the vendor, or noWay.
-func chooseWay(v *icd.Vendor, slot cl.Slot) way {
+func chooseWay(v *icd.Vendor, slot cl.Slot, hasEquivalent bool) way {
 	switch {
 	case slot == cl.CreateCommandQueue && v.Has(cl.CreateCommandQueueWithProperties):
 		return 1
@@ -44,21 +44,21 @@ func chooseWay(v *icd.Vendor, slot cl.Slot) way {
 		return 16
 	case slot == cl.CreateFromGLTexture && (v.Has(cl.CreateFromGLTexture2D) || v.Has(cl.CreateFromGLTexture3D)):
 		return 17
-	case slot == cl.CreateCommandQueueWithProperties && v.Equivalent(slot) != 0:
+	case slot == cl.CreateCommandQueueWithProperties && hasEquivalent:
 		return 18
 	case slot == cl.CreateCommandQueueWithProperties && v.Has(cl.CreateCommandQueue):
 		return 19
 	case slot == cl.CreateSamplerWithProperties && v.Has(cl.CreateSampler):
 		return 20
-	case slot == cl.CreateProgramWithIL && v.Equivalent(slot) != 0:
+	case slot == cl.CreateProgramWithIL && hasEquivalent:
 		return 21
-	case slot == cl.GetKernelSubGroupInfo && v.Equivalent(slot) != 0:
+	case slot == cl.GetKernelSubGroupInfo && hasEquivalent:
 		return 22
 	case slot == cl.CreateBufferWithProperties && v.Has(cl.CreateBuffer):
 		return 23
 	case slot == cl.CreateImageWithProperties && (v.Has(cl.CreateImage) || v.Has(cl.CreateImage2D) || v.Has(cl.CreateImage3D)):
 		return 24
-	case slot == cl.GetKernelSuggestedLocalWorkSize && v.Equivalent(slot) != 0:
+	case slot == cl.GetKernelSuggestedLocalWorkSize && hasEquivalent:
 		return 25
 	}
 	return noWay

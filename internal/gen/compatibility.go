@@ -26,7 +26,7 @@ func needsCondition(translation api.Translation) string {
 		var choices []string
 		for _, name := range group {
 			if name == translation.Name+"KHR" {
-				choices = append(choices, "v.Equivalent(slot) != 0")
+				choices = append(choices, "hasEquivalent")
 			} else {
 				choices = append(choices, "v.Has(cl."+strings.TrimPrefix(name, "cl")+")")
 			}
