@@ -23,7 +23,7 @@ const (
 )
 
 // Imports point down this list.
-var layers = []string{"tests", "cmd", "exports", "loader", "icd", "registry", "internal"}
+var layers = []string{"tests", "cmd", "internal/tool", "exports", "loader", "icd", "registry", "internal"}
 
 type goPackage struct {
 	ImportPath string
@@ -50,8 +50,10 @@ func eachPackage(t *testing.T, args []string, visit func(t *testing.T, p goPacka
 	}
 }
 
+func isUnder(path, folder string) bool { return strings.HasPrefix(path+"/", module+"/"+folder+"/") }
+
 func layerOf(t *testing.T, path string) int {
-	layer := slices.Index(layers, strings.Split(path, "/")[1])
+	layer := slices.IndexFunc(layers, func(folder string) bool { return isUnder(path, folder) })
 	require.NotEqual(t, -1, layer, "%s is in no known folder", path)
 	return layer
 }
@@ -69,7 +71,7 @@ func TestImportsPointDown(t *testing.T) {
 func TestOnlyNativeImportsPurego(t *testing.T) {
 	eachPackage(t, []string{"./..."}, func(t *testing.T, p goPackage) {
 		if slices.Contains(p.Imports, purego) {
-			assert.Equal(t, module+"/internal/native", p.ImportPath)
+			assert.True(t, isUnder(p.ImportPath, "internal/native"), p.ImportPath)
 		}
 	})
 }
@@ -78,6 +80,7 @@ func TestTheLibraryDependsOnlyOnPuregoAndSys(t *testing.T) {
 	const standardLibrary = ""
 	eachPackage(t, []string{"-deps", library}, func(t *testing.T, p goPackage) {
 		assert.Contains(t, []string{standardLibrary, module, purego, "golang.org/x/sys"}, p.Module.Path, p.ImportPath)
+		assert.False(t, isUnder(p.ImportPath, "internal/tool"), "the library holds %s", p.ImportPath)
 	})
 }
 
