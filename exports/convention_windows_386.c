@@ -1,0 +1,17 @@
+// clmux_call_either. C cannot call a function without knowing who pops its arguments.
+__asm__(
+	"	.text\n"
+	"	.globl _clmux_call_either\n"
+	"_clmux_call_either:\n"
+	"	push %ebp\n"
+	"	mov %esp, %ebp\n"
+	"	mov 12(%ebp), %ecx\n"
+	"	sub %ecx, %esp\n"
+	"	and $-16, %esp\n"
+	"1:	mov 12(%ebp,%ecx), %eax\n" // From the last argument to the first; there is always one.
+	"	mov %eax, -4(%esp,%ecx)\n"
+	"	sub $4, %ecx\n"
+	"	jnz 1b\n"
+	"	call *8(%ebp)\n"
+	"	leave\n"
+	"	ret\n");
