@@ -11,7 +11,7 @@ LLVM_DLLTOOL ?= llvm-dlltool
 DLLTOOL_MACHINE_amd64 := i386:x86-64
 DLLTOOL_MACHINE_386 := i386
 
-WINDOWS_FILES := OpenCL.dll OpenCL.lib libOpenCL.dll.a $(if $(wildcard cmd/clmux),clmux.exe)
+WINDOWS_FILES := OpenCL.dll OpenCL.lib libOpenCL.dll.a clmux.exe
 windows: $(foreach arch,amd64 386,$(addprefix $(BUILD)/windows-$(arch)/,$(WINDOWS_FILES)))
 
 # The first flag makes Go omit its own .def file and the second undoes it, which leaves exactly our exports.
@@ -41,7 +41,7 @@ $(BUILD)/windows-%/libOpenCL.dll.a: exports/zimports_windows_%.def
 	cd $(@D) && $(MINGW_$*)dlltool -k --deterministic-libraries --temp-prefix OpenCL -d $(CURDIR)/$< -l $(@F)
 
 $(BUILD)/windows-%/clmux.exe: $(SOURCES)
-	CGO_ENABLED=0 GOOS=windows GOARCH=$* $(GO_BUILD) -ldflags '-s -w -buildid=' -o $@ ./cmd/clmux
+	CGO_ENABLED=0 GOOS=windows GOARCH=$* $(GO_BUILD) -ldflags "$(TOOL_LINK_FLAGS)" -o $@ ./cmd/clmux
 
 # PEER=DIR adds another loader: the OpenCL.dll in DIR-amd64 and DIR-386, or else in DIR.
 bench-windows: windows
