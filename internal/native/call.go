@@ -11,18 +11,35 @@ import (
 // WordSize is the size of a pointer.
 const WordSize = unsafe.Sizeof(uintptr(0))
 
-const maxWords = 20
+// Words are a call's arguments. No function of OpenCL takes more.
+type Words [16]uintptr
+
+// FastCaller, if set before any call, makes the calls in purego's place. The
+// library sets it to a cgo function, which costs half as much.
+var FastCaller func(function uintptr, words Words) uintptr
 
 // Call calls a C function whose arguments are each at most a word wide. An
 // address among them must not be of Go memory, which may move: use a Block.
+// It allocates nothing.
 func Call(function uintptr, args ...uintptr) uintptr {
-	result, _, _ := purego.SyscallN(function, args...)
+	var words Words
+	return words.call(function, copy(words[:], args))
+}
+
+func (w *Words) call(function uintptr, count int) uintptr {
+	if FastCaller != nil {
+		return FastCaller(function, *w)
+	}
+	// SyscallN moves its arguments to the heap in case they are Go pointers.
+	// These are not, so they are hidden from escape analysis.
+	address := uintptr(unsafe.Pointer(w))
+	result, _, _ := purego.SyscallN(function, (*(**Words)(unsafe.Pointer(&address)))[:count]...)
 	return result
 }
 
 // CallWide is Call for a function with 64-bit parameters, each marked by a bit of wide.
 func CallWide(function uintptr, wide uint16, args ...uint64) uintptr {
-	var words [maxWords]uintptr
+	var words Words
 	count := 0
 	for i, arg := range args {
 		words[count] = uintptr(arg)
@@ -32,7 +49,7 @@ func CallWide(function uintptr, wide uint16, args ...uint64) uintptr {
 			count++
 		}
 	}
-	return Call(function, words[:count]...)
+	return words.call(function, count)
 }
 
 // Convention is how a driver's functions treat the stack.

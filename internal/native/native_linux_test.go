@@ -54,3 +54,9 @@ func TestLoadErrorsNameWhatIsMissing(t *testing.T) {
 		assert.Equal(t, &want, classifyLoadError("libd.so", message))
 	}
 }
+
+func TestCallsAllocateNothing(t *testing.T) {
+	abs, result := GlobalSymbol("labs"), uintptr(0)
+	assert.Zero(t, testing.AllocsPerRun(100, func() { result = CallWide(abs, 0, ^uint64(6)) + Call(abs, 1) }))
+	assert.Equal(t, uintptr(8), result)
+}

@@ -64,6 +64,9 @@ __attribute__((constructor)) static void fill_table(void)
 	table[CLMUX_clGetPlatformInfo] = (function)clGetPlatformInfo;
 	table[CLMUX_clGetDeviceIDs] = (function)get_devices;
 	table[CLMUX_clCreateCommandQueue] = (function)create_queue;
+#ifndef OLD
+	table[CLMUX_clCreateCommandQueueWithProperties] = (function)create_queue;
+#endif
 	memcpy(tagged, table, sizeof table);
 	tagged[CLMUX_clGetPlatformIDs] = tagged[CLMUX_clUnloadCompiler] = (function)(uintptr_t)0x4F50454E434C3331;
 #ifdef MANAGED
