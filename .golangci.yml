@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 10m
-  build-tags: [conformance]
+  build-tags: [conformance, slow]
 
 linters:
   default: standard

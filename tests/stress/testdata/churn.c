@@ -1,0 +1,42 @@
+// Usage: churn THREADS
+// Short-lived threads, a few at a time, each make a translated call, and another from a destructor as they end.
+#include "calls.h"
+
+enum { AT_ONCE = 16 };
+
+static echo_object *drivers[ECHO_DRIVERS];
+static pthread_key_t last_words;
+
+static void call_at_thread_exit(void *driver)
+{
+	translated_creation(driver, 1);
+}
+
+static void *live_briefly(void *number)
+{
+	echo_object *driver = drivers[(uintptr_t)number % ECHO_DRIVERS];
+	translated_task(driver, (uintptr_t)number, NULL);
+	if ((uintptr_t)number % 2) CHECK_OK(pthread_setspecific(last_words, driver));
+	return NULL;
+}
+
+static void *start_loader(void *unused)
+{
+	find_drivers(drivers);
+	return unused;
+}
+
+int main(int argc, char **argv)
+{
+	CHECK_EQUAL(argc, 2);
+	const int rounds = atoi(argv[1]) / AT_ONCE;
+	run_threads(1, start_loader);
+	// Made after Go's own key, so its destructor runs once Go has let go of the thread.
+	CHECK_OK(pthread_key_create(&last_words, call_at_thread_exit));
+	for (int round = 0; round < rounds; round++) {
+		if (round == rounds / 5) print_holdings("warm");
+		run_threads(AT_ONCE, live_briefly);
+	}
+	print_holdings("end");
+	return 0;
+}

@@ -1,0 +1,36 @@
+// The echo driver answers each call with a digest of its own number and the
+// arguments, so a caller can check any result with no state shared between threads.
+#ifndef ECHO_H
+#define ECHO_H
+
+#include "fake.h"
+
+// The drivers, by their number. Each lacks something that the loader translates.
+enum {
+	ECHO_OLD,     // OpenCL 1.1
+	ECHO_NEW,     // OpenCL 3.0 without the deprecated functions
+	ECHO_MANAGED, // the same, through cl_khr_icd 2.0
+	ECHO_DRIVERS,
+	ECHO_OBJECTS = 64,
+};
+
+typedef struct echo_object {
+	const fake_fn *dispatch;
+	void *dispatch_data;
+	int driver;
+} echo_object; // The platform is the first of an array of ECHO_OBJECTS.
+
+// What clEnqueueNDRangeKernel takes for a kernel. It calls run, if set, before it returns.
+typedef struct {
+	void (*run)(void);
+	uint32_t number;
+} echo_kernel;
+
+// A positive number, so no error code equals it.
+static inline cl_int echo_digest(int driver, int slot, uint64_t first, uint64_t second)
+{
+	const uint64_t mixer = 0x9E3779B97F4A7C15u;
+	return (cl_int)((((driver * 256u + slot) * mixer + first) * mixer + second) * mixer >> 34) + 1;
+}
+
+#endif
