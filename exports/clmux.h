@@ -53,6 +53,7 @@ static inline void *clmux_result(void *value, cl_int status, cl_int *errcode_ret
 #include "layers.h"
 #include "os.h"
 #include "platforms.h"
+#include "sanitizers.h"
 #include "vendors.h"
 
 #ifndef _WIN32

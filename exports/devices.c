@@ -47,7 +47,7 @@ const clmux_fn clmux_filtered[CLMUX_SLOTS] = {
 static const clmux_vendor *with_devices_started(cl_platform_id platform)
 {
 	clmux_vendor *vendor = clmux_vendor_of(platform);
-	while (!CLMUX_ACQUIRE(vendor->devices_started) && CLMUX_ACQUIRE(vendor->starting_thread) != clmux_os_thread()) {
+	while (!clmux_flag_is_set(&vendor->devices_started) && CLMUX_ACQUIRE(vendor->starting_thread) != clmux_os_thread()) {
 		const uintptr_t process = clmux_os_process();
 		if (__atomic_exchange_n(&vendor->starting_process, process, __ATOMIC_ACQ_REL) == process) {
 			clmux_os_nap();
@@ -56,7 +56,7 @@ static const clmux_vendor *with_devices_started(cl_platform_id platform)
 		CLMUX_RELEASE(vendor->starting_thread, clmux_os_thread());
 		cl_uint count;
 		((clmux_clGetDeviceIDs_fn)vendor->direct[CLMUX_clGetDeviceIDs])(platform, TYPE_ALL, 0, NULL, &count);
-		CLMUX_RELEASE(vendor->devices_started, true);
+		clmux_set_flag(&vendor->devices_started);
 	}
 	return vendor;
 }

@@ -2,7 +2,7 @@
 
 #include "clmux.h"
 
-bool clmux_loaded;
+bool clmux_loaded, clmux_gate_open;
 
 static uintptr_t loading_thread;
 
@@ -17,7 +17,9 @@ static cl_int load_in_go(void)
 	call.status = clmux_os_start_go();
 	if (call.status == CL_SUCCESS && !clmux_os_enter_go(CLMUX_TASK_LOAD, &call)) call.status = CL_OUT_OF_HOST_MEMORY;
 	if (call.status == CL_SUCCESS) {
-		CLMUX_RELEASE(clmux_loaded, true);
+		clmux_set_flag(&clmux_loaded);
+		// ThreadSanitizer must see each thread find that flag set.
+		CLMUX_RELEASE(clmux_gate_open, !CLMUX_HAS(__tsan_acquire));
 	} else {
 		CLMUX_RELEASE(loading_thread, 0); // A later call tries again.
 	}
@@ -30,7 +32,7 @@ static cl_int load_or_wait(const void *caller)
 {
 	const uintptr_t self = clmux_os_thread();
 	const uint64_t arrived = clmux_os_now();
-	while (!CLMUX_ACQUIRE(clmux_loaded)) {
+	while (!clmux_flag_is_set(&clmux_loaded)) {
 		uintptr_t owner = 0;
 		if (__atomic_compare_exchange_n(&loading_thread, &owner, self, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) return load_in_go();
 		if (owner == self || !clmux_os_may_wait(caller, clmux_os_now() - arrived)) break;

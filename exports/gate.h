@@ -23,6 +23,8 @@ typedef struct {
 } clmux_call;
 
 extern bool clmux_loaded;
+// Entry points need not call clmux_load.
+extern bool clmux_gate_open;
 bool clmux_loading_began(void);
 // Loads the drivers at the first call. caller is that call's return address.
 CLMUX_COLD cl_int clmux_load(const void *caller);

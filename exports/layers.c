@@ -7,6 +7,7 @@ static const clmux_fn *pending_deinits;
 
 void clmux_publish_layers(const clmux_fn *outermost, const clmux_fn *deinits)
 {
+	clmux_keep(deinits);
 	CLMUX_RELEASE(pending_deinits, deinits);
 	CLMUX_RELEASE(clmux_outermost, outermost);
 }

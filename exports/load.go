@@ -97,6 +97,7 @@ func publishLayers(layers []loader.Layer) int {
 	var deinits []C.clmux_fn
 	for _, layer := range layers {
 		if layer.Table != nil {
+			C.clmux_keep(unsafe.Pointer(layer.Table))
 			outermost, count = layer.Table, count+1
 		}
 		if layer.Deinit != 0 {

@@ -16,7 +16,7 @@ CLMUX_COLD static cl_int CL_API_CALL starting_clGetPlatformIDs(cl_uint num_entri
 
 CLMUX_ENTRY cl_int CL_API_CALL clGetPlatformIDs(cl_uint num_entries, cl_platform_id* platforms, cl_uint* num_platforms)
 {
-	if (!CLMUX_ACQUIRE(clmux_loaded)) return ((clmux_clGetPlatformIDs_fn)starting_clGetPlatformIDs)(num_entries, platforms, num_platforms);
+	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetPlatformIDs_fn)starting_clGetPlatformIDs)(num_entries, platforms, num_platforms);
 	return ((clmux_clGetPlatformIDs_fn)clmux_outermost[CLMUX_clGetPlatformIDs])(num_entries, platforms, num_platforms);
 }
 
@@ -36,7 +36,7 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetPlatformInfo(cl_platform_id platform, cl_pla
 		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetPlatformInfo_fn)clmux_fast_tables[2][CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
 		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetPlatformInfo_fn)clmux_fast_tables[3][CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
 	}
-	if (!CLMUX_ACQUIRE(clmux_loaded)) return ((clmux_clGetPlatformInfo_fn)starting_clGetPlatformInfo)(platform, param_name, param_value_size, param_value, param_value_size_ret);
+	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetPlatformInfo_fn)starting_clGetPlatformInfo)(platform, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetPlatformInfo_fn)clmux_outermost[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -56,7 +56,7 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetDeviceIDs(cl_platform_id platform, cl_device
 		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetDeviceIDs_fn)clmux_fast_tables[2][CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
 		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetDeviceIDs_fn)clmux_fast_tables[3][CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
 	}
-	if (!CLMUX_ACQUIRE(clmux_loaded)) return ((clmux_clGetDeviceIDs_fn)starting_clGetDeviceIDs)(platform, device_type, num_entries, devices, num_devices);
+	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetDeviceIDs_fn)starting_clGetDeviceIDs)(platform, device_type, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDs_fn)clmux_outermost[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
 }
 
@@ -81,7 +81,7 @@ CLMUX_COLD static cl_context CL_API_CALL starting_clCreateContext(const cl_conte
 
 CLMUX_ENTRY cl_context CL_API_CALL clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
-	if (!CLMUX_ACQUIRE(clmux_loaded)) return ((clmux_clCreateContext_fn)starting_clCreateContext)(properties, num_devices, devices, pfn_notify, user_data, errcode_ret);
+	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clCreateContext_fn)starting_clCreateContext)(properties, num_devices, devices, pfn_notify, user_data, errcode_ret);
 	return ((clmux_clCreateContext_fn)clmux_outermost[CLMUX_clCreateContext])(properties, num_devices, devices, pfn_notify, user_data, errcode_ret);
 }
 
@@ -94,7 +94,7 @@ CLMUX_COLD static cl_context CL_API_CALL starting_clCreateContextFromType(const 
 
 CLMUX_ENTRY cl_context CL_API_CALL clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
-	if (!CLMUX_ACQUIRE(clmux_loaded)) return ((clmux_clCreateContextFromType_fn)starting_clCreateContextFromType)(properties, device_type, pfn_notify, user_data, errcode_ret);
+	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clCreateContextFromType_fn)starting_clCreateContextFromType)(properties, device_type, pfn_notify, user_data, errcode_ret);
 	return ((clmux_clCreateContextFromType_fn)clmux_outermost[CLMUX_clCreateContextFromType])(properties, device_type, pfn_notify, user_data, errcode_ret);
 }
 
@@ -407,7 +407,7 @@ CLMUX_COLD static cl_int CL_API_CALL starting_clUnloadCompiler(void)
 
 CLMUX_ENTRY cl_int CL_API_CALL clUnloadCompiler(void)
 {
-	if (!CLMUX_ACQUIRE(clmux_loaded)) return ((clmux_clUnloadCompiler_fn)starting_clUnloadCompiler)();
+	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clUnloadCompiler_fn)starting_clUnloadCompiler)();
 	return ((clmux_clUnloadCompiler_fn)clmux_outermost[CLMUX_clUnloadCompiler])();
 }
 
@@ -816,7 +816,7 @@ CLMUX_COLD static void* CL_API_CALL starting_clGetExtensionFunctionAddress(const
 
 CLMUX_ENTRY void* CL_API_CALL clGetExtensionFunctionAddress(const char* func_name)
 {
-	if (!CLMUX_ACQUIRE(clmux_loaded)) return ((clmux_clGetExtensionFunctionAddress_fn)starting_clGetExtensionFunctionAddress)(func_name);
+	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetExtensionFunctionAddress_fn)starting_clGetExtensionFunctionAddress)(func_name);
 	return ((clmux_clGetExtensionFunctionAddress_fn)clmux_outermost[CLMUX_clGetExtensionFunctionAddress])(func_name);
 }
 
@@ -925,7 +925,7 @@ CLMUX_COLD static cl_int CL_API_CALL starting_clGetGLContextInfoKHR(const cl_con
 
 CLMUX_ENTRY cl_int CL_API_CALL clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (!CLMUX_ACQUIRE(clmux_loaded)) return ((clmux_clGetGLContextInfoKHR_fn)starting_clGetGLContextInfoKHR)(properties, param_name, param_value_size, param_value, param_value_size_ret);
+	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetGLContextInfoKHR_fn)starting_clGetGLContextInfoKHR)(properties, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetGLContextInfoKHR_fn)clmux_outermost[CLMUX_clGetGLContextInfoKHR])(properties, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -946,7 +946,7 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetDeviceIDsFromD3D10KHR(cl_platform_id platfor
 		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)clmux_fast_tables[2][CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)clmux_fast_tables[3][CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	}
-	if (!CLMUX_ACQUIRE(clmux_loaded)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)starting_clGetDeviceIDsFromD3D10KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)starting_clGetDeviceIDsFromD3D10KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)clmux_outermost[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 }
 #endif
@@ -1342,7 +1342,7 @@ CLMUX_COLD static void* CL_API_CALL starting_clGetExtensionFunctionAddressForPla
 
 CLMUX_ENTRY void* CL_API_CALL clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name)
 {
-	if (!CLMUX_ACQUIRE(clmux_loaded)) return ((clmux_clGetExtensionFunctionAddressForPlatform_fn)starting_clGetExtensionFunctionAddressForPlatform)(platform, func_name);
+	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetExtensionFunctionAddressForPlatform_fn)starting_clGetExtensionFunctionAddressForPlatform)(platform, func_name);
 	return ((clmux_clGetExtensionFunctionAddressForPlatform_fn)clmux_outermost[CLMUX_clGetExtensionFunctionAddressForPlatform])(platform, func_name);
 }
 
@@ -1375,7 +1375,7 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetDeviceIDsFromD3D11KHR(cl_platform_id platfor
 		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)clmux_fast_tables[2][CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)clmux_fast_tables[3][CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	}
-	if (!CLMUX_ACQUIRE(clmux_loaded)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)starting_clGetDeviceIDsFromD3D11KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)starting_clGetDeviceIDsFromD3D11KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)clmux_outermost[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 }
 #endif
@@ -1481,7 +1481,7 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_
 		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)clmux_fast_tables[2][CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)clmux_fast_tables[3][CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 	}
-	if (!CLMUX_ACQUIRE(clmux_loaded)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)starting_clGetDeviceIDsFromDX9MediaAdapterKHR)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
+	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)starting_clGetDeviceIDsFromDX9MediaAdapterKHR)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)clmux_outermost[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 }
 #endif

@@ -38,6 +38,9 @@ func (h handshake) addPlatform(id uintptr) error {
 	}
 	platform := &Platform{ID: id, Vendor: vendor}
 	if !platform.identify(h.AssumeICDExtension) {
+		if len(vendor.Platforms) == 0 && !vendor.Managed {
+			native.Free(vendor.Dispatch)
+		}
 		return errors.New("has neither an ICD suffix nor cl_khr_icd; OCL_ICD_ASSUME_ICD_EXTENSION=1 admits it")
 	}
 	vendor.Platforms = append(vendor.Platforms, platform)
