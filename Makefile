@@ -7,8 +7,8 @@ VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' internal/release/re
 # Two builds of one commit are identical.
 GO_BUILD := $(GO) build -trimpath -buildvcs=false
 LIBRARY := $(BUILD)/libOpenCL.so.1
-LIBRARY_LINK_FLAGS := -Wl,-soname,libOpenCL.so.1 -Wl,--version-script=$(CURDIR)/exports/zexports.map \
-	-Wl,-T,$(CURDIR)/exports/defer.ld -Wl,-z,relro,-z,now,-z,noexecstack,-z,text -Wl,--wrap=pthread_create -Wl,--as-needed -Wl,-O1
+LIBRARY_LINK_FLAGS := -Wl,-soname,libOpenCL.so.1 '-Wl,--version-script=$(CURDIR)/exports/zexports.map' \
+	'-Wl,-T,$(CURDIR)/exports/defer.ld' -Wl,-z,relro,-z,now,-z,noexecstack,-z,text -Wl,--wrap=pthread_create -Wl,--as-needed -Wl,-O1
 SOURCES := go.mod go.sum Makefile $(shell find cmd exports icd internal loader registry -type f ! -name '*_test.go' ! -path '*/testdata/*')
 
 .PHONY: all generate clean
@@ -19,7 +19,7 @@ all: $(LIBRARY) $(BUILD)/libOpenCL.so
 $(LIBRARY): $(SOURCES) mk/link
 	@rm -f $@
 	CGO_ENABLED=1 CC="$(CC)" $(GO_BUILD) -buildmode=c-shared -o $@ \
-		-ldflags "-w -buildid= -extld '$(CURDIR)/mk/link' -extldflags '$(LIBRARY_LINK_FLAGS) $(LDFLAGS)'" ./cmd/libopencl
+		-ldflags "-w -buildid= -extld \"'$(CURDIR)/mk/link'\" -extldflags \"$(LIBRARY_LINK_FLAGS) $(LDFLAGS)\"" ./cmd/libopencl
 	@rm -f $(basename $@).h
 
 $(BUILD)/libOpenCL.so: $(LIBRARY)
