@@ -2,6 +2,9 @@
 #include <string.h>
 
 #include "clmux.h"
+#if defined(_WIN32) && defined(__i386__)
+#include "convention_windows_386.h"
+#endif
 
 static cl_int CL_API_CALL get_loader_info(cl_uint param_name, size_t size, void *value, size_t *size_ret)
 {
@@ -33,7 +36,8 @@ static bool is_for_loaders_only(const char *name)
 static void *ask_driver(const clmux_platform *platform, const char *name)
 {
 #if defined(_WIN32) && defined(__i386__)
-	if (platform->lookup_is_cdecl) return ((void *(__cdecl *)(const char *))platform->lookup)(name);
+	// Not a cast to __cdecl: GCC merges two calls that differ only in their convention.
+	if (platform->lookup_is_cdecl) return (void *)clmux_call_either(platform->lookup, sizeof name, name);
 #endif
 	return ((clmux_clGetExtensionFunctionAddress_fn)platform->lookup)(name);
 }

@@ -38,7 +38,10 @@ func (l *Loader) Choose(registered []registry.Entry) []registry.Entry {
 	}
 	for i, entry := range entries {
 		if !taken[i] {
-			entry.Skip = skip.Because(skip.NotSelected, "by "+origin)
+			// What names no driver, such as an ignored variable, keeps its own reason.
+			if entry.Library != "" || entry.File != "" {
+				entry.Skip = skip.Because(skip.NotSelected, "by "+origin)
+			}
 			ordered = append(ordered, entry)
 		}
 	}
