@@ -10,6 +10,7 @@ _Static_assert(CLMUX_FAST_KEYS == 4, "each entry point tests four keys");
 CLMUX_COLD static cl_int CL_API_CALL starting_clGetPlatformIDs(cl_uint num_entries, cl_platform_id* platforms, cl_uint* num_platforms)
 {
 	cl_int status = clmux_load(__builtin_return_address(0));
+	if (status != CL_SUCCESS && num_platforms) *num_platforms = 0;
 	if (status != CL_SUCCESS) return status;
 	return ((clmux_clGetPlatformIDs_fn)clmux_outermost[CLMUX_clGetPlatformIDs])(num_entries, platforms, num_platforms);
 }
@@ -43,6 +44,7 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetPlatformInfo(cl_platform_id platform, cl_pla
 CLMUX_COLD static cl_int CL_API_CALL starting_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	cl_int status = clmux_load(__builtin_return_address(0));
+	if (status != CL_SUCCESS && num_devices) *num_devices = 0;
 	if (status != CL_SUCCESS) return status;
 	return ((clmux_clGetDeviceIDs_fn)clmux_outermost[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
 }
@@ -933,6 +935,7 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetGLContextInfoKHR(const cl_context_properties
 CLMUX_COLD static cl_int CL_API_CALL starting_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	cl_int status = clmux_load(__builtin_return_address(0));
+	if (status != CL_SUCCESS && num_devices) *num_devices = 0;
 	if (status != CL_SUCCESS) return status;
 	return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)clmux_outermost[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 }
@@ -1362,6 +1365,7 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromGLTexture(cl_context context, cl_mem_
 CLMUX_COLD static cl_int CL_API_CALL starting_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	cl_int status = clmux_load(__builtin_return_address(0));
+	if (status != CL_SUCCESS && num_devices) *num_devices = 0;
 	if (status != CL_SUCCESS) return status;
 	return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)clmux_outermost[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 }
@@ -1468,6 +1472,7 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue 
 CLMUX_COLD static cl_int CL_API_CALL starting_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	cl_int status = clmux_load(__builtin_return_address(0));
+	if (status != CL_SUCCESS && num_devices) *num_devices = 0;
 	if (status != CL_SUCCESS) return status;
 	return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)clmux_outermost[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 }

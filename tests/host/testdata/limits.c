@@ -12,9 +12,10 @@ int main(int argc, char **argv)
 	struct rlimit before;
 	getrlimit(resource, &before);
 	CHECK_OK(setrlimit(resource, &(struct rlimit){(rlim_t)atoi(argv[2]) << (threads ? 0 : 20), before.rlim_max}));
-	cl_uint count;
+	cl_uint count = 99;
 	const cl_int status = clGetPlatformIDs(0, NULL, &count);
 	CHECK_OK(setrlimit(resource, &before));
+	CHECK_EQUAL(count, status == CL_SUCCESS);
 	printf("status %d\n", status);
 	enter_go();
 	return 0;
