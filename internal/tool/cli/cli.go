@@ -96,7 +96,7 @@ The exit status is 0 when all is well, 1 on findings and 2 on misuse.`,
 		DisableAutoGenTag: true,
 	}
 	root.SetVersionTemplate("clmux {{.Version}}\n")
-	root.AddCommand(newList(), newProbe())
+	root.AddCommand(newList(), newDoctor(), newCheck(), newRun(), newAdd(), newDisable(), newEnable(), newProbe())
 	return root
 }
 

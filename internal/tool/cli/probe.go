@@ -30,7 +30,7 @@ func newProbe() *cobra.Command {
 		}
 		ctx, stop := interruptible()
 		defer stop()
-		outcomes, err := trial.RunAll(ctx, requests, len(requests), func(int) {})
+		outcomes, err := trial.RunAll(ctx, requests, trial.AllAtOnce, func() {})
 		for i, outcome := range outcomes {
 			if outcome.Death != nil {
 				fmt.Print(loader.ProbeLine(i, outcome.Death.Fault()))

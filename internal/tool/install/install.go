@@ -34,9 +34,6 @@ func Library(arch string) string {
 	return ""
 }
 
-// IsClmux reports whether a file is a clmux library, of any release.
-func IsClmux(path string) bool { return builtFor(path) != "" }
-
 // builtFor returns the GOARCH of a clmux library, and "" for any other file.
 func builtFor(path string) string {
 	file, _, err := files.OpenRegular(path)

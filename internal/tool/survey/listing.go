@@ -66,6 +66,8 @@ type Skipped struct {
 	Kind   string      `json:"kind"`
 	Reason skip.Reason `json:"reason"`
 	Detail string      `json:"detail"`
+	// Fault is false for what is skipped on purpose.
+	Fault bool `json:"fault"`
 }
 
 // Setting is a setting in force.
@@ -99,10 +101,10 @@ func (m *Machine) List(ctx context.Context) (*Listing, error) {
 		listing.Platforms = append(listing.Platforms, platform)
 	}
 	for i, driver := range result.Drivers {
-		listing.addSkipped("driver", m.Drivers[i], driver.Skip)
+		listing.addSkipped(m, "driver", m.Drivers[i], driver.Skip)
 	}
 	for i, layer := range result.Layers {
-		if listing.addSkipped("layer", m.Layers[i], layer.Skip); layer.Skip == nil {
+		if listing.addSkipped(m, "layer", m.Layers[i], layer.Skip); layer.Skip == nil {
 			listing.Layers = append(listing.Layers, Layer{Source: SourceOf(m.Layers[i]), Title: layer.Name})
 		}
 	}
@@ -113,9 +115,11 @@ func (m *Machine) List(ctx context.Context) (*Listing, error) {
 	return listing, nil
 }
 
-func (l *Listing) addSkipped(kind string, entry registry.Entry, fault *skip.Error) {
+func (l *Listing) addSkipped(m *Machine, kind string, entry registry.Entry, fault *skip.Error) {
 	if fault != nil {
-		l.Skipped = append(l.Skipped, Skipped{Source: SourceOf(entry), Kind: kind, Reason: fault.Reason, Detail: fault.Detail})
+		l.Skipped = append(l.Skipped, Skipped{
+			Source: SourceOf(entry), Kind: kind, Reason: fault.Reason, Detail: fault.Detail, Fault: !m.IsChoice(entry, fault.Reason),
+		})
 	}
 }
 
@@ -123,7 +127,7 @@ func (l *Listing) hasDevice() bool {
 	return slices.ContainsFunc(l.Platforms, func(p Platform) bool { return len(p.Devices) > 0 })
 }
 
-func (s Skipped) isFault() bool { return !IsChoice(s.Reason) }
+func (s Skipped) isFault() bool { return s.Fault }
 
 // SourceOf describes a registration.
 func SourceOf(entry registry.Entry) Source {

@@ -3,6 +3,7 @@ package survey
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -58,8 +59,14 @@ func (m *Machine) Together(ctx context.Context, drivers, layers []registry.Entry
 	}
 }
 
-// IsChoice reports whether a reason to skip is policy, and no fault.
-func IsChoice(reason skip.Reason) bool {
+// IsChoice reports whether an entry is skipped on purpose, and for no fault. That
+// includes an empty file, or a link to /dev/null, that masks another of its name.
+func (m *Machine) IsChoice(entry registry.Entry, reason skip.Reason) bool {
+	if reason == skip.Empty || reason == skip.NotRegular {
+		return slices.ContainsFunc(m.Drivers, func(other registry.Entry) bool {
+			return other.File == entry.File && other.Skip != nil && other.Skip.Reason == skip.Masked && other.Origin != entry.Origin
+		})
+	}
 	return slices.Contains([]skip.Reason{skip.Masked, skip.Duplicate, skip.Disabled, skip.NotSelected}, reason)
 }
 
@@ -89,7 +96,8 @@ func (m *Machine) Pattern(entry registry.Entry) string {
 		}
 		if !slices.ContainsFunc(m.Drivers, func(other registry.Entry) bool {
 			masked := other.Skip != nil && other.Skip.Reason == skip.Masked
-			return !masked && other.Origin+other.Library != entry.Origin+entry.Library && other.Library != entry.Library && pattern.MatchesEntry(other)
+			same := other.Library == entry.Library && (entry.Library != "" || other.Origin == entry.Origin)
+			return !masked && !same && pattern.MatchesEntry(other)
 		}) {
 			return string(pattern)
 		}
@@ -108,4 +116,24 @@ func literalPattern(name string) registry.Pattern {
 		}
 		return r
 	}, name))
+}
+
+// Patterns returns the Pattern of each wanted driver, once.
+func (m *Machine) Patterns(wanted func(registry.Entry) bool) []string {
+	var patterns []string
+	for _, entry := range m.Drivers {
+		if pattern := m.Pattern(entry); pattern != "" && wanted(entry) && !slices.Contains(patterns, pattern) {
+			patterns = append(patterns, pattern)
+		}
+	}
+	return patterns
+}
+
+// NoMatch is the error for a name that matches no driver.
+func (m *Machine) NoMatch(name string) error {
+	names := m.Patterns(func(registry.Entry) bool { return true })
+	if len(names) == 0 {
+		return fmt.Errorf("no driver matches %s: none is registered", name)
+	}
+	return fmt.Errorf("no driver matches %s; the names are %s", name, strings.Join(names, ", "))
 }

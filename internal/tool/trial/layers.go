@@ -5,7 +5,6 @@ import (
 
 	"clmux/internal/cl"
 	"clmux/internal/native"
-	"clmux/internal/native/hosting"
 	"clmux/loader"
 	"clmux/registry"
 )
@@ -41,7 +40,7 @@ func (s *server) baseTable() *cl.Table {
 			table[slot] = export
 		}
 	}
-	table[cl.GetPlatformIDs] = hosting.NewCallback(func(capacity, list, count uintptr) uintptr {
+	table[cl.GetPlatformIDs] = native.NewCallback(func(capacity, list, count uintptr) uintptr {
 		return uintptr(s.listPlatforms(uint32(capacity), list, count))
 	})
 	return table

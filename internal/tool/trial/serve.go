@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"clmux/internal/native"
-	"clmux/internal/native/hosting"
 	"clmux/internal/tool/child"
 	"clmux/internal/tool/kernel"
 	"clmux/loader"
@@ -59,7 +58,7 @@ func Serve(args []string) (err error) {
 	s.send(report{Result: result})
 	if s.Exit {
 		s.enter(Step{Stage: StageExit})
-		hosting.Exit()
+		native.Exit()
 	}
 	return nil
 }
@@ -73,7 +72,7 @@ func (s *server) linkIdleLoader() {
 		_ = os.Setenv(name, value) // These names are valid.
 	}
 	if s.Library != "" {
-		s.library, _ = hosting.Link(s.Library) // Few drivers need it.
+		s.library, _ = native.Link(s.Library) // Few drivers need it.
 	}
 }
 

@@ -116,17 +116,29 @@ func Run(ctx context.Context, request Request) (Outcome, error) {
 	return outcome, nil
 }
 
-// RunAll runs the requests side by side, at most width at a time, and calls done after each.
-func RunAll(ctx context.Context, requests []Request, width int, done func(index int)) ([]Outcome, error) {
+// Pace is how many trials run at once. One that outlasts Patience stops
+// counting, so that those which hang do so side by side.
+type Pace struct {
+	Width    int
+	Patience time.Duration
+}
+
+// AllAtOnce starts every trial without delay.
+var AllAtOnce = Pace{Width: 1}
+
+// RunAll runs the requests, and calls done after each.
+func RunAll(ctx context.Context, requests []Request, pace Pace, done func()) ([]Outcome, error) {
 	outcomes, errs := make([]Outcome, len(requests)), make([]error, len(requests))
-	seats := make(chan struct{}, max(width, 1))
+	seats := make(chan struct{}, pace.Width)
 	var running sync.WaitGroup
 	for i, request := range requests {
 		seats <- struct{}{}
 		running.Go(func() {
+			leave := sync.OnceFunc(func() { <-seats })
+			defer leave()
+			defer time.AfterFunc(pace.Patience, leave).Stop()
 			outcomes[i], errs[i] = Run(ctx, request)
-			done(i)
-			<-seats
+			done()
 		})
 	}
 	running.Wait()

@@ -1,0 +1,35 @@
+package edit
+
+import (
+	"io/fs"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"clmux/internal/files"
+)
+
+func copyAccess(file *os.File, old fs.FileInfo) error {
+	// Only root may give a file away, but its owner may still keep the group.
+	if status, ok := old.Sys().(*syscall.Stat_t); ok && file.Chown(int(status.Uid), int(status.Gid)) != nil {
+		_ = file.Chown(-1, int(status.Gid))
+	}
+	return file.Chmod(old.Mode().Perm())
+}
+
+// shareNewFiles lets every user read what is created from now on.
+func shareNewFiles() { unix.Umask(0o022) }
+
+// lockFolder waits for other edits in the folder to finish.
+func lockFolder(path string) (unlock func(), err error) {
+	folder, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	// Some network file systems have no such lock; an edit is still atomic there.
+	_, _ = files.Uninterrupted(func() (int, error) { return 0, unix.Flock(int(folder.Fd()), unix.LOCK_EX) })
+	return func() { folder.Close() }, nil
+}
+
+const howToGetRights = "run it with sudo"

@@ -1,0 +1,55 @@
+package install
+
+import (
+	"bytes"
+	"io"
+	"slices"
+
+	"clmux/internal/files"
+)
+
+// Ours is what Identify calls this project's library.
+const Ours = "clmux"
+
+// Identify says which loader a file is: clmux, ocl-icd, khronos or unknown.
+func Identify(path string) string {
+	if builtFor(path) != "" {
+		return Ours
+	}
+	const oclICD, khronos = "OCL Icd free software", "Khronos OpenCL ICD Loader"
+	found := TextsIn(path, oclICD, khronos)
+	switch {
+	case slices.Contains(found, oclICD):
+		return "ocl-icd"
+	case slices.Contains(found, khronos):
+		return "khronos"
+	default:
+		return "unknown"
+	}
+}
+
+// Title words what Identify returned for a sentence.
+func Title(loader string) string {
+	if title, special := map[string]string{"khronos": "the Khronos loader", "unknown": "another library"}[loader]; special {
+		return title
+	}
+	return loader
+}
+
+// TextsIn returns those of the texts that a file holds. It reads the file in pieces.
+func TextsIn(path string, texts ...string) []string {
+	file, size, err := files.OpenRegular(path)
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	const pieceSize, overlap = 1 << 20, 256
+	piece, seen := make([]byte, min(size, pieceSize+overlap)), map[string]bool{}
+	for offset := int64(0); offset < size; offset += pieceSize {
+		n, _ := io.NewSectionReader(file, offset, size-offset).Read(piece)
+		for _, text := range texts {
+			seen[text] = seen[text] || bytes.Contains(piece[:n], []byte(text))
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return !seen[text] })
+}

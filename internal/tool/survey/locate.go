@@ -1,0 +1,56 @@
+package survey
+
+import (
+	"os"
+	"slices"
+
+	"clmux/registry"
+)
+
+// Found is a library's file, and the rule of the search that leads to it.
+type Found struct{ Path, Why string }
+
+// Root returns CLMUX_SYSROOT, which prefixes every system folder.
+func (m *Machine) Root() string { return m.Process.PathVariable("CLMUX_SYSROOT") }
+
+// ReplacingVariable returns the variable that stands in for the usual registrations, or "".
+func (m *Machine) ReplacingVariable() string {
+	for _, name := range []string{"OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"} {
+		if m.Process.PathVariable(name) != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// Installed returns the drivers that are registered whatever the loader's variables say.
+func (m *Machine) Installed() []registry.Entry {
+	process := m.Process
+	process.LookupEnv = func(name string) (string, bool) {
+		if slices.Contains([]string{"OCL_ICD_FILENAMES", "OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"}, name) {
+			return "", false
+		}
+		return m.Process.LookupEnv(name)
+	}
+	return registry.Drivers(process)
+}
+
+// Registration returns the first of the entries that names the library, by any path.
+func (m *Machine) Registration(entries []registry.Entry, library string) (registry.Entry, bool) {
+	file := m.fileOf(library)
+	for _, entry := range entries {
+		if entry.Library == library || file != nil && entry.Library != "" && os.SameFile(file, m.fileOf(entry.Library)) {
+			return entry, true
+		}
+	}
+	return registry.Entry{}, false
+}
+
+func (m *Machine) fileOf(library string) os.FileInfo {
+	if found := m.Find(library); len(found) > 0 {
+		if info, err := os.Stat(found[0].Path); err == nil {
+			return info
+		}
+	}
+	return nil
+}
