@@ -94,7 +94,7 @@ func (s *server) gaps(platform *icd.Platform) []Gap {
 		gaps = append(gaps, Gap{
 			Function:   function.Name,
 			Why:        verdictWords[platform.Vendor.Verdicts[slot]],
-			Translated: s.loader.Settings.Translate && function.Translatable && translator.Offers(slot),
+			Translated: s.loader.Settings.Translate && function.Translatable && translator.Serves(slot),
 			Claimed:    !function.Extension && function.Since <= platform.Version,
 		})
 	}
