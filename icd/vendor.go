@@ -1,6 +1,7 @@
 package icd
 
 import (
+	"slices"
 	"sync/atomic"
 
 	"clmux/internal/cl"
@@ -39,6 +40,7 @@ type Vendor struct {
 	// RacyDeviceStart marks a driver whose first clGetDeviceIDs must run alone.
 	RacyDeviceStart bool
 
+	screened    []cl.Slot
 	equivalents [len(equivalents)]atomic.Uintptr
 }
 
@@ -48,6 +50,9 @@ func newVendor(driver *Driver, key uintptr) *Vendor {
 
 // Has reports whether the driver's own function can be called.
 func (v *Vendor) Has(slot cl.Slot) bool { return v.Functions[slot] != 0 }
+
+// IsScreened reports whether a slot's arguments must be checked before the driver sees them.
+func (v *Vendor) IsScreened(slot cl.Slot) bool { return slices.Contains(v.screened, slot) }
 
 // Invoke calls a function that the driver has, and returns what it returns.
 // Addresses among the arguments must not be of Go memory.

@@ -48,8 +48,7 @@ func (t *Translator) waitForEvents(call *Call) cl.Status {
 	case !wait.isValid():
 		return cl.InvalidEvent
 	}
-	status := t.vendor.Call(cl.EnqueueBarrierWithWaitList, call.Args[0], wait.count, wait.events, 0)
-	return renamed(status, cl.InvalidEventWaitList, cl.InvalidEvent)
+	return renamed(t.holdBack(call, call.Args[0], wait), cl.InvalidEventWaitList, cl.InvalidEvent)
 }
 
 func (t *Translator) markerWithWaitList(call *Call) cl.Status {

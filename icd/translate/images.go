@@ -23,19 +23,18 @@ func (t *Translator) image(call *Call) cl.Status {
 
 // createImage does the work of clCreateImage with whatever the driver has.
 func (t *Translator) createImage(call *Call, context, flags, format, descriptor, host uint64) cl.Status {
+	d := native.At[imageDescriptor](uintptr(descriptor))
+	isPlain := d == nil || d.mipLevels == 0 && d.samples == 0
 	switch {
+	case !isPlain && t.vendor.IsScreened(cl.CreateImage):
+		return cl.InvalidImageDescriptor
 	case t.vendor.Has(cl.CreateImage):
 		return t.produce(call, cl.CreateImage, context, flags, format, descriptor, host)
 	case t.vendor.Has(cl.CreateImageWithProperties):
 		return t.produce(call, cl.CreateImageWithProperties, context, 0, flags, format, descriptor, host)
 	case format == 0:
 		return cl.InvalidImageFormatDescriptor
-	case descriptor == 0:
-		return cl.InvalidImageDescriptor
-	}
-	d := native.At[imageDescriptor](uintptr(descriptor))
-	switch {
-	case d.mipLevels != 0 || d.samples != 0:
+	case d == nil || !isPlain:
 		return cl.InvalidImageDescriptor
 	case d.kind == memObjectImage2D && d.memObject != 0:
 		return cl.InvalidOperation

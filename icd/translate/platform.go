@@ -38,7 +38,7 @@ func (t *Translator) parentOf(call *Call, device uint64) (parent uint64, known b
 }
 
 func (t *Translator) isPlatform(handle uint64) bool {
-	return slices.ContainsFunc(t.vendor.Platforms, func(p *icd.Platform) bool { return uint64(p.ID) == handle })
+	return slices.ContainsFunc(t.vendor.Driver.Platforms, func(p *icd.Platform) bool { return uint64(p.ID) == handle })
 }
 
 func (t *Translator) unloadCompiler(call *Call) cl.Status {

@@ -22,7 +22,7 @@ func chooseWay(v *icd.Vendor, slot cl.Slot, hasEquivalent bool) way {
 		return 5
 	case slot == cl.EnqueueMarker && v.Has(cl.EnqueueMarkerWithWaitList):
 		return 6
-	case slot == cl.EnqueueWaitForEvents && v.Has(cl.EnqueueBarrierWithWaitList):
+	case slot == cl.EnqueueWaitForEvents && (v.Has(cl.EnqueueBarrierWithWaitList) || v.Has(cl.EnqueueBarrier)):
 		return 7
 	case slot == cl.EnqueueBarrier && v.Has(cl.EnqueueBarrierWithWaitList):
 		return 8

@@ -1,0 +1,101 @@
+//go:build linux
+
+package normalise
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"clmux/internal/cl"
+	"clmux/tests/harness"
+)
+
+// hiding is a set of slots that testdata/hider.c takes from PoCL.
+type hiding struct {
+	slots []cl.Slot
+	old   bool
+}
+
+func slotsFrom(first, end cl.Slot) (slots []cl.Slot) {
+	for slot := first; slot < end; slot++ {
+		slots = append(slots, slot)
+	}
+	return slots
+}
+
+var (
+	asOpenCL11 = hiding{slots: slotsFrom(cl.CreateSubDevicesEXT, cl.GetKernelSuggestedLocalWorkSize), old: true}
+	oldCalls   = hiding{slots: []cl.Slot{
+		cl.CreateCommandQueue, cl.CreateSampler, cl.CreateImage2D, cl.CreateImage3D,
+		cl.EnqueueTask, cl.EnqueueMarker, cl.EnqueueBarrier, cl.EnqueueWaitForEvents,
+	}}
+)
+
+func onHiddenPoCL(t *testing.T, hidden hiding) *harness.Scenario {
+	s := harness.New(t)
+	s.Env["HIDER_DRIVER"] = s.RealLibrary(harness.PoCL)
+	s.Env["HIDER_SLOTS"] = ""
+	for _, slot := range hidden.slots {
+		s.Env["HIDER_SLOTS"] += " " + strconv.Itoa(int(slot))
+	}
+	if hidden.old {
+		s.Env["HIDER_OLD"] = "1"
+	}
+	s.Register("hider", harness.Native().Shared(t, "testdata/hider.c"))
+	return s
+}
+
+func TestTranslationsDoWhatPoCLDoes(t *testing.T) {
+	const ordering = "commands:markers commands:barriers commands:bad-lists"
+	for _, c := range []struct {
+		name   string
+		hidden hiding
+		cases  string
+	}{
+		{"new calls on 1.1", asOpenCL11, ordering + " commands:fills commands:fill-waits commands:platform commands:threads objects:queues objects:samplers objects:buffers objects:images"},
+		{"old calls", oldCalls, ordering + " commands:task objects:queues objects:samplers objects:images"},
+		{"images with properties only", hiding{slots: []cl.Slot{cl.CreateImage, cl.CreateImage2D, cl.CreateImage3D}}, "objects:images"},
+		{"no image with properties", hiding{slots: []cl.Slot{cl.CreateImageWithProperties}}, "objects:images"},
+		{"no new marker", hiding{slots: []cl.Slot{cl.EnqueueMarkerWithWaitList}}, ordering},
+		{"no new barrier", hiding{slots: []cl.Slot{cl.EnqueueBarrierWithWaitList}, old: true}, ordering},
+		// PoCL's own clEnqueueWaitForEvents is fatal, so nothing is left that takes a list.
+		{"no way to wait", hiding{slots: []cl.Slot{cl.EnqueueMarkerWithWaitList, cl.EnqueueBarrierWithWaitList}}, ordering},
+	} {
+		for name := range strings.FieldsSeq(c.cases) {
+			t.Run(c.name+"/"+name, func(t *testing.T) {
+				program, argument, _ := strings.Cut(name, ":")
+				onHiddenPoCL(t, c.hidden).Run(harness.Program(t, "testdata/"+program+".c"), argument).OK()
+			})
+		}
+	}
+}
+
+func TestAnswersHaveTheSizesThatPoCLGives(t *testing.T) {
+	ours, theirs := askAll(t, onHiddenPoCL(t, asOpenCL11)), askAll(t, onHiddenPoCL(t, hiding{}))
+	// PoCL 3.1 gives four bytes for this bit field.
+	theirs["CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES"] = refused
+	compared := 0
+	for _, query := range compatibility(t).Queries {
+		our, their := ours[query.Name], theirs[query.Name]
+		if !strings.HasSuffix(query.Type, "[]") && our != refused && their != refused {
+			assert.Len(t, our, len(their), query.Name)
+			compared++
+		}
+	}
+	assert.Greater(t, compared, 40)
+
+	names := func(list string) (names []string) {
+		for item := range slices.Chunk([]byte(list), len(entry("", 1, 0))) {
+			names = append(names, string(item[4:]))
+		}
+		return names
+	}
+	for _, list := range []string{"CL_PLATFORM_EXTENSIONS_WITH_VERSION", "CL_DEVICE_EXTENSIONS_WITH_VERSION"} {
+		assert.NotEmpty(t, ours[list])
+		assert.ElementsMatch(t, names(theirs[list]), names(ours[list]), list)
+	}
+}

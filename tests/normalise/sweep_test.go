@@ -1,0 +1,153 @@
+//go:build linux
+
+package normalise
+
+import (
+	"cmp"
+	"maps"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/internal/api"
+	"clmux/tests/harness"
+)
+
+// The sweep does not name the functions that the loader answers itself.
+const toUnswept = "diverted to another function"
+
+// translated is the outcome of each translation when no other slot is missing.
+var translated = map[string]string{
+	"clCreateCommandQueue":                     "diverted to clCreateCommandQueueWithProperties",
+	"clCreateImage2D":                          "diverted to clCreateImage",
+	"clCreateImage3D":                          "diverted to clCreateImage",
+	"clCreateSampler":                          "diverted to clCreateSamplerWithProperties",
+	"clEnqueueTask":                            "diverted to clEnqueueNDRangeKernel",
+	"clEnqueueMarker":                          "diverted to clEnqueueMarkerWithWaitList",
+	"clEnqueueWaitForEvents":                   "diverted to clEnqueueBarrierWithWaitList",
+	"clEnqueueBarrier":                         "diverted to clEnqueueBarrierWithWaitList",
+	"clRetainDevice":                           "diverted to clRetainDeviceEXT",
+	"clReleaseDevice":                          "diverted to clReleaseDeviceEXT",
+	"clCreateImage":                            "diverted to clCreateImageWithProperties",
+	"clUnloadPlatformCompiler":                 toUnswept,
+	"clEnqueueFillBuffer":                      "returned -30", // the size of the sweep's pattern
+	"clEnqueueMarkerWithWaitList":              "diverted to clGetCommandQueueInfo",
+	"clEnqueueBarrierWithWaitList":             "diverted to clEnqueueMarkerWithWaitList",
+	"clGetExtensionFunctionAddressForPlatform": toUnswept,
+	"clCreateFromGLTexture":                    "returned -30", // the sweep's target
+	"clCreateCommandQueueWithProperties":       "diverted to clGetExtensionFunctionAddressForPlatform",
+	"clCreateSamplerWithProperties":            "diverted to clCreateSampler",
+	"clCreateProgramWithIL":                    "diverted to clGetExtensionFunctionAddressForPlatform",
+	"clGetKernelSubGroupInfo":                  "diverted to clGetKernelSubGroupInfoKHR",
+	"clCreateBufferWithProperties":             "diverted to clCreateBuffer",
+	"clCreateImageWithProperties":              "diverted to clCreateImage",
+	"clGetKernelSuggestedLocalWorkSize":        "diverted to clGetExtensionFunctionAddressForPlatform",
+}
+
+// translatedOn is translated for a driver that lacks everything after its version.
+func translatedOn(version string) map[string]string {
+	outcomes := maps.Clone(translated)
+	if version < "2.0" {
+		outcomes["clGetKernelSubGroupInfo"] = translated["clCreateProgramWithIL"]
+	}
+	if version < "1.2" {
+		outcomes["clCreateImage"], outcomes["clCreateImageWithProperties"] = "returned -65", "returned -65" // the sweep's descriptor
+		outcomes["clEnqueueBarrierWithWaitList"] = "diverted to clGetCommandQueueInfo"
+		for _, name := range []string{"clCreateCommandQueueWithProperties", "clCreateProgramWithIL", "clGetKernelSubGroupInfo", "clGetKernelSuggestedLocalWorkSize"} {
+			outcomes[name] = toUnswept
+		}
+	}
+	if version < "1.1" {
+		outcomes["clRetainDevice"], outcomes["clReleaseDevice"] = toUnswept, toUnswept
+	}
+	return outcomes
+}
+
+func unsupported(f api.Function) string { return harness.Refused(f, "CL_INVALID_OPERATION") }
+
+// eachMode runs a sweep with translation, without it, and where Go cannot be entered.
+func eachMode(t *testing.T, prepare func(s *harness.Scenario), check func(t *testing.T, sweep harness.Sweep, translates bool)) {
+	for _, mode := range []string{"cold", "warm", "off", "fork"} {
+		t.Run(mode, func(t *testing.T) {
+			s := harness.New(t)
+			prepare(s)
+			if mode == "off" {
+				s.Env["CLMUX_TRANSLATE"] = "0"
+			}
+			check(t, s.Sweep(mode), mode == "cold" || mode == "warm")
+		})
+	}
+}
+
+func TestTablesOfEachVersionThatEndAtAGuardPage(t *testing.T) {
+	for kind, change := range map[string]func(d *harness.Driver){
+		"plain":          func(*harness.Driver) {},
+		"second table":   func(d *harness.Driver) { d.SecondTable = true },
+		"cl_khr_icd 2.0": func(d *harness.Driver) { d.ICD = harness.ICD2Bare },
+		"claims more":    func(d *harness.Driver) { d.Version = "3.1" },
+		"claims less":    func(d *harness.Driver) { d.Version = "1.0" },
+	} {
+		t.Run(kind, func(t *testing.T) {
+			t.Parallel()
+			eachMode(t, func(s *harness.Scenario) {
+				for _, version := range versions {
+					driver := ofVersion(version, version)
+					change(&driver)
+					s.AddDriver(driver)
+				}
+			}, func(t *testing.T, sweep harness.Sweep, translates bool) {
+				require.Len(t, sweep, len(versions))
+				for _, version := range versions {
+					want, outcomes := map[string]string{}, translatedOn(version)
+					for _, f := range harness.Native().Swept() {
+						switch {
+						case f.Since <= version:
+							want[f.Name] = harness.Intact
+						case translates && f.Translate:
+							want[f.Name] = outcomes[f.Name]
+						default:
+							want[f.Name] = unsupported(f)
+						}
+					}
+					assert.Equal(t, want, sweep[version], version)
+				}
+			})
+		})
+	}
+}
+
+func TestEachSlotNullInTurn(t *testing.T) {
+	swept := harness.Native().Swept()
+	eachMode(t, func(s *harness.Scenario) {
+		for _, f := range swept {
+			s.AddDriver(harness.Driver{Name: f.Name, Slots: map[string]harness.Slot{f.Name: harness.Null}})
+		}
+	}, func(t *testing.T, sweep harness.Sweep, translates bool) {
+		require.Len(t, sweep, len(swept))
+		want := harness.Sweep{}
+		for _, f := range swept {
+			want[f.Name] = map[string]string{f.Name: unsupported(f)}
+			if translates {
+				want[f.Name][f.Name] = cmp.Or(translated[f.Name], unsupported(f))
+			}
+		}
+		// The driver also exports this one.
+		delete(want, "clGetPlatformInfo")
+		assert.Equal(t, want, sweep.Except(harness.Intact))
+	})
+}
+
+func TestATableWithAlmostNothingInIt(t *testing.T) {
+	s := harness.New(t)
+	s.AddDriver(harness.Driver{Name: "tiny", Length: 2})
+	want := harness.Sweep{"tiny": {}}
+	for _, f := range harness.Native().Swept() {
+		want["tiny"][f.Name] = unsupported(f)
+	}
+	want["tiny"]["clGetPlatformInfo"], want["tiny"]["clUnloadPlatformCompiler"] = harness.Intact, "returned 0"
+	for _, name := range []string{"clGetExtensionFunctionAddressForPlatform", "clCreateCommandQueueWithProperties", "clCreateProgramWithIL", "clGetKernelSubGroupInfo", "clGetKernelSuggestedLocalWorkSize"} {
+		want["tiny"][name] = toUnswept
+	}
+	assert.Equal(t, want, s.Sweep())
+}
