@@ -1,4 +1,3 @@
-import com.sun.jna.Function;
 import com.sun.jna.Memory;
 import com.sun.jna.Native;
 import com.sun.jna.NativeLibrary;
@@ -7,10 +6,11 @@ import com.sun.jna.Pointer;
 import com.sun.jna.ptr.IntByReference;
 import com.sun.jna.ptr.PointerByReference;
 import java.util.Arrays;
+import java.util.concurrent.locks.LockSupport;
 
 /**
- * Runs a kernel on each platform through JNA. Before, meanwhile and afterwards it makes the faults that a JVM
- * handles by signal: null pointers, division by zero and stack overflow.
+ * Runs a kernel on each platform through JNA. While the loader starts, and after each kernel, it makes the
+ * faults that a JVM handles by signal: null pointers, division by zero and stack overflow.
  */
 public class Host {
     static final String SOURCE = "kernel void square(global int *v) { size_t i = get_global_id(0); v[i] *= v[i]; }";
@@ -34,8 +34,7 @@ public class Host {
         IntByReference status = new IntByReference();
         Object[] all = Arrays.copyOf(args, args.length + 1);
         all[args.length] = status;
-        Function function = opencl.getFunction(name);
-        Pointer object = function.invokePointer(all);
+        Pointer object = opencl.getFunction(name).invokePointer(all);
         check(name, status.getValue());
         return object;
     }
@@ -84,11 +83,10 @@ public class Host {
     static void keepFaulting() {
         while (!done) {
             makeFaults();
-            java.util.concurrent.locks.LockSupport.parkNanos(1_000_000);
+            LockSupport.parkNanos(1_000_000);
         }
     }
 
-    /** With the argument "list" it only lists the platforms, so no driver starts its compiler. */
     public static void main(String[] args) throws InterruptedException {
         makeFaults();
         Thread faulting = new Thread(Host::keepFaulting);
@@ -99,15 +97,16 @@ public class Host {
         Pointer[] platforms = new Pointer[8];
         IntByReference count = new IntByReference();
         call("clGetPlatformIDs", platforms.length, platforms, count);
+        // PoCL's compiler takes any SIGSEGV during a build for a crash, and deletes its own files.
+        done = true;
+        faulting.join();
+
         for (Pointer platform : Arrays.copyOf(platforms, count.getValue())) {
             Memory name = new Memory(256);
             call("clGetPlatformInfo", platform, PLATFORM_NAME, size(name.size()), name, null);
-            System.out.println("platform " + name.getString(0));
-            if (args.length == 0) System.out.println("result " + Arrays.toString(squares(platform)));
+            System.out.println("result " + Arrays.toString(squares(platform)) + " on " + name.getString(0));
             makeFaults();
         }
-        done = true;
-        faulting.join();
         System.gc();
         System.out.println("faults handled");
     }

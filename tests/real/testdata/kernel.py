@@ -1,5 +1,10 @@
-"""Runs a kernel on PoCL. With the argument "fork", a child does so after the parent has listed the platforms."""
+"""Usage: kernel.py MODE PLATFORM_NAME
 
+Lists the platforms, then runs a kernel: in this process (plain), in a child that exits as a program
+does (os.fork), or in the workers of a multiprocessing pool (fork, spawn) and then in their parent.
+"""
+
+import multiprocessing
 import os
 import sys
 
@@ -9,9 +14,8 @@ import pyopencl as cl
 SOURCE = "kernel void square(global int *v) { size_t i = get_global_id(0); v[i] *= v[i]; }"
 
 
-def squares() -> list[int]:
-    pocl = next(p for p in cl.get_platforms() if p.name == "Portable Computing Language")
-    context = cl.Context(pocl.get_devices())
+def squares(platform: str) -> list[int]:
+    context = cl.Context(next(p for p in cl.get_platforms() if p.name == platform).get_devices())
     queue = cl.CommandQueue(context)
     values = np.arange(6, dtype=np.int32)
     buffer = cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=values)
@@ -20,8 +24,12 @@ def squares() -> list[int]:
     return values.tolist()
 
 
-if sys.argv[1:] == ["fork"]:
+if __name__ == "__main__":
+    mode, name = sys.argv[1:]
     cl.get_platforms()
-    if os.fork():
+    if mode == "os.fork" and os.fork():
         sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
-print(squares())
+    if mode in ("fork", "spawn"):
+        with multiprocessing.get_context(mode).Pool(2) as pool:
+            print(*pool.map(squares, [name, name]), sep="\n")
+    print(squares(name))

@@ -1,0 +1,34 @@
+//go:build linux && slow
+
+package real_test
+
+import (
+	"crypto/md5"
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"clmux/tests/harness"
+)
+
+func TestSlowPiglit(t *testing.T) {
+	onEachDriver(t, func(t *testing.T, s setup, driver harness.RealDriver) { comparePiglit(t, s, driver, "*") })
+}
+
+// On any loader, Clover's compiler aborts on hashcat's kernels, and Oclgrind has too little memory for it.
+func TestSlowHashcat(t *testing.T) {
+	const word = "abc7"
+	hash := fmt.Sprintf("%x", md5.Sum([]byte(word)))
+	for name, drivers := range map[string][]harness.RealDriver{
+		"PoCL": {harness.PoCL}, "rusticl": {harness.Rusticl}, "together": {harness.PoCL, harness.Rusticl},
+	} {
+		t.Run(name, func(t *testing.T) {
+			result := with(t, drivers...).same("hashcat", "--force", "--quiet", "--potfile-disable", "--restore-disable", "--logfile-disable",
+				"--hwmon-disable", "--backend-ignore-cuda", "--backend-ignore-hip", "--opencl-device-types=1",
+				"--optimized-kernel-enable", "--kernel-accel=1", "--kernel-loops=1", "--kernel-threads=1",
+				"--hash-type=0", "--attack-mode=3", hash, "abc?d")
+			assert.Equal(t, []string{word}, result.Lines(hash+":"))
+		})
+	}
+}
