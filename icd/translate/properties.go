@@ -27,6 +27,16 @@ func (s *nameSet) add(name uint64) bool {
 	return *s != before
 }
 
+// queueThroughEquivalent keeps device-side queues from the extension, which does not know of them.
+func (t *Translator) queueThroughEquivalent(call *Call) cl.Status {
+	for list := propertyList(call.Args[2]); !list.isEmpty(); {
+		if name, value := list.next(); name == queueProperties && value&queueOnDevice != 0 {
+			return cl.InvalidQueueProperties
+		}
+	}
+	return t.throughEquivalent(call)
+}
+
 func (t *Translator) queueFromBits(call *Call) cl.Status {
 	bits, status := queueBits(propertyList(call.Args[2]))
 	if status != cl.Success {

@@ -101,7 +101,7 @@ func (t *Translator) follow(row way, call *Call) cl.Status {
 	case 17: // clCreateFromGLTexture
 		return t.glTexture(call)
 	case 18: // clCreateCommandQueueWithProperties
-		return t.throughEquivalent(call)
+		return t.queueThroughEquivalent(call)
 	case 19: // clCreateCommandQueueWithProperties
 		return t.queueFromBits(call)
 	case 20: // clCreateSamplerWithProperties

@@ -113,6 +113,7 @@ static void extensions(void)
 	call_the_promoted(CL_SUCCESS, CL_INVALID_VALUE);
 	CREATE(clCreateCommandQueueWithProperties, context, device, hint);
 	CHECK_BECOMES(clCreateCommandQueueWithProperties(context, device, hint, &status), clCreateCommandQueueWithProperties, AT(context), AT(device), AT(hint));
+	CHECK_STOPPED(CL_INVALID_QUEUE_PROPERTIES, clCreateCommandQueueWithProperties, context, device, LIST(CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | 1));
 	CHECK_BECOMES(program = clCreateProgramWithIL(context, &a, 2, &status), clCreateProgramWithIL, AT(context), AT(&a), 2);
 	CHECK(program == seen.first.value);
 	CHECK_BECOMES(status = clGetKernelSubGroupInfo(any, device, 1, 2, &a, 3, &b, &c), clGetKernelSubGroupInfoKHR, AT(any), AT(device), 1, 2, AT(&a), 3, AT(&b), AT(&c));
