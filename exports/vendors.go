@@ -90,6 +90,8 @@ func (s *vendorSet) standIn(vendor *icd.Vendor, translator *translate.Translator
 		return table(&C.clmux_translated)[slot]
 	case !has:
 		return table(&C.clmux_unsupported)[slot]
+	case vendor.IsScreened(slot):
+		return table(&C.clmux_screened)[slot]
 	case function.FirstAnswered != 0 && s.settings.Translate:
 		return table(&C.clmux_translated)[slot]
 	case len(s.settings.Devices) > 0:

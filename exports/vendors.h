@@ -16,6 +16,7 @@ typedef struct {
 // What may stand in a table.
 extern const clmux_fn clmux_unsupported[CLMUX_SLOTS];
 extern const clmux_fn clmux_translated[CLMUX_SLOTS];
+extern const clmux_fn clmux_screened[CLMUX_SLOTS];
 
 // The fast path: the first keys to be called often, with a copy of each one's table.
 enum { CLMUX_FAST_KEYS = 4 };

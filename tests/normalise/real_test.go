@@ -41,6 +41,8 @@ func TestNewerFunctionsReturnOnEveryRealDriver(t *testing.T) {
 	}
 }
 
+func TestRequestsThatWouldEndPoCLAreRefused(t *testing.T) { runReal(t, harness.PoCL, "requests") }
+
 func TestThreadsMayRaceForPoCLsDevices(t *testing.T) {
 	for range 5 {
 		runReal(t, harness.PoCL, "race")
