@@ -1,0 +1,40 @@
+// A host of plugin.dll.
+#include "host.h"
+
+static HMODULE plugin;
+
+static void call_now(void)
+{
+	((fake_fn)GetProcAddress(plugin, "call_now"))();
+}
+
+static void lifetime(void)
+{
+	CHECK(plugin = LoadLibraryW(L"plugin.dll"));
+	call_now();
+	CHECK(FreeLibrary(plugin));
+	CHECK(plugin = LoadLibraryW(L"plugin.dll"));
+	atexit(call_now);
+}
+
+static void only_at_exit(void)
+{
+	CHECK(LoadLibraryW(L"plugin.dll"));
+}
+
+static DWORD WINAPI list_platforms(void *unused)
+{
+	cl_uint count;
+	(void)unused;
+	return clGetPlatformIDs(0, NULL, &count);
+}
+
+// The driver never finishes starting.
+static void while_loading(void)
+{
+	CreateThread(NULL, 0, list_platforms, NULL, 0, NULL);
+	while (!GetModuleHandleW(L"fake.dll")) Sleep(1);
+	CHECK(LoadLibraryW(L"plugin.dll"));
+}
+
+MAIN(CASE(lifetime), CASE(only_at_exit), CASE(while_loading))

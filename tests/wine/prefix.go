@@ -1,0 +1,105 @@
+//go:build linux
+
+package wine
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+// overrides keep Wine's own opencl.dll from replacing ours, and keep its installers and debugger from starting.
+const overrides = "opencl=n;mscoree,mshtml,winemenubuilder.exe,winedbg.exe=d"
+
+func folder() string { return filepath.Join(harness.Root(), "build", "wine") }
+
+func prefix() string { return filepath.Join(folder(), "prefix") }
+
+func environment() map[string]string {
+	return map[string]string{
+		"PATH": os.Getenv("PATH"), "HOME": folder(), "LC_ALL": "C.UTF-8",
+		"WINEPREFIX": prefix(), "WINEDEBUG": "-all", "WINEDLLOVERRIDES": overrides,
+	}
+}
+
+// lock excludes other tests and other test processes until its result is called.
+func lock(t testing.TB, name string) (unlock func()) {
+	require.NoError(t, os.MkdirAll(folder(), 0o755))
+	file, err := os.OpenFile(filepath.Join(folder(), name+".lock"), os.O_CREATE|os.O_RDWR, 0o644)
+	require.NoError(t, err)
+	require.NoError(t, syscall.Flock(int(file.Fd()), syscall.LOCK_EX))
+	return func() { require.NoError(t, file.Close()) }
+}
+
+// command gives the program no pipe, which Wine's services would inherit and hold open.
+func command(name string, args ...string) *exec.Cmd {
+	cmd := exec.Command(name, args...)
+	for variable, value := range environment() {
+		cmd.Env = append(cmd.Env, variable+"="+value)
+	}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	return cmd
+}
+
+func mustRun(t testing.TB, args ...string) {
+	t.Helper()
+	require.NoError(t, command("wine", args...).Run(), "wine %s", strings.Join(args, " "))
+}
+
+var version = sync.OnceValues(func() ([]byte, error) { return command("wine", "--version").Output() })
+
+// boot makes the prefix if need be, and starts its server, which ends by itself when idle.
+func boot(t testing.TB) {
+	t.Helper()
+	harness.NeedTool(t, "wine")
+	defer lock(t, "prefix")()
+	wanted, err := version()
+	require.NoError(t, err)
+	stamp := filepath.Join(prefix(), "made-by")
+	made, _ := os.ReadFile(stamp)
+	if string(made) != string(wanted) {
+		makePrefix(t)
+		require.NoError(t, os.WriteFile(stamp, wanted, 0o644))
+	}
+	if command("wineserver", "-p30").Run() == nil { // It fails if one is running.
+		mustRun(t, "cmd", "/c", "exit")
+	}
+}
+
+func makePrefix(t testing.TB) {
+	t.Helper()
+	_ = command("wineserver", "-k").Run()
+	require.NoError(t, os.RemoveAll(prefix()))
+	mustRun(t, "wineboot", "--init")
+	mustRun(t, "reg", "add", `HKCU\Software\Wine`, "/v", "Version", "/d", "win10", "/f")
+	require.NoError(t, command("wineserver", "-w").Run())
+	for _, arch := range Arches {
+		if err := os.Link(filepath.Join(arch.systemFolder(), "reg.exe"), arch.registryTool()); err != nil {
+			harness.Missing(t, "Wine for "+string(arch))
+		}
+		// Go programs need this library, which Wine 8 lacks. The DLL does not.
+		target := filepath.Join(arch.systemFolder(), "bcryptprimitives.dll")
+		if _, err := os.Stat(target); err != nil {
+			content, err := os.ReadFile(arch.Toolchain(t).Shared(t, filepath.Join(harness.Root(), "tests/wine/testdata/bcryptprimitives.c")))
+			require.NoError(t, err)
+			require.NoError(t, os.WriteFile(target, content, 0o644))
+		}
+	}
+}
+
+// registryTool is a copy of reg.exe outside system32, a folder that Wine's 32-bit launcher would redirect.
+func (a Arch) registryTool() string {
+	return filepath.Join(prefix(), "drive_c", "reg-"+string(a)+".exe")
+}
+
+func (a Arch) systemFolder() string {
+	return filepath.Join(prefix(), "drive_c", "windows", map[Arch]string{AMD64: "system32", I386: "syswow64"}[a])
+}

@@ -1,0 +1,76 @@
+//go:build linux
+
+// Package wine runs Windows programs against the built DLLs, in a Wine prefix of
+// its own under the build folder. Run make windows first.
+//
+//	func TestOneDriver(t *testing.T) {
+//		wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+//			s.AddDriver(harness.Driver{Name: "fake"})
+//			assert.Equal(t, []string{"fake"}, s.Platforms())
+//			assert.Contains(t, s.Run(s.Arch.Built(t, "clmux.exe"), "list").OK().Stdout, "fake")
+//		})
+//	}
+//
+// Wine reports high integrity for every process, so the loader ignores path
+// variables and the user's folder.
+package wine
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+// Arch is an architecture of Windows, named as GOARCH.
+type Arch string
+
+// The architectures.
+const (
+	AMD64 Arch = "amd64"
+	I386  Arch = "386"
+)
+
+// Arches holds both.
+var Arches = []Arch{AMD64, I386}
+
+// Other returns the architecture that a is not.
+func (a Arch) Other() Arch { return Arches[1-slices.Index(Arches, a)] }
+
+// Triplet is the prefix of the names of the architecture's mingw-w64 tools.
+func (a Arch) Triplet() string {
+	return map[Arch]string{AMD64: "x86_64", I386: "i686"}[a] + "-w64-mingw32"
+}
+
+// Built returns a file that make windows builds, and fails if it is not there.
+func (a Arch) Built(t testing.TB, name string) string {
+	t.Helper()
+	path := filepath.Join(harness.BuildDir(), "windows-"+string(a), name)
+	require.FileExists(t, path, "run make windows first")
+	return path
+}
+
+// Toolchain returns mingw-w64 with any further flags, linking our import library.
+func (a Arch) Toolchain(t testing.TB, flags ...string) harness.Toolchain {
+	t.Helper()
+	return harness.Toolchain{CC: append([]string{a.Triplet() + "-gcc"}, flags...), Windows: true, Link: []string{a.Built(t, "libOpenCL.dll.a")}}
+}
+
+// Path returns the name by which Windows programs know a file of this machine.
+func Path(native string) string { return "Z:" + strings.ReplaceAll(native, "/", `\`) }
+
+// Each runs a test on both architectures, side by side.
+func Each(t *testing.T, test func(t *testing.T, s *Scenario)) {
+	t.Helper()
+	t.Parallel()
+	for _, arch := range Arches {
+		t.Run(string(arch), func(t *testing.T) {
+			t.Parallel()
+			test(t, New(t, arch))
+		})
+	}
+}
