@@ -1,4 +1,4 @@
-.PHONY: windows bench-windows
+.PHONY: windows bench-windows conformance-windows
 
 WINDOWS_BUILD_PACKAGES := gcc-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32 llvm
 WINE_PACKAGES := wine wine64 wine32:i386
@@ -16,12 +16,12 @@ windows: $(foreach arch,amd64 386,$(addprefix $(BUILD)/windows-$(arch)/,$(WINDOW
 
 # The first flag makes Go omit its own .def file and the second undoes it, which leaves exactly our exports.
 DLL_LINK_FLAGS = -Wl,--export-all-symbols -Wl,--exclude-all-symbols -Wl,--disable-stdcall-fixup -Wl,--no-insert-timestamp \
-	-static-libgcc $(CURDIR)/exports/zexports_windows_$*.def $(abspath $(BUILD))/objects/version-$*.o
+	-static-libgcc '$(CURDIR)/exports/zexports_windows_$*.def' '$(abspath $(BUILD))/objects/version-$*.o'
 
 $(BUILD)/windows-%/OpenCL.dll: $(SOURCES) mk/windows.mk mk/link-windows $(BUILD)/objects/version-%.o
 	@rm -f $@
 	CGO_ENABLED=1 GOOS=windows GOARCH=$* CC=$(MINGW_$*)gcc $(GO_BUILD) -buildmode=c-shared -o $@ \
-		-ldflags "-w -buildid= -extld '$(CURDIR)/mk/link-windows' -extldflags '$(DLL_LINK_FLAGS)'" ./cmd/libopencl
+		-ldflags "-w -buildid= -extld \"'$(CURDIR)/mk/link-windows'\" -extldflags \"$(DLL_LINK_FLAGS)\"" ./cmd/libopencl
 	@rm -f $(basename $@).h
 
 comma := ,
@@ -38,7 +38,7 @@ $(BUILD)/windows-%/OpenCL.lib: exports/zimports_windows_%.def
 # The tool names its symbols and scratch files after the path that it is given.
 $(BUILD)/windows-%/libOpenCL.dll.a: exports/zimports_windows_%.def
 	@mkdir -p $(@D)
-	cd $(@D) && $(MINGW_$*)dlltool -k --deterministic-libraries --temp-prefix OpenCL -d $(CURDIR)/$< -l $(@F)
+	cd $(@D) && $(MINGW_$*)dlltool -k --deterministic-libraries --temp-prefix OpenCL -d '$(CURDIR)/$<' -l $(@F)
 
 $(BUILD)/windows-%/clmux.exe: $(SOURCES)
 	CGO_ENABLED=0 GOOS=windows GOARCH=$* $(GO_BUILD) -ldflags "$(TOOL_LINK_FLAGS)" -o $@ ./cmd/clmux
@@ -47,3 +47,8 @@ $(BUILD)/windows-%/clmux.exe: $(SOURCES)
 bench-windows: windows
 	@mk/need opencl-c-headers $(WINE_PACKAGES)
 	PEER='$(if $(PEER),$(abspath $(PEER)))' $(GO) test -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 30m -v ./tests/windows
+
+# SUITE=DIR is the Khronos loader's tests, cross-built in DIR-amd64 and DIR-386.
+conformance-windows: windows
+	$(if $(SUITE),,$(error give SUITE=DIR, where DIR-amd64 and DIR-386 are build folders of the Khronos loader's tests))
+	CI=true SUITE='$(abspath $(SUITE))' $(GO) test -count=1 -tags conformance -run Khronos -v ./tests/windows

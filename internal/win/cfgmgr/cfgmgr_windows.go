@@ -3,6 +3,7 @@ package cfgmgr
 
 import (
 	"errors"
+	"strconv"
 	"strings"
 	"unicode/utf16"
 	"unsafe"
@@ -47,6 +48,16 @@ func guid(first uint32, second, third uint16, rest uint64) windows.GUID {
 	return result
 }
 
+// failure is a CONFIGRET. That of x/sys panics in Error where cfgmgr32 lacks CM_MapCrToWin32Err.
+type failure uint32
+
+const (
+	errBufferSmall = failure(windows.CR_BUFFER_SMALL)
+	errNoKey       = failure(windows.CR_NO_SUCH_REGISTRY_KEY)
+)
+
+func (f failure) Error() string { return "CONFIGRET 0x" + strconv.FormatUint(uint64(f), 16) }
+
 // Device is a node of the tree.
 type Device uint32
 
@@ -60,8 +71,8 @@ const (
 func DisplayAdapters() ([]Device, error) {
 	const byClass, present = 0x200, 0x100
 	filter := windows.StringToUTF16Ptr(displayClass)
-	err := error(windows.CR_BUFFER_SMALL)
-	for attempt := 0; attempt < attempts && errors.Is(err, windows.CR_BUFFER_SMALL); attempt++ {
+	err := error(errBufferSmall)
+	for attempt := 0; attempt < attempts && errors.Is(err, errBufferSmall); attempt++ {
 		var length uint32
 		if err = call(listSize, uintptr(unsafe.Pointer(&length)), uintptr(unsafe.Pointer(filter)), byClass|present); err != nil || length == 0 {
 			return nil, err
@@ -128,7 +139,7 @@ func (d Device) DriverKey() (registry.Key, error) {
 	var key registry.Key
 	err := call(openKey, uintptr(d), registry.QUERY_VALUE, 0, openExisting, uintptr(unsafe.Pointer(&key)), softwareKey)
 	if err == nil && key == 0 {
-		err = windows.CR_NO_SUCH_REGISTRY_KEY
+		err = errNoKey
 	}
 	return key, err
 }
@@ -154,7 +165,7 @@ func call(function *windows.LazyProc, args ...uintptr) error {
 		return err
 	}
 	if result, _, _ := function.Call(args...); uint32(result) != 0 {
-		return windows.CONFIGRET(result)
+		return failure(result)
 	}
 	return nil
 }

@@ -1,0 +1,38 @@
+package native
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/windows"
+)
+
+func TestPagesAreJudgedByTheirProtection(t *testing.T) {
+	for protection, want := range map[uint32][2]bool{
+		windows.PAGE_NOACCESS:                       {false, false},
+		windows.PAGE_READWRITE | windows.PAGE_GUARD: {false, false},
+		windows.PAGE_READONLY:                       {true, false},
+		windows.PAGE_EXECUTE_READ:                   {true, true},
+	} {
+		page, err := windows.VirtualAlloc(0, smallestPage, windows.MEM_RESERVE|windows.MEM_COMMIT, protection)
+		require.NoError(t, err)
+		assert.Equal(t, want, [2]bool{Readable(page, 1), new(AddressMap).IsCode(page)}, "%#x", protection)
+		require.NoError(t, windows.VirtualFree(page, smallestPage, windows.MEM_DECOMMIT))
+		assert.False(t, Readable(page, 1))
+	}
+}
+
+func TestAModuleKnowsItsNameAndItsCode(t *testing.T) {
+	library, err := Open("NTDLL")
+	require.NoError(t, err)
+	defer library.Close()
+	var addresses AddressMap
+	module, function := addresses.ModuleOf(library), library.Symbol("RtlGetVersion")
+	require.NotNil(t, module)
+	assert.Equal(t, "ntdll.dll", module.Name)
+	assert.Same(t, module, addresses.ModuleAt(function))
+	assert.True(t, addresses.IsCode(function))
+	assert.False(t, addresses.IsCode(uintptr(library)), "its headers")
+	assert.Nil(t, addresses.ModuleAt(0))
+}

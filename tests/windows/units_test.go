@@ -1,0 +1,31 @@
+//go:build linux
+
+package windows
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+	"clmux/tests/wine"
+)
+
+// These packages have Go tests that build for Windows only.
+var windowsPackages = []string{"./internal/win/d3dkmt", "./internal/win/dxgi", "./internal/native"}
+
+func TestGoTestsForWindows(t *testing.T) {
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+		build := exec.Command("go", append([]string{"test", "-c", "-trimpath", "-vet=off", "-ldflags=-w", "-o", s.Mkdir("go") + "/"}, windowsPackages...)...)
+		build.Dir, build.Env = harness.Root(), append(os.Environ(), "GOOS=windows", "GOARCH="+string(s.Arch), "CGO_ENABLED=0")
+		output, err := build.CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		for _, name := range windowsPackages {
+			assert.Contains(t, s.Run(s.Path("go", filepath.Base(name)+".test.exe"), "-test.v").OK().Stdout, "--- PASS", name)
+		}
+	})
+}
