@@ -30,6 +30,24 @@ __attribute__((destructor)) static void return_slot(void)
 	if (!go_is_running && clmux_go_slot != TLS_OUT_OF_INDEXES) TlsFree(clmux_go_slot);
 }
 
+// Go expects no floating-point traps, and on 386 sets the x87 mode of each thread that enters.
+static void run_in_own_float_mode(enum clmux_task task, clmux_call *call)
+{
+	static const uint32_t default_mode = 0x1F80;
+	uint32_t host_mode;
+	__asm__ volatile("stmxcsr %0\n\tldmxcsr %1" : "=m"(host_mode) : "m"(default_mode));
+#ifdef __i386__
+	char host_x87[28];
+	__asm__ volatile("fnstenv %0" : "=m"(host_x87));
+#endif
+	call->task = task;
+	clmuxRun(call);
+#ifdef __i386__
+	__asm__ volatile("fldenv %0" : : "m"(host_x87));
+#endif
+	__asm__ volatile("ldmxcsr %0" : : "m"(host_mode));
+}
+
 static void run(enum clmux_task task, clmux_call *call)
 {
 	const uintptr_t depth = (uintptr_t)TlsGetValue(depth_slot);
@@ -39,12 +57,8 @@ static void run(enum clmux_task task, clmux_call *call)
 	const bool borrows = clmux_go_slot >= TLS_MINIMUM_AVAILABLE && depth <= 1;
 	if (borrows) *shared_word = NULL;
 	TlsSetValue(depth_slot, (void *)(depth ? depth + 1 : 2));
-	if (!depth && task != CLMUX_TASK_ADOPT) {
-		call->task = CLMUX_TASK_ADOPT;
-		clmuxRun(call);
-	}
-	call->task = task;
-	clmuxRun(call);
+	if (!depth && task != CLMUX_TASK_ADOPT) run_in_own_float_mode(CLMUX_TASK_ADOPT, call);
+	run_in_own_float_mode(task, call);
 	TlsSetValue(depth_slot, (void *)(depth ? depth : 1));
 	if (borrows) *shared_word = host_word;
 }

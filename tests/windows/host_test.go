@@ -37,6 +37,7 @@ func TestTheHostStaysAsItWas(t *testing.T) {
 		s.Env["GODEBUG"], s.Env["GOGC"], s.Env["GOMEMLIMIT"] = "inittrace=1,gctrace=1,schedtrace=1", "1", "not a size"
 		s.Env["WINEDLLOVERRIDES"] += ";bcryptprimitives=d"
 		runHost(t, s, "host.c", "state").Silent()
+		runHost(t, s, "host.c", "float_mode").Silent()
 		assert.Equal(t, "the host caught c0000005\n", runHost(t, s, "host.c", "crash").Silent().Stdout)
 	})
 }

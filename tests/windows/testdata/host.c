@@ -45,6 +45,20 @@ static void state(void)
 	}
 }
 
+// Traps on and rounding toward zero, with the x87 at the single precision that Direct3D 9 leaves.
+static void float_mode(void)
+{
+	const uint16_t x87 = 0x0C72;
+	const uint32_t sse = 0x7900, flags = 0x3F;
+	uint16_t x87_after;
+	uint32_t sse_after;
+	__asm__ volatile("fnclex\n\tfldcw %0\n\tldmxcsr %1" : : "m"(x87), "m"(sse));
+	first_call();
+	__asm__ volatile("fstcw %0\n\tstmxcsr %1" : "=m"(x87_after), "=m"(sse_after));
+	CHECK_EQUAL(x87_after, x87);
+	CHECK_EQUAL(sse_after & ~flags, sse);
+}
+
 static void crash(void)
 {
 	SetUnhandledExceptionFilter(on_crash);
@@ -106,4 +120,4 @@ static void no_room(void)
 	first_call();
 }
 
-MAIN(CASE(state), CASE(crash), CASE(threads), CASE(growth), CASE(unusual_stacks), CASE(address_space), CASE(no_room))
+MAIN(CASE(state), CASE(float_mode), CASE(crash), CASE(threads), CASE(growth), CASE(unusual_stacks), CASE(address_space), CASE(no_room))
