@@ -59,6 +59,14 @@ func TestTheDLLCannotChangeTheHostsSettings(t *testing.T) {
 	}
 }
 
+func TestAProgramWithNoStandardErrorLogsToTheDebugger(t *testing.T) {
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+		s.AddDriver(oldDriver)
+		s.Env["CLMUX_DEBUG"] = "drivers"
+		assert.Contains(t, runHost(t, s, "host.c", "windowed").Silent().Stdout, "debugger clmux: platform 0: fake")
+	})
+}
+
 func TestDemandingHosts(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		s.AddDriver(oldDriver)

@@ -66,6 +66,21 @@ static void crash(void)
 	*(volatile int *)GetProcAddress(NULL, "absent") = 1;
 }
 
+// With no debugger, a debug string is an exception that the process itself may see.
+static LONG WINAPI on_debug_string(EXCEPTION_POINTERS *exception)
+{
+	const EXCEPTION_RECORD *record = exception->ExceptionRecord;
+	if (record->ExceptionCode == DBG_PRINTEXCEPTION_C) printf("debugger %s", (const char *)record->ExceptionInformation[1]);
+	return EXCEPTION_CONTINUE_SEARCH;
+}
+
+static void windowed(void)
+{
+	SetStdHandle(STD_ERROR_HANDLE, NULL);
+	AddVectoredExceptionHandler(1, on_debug_string);
+	first_call();
+}
+
 static DWORD WINAPI translate_many(void *unused)
 {
 	(void)unused;
@@ -120,4 +135,4 @@ static void no_room(void)
 	first_call();
 }
 
-MAIN(CASE(state), CASE(float_mode), CASE(crash), CASE(threads), CASE(growth), CASE(unusual_stacks), CASE(address_space), CASE(no_room))
+MAIN(CASE(state), CASE(float_mode), CASE(crash), CASE(windowed), CASE(threads), CASE(growth), CASE(unusual_stacks), CASE(address_space), CASE(no_room))
