@@ -97,6 +97,14 @@ The exit status is 0 when all is well, 1 on findings and 2 on misuse.`,
 	}
 	root.SetVersionTemplate("clmux {{.Version}}\n")
 	root.AddCommand(newList(), newDoctor(), newCheck(), newRun(), newAdd(), newDisable(), newEnable(), newProbe())
+	// Cobra's own answers an unknown shell with its help and status 0.
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Short = "Print the completion script for a shell"
+		completion.Args, completion.RunE = cobra.ArbitraryArgs, func(*cobra.Command, []string) error {
+			return errors.New("completion takes bash, zsh, fish or powershell")
+		}
+	}
 	return root
 }
 

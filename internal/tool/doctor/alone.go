@@ -63,9 +63,8 @@ func (e *examination) admit(driver *Entry, result *trial.Result) {
 	driver.Loaded, driver.Path, driver.Signals = true, loaded.Path, result.Signals
 	driver.LoadTime = float64(loaded.LoadTime.Microseconds()) / 1000
 	for _, reason := range loaded.Rejected {
-		driver.add(finding.Finding{
-			Severity: finding.Warning, Code: "platform_rejected", Message: "Its " + reason + ".", Fix: "Update the driver.",
-		})
+		f := finding.Finding{Severity: finding.Warning, Code: "platform_rejected", Message: "Its " + reason + "."}
+		driver.add(e.offerRemoval(f, driver, "Update the driver, or"))
 	}
 	for _, found := range result.Platforms {
 		platform := &Platform{Name: found.Name, Version: found.Version}

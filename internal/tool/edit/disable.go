@@ -152,10 +152,11 @@ func (e *Editor) changeList(edit func(*Change, []string) []string) (*Change, err
 			change.add(finding.Note, "list_copied", e.systemFile(), "Your list replaces the one in "+e.systemFile()+", so it began as a copy of that.")
 		}
 		d.setList(disableKey, after, inherited)
-		if len(d.bytes()) > registry.MaxFileSize {
-			return errors.New(change.File + " would grow too large to be read")
+		content, err := d.content()
+		if err != nil {
+			return fmt.Errorf("%s: %w", change.File, err)
 		}
-		return replaceFile(change.File, d.bytes())
+		return replaceFile(change.File, content)
 	})
 }
 

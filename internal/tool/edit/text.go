@@ -12,6 +12,8 @@ import (
 	"clmux/registry"
 )
 
+var errEncoding = errors.New("its encoding is damaged; save it as UTF-8")
+
 // encoding turns text into a file's bytes.
 type encoding func(text string) []byte
 
@@ -71,7 +73,7 @@ func parseDocument(content []byte) (*document, error) {
 			return d, nil
 		}
 	}
-	return nil, errors.New("its encoding is damaged; save it as UTF-8")
+	return nil, errEncoding
 }
 
 func (d *document) bytes() []byte {
@@ -80,6 +82,20 @@ func (d *document) bytes() []byte {
 		text.WriteString(line.Text + line.end)
 	}
 	return d.encode(d.mark + text.String())
+}
+
+// content is bytes for a file that the library is to read. A stray NUL at the
+// start makes the encoding a guess, which an edit could change.
+func (d *document) content() ([]byte, error) {
+	content := d.bytes()
+	if len(content) > registry.MaxFileSize {
+		return nil, errors.New("it would grow too large to be read")
+	}
+	read := registry.Lines(content)
+	if len(read) < len(d.lines) || !slices.EqualFunc(d.lines, read[:len(d.lines)], func(l line, text string) bool { return l.Text == text }) {
+		return nil, errEncoding
+	}
+	return content, nil
 }
 
 // assignments returns the positions of the lines that set a key for every program. The last is in force.

@@ -33,6 +33,10 @@ func main() {
 // writePages uses a fixed date, so that two builds agree.
 func writePages(root *cobra.Command, folder string) error {
 	root.InitDefaultVersionFlag()
+	// The scripts come ready made, so their command needs no pages.
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		root.RemoveCommand(completion)
+	}
 	// The pages are made by way of Markdown.
 	escape := strings.NewReplacer("*", `\*`, "_", `\_`, "[", `\[`).Replace
 	for _, command := range append(root.Commands(), root) {

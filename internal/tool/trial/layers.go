@@ -15,9 +15,6 @@ func (s *server) loadLayers(result *Result) {
 		return
 	}
 	s.loader.OnStage = func(entry registry.Entry, _ loader.Stage) { enter(slices.Index(s.Layers, entry)) }
-	if first := slices.IndexFunc(s.Layers, func(e registry.Entry) bool { return e.Skip == nil }); first >= 0 {
-		enter(first)
-	}
 	for i, layer := range s.loader.LoadLayers(s.Layers, s.baseTable()) {
 		found := Layer{Skip: layer.Entry.Skip}
 		if found.Skip == nil {

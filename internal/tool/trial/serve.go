@@ -47,6 +47,10 @@ func Serve(args []string) (err error) {
 		s.loader.Settings.Devices = nil
 	}
 	s.linkIdleLoader()
+	var exit func([]native.Library)
+	if s.Exit {
+		exit = native.PrepareExit()
+	}
 
 	result := &Result{}
 	s.loadDrivers(result)
@@ -58,7 +62,11 @@ func Serve(args []string) (err error) {
 	s.send(report{Result: result})
 	if s.Exit {
 		s.enter(Step{Stage: StageExit})
-		native.Exit()
+		var libraries []native.Library
+		for _, driver := range s.snapshot.Drivers() {
+			libraries = append(libraries, driver.Library)
+		}
+		exit(libraries)
 	}
 	return nil
 }

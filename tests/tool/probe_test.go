@@ -1,0 +1,117 @@
+//go:build linux
+
+package tool_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+func probing(t *testing.T) scenario {
+	s := newScenario(t)
+	s.Env["CLMUX_PROBE"] = "1"
+	s.AddDriver(sound("good"))
+	return s
+}
+
+func TestProbeSkipsEachFaultAtEachStage(t *testing.T) {
+	s := probing(t)
+	s.Env["CLMUX_DEBUG"] = "drivers"
+	want := map[string]string{}
+	for stage, when := range map[string]string{
+		harness.AtLoad: "while loading", harness.AtPlatforms: "while listing platforms", harness.AtDevices: "while listing devices",
+	} {
+		for action, what := range map[harness.Action]string{harness.Crash: "crashed: SIGSEGV", harness.Abort: "crashed: SIGABRT", harness.Exit: "exited: status 2"} {
+			s.AddDriver(faulty(stage+"-"+string(action), stage, action))
+			want[stage+"-"+string(action)] = what + " " + when
+		}
+	}
+	result := s.List()
+	assert.Equal(t, []string{"good"}, result.Lines("platform "))
+	for name, text := range want {
+		decision := result.Decision(name + ".icd")
+		assert.Equal(t, text, decision.Reason+": "+decision.Detail)
+	}
+}
+
+// One after another, these would outlast the library's patience with the tool.
+func TestProbeWaitsForHangsSideBySide(t *testing.T) {
+	s := probing(t)
+	s.Env["CLMUX_DEBUG"], s.Env["CLMUX_PROBE_TIMEOUT"] = "drivers", hangLimit
+	for _, stage := range []string{harness.AtLoad, harness.AtPlatforms, harness.AtDevices} {
+		s.AddDriver(faulty(stage, stage, harness.Hang))
+	}
+	s.addMeddler("closer")
+	result := s.List()
+	assert.Equal(t, []string{"good"}, result.Lines("platform "))
+	assert.Equal(t, "no answer in 3s while listing devices", result.Decision(harness.AtDevices).Detail)
+	assert.Equal(t, "timed out", result.Decision("closer").Reason)
+}
+
+func TestProbeKeepsADriversOutputAndCoreFromTheHost(t *testing.T) {
+	s := probing(t)
+	s.addMeddler("wild")
+	s.Dir = s.Mkdir("work")
+	program := harness.Program(t, harness.FakeSource("list.c"))
+	result := s.Exec("/bin/sh", "-c", `ulimit -c "$(ulimit -Hc)"; exec "$0"`, program).Silent()
+	assert.Equal(t, "platform good\ndefault good\n", result.Stdout)
+	left, err := os.ReadDir(s.Dir)
+	require.NoError(t, err)
+	assert.Empty(t, left)
+
+	assert.Empty(t, s.clmux("probe", "--", s.addMeddler("noisy")).Silent().Stdout)
+}
+
+func TestProbeUnderIgnoredAndBlockedSignals(t *testing.T) {
+	s := probing(t)
+	s.Env["CLMUX_DEBUG"] = "drivers"
+	s.AddDriver(faulty("bad", harness.AtPlatforms, harness.Crash))
+	result := s.Exec(harness.Native().Compile(t, "testdata/awkward_host.c"), harness.Program(t, harness.FakeSource("list.c"))).OK()
+	assert.Equal(t, []string{"good"}, result.Lines("platform "))
+	assert.Equal(t, "SIGSEGV while listing platforms", result.Decision("bad.icd").Detail)
+}
+
+func TestProbeDoesNotRecurseOrBlameADriverThatCallsTheLoader(t *testing.T) {
+	s := newScenario(t)
+	s.Write(systemFile, "probe = 1\n")
+	s.AddDriver(faulty("bad", harness.AtLoad, harness.Crash))
+	driver := faulty("caller", harness.AtLoad, harness.CallBack)
+	driver.Log = true
+	fake := s.AddDriver(driver)
+	assert.Equal(t, []string{"caller"}, s.Platforms())
+	loads := 0
+	for _, call := range fake.Calls() {
+		if call == harness.AtLoad {
+			loads++
+		}
+	}
+	assert.Equal(t, 2, loads, "once in the trial and once in the host")
+}
+
+func TestProbePassesRealDrivers(t *testing.T) {
+	s := probing(t)
+	s.AddReal(harness.RealDrivers...)
+	s.Env["CLMUX_PROBE_TIMEOUT"] = "1m"
+	assert.Len(t, s.Platforms(), 1+len(harness.RealDrivers))
+}
+
+func TestProbeFromAnInstallPrefix(t *testing.T) {
+	s := probing(t)
+	s.AddDriver(faulty("bad", harness.AtLoad, harness.Crash))
+	s.Copy(toolPath(), "my prefix/bin/clmux")
+	s.Env["CLMUX_TEST_LIBRARY"] = s.Copy(harness.LibraryPath(t), "my prefix/lib64/libOpenCL.so.1")
+	s.Env["LD_LIBRARY_PATH"] = filepath.Dir(s.Env["CLMUX_TEST_LIBRARY"])
+	assert.Equal(t, []string{"good"}, s.Platforms())
+}
+
+func TestProbeDeclinesAnotherArchitecture(t *testing.T) {
+	s := newScenario(t)
+	bad := s.Driver(faulty("bad", harness.AtLoad, harness.Crash))
+	assert.Regexp(t, `^this clmux tool is for \w+ and cannot try mips drivers.*\n$`, s.clmux("probe", "--arch", "mips", "--", bad.Path).Silent().Stdout)
+}

@@ -1,0 +1,99 @@
+//go:build linux
+
+package tool_test
+
+import (
+	"path/filepath"
+	"runtime"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"clmux/internal/tool/install"
+	"clmux/tests/harness"
+)
+
+// uninstalled has two drivers, and another loader where programs look.
+func uninstalled(t *testing.T) scenario {
+	s := newScenario(t)
+	s.AddDriver(sound("a"))
+	s.AddDriver(harness.Driver{Name: "b", Devices: []harness.Device{{Type: harness.CPU}}})
+	s.Env["LD_LIBRARY_PATH"] = filepath.Dir(s.Copy(stubLoader(t), "other/libOpenCL.so.1"))
+	s.link("libOpenCL.so.1", "other/libOpenCL.so")
+	return s
+}
+
+func TestRunBeatsEveryOtherLoader(t *testing.T) {
+	const plain, numbered, rpath = `-DOPEN="libOpenCL.so"`, `-DOPEN="libOpenCL.so.1"`, asRPath + "$ORIGIN/other"
+	for name, flags := range map[string][]string{
+		"linked":                  {stubLoader(t)},
+		"linked with RPATH":       {stubLoader(t), rpath},
+		"linked under a new name": {stubLoader(t, "-Wl,-soname,libOpenCL.so"), rpath},
+		"opened":                  {plain},
+		"opened with RPATH":       {plain, rpath},
+		"numbered with RPATH":     {numbered, rpath},
+		"with AddressSanitizer":   {stubLoader(t), "-fsanitize=address"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := uninstalled(t)
+			s.Env["ASAN_OPTIONS"] = "detect_leaks=0"
+			program := s.Copy(caller(t, flags...), "program")
+			assert.Equal(t, "99 platforms\n", s.Exec(program).Silent().Stdout)
+			assert.Equal(t, "2 platforms\n", s.clmux("run", "--", program).Silent().Stdout)
+			assert.Equal(t, "2 platforms\n", s.clmux("run", "sh", "-c", "cd /; "+program).Silent().Stdout)
+		})
+	}
+}
+
+func TestRunPassesOnSettings(t *testing.T) {
+	s := uninstalled(t)
+	list := harness.Program(t, harness.FakeSource("list.c"))
+	platforms := func(flags ...string) []string {
+		return s.clmux(append(append([]string{"run"}, flags...), "--", list)...).OK().Lines("platform ")
+	}
+	assert.Equal(t, []string{"b", "a"}, platforms("--select", "b,a"))
+	assert.Equal(t, []string{"b", "a"}, platforms("--select", "b", "--select", "a"))
+	assert.Equal(t, []string{"a"}, platforms("--disable", "b"))
+	assert.Equal(t, []string{"b"}, platforms("--devices", "type:cpu"))
+	assert.Contains(t, s.clmux("run", "--debug", "calls", list).OK().Stderr, "clGetPlatformIDs(")
+	platforms("--debug", "drivers", "--log", "my.log")
+	assert.Contains(t, s.read("my.log"), "platform 0: a")
+	assert.Contains(t, s.clmux("run", "--select", "c", list).Stderr, "no driver matches c; the names are a, b")
+
+	s.AddDriver(faulty("bad", harness.AtLoad, harness.Crash))
+	assert.Equal(t, []string{"a", "b"}, platforms("--probe"))
+}
+
+func TestRunPassesOnTheProgramsFate(t *testing.T) {
+	s := uninstalled(t)
+	assert.Equal(t, 42, s.clmux("run", "sh", "-c", "exit 42").Code)
+	assert.Equal(t, syscall.SIGKILL, s.clmux("run", "sh", "-c", "kill -9 $$").Signal)
+	assert.Equal(t, "--select a b\n", s.clmux("run", "echo", "--select", "a b").Silent().Stdout)
+	assert.Equal(t, 127, s.clmux("run", "--", "no-such-program").Code)
+	assert.Equal(t, 126, s.clmux("run", "--", s.Write("text", "")).Code)
+}
+
+func TestRunFindsTheLibraryInItsPrefix(t *testing.T) {
+	for _, folder := range []string{"bin", "lib", "lib64/clmux", "lib/" + install.Triplet(runtime.GOARCH)} {
+		t.Run(folder, func(t *testing.T) {
+			s := uninstalled(t)
+			const prefix = "an odd:prefix/"
+			tool := s.link(s.Copy(toolPath(), prefix+"bin/clmux"), "elsewhere/clmux")
+			program := caller(t, stubLoader(t))
+			s.Copy(stubLoader(t), prefix+"lib64/libOpenCL.so.1")
+			assert.Contains(t, s.Exec(tool, "run", program).Stderr, "there is no clmux libOpenCL.so.1")
+
+			s.Copy(harness.LibraryPath(t), prefix+folder+"/libOpenCL.so.1")
+			s.AddDriver(faulty("bad", harness.AtLoad, harness.Crash))
+			assert.Equal(t, "2 platforms\n", s.Exec(tool, "run", "--probe", program).Silent().Stdout)
+		})
+	}
+}
+
+func TestRunWithNoHome(t *testing.T) {
+	s := uninstalled(t)
+	delete(s.Env, "HOME")
+	s.Env["TMPDIR"] = s.Mkdir("tmp")
+	assert.Equal(t, "2 platforms\n", s.clmux("run", caller(t, `-DOPEN="libOpenCL.so"`)).Silent().Stdout)
+}

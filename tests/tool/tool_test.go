@@ -1,0 +1,259 @@
+//go:build linux
+
+// Package tool_test runs the built clmux tool against drivers and files with real faults.
+package tool_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/internal/release"
+	"clmux/tests/harness"
+)
+
+const (
+	userFile   = harness.UserConfig + "/OpenCL/clmux.conf"
+	systemFile = "etc/OpenCL/clmux.conf"
+	// hangLimit is long enough for a healthy driver on a loaded machine.
+	hangLimit = "3s"
+
+	deviceAvailable         = 0x1027
+	deviceCompilerAvailable = 0x1028
+)
+
+func toolPath() string { return filepath.Join(harness.BuildDir(), "clmux") }
+
+// scenario adds the tool to a harness.Scenario.
+type scenario struct {
+	*harness.Scenario
+	t *testing.T
+}
+
+func newScenario(t *testing.T) scenario {
+	require.FileExists(t, toolPath(), "run make first")
+	return scenario{harness.New(t), t}
+}
+
+func (s scenario) clmux(args ...string) harness.Result {
+	s.t.Helper()
+	return s.Exec(append([]string{toolPath()}, args...)...)
+}
+
+// finding and report name the JSON fields anew, so that renaming one in the tool fails a test.
+type finding struct {
+	Severity, Code, Subject, Message, Fix, Command string
+	Output                                         []string
+}
+
+type source struct{ Name, Origin, Library string }
+
+type platform struct {
+	Name        string
+	Default     bool
+	Driver      source
+	Translated  []string
+	Unavailable []struct{ Function, Why string }
+	Devices     []struct {
+		Index      int
+		Name, Type string
+		Hidden     bool
+		Kernels    map[string]string
+	}
+}
+
+type entry struct {
+	source
+	Title, Kind, Reason, Detail, Missing string
+	Loaded, Fault                        bool
+	LoadTime                             float64 `json:"load_ms"`
+	Signals                              []string
+	Platforms                            []platform
+}
+
+type use struct {
+	Name, How, Library, Why, Loader string
+	Chain, Imports, Unsatisfied     []string
+	PassedOver                      []struct{ Path, Architecture string } `json:"passed_over"`
+}
+
+type report struct {
+	OK, Changed                bool
+	File, Format, Architecture string
+	Platforms                  []platform
+	Drivers, Layers, Skipped   []entry
+	Uses                       []use
+	Findings                   []finding
+	t                          *testing.T
+}
+
+// decode also holds every report to its exit status, and to silence on stderr.
+func decode(t *testing.T, result harness.Result) report {
+	t.Helper()
+	r := report{t: t}
+	require.NoError(t, json.Unmarshal([]byte(result.Stdout), &r), "%s", result)
+	require.Equal(t, map[bool]int{true: 0, false: 1}[r.OK], result.Code, "%s", result)
+	require.Empty(t, result.Stderr)
+	return r
+}
+
+func (s scenario) report(command string, args ...string) report {
+	s.t.Helper()
+	return decode(s.t, s.clmux(append([]string{command, "--json"}, args...)...))
+}
+
+// faults returns "SEVERITY CODE" for each finding but the notes.
+func (r report) faults() []string {
+	var faults []string
+	for _, f := range r.Findings {
+		if f.Severity != "note" {
+			faults = append(faults, f.Severity+" "+f.Code)
+		}
+	}
+	return faults
+}
+
+// finding returns the first with a code.
+func (r report) finding(code string) finding {
+	r.t.Helper()
+	for _, f := range r.Findings {
+		if f.Code == code {
+			return f
+		}
+	}
+	require.Failf(r.t, "no such finding", "%s in %+v", code, r.Findings)
+	return finding{}
+}
+
+func (r report) platformNames() []string {
+	var names []string
+	for _, p := range r.Platforms {
+		names = append(names, p.Name)
+	}
+	return names
+}
+
+// paste runs a suggested command as a user would.
+func (s scenario) paste(command string) harness.Result {
+	s.t.Helper()
+	require.NotEmpty(s.t, command)
+	return s.Exec(harness.NeedTool(s.t, "bash"), "-c", strings.TrimPrefix(command, "sudo "))
+}
+
+func (s scenario) read(name string) string {
+	s.t.Helper()
+	content, err := os.ReadFile(s.Path(name))
+	require.NoError(s.t, err)
+	return string(content)
+}
+
+func (s scenario) link(target, name string) string {
+	s.t.Helper()
+	s.Mkdir(filepath.Dir(name))
+	require.NoError(s.t, os.Symlink(target, s.Path(name)))
+	return s.Path(name)
+}
+
+// idleDevice is one on which the doctor runs no kernel, since a fake's would do nothing.
+func idleDevice(name string) harness.Device {
+	return harness.Device{Name: name, Info: map[uint32][]byte{deviceCompilerAvailable: harness.Uint(0)}}
+}
+
+func sound(name string) harness.Driver {
+	return harness.Driver{Name: name, Devices: []harness.Device{idleDevice(name + " device")}}
+}
+
+func faulty(name, stage string, action harness.Action) harness.Driver {
+	driver := sound(name)
+	driver.At = map[string]harness.Action{stage: action}
+	return driver
+}
+
+// addMeddler registers testdata/meddler.c under the name of a fault, over a sound fake.
+func (s scenario) addMeddler(fault string) string {
+	return s.addMeddlerOver(fault, s.Driver(sound("inner-"+fault)).Path)
+}
+
+func (s scenario) addMeddlerOver(fault, inner string) string {
+	name := harness.Libraries + "/lib" + fault + ".so"
+	path := s.Copy(harness.Native().Shared(s.t, "testdata/meddler.c"), name)
+	s.link(inner, name+".inner")
+	s.Register(fault, path)
+	return path
+}
+
+// asNobody runs a copy of the tool with no rights, if the test has any to give up.
+func (s scenario) asNobody(args ...string) harness.Result {
+	s.t.Helper()
+	if os.Geteuid() != 0 {
+		return s.clmux(args...)
+	}
+	require.NoError(s.t, os.Chmod(s.Root, 0o755))
+	tool := s.Copy(toolPath(), "bin/clmux")
+	return s.Exec(append([]string{harness.NeedTool(s.t, "setpriv"), "--reuid=65534", "--regid=65534", "--clear-groups", tool}, args...)...)
+}
+
+func TestVersion(t *testing.T) {
+	assert.Equal(t, "clmux "+release.Version+"\n", newScenario(t).clmux("--version").Silent().Stdout)
+}
+
+func TestMisuseExitsWithTwo(t *testing.T) {
+	s := newScenario(t)
+	for _, args := range [][]string{
+		{"lst"}, {"list", "extra"}, {"list", "--nope"}, {"doctor", "--timeout", "0"}, {"doctor", "--timeout", "soon"},
+		{"check"}, {"check", "a", "b"}, {"run"}, {"run", "--devices", "type:fpga", "true"}, {"run", "--debug", "loud", "true"},
+		{"add"}, {"add", ""}, {"disable"}, {"disable", "a,b"}, {"disable", "a\nprobe = 1"}, {"disable", "a #b"}, {"disable", "[a"},
+		{"enable"}, {"completion", "csh"}, {"__child"},
+	} {
+		result := s.clmux(args...)
+		assert.Equal(t, 2, result.Code, "%q", args)
+		assert.Empty(t, result.Stdout, "%q", args)
+		assert.True(t, strings.HasPrefix(result.Stderr, "clmux: "), "%q: %s", args, result.Stderr)
+	}
+}
+
+func TestControlCharactersAreEscaped(t *testing.T) {
+	s := newScenario(t)
+	const hostile = "a\x1b[2J\u009b\u202e\x7f\nb"
+	driver := sound(hostile)
+	driver.File = "x"
+	s.Register("x\x1b[31m", s.Driver(driver).Path)
+	s.Register("y\x07", "/absent")
+	s.Write(userFile, "\x1b[0m = 1\n")
+	for _, args := range [][]string{{"list"}, {"doctor"}, {"list", "--json"}, {"doctor", "--json"}, {"disable", "z"}, {"check", hostile}, {"run", hostile}} {
+		result := s.clmux(args...)
+		assert.NotRegexp(t, "[\x00-\x09\x0b-\x1f\x7f\u009b\u202e]", result.Stdout+result.Stderr, "%q", args)
+	}
+	assert.Contains(t, s.clmux("list").Stdout, `a\x1b[2J\u009b\u202e\x7f\nb`)
+	assert.Equal(t, []string{hostile}, s.report("list").platformNames())
+}
+
+func TestColourAndProgressOnlyOnATerminal(t *testing.T) {
+	s := newScenario(t)
+	s.AddDriver(faulty("slow", harness.AtLoad, harness.Hang))
+	s.Env["TERM"], s.Env["TOOL"] = "xterm", toolPath()
+	onTerminal := func() string {
+		return s.Exec(harness.NeedTool(t, "script"), "-qc", `"$TOOL" list --timeout `+hangLimit, "/dev/null").Stdout
+	}
+	output := onTerminal()
+	assert.Contains(t, output, "Loading drivers")
+	assert.Contains(t, output, "\r\x1b[K\x1b[1;31mPrograms will find no OpenCL platform.")
+
+	s.Env["CLMUX_DISABLE"], s.Env["NO_COLOR"] = "slow", "1"
+	assert.NotRegexp(t, "\x1b\\[[0-9;]*m", onTerminal())
+}
+
+func TestCompletionOffersDriverNames(t *testing.T) {
+	s := newScenario(t)
+	s.AddDriver(sound("on"))
+	s.AddDriver(sound("off"))
+	s.Write(userFile, "disable = off\n")
+	assert.Equal(t, "on\n:4\n", s.clmux("__complete", "disable", "").Stdout)
+	assert.Equal(t, "off\n:4\n", s.clmux("__complete", "enable", "").Stdout)
+	assert.Contains(t, s.clmux("__complete", "run", "--select", "off,").Stdout, "off,on\n")
+}
