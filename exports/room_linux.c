@@ -18,8 +18,9 @@
 // The part that is made writable, which is what RLIMIT_DATA counts.
 #define WRITABLE (48 * MIB)
 
-// The threads that Go starts with. They wait here until it asks for them.
-enum { THREADS = 4 };
+// The threads that Go starts with: four, and on a busy machine up to two more.
+// They wait here until it asks for them.
+enum { THREADS = 6 };
 static struct spare_thread {
 	pthread_t id;
 	sem_t assigned;

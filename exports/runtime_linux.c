@@ -81,6 +81,22 @@ static void block_signals(sigset_t *previous)
 	pthread_sigmask(SIG_SETMASK, &all, previous);
 }
 
+// On 386, Go resets the x87 unit's traps, rounding and precision on each new
+// thread, and purego pops its empty stack after each call, which is a trap.
+static void run_in_go(clmux_call *call)
+{
+#ifdef __i386__
+	struct {
+		uint32_t words[7];
+	} x87;
+	__asm__ volatile("fnstenv %0" : "=m"(x87)); // This also masks every trap.
+	clmuxRun(call);
+	__asm__ volatile("fldenv %0" : : "m"(x87));
+#else
+	clmuxRun(call);
+#endif
+}
+
 // Go gives a thread an alternate stack when it first enters, and only then.
 static void adopt_thread(void)
 {
@@ -90,7 +106,7 @@ static void adopt_thread(void)
 	block_signals(&mask);
 	sigaltstack(NULL, &stack);
 	call.task = CLMUX_TASK_ADOPT;
-	clmuxRun(&call);
+	run_in_go(&call);
 	if (stack.ss_flags & SS_DISABLE) sigaltstack(&stack, NULL);
 	adopted = true;
 	pthread_sigmask(SIG_SETMASK, &mask, NULL);
@@ -139,7 +155,7 @@ bool clmux_os_enter_go(enum clmux_task task, clmux_call *call)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
 	if (!adopted) adopt_thread();
 	call->task = task;
-	clmuxRun(call);
+	run_in_go(call);
 	if (task == CLMUX_TASK_LOAD) clmux_release_start_up_pages();
 	pthread_setcancelstate(cancellation, NULL);
 	return true;

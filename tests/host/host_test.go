@@ -39,7 +39,7 @@ func TestScenarios(t *testing.T) {
 	for source, names := range map[string]string{
 		"state.c": `never_called plain_host host_with_handlers every_caller non_blocking_stdio closed_stdio keeps_errno`,
 		"signals.c": `sigwait_gets_every_signal signalfd_gets_sigchld pending_signals_outlast_the_first_call
-			handlers_have_room_inside_go setuid_reaches_every_thread float_traps_stay_on`,
+			handlers_have_room_inside_go setuid_reaches_every_thread float_traps_stay_on float_mode_stays_on_every_thread`,
 		"moments.c": `first_call_after_fork calls_in_a_forked_child first_call_from_many_threads fork_during_the_first_call
 			first_call_from_a_cancelled_thread first_call_from_a_small_stack calls_from_fibers`,
 	} {
@@ -107,7 +107,7 @@ func TestScarcityGivesAnErrorAndALaterCallWorks(t *testing.T) {
 	for _, limit := range []struct {
 		name           string
 		from, to, step int
-	}{{"as", 20, 1800, 23}, {"data", 2, 130, 5}, {"threads", 1, 8, 1}} {
+	}{{"as", 20, 1800, 23}, {"data", 2, 150, 5}, {"threads", 1, 16, 5}} {
 		t.Run(limit.name, func(t *testing.T) {
 			s := withOldDriver(t)
 			require.NoError(t, os.Chmod(s.Root, 0o755))

@@ -97,6 +97,7 @@ static void first_call_from_a_small_stack(void)
 
 static void calls_from_fibers(void)
 {
+#ifdef __GLIBC__ // musl has no makecontext.
 	for (int i = 0; i < 3; i++) {
 		ucontext_t home, fiber;
 		getcontext(&fiber);
@@ -106,6 +107,9 @@ static void calls_from_fibers(void)
 		CHECK_OK(swapcontext(&home, &fiber));
 		enter_go();
 	}
+#else
+	CHECK(!"supported");
+#endif
 }
 
 static bool call_when_exiting;

@@ -8,7 +8,8 @@ static bool can_be_waited_for(int number)
 {
 	const bool is_libc = number >= 32 && number < SIGRTMIN;
 	// An emulator keeps the highest signals, and takes faults that are sent for its own.
-	const bool is_emulators = getenv("EMULATED") && (number > SIGRTMAX - 4 || number == SIGSEGV || number == SIGBUS);
+	const bool is_fault = number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE;
+	const bool is_emulators = getenv("EMULATED") && (number > SIGRTMAX - 4 || is_fault);
 	return number != SIGKILL && number != SIGSTOP && !is_libc && !is_emulators;
 }
 
@@ -114,11 +115,32 @@ static void setuid_reaches_every_thread(void)
 
 static void float_traps_stay_on(void)
 {
+#ifdef __GLIBC__ // musl cannot turn traps on.
 	feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
 	const int before = fegetexcept();
 	enter_go();
 	on_threads(16, enter_go_often);
 	CHECK_EQUAL(fegetexcept(), before);
+#else
+	CHECK(!"supported");
+#endif
+}
+
+static void *check_rounding_and_precision(void *unused)
+{
+	volatile long double one = 1, three = 3;
+	fesetround(FE_UPWARD);
+	volatile long double third = one / three;
+	enter_go();
+	CHECK_EQUAL(fegetround(), FE_UPWARD);
+	CHECK(one / three == third);
+	return unused;
+}
+
+static void float_mode_stays_on_every_thread(void)
+{
+	on_threads(4, check_rounding_and_precision);
+	check_rounding_and_precision(NULL);
 }
 
 static void crash(void)
@@ -141,4 +163,4 @@ static void broken_pipe(void)
 
 MAIN(SCENARIO(sigwait_gets_every_signal), SCENARIO(signalfd_gets_sigchld), SCENARIO(pending_signals_outlast_the_first_call),
      SCENARIO(handlers_have_room_inside_go), SCENARIO(setuid_reaches_every_thread), SCENARIO(float_traps_stay_on),
-     SCENARIO(crash), SCENARIO(broken_pipe))
+     SCENARIO(float_mode_stays_on_every_thread), SCENARIO(crash), SCENARIO(broken_pipe))
