@@ -18,6 +18,9 @@ func Locate(name string) string {
 	if !isBare(name) {
 		return name
 	}
+	if path := loadedPath(name); path != "" {
+		return path
+	}
 	return findIn(name, searchFolders())
 }
 
@@ -28,10 +31,20 @@ func systemFolder() string {
 	return folder
 }
 
+var getDLLDirectory = kernel32.NewProc("GetDllDirectoryW")
+
+// hostsDLLFolder returns what the host gave SetDllDirectory, or "".
+func hostsDLLFolder() string {
+	folder := NewSlice[uint16](int(uint32(Call(getDLLDirectory.Addr(), 0, 0))) + 1)
+	defer Free(&folder[0])
+	Call(getDLLDirectory.Addr(), uintptr(len(folder)), AddressOf(&folder[0]))
+	return windows.UTF16ToString(folder)
+}
+
 func searchFolders() []string {
 	windowsFolder, _ := windows.GetSystemWindowsDirectory()
 	path, _ := Getenv("PATH")
-	return append([]string{filepath.Dir(ProgramPath()), systemFolder(), windowsFolder}, filepath.SplitList(path)...)
+	return append([]string{filepath.Dir(ProgramPath()), hostsDLLFolder(), systemFolder(), windowsFolder}, filepath.SplitList(path)...)
 }
 
 // findIn passes over relative folders, and over another architecture's file while there is hope of a better one.

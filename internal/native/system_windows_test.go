@@ -1,6 +1,8 @@
 package native
 
 import (
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -35,4 +37,14 @@ func TestAModuleKnowsItsNameAndItsCode(t *testing.T) {
 	assert.True(t, addresses.IsCode(function))
 	assert.False(t, addresses.IsCode(uintptr(library)), "its headers")
 	assert.Nil(t, addresses.ModuleAt(0))
+}
+
+func TestABareNameIsSoughtInTheHostsDLLFolder(t *testing.T) {
+	// The current folder is the scenario's, and is not searched for being that.
+	path, err := filepath.Abs("clmux-bare.dll")
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path, nil, 0o644))
+	assert.Empty(t, Locate("clmux-bare"))
+	require.NoError(t, windows.SetDllDirectory(filepath.Dir(path)))
+	assert.Equal(t, path, Locate("clmux-bare"))
 }

@@ -19,6 +19,9 @@ import (
 // overrides keep Wine's own opencl.dll from replacing ours, and keep its installers and debugger from starting.
 const overrides = "opencl=n;mscoree,mshtml,winemenubuilder.exe,winedbg.exe=d"
 
+// recipe changes whenever makePrefix does, so that older prefixes are made again.
+const recipe = "2 "
+
 func folder() string { return filepath.Join(harness.Root(), "build", "wine") }
 
 func prefix() string { return filepath.Join(folder(), "prefix") }
@@ -63,6 +66,7 @@ func boot(t testing.TB) {
 	defer lock(t, "prefix")()
 	wanted, err := version()
 	require.NoError(t, err)
+	wanted = append([]byte(recipe), wanted...)
 	stamp := filepath.Join(prefix(), "made-by")
 	made, _ := os.ReadFile(stamp)
 	if string(made) != string(wanted) {
@@ -85,6 +89,7 @@ func makePrefix(t testing.TB) {
 		if err := os.Link(filepath.Join(arch.systemFolder(), "reg.exe"), arch.registryTool()); err != nil {
 			harness.Missing(t, "Wine for "+string(arch))
 		}
+		require.NoError(t, os.RemoveAll(filepath.Join(arch.systemFolder(), "opencl.dll")))
 		// Go programs need this library, which Wine 8 lacks. The DLL does not.
 		target := filepath.Join(arch.systemFolder(), "bcryptprimitives.dll")
 		if _, err := os.Stat(target); err != nil {
@@ -94,6 +99,8 @@ func makePrefix(t testing.TB) {
 		}
 	}
 }
+
+func machineFolder() string { return filepath.Join(prefix(), "drive_c", "Program Files", "OpenCL") }
 
 // registryTool is a copy of reg.exe outside system32, a folder that Wine's 32-bit launcher would redirect.
 func (a Arch) registryTool() string {

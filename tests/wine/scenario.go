@@ -4,9 +4,10 @@ package wine
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -29,9 +30,9 @@ type Scenario struct {
 	// CC builds the scenario's programs and fakes.
 	CC harness.Toolchain
 
-	t           testing.TB
-	edits       strings.Builder
-	ownRegistry func()
+	t     testing.TB
+	edits strings.Builder
+	owned []Arch
 }
 
 // New returns an empty scenario. A test may have one of each architecture at a time.
@@ -39,10 +40,30 @@ func New(t testing.TB, arch Arch) *Scenario {
 	t.Helper()
 	s := &Scenario{Scenario: harness.NewSerial(t), Arch: arch, CC: arch.Toolchain(t), t: t}
 	s.Env = environment()
-	s.ownRegistry = sync.OnceFunc(func() { t.Cleanup(lock(t, string(arch))) })
 	s.Copy(arch.Built(t, "OpenCL.dll"), Programs+"/OpenCL.dll")
 	s.Clear()
 	return s
+}
+
+func (s *Scenario) own(arches ...Arch) {
+	for _, arch := range arches {
+		if !slices.Contains(s.owned, arch) {
+			s.t.Cleanup(lock(s.t, string(arch)))
+			s.owned = append(s.owned, arch)
+			require.NoError(s.t, os.RemoveAll(machineFolder())) // A test that was killed leaves it.
+		}
+	}
+}
+
+// MachineFolder returns Program Files\OpenCL, and removes it when the test ends.
+// Both architectures read it, so the scenario takes the whole prefix: call it before Run.
+func (s *Scenario) MachineFolder() string {
+	s.t.Helper()
+	require.Empty(s.t, s.owned, "MachineFolder comes before Run")
+	s.own(Arches...)
+	boot(s.t)
+	s.t.Cleanup(func() { require.NoError(s.t, os.RemoveAll(machineFolder())) })
+	return machineFolder()
 }
 
 // Run runs a program from beside OpenCL.dll, copying it there if need be. Line ends in its output become "\n".
@@ -51,7 +72,7 @@ func (s *Scenario) Run(program string, args ...string) harness.Result {
 	if !strings.HasPrefix(program, s.Root) {
 		program = s.Copy(program, Programs+"/"+filepath.Base(program))
 	}
-	s.ownRegistry()
+	s.own(s.Arch)
 	boot(s.t)
 	s.applyEdits()
 	result := s.Exec(append([]string{"wine", program}, args...)...)
@@ -62,7 +83,7 @@ func (s *Scenario) Run(program string, args ...string) harness.Result {
 // SystemFolder holds the architecture's system libraries. Remove what you put there.
 func (s *Scenario) SystemFolder() string {
 	s.t.Helper()
-	s.ownRegistry()
+	s.own(s.Arch)
 	boot(s.t)
 	return s.Arch.systemFolder()
 }
