@@ -1,0 +1,151 @@
+//go:build linux
+
+// Package cross_test checks the built files of every Linux target. Run make
+// linux-amd64 linux-arm64 linux-386 linux-musl first.
+package cross_test
+
+import (
+	"debug/elf"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+type target struct {
+	name     string
+	machine  elf.Machine
+	cc       string
+	launcher []string
+}
+
+var (
+	amd64 = target{name: "amd64", machine: elf.EM_X86_64, cc: "x86_64-linux-gnu-gcc"}
+	arm64 = target{name: "arm64", machine: elf.EM_AARCH64, cc: "aarch64-linux-gnu-gcc", launcher: []string{"qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"}}
+	i386  = target{name: "386", machine: elf.EM_386, cc: "i686-linux-gnu-gcc"}
+	musl  = target{name: "musl", machine: elf.EM_X86_64, cc: "musl-gcc"}
+
+	glibcTargets = []target{amd64, arm64, i386}
+)
+
+// built returns the path of one of the target's files.
+func (g target) built(t *testing.T, name string) string {
+	t.Helper()
+	return harness.NeedFile(t, filepath.Join(harness.Root(), "build", "linux-"+g.name, name))
+}
+
+func openELF(t *testing.T, path string) *elf.File {
+	t.Helper()
+	file, err := elf.Open(path)
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, file.Close()) })
+	return file
+}
+
+const (
+	noRELRO         = "no RELRO segment"
+	lazyBinding     = "lazy binding"
+	writableGOT     = "a GOT outside RELRO"
+	executableStack = "an executable stack"
+	writableCode    = "a writable and executable segment"
+	textRelocations = "text relocations"
+	searchPath      = "an RPATH or RUNPATH"
+	otherLibraries  = "needs more than libc"
+)
+
+func weaknesses(t *testing.T, path string) []string {
+	t.Helper()
+	file := openELF(t, path)
+	values := func(tag elf.DynTag) []uint64 {
+		found, err := file.DynValue(tag)
+		require.NoError(t, err)
+		return found
+	}
+	flagged := func(flag elf.DynFlag) bool {
+		return slices.ContainsFunc(values(elf.DT_FLAGS), func(flags uint64) bool { return flags&uint64(flag) != 0 })
+	}
+	segment := func(is func(*elf.Prog) bool) bool { return slices.ContainsFunc(file.Progs, is) }
+	unprotected := func(name string) bool {
+		section := file.Section(name)
+		return section != nil && !segment(func(p *elf.Prog) bool {
+			return p.Type == elf.PT_GNU_RELRO && p.Vaddr <= section.Addr && section.Addr+section.Size <= p.Vaddr+p.Memsz
+		})
+	}
+	needed, err := file.ImportedLibraries()
+	require.NoError(t, err)
+
+	var found []string
+	for weakness, present := range map[string]bool{
+		noRELRO:         !segment(func(p *elf.Prog) bool { return p.Type == elf.PT_GNU_RELRO }),
+		lazyBinding:     !flagged(elf.DF_BIND_NOW),
+		writableGOT:     unprotected(".got") || unprotected(".got.plt"),
+		executableStack: !segment(func(p *elf.Prog) bool { return p.Type == elf.PT_GNU_STACK && p.Flags&elf.PF_X == 0 }),
+		writableCode:    segment(func(p *elf.Prog) bool { return p.Type == elf.PT_LOAD && p.Flags&elf.PF_W != 0 && p.Flags&elf.PF_X != 0 }),
+		textRelocations: flagged(elf.DF_TEXTREL) || len(values(elf.DT_TEXTREL)) > 0,
+		searchPath:      len(values(elf.DT_RPATH))+len(values(elf.DT_RUNPATH)) > 0,
+		otherLibraries:  slices.ContainsFunc(needed, func(name string) bool { return !partOfLibc(name) }),
+	} {
+		if present {
+			found = append(found, weakness)
+		}
+	}
+	return found
+}
+
+func partOfLibc(name string) bool {
+	base, _, _ := strings.Cut(name, ".so")
+	return slices.Contains([]string{"libc", "libdl", "libpthread"}, base) || strings.HasPrefix(base, "ld-linux")
+}
+
+func TestTheLibraryIsHardened(t *testing.T) {
+	text, err := os.ReadFile("../abi/testdata/exports.txt")
+	require.NoError(t, err)
+	_, exports, _ := strings.Cut(string(text), "\n")
+	for _, g := range append(slices.Clone(glibcTargets), musl) {
+		t.Run(g.name, func(t *testing.T) {
+			library := g.built(t, "libOpenCL.so.1")
+			assert.Equal(t, g.machine, openELF(t, library).Machine)
+			assert.Empty(t, weaknesses(t, library))
+			assert.ElementsMatch(t, strings.Fields(exports), harness.ExportedSymbols(t, library))
+		})
+	}
+}
+
+func TestTheToolIsHardened(t *testing.T) {
+	for _, g := range glibcTargets {
+		t.Run(g.name, func(t *testing.T) {
+			found := weaknesses(t, g.built(t, "clmux"))
+			if g.machine == elf.EM_386 {
+				// Go's linker gives RELRO to a PIE only, and makes none for 386.
+				assert.Subset(t, []string{noRELRO, lazyBinding, writableGOT}, found)
+				return
+			}
+			assert.Empty(t, found)
+		})
+	}
+}
+
+func TestEachWeaknessIsNoticed(t *testing.T) {
+	for weakness, flags := range map[string][]string{
+		noRELRO:         {"-Wl,-z,norelro"},
+		lazyBinding:     {"-Wl,-z,lazy"},
+		writableGOT:     {"-Wl,-z,lazy"},
+		executableStack: {"-Wl,-z,execstack"},
+		writableCode:    {"-DWRITABLE_CODE"},
+		textRelocations: {"-DADDRESS_IN_CODE", "-Wl,-z,notext"},
+		searchPath:      {"-Wl,-rpath,/opt"},
+		otherLibraries:  {"-Wl,--no-as-needed", "-lm"},
+	} {
+		t.Run(weakness, func(t *testing.T) {
+			hardened := []string{"testdata/weak.c", "-Wl,-z,relro,-z,now"}
+			assert.Empty(t, weaknesses(t, harness.Native().Shared(t, hardened...)))
+			assert.Contains(t, weaknesses(t, harness.Native().Shared(t, append(hardened, flags...)...)), weakness)
+		})
+	}
+}

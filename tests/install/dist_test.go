@@ -1,0 +1,155 @@
+//go:build linux
+
+package install_test
+
+import (
+	"archive/zip"
+	"debug/buildinfo"
+	"debug/pe"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+// requireNotices requires the licence text of everything that Go says is in the binaries.
+func requireNotices(t *testing.T, path string, binaries ...string) {
+	t.Helper()
+	notices := read(t, path)
+	for _, binary := range binaries {
+		info, err := buildinfo.ReadFile(binary)
+		require.NoError(t, err)
+		require.NotEmpty(t, info.Deps)
+		names := []string{info.GoVersion}
+		for _, module := range info.Deps {
+			names = append(names, module.Path+" "+module.Version)
+		}
+		for _, name := range names {
+			_, rest, found := strings.Cut(notices, " "+name+" ========\n")
+			text, _, _ := strings.Cut(rest, "\n======== ")
+			assert.True(t, found && strings.Contains(text, "Copyright"), "%s lacks %s", path, name)
+		}
+	}
+}
+
+func TestTheTarballWorksWhereItIsUnpacked(t *testing.T) {
+	s := newScenario(t)
+	s.Exec("tar", "-xf", distFile(t, tarball)).OK()
+	prefix := s.Path(tarballName)
+	requireCAndCppRun(t, s, prefix+"/lib")
+	requirePkgConfigWorks(t, s, prefix+"/lib/pkgconfig", prefix+"/lib")
+	requireCMakeWorks(t, s, prefix+"/lib", "-DMODE=CONFIG", "-DCMAKE_PREFIX_PATH="+prefix)
+	requireNotices(t, prefix+"/share/doc/clmux/NOTICES", prefix+"/bin/clmux", prefix+"/lib/libOpenCL.so.1")
+}
+
+func TestTheTarballInstallsAndUninstalls(t *testing.T) {
+	s := newScenario(t)
+	s.Exec("tar", "-xf", distFile(t, tarball)).OK()
+	s.Env["PREFIX"] = s.Path("a prefix")
+	s.Exec(s.Path(tarballName, "install.sh")).Silent()
+	requireCAndCppRun(t, s, s.Path("a prefix/lib"))
+	s.Exec(s.Path(tarballName, "install.sh"), "--uninstall").Silent()
+	assert.NoDirExists(t, s.Path("a prefix"))
+}
+
+func TestTheFilesOfTheDebWork(t *testing.T) {
+	s := newScenario(t)
+	s.Exec(harness.NeedTool(t, "dpkg-deb"), "--extract", distFile(t, deb), "root").OK()
+	libdir := s.Path("root/usr/lib/x86_64-linux-gnu")
+	requireCAndCppRun(t, s, libdir)
+	requireNotices(t, s.Path("root/usr/share/doc/clmux/copyright"), s.Path("root/usr/bin/clmux"), libdir+"/libOpenCL.so.1")
+}
+
+func TestTheDebProvidesWhatDebiansLoaderDoes(t *testing.T) {
+	s := newScenario(t)
+	ours := s.Exec(harness.NeedTool(t, "dpkg-deb"), "--field", distFile(t, deb), "Provides").OK().Stdout
+	theirs := s.Exec("dpkg-query", "--show", "--showformat=${Provides}", "ocl-icd-libopencl1:amd64").OK().Stdout
+	// Other loaders conflict with libopencl1, and programs accept the real package's name in its place.
+	want := strings.Split(strings.Replace(theirs, "libopencl1", "ocl-icd-libopencl1 (= 2.3.1)", 1), ", ")
+	assert.Subset(t, strings.Split(strings.TrimSpace(ours), ", "), want)
+}
+
+func TestTheFilesOfTheRPMWork(t *testing.T) {
+	s := newScenario(t)
+	s.Exec("sh", "-ec", `cd "$1"; "$2" "$3" | "$4" -id --quiet --no-absolute-filenames`, "sh",
+		s.Mkdir("root"), harness.NeedTool(t, "rpm2cpio"), distFile(t, rpm), harness.NeedTool(t, "cpio")).OK()
+	libdir := s.Path("root", strings.TrimSpace(read(t, s.Path("root/etc/ld.so.conf.d/00-clmux-amd64.conf"))))
+	requireCAndCppRun(t, s, libdir)
+	requireCMakeWorks(t, s, libdir, "-DMODE=CONFIG", "-DOpenCL_DIR="+s.Path("root/usr/lib64/cmake/OpenCL"))
+	requireNotices(t, s.Path("root/usr/share/doc/clmux/NOTICES"), s.Path("root/usr/bin/clmux"), libdir+"/libOpenCL.so.1")
+}
+
+// rpm's own generator says what a distribution's build of the library would provide and require.
+func TestEachRPMDeclaresWhatItsLibraryHas(t *testing.T) {
+	for arch, rpmArch := range map[string]string{"amd64": "x86_64", "arm64": "aarch64", "386": "i386"} {
+		t.Run(arch, func(t *testing.T) {
+			s := newScenario(t)
+			library := inProject("build", "linux-"+arch, "tree/lib/libOpenCL.so.1.0.0")
+			declared := func(option string) []string {
+				file := distFile(t, strings.Replace(rpm, "x86_64", rpmArch, 1))
+				return s.Exec(harness.NeedTool(t, "rpm"), "--dbpath", s.Path("db"), "-qp", option, file).OK().Lines("lib")
+			}
+			generated := func(option string) []string {
+				names := s.Exec(harness.NeedFile(t, "/usr/lib/rpm/elfdeps"), option, library).OK().Lines("lib")
+				slices.Sort(names)
+				return slices.Compact(names)
+			}
+			assert.ElementsMatch(t, generated("--provides"), declared("--provides"))
+			assert.Len(t, declared("--requires"), 1)
+			assert.Subset(t, generated("--requires"), declared("--requires"))
+		})
+	}
+}
+
+func TestTheZipHoldsBothArchitectures(t *testing.T) {
+	s := newScenario(t)
+	archive, err := zip.OpenReader(distFile(t, zipName+".zip"))
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, archive.Close()) })
+	require.NoError(t, os.CopyFS(s.Root, archive))
+
+	for arch, machine := range map[string]uint16{"amd64": pe.IMAGE_FILE_MACHINE_AMD64, "386": pe.IMAGE_FILE_MACHINE_I386} {
+		folder := s.Path(zipName, arch)
+		for _, name := range []string{"OpenCL.dll", "clmux.exe", "OpenCL.lib", "libOpenCL.dll.a"} {
+			assert.Equal(t, digest(t, inProject("build", "windows-"+arch, name)), digest(t, filepath.Join(folder, name)), name)
+		}
+		dll, err := pe.Open(folder + "/OpenCL.dll")
+		require.NoError(t, err)
+		assert.Equal(t, machine, dll.Machine)
+		require.NoError(t, dll.Close())
+		requireNotices(t, s.Path(zipName, "NOTICES.txt"), folder+"/OpenCL.dll", folder+"/clmux.exe")
+	}
+	assert.Contains(t, read(t, s.Path(zipName, "NOTICES.txt")), "mingw-w64 runtime")
+}
+
+func TestACloneInstallsAndWorksWithoutItsCheckout(t *testing.T) {
+	s := newScenario(t)
+	checkout := clone(t, s)
+	run(t, checkout, "make")
+	// As under sudo, there is no Go for this step.
+	s.Exec("make", "-C", checkout, "install", "GO=false", "PREFIX="+s.Path("prefix")).OK()
+	require.NoError(t, os.RemoveAll(checkout))
+	requireCAndCppRun(t, s, s.Path("prefix/lib"))
+}
+
+func TestAnotherCheckoutPacksTheSameBytes(t *testing.T) {
+	s := newScenario(t)
+	checkout := clone(t, s)
+	run(t, checkout, "make", "dist-amd64", "dist-windows")
+	for _, name := range []string{tarball, deb, rpm, zipName + ".zip"} {
+		assert.Equal(t, digest(t, distFile(t, name)), digest(t, filepath.Join(checkout, "dist", name)), "%s; is dist up to date?", name)
+	}
+}
+
+func TestNoInstallKeepsNfpmFromBeingFetched(t *testing.T) {
+	s := newScenario(t)
+	result := runMake(t, s, "nfpm", "NO_INSTALL=1", "GO=false")
+	assert.NotZero(t, result.Code)
+	assert.Contains(t, result.Stderr, "NO_INSTALL is set")
+}
