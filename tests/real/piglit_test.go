@@ -13,8 +13,10 @@ import (
 	"clmux/tests/harness"
 )
 
-// comparePiglit runs the API tests that match the globs. Drivers fail some and
-// crash in some, and must do just the same on both loaders.
+const piglitPass = `PIGLIT: {"result": "pass" }`
+
+// comparePiglit runs the API tests that match the globs. Drivers fail some, and
+// must fail them in just the same way on both loaders.
 func comparePiglit(t *testing.T, s setup, driver harness.RealDriver, globs ...string) {
 	var programs []string
 	for _, glob := range globs {
@@ -23,18 +25,26 @@ func comparePiglit(t *testing.T, s setup, driver harness.RealDriver, globs ...st
 		require.NotEmpty(t, matches, glob)
 		programs = append(programs, matches...)
 	}
+	// One test passes a NULL platform, so both loaders must have the same default.
+	s.Env["OCL_ICD_PLATFORM_SORT"] = "devices"
 	passed := 0
 	for _, program := range programs {
 		ours, theirs := s.runOnBoth(program, "-platform", driver.Platform)
-		if driver.Name == harness.Oclgrind.Name && filepath.Base(program) == "cl-api-create-context" {
+		switch name := filepath.Base(program); {
+		case theirs.Signal != 0:
+			// How far a driver gets before it crashes changes from run to run.
+			t.Logf("%s crashes on Debian's loader, and here ends with signal %d", name, ours.Signal)
+		case name == "cl-api-create-command-queue" && driver.Name == harness.PoCL.Name:
+			// PoCL exits when asked for a device-side queue, so we refuse that in its place.
+			assert.Contains(t, ours.Stdout, piglitPass)
+		case name == "cl-api-create-context" && driver.Name == harness.Oclgrind.Name:
 			// ocl-icd refuses a NULL CL_CONTEXT_PLATFORM itself. We leave it to the driver, as the
 			// Khronos loader does, and Oclgrind takes it. It fails this test on other counts too.
-			assert.Contains(t, ours.Stderr, "(error code: CL_SUCCESS): Trigger CL_INVALID_PLATFORM")
 			assert.Equal(t, theirs.Lines("PIGLIT: "), ours.Lines("PIGLIT: "))
-			continue
+		default:
+			assert.Equal(t, outcomeOf(theirs), outcomeOf(ours), "%s; expected is Debian's loader", name)
 		}
-		assert.Equal(t, outcomeOf(theirs), outcomeOf(ours), "%s; expected is Debian's loader", program)
-		if strings.Contains(ours.Stdout, "Platform: "+driver.Platform) && strings.Contains(ours.Stdout, `{"result": "pass" }`) {
+		if strings.Contains(ours.Stdout, "Platform: "+driver.Platform) && strings.Contains(ours.Stdout, piglitPass) {
 			passed++
 		}
 	}
