@@ -8,7 +8,7 @@ VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' internal/release/re
 GO_BUILD := $(GO) build -trimpath -buildvcs=false
 LIBRARY := $(BUILD)/libOpenCL.so.1
 LIBRARY_LINK_FLAGS := -Wl,-soname,libOpenCL.so.1 '-Wl,--version-script=$(CURDIR)/exports/zexports.map' \
-	'-Wl,-T,$(CURDIR)/exports/defer.ld' -Wl,-z,relro,-z,now,-z,noexecstack,-z,text -Wl,--wrap=pthread_create -Wl,--as-needed -Wl,-O1
+	'-Wl,-T,$(CURDIR)/exports/defer.ld' -Wl,-z,relro,-z,now,-z,noexecstack,-z,text -Wl,--wrap=pthread_create,--wrap=dlopen,--wrap=dlsym,--wrap=dlclose -Wl,--as-needed -Wl,-O1
 SOURCES := go.mod go.sum Makefile $(shell find cmd exports icd internal loader registry -type f ! -name '*_test.go' ! -path '*/testdata/*')
 
 .PHONY: all generate clean

@@ -1,7 +1,8 @@
 package exports
 
 /*
-#include <stdint.h>
+#include "clmux.h"
+#include "os_linux.h"
 
 typedef struct {
 	uintptr_t w[16];
@@ -11,9 +12,9 @@ typedef struct {
 static uintptr_t clmux_call_words(uintptr_t function, clmux_words a)
 {
 	typedef uintptr_t w;
-	return ((w(*)(w, w, w, w, w, w, w, w, w, w, w, w, w, w, w, w))function)(
+	return CLMUX_OUTSIDE_GO(((w(*)(w, w, w, w, w, w, w, w, w, w, w, w, w, w, w, w))function)(
 		a.w[0], a.w[1], a.w[2], a.w[3], a.w[4], a.w[5], a.w[6], a.w[7],
-		a.w[8], a.w[9], a.w[10], a.w[11], a.w[12], a.w[13], a.w[14], a.w[15]);
+		a.w[8], a.w[9], a.w[10], a.w[11], a.w[12], a.w[13], a.w[14], a.w[15]));
 }
 */
 import "C"

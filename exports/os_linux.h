@@ -15,4 +15,19 @@ cl_int clmux_secure_room(void);
 // Unmaps the pages of Go's code and tables. Most programs never need them again.
 void clmux_release_start_up_pages(void);
 
+// See collector_linux.c. The last two are for a host that collects.
+extern bool clmux_host_collects;
+void clmux_look_for_collector(void);
+void clmux_hold_collector(void);
+// Reports whether it was held.
+bool clmux_admit_collector(void);
+
+// The value of a call that Go makes of C.
+#define CLMUX_OUTSIDE_GO(call) ({ \
+	const bool was_held = clmux_host_collects && clmux_admit_collector(); \
+	const __auto_type result = (call); \
+	if (was_held) clmux_hold_collector(); \
+	result; \
+})
+
 #pragma GCC visibility pop

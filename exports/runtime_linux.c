@@ -139,6 +139,7 @@ cl_int clmux_os_start_go(void)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
 	const cl_int status = hide_signals_from_go() ? clmux_secure_room() : CL_OUT_OF_HOST_MEMORY;
 	if (status == CL_SUCCESS) {
+		clmux_look_for_collector();
 		start_runtime();
 		CLMUX_RELEASE(clmux_go_is_running, true);
 	}
@@ -155,7 +156,9 @@ bool clmux_os_enter_go(enum clmux_task task, clmux_call *call)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
 	if (!adopted) adopt_thread();
 	call->task = task;
+	if (clmux_host_collects) clmux_hold_collector();
 	run_in_go(call);
+	if (clmux_host_collects) clmux_admit_collector();
 	if (task == CLMUX_TASK_LOAD) clmux_release_start_up_pages();
 	pthread_setcancelstate(cancellation, NULL);
 	return true;

@@ -1,8 +1,8 @@
 .PHONY: test-slow
 
-# Real programs (tests/real), and the sanitizers' runtimes (tests/stress).
+# Real programs (tests/real), and the sanitizers and collector of hosts (tests/stress).
 TEST_PACKAGES += piglit libclblast-dev python3-opencv default-jdk-headless libjna-java
-TEST_PACKAGES += clang libclang-rt-dev util-linux
+TEST_PACKAGES += clang libclang-rt-dev util-linux libgc-dev
 TEST_ALL_PACKAGES += hashcat
 TEST_ALL_STEPS += test-slow
 
