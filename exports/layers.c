@@ -3,18 +3,17 @@
 const clmux_fn *clmux_outermost = clmux_routes;
 clmux_trace_settings clmux_tracing;
 
-static const clmux_fn *pending_deinits;
+static const clmux_fn *layer_deinits;
 
 void clmux_publish_layers(const clmux_fn *outermost, const clmux_fn *deinits)
 {
-	clmux_keep(deinits);
-	CLMUX_RELEASE(pending_deinits, deinits);
+	CLMUX_RELEASE(layer_deinits, deinits);
 	CLMUX_RELEASE(clmux_outermost, outermost);
 }
 
 void clmux_deinit_layers(void)
 {
-	const clmux_fn *deinit = __atomic_exchange_n(&pending_deinits, NULL, __ATOMIC_ACQ_REL);
+	const clmux_fn *deinit = CLMUX_ACQUIRE(layer_deinits);
 	if (!deinit || !*deinit) return;
 	// Destructors may still release objects. Those calls go straight to the drivers.
 	CLMUX_RELEASE(clmux_outermost, clmux_routes);

@@ -16,5 +16,5 @@ void clmux_trace(clmux_call *call);
 // Takes the outermost table, and the clDeinitLayer functions, outermost first and ending in 0.
 void clmux_publish_layers(const clmux_fn *outermost, const clmux_fn *deinits);
 
-// Runs when the process exits.
+// Runs once, when the process exits.
 void clmux_deinit_layers(void);

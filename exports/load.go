@@ -105,7 +105,7 @@ func publishLayers(layers []loader.Layer) int {
 		}
 	}
 	if log.Wants(diag.Errors | diag.Calls) {
-		C.clmux_tracing.next, C.clmux_tracing.successes = cTable(outermost), C.bool(log.Wants(diag.Calls))
+		C.clmux_tracing = C.clmux_trace_settings{next: cTable(outermost), successes: C.bool(log.Wants(diag.Calls))}
 		outermost, count = table(&C.clmux_traced), count+1
 	}
 	slices.Reverse(deinits)

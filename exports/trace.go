@@ -101,7 +101,8 @@ func logBuild(program uint64) {
 	if program == 0 {
 		return
 	}
-	chain := icd.Vendor{Functions: *(*cl.Table)(unsafe.Pointer(C.clmux_tracing.next))}
+	tracing := C.clmux_tracing
+	chain := icd.Vendor{Functions: *(*cl.Table)(unsafe.Pointer(tracing.next))}
 	chain.WithInfo(cl.GetProgramInfo, func(devices []byte) {
 		for _, device := range unsafe.Slice((*uintptr)(unsafe.Pointer(unsafe.SliceData(devices))), uintptr(len(devices))/native.WordSize) {
 			chain.WithInfo(cl.GetProgramBuildInfo, logBuildLines, program, uint64(device), cl.ProgramBuildLog)

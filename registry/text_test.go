@@ -17,7 +17,7 @@ import (
 func savedForms(text string) map[string][]byte {
 	forms := map[string][]byte{}
 	for endName, end := range map[string]string{"LF": "\n", "CRLF": "\r\n", "CR": "\r"} {
-		for markName, mark := range map[string]string{"": "", " marked": "\uFEFF"} {
+		for markName, mark := range map[string]string{"": "", "+BOM": "\uFEFF"} {
 			saved, name := mark+strings.ReplaceAll(text, "\n", end), endName+markName
 			forms["UTF-8 "+name] = []byte(saved)
 			for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {

@@ -14,8 +14,8 @@ const WordSize = unsafe.Sizeof(uintptr(0))
 // Words are a call's arguments. No function of OpenCL takes more.
 type Words [16]uintptr
 
-// FastCaller, if set before any call, makes the calls in purego's place. The
-// library sets it to a cgo function, which costs half as much.
+// FastCaller makes the calls in purego's place, if it is set before the first.
+// The library sets it to a cgo function, which costs half as much.
 var FastCaller func(function uintptr, words Words) uintptr
 
 // Call calls a C function whose arguments are each at most a word wide. An

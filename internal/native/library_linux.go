@@ -50,7 +50,7 @@ func (l Library) Close() { _ = purego.Dlclose(uintptr(l)) }
 // anchor returns an address inside the library: that of its dynamic section.
 func (l Library) anchor() uintptr {
 	const requestLinkMap = 2
-	type linkMap struct{ bias, name, dynamic uintptr }
+	type linkMap struct{ _, _, dynamic uintptr }
 	out := New[uintptr]()
 	defer Free(out)
 	if int32(Call(dlinfo(), uintptr(l), requestLinkMap, AddressOf(out))) != 0 {
