@@ -21,6 +21,9 @@ func TestSanitizersReportNothing(t *testing.T) {
 				s := addEchoes(t, harness.New(t), c)
 				s.Env["ASAN_OPTIONS"] = "detect_leaks=1:detect_stack_use_after_return=1"
 				s.Env["TSAN_OPTIONS"] = "atexit_sleep_ms=0"
+				if compiler == "clang" && sanitizer.name == "thread" {
+					s.Env["NO_SIGNALS"] = "1" // LLVM 14's runtime deadlocks on its own locks when signals meet forks
+				}
 				run := func(source string, args ...string) harness.Result {
 					// Older sanitizers fail by themselves where addresses have 32 random bits.
 					return s.Exec(append([]string{harness.NeedTool(t, "setarch"), "-R", c.Program(t, source)}, args...)...)

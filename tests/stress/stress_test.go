@@ -45,13 +45,14 @@ func holdingsAt(t *testing.T, result harness.Result, when string) (h holdings) {
 	return h
 }
 
-// assertNoGrowth allows for stack pages that a signal first touches late, and
-// for a few threads that Go adds under contention.
+// assertNoGrowth allows for the threads that Go adds under contention, which
+// are bounded by those of the host that call at once.
 func assertNoGrowth(t *testing.T, result harness.Result, slackKiB int) {
+	const kibOfAThread = 48
 	t.Log(result.Stdout)
 	warm, end := holdingsAt(t, result, "warm"), holdingsAt(t, result, "end")
-	assert.LessOrEqual(t, end.kib, warm.kib+slackKiB, "KiB of memory")
-	assert.LessOrEqual(t, end.threads, warm.threads+16, "threads")
+	assert.LessOrEqual(t, end.kib, warm.kib+slackKiB+kibOfAThread*(end.threads-warm.threads), "KiB of memory")
+	assert.LessOrEqual(t, end.threads, warm.threads+threads, "threads")
 	assert.Equal(t, warm.descriptors, end.descriptors, "descriptors")
 }
 

@@ -1,5 +1,6 @@
 // Usage: storm THREADS CALLS FORKS
 // The threads race for the first call, then make random checked calls while they are sent signals, and fork.
+// With the variable NO_SIGNALS, none is sent.
 #define _GNU_SOURCE
 #include "calls.h"
 
@@ -43,9 +44,7 @@ static void mask_signals(int how)
 
 static void fork_and_call(void)
 {
-	mask_signals(SIG_BLOCK); // LLVM 14's ThreadSanitizer fails on a signal within its own fork handler.
 	const pid_t child = fork();
-	mask_signals(SIG_UNBLOCK);
 	CHECK(child >= 0);
 	if (child == 0) {
 		find_drivers(drivers);
@@ -110,7 +109,7 @@ int main(int argc, char **argv)
 	pthread_t threads[count];
 	pthread_barrier_init(&all_threads, NULL, count);
 	for (int i = 0; i < count; i++) threads[i] = start_thread(work, i);
-	for (int round = 0; !atomic_load(&calm); round++) {
+	for (int round = 0; !getenv("NO_SIGNALS") && !atomic_load(&calm); round++) {
 		for (int i = 0; i < count; i++) pthread_kill(threads[i], sent[round % KINDS]);
 		kill(getpid(), sent[(round + 1) % KINDS]);
 		usleep(1000);
