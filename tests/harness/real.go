@@ -2,6 +2,7 @@ package harness
 
 import (
 	"maps"
+	"os"
 	"path/filepath"
 )
 
@@ -28,6 +29,9 @@ var (
 // returns what its .icd file would hold. It calls Missing if the driver is not installed.
 func (s *Scenario) RealLibrary(d RealDriver) string {
 	s.t.Helper()
+	if os.Getenv("CLMUX_TEST_CC") != "" {
+		s.t.Skip("real drivers are installed for this machine's architecture and libc only")
+	}
 	library := NeedFile(s.t, d.file)
 	maps.Copy(s.Env, d.env)
 	// Compiled kernels are kept between runs.
