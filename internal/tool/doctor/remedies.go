@@ -46,7 +46,7 @@ func (e *examination) skipFinding(entry *Entry, fault *skip.Error) finding.Findi
 			return f
 		}
 	case skip.MissingLibrary:
-		advice = "Install the package that provides " + fault.Missing + ", or correct the name in " + entry.Origin
+		advice = "Install the package that provides " + fault.Missing
 	case skip.MissingDependency:
 		advice = "Install or update the package that provides " + cmp.Or(fault.Missing, "the missing library")
 	case skip.UndefinedSymbol:
