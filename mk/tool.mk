@@ -2,7 +2,7 @@
 TOOL := $(BUILD)/clmux
 TOOL_LINK_FLAGS := -s -w -buildid=
 # Full RELRO needs a position-independent program, which 386 cannot be without cgo.
-TOOL_MODE = $(if $(filter 386,$(shell $(GO) env GOARCH)),,-buildmode=pie)
+TOOL_MODE = $(if $(filter 386,$(or $(GOARCH),$(shell $(GO) env GOARCH))),,-buildmode=pie)
 # These are written by a program for this machine, whatever the target is.
 MANUAL := GOOS= GOARCH= CGO_ENABLED=0 $(GO) run ./internal/tool/manual
 
