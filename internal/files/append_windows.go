@@ -25,6 +25,7 @@ func NewAppender(path string) (*Appender, error) {
 
 // Append writes text in one piece where the system allows.
 func (a *Appender) Append(text []byte) error {
+	defer SuppressDialogs().Restore()
 	file, err := windows.CreateFile(a.path, windows.FILE_APPEND_DATA|windows.SYNCHRONIZE, shareAll, nil,
 		windows.OPEN_ALWAYS, windows.FILE_ATTRIBUTE_NORMAL, 0)
 	if err != nil {
@@ -34,7 +35,7 @@ func (a *Appender) Append(text []byte) error {
 	return writeAll(file, text)
 }
 
-var outputDebugString = windows.NewLazySystemDLL("kernel32.dll").NewProc("OutputDebugStringW")
+var outputDebugString = kernel32.NewProc("OutputDebugStringW")
 
 // WriteStderr writes to the process's standard error or, in a windowed program
 // that has none, to the debugger.

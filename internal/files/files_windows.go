@@ -97,6 +97,7 @@ func List(folder string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer SuppressDialogs().Restore()
 	var found windows.Win32finddata
 	search, err := windows.FindFirstFile(pattern, &found)
 	if err != nil {
@@ -121,6 +122,7 @@ func open(path string, access uint32) (handle, error) {
 	if err != nil {
 		return 0, err
 	}
+	defer SuppressDialogs().Restore()
 	file, err := windows.CreateFile(name, access, shareAll, nil, windows.OPEN_EXISTING, windows.FILE_FLAG_BACKUP_SEMANTICS, 0)
 	return handle(file), err
 }

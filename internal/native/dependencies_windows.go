@@ -16,6 +16,8 @@ import (
 // not say which one is at fault, and searches PATH only along with the current
 // folder. So what lies on PATH is loaded first, and then found by its name.
 type dependencies struct {
+	// home is the folder of the library itself, which serves its dependencies too.
+	home     string
 	held     []Library
 	followed map[string]bool
 }
@@ -59,7 +61,7 @@ func (d *dependencies) meet(importer string, needed peimage.Import) error {
 		return checkSymbols(importer, needed, path)
 	}
 	beside := filepath.Dir(importer)
-	path := findIn(needed.Library, append([]string{beside, systemFolder()}, searchFolders()...))
+	path := findIn(needed.Library, append([]string{d.home, beside, systemFolder()}, searchFolders()...))
 	if path == "" {
 		return missing(", which is not beside it, in the system's folders or on PATH")
 	}

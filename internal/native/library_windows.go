@@ -3,6 +3,7 @@ package native
 import (
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"runtime"
 	"strconv"
 
@@ -19,7 +20,7 @@ type Library uintptr
 // Open loads a library on the calling thread. Neither it nor its dependencies
 // are sought in the current folder. A failure is a *skip.Error, and no dialog.
 func Open(name string) (Library, error) {
-	defer suppressDialogs()()
+	defer files.SuppressDialogs().Restore()
 	path := Locate(name)
 	if path == "" {
 		return 0, &skip.Error{Reason: skip.MissingLibrary, Missing: name,
@@ -38,7 +39,7 @@ func Open(name string) (Library, error) {
 	if errors.Is(err, windows.ERROR_DLL_INIT_FAILED) {
 		return 0, classifyLoadError(path, err)
 	}
-	var needs dependencies
+	needs := dependencies{home: filepath.Dir(path)}
 	defer needs.close()
 	fault := needs.follow(path)
 	if len(needs.held) > 0 {
@@ -50,18 +51,6 @@ func Open(name string) (Library, error) {
 		return 0, fault
 	}
 	return 0, classifyLoadError(path, err)
-}
-
-// suppressDialogs acts on this thread alone, until the function that it returns is called.
-func suppressDialogs() (restore func()) {
-	runtime.LockOSThread()
-	previous := New[uint32]()
-	Call(setThreadErrorMode.Addr(), windows.SEM_FAILCRITICALERRORS|windows.SEM_NOOPENFILEERRORBOX, AddressOf(previous))
-	return func() {
-		Call(setThreadErrorMode.Addr(), uintptr(*previous), 0)
-		Free(previous)
-		runtime.UnlockOSThread()
-	}
 }
 
 // load has Windows seek dependencies beside the library, in the folders that

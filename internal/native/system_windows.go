@@ -8,12 +8,11 @@ import (
 )
 
 var (
-	kernel32           = windows.NewLazySystemDLL("kernel32.dll")
-	getProcessHeap     = kernel32.NewProc("GetProcessHeap")
-	heapAlloc          = kernel32.NewProc("HeapAlloc")
-	heapFree           = kernel32.NewProc("HeapFree")
-	setThreadErrorMode = kernel32.NewProc("SetThreadErrorMode")
-	peekNamedPipe      = kernel32.NewProc("PeekNamedPipe")
+	kernel32       = windows.NewLazySystemDLL("kernel32.dll")
+	getProcessHeap = kernel32.NewProc("GetProcessHeap")
+	heapAlloc      = kernel32.NewProc("HeapAlloc")
+	heapFree       = kernel32.NewProc("HeapFree")
+	peekNamedPipe  = kernel32.NewProc("PeekNamedPipe")
 
 	processHeap = sync.OnceValue(func() uintptr { return Call(getProcessHeap.Addr()) })
 )

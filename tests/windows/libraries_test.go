@@ -102,6 +102,20 @@ func TestDependenciesComeFromPATHButNotTheCurrentFolder(t *testing.T) {
 	})
 }
 
+func TestADependencyOnPATHFindsItsOwnBesideTheDriver(t *testing.T) {
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+		s.Env["WINEPATH"], s.Env["CLMUX_DEBUG"] = wine.Path(s.Path("path")), "drivers"
+		s.Copy(plainLibrary(t, s.CC, "-DGIVES=f"), "drivers/beside.dll")
+		s.Copy(plainLibrary(t, s.CC, append(needing(t, s, "beside.dll", "f"), "-DGIVES=g")...), "path/onpath.dll")
+		s.Register(wine.Path(s.Copy(plainLibrary(t, s.CC, needing(t, s, "onpath.dll", "g")...), "drivers/a.dll")))
+
+		decisions := s.List().Decisions()
+
+		require.Len(t, decisions, 1)
+		assert.Equal(t, "not a driver", decisions[0].Reason, decisions[0].Detail)
+	})
+}
+
 func TestADriverMayCallBackWhileLoading(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		fakes := []harness.Fake{

@@ -19,7 +19,6 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-DEFINE_GUID(SOFTWARE_COMPONENT, 0x5C4C3332, 0x344D, 0x483C, 0x87, 0x39, 0x25, 0x9E, 0x93, 0x4C, 0x9C, 0xC8);
 DEFINE_DEVPROPKEY(GPU_LUID, 0x60B193CB, 0x5276, 0x4D0F, 0x96, 0xFC, 0xF1, 0x73, 0xAB, 0xAD, 0x3E, 0xC6, 2);
 
 enum { MAX_DEVICES = 16, LUID_HIGH = 7 };
@@ -204,7 +203,7 @@ static CONFIGRET WINAPI mock_CM_Get_DevNode_PropertyW(DEVINST device, const DEVP
 	if (!memcmp(key, &DEVPKEY_Device_ClassGuid, sizeof *key)) {
 		CHECK_EQUAL(*size, sizeof(GUID));
 		*type = DEVPROP_TYPE_GUID;
-		*(GUID *)value = number(device, L"Monitor") ? GUID_DEVCLASS_MONITOR : SOFTWARE_COMPONENT;
+		*(GUID *)value = number(device, L"Monitor") ? GUID_DEVCLASS_MONITOR : GUID_DEVCLASS_SOFTWARECOMPONENT;
 	} else {
 		CHECK(!memcmp(key, &GPU_LUID, sizeof *key) && *size == sizeof(LUID));
 		*type = DEVPROP_TYPE_UINT64;
@@ -306,6 +305,19 @@ static HMODULE WINAPI mock_LoadLibraryExW(const wchar_t *path, HANDLE file, DWOR
 	return NULL;
 }
 
+// Windows would ask for a disk if the path were on an empty drive.
+static HANDLE WINAPI mock_CreateFileW(const wchar_t *path, DWORD access, DWORD share, SECURITY_ATTRIBUTES *security, DWORD how, DWORD flags, HANDLE model)
+{
+	CHECK(GetThreadErrorMode() & SEM_FAILCRITICALERRORS);
+	return CreateFileW(path, access, share, security, how, flags, model);
+}
+
+static HANDLE WINAPI mock_FindFirstFileW(const wchar_t *pattern, WIN32_FIND_DATAW *found)
+{
+	CHECK(GetThreadErrorMode() & SEM_FAILCRITICALERRORS);
+	return FindFirstFileW(pattern, found);
+}
+
 static void *WINAPI find(HMODULE module, const char *name)
 {
 #define MOCK(function) if (!strcmp(name, #function)) return (void *)mock_##function
@@ -313,7 +325,7 @@ static void *WINAPI find(HMODULE module, const char *name)
 	MOCK(CM_Get_Device_ID_List_SizeW); MOCK(CM_Get_Device_ID_ListW); MOCK(CM_Locate_DevNodeW); MOCK(CM_Get_Device_IDW);
 	MOCK(CM_Get_DevNode_Status); MOCK(CM_Get_Child); MOCK(CM_Get_Sibling); MOCK(CM_Get_DevNode_PropertyW); MOCK(CM_Open_DevNode_Key);
 	MOCK(CreateDXGIFactory); MOCK(GetPackagesByPackageFamily); MOCK(GetPackagePathByFullName);
-	MOCK(GetTokenInformation); MOCK(LoadLibraryExW);
+	MOCK(GetTokenInformation); MOCK(LoadLibraryExW); MOCK(CreateFileW); MOCK(FindFirstFileW);
 	return (void *)GetProcAddress(module, name);
 }
 
