@@ -52,9 +52,19 @@ static bool is_newcomer(const void *code)
 
 bool clmux_holds_loader_lock(void)
 {
-	// PEB.LoaderLock has not moved since Windows NT.
-	const char *process = (const char *)NtCurrentTeb()->ProcessEnvironmentBlock;
-	const CRITICAL_SECTION *lock = *(CRITICAL_SECTION *const *)(process + (sizeof(void *) == 8 ? 0x110 : 0xA0));
+	// The headers leave out these fields of the PEB and the TEB, none of which has ever moved.
+	enum {
+		WIDE = sizeof(void *) == 8,
+		LOADER_LOCK = WIDE ? 0x110 : 0xA0,
+		CROSS_PROCESS_FLAGS = WIDE ? 0x50 : 0x28,
+		PROCESS_INITIALIZING = 0x2,
+		SAME_TEB_FLAGS = WIDE ? 0x17EE : 0xFCA,
+		LOAD_OWNER = 0x1000,
+	};
+	const char *thread = (const char *)NtCurrentTeb(), *process = (const char *)NtCurrentTeb()->ProcessEnvironmentBlock;
+	if (*(const ULONG *)(process + CROSS_PROCESS_FLAGS) & PROCESS_INITIALIZING) return true;
+	if (*(const USHORT *)(thread + SAME_TEB_FLAGS) & LOAD_OWNER) return true;
+	const CRITICAL_SECTION *lock = *(CRITICAL_SECTION *const *)(process + LOADER_LOCK);
 	return (uintptr_t)__atomic_load_n(&lock->OwningThread, __ATOMIC_RELAXED) == clmux_os_thread();
 }
 

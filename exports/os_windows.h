@@ -6,7 +6,8 @@
 
 #include "clmux.h"
 
-// True inside any DllMain, and so in a DLL's static constructors and destructors.
+// True inside any DllMain, and so in a DLL's static constructors and destructors. Also true
+// where Windows holds new threads back without the lock: as the process starts, and as it maps a library.
 bool clmux_holds_loader_lock(void);
 
 // Writes a line of the debug output where Go is not there to do it.

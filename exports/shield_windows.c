@@ -3,7 +3,6 @@
 // of X to clmux_shield_X, and fails if it has no such import.
 #include "os_windows.h"
 
-#include <ntsecapi.h>
 #include <string.h>
 #include <wchar.h>
 
@@ -42,7 +41,8 @@ HMODULE WINAPI clmux_shield_LoadLibraryExW(const wchar_t *name, HANDLE file, DWO
 	return LoadLibraryExW(name, file, flags);
 }
 
-static BOOL WINAPI fill_randomly(void *buffer, size_t size) { return RtlGenRandom(buffer, size); }
+// Go then seeds its hash tables from the clock. RtlGenRandom would have Windows seek cryptbase.dll beside the program.
+static BOOL WINAPI refuse_randomness(void *buffer, size_t size) { return FALSE; }
 
 static UINT WINAPI keep_timer_period(UINT period) { return 0; }
 
@@ -56,7 +56,7 @@ static void *WINAPI decoy_process_block(void)
 void *WINAPI clmux_shield_GetProcAddress(HMODULE module, const char *name)
 {
 	if (CLMUX_ACQUIRE(clmux_go_is_starting)) {
-		if (strcmp(name, "ProcessPrng") == 0) return (void *)fill_randomly;
+		if (strcmp(name, "ProcessPrng") == 0) return (void *)refuse_randomness;
 		if (strcmp(name, "timeBeginPeriod") == 0 || strcmp(name, "timeEndPeriod") == 0) return (void *)keep_timer_period;
 		if (strcmp(name, "RtlGetCurrentPeb") == 0) return (void *)decoy_process_block;
 	}

@@ -54,7 +54,8 @@ func TestTheDLLCannotChangeTheHostsSettings(t *testing.T) {
 		assert.Contains(t, imports, "GetProcAddress:KERNEL32.dll")
 		for _, imported := range imports {
 			assert.NotRegexp(t, "^(SetErrorMode|WerSetFlags|SetProcessPriorityBoost|SetConsoleCtrlHandler|SetUnhandledExceptionFilter|AddVectored)", imported)
-			assert.Regexp(t, `(?i):(kernel32|advapi32|msvcrt)\.dll$`, imported, "only the system's own libraries")
+			// Windows forwards part of advapi32 to cryptbase.dll, which it seeks beside the program first.
+			assert.Regexp(t, `(?i):(kernel32|msvcrt)\.dll$`, imported, "only the system's own libraries")
 		}
 	}
 }
@@ -109,6 +110,14 @@ func TestCallsUnderTheLoaderLock(t *testing.T) {
 		assert.Equal(t, want, result.Lines(""))
 		assert.Equal(t, 1, strings.Count(result.Stderr, "clmux: cannot start under the loader lock"))
 		assert.Equal(t, 3, strings.Count(result.Stderr, "clmux: cannot translate a call under the loader lock"))
+	})
+}
+
+func TestCallsWhileWindowsHoldsThreadsWithoutTheLock(t *testing.T) {
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+		s.AddDriver(oldDriver)
+		runHost(t, s, "host.c", "process_starting").Silent()
+		runHost(t, s, "host.c", "library_mapping").Silent()
 	})
 }
 

@@ -135,4 +135,30 @@ static void no_room(void)
 	first_call();
 }
 
-MAIN(CASE(state), CASE(float_mode), CASE(crash), CASE(windowed), CASE(threads), CASE(growth), CASE(unusual_stacks), CASE(address_space), CASE(no_room))
+// Wine lacks the states that these flags mark, so the host sets them as Windows would.
+static void stays_out_of_go(volatile BYTE *flags, BYTE flag)
+{
+	cl_uint platforms;
+	*flags |= flag;
+	CHECK_EQUAL(clGetPlatformIDs(0, NULL, &platforms), CL_OUT_OF_HOST_MEMORY);
+	*flags &= ~flag;
+	const cl_device_id device = first_call();
+	*flags |= flag;
+	CHECK_OK(clFlush((cl_command_queue)device));
+	CHECK_EQUAL(clRetainDevice(device), CL_INVALID_OPERATION);
+	*flags &= ~flag;
+}
+
+// PEB.ProcessInitializing, as in the program's own TLS callback.
+static void process_starting(void)
+{
+	stays_out_of_go((BYTE *)NtCurrentTeb()->ProcessEnvironmentBlock + (sizeof(void *) == 8 ? 0x50 : 0x28), 0x02);
+}
+
+// TEB.LoadOwner, as in a notification that a library has been mapped.
+static void library_mapping(void)
+{
+	stays_out_of_go((BYTE *)NtCurrentTeb() + (sizeof(void *) == 8 ? 0x17EF : 0xFCB), 0x10);
+}
+
+MAIN(CASE(process_starting), CASE(library_mapping), CASE(state), CASE(float_mode), CASE(crash), CASE(windowed), CASE(threads), CASE(growth), CASE(unusual_stacks), CASE(address_space), CASE(no_room))
