@@ -101,7 +101,8 @@ func (a Adapter) Paths(name string, valueType uint32) ([]uint16, error) {
 		case query.outputSize > maxValueSize:
 			return nil, errors.New("it is over 1 MiB")
 		case query.status == success:
-			return unsafe.Slice(&query.output[0], min(query.outputSize, valueSize+uint32(unsafe.Sizeof(query.output)))/2), nil
+			// Microsoft gives outputSize now in bytes and now in characters, so go by the terminator.
+			return unsafe.Slice(&query.output[0], int(valueSize/2)+len(query.output)), nil
 		}
 		valueSize = query.outputSize
 	}

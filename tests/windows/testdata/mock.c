@@ -125,6 +125,7 @@ static LONG WINAPI mock_D3DKMTQueryAdapterInfo(adapter_query *query)
 	info->OutputValueSize = size;
 	info->Status = size > query->PrivateDriverDataSize - offsetof(registry_info, OutputBinary) ? OVERFLOWED : 0;
 	if (!info->Status) read_value(query->hAdapter, info->ValueName, NULL, info->OutputBinary, &size);
+	if (!info->Status) info->OutputValueSize /= sizeof(WCHAR); // As in Microsoft's examples; its reference says bytes.
 	return 0;
 }
 
