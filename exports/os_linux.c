@@ -1,6 +1,7 @@
 // Linux: threads, time and the process's memory.
 #define _GNU_SOURCE
 #include <errno.h>
+#include <limits.h>
 #include <link.h>
 #include <pthread.h>
 #include <sys/syscall.h>
@@ -16,7 +17,7 @@
 bool clmux_forked;
 
 // Modules are listed in load order. Those from this position on came after the first call began.
-static int first_new_module;
+static int first_new_module = INT_MAX;
 
 typedef struct {
 	uintptr_t address;
@@ -48,24 +49,29 @@ static void after_fork_in_child(void)
 	clmux_forked = clmux_loading_began() || clmux_go_is_running;
 }
 
-static void prepare_once(void)
+// Threads that race here each register, which is harmless. With pthread_once,
+// a child that was forked part-way would wait for ever on musl.
+void clmux_os_prepare(void)
+{
+	static bool prepared;
+	if (CLMUX_ACQUIRE(prepared)) return;
+	pthread_atfork(NULL, NULL, after_fork_in_child);
+	CLMUX_RELEASE(prepared, true);
+}
+
+// A child forked meanwhile keeps libc's list locked, so this waits until
+// loading has begun: such a child never reads the list.
+void clmux_count_modules(void)
 {
 	module_search all = {0, 0};
 	dl_iterate_phdr(holds_code, &all);
-	first_new_module = all.position;
-	pthread_atfork(NULL, NULL, after_fork_in_child);
-}
-
-void clmux_os_prepare(void)
-{
-	static pthread_once_t once = PTHREAD_ONCE_INIT;
-	pthread_once(&once, prepare_once);
+	CLMUX_RELEASE(first_new_module, all.position);
 }
 
 // A driver that is being loaded may be waiting for a thread of its own, which calls us.
 bool clmux_os_may_wait(const void *caller, uint64_t nanoseconds)
 {
-	return !clmux_forked && (nanoseconds < NEWCOMER_PATIENCE || module_position((uintptr_t)caller) < first_new_module);
+	return !clmux_forked && (nanoseconds < NEWCOMER_PATIENCE || module_position((uintptr_t)caller) < CLMUX_ACQUIRE(first_new_module));
 }
 
 // The kernel does the read. Of the calls that report EFAULT, futex needs no

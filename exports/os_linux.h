@@ -12,6 +12,9 @@ extern bool clmux_go_is_running;
 // CL_SUCCESS if the process has the memory and threads that Go would abort without.
 cl_int clmux_secure_room(void);
 
+// Notes which modules were there before any driver.
+void clmux_count_modules(void);
+
 // Unmaps the pages of Go's code and tables. Most programs never need them again.
 void clmux_release_start_up_pages(void);
 

@@ -155,6 +155,7 @@ bool clmux_os_enter_go(enum clmux_task task, clmux_call *call)
 	int cancellation;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
 	if (!adopted) adopt_thread();
+	if (task == CLMUX_TASK_LOAD) clmux_count_modules();
 	call->task = task;
 	if (clmux_host_collects) clmux_hold_collector();
 	run_in_go(call);
