@@ -61,10 +61,10 @@ func (v *Vendor) findEquivalent(e equivalent) (shared uintptr) {
 	}
 	name := native.NewString(e.name())
 	defer name.Free()
-	var addresses native.AddressMap
 	for _, platform := range v.Platforms {
+		var addresses native.AddressMap // Each look-up may make new code.
 		address := platform.extension(name.Address)
-		if address == 0 || !addresses.IsCode(address) || addresses.IsLoader(addresses.ModuleAt(address)) {
+		if address == 0 || !addresses.MayBeCode(address) || addresses.IsLoader(addresses.ModuleAt(address)) {
 			continue
 		}
 		if shared != 0 && shared != address {

@@ -1,6 +1,8 @@
 package icd
 
 import (
+	"slices"
+
 	"clmux/internal/cl"
 	"clmux/internal/native"
 )
@@ -34,8 +36,10 @@ func coreEnd(version cl.Version) cl.Slot {
 
 func (v *vetter) vetTable(vendor *Vendor) {
 	words := native.ReadableWords(vendor.Key, cl.SlotCount)
-	for slot := coreEnd(vendor.Version); int(slot) < len(words); slot++ {
-		if !v.looksLikeSlot(words, slot, cl.Functions[slot].Since <= vendor.Version) {
+	core := words[:min(int(coreEnd(vendor.Version)), len(words))]
+	makesCode := slices.ContainsFunc(core, func(word uintptr) bool { return word != 0 && !v.addresses.InModuleCode(word) })
+	for slot := cl.Slot(len(core)); int(slot) < len(words); slot++ {
+		if !v.looksLikeSlot(words, slot, cl.Functions[slot].Since <= vendor.Version, makesCode) {
 			words = words[:slot]
 		}
 	}
@@ -66,21 +70,32 @@ func restoreTwins(vendor *Vendor, words []uintptr) {
 // isData reports whether a jump to address is sure to fault. It gives readable
 // memory outside every module the benefit of the doubt, which is costly to settle.
 func (v *vetter) isData(address uintptr) bool {
-	if v.addresses.ModuleAt(address) != nil {
-		return !v.addresses.IsCode(address)
+	if v.addresses.ModuleAt(address) == nil && native.Readable(address, 1) {
+		return false
 	}
-	return !native.Readable(address, 1)
+	return !v.addresses.MayBeCode(address)
+}
+
+// looksLikeCode is the test of a word that may lie past the table's end. Data
+// follows most tables, so only a driver that claims the slot, or whose other
+// functions were made at run time, is worth a closer look and any doubt.
+func (v *vetter) looksLikeCode(word uintptr, claimed, makesCode bool) bool {
+	if !claimed && !makesCode {
+		return v.addresses.IsCode(word)
+	}
+	executable, known := v.addresses.Executable(word)
+	return executable || !known && (claimed || native.Readable(word, 1))
 }
 
 // looksLikeSlot tells a slot from whatever follows the table in memory. A word
 // that repeats a function of another signature is some other table's, unless
 // the driver claims the slot: drivers share one stub among their extensions.
-func (v *vetter) looksLikeSlot(words []uintptr, slot cl.Slot, claimed bool) bool {
+func (v *vetter) looksLikeSlot(words []uintptr, slot cl.Slot, claimed, makesCode bool) bool {
 	word := words[slot]
 	if word == 0 {
 		return true
 	}
-	if !v.addresses.IsCode(word) {
+	if !v.looksLikeCode(word, claimed, makesCode) {
 		return false
 	}
 	for earlier, other := range words[:slot] {

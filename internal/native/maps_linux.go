@@ -9,30 +9,54 @@ import (
 	"clmux/internal/files"
 )
 
-// isGeneratedCode reports whether an address outside every module is executable.
-func isGeneratedCode(address uintptr) bool {
-	mapping, _ := mappingAt(address)
-	return mapping.executable
+// protections holds the kernel's list of executable memory, from its first use on.
+type protections struct {
+	asked bool
+	code  []addressRange
 }
 
-// mappingAt returns the kernel's record of an address, and the file mapped there if any.
-func mappingAt(address uintptr) (addressRange, string) {
+func (p *protections) executable(address uintptr) (executable, known bool) {
+	if !p.asked {
+		p.asked = true
+		for mapping := range mappings {
+			if mapping.executable {
+				p.code = append(p.code, mapping)
+			}
+		}
+	}
+	_, executable = findRange(p.code, address)
+	return executable, len(p.code) > 0
+}
+
+// mappedFile returns the file that is mapped at an address, or "".
+func mappedFile(address uintptr) string {
+	for mapping, path := range mappings {
+		if address >= mapping.start && address < mapping.end {
+			return path
+		}
+	}
+	return ""
+}
+
+// mappings yields the kernel's record of each range, and the file mapped there
+// if any. It yields nothing where /proc cannot be read.
+func mappings(yield func(addressRange, string) bool) {
 	file, _, err := files.OpenRegular("/proc/self/maps")
 	if err != nil {
-		return addressRange{}, ""
+		return
 	}
 	defer func() { _ = file.Close() }()
 	buffer, pending := make([]byte, unix.PathMax), ""
 	for offset := int64(0); ; {
 		n, _ := file.ReadAt(buffer, offset)
 		if n == 0 {
-			return addressRange{}, ""
+			return
 		}
 		offset, pending = offset+int64(n), pending+string(buffer[:n])
 		whole := strings.LastIndexByte(pending, '\n') + 1
 		for line := range strings.Lines(pending[:whole]) {
-			if mapping, path := parseMapping(line); address >= mapping.start && address < mapping.end {
-				return mapping, path
+			if !yield(parseMapping(line)) {
+				return
 			}
 		}
 		pending = pending[whole:]

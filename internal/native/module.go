@@ -28,8 +28,9 @@ func findRange(ranges []addressRange, address uintptr) (addressRange, bool) {
 // AddressMap says what lies at an address. It remembers its answers, so use
 // one for a short while only: modules come and go.
 type AddressMap struct {
-	modules []*Module
-	loaders map[*Module]bool
+	modules     []*Module
+	loaders     map[*Module]bool
+	protections protections
 }
 
 // ModuleAt returns the module that holds address, or nil.
@@ -55,13 +56,38 @@ func (m *AddressMap) ModuleAt(address uintptr) *Module {
 // ModuleOf returns the library's own module, or nil.
 func (m *AddressMap) ModuleOf(library Library) *Module { return m.ModuleAt(library.anchor()) }
 
-// IsCode reports whether address can be jumped to.
-func (m *AddressMap) IsCode(address uintptr) bool {
-	if module := m.ModuleAt(address); module != nil {
-		found, _ := findRange(module.ranges, address)
-		return found.executable
+// InModuleCode reports whether address lies in a part of a module that its file marks as code.
+func (m *AddressMap) InModuleCode(address uintptr) bool {
+	module := m.ModuleAt(address)
+	if module == nil {
+		return false
 	}
-	return Readable(address, 1) && isGeneratedCode(address)
+	found, _ := findRange(module.ranges, address)
+	return found.executable
+}
+
+// Executable reports whether address can be jumped to, if that can be known.
+// It is costly outside a module's code: on Linux the first answer there reads /proc.
+func (m *AddressMap) Executable(address uintptr) (executable, known bool) {
+	if m.InModuleCode(address) {
+		return true, true
+	}
+	return m.protections.executable(address)
+}
+
+// IsCode reports whether address is known to be code. It takes a module's data for data without asking.
+func (m *AddressMap) IsCode(address uintptr) bool {
+	if m.ModuleAt(address) != nil || !Readable(address, 1) {
+		return m.InModuleCode(address)
+	}
+	executable, _ := m.Executable(address)
+	return executable
+}
+
+// MayBeCode reports whether address is code, or it cannot be known.
+func (m *AddressMap) MayBeCode(address uintptr) bool {
+	executable, known := m.Executable(address)
+	return executable || !known
 }
 
 // IsLoader reports whether the module is an ICD loader, this one or another.

@@ -88,6 +88,5 @@ func (m *Module) AbsolutePath() string {
 	if strings.HasPrefix(m.Path, "/") {
 		return m.Path
 	}
-	_, path := mappingAt(m.base)
-	return path
+	return mappedFile(m.base)
 }

@@ -27,14 +27,16 @@ func TestReadingStopsAtAGuardPage(t *testing.T) {
 }
 
 func TestCodeIsToldFromData(t *testing.T) {
-	var addresses AddressMap
-	assert.True(t, addresses.IsCode(GlobalSymbol("getenv")))
-	assert.False(t, addresses.IsCode(GlobalSymbol("environ")))
-	assert.False(t, addresses.IsCode(NewBlock(8).Address))
-	assert.False(t, addresses.IsCode(42))
-
 	generated, err := unix.Mmap(-1, 0, 4096, unix.PROT_READ|unix.PROT_EXEC, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 	require.NoError(t, err)
+
+	var addresses AddressMap
+	assert.True(t, addresses.IsCode(GlobalSymbol("getenv")))
+	assert.False(t, addresses.protections.asked, "a module's code needs no /proc")
+	assert.False(t, addresses.IsCode(GlobalSymbol("environ")))
+	assert.False(t, addresses.protections.asked, "nor does its data")
+	assert.False(t, addresses.IsCode(NewBlock(8).Address))
+	assert.False(t, addresses.IsCode(42))
 	assert.True(t, addresses.IsCode(AddressOf(&generated[0])))
 }
 

@@ -73,5 +73,9 @@ func protection(address uintptr) uint32 {
 
 func pageReadable(page uintptr) bool { return protection(page)&readablePages != 0 }
 
-// isGeneratedCode reports whether an address outside every module is executable.
-func isGeneratedCode(address uintptr) bool { return protection(address)&executablePages != 0 }
+// protections remembers nothing: the system is quick to ask.
+type protections struct{}
+
+func (protections) executable(address uintptr) (executable, known bool) {
+	return protection(address)&executablePages != 0, true
+}

@@ -4,6 +4,7 @@ package normalise
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -61,6 +62,16 @@ func TestWhereATableEnds(t *testing.T) {
 		})
 		t.Run(name+", in a second table", func(t *testing.T) {
 			assert.Equal(t, c.lost, lostSlots(t, harness.Driver{Name: "fake", Version: c.version, Slots: c.slots, SecondTable: true}))
+		})
+	}
+}
+
+func TestFunctionsMadeAtRunTimeAreKept(t *testing.T) {
+	for _, args := range []string{"mapped", "static", "mapped blind", "static blind"} {
+		t.Run(args, func(t *testing.T) {
+			s := harness.New(t)
+			s.AddDriver(harness.Driver{Name: "fake", Version: "1.1"})
+			s.Run(harness.Program(t, "testdata/generated.c"), strings.Fields(args)...).Silent()
 		})
 	}
 }
