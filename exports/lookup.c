@@ -57,6 +57,10 @@ void *CL_API_CALL clmux_route_clGetExtensionFunctionAddress(const char *name)
 	for (cl_uint i = 0; !function && i < list->count; i++) {
 		if (has_suffix(name, list->items[i].suffix)) function = ask_driver(&list->items[i], name);
 	}
+	// ocl-icd takes an empty suffix to fit every name.
+	for (cl_uint i = 0; !function && i < list->count; i++) {
+		if (!*list->items[i].suffix) function = ask_driver(&list->items[i], name);
+	}
 	return function;
 }
 

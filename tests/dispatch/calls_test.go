@@ -5,6 +5,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"clmux/internal/cl"
 	"clmux/tests/harness"
 )
 
@@ -69,6 +70,14 @@ func TestLookUpAsksEachDriverOfASuffix(t *testing.T) {
 	s.AddDriver(driver{Name: "a", Suffix: "MESA"})
 	s.AddDriver(driver{Name: "b", Suffix: "MESA", Functions: map[string]string{"clOwnMESA": ""}})
 	assert.Equal(t, "b - b", run(t, s, "look_up", "clOwnMESA").Stdout)
+}
+
+func TestADriverWithAnEmptySuffixIsAskedLast(t *testing.T) {
+	s := harness.New(t)
+	s.AddDriver(driver{Name: "a", Info: map[uint32][]byte{cl.PlatformICDSuffix: harness.Text("")}, Functions: map[string]string{"clOwn": "", "clOwnBBB": ""}})
+	s.AddDriver(driver{Name: "b", Suffix: "BBB", Functions: map[string]string{"clOwnBBB": ""}})
+	assert.Equal(t, "a a -", run(t, s, "look_up", "clOwn").Stdout)
+	assert.Equal(t, "b a b", run(t, s, "look_up", "clOwnBBB").Stdout)
 }
 
 func TestNoSuffixRevealsTheLoadersOwnFunction(t *testing.T) {
