@@ -6,9 +6,9 @@ bool clmux_loaded, clmux_gate_open;
 
 static uintptr_t loading_thread;
 
-bool clmux_loading_began(void)
+uintptr_t clmux_loading_thread(void)
 {
-	return CLMUX_ACQUIRE(loading_thread) != 0;
+	return CLMUX_ACQUIRE(loading_thread);
 }
 
 static cl_int load_in_go(void)

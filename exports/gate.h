@@ -25,7 +25,8 @@ typedef struct {
 extern bool clmux_loaded;
 // Entry points need not call clmux_load.
 extern bool clmux_gate_open;
-bool clmux_loading_began(void);
+// The clmux_os_thread that loads, or loaded, the drivers; 0 before that.
+uintptr_t clmux_loading_thread(void);
 // Loads the drivers at the first call. caller is that call's return address.
 CLMUX_COLD cl_int clmux_load(const void *caller);
 

@@ -29,10 +29,12 @@ func load() {
 	if settings.Probe {
 		policy.Probe(entries, ownPath())
 	}
-	snapshot := policy.LoadDrivers(entries)
-	vendors.addDrivers(snapshot.Drivers(), settings)
-	// Layers may list the platforms while they start.
-	publishPlatforms(snapshot)
+	// A driver may list the platforms when it is asked for devices, and a layer while it starts.
+	policy.OnLoaded = func(unsorted *loader.Snapshot) {
+		vendors.addDrivers(unsorted.Drivers(), settings)
+		publishPlatforms(unsorted)
+	}
+	publishPlatforms(policy.LoadDrivers(entries))
 
 	if publishLayers(policy.LoadLayers(registry.Layers(process), table(&C.clmux_routes))) == 0 {
 		C.clmux_open_fast_path()

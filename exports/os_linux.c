@@ -11,8 +11,7 @@
 #include "clmux.h"
 #include "os_linux.h"
 
-// How long code that was loaded along with the drivers waits for them.
-#define NEWCOMER_PATIENCE 1000000000u
+#define SECOND ((uint64_t)1000000000)
 
 bool clmux_forked;
 
@@ -46,7 +45,7 @@ static int module_position(uintptr_t address)
 
 static void after_fork_in_child(void)
 {
-	clmux_forked = clmux_loading_began() || clmux_go_is_running;
+	clmux_forked = clmux_loading_thread() || clmux_go_is_running;
 }
 
 // Threads that race here each register, which is harmless. With pthread_once,
@@ -68,10 +67,31 @@ void clmux_count_modules(void)
 	CLMUX_RELEASE(first_new_module, all.position);
 }
 
-// A driver that is being loaded may be waiting for a thread of its own, which calls us.
+// Nanoseconds, or 0 if there is no such clock.
+static uint64_t read_clock(clockid_t clock)
+{
+	struct timespec now;
+	return clock_gettime(clock, &now) == 0 ? (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec : 0;
+}
+
+static bool runs_within_a_second(uintptr_t thread)
+{
+	const uint64_t began = clmux_os_now(), used = read_clock((clockid_t)thread);
+	while (clmux_os_now() - began < SECOND) {
+		clmux_os_nap();
+		if (CLMUX_ACQUIRE(clmux_loaded) || read_clock((clockid_t)thread) != used) return true;
+	}
+	return false;
+}
+
+// A driver that is being loaded may be waiting for a thread of its own, which
+// calls us. So code that came after the first call began waits only while the
+// loading thread works, and not for ever: that work may be polling.
 bool clmux_os_may_wait(const void *caller, uint64_t nanoseconds)
 {
-	return !clmux_forked && (nanoseconds < NEWCOMER_PATIENCE || module_position((uintptr_t)caller) < CLMUX_ACQUIRE(first_new_module));
+	if (clmux_forked) return false;
+	if (nanoseconds < SECOND / 10 || module_position((uintptr_t)caller) < CLMUX_ACQUIRE(first_new_module)) return true;
+	return nanoseconds < 10 * SECOND && runs_within_a_second(clmux_loading_thread());
 }
 
 // The kernel does the read. Of the calls that report EFAULT, futex needs no
@@ -93,9 +113,12 @@ bool clmux_os_is_foreign_code(const clmux_fn *word)
 	return position >= 0 && position != module_position((uintptr_t)holds_code);
 }
 
+// A thread goes by its CPU clock, which is safe to read after it has ended.
 uintptr_t clmux_os_thread(void)
 {
-	return (uintptr_t)pthread_self();
+	clockid_t clock;
+	pthread_getcpuclockid(pthread_self(), &clock);
+	return (uintptr_t)clock;
 }
 
 uintptr_t clmux_os_process(void)
@@ -105,9 +128,7 @@ uintptr_t clmux_os_process(void)
 
 uint64_t clmux_os_now(void)
 {
-	struct timespec now;
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (uint64_t)now.tv_sec * 1000000000u + (uint64_t)now.tv_nsec;
+	return read_clock(CLOCK_MONOTONIC);
 }
 
 // An OpenCL call is no cancellation point.

@@ -12,6 +12,7 @@ const clmux_platform_list *clmux_platforms(void)
 
 void clmux_publish_platforms(const clmux_platform_list *list)
 {
+	clmux_keep(list); // A later list may replace it while it is being read.
 	CLMUX_RELEASE(published, list);
 }
 

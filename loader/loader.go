@@ -30,6 +30,8 @@ type Loader struct {
 	Log      *diag.Log
 	// OnStage, if set, hears of each step before the driver's code runs it.
 	OnStage func(registry.Entry, Stage)
+	// OnLoaded, if set, is lent the platforms in search order, before any driver is asked for devices.
+	OnLoaded func(*Snapshot)
 }
 
 // Decision is what became of one registered driver.
@@ -83,6 +85,9 @@ func (l *Loader) LoadDrivers(entries []registry.Entry) *Snapshot {
 			}
 		}
 		snapshot.Decisions = append(snapshot.Decisions, decision)
+	}
+	if l.OnLoaded != nil {
+		l.OnLoaded(snapshot)
 	}
 	l.sortPlatforms(snapshot.Platforms)
 	snapshot.Platforms = l.filterDevices(snapshot.Platforms)

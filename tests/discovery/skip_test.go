@@ -154,3 +154,25 @@ func TestADriverMayCallTheLoaderWhileLoading(t *testing.T) {
 		}
 	}
 }
+
+// One that builds on other drivers looks for them when it is first asked for devices.
+func TestADriverThatIsAskedForDevicesSeesEveryPlatform(t *testing.T) {
+	for variable, value := range map[string]string{"OCL_ICD_PLATFORM_SORT": "", "CLMUX_DEVICES": "type:gpu"} {
+		t.Run(variable, func(t *testing.T) {
+			s := harness.New(t)
+			s.Env[variable] = value
+			caller := s.AddDriver(driver{Name: "a", At: map[string]harness.Action{harness.AtDevices: harness.CallBack}, Log: true})
+			s.AddDriver(driver{Name: "b"})
+			assert.Equal(t, []string{"a", "b"}, s.Platforms())
+			assert.Contains(t, caller.Log(), harness.Call{Name: harness.CalledBack, Args: []uint64{0, 2}})
+		})
+	}
+}
+
+func TestAPluginOpenedDuringASlowFirstCallWaitsForIt(t *testing.T) {
+	s, cc := harness.New(t), harness.Native()
+	s.Register("a", cc.Shared(t, "testdata/slow.c"))
+	s.AddDriver(driver{Name: "b"})
+	plugin := cc.Shared(t, append([]string{"testdata/slow.c", "-DCALLER"}, cc.Link...)...)
+	s.Run(harness.Program(t, "testdata/late_plugin.c", "-rdynamic"), plugin).Silent()
+}
