@@ -8,9 +8,9 @@ import (
 	"clmux/internal/files"
 )
 
-// Output runs a program with the host's environment and returns its standard
-// output. It kills the program at the time limit. The exit status is not given:
-// the host's own wait or SIGCHLD handler may take it.
+// Output runs a program with the host's environment, or none if the host is
+// privileged, and returns its standard output. It kills the program at the time
+// limit. The exit status is not given: the host's own wait or SIGCHLD handler may take it.
 func Output(argv []string, limit time.Duration) ([]byte, error) {
 	var pipe [2]int
 	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
@@ -51,6 +51,9 @@ func spawn(argv []string, stdout int) (int, error) {
 	errno := int32(Call(GlobalSymbol("posix_spawn_file_actions_adddup2"), actions, uintptr(stdout), uintptr(unix.Stdout)))
 	if errno == 0 {
 		environ := *At[uintptr](GlobalSymbol("environ"))
+		if Privileged() {
+			environ = AddressOf(&pointers[len(argv)]) // the NULL that ends argv
+		}
 		errno = int32(Call(GlobalSymbol("posix_spawn"), AddressOf(&state.pid), pointers[0], actions, 0, AddressOf(&pointers[0]), environ))
 	}
 	if errno != 0 {

@@ -77,4 +77,10 @@ func TestAPrivilegedProcessIgnoresVariablesAndTheUsersFolder(t *testing.T) {
 		assert.Equal(t, plain.String(), list("4755", setting).String(), "setuid, %s", setting)
 		assert.Equal(t, plain.String(), list("2755", setting).String(), "setgid, %s", setting)
 	}
+
+	// The tool would have the process's rights, and might not know them for borrowed.
+	s.Write("etc/OpenCL/clmux.conf", "probe = 1\n")
+	require.NoError(t, os.Chmod(s.Write("etc/OpenCL/clmux", "#!/bin/sh\necho \"given [$CHOICE]\" >&2\n"), 0o755))
+	assert.Equal(t, "given [mine]\n", list("755", "CHOICE=mine").Stderr)
+	assert.Equal(t, "given []\n", list("4755", "CHOICE=mine").Stderr)
 }
