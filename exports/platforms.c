@@ -61,6 +61,9 @@ cl_int CL_API_CALL clmux_route_clGetPlatformIDs(cl_uint num_entries, cl_platform
 {
 	if (platforms ? num_entries == 0 : !num_platforms) return CL_INVALID_VALUE;
 	const clmux_platform_list *list = clmux_platforms();
+	// The Khronos loader clears the spare entries, and ocl-icd forgives a program
+	// that does not have them. One that is given a count has no need of NULLs.
+	if (num_platforms && list->count && num_entries > list->count) num_entries = list->count;
 	for (cl_uint i = 0; platforms && i < num_entries; i++) platforms[i] = i < list->count ? list->items[i].id : NULL;
 	if (num_platforms) *num_platforms = list->count;
 	return list->count ? CL_SUCCESS : CL_PLATFORM_NOT_FOUND_KHR;

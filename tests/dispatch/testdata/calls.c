@@ -46,6 +46,10 @@ static void platform_ids(void)
 	CHECK_EQUAL(count, 2);
 	CHECK_OK(clGetPlatformIDs(1, some, &count));
 	CHECK(count == 2 && some[0] == platforms[0] && !some[1]);
+	// A program that takes the count may have overstated its room. One that does not needs the NULLs.
+	some[2] = platforms[0];
+	CHECK_OK(clGetPlatformIDs(3, some, &count));
+	CHECK(count == 2 && some[1] == platforms[1] && some[2] == platforms[0]);
 	CHECK_OK(clGetPlatformIDs(3, some, NULL));
 	CHECK(some[1] == platforms[1] && !some[2]);
 	CHECK_OK(clUnloadCompiler());
