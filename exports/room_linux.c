@@ -1,6 +1,7 @@
 // The memory and threads that Go takes. It aborts when it cannot map its heap
 // or start a thread, so both are secured first.
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -32,11 +33,22 @@ static unsigned spares_taken;
 // The linker's --wrap sends this library's calls of pthread_create to the wrapper below.
 extern __attribute__((weak)) __typeof__(pthread_create) __real_pthread_create;
 
+// glibc ends the process when its count of threads reaches 0. Ours never end, so
+// they are left out of it. Since 2.34 the count is exported, for debuggers.
+static void count_threads(int change)
+{
+	unsigned *count = dlsym(RTLD_DEFAULT, "__nptl_nthreads");
+	if (count) __atomic_add_fetch(count, change, __ATOMIC_RELAXED);
+}
+
 static void *wait_for_work(void *data)
 {
 	struct spare_thread *spare = data;
 	while (sem_wait(&spare->assigned) != 0) continue;
-	return spare->run ? spare->run(spare->argument) : NULL;
+	if (!spare->run) return NULL;
+	spare->run(spare->argument);
+	count_threads(1);
+	return NULL;
 }
 
 static bool start_spares(void)
@@ -51,6 +63,7 @@ static bool start_spares(void)
 		sem_post(&spares[i].assigned);
 		pthread_join(spares[i].id, NULL);
 	}
+	if (started == THREADS) count_threads(-THREADS);
 	return started == THREADS;
 }
 

@@ -19,7 +19,7 @@ $(addprefix linux-,$(LINUX_TARGETS)): linux-%:
 # The other packages need real drivers, which are installed for this machine's architecture only.
 PORTABLE_TESTS := $(addprefix ./tests/,abi discovery dispatch host layers normalise settings)
 # musl refuses to dlopen the library, as tests/cross shows, and has neither fibers nor floating-point traps.
-SKIP_musl := TestOpenAndCloseCycles|NoUse/a_copy_of_this_loader|Constructor/opened_and_closed|TestScenarios/(calls_from_fibers|float_traps_stay_on)
+SKIP_musl := TestTheProcessEndsWithItsOwnLastThread|TestOpenAndCloseCycles|NoUse/a_copy_of_this_loader|Constructor/opened_and_closed|TestScenarios/(calls_from_fibers|float_traps_stay_on)
 # qemu fails an assertion of its own when a process forks while it is starting threads.
 SKIP_arm64 := TestScenarios/fork_during_the_first_call
 

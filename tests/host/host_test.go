@@ -49,6 +49,10 @@ func TestScenarios(t *testing.T) {
 	}
 }
 
+func TestTheProcessEndsWithItsOwnLastThread(t *testing.T) {
+	assert.Equal(t, "outlived\n", runScenario(t, withOldDriver(t), "moments.c", "main_thread_leaves_first").Silent().Stdout)
+}
+
 func TestLoggingKeepsNoDescriptor(t *testing.T) {
 	s := withOldDriver(t)
 	s.Env["CLMUX_DEBUG"], s.Env["CLMUX_LOG"] = "drivers,calls", s.Path("log")

@@ -138,6 +138,23 @@ static void calls_at_exit(void)
 	enter_go();
 }
 
-MAIN(SCENARIO(first_call_after_fork), SCENARIO(calls_in_a_forked_child), SCENARIO(first_call_from_many_threads),
+static void *outlive_main(void *unused)
+{
+	usleep(50000);
+	enter_go();
+	puts("outlived");
+	return unused;
+}
+
+static void main_thread_leaves_first(void)
+{
+	pthread_t thread;
+	enter_go();
+	CHECK_OK(pthread_create(&thread, NULL, outlive_main, NULL));
+	pthread_exit(NULL);
+}
+
+MAIN(SCENARIO(main_thread_leaves_first),
+     SCENARIO(first_call_after_fork), SCENARIO(calls_in_a_forked_child), SCENARIO(first_call_from_many_threads),
      SCENARIO(fork_during_the_first_call), SCENARIO(first_call_from_a_cancelled_thread), SCENARIO(first_call_from_a_small_stack),
      SCENARIO(calls_from_fibers), SCENARIO(first_call_at_exit), SCENARIO(calls_at_exit))
