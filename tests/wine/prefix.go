@@ -52,9 +52,22 @@ func command(name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
+// commandLine runs a program without address randomisation, where that is allowed.
+// Debian's Wine has no preloader, so about one process in 4,000 otherwise finds
+// its heap on an address that Windows fixes, and fails to start.
+func commandLine(args ...string) []string {
+	if canFixAddresses() {
+		return append([]string{"setarch", "-R", "wine"}, args...)
+	}
+	return append([]string{"wine"}, args...)
+}
+
+var canFixAddresses = sync.OnceValue(func() bool { return exec.Command("setarch", "-R", "true").Run() == nil })
+
 func mustRun(t testing.TB, args ...string) {
 	t.Helper()
-	require.NoError(t, command("wine", args...).Run(), "wine %s", strings.Join(args, " "))
+	line := commandLine(args...)
+	require.NoError(t, command(line[0], line[1:]...).Run(), "wine %s", strings.Join(args, " "))
 }
 
 var version = sync.OnceValues(func() ([]byte, error) { return command("wine", "--version").Output() })

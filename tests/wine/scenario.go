@@ -75,7 +75,7 @@ func (s *Scenario) Run(program string, args ...string) harness.Result {
 	s.own(s.Arch)
 	boot(s.t)
 	s.applyEdits()
-	result := s.Exec(append([]string{"wine", program}, args...)...)
+	result := s.Exec(commandLine(append([]string{program}, args...)...)...)
 	result.Stdout, result.Stderr = strings.ReplaceAll(result.Stdout, "\r\n", "\n"), strings.ReplaceAll(result.Stderr, "\r\n", "\n")
 	return result
 }
