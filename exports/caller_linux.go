@@ -4,17 +4,14 @@ package exports
 #include "clmux.h"
 #include "os_linux.h"
 
-typedef struct {
-	uintptr_t w[16];
-} clmux_words;
-
 // A function ignores the arguments that it does not take, and the caller pops them all.
-static uintptr_t clmux_call_words(uintptr_t function, clmux_words a)
+// The words are on a Go stack, which may move once the function calls back.
+static uintptr_t clmux_call_words(uintptr_t function, const uintptr_t *a)
 {
 	typedef uintptr_t w;
 	return CLMUX_OUTSIDE_GO(((w(*)(w, w, w, w, w, w, w, w, w, w, w, w, w, w, w, w))function)(
-		a.w[0], a.w[1], a.w[2], a.w[3], a.w[4], a.w[5], a.w[6], a.w[7],
-		a.w[8], a.w[9], a.w[10], a.w[11], a.w[12], a.w[13], a.w[14], a.w[15]));
+		a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7],
+		a[8], a[9], a[10], a[11], a[12], a[13], a[14], a[15]));
 }
 */
 import "C"
@@ -26,7 +23,7 @@ import (
 )
 
 func init() {
-	native.FastCaller = func(function uintptr, words native.Words) uintptr {
-		return uintptr(C.clmux_call_words(C.uintptr_t(function), *(*C.clmux_words)(unsafe.Pointer(&words))))
+	native.FastCaller = func(function uintptr, words *native.Words) uintptr {
+		return uintptr(C.clmux_call_words(C.uintptr_t(function), (*C.uintptr_t)(unsafe.Pointer(words))))
 	}
 }

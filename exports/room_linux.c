@@ -119,6 +119,9 @@ void clmux_release_start_up_pages(void)
 {
 	extern FROM_LINKER const char text[] __asm__("runtime.text"), text_end[] __asm__("runtime.etext");
 	extern FROM_LINKER const char lines[] __asm__("runtime.pclntab"), lines_end[] __asm__("runtime.epclntab");
+	// Mostly relocations, all applied.
+	extern FROM_LINKER const char __ehdr_start[], _init[];
+	release(__ehdr_start, _init);
 	release(text, text_end);
 	release(lines, lines_end);
 }

@@ -50,7 +50,8 @@ static void *private_argv(void)
 		"GOMAXPROCS=1",
 		// A collection starts the poller, which keeps descriptors, so the limit is a last resort.
 		"GOGC=off", "GOMEMLIMIT=1GiB",
-		"GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0,gcshrinkstackoff=1,disablethp=1",
+		"GODEBUG=asyncpreemptoff=1,containermaxprocs=0,updatemaxprocs=0,gcshrinkstackoff=1,disablethp=1,"
+		"memprofilerate=0,profstackdepth=0,decoratemappings=0",
 		NULL,
 	}};
 	static const unsigned long passed[] = {AT_RANDOM, AT_PAGESZ, AT_HWCAP, AT_HWCAP2, AT_SYSINFO_EHDR, AT_SECURE};

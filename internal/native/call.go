@@ -16,7 +16,7 @@ type Words [16]uintptr
 
 // FastCaller makes the calls in purego's place, if it is set before the first.
 // The library sets it to a cgo function, which costs half as much.
-var FastCaller func(function uintptr, words Words) uintptr
+var FastCaller func(function uintptr, words *Words) uintptr
 
 // Call calls a C function whose arguments are each at most a word wide. An
 // address among them must not be of Go memory, which may move: use a Block.
@@ -27,13 +27,14 @@ func Call(function uintptr, args ...uintptr) uintptr {
 }
 
 func (w *Words) call(function uintptr, count int) uintptr {
-	if FastCaller != nil {
-		return FastCaller(function, *w)
-	}
-	// SyscallN moves its arguments to the heap in case they are Go pointers.
-	// These are not, so they are hidden from escape analysis.
+	// Either callee would move the words to the heap, and neither keeps them.
+	// This is still a pointer, so it follows the stack if that moves.
 	address := uintptr(unsafe.Pointer(w))
-	result, _, _ := purego.SyscallN(function, (*(**Words)(unsafe.Pointer(&address)))[:count]...)
+	hidden := *(**Words)(unsafe.Pointer(&address))
+	if FastCaller != nil {
+		return FastCaller(function, hidden)
+	}
+	result, _, _ := purego.SyscallN(function, hidden[:count]...)
 	return result
 }
 
