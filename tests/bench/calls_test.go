@@ -13,10 +13,10 @@ func BenchmarkForwardedCalls(b *testing.B) {
 	loaders := contenders(b)
 	linked, direct := harness.Program(b, "-O2", "testdata/calls.c"), harness.Program(b, "-O2", "-DDIRECT", "testdata/calls.c")
 	row := func(label string, s *harness.Scenario, function, first, count string) {
-		args := []string{function, first, count, "100000"}
+		args := []string{function, first, count, "20000"}
 		measurements := onEach(loaders, func(loader contender) float64 { return run(b, s, loader, "ns", linked, args...) })
 		measurements = append(measurements, func() float64 { return run(b, s, loaders[0], "ns", direct, args...) })
-		printRow(label+": "+function, medians(9, measurements...), len(loaders)-1)
+		printRow(label+": "+function, lowest(41, measurements...), len(loaders)-1)
 	}
 	printHeading("Forwarded call, ns", loaders, "direct")
 	one, managed, three := withNoops(b, 1), withNoops(b, 1, "-DMANAGED"), withNoops(b, 3)
@@ -41,8 +41,8 @@ func BenchmarkTranslatedCalls(b *testing.B) {
 	fmt.Printf("\n%-58s%10s%10s%10s%10s\n", "Translated call, ns", "1.1 driver", "native", "ratio", "excess")
 	for _, function := range []string{"clRetainDevice", "clCreateCommandQueueWithProperties", "clEnqueueMarkerWithWaitList"} {
 		on := func(s *harness.Scenario) func() float64 {
-			return func() float64 { return run(b, s, ours, "ns", program, function, "0", "1", "5000") }
+			return func() float64 { return run(b, s, ours, "ns", program, function, "0", "1", "2000") }
 		}
-		printRow(function, medians(9, on(old), on(current)), 1)
+		printRow(function, lowest(41, on(old), on(current)), 1)
 	}
 }

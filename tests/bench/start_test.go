@@ -9,11 +9,18 @@ import (
 	"clmux/tests/harness"
 )
 
+func summaryOf(key string) func(int, ...func() float64) []float64 {
+	if key == "ms" {
+		return lowest
+	}
+	return medians
+}
+
 func BenchmarkNeverCalled(b *testing.B) {
 	loaders, s := contenders(b), scenario(b)
 	spawn, start := harness.Program(b, "testdata/spawn.c"), harness.Program(b, "testdata/start.c")
 	row := func(label, key, program string) {
-		printRow(label, medians(21, onEach(loaders, func(l contender) float64 { return run(b, s, l, key, program) })...), len(loaders)-1)
+		printRow(label, summaryOf(key)(21, onEach(loaders, func(l contender) float64 { return run(b, s, l, key, program) })...), len(loaders)-1)
 	}
 	printHeading("Linked, never called", loaders)
 	row("process time, ms", "ms", spawn)
@@ -23,7 +30,7 @@ func BenchmarkNeverCalled(b *testing.B) {
 func BenchmarkFirstCall(b *testing.B) {
 	loaders, program := contenders(b), harness.Program(b, "testdata/start.c")
 	row := func(label string, s *harness.Scenario, key, platforms string) []float64 {
-		figures := medians(41, onEach(loaders, func(l contender) float64 { return run(b, s, l, key, program, platforms) })...)
+		figures := summaryOf(key)(41, onEach(loaders, func(l contender) float64 { return run(b, s, l, key, program, platforms) })...)
 		printRow(label, figures, len(loaders)-1)
 		return figures
 	}
@@ -47,7 +54,7 @@ func BenchmarkSelection(b *testing.B) {
 		selected.AddReal(harness.RealDrivers...)
 		all.AddReal(harness.RealDrivers...)
 		selected.Env["CLMUX_SELECT"] = driver.Name
-		printRow("CLMUX_SELECT="+driver.Name, medians(15,
+		printRow("CLMUX_SELECT="+driver.Name, lowest(15,
 			func() float64 { return run(b, selected, ours, "ms", program, "1") },
 			func() float64 { return run(b, all, ours, "ms", program, "4") }), 1)
 	}

@@ -68,8 +68,18 @@ func run(b *testing.B, s *harness.Scenario, loader contender, key, program strin
 	return figure
 }
 
-// medians takes each measurement in turn, round after round, so that drift hits all alike.
+// lowest is for times, which other work on the machine can only raise.
+func lowest(rounds int, measurements ...func() float64) []float64 {
+	return ranked(0, rounds, measurements)
+}
+
+// medians is for sizes.
 func medians(rounds int, measurements ...func() float64) []float64 {
+	return ranked(rounds/2, rounds, measurements)
+}
+
+// ranked takes each measurement in turn, round after round, so that drift hits all alike.
+func ranked(rank, rounds int, measurements []func() float64) []float64 {
 	samples := make([][]float64, len(measurements))
 	for round := range rounds {
 		for offset := range measurements {
@@ -80,7 +90,7 @@ func medians(rounds int, measurements ...func() float64) []float64 {
 	results := make([]float64, len(samples))
 	for i := range samples {
 		slices.Sort(samples[i])
-		results[i] = samples[i][rounds/2]
+		results[i] = samples[i][rank]
 	}
 	return results
 }
