@@ -34,7 +34,11 @@ func load() {
 		vendors.addDrivers(unsorted.Drivers(), settings)
 		publishPlatforms(unsorted)
 	}
-	publishPlatforms(policy.LoadDrivers(entries))
+	snapshot := policy.LoadDrivers(entries)
+	publishPlatforms(snapshot)
+	if snapshot.Default != nil {
+		C.clmux_favour(pointer(snapshot.Default.Vendor.Key))
+	}
 
 	if publishLayers(policy.LoadLayers(registry.Layers(process), table(&C.clmux_routes))) == 0 {
 		C.clmux_open_fast_path()

@@ -41,6 +41,14 @@ static void take_fast_key(const clmux_binding *binding)
 	CLMUX_RELEASE(clmux_fast.keys[position], binding->key);
 }
 
+// A branch that was once taken stays in the predictor, and costs two cycles a
+// call from then on. So the likeliest driver does not wait to be hot.
+void clmux_favour(const void *key)
+{
+	clmux_binding *binding = clmux_find(key);
+	if (binding && __atomic_exchange_n(&binding->heat, CLMUX_HOT, __ATOMIC_RELAXED) < CLMUX_HOT) take_fast_key(binding);
+}
+
 // Platforms of cl_khr_icd 2.0 that differ in their functions are bound by their dispatch data.
 clmux_vendor *clmux_vendor_of(const void *object)
 {

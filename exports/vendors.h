@@ -18,7 +18,7 @@ extern const clmux_fn clmux_unsupported[CLMUX_SLOTS];
 extern const clmux_fn clmux_translated[CLMUX_SLOTS];
 extern const clmux_fn clmux_screened[CLMUX_SLOTS];
 
-// The fast path: the first keys to be called often, with a copy of each one's table.
+// The fast path: the default platform's key and the next to be called often, with a copy of each one's table.
 enum { CLMUX_FAST_KEYS = 4 };
 typedef struct {
 	// An entry point reads no object at or below this address. With layers on
@@ -47,6 +47,8 @@ enum { CLMUX_HOT = 256, CLMUX_BUCKET_BITS = 8 };
 extern clmux_binding *clmux_buckets[1 << CLMUX_BUCKET_BITS];
 
 void clmux_bind(clmux_binding *binding);
+// Gives a bound key its place on the fast path now.
+void clmux_favour(const void *key);
 
 static inline clmux_binding **clmux_bucket(const void *key)
 {

@@ -16,7 +16,7 @@ func BenchmarkForwardedCalls(b *testing.B) {
 		args := []string{function, first, count, "20000"}
 		measurements := onEach(loaders, func(loader contender) float64 { return run(b, s, loader, "ns", linked, args...) })
 		measurements = append(measurements, func() float64 { return run(b, s, loaders[0], "ns", direct, args...) })
-		printRow(label+": "+function, lowest(41, measurements...), len(loaders)-1)
+		printRow(label+": "+function, medians(41, measurements...), len(loaders)-1)
 	}
 	printHeading("Forwarded call, ns", loaders, "direct")
 	one, managed, three := withNoops(b, 1), withNoops(b, 1, "-DMANAGED"), withNoops(b, 3)

@@ -73,7 +73,7 @@ func lowest(rounds int, measurements ...func() float64) []float64 {
 	return ranked(0, rounds, measurements)
 }
 
-// medians is for sizes.
+// medians is for sizes, and for times of a few cycles, where the lowest is one lucky layout of addresses.
 func medians(rounds int, measurements ...func() float64) []float64 {
 	return ranked(rounds/2, rounds, measurements)
 }
