@@ -120,6 +120,11 @@ func (s setup) runOnBoth(program string, args ...string) (ours, theirs harness.R
 func (s setup) same(program string, args ...string) harness.Result {
 	s.t.Helper()
 	ours, theirs := s.runOnBoth(program, args...)
+	// Several drivers together now and then abort as they exit. Only the reference gets another try.
+	if theirs.Signal != 0 {
+		s.t.Logf("on Debian's loader: %s", theirs)
+		theirs = s.onDebian().RunTool(program, args...)
+	}
 	assert.Equal(s.t, outcomeOf(theirs.OK()), outcomeOf(ours.OK()), "expected is Debian's loader")
 	return ours
 }
