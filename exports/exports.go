@@ -29,8 +29,9 @@ func clmuxRun(request *C.clmux_call) {
 	defer stopPanic(request)
 	switch request.task {
 	case C.CLMUX_TASK_ADOPT:
-		adoptThread()
+		reserveStack(false)
 	case C.CLMUX_TASK_LOAD:
+		addProcessors()
 		load()
 	case C.CLMUX_TASK_VET:
 		vendors.vet(uintptr(call.Args[0]))

@@ -1,25 +1,17 @@
 package exports
 
-import (
-	"runtime"
-	"sync/atomic"
-)
+import "runtime"
 
-const maxProcessors = 128
+const processors = 8
 
-var adoptedThreads atomic.Int32
+// addProcessors lets that many threads be in Go at once. A thread keeps its
+// processor while it is back in C, so with one they would wait for each other.
+// It stops the world, which can wait forever for a thread that is ending, so it
+// runs while the first caller is still the only one.
+func addProcessors() { runtime.GOMAXPROCS(processors) }
 
-// adoptThread runs once on each of the host's threads that enters Go.
-func adoptThread() {
-	reserveStack(false)
-	// A thread keeps its processor while it is back in C, for up to 10 ms.
-	// With fewer processors than threads, one would wait that long for another.
-	if count := int(adoptedThreads.Add(1)); count > 1 && count <= maxProcessors && (count-1)&(count-2) == 0 {
-		runtime.GOMAXPROCS(2 * (count - 1))
-	}
-}
-
-// reserveStack grows the thread's Go stack to 256 KiB, without touching it.
+// reserveStack runs once on each of the host's threads that enters Go.
+// It grows the thread's Go stack to 256 KiB, without touching it.
 // The host's signal handlers run on whatever stack they interrupt, and would
 // overflow the 8 KiB that it starts with.
 //
