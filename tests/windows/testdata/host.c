@@ -98,9 +98,14 @@ static void growth(void)
 {
 	const cl_device_id device = first_call();
 	const cl_queue_properties properties[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
-	const long before = count_memory(MEM_COMMIT);
-	for (int i = 0; i < 1000000; i++) CHECK(clCreateCommandQueueWithProperties((cl_context)device, device, properties, NULL));
-	CHECK(count_memory(MEM_COMMIT) - before <= 1);
+	// A leak shows in every round. A thread that Go starts late commits its stack in one.
+	long grown = 2;
+	for (int round = 0; round < 4 && grown > 1; round++) {
+		const long before = count_memory(MEM_COMMIT);
+		for (int i = 0; i < 1000000; i++) CHECK(clCreateCommandQueueWithProperties((cl_context)device, device, properties, NULL));
+		grown = count_memory(MEM_COMMIT) - before;
+	}
+	CHECK(grown <= 1);
 }
 
 static void WINAPI first_call_on_fiber(void *main_fiber)
