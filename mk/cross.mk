@@ -21,7 +21,8 @@ PORTABLE_TESTS := $(addprefix ./tests/,abi discovery dispatch host layers normal
 # musl refuses to dlopen the library, as tests/cross shows, and has neither fibers nor floating-point traps.
 SKIP_musl := TestTheProcessEndsWithItsOwnLastThread|TestOpenAndCloseCycles|NoUse/a_copy_of_this_loader|Constructor/opened_and_closed|TestScenarios/(calls_from_fibers|float_traps_stay_on)
 # qemu fails an assertion of its own when a process forks while it is starting threads.
-SKIP_arm64 := TestScenarios/fork_during_the_first_call
+# The memory that a program sees under it is qemu's too, which grows as it translates code.
+SKIP_arm64 := TestAMillionCallsDoNotGrowMemory|TestLoggingDoesNotGrowMemory|TestScenarios/fork_during_the_first_call
 
 $(addprefix test-,$(LINUX_TARGETS)): test-%: linux-%
 	CLMUX_TEST_BUILD=$(BUILD)/linux-$* CLMUX_TEST_CC='$(CC_$*)' CLMUX_TEST_EXEC='$(EXEC_$*)' \
