@@ -12,9 +12,13 @@ import (
 // It returns them all, in the order to load, with the unwanted ones marked.
 func (l *Loader) Choose(registered []registry.Entry) []registry.Entry {
 	entries := slices.Clone(registered)
+	if len(l.Settings.Disable)+len(l.Settings.Select) == 0 {
+		return entries
+	}
+	search := newDriverSearch(entries)
 	for _, pattern := range l.Settings.Disable {
 		fault := skip.Because(skip.Disabled, string(pattern)+" in "+l.Settings.Sources["disable"].Origin)
-		for _, i := range matching(entries, pattern) {
+		for _, i := range search.matching(pattern) {
 			entries[i].Skip = fault
 		}
 	}
@@ -25,7 +29,7 @@ func (l *Loader) Choose(registered []registry.Entry) []registry.Entry {
 	ordered := make([]registry.Entry, 0, len(entries))
 	taken := make([]bool, len(entries))
 	for _, pattern := range l.Settings.Select {
-		matches := matching(entries, pattern)
+		matches := search.matching(pattern)
 		if len(matches) == 0 {
 			l.Log.Print(diag.Drivers, "setting ", origin, ": no registered driver matches ", string(pattern))
 		}
@@ -48,20 +52,40 @@ func (l *Loader) Choose(registered []registry.Entry) []registry.Entry {
 	return ordered
 }
 
-// matching returns the entries that fit the pattern, and the others that name
-// the same library: a driver is one driver, however it is registered.
-func matching(entries []registry.Entry, pattern registry.Pattern) []int {
-	libraries := map[string]bool{}
-	for _, entry := range entries {
-		if entry.Library != "" && pattern.MatchesEntry(entry) {
-			libraries[entry.Library] = true
-		}
-	}
-	var matches []int
+// driverSearch tries patterns on entries, and reuses its memory from one to the next.
+type driverSearch struct {
+	matcher registry.Matcher
+	// driverOf holds, for each entry, the first that names the same library.
+	driverOf []int
+	isMatch  []bool // by driver
+	matches  []int
+}
+
+func newDriverSearch(entries []registry.Entry) *driverSearch {
+	s := &driverSearch{matcher: registry.NewMatcher(entries), driverOf: make([]int, len(entries)), isMatch: make([]bool, len(entries))}
+	first := map[string]int{}
 	for i, entry := range entries {
-		if libraries[entry.Library] || pattern.MatchesEntry(entry) {
-			matches = append(matches, i)
+		if _, known := first[entry.Library]; !known || entry.Library == "" {
+			first[entry.Library] = i
+		}
+		s.driverOf[i] = first[entry.Library]
+	}
+	return s
+}
+
+// matching lends the entries that fit the pattern, and the others that name
+// the same library: a driver is one driver, however it is registered.
+func (s *driverSearch) matching(pattern registry.Pattern) []int {
+	clear(s.isMatch)
+	s.matches = s.matcher.AppendMatches(s.matches[:0], pattern)
+	for _, i := range s.matches {
+		s.isMatch[s.driverOf[i]] = true
+	}
+	s.matches = s.matches[:0]
+	for i, driver := range s.driverOf {
+		if s.isMatch[driver] {
+			s.matches = append(s.matches, i)
 		}
 	}
-	return matches
+	return s.matches
 }

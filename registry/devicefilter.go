@@ -23,6 +23,8 @@ type DeviceFilter [][]func(Device) bool
 
 // Admits reports whether the device matches every term.
 func (f DeviceFilter) Admits(device Device) bool {
+	// The tests fold these too, which then allocates nothing.
+	device.Name, device.Extensions = foldForMatch(device.Name), foldAll(device.Extensions)
 	for _, term := range f {
 		if !slices.ContainsFunc(term, func(test func(Device) bool) bool { return test(device) }) {
 			return false
@@ -60,10 +62,10 @@ func parseDeviceTest(kind, value string) (func(Device) bool, error) {
 		}
 		return func(d Device) bool { return d.Type&bit != 0 }, nil
 	case kind == "ext":
-		pattern, err := ParsePattern(value)
+		pattern, err := parseFolded(value)
 		return func(d Device) bool { return slices.ContainsFunc(d.Extensions, pattern.Matches) }, err
 	case kind == "name":
-		pattern, err := ParsePattern(value)
+		pattern, err := parseFolded(value)
 		return func(d Device) bool { return pattern.Matches(strings.TrimSpace(d.Name)) }, err
 	case kind == "index":
 		index, err := strconv.Atoi(value)
@@ -73,4 +75,9 @@ func parseDeviceTest(kind, value string) (func(Device) bool, error) {
 		return func(d Device) bool { return d.Index == index }, nil
 	}
 	return nil, errors.New("a term is type:, ext:, name: or index: and a value")
+}
+
+func parseFolded(text string) (Pattern, error) {
+	pattern, err := ParsePattern(text)
+	return Pattern(pattern.folded()), err
 }

@@ -32,18 +32,51 @@ func parsePatterns(items []string) ([]Pattern, error) {
 }
 
 // Matches reports whether the whole of text fits the pattern.
-func (p Pattern) Matches(text string) bool {
-	matched, _ := path.Match(foldForMatch(string(p)), foldForMatch(text))
+func (p Pattern) Matches(text string) bool { return p.folded().matches(foldForMatch(text)) }
+
+// foldedPattern is matched against folded text. Folding allocates, and the
+// library frees nothing, so each side is folded once and not for each pair.
+type foldedPattern string
+
+func (p Pattern) folded() foldedPattern { return foldedPattern(foldForMatch(string(p))) }
+
+func (p foldedPattern) matches(folded string) bool {
+	matched, _ := path.Match(string(p), folded)
 	return matched
 }
 
 // MatchesEntry reports whether the pattern fits one of the entry's names.
 func (p Pattern) MatchesEntry(entry Entry) bool {
-	// A glob such as *cl* must not match through the folders of a path.
-	if strings.ContainsAny(string(p), `/\`) {
-		return p.Matches(entry.Library)
+	return len(NewMatcher([]Entry{entry}).AppendMatches(nil, p)) > 0
+}
+
+// Matcher tries many patterns on the same entries.
+type Matcher struct{ entries []foldedEntry }
+
+type foldedEntry struct {
+	library string
+	names   []string
+}
+
+// NewMatcher returns a Matcher for the entries as they are now.
+func NewMatcher(entries []Entry) Matcher {
+	folded := make([]foldedEntry, len(entries))
+	for i, entry := range entries {
+		folded[i] = foldedEntry{foldForMatch(entry.Library), foldAll(entry.Names())}
 	}
-	return slices.ContainsFunc(entry.Names(), p.Matches)
+	return Matcher{folded}
+}
+
+// AppendMatches appends the index of each entry of which the pattern fits a name.
+func (m Matcher) AppendMatches(indices []int, p Pattern) []int {
+	// A glob such as *cl* must not match through the folders of a path.
+	pattern, isPath := p.folded(), strings.ContainsAny(string(p), `/\`)
+	for i, entry := range m.entries {
+		if isPath && pattern.matches(entry.library) || !isPath && slices.ContainsFunc(entry.names, pattern.matches) {
+			indices = append(indices, i)
+		}
+	}
+	return indices
 }
 
 func (p Pattern) matchesProgram(name string) bool {
@@ -53,6 +86,14 @@ func (p Pattern) matchesProgram(name string) bool {
 // foldForMatch hides slashes, which path.Match treats as separators and escapes.
 func foldForMatch(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(text), "/", "\x01"), `\`, "\x01")
+}
+
+func foldAll(texts []string) []string {
+	folded := make([]string, len(texts))
+	for i, text := range texts {
+		folded[i] = foldForMatch(text)
+	}
+	return folded
 }
 
 // Names returns what settings may call the entry, the shortest customary name
