@@ -1,0 +1,21 @@
+#include "go_asm.h"
+#include "textflag.h"
+
+// guest_g is the goroutine that every caller shares. It can be shared because
+// it is read-only: its stack limit of 0 passes every function's check, and no
+// linked code looks further. Its first word points at itself, for the reads of
+// thread-local storage that the link step sends here.
+#ifdef GOARCH_386
+DATA guest_g(SB)/4, $guest_g(SB)
+#else
+DATA guest_g(SB)/8, $guest_g(SB)
+#endif
+GLOBL guest_g(SB), RODATA, $g__size
+
+// No stack check fails.
+TEXT ·morestack(SB),NOSPLIT|NOFRAME,$0-0
+	UNDEF
+
+// Go's linker makes this the library's constructor, in place of the one that starts the scheduler.
+TEXT guest_no_constructor(SB),NOSPLIT|NOFRAME,$0-0
+	RET

@@ -1,0 +1,80 @@
+package runtime
+
+import (
+	"internal/abi"
+	"internal/goarch"
+	"internal/runtime/atomic"
+	"unsafe"
+)
+
+// guestItab is a method table that was made at run time. Further methods follow it.
+type guestItab struct {
+	next *guestItab
+	itab itab
+}
+
+var guestItabs atomic.Pointer[guestItab]
+
+// getitab returns the one method table for a type and an interface, and takes no lock.
+func getitab(inter *interfacetype, typ *_type, canfail bool) *itab {
+	if typ.TFlag&abi.TFlagUncommon != 0 {
+		if table := guestFindOrAddItab(inter, typ); table.Fun[0] != 0 {
+			return table
+		}
+	}
+	if !canfail {
+		panic("interface conversion: a method is missing")
+	}
+	return nil
+}
+
+func guestFindOrAddItab(inter *interfacetype, typ *_type) *itab {
+	for table := range guestLinkedItabs {
+		if table.Inter == inter && table.Type == typ {
+			return table
+		}
+	}
+	for {
+		newest := guestItabs.Load()
+		for made := newest; made != nil; made = made.next {
+			if made.itab.Inter == inter && made.itab.Type == typ {
+				return &made.itab
+			}
+		}
+		made := (*guestItab)(mallocgc(unsafe.Sizeof(guestItab{})+uintptr(len(inter.Methods))*goarch.PtrSize, nil, true))
+		made.next, made.itab.Inter, made.itab.Type = newest, inter, typ
+		itabInit(&made.itab, true)
+		if guestItabs.CompareAndSwap(newest, made) {
+			return &made.itab
+		}
+	}
+}
+
+// No type is made at run time, so every offset is into the library's own tables.
+
+func resolveNameOff(ptrInModule unsafe.Pointer, off nameOff) name {
+	if off == 0 {
+		return name{}
+	}
+	return name{Bytes: (*byte)(unsafe.Pointer(firstmoduledata.types + uintptr(off)))}
+}
+
+func resolveTypeOff(ptrInModule unsafe.Pointer, off typeOff) *_type {
+	if off <= 0 { // -1 marks what the linker left out
+		return nil
+	}
+	return (*_type)(unsafe.Pointer(firstmoduledata.types + uintptr(off)))
+}
+
+func (t rtype) textOff(off textOff) unsafe.Pointer {
+	if off < 0 {
+		return unsafe.Pointer(abi.FuncPCABIInternal(unreachableMethod))
+	}
+	return unsafe.Pointer(firstmoduledata.textAddr(uint32(off)))
+}
+
+// These seed maps, and decide when a type assertion's result is worth caching.
+
+func rand() uint64          { return uint64(cputicks()) * 0x9E3779B97F4A7C15 }
+func bootstrapRand() uint64 { return rand() }
+func cheaprand() uint32     { return uint32(rand() >> 32) }

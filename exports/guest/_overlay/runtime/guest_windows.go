@@ -1,0 +1,34 @@
+package runtime
+
+import "unsafe"
+
+// From cgo/gcc_windows.c.
+//
+//go:cgo_import_static guest_swap_last_error
+//go:linkname guestSwapLastErrorInC guest_swap_last_error
+var guestSwapLastErrorInC byte
+
+// guestMap returns zeroed pages, or nil.
+func guestMap(size uintptr) unsafe.Pointer {
+	pages, _, _ := syscall_syscalln(uintptr(unsafe.Pointer(_VirtualAlloc)), 4, 0, size, _MEM_COMMIT|_MEM_RESERVE, _PAGE_READWRITE)
+	return unsafe.Pointer(pages)
+}
+
+func guestNow() (sec int64, nsec int32, mono int64) { return time_now() }
+
+// syscall_syscalln makes every call of Windows. The thread's last error stays as the host left it.
+func syscall_syscalln(fn, n uintptr, args ...uintptr) (r1, r2, err uintptr) {
+	if n > guestMaxArgs {
+		panic("too many arguments for a call of Windows")
+	}
+	host := guestSwapLastError(0)
+	r1, r2 = guestCall(fn, unsafe.SliceData(args), int(n))
+	return r1, r2, guestSwapLastError(host)
+}
+
+func guestSwapLastError(code uintptr) uintptr {
+	previous, _ := guestCall(uintptr(unsafe.Pointer(&guestSwapLastErrorInC)), &code, 1)
+	return previous
+}
+
+func internal_sync_runtime_doSpin() { syscall_syscalln(uintptr(unsafe.Pointer(_SwitchToThread)), 0) }

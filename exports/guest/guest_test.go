@@ -1,0 +1,126 @@
+//go:build linux
+
+package main
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// TestMain lets the test binary stand in for the command, which Go's linker runs again.
+func TestMain(m *testing.M) {
+	if os.Getenv("GUEST_TEST_AS_COMMAND") != "" {
+		main()
+		return
+	}
+	os.Exit(m.Run())
+}
+
+func guest(folder string, args ...string) (string, error) {
+	command := exec.Command(os.Args[0], args...)
+	command.Dir, command.Env = folder, append(os.Environ(), "GUEST_TEST_AS_COMMAND=1")
+	output, err := command.CombinedOutput()
+	return string(output), err
+}
+
+func TestTheLanguageWorksWithoutTheScheduler(t *testing.T) {
+	// Linux 386 keeps every deferred call on a list, and the others keep most in the frame.
+	for arch, cc := range map[string]string{"amd64": "x86_64-linux-gnu-gcc", "386": "i686-linux-gnu-gcc"} {
+		t.Run(arch, func(t *testing.T) {
+			t.Parallel()
+			if _, err := exec.LookPath(cc); err != nil && os.Getenv("CI") != "true" {
+				t.Skip(err)
+			}
+			library, host := filepath.Join(t.TempDir(), "language.so"), filepath.Join(t.TempDir(), "host")
+			messages, err := guest(".", "-arch", arch, "-cc", cc, "-o", library, "./testdata/language")
+			require.NoError(t, err, messages)
+			assert.Empty(t, messages)
+			output, err := exec.Command(cc, "-o", host, "testdata/host.c", library).CombinedOutput()
+			require.NoError(t, err, "%s", output)
+			output, err = exec.Command(host).CombinedOutput()
+			require.NoError(t, err, "%s", output)
+			const deferred = "second first loop1 loop0 "
+			assert.Equal(t, []string{
+				"interfaces 777 " + deferred + "= 1",
+				deferred + "reported failure = 0",
+				deferred + "reported runtime error: integer divide by zero = 0",
+				deferred + "reported again = 0",
+			}, strings.Split(strings.TrimSpace(string(output)), "\n"))
+		})
+	}
+}
+
+func TestTheBuildRefusesWhatCannotRun(t *testing.T) {
+	const path = `reaches the scheduler.*\n(\t.*\n)*\t-> main\.culprit.*\n(\t-> .*\n)*\t-> `
+	for name, c := range map[string]struct{ imports, body, want string }{
+		"a goroutine":   {"", `go func() { sink = 1 }()`, path + `runtime\.newproc`},
+		"a channel":     {"", `c := make(chan any, 1); c <- 1; sink = <-c`, path + `runtime\.(make)?chan`},
+		"a timer":       {"time", `time.AfterFunc(1, func() {})`, path + `time\.(AfterFunc|newTimer)`},
+		"a sleep":       {"time", `time.Sleep(1)`, path + `time\.Sleep`},
+		"a finalizer":   {"runtime", `runtime.SetFinalizer(new(int), func(*int) {})`, path + `runtime\.SetFinalizer`},
+		"a mutex":       {"sync", `sink.(*sync.Mutex).Lock()`, path + `internal/sync\.\(\*Mutex\)\.lockSlow`},
+		"recover":       {"", `sink = recover()`, path + `runtime\.gorecover`},
+		"a file":        {"path/filepath", `sink, _ = filepath.EvalSymlinks("a")`, path + `path/filepath\.`},
+		"a large frame": {"", `var room [5000]byte; room[sink.(int)] = 1; sink = room[7]`, `main\.culprit has a frame of 5\d+ bytes`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			source := "package main\nimport \"C\"\nimport _ \"unsafe\"\n"
+			if c.imports != "" {
+				source += `import "` + c.imports + "\"\n"
+			}
+			source += "var sink any\n//go:linkname report runtime.guestReportPanic\nfunc report(any) {}\n" +
+				"//export entry\nfunc entry() { culprit() }\n//go:noinline\nfunc culprit() { " + c.body + " }\nfunc main() {}\n"
+			folder := t.TempDir()
+			require.NoError(t, os.WriteFile(filepath.Join(folder, "main.go"), []byte(source), 0o644))
+			require.NoError(t, os.WriteFile(filepath.Join(folder, "go.mod"), []byte("module sample\ngo 1.26\n"), 0o644))
+			messages, err := guest(folder, "-o", "sample.so", ".")
+			require.Error(t, err)
+			assert.Regexp(t, c.want, messages)
+			assert.NoFileExists(t, filepath.Join(folder, "sample.so"))
+		})
+	}
+}
+
+func TestOnlyTestedReleasesAreAccepted(t *testing.T) {
+	for _, release := range []string{"go1.26.0", "go1.26.8 X:nodwarf5", "go1.26.8-X:nodwarf5", "go1.27.11"} {
+		assert.NoError(t, checkRelease(release), release)
+	}
+	for _, release := range []string{"go1.25.9", "go1.28.0", "go1.27rc1", "devel go1.28-0123abc", "go1.28-devel_0123abc"} {
+		err := checkRelease(release)
+		require.ErrorContains(t, err, "GOTOOLCHAIN=go1.27.3", release)
+		assert.ErrorContains(t, err, "UNTESTED_GO=1")
+	}
+}
+
+func TestAnUntestedReleaseCanBeTried(t *testing.T) {
+	stock, err := exec.LookPath("go")
+	require.NoError(t, err)
+	folder := t.TempDir()
+	newer := "#!/bin/sh\necho go1.99.0\nexec '" + stock + "' env GOROOT\n"
+	require.NoError(t, os.WriteFile(filepath.Join(folder, "go"), []byte(newer), 0o755))
+	t.Setenv("PATH", folder+":"+os.Getenv("PATH"))
+	library := filepath.Join(folder, "language.so")
+
+	messages, err := guest(".", "-o", library, "./testdata/language")
+	require.Error(t, err)
+	assert.Contains(t, messages, "has not been tested with go1.99.0")
+	messages, err = guest(".", "-untested", "-o", library, "./testdata/language")
+	require.NoError(t, err, messages)
+	assert.FileExists(t, library)
+}
+
+func TestAFunctionThatGoNoLongerHasIsNamed(t *testing.T) {
+	e, err := newEditor("runtime", map[string][]byte{"guest.go": []byte("package runtime\nfunc kept() {}\nfunc gone() {}\nfunc guestOwn() {}\n")})
+	require.NoError(t, err)
+	edited, err := e.edit("stock.go", []byte("package runtime\nfunc kept() { getg() }\n"))
+	require.NoError(t, err)
+	assert.Equal(t, "package runtime\nfunc _() { guestNeedsScheduler() }\n", string(edited))
+	assert.Equal(t, map[string]bool{"gone": true}, e.notFound)
+}

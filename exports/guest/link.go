@@ -1,0 +1,82 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+)
+
+// compilerVariable is set when Go's linker runs this program, and holds the C compiler that it stands for.
+const compilerVariable = "GUEST_LINK_WITH"
+
+const ehFrame = ".eh_frame"
+
+// compiler is a command with its flags.
+type compiler []string
+
+func (c compiler) run(args ...string) error {
+	command := exec.Command(c[0], slices.Concat(c[1:], args)...)
+	command.Stdin, command.Stdout, command.Stderr = os.Stdin, os.Stdout, os.Stderr
+	return command.Run()
+}
+
+// link edits the object that holds all the Go, adds unwind tables for it, and runs the C compiler.
+func (c compiler) link(args []string) error {
+	at := slices.IndexFunc(args, func(arg string) bool { return filepath.Base(arg) == "go.o" })
+	if at < 0 { // Go's linker is trying which flags the compiler takes.
+		return c.run(args...)
+	}
+	inputs, err := c.editObject(args[at])
+	if err != nil {
+		return err
+	}
+	return c.run(slices.Concat(args[:at], inputs, args[at+1:], []string{"-Wl,--gc-sections", "-Wl,--strip-debug"})...)
+}
+
+// editObject returns the files to link in place of the object.
+func (c compiler) editObject(path string) ([]string, error) {
+	o, err := readObject(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	frames, err := readFrames(o)
+	if err != nil {
+		return nil, err
+	}
+	if err := errors.Join(shareGoroutine(o), checkFrameSizes(o, frames)); err != nil {
+		return nil, err
+	}
+	if o.arch == "arm64" {
+		moveStackPointerFirst(o.text.data)
+	}
+	if err := os.WriteFile(path, o.content, 0o644); err != nil {
+		return nil, err
+	}
+	// Go's linker writes the tables that this target uses.
+	if o.isPE && o.arch == "amd64" {
+		return []string{path}, nil
+	}
+	tables := filepath.Join(filepath.Dir(path), "unwind.s")
+	if o.isPE {
+		return []string{path, tables}, os.WriteFile(tables, frames.asEHFrame(o, ehFrame), 0o644)
+	}
+	// An ELF linker indexes the tables only if they are in one object with their
+	// code. Until they are, it complains of them under their own name.
+	const alias = ".eh_guest"
+	joined := filepath.Join(filepath.Dir(path), "guest.o")
+	if err := os.WriteFile(tables, frames.asEHFrame(o, alias), 0o644); err != nil {
+		return nil, err
+	}
+	if err := c.run("-r", "-nostdlib", "-o", joined, path, tables); err != nil {
+		return nil, err
+	}
+	content, err := os.ReadFile(joined)
+	if err != nil {
+		return nil, err
+	}
+	return []string{joined}, os.WriteFile(joined, bytes.ReplaceAll(content, []byte(alias), []byte(ehFrame)), 0o644)
+}

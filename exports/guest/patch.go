@@ -1,0 +1,58 @@
+package main
+
+import (
+	"bytes"
+	"debug/elf"
+	"fmt"
+	"slices"
+)
+
+// shareGoroutine takes thread-local storage out of x86 code. There Go finds the
+// current goroutine by loading an offset and then reading through a segment:
+//
+//	mov offset, REG
+//	mov %fs:(REG), REG
+//
+// The first is pointed at guest_g, whose first word is its own address, and the
+// second loses its segment. Other processors keep g in a register.
+func shareGoroutine(o *object) error {
+	const prefixFS, prefixGS, prefixDS = 0x64, 0x65, 0x3E
+	shared, err := o.symbolNamed("guest_g")
+	if err != nil {
+		return err
+	}
+	for _, r := range o.text.relocations {
+		name := o.symbols[r.symbol].name
+		if !slices.Contains([]string{"runtime.tlsg", "runtime.tls_g", "_runtime.tls_g"}, name) {
+			continue
+		}
+		prefix := &o.text.data[r.offset+4]
+		if *prefix != prefixFS && *prefix != prefixGS {
+			return fmt.Errorf("%s uses thread-local storage in a way that is not known; see docs/guest.md", o.functionAt(r.offset))
+		}
+		*prefix = prefixDS
+		switch {
+		case o.isPE:
+			r.retarget(shared, r.kind)
+		case o.arch == "amd64":
+			r.retarget(shared, uint32(elf.R_X86_64_PC32))
+		default: // The register holds the address of the GOT.
+			r.retarget(shared, uint32(elf.R_386_GOTOFF))
+		}
+	}
+	return nil
+}
+
+// moveStackPointerFirst mends arm64 functions with large frames. They save their
+// return address below the stack pointer and then move it, which is safe only
+// while every signal handler has a stack of its own.
+func moveStackPointerFirst(text []byte) {
+	const save, move = 0xA93FFA9D, 0x9100029F // stp x29, x30, [x20, -8]; mov sp, x20
+	unsafeOrder := order.AppendUint32(order.AppendUint32(nil, save), move)
+	for at := 0; at < len(text); at += 4 {
+		if bytes.HasPrefix(text[at:], unsafeOrder) {
+			order.PutUint32(text[at:], move)
+			order.PutUint32(text[at+4:], save)
+		}
+	}
+}

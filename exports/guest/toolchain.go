@@ -1,0 +1,100 @@
+package main
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"go/version"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// testedReleases are those that make test builds with. A later patch release of one counts too.
+var testedReleases = []string{"go1.26.8", "go1.27.3"}
+
+// checkRelease refuses a Go release that the overlay has not been tested on. It
+// might well compile there, and then fail in other people's processes.
+func checkRelease(release string) error {
+	release, _, _ = strings.Cut(release, " ")
+	isCandidate := strings.Count(release, ".") < 2
+	if !isCandidate && slices.ContainsFunc(testedReleases, func(tested string) bool { return version.Lang(tested) == version.Lang(release) }) {
+		return nil
+	}
+	return fmt.Errorf("this library replaces parts of Go's runtime, and has not been tested with %s.\n"+
+		"Build with GOTOOLCHAIN=%s, or try this release anyway with UNTESTED_GO=1 (docs/guest.md)",
+		release, testedReleases[len(testedReleases)-1])
+}
+
+// toolchain runs the go command for one target.
+type toolchain struct {
+	root, goos, goarch string
+	env                []string
+}
+
+func newToolchain(o options, scratch string) (*toolchain, error) {
+	// go run puts the toolchain that it chose first on PATH.
+	answer, err := exec.Command("go", "env", "GOVERSION", "GOROOT").Output()
+	if err != nil {
+		return nil, fmt.Errorf("go env: %w", err)
+	}
+	release, root, _ := strings.Cut(strings.TrimSpace(string(answer)), "\n")
+	if err := checkRelease(release); err != nil && !o.untested {
+		return nil, err
+	}
+	// Go refuses an overlay of files in the module cache, where it keeps the toolchains that it downloads.
+	alias := filepath.Join(scratch, "goroot")
+	if err := os.Symlink(root, alias); err != nil {
+		return nil, err
+	}
+	return &toolchain{root: alias, goos: o.goos, goarch: o.goarch, env: append(os.Environ(),
+		"GOROOT="+alias, "GOTOOLCHAIN=local", "GOOS="+o.goos, "GOARCH="+o.goarch, "CGO_ENABLED=1", "CC="+o.compiler,
+		// With this experiment, compiled code calls the stock allocator's insides in place of mallocgc.
+		"GOEXPERIMENT=nosizespecializedmalloc",
+	)}, nil
+}
+
+func (t *toolchain) command(args ...string) *exec.Cmd {
+	command := exec.Command(filepath.Join(t.root, "bin", "go"), args...)
+	command.Env, command.Stderr = t.env, os.Stderr
+	return command
+}
+
+func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
+	self, err := os.Executable()
+	if err != nil {
+		return err
+	}
+	// Go would keep a file that it takes to be up to date, though the link step or its inputs have changed.
+	if err := os.Remove(o.output); err != nil && !errors.Is(err, os.ErrNotExist) {
+		return err
+	}
+	// Two builds of one commit are identical.
+	command := t.command("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", o.output,
+		"-overlay", replacements.file, "-tags", "guest", "-gcflags", "all=-wb=false",
+		"-ldflags", fmt.Sprintf(`-buildid= -dumpdep -E guest_no_constructor -extld "'%s'" -extldflags "%s"`, self, o.linkFlags), pkg)
+	command.Env = append(slices.Clone(t.env), compilerVariable+"="+o.compiler)
+	var output bytes.Buffer
+	command.Stdout, command.Stderr = &output, &output
+	buildErr := command.Run()
+	_ = os.Remove(strings.TrimSuffix(o.output, filepath.Ext(o.output)) + ".h") // cgo's header declares nothing public.
+
+	references, messages := readReferences(output.String())
+	// This comes first: the link step may stumble on the scheduler's code too, and explain it less well.
+	if err := references.checkNoScheduler(replacements.needScheduler); err != nil {
+		_ = os.Remove(o.output)
+		return err
+	}
+	if buildErr != nil {
+		return fmt.Errorf("go build: %w\n%s", buildErr, messages)
+	}
+	fmt.Fprint(os.Stderr, messages)
+	return nil
+}
+
+func (t *toolchain) vet(replacements *overlay) error {
+	// The stock runtime is vetted without the same check.
+	return t.command(append([]string{"vet", "-unsafeptr=false", "-overlay", replacements.file}, replacements.packages...)...).Run()
+}
