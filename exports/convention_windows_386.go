@@ -17,7 +17,7 @@ func adapted(vendor *icd.Vendor) cl.Table {
 	if vendor.Driver.Convention != native.Cdecl {
 		return functions
 	}
-	log.Print(diag.Drivers, vendor.Driver.Path, " is cdecl, so its calls go through thunks")
+	log.Load().Print(diag.Drivers, vendor.Driver.Path, " is cdecl, so its calls go through thunks")
 	for slot, thunk := range table(&C.clmux_thunks) {
 		if functions[slot] != 0 {
 			functions[slot] = thunk

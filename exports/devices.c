@@ -1,6 +1,4 @@
 // Stand-ins for the two functions that choose devices.
-#include <stdlib.h>
-
 #include "clmux.h"
 
 #define TYPE_ALL ((cl_device_type)0xFFFFFFFF)
@@ -29,12 +27,9 @@ static cl_context CL_API_CALL filtered_context(const cl_context_properties *prop
 	cl_uint count = 0;
 	const cl_int status = filtered_ids(platform, type, 0, NULL, &count);
 	if (status != CL_SUCCESS) return clmux_result(NULL, status, errcode_ret);
-	cl_device_id *devices = calloc(count, sizeof *devices);
-	if (!devices) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	cl_device_id devices[count]; // malloc would take a lock.
 	filtered_ids(platform, type, count, devices, NULL);
-	const cl_context context = ((clmux_clCreateContext_fn)clmux_routes[CLMUX_clCreateContext])(properties, count, devices, notify, user_data, errcode_ret);
-	free(devices);
-	return context;
+	return ((clmux_clCreateContext_fn)clmux_routes[CLMUX_clCreateContext])(properties, count, devices, notify, user_data, errcode_ret);
 }
 
 const clmux_fn clmux_filtered[CLMUX_SLOTS] = {
@@ -42,22 +37,21 @@ const clmux_fn clmux_filtered[CLMUX_SLOTS] = {
 	[CLMUX_clCreateContextFromType] = (clmux_fn)filtered_context,
 };
 
-// Lets one thread start the driver's devices while the others wait. The lock
-// holds a process's number, so a child forked meanwhile does not wait for it.
+// Lets one thread start the driver's devices while the others wait. They do not
+// wait for ever: that thread may be suspended, have jumped out, or be a parent's.
 static const clmux_vendor *with_devices_started(cl_platform_id platform)
 {
 	clmux_vendor *vendor = clmux_vendor_of(platform);
-	while (!clmux_flag_is_set(&vendor->devices_started) && CLMUX_ACQUIRE(vendor->starting_thread) != clmux_os_thread()) {
-		const uintptr_t process = clmux_os_process();
-		if (__atomic_exchange_n(&vendor->starting_process, process, __ATOMIC_ACQ_REL) == process) {
-			clmux_os_nap();
-			continue;
-		}
-		CLMUX_RELEASE(vendor->starting_thread, clmux_os_thread());
+	if (clmux_flag_is_set(&vendor->devices_started)) return vendor;
+	const uintptr_t self = clmux_os_thread();
+	uintptr_t starter = 0;
+	if (__atomic_compare_exchange_n(&vendor->starting_thread, &starter, self, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE) || starter == self) {
 		cl_uint count;
 		((clmux_clGetDeviceIDs_fn)vendor->direct[CLMUX_clGetDeviceIDs])(platform, TYPE_ALL, 0, NULL, &count);
-		clmux_set_flag(&vendor->devices_started);
+	} else {
+		clmux_wait_while_busy(starter, &vendor->devices_started);
 	}
+	clmux_set_flag(&vendor->devices_started);
 	return vendor;
 }
 

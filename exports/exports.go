@@ -1,5 +1,5 @@
 // Package exports is the library's C face: the generated entry points, and the
-// one function through which C enters Go.
+// functions through which C enters Go.
 package exports
 
 /*
@@ -13,8 +13,8 @@ import (
 	"unsafe"
 
 	"clmux/icd/translate"
-	"clmux/internal/cl"
 	"clmux/internal/diag"
+	"clmux/internal/native"
 )
 
 // clmux_call begins as translate.Call does: neither difference compiles if it is negative.
@@ -23,41 +23,57 @@ const (
 	_ = unsafe.Sizeof(translate.Call{}) - unsafe.Offsetof(C.clmux_call{}.nanoseconds)
 )
 
-//export clmuxRun
-func clmuxRun(request *C.clmux_call) {
-	call := (*translate.Call)(unsafe.Pointer(request))
-	defer stopPanic(request)
-	switch request.task {
-	case C.CLMUX_TASK_ADOPT:
-		reserveStack(false)
-	case C.CLMUX_TASK_LOAD:
-		addProcessors()
-		load()
-	case C.CLMUX_TASK_VET:
-		vendors.vet(uintptr(call.Args[0]))
-	case C.CLMUX_TASK_TRANSLATE:
-		vendors.translator(uint32(request.vendor)).Run(call)
-	case C.CLMUX_TASK_ANSWER:
-		vendors.translator(uint32(request.vendor)).Answer(call)
-	case C.CLMUX_TASK_TRACE:
-		trace(call, uint64(request.nanoseconds))
-	}
+func asCall(request *C.clmux_call) *translate.Call { return (*translate.Call)(unsafe.Pointer(request)) }
+
+//export clmuxLoad
+func clmuxLoad() C.bool {
+	// A panic is no driver's doing, and runs this. An exception or a longjmp does not.
+	defer escapes.leave()
+	load()
+	return true
 }
 
-// stopPanic keeps a panic from ending the host. It cannot help with a bad
-// memory access: Go has no signal handlers here, so the code must make none.
-func stopPanic(request *C.clmux_call) {
-	cause := recover()
-	if cause == nil {
-		return
+//export clmuxVet
+func clmuxVet(key C.uintptr_t) C.bool {
+	bindTable(uintptr(key))
+	return true
+}
+
+//export clmuxTranslate
+func clmuxTranslate(request *C.clmux_call, translator unsafe.Pointer) C.bool {
+	(*translate.Translator)(translator).Run(asCall(request))
+	return true
+}
+
+//export clmuxAnswer
+func clmuxAnswer(request *C.clmux_call, translator unsafe.Pointer) C.bool {
+	(*translate.Translator)(translator).Answer(asCall(request))
+	return true
+}
+
+//export clmuxTrace
+func clmuxTrace(request *C.clmux_call) { trace(asCall(request), uint64(request.nanoseconds)) }
+
+//export clmuxExplainNoWait
+func clmuxExplainNoWait() {
+	log.Load().Print(diag.AnyTopic, "a call under the loader lock (from DllMain) cannot wait for another thread to load the drivers")
+}
+
+//export clmuxReadable
+func clmuxReadable(address C.uintptr_t) C.bool {
+	return C.bool(uintptr(address)%native.WordSize == 0 && native.Readable(uintptr(address), native.WordSize))
+}
+
+// reportPanic is called by exports/guest, which then returns false to C. A bad
+// memory access is no panic: Go has no signal handlers here, so the code must make none.
+//
+//go:linkname reportPanic runtime.guestReportPanic
+func reportPanic(cause any) {
+	if log := log.Load(); log != nil {
+		text, _ := cause.(string)
+		if err, isError := cause.(error); isError {
+			text = err.Error()
+		}
+		log.Print(diag.AnyTopic, "internal error: ", text)
 	}
-	// A traced call has run, and its outcome stands.
-	if request.task != C.CLMUX_TASK_TRACE {
-		request.status, request.value = C.int32_t(cl.OutOfHostMemory), 0
-	}
-	text, _ := cause.(string)
-	if err, isError := cause.(error); isError {
-		text = err.Error()
-	}
-	log.Print(diag.Drivers|diag.Errors|diag.Calls, "internal error: ", text)
 }

@@ -2,40 +2,70 @@
 
 #include "clmux.h"
 
-bool clmux_loaded, clmux_gate_open;
+#define SECOND ((uint64_t)1000000000)
 
-static uintptr_t loading_thread;
+bool clmux_gate_open;
 
-uintptr_t clmux_loading_thread(void)
+static bool loaded;
+// The thread that loads, or loaded, the drivers; 0 before that.
+static uintptr_t loading_thread, loading_process;
+
+void clmux_give_up_loading(void)
 {
-	return CLMUX_ACQUIRE(loading_thread);
+	uintptr_t self = clmux_os_thread();
+	__atomic_compare_exchange_n(&loading_thread, &self, 0, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
 }
 
-static cl_int load_in_go(void)
+bool clmux_wait_while_busy(uintptr_t thread, const bool *done)
 {
-	clmux_call call;
-	call.status = clmux_os_start_go();
-	if (call.status == CL_SUCCESS && !clmux_os_enter_go(CLMUX_TASK_LOAD, &call)) call.status = CL_OUT_OF_HOST_MEMORY;
-	if (call.status == CL_SUCCESS) {
-		clmux_set_flag(&clmux_loaded);
-		// ThreadSanitizer must see each thread find that flag set.
-		CLMUX_RELEASE(clmux_gate_open, !CLMUX_HAS(__tsan_acquire));
-	} else {
-		CLMUX_RELEASE(loading_thread, 0); // A later call tries again.
+	const uint64_t began = clmux_os_now();
+	uint64_t last_busy = began, used = 0;
+	for (uint64_t now = began; now - last_busy < SECOND && now - began < 10 * SECOND; now = clmux_os_now()) {
+		if (clmux_flag_is_set(done)) return true;
+		clmux_os_nap();
+		const uint64_t used_before = used;
+		if ((used = clmux_os_thread_time(thread)) != used_before) last_busy = now;
 	}
-	return call.status;
+	return clmux_flag_is_set(done);
+}
+
+static cl_int load(void)
+{
+	if (!clmux_os_run_loading(clmuxLoad)) {
+		CLMUX_RELEASE(loading_thread, 0);
+		return CL_OUT_OF_HOST_MEMORY;
+	}
+	clmux_set_flag(&loaded);
+	// ThreadSanitizer must see each thread find that flag set.
+	CLMUX_RELEASE(clmux_gate_open, !CLMUX_HAS(__tsan_acquire));
+	return CL_SUCCESS;
 }
 
 // Waiters poll, since a lock held across a fork would stay held in the child.
-// A driver or layer that calls back does not wait: it sees what is published so far.
+// A call that cannot wait sees what is published so far.
 static cl_int load_or_wait(const void *caller)
 {
-	const uintptr_t self = clmux_os_thread();
+	const uintptr_t self = clmux_os_thread(), process = clmux_os_process();
 	const uint64_t arrived = clmux_os_now();
-	while (!clmux_flag_is_set(&clmux_loaded)) {
-		uintptr_t owner = 0;
-		if (__atomic_compare_exchange_n(&loading_thread, &owner, self, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) return load_in_go();
-		if (owner == self || !clmux_os_may_wait(caller, clmux_os_now() - arrived)) break;
+	while (!clmux_flag_is_set(&loaded)) {
+		uintptr_t owner = CLMUX_ACQUIRE(loading_thread);
+		// A child forked during the first call may have half a driver, or half a lock of the dynamic linker's.
+		if (owner && CLMUX_ACQUIRE(loading_process) != process) break;
+		if (!owner || clmux_os_loading_was_left(owner)) {
+			CLMUX_RELEASE(loading_process, process);
+			if (clmux_flag_is_set(&loaded)) break;
+			if (__atomic_compare_exchange_n(&loading_thread, &owner, self, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) return load();
+			continue;
+		}
+		// This is a driver, a layer or a signal handler, inside the first call.
+		if (owner == self) break;
+		if (clmux_os_blocks_loading()) {
+			clmuxExplainNoWait();
+			break;
+		}
+		// A driver that is being loaded may be waiting for a thread of its own, which calls us.
+		const bool is_late = clmux_os_now() - arrived > SECOND / 10;
+		if (is_late && clmux_os_is_newcomer(caller) && !clmux_wait_while_busy(owner, &loaded) && CLMUX_ACQUIRE(loading_thread) == owner) break;
 		clmux_os_nap();
 	}
 	return CL_SUCCESS;
@@ -43,28 +73,9 @@ static cl_int load_or_wait(const void *caller)
 
 cl_int clmux_load(const void *caller)
 {
+	if (clmux_flag_is_set(&loaded)) return CL_SUCCESS;
 	const int host_errno = errno;
-	clmux_os_prepare();
 	const cl_int status = load_or_wait(caller);
 	errno = host_errno;
 	return status;
-}
-
-static void run_for_vendor(enum clmux_task task, clmux_call *call, const void *subject)
-{
-	call->vendor = clmux_vendor_of(subject)->index;
-	clmux_os_enter_go(task, call);
-}
-
-void clmux_translate(clmux_call *call, const void *subject)
-{
-	// These stand where Go cannot be entered.
-	call->value = 0;
-	call->status = CL_INVALID_OPERATION;
-	run_for_vendor(CLMUX_TASK_TRANSLATE, call, subject);
-}
-
-void clmux_answer(clmux_call *call, const void *subject)
-{
-	run_for_vendor(CLMUX_TASK_ANSWER, call, subject);
 }

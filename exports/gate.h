@@ -1,13 +1,4 @@
-// The gate into Go. Include clmux.h, not this.
-
-enum clmux_task {
-	CLMUX_TASK_ADOPT,     // prepare for the calling thread
-	CLMUX_TASK_LOAD,      // load the drivers and layers
-	CLMUX_TASK_VET,       // vet the table args[0]
-	CLMUX_TASK_TRANSLATE, // serve a call that the driver lacks
-	CLMUX_TASK_ANSWER,    // answer a query that the driver refused
-	CLMUX_TASK_TRACE,     // log a call that has returned
-};
+// The first call, and the way into Go. Include clmux.h, not this.
 
 // One request of Go. It begins as translate.Call does.
 typedef struct {
@@ -18,17 +9,24 @@ typedef struct {
 	uint64_t scratch[64];
 
 	uint64_t nanoseconds;
-	uint32_t vendor;
-	uint32_t task;
 } clmux_call;
 
-extern bool clmux_loaded;
+// These are Go. Each runs on the caller's stack, and gives false after a panic.
+bool clmuxLoad(void);
+bool clmuxVet(uintptr_t key);
+bool clmuxTranslate(clmux_call *call, void *translator);
+bool clmuxAnswer(clmux_call *call, void *translator);
+void clmuxTrace(clmux_call *call);
+void clmuxExplainNoWait(void);
+bool clmuxReadable(uintptr_t address);
+
 // Entry points need not call clmux_load.
 extern bool clmux_gate_open;
-// The clmux_os_thread that loads, or loaded, the drivers; 0 before that.
-uintptr_t clmux_loading_thread(void);
 // Loads the drivers at the first call. caller is that call's return address.
 CLMUX_COLD cl_int clmux_load(const void *caller);
+// Lets a later call load them, if it was this thread's turn.
+void clmux_give_up_loading(void);
 
-void clmux_translate(clmux_call *call, const void *subject);
-void clmux_answer(clmux_call *call, const void *subject);
+// Waits for a thread while it works. It gives up once that thread has been idle for a second, as
+// a suspended one is, or after ten seconds: its work may be polling. It reports whether done is set.
+bool clmux_wait_while_busy(uintptr_t thread, const bool *done);

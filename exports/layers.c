@@ -23,5 +23,5 @@ void clmux_deinit_layers(void)
 void clmux_trace(clmux_call *call)
 {
 	call->nanoseconds = clmux_os_now() - call->nanoseconds;
-	if (clmux_tracing.successes || call->status != CL_SUCCESS) clmux_os_enter_go(CLMUX_TASK_TRACE, call);
+	if (clmux_tracing.successes || call->status != CL_SUCCESS) clmuxTrace(call);
 }

@@ -5,8 +5,10 @@ import "C"
 
 import (
 	"slices"
+	"sync/atomic"
 	"unsafe"
 
+	"clmux/icd"
 	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/internal/native"
@@ -15,23 +17,27 @@ import (
 	"clmux/registry"
 )
 
-var log *diag.Log
+// log holds nil, which writes nothing, until the settings are read.
+var log atomic.Pointer[diag.Log]
 
-// load runs once, at the first call, and publishes what C needs from then on.
+// load publishes what C needs from the first call on. It runs on one thread at a
+// time, and again only after it was cut short.
 func load() {
+	native.Prepare()
 	process := registry.CurrentProcess()
 	settings := registry.LoadSettings(process)
-	log = diag.Open(settings.Debug, settings.Log)
-	policy := loader.Loader{Settings: settings, Log: log}
+	log.Store(diag.Open(settings.Debug, settings.Log))
+	policy := loader.Loader{Settings: settings, Log: log.Load(), OnStage: escapes.enter}
 	policy.LogSettings()
 
-	entries := policy.Choose(registry.Drivers(process))
+	escapes.blame()
+	entries := escapes.exclude(policy.Choose(registry.Drivers(process)))
 	if settings.Probe {
 		policy.Probe(entries, ownPath())
 	}
 	// A driver may list the platforms when it is asked for devices, and a layer while it starts.
 	policy.OnLoaded = func(unsorted *loader.Snapshot) {
-		vendors.addDrivers(unsorted.Drivers(), settings)
+		bindDrivers(unsorted.Drivers(), settings)
 		publishPlatforms(unsorted)
 	}
 	snapshot := policy.LoadDrivers(entries)
@@ -40,7 +46,7 @@ func load() {
 		C.clmux_favour(pointer(snapshot.Default.Vendor.Key))
 	}
 
-	if publishLayers(policy.LoadLayers(registry.Layers(process), table(&C.clmux_routes))) == 0 {
+	if publishLayers(policy.LoadLayers(escapes.exclude(registry.Layers(process)), table(&C.clmux_routes))) == 0 {
 		C.clmux_open_fast_path()
 	}
 }
@@ -103,14 +109,14 @@ func publishLayers(layers []loader.Layer) int {
 	var deinits []C.clmux_fn
 	for _, layer := range layers {
 		if layer.Table != nil {
-			C.clmux_keep(unsafe.Pointer(layer.Table))
 			outermost, count = layer.Table, count+1
 		}
 		if layer.Deinit != 0 {
 			deinits = append(deinits, C.clmux_fn(layer.Deinit))
 		}
 	}
-	if log.Wants(diag.Errors | diag.Calls) {
+	if log := log.Load(); log.Wants(diag.Errors | diag.Calls) {
+		tracedChain.Store(&icd.Vendor{Functions: *outermost})
 		C.clmux_tracing = C.clmux_trace_settings{next: cTable(outermost), successes: C.bool(log.Wants(diag.Calls))}
 		outermost, count = table(&C.clmux_traced), count+1
 	}

@@ -1,28 +1,24 @@
 // What each operating system provides. Include clmux.h, not this.
 
-// Runs before anything that a fork could interrupt.
-void clmux_os_prepare(void);
+// Returns what load does. If an exception, a longjmp or the thread's
+// cancellation passes through instead, it calls clmux_give_up_loading.
+bool clmux_os_run_loading(bool (*load)(void));
 
-// Starts the Go runtime unless it runs already, on one thread at a time. After
-// a failure it may be called again.
-cl_int clmux_os_start_go(void);
+// Whether the thread has left clmux_os_run_loading in a way that it could not notice.
+bool clmux_os_loading_was_left(uintptr_t thread);
 
-// Runs a task in Go, on this thread. False where Go cannot be entered.
-bool clmux_os_enter_go(enum clmux_task task, clmux_call *call);
+// Whether this thread holds a lock that loading the drivers needs.
+bool clmux_os_blocks_loading(void);
 
-// Whether a call from caller, which has waited this long for another thread to
-// load the drivers, should go on waiting. False where that could be forever.
-bool clmux_os_may_wait(const void *caller, uint64_t nanoseconds);
-
-// Whether a word can be read at the address.
-bool clmux_os_readable(const void *address);
-
-// Whether the word can be read, and points at code that is not this library's.
-bool clmux_os_is_foreign_code(const clmux_fn *word);
+// Whether the code was loaded after the first call began.
+bool clmux_os_is_newcomer(const void *code);
 
 // Nonzero, and different for each running thread or process.
 uintptr_t clmux_os_thread(void);
 uintptr_t clmux_os_process(void);
+
+// A number that changes while a thread of this process runs.
+uint64_t clmux_os_thread_time(uintptr_t thread);
 
 // Monotonic nanoseconds.
 uint64_t clmux_os_now(void);

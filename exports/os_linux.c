@@ -1,19 +1,12 @@
-// Linux: threads, time and the process's memory.
+// Linux: threads, time and the process's modules.
 #define _GNU_SOURCE
-#include <errno.h>
+#include "os_linux.h"
+
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
-
-#include "clmux.h"
-#include "os_linux.h"
-
-#define SECOND ((uint64_t)1000000000)
-
-bool clmux_forked;
 
 // Modules are listed in load order. Those from this position on came after the first call began.
 static int first_new_module = INT_MAX;
@@ -36,28 +29,6 @@ static int holds_code(struct dl_phdr_info *module, size_t size, void *data)
 	return 0;
 }
 
-// The position of the module whose code holds the address, or -1.
-static int module_position(uintptr_t address)
-{
-	module_search search = {address, 0};
-	return dl_iterate_phdr(holds_code, &search) ? search.position : -1;
-}
-
-static void after_fork_in_child(void)
-{
-	clmux_forked = clmux_loading_thread() || clmux_go_is_running;
-}
-
-// Threads that race here each register, which is harmless. With pthread_once,
-// a child that was forked part-way would wait for ever on musl.
-void clmux_os_prepare(void)
-{
-	static bool prepared;
-	if (CLMUX_ACQUIRE(prepared)) return;
-	pthread_atfork(NULL, NULL, after_fork_in_child);
-	CLMUX_RELEASE(prepared, true);
-}
-
 // A child forked meanwhile keeps libc's list locked, so this waits until
 // loading has begun: such a child never reads the list.
 void clmux_count_modules(void)
@@ -67,53 +38,25 @@ void clmux_count_modules(void)
 	CLMUX_RELEASE(first_new_module, all.position);
 }
 
+bool clmux_os_is_newcomer(const void *code)
+{
+	module_search search = {(uintptr_t)code, 0};
+	return dl_iterate_phdr(holds_code, &search) && search.position >= CLMUX_ACQUIRE(first_new_module);
+}
+
+bool clmux_os_blocks_loading(void)
+{
+	return false;
+}
+
 // Nanoseconds, or 0 if there is no such clock.
 static uint64_t read_clock(clockid_t clock)
 {
 	struct timespec now;
-	return clock_gettime(clock, &now) == 0 ? (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec : 0;
+	return clock_gettime(clock, &now) == 0 ? (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec : 0;
 }
 
-static bool runs_within_a_second(uintptr_t thread)
-{
-	const uint64_t began = clmux_os_now(), used = read_clock((clockid_t)thread);
-	while (clmux_os_now() - began < SECOND) {
-		clmux_os_nap();
-		if (CLMUX_ACQUIRE(clmux_loaded) || read_clock((clockid_t)thread) != used) return true;
-	}
-	return false;
-}
-
-// A driver that is being loaded may be waiting for a thread of its own, which
-// calls us. So code that came after the first call began waits only while the
-// loading thread works, and not for ever: that work may be polling.
-bool clmux_os_may_wait(const void *caller, uint64_t nanoseconds)
-{
-	if (clmux_forked) return false;
-	if (nanoseconds < SECOND / 10 || module_position((uintptr_t)caller) < CLMUX_ACQUIRE(first_new_module)) return true;
-	return nanoseconds < 10 * SECOND && runs_within_a_second(clmux_loading_thread());
-}
-
-// The kernel does the read. Of the calls that report EFAULT, futex needs no
-// descriptor and no sandbox forbids it.
-bool clmux_os_readable(const void *address)
-{
-	enum { WAIT_PRIVATE = 128, UNLIKELY_VALUE = 0x636C6D78 };
-	const int host_errno = errno;
-	const struct timespec no_time = {0, 0};
-	const bool readable = (uintptr_t)address % sizeof(void *) == 0 &&
-	                      (syscall(SYS_futex, address, WAIT_PRIVATE, UNLIKELY_VALUE, &no_time, NULL, 0) == 0 || errno != EFAULT);
-	errno = host_errno;
-	return readable;
-}
-
-bool clmux_os_is_foreign_code(const clmux_fn *word)
-{
-	const int position = clmux_os_readable(word) ? module_position(*word) : -1;
-	return position >= 0 && position != module_position((uintptr_t)holds_code);
-}
-
-// A thread goes by its CPU clock, which is safe to read after it has ended.
+// The CPU clock ID serves as the thread ID: it is safe to read after the thread has ended.
 uintptr_t clmux_os_thread(void)
 {
 	clockid_t clock;
@@ -124,6 +67,11 @@ uintptr_t clmux_os_thread(void)
 uintptr_t clmux_os_process(void)
 {
 	return (uintptr_t)getpid();
+}
+
+uint64_t clmux_os_thread_time(uintptr_t thread)
+{
+	return read_clock((clockid_t)thread);
 }
 
 uint64_t clmux_os_now(void)

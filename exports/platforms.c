@@ -12,7 +12,6 @@ const clmux_platform_list *clmux_platforms(void)
 
 void clmux_publish_platforms(const clmux_platform_list *list)
 {
-	clmux_keep(list); // A later list may replace it while it is being read.
 	CLMUX_RELEASE(published, list);
 }
 
@@ -41,7 +40,7 @@ static const cl_context_properties *platform_property(const cl_context_propertie
 // Besides those listed, a driver may hand out other handles for its platforms.
 static bool is_platform(cl_platform_id id)
 {
-	return clmux_find_platform(id) || (clmux_os_readable(id) && clmux_find(clmux_key(id)));
+	return clmux_find_platform(id) || (clmuxReadable((uintptr_t)id) && clmux_find(clmux_key(id)));
 }
 
 cl_platform_id clmux_context_platform(const cl_context_properties *properties)

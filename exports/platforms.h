@@ -1,5 +1,4 @@
-// The calls that the loader answers from what Go published. They are C so that
-// they work in a forked child. Include clmux.h, not this.
+// The calls that the loader answers from what Go published. Include clmux.h, not this.
 
 typedef struct {
 	cl_device_id id;

@@ -1,10 +1,9 @@
-// What a host's sanitizers cannot see for themselves, since this library is not
+// What a host's ThreadSanitizer cannot see for itself, since this library is not
 // instrumented. Include clmux.h, not this.
 
 #ifdef __linux__
 // These are NULL in a host that has no sanitizer.
 extern CLMUX_VISIBLE __attribute__((weak)) void __tsan_acquire(void *address), __tsan_release(void *address);
-extern CLMUX_VISIBLE __attribute__((weak)) void __lsan_ignore_object(const void *block);
 #define CLMUX_HAS(function) (function != NULL)
 #define CLMUX_TELL(function, address) (function ? function((void *)(address)) : (void)0)
 #else
@@ -24,10 +23,4 @@ static inline bool clmux_flag_is_set(const bool *flag)
 	if (!CLMUX_ACQUIRE(*flag)) return false;
 	CLMUX_TELL(__tsan_acquire, flag);
 	return true;
-}
-
-// For a block that is never freed, and that only Go may still point to at exit.
-static inline void clmux_keep(const void *block)
-{
-	CLMUX_TELL(__lsan_ignore_object, block);
 }

@@ -1,5 +1,5 @@
 // Stand-ins that refuse the requests for which a driver would end the process.
-// They are C so that they also work in a forked child. icd/quirks.go says who needs them.
+// icd/quirks.go says who needs them.
 #include "clmux.h"
 
 #define DIRECT(name, object) ((clmux_##name##_fn)clmux_vendor_of(object)->direct[CLMUX_##name])

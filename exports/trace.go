@@ -1,12 +1,10 @@
 package exports
 
-// #include "clmux.h"
-import "C"
-
 import (
 	"bytes"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"unsafe"
 
 	"clmux/icd"
@@ -16,18 +14,13 @@ import (
 	"clmux/internal/native"
 )
 
+// longestLoggedString keeps a line, with every byte escaped, within a diag.Buffer.
 const longestLoggedString = 256
 
 // trace logs a call that has returned. It allocates nothing on the Go heap.
 func trace(call *translate.Call, nanoseconds uint64) {
-	function := &cl.Functions[call.Slot]
-	log.Compose(func(line []byte) []byte {
-		line = appendOutcome(appendArguments(append(line, function.Name...), function, call), function, call)
-		if log.Wants(diag.Calls) {
-			line = append(strconv.AppendUint(append(line, " in "...), nanoseconds, 10), " ns"...)
-		}
-		return line
-	})
+	function, log := &cl.Functions[call.Slot], log.Load()
+	logCall(log, function, call, nanoseconds)
 	if function.Builds && log.Wants(diag.Errors) {
 		switch call.Status {
 		case cl.BuildProgramFailure, cl.CompileProgramFailure:
@@ -36,6 +29,15 @@ func trace(call *translate.Call, nanoseconds uint64) {
 			logBuild(call.Value)
 		}
 	}
+}
+
+func logCall(log *diag.Log, function *cl.Function, call *translate.Call, nanoseconds uint64) {
+	var buffer diag.Buffer
+	line := appendOutcome(appendArguments(append(buffer.Begin(), function.Name...), function, call), function, call)
+	if log.Wants(diag.Calls) {
+		line = append(strconv.AppendUint(append(line, " in "...), nanoseconds, 10), " ns"...)
+	}
+	log.End(line)
 }
 
 func appendArguments(line []byte, function *cl.Function, call *translate.Call) []byte {
@@ -96,13 +98,14 @@ func appendString(line []byte, address uintptr) []byte {
 	return line
 }
 
-// logBuild asks through the layers, since the handle may be one of theirs.
+// tracedChain is what lies beneath the log. logBuild asks through it, since a handle may be a layer's.
+var tracedChain atomic.Pointer[icd.Vendor]
+
 func logBuild(program uint64) {
 	if program == 0 {
 		return
 	}
-	tracing := C.clmux_tracing
-	chain := icd.Vendor{Functions: *(*cl.Table)(unsafe.Pointer(tracing.next))}
+	chain := tracedChain.Load()
 	chain.WithInfo(cl.GetProgramInfo, func(devices []byte) {
 		for _, device := range unsafe.Slice((*uintptr)(unsafe.Pointer(unsafe.SliceData(devices))), uintptr(len(devices))/native.WordSize) {
 			chain.WithInfo(cl.GetProgramBuildInfo, logBuildLines, program, uint64(device), cl.ProgramBuildLog)
@@ -113,6 +116,6 @@ func logBuild(program uint64) {
 func logBuildLines(text []byte) {
 	text, _, _ = bytes.Cut(text, []byte{0})
 	for line := range strings.Lines(unsafe.String(unsafe.SliceData(text), len(text))) {
-		log.Print(diag.Errors, "build log: ", strings.TrimRight(line, "\r\n"))
+		log.Load().Print(diag.Errors, "build log: ", strings.TrimRight(line, "\r\n"))
 	}
 }

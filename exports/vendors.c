@@ -1,25 +1,22 @@
-#include <string.h>
-
 #include "clmux.h"
 
-// No object has this for its first word, while a zeroed one has NULL.
-#define NO_KEY ((const void *)UINTPTR_MAX)
+// No object has this key for its first word, while a zeroed one has NULL.
+static clmux_binding nobody = {.key = (const void *)UINTPTR_MAX};
 
-__attribute__((aligned(64))) clmux_fast_path clmux_fast = {UINTPTR_MAX, {NO_KEY, NO_KEY, NO_KEY, NO_KEY}};
-clmux_fn clmux_fast_tables[CLMUX_FAST_KEYS][CLMUX_SLOTS];
+__attribute__((aligned(64))) clmux_fast_path clmux_fast = {UINTPTR_MAX, {&nobody, &nobody, &nobody, &nobody}};
 clmux_binding *clmux_buckets[1 << CLMUX_BUCKET_BITS];
+static bool drivers_are_bound;
 
 void clmux_bind(clmux_binding *binding)
 {
-	binding->next = *clmux_bucket(binding->key);
-	CLMUX_RELEASE(*clmux_bucket(binding->key), binding);
+	clmux_binding **bucket = clmux_bucket(binding->key);
+	binding->next = CLMUX_ACQUIRE(*bucket);
+	while (!__atomic_compare_exchange_n(bucket, &binding->next, binding, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) continue;
 }
 
-// Entry points read without barriers. A thread that sees a key before its
-// table finds the general path there.
-void clmux_prepare_fast_path(void)
+void clmux_finish_binding(void)
 {
-	for (int i = 0; i < CLMUX_FAST_KEYS; i++) memcpy(clmux_fast_tables[i], clmux_routes, sizeof clmux_routes);
+	CLMUX_RELEASE(drivers_are_bound, true);
 }
 
 void clmux_open_fast_path(void)
@@ -27,54 +24,49 @@ void clmux_open_fast_path(void)
 	CLMUX_RELEASE(clmux_fast.floor, CLMUX_HIGHEST_NULL);
 }
 
-static void take_fast_key(const clmux_binding *binding)
+// The first position is the cheapest, so a busy driver takes it, and the one
+// that had it starts counting again. A driver that keeps losing it is being
+// called in turn with others, and takes one of the later positions for good.
+static void promote(clmux_binding *binding)
 {
-	static unsigned taken;
-	const unsigned position = __atomic_fetch_add(&taken, 1, __ATOMIC_RELAXED);
-	if (position >= CLMUX_FAST_KEYS) return;
+	enum { TURNS_AT_FIRST = 3 };
+	static unsigned later_taken;
 	const clmux_vendor *vendor = binding->vendor;
 	for (int slot = 0; slot < CLMUX_SLOTS; slot++) {
 		// Only the queries that need no answer come this way, so they skip that stand-in.
 		const bool is_query = vendor->direct[slot] && vendor->table[slot] == clmux_translated[slot];
-		CLMUX_RELEASE(clmux_fast_tables[position][slot], is_query ? vendor->direct[slot] : vendor->table[slot]);
+		__atomic_store_n(&binding->fast[slot], is_query ? vendor->direct[slot] : vendor->table[slot], __ATOMIC_RELAXED);
 	}
-	CLMUX_RELEASE(clmux_fast.keys[position], binding->key);
+	if (__atomic_add_fetch(&binding->promotions, 1, __ATOMIC_RELAXED) <= TURNS_AT_FIRST) {
+		clmux_binding *displaced = __atomic_exchange_n(&clmux_fast.bindings[0], binding, __ATOMIC_ACQ_REL);
+		__atomic_store_n(&displaced->calls, 0, __ATOMIC_RELAXED);
+		return;
+	}
+	const unsigned position = __atomic_add_fetch(&later_taken, 1, __ATOMIC_RELAXED);
+	if (position < CLMUX_FAST_KEYS) CLMUX_RELEASE(clmux_fast.bindings[position], binding);
 }
 
-// A branch that was once taken stays in the predictor, and costs two cycles a
-// call from then on. So the likeliest driver does not wait to be hot.
+// A branch that was once taken stays in the predictor, and slows every later
+// call a little. So the likeliest driver does not wait to be busy.
 void clmux_favour(const void *key)
 {
 	clmux_binding *binding = clmux_find(key);
-	if (binding && __atomic_exchange_n(&binding->heat, CLMUX_HOT, __ATOMIC_RELAXED) < CLMUX_HOT) take_fast_key(binding);
-}
-
-// Platforms of cl_khr_icd 2.0 that differ in their functions are bound by their dispatch data.
-clmux_vendor *clmux_vendor_of(const void *object)
-{
-	const clmux_binding *binding = clmux_find(clmux_key(object));
-	return (binding ? binding : clmux_find(((const clmux_object *)object)->dispatch_data))->vendor;
+	if (binding && __atomic_exchange_n(&binding->calls, CLMUX_BUSY, __ATOMIC_RELAXED) < CLMUX_BUSY) promote(binding);
 }
 
 clmux_fn clmux_resolve_slowly(const clmux_object *object, int slot)
 {
 	clmux_binding *binding = clmux_find(object->dispatch);
-	if (binding) {
-		if (__atomic_add_fetch(&binding->heat, 1, __ATOMIC_RELAXED) == CLMUX_HOT) take_fast_key(binding);
+	if (binding && !binding->is_provisional) {
+		if (__atomic_add_fetch(&binding->calls, 1, __ATOMIC_RELAXED) == CLMUX_BUSY) promote(binding);
 		return binding->vendor->table[slot];
 	}
+	if (binding && !CLMUX_ACQUIRE(drivers_are_bound)) return binding->vendor->table[slot];
 	if ((uintptr_t)object->dispatch <= CLMUX_HIGHEST_NULL) return 0;
 	if (object->dispatch[0] == CLMUX_MANAGED_TAG) {
 		// The data may be another loader's. It starts with a table all the same.
 		if (!object->dispatch_data) return 0;
 		return object->dispatch_data[slot] ? object->dispatch_data[slot] : clmux_unsupported[slot];
 	}
-	clmux_call call;
-	call.args[0] = (uintptr_t)object->dispatch;
-	if (CLMUX_ACQUIRE(clmux_loaded) && clmux_os_enter_go(CLMUX_TASK_VET, &call)) {
-		binding = clmux_find(object->dispatch);
-		if (binding) return binding->vendor->table[slot];
-	}
-	// Without Go, as in a forked child, this one slot is checked at each call.
-	return clmux_os_is_foreign_code(&object->dispatch[slot]) ? object->dispatch[slot] : clmux_unsupported[slot];
+	return clmuxVet((uintptr_t)object->dispatch) ? clmux_find(object->dispatch)->vendor->table[slot] : clmux_out_of_memory[slot];
 }

@@ -5,7 +5,6 @@ import "C"
 
 import (
 	"slices"
-	"sync"
 	"sync/atomic"
 	"unsafe"
 
@@ -17,57 +16,49 @@ import (
 	"clmux/registry"
 )
 
-// vendorSet fills each vendor's table and binds its objects to it.
+// vendorSet fills each vendor's table and binds its objects to it. It never changes.
 type vendorSet struct {
-	// These do not change after loading.
 	drivers  []*icd.Driver
 	settings registry.Settings
-
-	// translators is indexed by clmux_vendor.index. It only grows.
-	translators atomic.Pointer[[]*translate.Translator]
-
-	// mutex is held while adding.
-	mutex sync.Mutex
 }
 
-var vendors vendorSet
+// vendors is nil until the drivers are loaded.
+var vendors atomic.Pointer[vendorSet]
 
-func (s *vendorSet) translator(index uint32) *translate.Translator {
-	return (*s.translators.Load())[index]
-}
-
-func (s *vendorSet) addDrivers(drivers []*icd.Driver, settings registry.Settings) {
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	s.drivers, s.settings = drivers, settings
-	s.translators.Store(new([]*translate.Translator))
-	C.clmux_prepare_fast_path()
+func bindDrivers(drivers []*icd.Driver, settings registry.Settings) {
+	set, bound := &vendorSet{drivers, settings}, map[uintptr]bool{}
 	for _, driver := range drivers {
 		for _, vendor := range driver.Vendors() {
-			s.add(vendor)
+			record := set.newRecord(vendor)
+			if vendor.Managed {
+				bind(native.AddressOf(vendor.Dispatch), record, false)
+			}
+			if keyTellsVendor(vendor) && !bound[vendor.Key] {
+				bound[vendor.Key] = true
+				bind(vendor.Key, record, false)
+			}
 		}
 	}
+	vendors.Store(set)
+	C.clmux_finish_binding()
 }
 
-// vet adds a table that was first met on an object.
-func (s *vendorSet) vet(key uintptr) {
-	// Vetting takes the dynamic linker's lock, so it must not hold ours.
-	vendor := icd.VetAnother(key, s.drivers)
-	s.mutex.Lock()
-	defer s.mutex.Unlock()
-	if isBound(key) {
-		native.Free(vendor.Dispatch)
-		return
+// bindTable vets a table that was first met on an object. Threads that meet it
+// together each do, which costs a little memory and no lock.
+func bindTable(key uintptr) {
+	set := vendors.Load()
+	isEarly := set == nil
+	if isEarly {
+		set = new(vendorSet)
 	}
-	log.Print(diag.Drivers, "vetted a further dispatch table of ", vendor.Driver.Path)
-	s.add(vendor)
+	vendor := icd.VetAnother(key, set.drivers)
+	log.Load().Print(diag.Drivers, "vetted a further dispatch table of ", vendor.Driver.Path)
+	bind(key, set.newRecord(vendor), isEarly)
 }
 
-func (s *vendorSet) add(vendor *icd.Vendor) {
+func (s *vendorSet) newRecord(vendor *icd.Vendor) *C.clmux_vendor {
 	record, translator := native.New[C.clmux_vendor](), translate.For(vendor)
-	translators := append(*s.translators.Load(), translator)
-	s.translators.Store(&translators)
-	record.index, record.table = C.uint32_t(len(translators)-1), cTable(vendor.Dispatch)
+	record.translator, record.table = unsafe.Pointer(translator), cTable(vendor.Dispatch)
 	*table(&record.own), *table(&record.direct) = vendor.Functions, adapted(vendor)
 	for slot := range cl.Slot(cl.SlotCount) {
 		vendor.Dispatch[slot] = s.standIn(vendor, translator, slot)
@@ -75,12 +66,7 @@ func (s *vendorSet) add(vendor *icd.Vendor) {
 			vendor.Dispatch[slot] = uintptr(record.direct[slot])
 		}
 	}
-	if vendor.Managed {
-		bind(native.AddressOf(vendor.Dispatch), record)
-	}
-	if keyTellsVendor(vendor) && !isBound(vendor.Key) {
-		bind(vendor.Key, record)
-	}
+	return record
 }
 
 // standIn returns what takes a slot's calls in place of the driver's function, or 0.
@@ -113,10 +99,8 @@ func keyTellsVendor(vendor *icd.Vendor) bool {
 
 func pointer(address uintptr) unsafe.Pointer { return unsafe.Pointer(native.At[byte](address)) }
 
-func isBound(key uintptr) bool { return C.clmux_find(pointer(key)) != nil }
-
-func bind(key uintptr, vendor *C.clmux_vendor) {
+func bind(key uintptr, vendor *C.clmux_vendor, isProvisional bool) {
 	binding := native.New[C.clmux_binding]()
-	binding.key, binding.vendor = pointer(key), vendor
+	binding.key, binding.vendor, binding.is_provisional = pointer(key), vendor, C.bool(isProvisional)
 	C.clmux_bind(binding)
 }

@@ -32,10 +32,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetPlatformInfo(cl_platform_id platform, cl_pla
 {
 	if (CLMUX_LIKELY((uintptr_t)platform > clmux_fast.floor && param_name < 0x0905)) {
 		const void *key = clmux_key(platform);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetPlatformInfo_fn)clmux_fast_tables[0][CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetPlatformInfo_fn)clmux_fast_tables[1][CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetPlatformInfo_fn)clmux_fast_tables[2][CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetPlatformInfo_fn)clmux_fast_tables[3][CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetPlatformInfo_fn)binding->fast[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetPlatformInfo_fn)binding->fast[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetPlatformInfo_fn)binding->fast[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetPlatformInfo_fn)binding->fast[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
 	}
 	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetPlatformInfo_fn)starting_clGetPlatformInfo)(platform, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetPlatformInfo_fn)clmux_outermost[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
@@ -53,10 +54,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetDeviceIDs(cl_platform_id platform, cl_device
 {
 	if (CLMUX_LIKELY((uintptr_t)platform > clmux_fast.floor)) {
 		const void *key = clmux_key(platform);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetDeviceIDs_fn)clmux_fast_tables[0][CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetDeviceIDs_fn)clmux_fast_tables[1][CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetDeviceIDs_fn)clmux_fast_tables[2][CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetDeviceIDs_fn)clmux_fast_tables[3][CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetDeviceIDs_fn)binding->fast[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetDeviceIDs_fn)binding->fast[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetDeviceIDs_fn)binding->fast[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetDeviceIDs_fn)binding->fast[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
 	}
 	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetDeviceIDs_fn)starting_clGetDeviceIDs)(platform, device_type, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDs_fn)clmux_outermost[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
@@ -66,10 +68,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetDeviceInfo(cl_device_id device, cl_device_in
 {
 	if (CLMUX_LIKELY((uintptr_t)device > clmux_fast.floor && param_name < 0x1032)) {
 		const void *key = clmux_key(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetDeviceInfo_fn)clmux_fast_tables[0][CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetDeviceInfo_fn)clmux_fast_tables[1][CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetDeviceInfo_fn)clmux_fast_tables[2][CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetDeviceInfo_fn)clmux_fast_tables[3][CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetDeviceInfo_fn)binding->fast[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetDeviceInfo_fn)binding->fast[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetDeviceInfo_fn)binding->fast[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetDeviceInfo_fn)binding->fast[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetDeviceInfo_fn)clmux_outermost[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -104,10 +107,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainContext(cl_context context)
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clRetainContext_fn)clmux_fast_tables[0][CLMUX_clRetainContext])(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clRetainContext_fn)clmux_fast_tables[1][CLMUX_clRetainContext])(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clRetainContext_fn)clmux_fast_tables[2][CLMUX_clRetainContext])(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clRetainContext_fn)clmux_fast_tables[3][CLMUX_clRetainContext])(context);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainContext_fn)binding->fast[CLMUX_clRetainContext])(context);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainContext_fn)binding->fast[CLMUX_clRetainContext])(context);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainContext_fn)binding->fast[CLMUX_clRetainContext])(context);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainContext_fn)binding->fast[CLMUX_clRetainContext])(context);
 	}
 	return ((clmux_clRetainContext_fn)clmux_outermost[CLMUX_clRetainContext])(context);
 }
@@ -116,10 +120,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseContext(cl_context context)
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clReleaseContext_fn)clmux_fast_tables[0][CLMUX_clReleaseContext])(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clReleaseContext_fn)clmux_fast_tables[1][CLMUX_clReleaseContext])(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clReleaseContext_fn)clmux_fast_tables[2][CLMUX_clReleaseContext])(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clReleaseContext_fn)clmux_fast_tables[3][CLMUX_clReleaseContext])(context);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseContext_fn)binding->fast[CLMUX_clReleaseContext])(context);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseContext_fn)binding->fast[CLMUX_clReleaseContext])(context);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseContext_fn)binding->fast[CLMUX_clReleaseContext])(context);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseContext_fn)binding->fast[CLMUX_clReleaseContext])(context);
 	}
 	return ((clmux_clReleaseContext_fn)clmux_outermost[CLMUX_clReleaseContext])(context);
 }
@@ -128,10 +133,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetContextInfo(cl_context context, cl_context_i
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetContextInfo_fn)clmux_fast_tables[0][CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetContextInfo_fn)clmux_fast_tables[1][CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetContextInfo_fn)clmux_fast_tables[2][CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetContextInfo_fn)clmux_fast_tables[3][CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetContextInfo_fn)binding->fast[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetContextInfo_fn)binding->fast[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetContextInfo_fn)binding->fast[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetContextInfo_fn)binding->fast[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetContextInfo_fn)clmux_outermost[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -140,10 +146,11 @@ CLMUX_ENTRY cl_command_queue CL_API_CALL clCreateCommandQueue(cl_context context
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateCommandQueue_fn)clmux_fast_tables[0][CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateCommandQueue_fn)clmux_fast_tables[1][CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateCommandQueue_fn)clmux_fast_tables[2][CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateCommandQueue_fn)clmux_fast_tables[3][CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateCommandQueue_fn)binding->fast[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateCommandQueue_fn)binding->fast[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateCommandQueue_fn)binding->fast[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateCommandQueue_fn)binding->fast[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
 	}
 	return ((clmux_clCreateCommandQueue_fn)clmux_outermost[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
 }
@@ -152,10 +159,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainCommandQueue(cl_command_queue command_que
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clRetainCommandQueue_fn)clmux_fast_tables[0][CLMUX_clRetainCommandQueue])(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clRetainCommandQueue_fn)clmux_fast_tables[1][CLMUX_clRetainCommandQueue])(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clRetainCommandQueue_fn)clmux_fast_tables[2][CLMUX_clRetainCommandQueue])(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clRetainCommandQueue_fn)clmux_fast_tables[3][CLMUX_clRetainCommandQueue])(command_queue);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainCommandQueue_fn)binding->fast[CLMUX_clRetainCommandQueue])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainCommandQueue_fn)binding->fast[CLMUX_clRetainCommandQueue])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainCommandQueue_fn)binding->fast[CLMUX_clRetainCommandQueue])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainCommandQueue_fn)binding->fast[CLMUX_clRetainCommandQueue])(command_queue);
 	}
 	return ((clmux_clRetainCommandQueue_fn)clmux_outermost[CLMUX_clRetainCommandQueue])(command_queue);
 }
@@ -164,10 +172,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseCommandQueue(cl_command_queue command_qu
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clReleaseCommandQueue_fn)clmux_fast_tables[0][CLMUX_clReleaseCommandQueue])(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clReleaseCommandQueue_fn)clmux_fast_tables[1][CLMUX_clReleaseCommandQueue])(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clReleaseCommandQueue_fn)clmux_fast_tables[2][CLMUX_clReleaseCommandQueue])(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clReleaseCommandQueue_fn)clmux_fast_tables[3][CLMUX_clReleaseCommandQueue])(command_queue);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseCommandQueue_fn)binding->fast[CLMUX_clReleaseCommandQueue])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseCommandQueue_fn)binding->fast[CLMUX_clReleaseCommandQueue])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseCommandQueue_fn)binding->fast[CLMUX_clReleaseCommandQueue])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseCommandQueue_fn)binding->fast[CLMUX_clReleaseCommandQueue])(command_queue);
 	}
 	return ((clmux_clReleaseCommandQueue_fn)clmux_outermost[CLMUX_clReleaseCommandQueue])(command_queue);
 }
@@ -176,10 +185,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetCommandQueueInfo(cl_command_queue command_qu
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetCommandQueueInfo_fn)clmux_fast_tables[0][CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetCommandQueueInfo_fn)clmux_fast_tables[1][CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetCommandQueueInfo_fn)clmux_fast_tables[2][CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetCommandQueueInfo_fn)clmux_fast_tables[3][CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetCommandQueueInfo_fn)binding->fast[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetCommandQueueInfo_fn)binding->fast[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetCommandQueueInfo_fn)binding->fast[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetCommandQueueInfo_fn)binding->fast[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetCommandQueueInfo_fn)clmux_outermost[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -188,10 +198,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetCommandQueueProperty(cl_command_queue comman
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clSetCommandQueueProperty_fn)clmux_fast_tables[0][CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clSetCommandQueueProperty_fn)clmux_fast_tables[1][CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clSetCommandQueueProperty_fn)clmux_fast_tables[2][CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clSetCommandQueueProperty_fn)clmux_fast_tables[3][CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetCommandQueueProperty_fn)binding->fast[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetCommandQueueProperty_fn)binding->fast[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetCommandQueueProperty_fn)binding->fast[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetCommandQueueProperty_fn)binding->fast[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
 	}
 	return ((clmux_clSetCommandQueueProperty_fn)clmux_outermost[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
 }
@@ -200,10 +211,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateBuffer(cl_context context, cl_mem_flags f
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateBuffer_fn)clmux_fast_tables[0][CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateBuffer_fn)clmux_fast_tables[1][CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateBuffer_fn)clmux_fast_tables[2][CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateBuffer_fn)clmux_fast_tables[3][CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateBuffer_fn)binding->fast[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateBuffer_fn)binding->fast[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateBuffer_fn)binding->fast[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateBuffer_fn)binding->fast[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
 	}
 	return ((clmux_clCreateBuffer_fn)clmux_outermost[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
 }
@@ -212,10 +224,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateImage2D(cl_context context, cl_mem_flags 
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateImage2D_fn)clmux_fast_tables[0][CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateImage2D_fn)clmux_fast_tables[1][CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateImage2D_fn)clmux_fast_tables[2][CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateImage2D_fn)clmux_fast_tables[3][CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateImage2D_fn)binding->fast[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateImage2D_fn)binding->fast[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateImage2D_fn)binding->fast[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateImage2D_fn)binding->fast[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 	}
 	return ((clmux_clCreateImage2D_fn)clmux_outermost[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 }
@@ -224,10 +237,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateImage3D(cl_context context, cl_mem_flags 
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateImage3D_fn)clmux_fast_tables[0][CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateImage3D_fn)clmux_fast_tables[1][CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateImage3D_fn)clmux_fast_tables[2][CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateImage3D_fn)clmux_fast_tables[3][CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateImage3D_fn)binding->fast[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateImage3D_fn)binding->fast[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateImage3D_fn)binding->fast[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateImage3D_fn)binding->fast[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 	}
 	return ((clmux_clCreateImage3D_fn)clmux_outermost[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 }
@@ -236,10 +250,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainMemObject(cl_mem memobj)
 {
 	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_fast.floor)) {
 		const void *key = clmux_key(memobj);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clRetainMemObject_fn)clmux_fast_tables[0][CLMUX_clRetainMemObject])(memobj);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clRetainMemObject_fn)clmux_fast_tables[1][CLMUX_clRetainMemObject])(memobj);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clRetainMemObject_fn)clmux_fast_tables[2][CLMUX_clRetainMemObject])(memobj);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clRetainMemObject_fn)clmux_fast_tables[3][CLMUX_clRetainMemObject])(memobj);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainMemObject_fn)binding->fast[CLMUX_clRetainMemObject])(memobj);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainMemObject_fn)binding->fast[CLMUX_clRetainMemObject])(memobj);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainMemObject_fn)binding->fast[CLMUX_clRetainMemObject])(memobj);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainMemObject_fn)binding->fast[CLMUX_clRetainMemObject])(memobj);
 	}
 	return ((clmux_clRetainMemObject_fn)clmux_outermost[CLMUX_clRetainMemObject])(memobj);
 }
@@ -248,10 +263,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseMemObject(cl_mem memobj)
 {
 	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_fast.floor)) {
 		const void *key = clmux_key(memobj);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clReleaseMemObject_fn)clmux_fast_tables[0][CLMUX_clReleaseMemObject])(memobj);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clReleaseMemObject_fn)clmux_fast_tables[1][CLMUX_clReleaseMemObject])(memobj);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clReleaseMemObject_fn)clmux_fast_tables[2][CLMUX_clReleaseMemObject])(memobj);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clReleaseMemObject_fn)clmux_fast_tables[3][CLMUX_clReleaseMemObject])(memobj);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseMemObject_fn)binding->fast[CLMUX_clReleaseMemObject])(memobj);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseMemObject_fn)binding->fast[CLMUX_clReleaseMemObject])(memobj);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseMemObject_fn)binding->fast[CLMUX_clReleaseMemObject])(memobj);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseMemObject_fn)binding->fast[CLMUX_clReleaseMemObject])(memobj);
 	}
 	return ((clmux_clReleaseMemObject_fn)clmux_outermost[CLMUX_clReleaseMemObject])(memobj);
 }
@@ -260,10 +276,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetSupportedImageFormats(cl_context context, cl
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetSupportedImageFormats_fn)clmux_fast_tables[0][CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetSupportedImageFormats_fn)clmux_fast_tables[1][CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetSupportedImageFormats_fn)clmux_fast_tables[2][CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetSupportedImageFormats_fn)clmux_fast_tables[3][CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetSupportedImageFormats_fn)binding->fast[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetSupportedImageFormats_fn)binding->fast[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetSupportedImageFormats_fn)binding->fast[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetSupportedImageFormats_fn)binding->fast[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
 	}
 	return ((clmux_clGetSupportedImageFormats_fn)clmux_outermost[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
 }
@@ -272,10 +289,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetMemObjectInfo(cl_mem memobj, cl_mem_info par
 {
 	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_fast.floor)) {
 		const void *key = clmux_key(memobj);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetMemObjectInfo_fn)clmux_fast_tables[0][CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetMemObjectInfo_fn)clmux_fast_tables[1][CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetMemObjectInfo_fn)clmux_fast_tables[2][CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetMemObjectInfo_fn)clmux_fast_tables[3][CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetMemObjectInfo_fn)binding->fast[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetMemObjectInfo_fn)binding->fast[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetMemObjectInfo_fn)binding->fast[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetMemObjectInfo_fn)binding->fast[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetMemObjectInfo_fn)clmux_outermost[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -284,10 +302,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetImageInfo(cl_mem image, cl_image_info param_
 {
 	if (CLMUX_LIKELY((uintptr_t)image > clmux_fast.floor)) {
 		const void *key = clmux_key(image);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetImageInfo_fn)clmux_fast_tables[0][CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetImageInfo_fn)clmux_fast_tables[1][CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetImageInfo_fn)clmux_fast_tables[2][CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetImageInfo_fn)clmux_fast_tables[3][CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetImageInfo_fn)binding->fast[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetImageInfo_fn)binding->fast[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetImageInfo_fn)binding->fast[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetImageInfo_fn)binding->fast[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetImageInfo_fn)clmux_outermost[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -296,10 +315,11 @@ CLMUX_ENTRY cl_sampler CL_API_CALL clCreateSampler(cl_context context, cl_bool n
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateSampler_fn)clmux_fast_tables[0][CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateSampler_fn)clmux_fast_tables[1][CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateSampler_fn)clmux_fast_tables[2][CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateSampler_fn)clmux_fast_tables[3][CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateSampler_fn)binding->fast[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateSampler_fn)binding->fast[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateSampler_fn)binding->fast[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateSampler_fn)binding->fast[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 	}
 	return ((clmux_clCreateSampler_fn)clmux_outermost[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 }
@@ -308,10 +328,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainSampler(cl_sampler sampler)
 {
 	if (CLMUX_LIKELY((uintptr_t)sampler > clmux_fast.floor)) {
 		const void *key = clmux_key(sampler);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clRetainSampler_fn)clmux_fast_tables[0][CLMUX_clRetainSampler])(sampler);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clRetainSampler_fn)clmux_fast_tables[1][CLMUX_clRetainSampler])(sampler);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clRetainSampler_fn)clmux_fast_tables[2][CLMUX_clRetainSampler])(sampler);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clRetainSampler_fn)clmux_fast_tables[3][CLMUX_clRetainSampler])(sampler);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainSampler_fn)binding->fast[CLMUX_clRetainSampler])(sampler);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainSampler_fn)binding->fast[CLMUX_clRetainSampler])(sampler);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainSampler_fn)binding->fast[CLMUX_clRetainSampler])(sampler);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainSampler_fn)binding->fast[CLMUX_clRetainSampler])(sampler);
 	}
 	return ((clmux_clRetainSampler_fn)clmux_outermost[CLMUX_clRetainSampler])(sampler);
 }
@@ -320,10 +341,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseSampler(cl_sampler sampler)
 {
 	if (CLMUX_LIKELY((uintptr_t)sampler > clmux_fast.floor)) {
 		const void *key = clmux_key(sampler);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clReleaseSampler_fn)clmux_fast_tables[0][CLMUX_clReleaseSampler])(sampler);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clReleaseSampler_fn)clmux_fast_tables[1][CLMUX_clReleaseSampler])(sampler);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clReleaseSampler_fn)clmux_fast_tables[2][CLMUX_clReleaseSampler])(sampler);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clReleaseSampler_fn)clmux_fast_tables[3][CLMUX_clReleaseSampler])(sampler);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseSampler_fn)binding->fast[CLMUX_clReleaseSampler])(sampler);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseSampler_fn)binding->fast[CLMUX_clReleaseSampler])(sampler);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseSampler_fn)binding->fast[CLMUX_clReleaseSampler])(sampler);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseSampler_fn)binding->fast[CLMUX_clReleaseSampler])(sampler);
 	}
 	return ((clmux_clReleaseSampler_fn)clmux_outermost[CLMUX_clReleaseSampler])(sampler);
 }
@@ -332,10 +354,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetSamplerInfo(cl_sampler sampler, cl_sampler_i
 {
 	if (CLMUX_LIKELY((uintptr_t)sampler > clmux_fast.floor)) {
 		const void *key = clmux_key(sampler);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetSamplerInfo_fn)clmux_fast_tables[0][CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetSamplerInfo_fn)clmux_fast_tables[1][CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetSamplerInfo_fn)clmux_fast_tables[2][CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetSamplerInfo_fn)clmux_fast_tables[3][CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetSamplerInfo_fn)binding->fast[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetSamplerInfo_fn)binding->fast[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetSamplerInfo_fn)binding->fast[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetSamplerInfo_fn)binding->fast[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetSamplerInfo_fn)clmux_outermost[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -344,10 +367,11 @@ CLMUX_ENTRY cl_program CL_API_CALL clCreateProgramWithSource(cl_context context,
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateProgramWithSource_fn)clmux_fast_tables[0][CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateProgramWithSource_fn)clmux_fast_tables[1][CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateProgramWithSource_fn)clmux_fast_tables[2][CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateProgramWithSource_fn)clmux_fast_tables[3][CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateProgramWithSource_fn)binding->fast[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateProgramWithSource_fn)binding->fast[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateProgramWithSource_fn)binding->fast[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateProgramWithSource_fn)binding->fast[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
 	}
 	return ((clmux_clCreateProgramWithSource_fn)clmux_outermost[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
 }
@@ -356,10 +380,11 @@ CLMUX_ENTRY cl_program CL_API_CALL clCreateProgramWithBinary(cl_context context,
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateProgramWithBinary_fn)clmux_fast_tables[0][CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateProgramWithBinary_fn)clmux_fast_tables[1][CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateProgramWithBinary_fn)clmux_fast_tables[2][CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateProgramWithBinary_fn)clmux_fast_tables[3][CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateProgramWithBinary_fn)binding->fast[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateProgramWithBinary_fn)binding->fast[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateProgramWithBinary_fn)binding->fast[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateProgramWithBinary_fn)binding->fast[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
 	}
 	return ((clmux_clCreateProgramWithBinary_fn)clmux_outermost[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
 }
@@ -368,10 +393,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainProgram(cl_program program)
 {
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clRetainProgram_fn)clmux_fast_tables[0][CLMUX_clRetainProgram])(program);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clRetainProgram_fn)clmux_fast_tables[1][CLMUX_clRetainProgram])(program);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clRetainProgram_fn)clmux_fast_tables[2][CLMUX_clRetainProgram])(program);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clRetainProgram_fn)clmux_fast_tables[3][CLMUX_clRetainProgram])(program);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainProgram_fn)binding->fast[CLMUX_clRetainProgram])(program);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainProgram_fn)binding->fast[CLMUX_clRetainProgram])(program);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainProgram_fn)binding->fast[CLMUX_clRetainProgram])(program);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainProgram_fn)binding->fast[CLMUX_clRetainProgram])(program);
 	}
 	return ((clmux_clRetainProgram_fn)clmux_outermost[CLMUX_clRetainProgram])(program);
 }
@@ -380,10 +406,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseProgram(cl_program program)
 {
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clReleaseProgram_fn)clmux_fast_tables[0][CLMUX_clReleaseProgram])(program);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clReleaseProgram_fn)clmux_fast_tables[1][CLMUX_clReleaseProgram])(program);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clReleaseProgram_fn)clmux_fast_tables[2][CLMUX_clReleaseProgram])(program);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clReleaseProgram_fn)clmux_fast_tables[3][CLMUX_clReleaseProgram])(program);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseProgram_fn)binding->fast[CLMUX_clReleaseProgram])(program);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseProgram_fn)binding->fast[CLMUX_clReleaseProgram])(program);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseProgram_fn)binding->fast[CLMUX_clReleaseProgram])(program);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseProgram_fn)binding->fast[CLMUX_clReleaseProgram])(program);
 	}
 	return ((clmux_clReleaseProgram_fn)clmux_outermost[CLMUX_clReleaseProgram])(program);
 }
@@ -392,10 +419,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clBuildProgram(cl_program program, cl_uint num_de
 {
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clBuildProgram_fn)clmux_fast_tables[0][CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clBuildProgram_fn)clmux_fast_tables[1][CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clBuildProgram_fn)clmux_fast_tables[2][CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clBuildProgram_fn)clmux_fast_tables[3][CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clBuildProgram_fn)binding->fast[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clBuildProgram_fn)binding->fast[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clBuildProgram_fn)binding->fast[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clBuildProgram_fn)binding->fast[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
 	}
 	return ((clmux_clBuildProgram_fn)clmux_outermost[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
 }
@@ -417,10 +445,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetProgramInfo(cl_program program, cl_program_i
 {
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetProgramInfo_fn)clmux_fast_tables[0][CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetProgramInfo_fn)clmux_fast_tables[1][CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetProgramInfo_fn)clmux_fast_tables[2][CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetProgramInfo_fn)clmux_fast_tables[3][CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetProgramInfo_fn)binding->fast[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetProgramInfo_fn)binding->fast[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetProgramInfo_fn)binding->fast[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetProgramInfo_fn)binding->fast[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetProgramInfo_fn)clmux_outermost[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -429,10 +458,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetProgramBuildInfo(cl_program program, cl_devi
 {
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetProgramBuildInfo_fn)clmux_fast_tables[0][CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetProgramBuildInfo_fn)clmux_fast_tables[1][CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetProgramBuildInfo_fn)clmux_fast_tables[2][CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetProgramBuildInfo_fn)clmux_fast_tables[3][CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetProgramBuildInfo_fn)binding->fast[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetProgramBuildInfo_fn)binding->fast[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetProgramBuildInfo_fn)binding->fast[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetProgramBuildInfo_fn)binding->fast[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetProgramBuildInfo_fn)clmux_outermost[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -441,10 +471,11 @@ CLMUX_ENTRY cl_kernel CL_API_CALL clCreateKernel(cl_program program, const char*
 {
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateKernel_fn)clmux_fast_tables[0][CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateKernel_fn)clmux_fast_tables[1][CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateKernel_fn)clmux_fast_tables[2][CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateKernel_fn)clmux_fast_tables[3][CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateKernel_fn)binding->fast[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateKernel_fn)binding->fast[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateKernel_fn)binding->fast[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateKernel_fn)binding->fast[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
 	}
 	return ((clmux_clCreateKernel_fn)clmux_outermost[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
 }
@@ -453,10 +484,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clCreateKernelsInProgram(cl_program program, cl_u
 {
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateKernelsInProgram_fn)clmux_fast_tables[0][CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateKernelsInProgram_fn)clmux_fast_tables[1][CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateKernelsInProgram_fn)clmux_fast_tables[2][CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateKernelsInProgram_fn)clmux_fast_tables[3][CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateKernelsInProgram_fn)binding->fast[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateKernelsInProgram_fn)binding->fast[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateKernelsInProgram_fn)binding->fast[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateKernelsInProgram_fn)binding->fast[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
 	}
 	return ((clmux_clCreateKernelsInProgram_fn)clmux_outermost[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
 }
@@ -465,10 +497,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainKernel(cl_kernel kernel)
 {
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clRetainKernel_fn)clmux_fast_tables[0][CLMUX_clRetainKernel])(kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clRetainKernel_fn)clmux_fast_tables[1][CLMUX_clRetainKernel])(kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clRetainKernel_fn)clmux_fast_tables[2][CLMUX_clRetainKernel])(kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clRetainKernel_fn)clmux_fast_tables[3][CLMUX_clRetainKernel])(kernel);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainKernel_fn)binding->fast[CLMUX_clRetainKernel])(kernel);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainKernel_fn)binding->fast[CLMUX_clRetainKernel])(kernel);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainKernel_fn)binding->fast[CLMUX_clRetainKernel])(kernel);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainKernel_fn)binding->fast[CLMUX_clRetainKernel])(kernel);
 	}
 	return ((clmux_clRetainKernel_fn)clmux_outermost[CLMUX_clRetainKernel])(kernel);
 }
@@ -477,10 +510,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseKernel(cl_kernel kernel)
 {
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clReleaseKernel_fn)clmux_fast_tables[0][CLMUX_clReleaseKernel])(kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clReleaseKernel_fn)clmux_fast_tables[1][CLMUX_clReleaseKernel])(kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clReleaseKernel_fn)clmux_fast_tables[2][CLMUX_clReleaseKernel])(kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clReleaseKernel_fn)clmux_fast_tables[3][CLMUX_clReleaseKernel])(kernel);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseKernel_fn)binding->fast[CLMUX_clReleaseKernel])(kernel);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseKernel_fn)binding->fast[CLMUX_clReleaseKernel])(kernel);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseKernel_fn)binding->fast[CLMUX_clReleaseKernel])(kernel);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseKernel_fn)binding->fast[CLMUX_clReleaseKernel])(kernel);
 	}
 	return ((clmux_clReleaseKernel_fn)clmux_outermost[CLMUX_clReleaseKernel])(kernel);
 }
@@ -489,10 +523,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetKernelArg(cl_kernel kernel, cl_uint arg_inde
 {
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clSetKernelArg_fn)clmux_fast_tables[0][CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clSetKernelArg_fn)clmux_fast_tables[1][CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clSetKernelArg_fn)clmux_fast_tables[2][CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clSetKernelArg_fn)clmux_fast_tables[3][CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetKernelArg_fn)binding->fast[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetKernelArg_fn)binding->fast[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetKernelArg_fn)binding->fast[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetKernelArg_fn)binding->fast[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
 	}
 	return ((clmux_clSetKernelArg_fn)clmux_outermost[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
 }
@@ -501,10 +536,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetKernelInfo(cl_kernel kernel, cl_kernel_info 
 {
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetKernelInfo_fn)clmux_fast_tables[0][CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetKernelInfo_fn)clmux_fast_tables[1][CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetKernelInfo_fn)clmux_fast_tables[2][CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetKernelInfo_fn)clmux_fast_tables[3][CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetKernelInfo_fn)binding->fast[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetKernelInfo_fn)binding->fast[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetKernelInfo_fn)binding->fast[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetKernelInfo_fn)binding->fast[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetKernelInfo_fn)clmux_outermost[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -513,10 +549,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetKernelWorkGroupInfo(cl_kernel kernel, cl_dev
 {
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetKernelWorkGroupInfo_fn)clmux_fast_tables[0][CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetKernelWorkGroupInfo_fn)clmux_fast_tables[1][CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetKernelWorkGroupInfo_fn)clmux_fast_tables[2][CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetKernelWorkGroupInfo_fn)clmux_fast_tables[3][CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetKernelWorkGroupInfo_fn)binding->fast[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetKernelWorkGroupInfo_fn)binding->fast[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetKernelWorkGroupInfo_fn)binding->fast[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetKernelWorkGroupInfo_fn)binding->fast[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetKernelWorkGroupInfo_fn)clmux_outermost[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -525,10 +562,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clWaitForEvents(cl_uint num_events, const cl_even
 {
 	if (CLMUX_LIKELY(num_events && event_list && (uintptr_t)event_list[0] > clmux_fast.floor)) {
 		const void *key = clmux_key(event_list[0]);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clWaitForEvents_fn)clmux_fast_tables[0][CLMUX_clWaitForEvents])(num_events, event_list);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clWaitForEvents_fn)clmux_fast_tables[1][CLMUX_clWaitForEvents])(num_events, event_list);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clWaitForEvents_fn)clmux_fast_tables[2][CLMUX_clWaitForEvents])(num_events, event_list);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clWaitForEvents_fn)clmux_fast_tables[3][CLMUX_clWaitForEvents])(num_events, event_list);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clWaitForEvents_fn)binding->fast[CLMUX_clWaitForEvents])(num_events, event_list);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clWaitForEvents_fn)binding->fast[CLMUX_clWaitForEvents])(num_events, event_list);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clWaitForEvents_fn)binding->fast[CLMUX_clWaitForEvents])(num_events, event_list);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clWaitForEvents_fn)binding->fast[CLMUX_clWaitForEvents])(num_events, event_list);
 	}
 	return ((clmux_clWaitForEvents_fn)clmux_outermost[CLMUX_clWaitForEvents])(num_events, event_list);
 }
@@ -537,10 +575,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetEventInfo(cl_event event, cl_event_info para
 {
 	if (CLMUX_LIKELY((uintptr_t)event > clmux_fast.floor)) {
 		const void *key = clmux_key(event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetEventInfo_fn)clmux_fast_tables[0][CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetEventInfo_fn)clmux_fast_tables[1][CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetEventInfo_fn)clmux_fast_tables[2][CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetEventInfo_fn)clmux_fast_tables[3][CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetEventInfo_fn)binding->fast[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetEventInfo_fn)binding->fast[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetEventInfo_fn)binding->fast[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetEventInfo_fn)binding->fast[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetEventInfo_fn)clmux_outermost[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -549,10 +588,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainEvent(cl_event event)
 {
 	if (CLMUX_LIKELY((uintptr_t)event > clmux_fast.floor)) {
 		const void *key = clmux_key(event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clRetainEvent_fn)clmux_fast_tables[0][CLMUX_clRetainEvent])(event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clRetainEvent_fn)clmux_fast_tables[1][CLMUX_clRetainEvent])(event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clRetainEvent_fn)clmux_fast_tables[2][CLMUX_clRetainEvent])(event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clRetainEvent_fn)clmux_fast_tables[3][CLMUX_clRetainEvent])(event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainEvent_fn)binding->fast[CLMUX_clRetainEvent])(event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainEvent_fn)binding->fast[CLMUX_clRetainEvent])(event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainEvent_fn)binding->fast[CLMUX_clRetainEvent])(event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainEvent_fn)binding->fast[CLMUX_clRetainEvent])(event);
 	}
 	return ((clmux_clRetainEvent_fn)clmux_outermost[CLMUX_clRetainEvent])(event);
 }
@@ -561,10 +601,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseEvent(cl_event event)
 {
 	if (CLMUX_LIKELY((uintptr_t)event > clmux_fast.floor)) {
 		const void *key = clmux_key(event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clReleaseEvent_fn)clmux_fast_tables[0][CLMUX_clReleaseEvent])(event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clReleaseEvent_fn)clmux_fast_tables[1][CLMUX_clReleaseEvent])(event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clReleaseEvent_fn)clmux_fast_tables[2][CLMUX_clReleaseEvent])(event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clReleaseEvent_fn)clmux_fast_tables[3][CLMUX_clReleaseEvent])(event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseEvent_fn)binding->fast[CLMUX_clReleaseEvent])(event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseEvent_fn)binding->fast[CLMUX_clReleaseEvent])(event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseEvent_fn)binding->fast[CLMUX_clReleaseEvent])(event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseEvent_fn)binding->fast[CLMUX_clReleaseEvent])(event);
 	}
 	return ((clmux_clReleaseEvent_fn)clmux_outermost[CLMUX_clReleaseEvent])(event);
 }
@@ -573,10 +614,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetEventProfilingInfo(cl_event event, cl_profil
 {
 	if (CLMUX_LIKELY((uintptr_t)event > clmux_fast.floor)) {
 		const void *key = clmux_key(event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetEventProfilingInfo_fn)clmux_fast_tables[0][CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetEventProfilingInfo_fn)clmux_fast_tables[1][CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetEventProfilingInfo_fn)clmux_fast_tables[2][CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetEventProfilingInfo_fn)clmux_fast_tables[3][CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetEventProfilingInfo_fn)binding->fast[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetEventProfilingInfo_fn)binding->fast[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetEventProfilingInfo_fn)binding->fast[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetEventProfilingInfo_fn)binding->fast[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetEventProfilingInfo_fn)clmux_outermost[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -585,10 +627,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clFlush(cl_command_queue command_queue)
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clFlush_fn)clmux_fast_tables[0][CLMUX_clFlush])(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clFlush_fn)clmux_fast_tables[1][CLMUX_clFlush])(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clFlush_fn)clmux_fast_tables[2][CLMUX_clFlush])(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clFlush_fn)clmux_fast_tables[3][CLMUX_clFlush])(command_queue);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clFlush_fn)binding->fast[CLMUX_clFlush])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clFlush_fn)binding->fast[CLMUX_clFlush])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clFlush_fn)binding->fast[CLMUX_clFlush])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clFlush_fn)binding->fast[CLMUX_clFlush])(command_queue);
 	}
 	return ((clmux_clFlush_fn)clmux_outermost[CLMUX_clFlush])(command_queue);
 }
@@ -597,10 +640,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clFinish(cl_command_queue command_queue)
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clFinish_fn)clmux_fast_tables[0][CLMUX_clFinish])(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clFinish_fn)clmux_fast_tables[1][CLMUX_clFinish])(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clFinish_fn)clmux_fast_tables[2][CLMUX_clFinish])(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clFinish_fn)clmux_fast_tables[3][CLMUX_clFinish])(command_queue);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clFinish_fn)binding->fast[CLMUX_clFinish])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clFinish_fn)binding->fast[CLMUX_clFinish])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clFinish_fn)binding->fast[CLMUX_clFinish])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clFinish_fn)binding->fast[CLMUX_clFinish])(command_queue);
 	}
 	return ((clmux_clFinish_fn)clmux_outermost[CLMUX_clFinish])(command_queue);
 }
@@ -609,10 +653,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReadBuffer(cl_command_queue command_queu
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueReadBuffer_fn)clmux_fast_tables[0][CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueReadBuffer_fn)clmux_fast_tables[1][CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueReadBuffer_fn)clmux_fast_tables[2][CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueReadBuffer_fn)clmux_fast_tables[3][CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueReadBuffer_fn)binding->fast[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueReadBuffer_fn)binding->fast[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueReadBuffer_fn)binding->fast[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueReadBuffer_fn)binding->fast[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueReadBuffer_fn)clmux_outermost[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 }
@@ -621,10 +666,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueWriteBuffer(cl_command_queue command_que
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueWriteBuffer_fn)clmux_fast_tables[0][CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueWriteBuffer_fn)clmux_fast_tables[1][CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueWriteBuffer_fn)clmux_fast_tables[2][CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueWriteBuffer_fn)clmux_fast_tables[3][CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueWriteBuffer_fn)binding->fast[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueWriteBuffer_fn)binding->fast[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueWriteBuffer_fn)binding->fast[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueWriteBuffer_fn)binding->fast[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueWriteBuffer_fn)clmux_outermost[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 }
@@ -633,10 +679,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueCopyBuffer(cl_command_queue command_queu
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueCopyBuffer_fn)clmux_fast_tables[0][CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueCopyBuffer_fn)clmux_fast_tables[1][CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueCopyBuffer_fn)clmux_fast_tables[2][CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueCopyBuffer_fn)clmux_fast_tables[3][CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueCopyBuffer_fn)binding->fast[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueCopyBuffer_fn)binding->fast[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueCopyBuffer_fn)binding->fast[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueCopyBuffer_fn)binding->fast[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueCopyBuffer_fn)clmux_outermost[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
 }
@@ -645,10 +692,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReadImage(cl_command_queue command_queue
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueReadImage_fn)clmux_fast_tables[0][CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueReadImage_fn)clmux_fast_tables[1][CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueReadImage_fn)clmux_fast_tables[2][CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueReadImage_fn)clmux_fast_tables[3][CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueReadImage_fn)binding->fast[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueReadImage_fn)binding->fast[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueReadImage_fn)binding->fast[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueReadImage_fn)binding->fast[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueReadImage_fn)clmux_outermost[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
@@ -657,10 +705,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueWriteImage(cl_command_queue command_queu
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueWriteImage_fn)clmux_fast_tables[0][CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueWriteImage_fn)clmux_fast_tables[1][CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueWriteImage_fn)clmux_fast_tables[2][CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueWriteImage_fn)clmux_fast_tables[3][CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueWriteImage_fn)binding->fast[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueWriteImage_fn)binding->fast[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueWriteImage_fn)binding->fast[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueWriteImage_fn)binding->fast[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueWriteImage_fn)clmux_outermost[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
@@ -669,10 +718,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueCopyImage(cl_command_queue command_queue
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueCopyImage_fn)clmux_fast_tables[0][CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueCopyImage_fn)clmux_fast_tables[1][CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueCopyImage_fn)clmux_fast_tables[2][CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueCopyImage_fn)clmux_fast_tables[3][CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueCopyImage_fn)binding->fast[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueCopyImage_fn)binding->fast[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueCopyImage_fn)binding->fast[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueCopyImage_fn)binding->fast[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueCopyImage_fn)clmux_outermost[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 }
@@ -681,10 +731,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueCopyImageToBuffer(cl_command_queue comma
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueCopyImageToBuffer_fn)clmux_fast_tables[0][CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueCopyImageToBuffer_fn)clmux_fast_tables[1][CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueCopyImageToBuffer_fn)clmux_fast_tables[2][CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueCopyImageToBuffer_fn)clmux_fast_tables[3][CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueCopyImageToBuffer_fn)binding->fast[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueCopyImageToBuffer_fn)binding->fast[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueCopyImageToBuffer_fn)binding->fast[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueCopyImageToBuffer_fn)binding->fast[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueCopyImageToBuffer_fn)clmux_outermost[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
 }
@@ -693,10 +744,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueCopyBufferToImage(cl_command_queue comma
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueCopyBufferToImage_fn)clmux_fast_tables[0][CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueCopyBufferToImage_fn)clmux_fast_tables[1][CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueCopyBufferToImage_fn)clmux_fast_tables[2][CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueCopyBufferToImage_fn)clmux_fast_tables[3][CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueCopyBufferToImage_fn)binding->fast[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueCopyBufferToImage_fn)binding->fast[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueCopyBufferToImage_fn)binding->fast[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueCopyBufferToImage_fn)binding->fast[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueCopyBufferToImage_fn)clmux_outermost[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 }
@@ -705,10 +757,11 @@ CLMUX_ENTRY void* CL_API_CALL clEnqueueMapBuffer(cl_command_queue command_queue,
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueMapBuffer_fn)clmux_fast_tables[0][CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueMapBuffer_fn)clmux_fast_tables[1][CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueMapBuffer_fn)clmux_fast_tables[2][CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueMapBuffer_fn)clmux_fast_tables[3][CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueMapBuffer_fn)binding->fast[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueMapBuffer_fn)binding->fast[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueMapBuffer_fn)binding->fast[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueMapBuffer_fn)binding->fast[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 	}
 	return ((clmux_clEnqueueMapBuffer_fn)clmux_outermost[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 }
@@ -717,10 +770,11 @@ CLMUX_ENTRY void* CL_API_CALL clEnqueueMapImage(cl_command_queue command_queue, 
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueMapImage_fn)clmux_fast_tables[0][CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueMapImage_fn)clmux_fast_tables[1][CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueMapImage_fn)clmux_fast_tables[2][CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueMapImage_fn)clmux_fast_tables[3][CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueMapImage_fn)binding->fast[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueMapImage_fn)binding->fast[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueMapImage_fn)binding->fast[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueMapImage_fn)binding->fast[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 	}
 	return ((clmux_clEnqueueMapImage_fn)clmux_outermost[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 }
@@ -729,10 +783,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueUnmapMemObject(cl_command_queue command_
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueUnmapMemObject_fn)clmux_fast_tables[0][CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueUnmapMemObject_fn)clmux_fast_tables[1][CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueUnmapMemObject_fn)clmux_fast_tables[2][CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueUnmapMemObject_fn)clmux_fast_tables[3][CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueUnmapMemObject_fn)binding->fast[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueUnmapMemObject_fn)binding->fast[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueUnmapMemObject_fn)binding->fast[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueUnmapMemObject_fn)binding->fast[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueUnmapMemObject_fn)clmux_outermost[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
 }
@@ -741,10 +796,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueNDRangeKernel(cl_command_queue command_q
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueNDRangeKernel_fn)clmux_fast_tables[0][CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueNDRangeKernel_fn)clmux_fast_tables[1][CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueNDRangeKernel_fn)clmux_fast_tables[2][CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueNDRangeKernel_fn)clmux_fast_tables[3][CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueNDRangeKernel_fn)binding->fast[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueNDRangeKernel_fn)binding->fast[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueNDRangeKernel_fn)binding->fast[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueNDRangeKernel_fn)binding->fast[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueNDRangeKernel_fn)clmux_outermost[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
 }
@@ -753,10 +809,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueTask(cl_command_queue command_queue, cl_
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueTask_fn)clmux_fast_tables[0][CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueTask_fn)clmux_fast_tables[1][CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueTask_fn)clmux_fast_tables[2][CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueTask_fn)clmux_fast_tables[3][CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueTask_fn)binding->fast[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueTask_fn)binding->fast[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueTask_fn)binding->fast[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueTask_fn)binding->fast[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueTask_fn)clmux_outermost[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 }
@@ -765,10 +822,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueNativeKernel(cl_command_queue command_qu
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueNativeKernel_fn)clmux_fast_tables[0][CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueNativeKernel_fn)clmux_fast_tables[1][CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueNativeKernel_fn)clmux_fast_tables[2][CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueNativeKernel_fn)clmux_fast_tables[3][CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueNativeKernel_fn)binding->fast[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueNativeKernel_fn)binding->fast[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueNativeKernel_fn)binding->fast[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueNativeKernel_fn)binding->fast[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueNativeKernel_fn)clmux_outermost[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
 }
@@ -777,10 +835,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueMarker(cl_command_queue command_queue, c
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueMarker_fn)clmux_fast_tables[0][CLMUX_clEnqueueMarker])(command_queue, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueMarker_fn)clmux_fast_tables[1][CLMUX_clEnqueueMarker])(command_queue, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueMarker_fn)clmux_fast_tables[2][CLMUX_clEnqueueMarker])(command_queue, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueMarker_fn)clmux_fast_tables[3][CLMUX_clEnqueueMarker])(command_queue, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueMarker_fn)binding->fast[CLMUX_clEnqueueMarker])(command_queue, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueMarker_fn)binding->fast[CLMUX_clEnqueueMarker])(command_queue, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueMarker_fn)binding->fast[CLMUX_clEnqueueMarker])(command_queue, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueMarker_fn)binding->fast[CLMUX_clEnqueueMarker])(command_queue, event);
 	}
 	return ((clmux_clEnqueueMarker_fn)clmux_outermost[CLMUX_clEnqueueMarker])(command_queue, event);
 }
@@ -789,10 +848,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueWaitForEvents(cl_command_queue command_q
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueWaitForEvents_fn)clmux_fast_tables[0][CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueWaitForEvents_fn)clmux_fast_tables[1][CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueWaitForEvents_fn)clmux_fast_tables[2][CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueWaitForEvents_fn)clmux_fast_tables[3][CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueWaitForEvents_fn)binding->fast[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueWaitForEvents_fn)binding->fast[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueWaitForEvents_fn)binding->fast[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueWaitForEvents_fn)binding->fast[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
 	}
 	return ((clmux_clEnqueueWaitForEvents_fn)clmux_outermost[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
 }
@@ -801,10 +861,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueBarrier(cl_command_queue command_queue)
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueBarrier_fn)clmux_fast_tables[0][CLMUX_clEnqueueBarrier])(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueBarrier_fn)clmux_fast_tables[1][CLMUX_clEnqueueBarrier])(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueBarrier_fn)clmux_fast_tables[2][CLMUX_clEnqueueBarrier])(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueBarrier_fn)clmux_fast_tables[3][CLMUX_clEnqueueBarrier])(command_queue);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueBarrier_fn)binding->fast[CLMUX_clEnqueueBarrier])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueBarrier_fn)binding->fast[CLMUX_clEnqueueBarrier])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueBarrier_fn)binding->fast[CLMUX_clEnqueueBarrier])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueBarrier_fn)binding->fast[CLMUX_clEnqueueBarrier])(command_queue);
 	}
 	return ((clmux_clEnqueueBarrier_fn)clmux_outermost[CLMUX_clEnqueueBarrier])(command_queue);
 }
@@ -826,10 +887,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromGLBuffer(cl_context context, cl_mem_f
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateFromGLBuffer_fn)clmux_fast_tables[0][CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateFromGLBuffer_fn)clmux_fast_tables[1][CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateFromGLBuffer_fn)clmux_fast_tables[2][CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateFromGLBuffer_fn)clmux_fast_tables[3][CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromGLBuffer_fn)binding->fast[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromGLBuffer_fn)binding->fast[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromGLBuffer_fn)binding->fast[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromGLBuffer_fn)binding->fast[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
 	}
 	return ((clmux_clCreateFromGLBuffer_fn)clmux_outermost[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
 }
@@ -838,10 +900,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromGLTexture2D(cl_context context, cl_me
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateFromGLTexture2D_fn)clmux_fast_tables[0][CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateFromGLTexture2D_fn)clmux_fast_tables[1][CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateFromGLTexture2D_fn)clmux_fast_tables[2][CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateFromGLTexture2D_fn)clmux_fast_tables[3][CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromGLTexture2D_fn)binding->fast[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromGLTexture2D_fn)binding->fast[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromGLTexture2D_fn)binding->fast[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromGLTexture2D_fn)binding->fast[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
 	}
 	return ((clmux_clCreateFromGLTexture2D_fn)clmux_outermost[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
 }
@@ -850,10 +913,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromGLTexture3D(cl_context context, cl_me
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateFromGLTexture3D_fn)clmux_fast_tables[0][CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateFromGLTexture3D_fn)clmux_fast_tables[1][CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateFromGLTexture3D_fn)clmux_fast_tables[2][CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateFromGLTexture3D_fn)clmux_fast_tables[3][CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromGLTexture3D_fn)binding->fast[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromGLTexture3D_fn)binding->fast[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromGLTexture3D_fn)binding->fast[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromGLTexture3D_fn)binding->fast[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
 	}
 	return ((clmux_clCreateFromGLTexture3D_fn)clmux_outermost[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
 }
@@ -862,10 +926,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromGLRenderbuffer(cl_context context, cl
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateFromGLRenderbuffer_fn)clmux_fast_tables[0][CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateFromGLRenderbuffer_fn)clmux_fast_tables[1][CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateFromGLRenderbuffer_fn)clmux_fast_tables[2][CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateFromGLRenderbuffer_fn)clmux_fast_tables[3][CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromGLRenderbuffer_fn)binding->fast[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromGLRenderbuffer_fn)binding->fast[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromGLRenderbuffer_fn)binding->fast[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromGLRenderbuffer_fn)binding->fast[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
 	}
 	return ((clmux_clCreateFromGLRenderbuffer_fn)clmux_outermost[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
 }
@@ -874,10 +939,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetGLObjectInfo(cl_mem memobj, cl_gl_object_typ
 {
 	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_fast.floor)) {
 		const void *key = clmux_key(memobj);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetGLObjectInfo_fn)clmux_fast_tables[0][CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetGLObjectInfo_fn)clmux_fast_tables[1][CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetGLObjectInfo_fn)clmux_fast_tables[2][CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetGLObjectInfo_fn)clmux_fast_tables[3][CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetGLObjectInfo_fn)binding->fast[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetGLObjectInfo_fn)binding->fast[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetGLObjectInfo_fn)binding->fast[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetGLObjectInfo_fn)binding->fast[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
 	}
 	return ((clmux_clGetGLObjectInfo_fn)clmux_outermost[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
 }
@@ -886,10 +952,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_i
 {
 	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_fast.floor)) {
 		const void *key = clmux_key(memobj);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetGLTextureInfo_fn)clmux_fast_tables[0][CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetGLTextureInfo_fn)clmux_fast_tables[1][CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetGLTextureInfo_fn)clmux_fast_tables[2][CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetGLTextureInfo_fn)clmux_fast_tables[3][CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetGLTextureInfo_fn)binding->fast[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetGLTextureInfo_fn)binding->fast[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetGLTextureInfo_fn)binding->fast[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetGLTextureInfo_fn)binding->fast[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetGLTextureInfo_fn)clmux_outermost[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -898,10 +965,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueAcquireGLObjects(cl_command_queue comman
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueAcquireGLObjects_fn)clmux_fast_tables[0][CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueAcquireGLObjects_fn)clmux_fast_tables[1][CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueAcquireGLObjects_fn)clmux_fast_tables[2][CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueAcquireGLObjects_fn)clmux_fast_tables[3][CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueAcquireGLObjects_fn)binding->fast[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueAcquireGLObjects_fn)binding->fast[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueAcquireGLObjects_fn)binding->fast[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueAcquireGLObjects_fn)binding->fast[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueAcquireGLObjects_fn)clmux_outermost[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -910,10 +978,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReleaseGLObjects(cl_command_queue comman
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueReleaseGLObjects_fn)clmux_fast_tables[0][CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueReleaseGLObjects_fn)clmux_fast_tables[1][CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueReleaseGLObjects_fn)clmux_fast_tables[2][CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueReleaseGLObjects_fn)clmux_fast_tables[3][CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueReleaseGLObjects_fn)binding->fast[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueReleaseGLObjects_fn)binding->fast[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueReleaseGLObjects_fn)binding->fast[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueReleaseGLObjects_fn)binding->fast[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueReleaseGLObjects_fn)clmux_outermost[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -944,10 +1013,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetDeviceIDsFromD3D10KHR(cl_platform_id platfor
 {
 	if (CLMUX_LIKELY((uintptr_t)platform > clmux_fast.floor)) {
 		const void *key = clmux_key(platform);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)clmux_fast_tables[0][CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)clmux_fast_tables[1][CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)clmux_fast_tables[2][CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)clmux_fast_tables[3][CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	}
 	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)starting_clGetDeviceIDsFromD3D10KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)clmux_outermost[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
@@ -959,10 +1029,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromD3D10BufferKHR(cl_context context, cl
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateFromD3D10BufferKHR_fn)clmux_fast_tables[0][CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateFromD3D10BufferKHR_fn)clmux_fast_tables[1][CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateFromD3D10BufferKHR_fn)clmux_fast_tables[2][CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateFromD3D10BufferKHR_fn)clmux_fast_tables[3][CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromD3D10BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromD3D10BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromD3D10BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromD3D10BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
 	}
 	return ((clmux_clCreateFromD3D10BufferKHR_fn)clmux_outermost[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
 }
@@ -973,10 +1044,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromD3D10Texture2DKHR(cl_context context,
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)clmux_fast_tables[0][CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)clmux_fast_tables[1][CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)clmux_fast_tables[2][CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)clmux_fast_tables[3][CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
 	}
 	return ((clmux_clCreateFromD3D10Texture2DKHR_fn)clmux_outermost[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
 }
@@ -987,10 +1059,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromD3D10Texture3DKHR(cl_context context,
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)clmux_fast_tables[0][CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)clmux_fast_tables[1][CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)clmux_fast_tables[2][CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)clmux_fast_tables[3][CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
 	}
 	return ((clmux_clCreateFromD3D10Texture3DKHR_fn)clmux_outermost[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
 }
@@ -1001,10 +1074,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue 
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)clmux_fast_tables[0][CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)clmux_fast_tables[1][CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)clmux_fast_tables[2][CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)clmux_fast_tables[3][CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)clmux_outermost[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1015,10 +1089,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue 
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)clmux_fast_tables[0][CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)clmux_fast_tables[1][CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)clmux_fast_tables[2][CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)clmux_fast_tables[3][CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)clmux_outermost[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1028,10 +1103,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetEventCallback(cl_event event, cl_int command
 {
 	if (CLMUX_LIKELY((uintptr_t)event > clmux_fast.floor)) {
 		const void *key = clmux_key(event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clSetEventCallback_fn)clmux_fast_tables[0][CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clSetEventCallback_fn)clmux_fast_tables[1][CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clSetEventCallback_fn)clmux_fast_tables[2][CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clSetEventCallback_fn)clmux_fast_tables[3][CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetEventCallback_fn)binding->fast[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetEventCallback_fn)binding->fast[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetEventCallback_fn)binding->fast[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetEventCallback_fn)binding->fast[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
 	}
 	return ((clmux_clSetEventCallback_fn)clmux_outermost[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
 }
@@ -1040,10 +1116,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateSubBuffer(cl_mem buffer, cl_mem_flags fla
 {
 	if (CLMUX_LIKELY((uintptr_t)buffer > clmux_fast.floor)) {
 		const void *key = clmux_key(buffer);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateSubBuffer_fn)clmux_fast_tables[0][CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateSubBuffer_fn)clmux_fast_tables[1][CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateSubBuffer_fn)clmux_fast_tables[2][CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateSubBuffer_fn)clmux_fast_tables[3][CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateSubBuffer_fn)binding->fast[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateSubBuffer_fn)binding->fast[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateSubBuffer_fn)binding->fast[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateSubBuffer_fn)binding->fast[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 	}
 	return ((clmux_clCreateSubBuffer_fn)clmux_outermost[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 }
@@ -1052,10 +1129,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetMemObjectDestructorCallback(cl_mem memobj, c
 {
 	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_fast.floor)) {
 		const void *key = clmux_key(memobj);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clSetMemObjectDestructorCallback_fn)clmux_fast_tables[0][CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clSetMemObjectDestructorCallback_fn)clmux_fast_tables[1][CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clSetMemObjectDestructorCallback_fn)clmux_fast_tables[2][CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clSetMemObjectDestructorCallback_fn)clmux_fast_tables[3][CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetMemObjectDestructorCallback_fn)binding->fast[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetMemObjectDestructorCallback_fn)binding->fast[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetMemObjectDestructorCallback_fn)binding->fast[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetMemObjectDestructorCallback_fn)binding->fast[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
 	}
 	return ((clmux_clSetMemObjectDestructorCallback_fn)clmux_outermost[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
 }
@@ -1064,10 +1142,11 @@ CLMUX_ENTRY cl_event CL_API_CALL clCreateUserEvent(cl_context context, cl_int* e
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateUserEvent_fn)clmux_fast_tables[0][CLMUX_clCreateUserEvent])(context, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateUserEvent_fn)clmux_fast_tables[1][CLMUX_clCreateUserEvent])(context, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateUserEvent_fn)clmux_fast_tables[2][CLMUX_clCreateUserEvent])(context, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateUserEvent_fn)clmux_fast_tables[3][CLMUX_clCreateUserEvent])(context, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateUserEvent_fn)binding->fast[CLMUX_clCreateUserEvent])(context, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateUserEvent_fn)binding->fast[CLMUX_clCreateUserEvent])(context, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateUserEvent_fn)binding->fast[CLMUX_clCreateUserEvent])(context, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateUserEvent_fn)binding->fast[CLMUX_clCreateUserEvent])(context, errcode_ret);
 	}
 	return ((clmux_clCreateUserEvent_fn)clmux_outermost[CLMUX_clCreateUserEvent])(context, errcode_ret);
 }
@@ -1076,10 +1155,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetUserEventStatus(cl_event event, cl_int execu
 {
 	if (CLMUX_LIKELY((uintptr_t)event > clmux_fast.floor)) {
 		const void *key = clmux_key(event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clSetUserEventStatus_fn)clmux_fast_tables[0][CLMUX_clSetUserEventStatus])(event, execution_status);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clSetUserEventStatus_fn)clmux_fast_tables[1][CLMUX_clSetUserEventStatus])(event, execution_status);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clSetUserEventStatus_fn)clmux_fast_tables[2][CLMUX_clSetUserEventStatus])(event, execution_status);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clSetUserEventStatus_fn)clmux_fast_tables[3][CLMUX_clSetUserEventStatus])(event, execution_status);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetUserEventStatus_fn)binding->fast[CLMUX_clSetUserEventStatus])(event, execution_status);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetUserEventStatus_fn)binding->fast[CLMUX_clSetUserEventStatus])(event, execution_status);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetUserEventStatus_fn)binding->fast[CLMUX_clSetUserEventStatus])(event, execution_status);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetUserEventStatus_fn)binding->fast[CLMUX_clSetUserEventStatus])(event, execution_status);
 	}
 	return ((clmux_clSetUserEventStatus_fn)clmux_outermost[CLMUX_clSetUserEventStatus])(event, execution_status);
 }
@@ -1088,10 +1168,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReadBufferRect(cl_command_queue command_
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueReadBufferRect_fn)clmux_fast_tables[0][CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueReadBufferRect_fn)clmux_fast_tables[1][CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueReadBufferRect_fn)clmux_fast_tables[2][CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueReadBufferRect_fn)clmux_fast_tables[3][CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueReadBufferRect_fn)binding->fast[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueReadBufferRect_fn)binding->fast[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueReadBufferRect_fn)binding->fast[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueReadBufferRect_fn)binding->fast[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueReadBufferRect_fn)clmux_outermost[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1100,10 +1181,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueWriteBufferRect(cl_command_queue command
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueWriteBufferRect_fn)clmux_fast_tables[0][CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueWriteBufferRect_fn)clmux_fast_tables[1][CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueWriteBufferRect_fn)clmux_fast_tables[2][CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueWriteBufferRect_fn)clmux_fast_tables[3][CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueWriteBufferRect_fn)binding->fast[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueWriteBufferRect_fn)binding->fast[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueWriteBufferRect_fn)binding->fast[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueWriteBufferRect_fn)binding->fast[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueWriteBufferRect_fn)clmux_outermost[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1112,10 +1194,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueCopyBufferRect(cl_command_queue command_
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueCopyBufferRect_fn)clmux_fast_tables[0][CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueCopyBufferRect_fn)clmux_fast_tables[1][CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueCopyBufferRect_fn)clmux_fast_tables[2][CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueCopyBufferRect_fn)clmux_fast_tables[3][CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueCopyBufferRect_fn)binding->fast[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueCopyBufferRect_fn)binding->fast[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueCopyBufferRect_fn)binding->fast[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueCopyBufferRect_fn)binding->fast[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueCopyBufferRect_fn)clmux_outermost[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1124,10 +1207,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clCreateSubDevicesEXT(cl_device_id in_device, con
 {
 	if (CLMUX_LIKELY((uintptr_t)in_device > clmux_fast.floor)) {
 		const void *key = clmux_key(in_device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateSubDevicesEXT_fn)clmux_fast_tables[0][CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateSubDevicesEXT_fn)clmux_fast_tables[1][CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateSubDevicesEXT_fn)clmux_fast_tables[2][CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateSubDevicesEXT_fn)clmux_fast_tables[3][CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateSubDevicesEXT_fn)binding->fast[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateSubDevicesEXT_fn)binding->fast[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateSubDevicesEXT_fn)binding->fast[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateSubDevicesEXT_fn)binding->fast[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
 	}
 	return ((clmux_clCreateSubDevicesEXT_fn)clmux_outermost[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
 }
@@ -1136,10 +1220,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainDeviceEXT(cl_device_id device)
 {
 	if (CLMUX_LIKELY((uintptr_t)device > clmux_fast.floor)) {
 		const void *key = clmux_key(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clRetainDeviceEXT_fn)clmux_fast_tables[0][CLMUX_clRetainDeviceEXT])(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clRetainDeviceEXT_fn)clmux_fast_tables[1][CLMUX_clRetainDeviceEXT])(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clRetainDeviceEXT_fn)clmux_fast_tables[2][CLMUX_clRetainDeviceEXT])(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clRetainDeviceEXT_fn)clmux_fast_tables[3][CLMUX_clRetainDeviceEXT])(device);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainDeviceEXT_fn)binding->fast[CLMUX_clRetainDeviceEXT])(device);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainDeviceEXT_fn)binding->fast[CLMUX_clRetainDeviceEXT])(device);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainDeviceEXT_fn)binding->fast[CLMUX_clRetainDeviceEXT])(device);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainDeviceEXT_fn)binding->fast[CLMUX_clRetainDeviceEXT])(device);
 	}
 	return ((clmux_clRetainDeviceEXT_fn)clmux_outermost[CLMUX_clRetainDeviceEXT])(device);
 }
@@ -1148,10 +1233,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseDeviceEXT(cl_device_id device)
 {
 	if (CLMUX_LIKELY((uintptr_t)device > clmux_fast.floor)) {
 		const void *key = clmux_key(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clReleaseDeviceEXT_fn)clmux_fast_tables[0][CLMUX_clReleaseDeviceEXT])(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clReleaseDeviceEXT_fn)clmux_fast_tables[1][CLMUX_clReleaseDeviceEXT])(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clReleaseDeviceEXT_fn)clmux_fast_tables[2][CLMUX_clReleaseDeviceEXT])(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clReleaseDeviceEXT_fn)clmux_fast_tables[3][CLMUX_clReleaseDeviceEXT])(device);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseDeviceEXT_fn)binding->fast[CLMUX_clReleaseDeviceEXT])(device);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseDeviceEXT_fn)binding->fast[CLMUX_clReleaseDeviceEXT])(device);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseDeviceEXT_fn)binding->fast[CLMUX_clReleaseDeviceEXT])(device);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseDeviceEXT_fn)binding->fast[CLMUX_clReleaseDeviceEXT])(device);
 	}
 	return ((clmux_clReleaseDeviceEXT_fn)clmux_outermost[CLMUX_clReleaseDeviceEXT])(device);
 }
@@ -1160,10 +1246,11 @@ CLMUX_ENTRY cl_event CL_API_CALL clCreateEventFromGLsyncKHR(cl_context context, 
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateEventFromGLsyncKHR_fn)clmux_fast_tables[0][CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateEventFromGLsyncKHR_fn)clmux_fast_tables[1][CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateEventFromGLsyncKHR_fn)clmux_fast_tables[2][CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateEventFromGLsyncKHR_fn)clmux_fast_tables[3][CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateEventFromGLsyncKHR_fn)binding->fast[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateEventFromGLsyncKHR_fn)binding->fast[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateEventFromGLsyncKHR_fn)binding->fast[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateEventFromGLsyncKHR_fn)binding->fast[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
 	}
 	return ((clmux_clCreateEventFromGLsyncKHR_fn)clmux_outermost[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
 }
@@ -1172,10 +1259,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clCreateSubDevices(cl_device_id in_device, const 
 {
 	if (CLMUX_LIKELY((uintptr_t)in_device > clmux_fast.floor)) {
 		const void *key = clmux_key(in_device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateSubDevices_fn)clmux_fast_tables[0][CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateSubDevices_fn)clmux_fast_tables[1][CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateSubDevices_fn)clmux_fast_tables[2][CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateSubDevices_fn)clmux_fast_tables[3][CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateSubDevices_fn)binding->fast[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateSubDevices_fn)binding->fast[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateSubDevices_fn)binding->fast[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateSubDevices_fn)binding->fast[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
 	}
 	return ((clmux_clCreateSubDevices_fn)clmux_outermost[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
 }
@@ -1184,10 +1272,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainDevice(cl_device_id device)
 {
 	if (CLMUX_LIKELY((uintptr_t)device > clmux_fast.floor)) {
 		const void *key = clmux_key(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clRetainDevice_fn)clmux_fast_tables[0][CLMUX_clRetainDevice])(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clRetainDevice_fn)clmux_fast_tables[1][CLMUX_clRetainDevice])(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clRetainDevice_fn)clmux_fast_tables[2][CLMUX_clRetainDevice])(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clRetainDevice_fn)clmux_fast_tables[3][CLMUX_clRetainDevice])(device);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainDevice_fn)binding->fast[CLMUX_clRetainDevice])(device);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainDevice_fn)binding->fast[CLMUX_clRetainDevice])(device);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainDevice_fn)binding->fast[CLMUX_clRetainDevice])(device);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainDevice_fn)binding->fast[CLMUX_clRetainDevice])(device);
 	}
 	return ((clmux_clRetainDevice_fn)clmux_outermost[CLMUX_clRetainDevice])(device);
 }
@@ -1196,10 +1285,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseDevice(cl_device_id device)
 {
 	if (CLMUX_LIKELY((uintptr_t)device > clmux_fast.floor)) {
 		const void *key = clmux_key(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clReleaseDevice_fn)clmux_fast_tables[0][CLMUX_clReleaseDevice])(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clReleaseDevice_fn)clmux_fast_tables[1][CLMUX_clReleaseDevice])(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clReleaseDevice_fn)clmux_fast_tables[2][CLMUX_clReleaseDevice])(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clReleaseDevice_fn)clmux_fast_tables[3][CLMUX_clReleaseDevice])(device);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseDevice_fn)binding->fast[CLMUX_clReleaseDevice])(device);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseDevice_fn)binding->fast[CLMUX_clReleaseDevice])(device);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseDevice_fn)binding->fast[CLMUX_clReleaseDevice])(device);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseDevice_fn)binding->fast[CLMUX_clReleaseDevice])(device);
 	}
 	return ((clmux_clReleaseDevice_fn)clmux_outermost[CLMUX_clReleaseDevice])(device);
 }
@@ -1208,10 +1298,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateImage(cl_context context, cl_mem_flags fl
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateImage_fn)clmux_fast_tables[0][CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateImage_fn)clmux_fast_tables[1][CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateImage_fn)clmux_fast_tables[2][CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateImage_fn)clmux_fast_tables[3][CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateImage_fn)binding->fast[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateImage_fn)binding->fast[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateImage_fn)binding->fast[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateImage_fn)binding->fast[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 	}
 	return ((clmux_clCreateImage_fn)clmux_outermost[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
@@ -1220,10 +1311,11 @@ CLMUX_ENTRY cl_program CL_API_CALL clCreateProgramWithBuiltInKernels(cl_context 
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateProgramWithBuiltInKernels_fn)clmux_fast_tables[0][CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateProgramWithBuiltInKernels_fn)clmux_fast_tables[1][CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateProgramWithBuiltInKernels_fn)clmux_fast_tables[2][CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateProgramWithBuiltInKernels_fn)clmux_fast_tables[3][CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateProgramWithBuiltInKernels_fn)binding->fast[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateProgramWithBuiltInKernels_fn)binding->fast[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateProgramWithBuiltInKernels_fn)binding->fast[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateProgramWithBuiltInKernels_fn)binding->fast[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
 	}
 	return ((clmux_clCreateProgramWithBuiltInKernels_fn)clmux_outermost[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
 }
@@ -1232,10 +1324,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clCompileProgram(cl_program program, cl_uint num_
 {
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCompileProgram_fn)clmux_fast_tables[0][CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCompileProgram_fn)clmux_fast_tables[1][CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCompileProgram_fn)clmux_fast_tables[2][CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCompileProgram_fn)clmux_fast_tables[3][CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCompileProgram_fn)binding->fast[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCompileProgram_fn)binding->fast[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCompileProgram_fn)binding->fast[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCompileProgram_fn)binding->fast[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
 	}
 	return ((clmux_clCompileProgram_fn)clmux_outermost[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
 }
@@ -1244,10 +1337,11 @@ CLMUX_ENTRY cl_program CL_API_CALL clLinkProgram(cl_context context, cl_uint num
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clLinkProgram_fn)clmux_fast_tables[0][CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clLinkProgram_fn)clmux_fast_tables[1][CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clLinkProgram_fn)clmux_fast_tables[2][CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clLinkProgram_fn)clmux_fast_tables[3][CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clLinkProgram_fn)binding->fast[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clLinkProgram_fn)binding->fast[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clLinkProgram_fn)binding->fast[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clLinkProgram_fn)binding->fast[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
 	}
 	return ((clmux_clLinkProgram_fn)clmux_outermost[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
 }
@@ -1256,10 +1350,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clUnloadPlatformCompiler(cl_platform_id platform)
 {
 	if (CLMUX_LIKELY((uintptr_t)platform > clmux_fast.floor)) {
 		const void *key = clmux_key(platform);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clUnloadPlatformCompiler_fn)clmux_fast_tables[0][CLMUX_clUnloadPlatformCompiler])(platform);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clUnloadPlatformCompiler_fn)clmux_fast_tables[1][CLMUX_clUnloadPlatformCompiler])(platform);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clUnloadPlatformCompiler_fn)clmux_fast_tables[2][CLMUX_clUnloadPlatformCompiler])(platform);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clUnloadPlatformCompiler_fn)clmux_fast_tables[3][CLMUX_clUnloadPlatformCompiler])(platform);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clUnloadPlatformCompiler_fn)binding->fast[CLMUX_clUnloadPlatformCompiler])(platform);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clUnloadPlatformCompiler_fn)binding->fast[CLMUX_clUnloadPlatformCompiler])(platform);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clUnloadPlatformCompiler_fn)binding->fast[CLMUX_clUnloadPlatformCompiler])(platform);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clUnloadPlatformCompiler_fn)binding->fast[CLMUX_clUnloadPlatformCompiler])(platform);
 	}
 	return ((clmux_clUnloadPlatformCompiler_fn)clmux_outermost[CLMUX_clUnloadPlatformCompiler])(platform);
 }
@@ -1268,10 +1363,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_
 {
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetKernelArgInfo_fn)clmux_fast_tables[0][CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetKernelArgInfo_fn)clmux_fast_tables[1][CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetKernelArgInfo_fn)clmux_fast_tables[2][CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetKernelArgInfo_fn)clmux_fast_tables[3][CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetKernelArgInfo_fn)binding->fast[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetKernelArgInfo_fn)binding->fast[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetKernelArgInfo_fn)binding->fast[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetKernelArgInfo_fn)binding->fast[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetKernelArgInfo_fn)clmux_outermost[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -1280,10 +1376,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueFillBuffer(cl_command_queue command_queu
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueFillBuffer_fn)clmux_fast_tables[0][CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueFillBuffer_fn)clmux_fast_tables[1][CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueFillBuffer_fn)clmux_fast_tables[2][CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueFillBuffer_fn)clmux_fast_tables[3][CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueFillBuffer_fn)binding->fast[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueFillBuffer_fn)binding->fast[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueFillBuffer_fn)binding->fast[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueFillBuffer_fn)binding->fast[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueFillBuffer_fn)clmux_outermost[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1292,10 +1389,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueFillImage(cl_command_queue command_queue
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueFillImage_fn)clmux_fast_tables[0][CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueFillImage_fn)clmux_fast_tables[1][CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueFillImage_fn)clmux_fast_tables[2][CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueFillImage_fn)clmux_fast_tables[3][CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueFillImage_fn)binding->fast[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueFillImage_fn)binding->fast[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueFillImage_fn)binding->fast[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueFillImage_fn)binding->fast[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueFillImage_fn)clmux_outermost[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1304,10 +1402,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueMigrateMemObjects(cl_command_queue comma
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueMigrateMemObjects_fn)clmux_fast_tables[0][CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueMigrateMemObjects_fn)clmux_fast_tables[1][CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueMigrateMemObjects_fn)clmux_fast_tables[2][CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueMigrateMemObjects_fn)clmux_fast_tables[3][CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueMigrateMemObjects_fn)binding->fast[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueMigrateMemObjects_fn)binding->fast[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueMigrateMemObjects_fn)binding->fast[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueMigrateMemObjects_fn)binding->fast[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueMigrateMemObjects_fn)clmux_outermost[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1316,10 +1415,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueMarkerWithWaitList(cl_command_queue comm
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueMarkerWithWaitList_fn)clmux_fast_tables[0][CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueMarkerWithWaitList_fn)clmux_fast_tables[1][CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueMarkerWithWaitList_fn)clmux_fast_tables[2][CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueMarkerWithWaitList_fn)clmux_fast_tables[3][CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueMarkerWithWaitList_fn)binding->fast[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueMarkerWithWaitList_fn)binding->fast[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueMarkerWithWaitList_fn)binding->fast[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueMarkerWithWaitList_fn)binding->fast[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueMarkerWithWaitList_fn)clmux_outermost[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1328,10 +1428,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueBarrierWithWaitList(cl_command_queue com
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueBarrierWithWaitList_fn)clmux_fast_tables[0][CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueBarrierWithWaitList_fn)clmux_fast_tables[1][CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueBarrierWithWaitList_fn)clmux_fast_tables[2][CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueBarrierWithWaitList_fn)clmux_fast_tables[3][CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueBarrierWithWaitList_fn)binding->fast[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueBarrierWithWaitList_fn)binding->fast[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueBarrierWithWaitList_fn)binding->fast[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueBarrierWithWaitList_fn)binding->fast[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueBarrierWithWaitList_fn)clmux_outermost[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1353,10 +1454,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromGLTexture(cl_context context, cl_mem_
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateFromGLTexture_fn)clmux_fast_tables[0][CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateFromGLTexture_fn)clmux_fast_tables[1][CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateFromGLTexture_fn)clmux_fast_tables[2][CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateFromGLTexture_fn)clmux_fast_tables[3][CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromGLTexture_fn)binding->fast[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromGLTexture_fn)binding->fast[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromGLTexture_fn)binding->fast[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromGLTexture_fn)binding->fast[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
 	}
 	return ((clmux_clCreateFromGLTexture_fn)clmux_outermost[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
 }
@@ -1374,10 +1476,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetDeviceIDsFromD3D11KHR(cl_platform_id platfor
 {
 	if (CLMUX_LIKELY((uintptr_t)platform > clmux_fast.floor)) {
 		const void *key = clmux_key(platform);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)clmux_fast_tables[0][CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)clmux_fast_tables[1][CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)clmux_fast_tables[2][CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)clmux_fast_tables[3][CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	}
 	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)starting_clGetDeviceIDsFromD3D11KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)clmux_outermost[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
@@ -1389,10 +1492,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromD3D11BufferKHR(cl_context context, cl
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateFromD3D11BufferKHR_fn)clmux_fast_tables[0][CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateFromD3D11BufferKHR_fn)clmux_fast_tables[1][CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateFromD3D11BufferKHR_fn)clmux_fast_tables[2][CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateFromD3D11BufferKHR_fn)clmux_fast_tables[3][CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromD3D11BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromD3D11BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromD3D11BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromD3D11BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
 	}
 	return ((clmux_clCreateFromD3D11BufferKHR_fn)clmux_outermost[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
 }
@@ -1403,10 +1507,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromD3D11Texture2DKHR(cl_context context,
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)clmux_fast_tables[0][CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)clmux_fast_tables[1][CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)clmux_fast_tables[2][CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)clmux_fast_tables[3][CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
 	}
 	return ((clmux_clCreateFromD3D11Texture2DKHR_fn)clmux_outermost[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
 }
@@ -1417,10 +1522,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromD3D11Texture3DKHR(cl_context context,
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)clmux_fast_tables[0][CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)clmux_fast_tables[1][CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)clmux_fast_tables[2][CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)clmux_fast_tables[3][CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
 	}
 	return ((clmux_clCreateFromD3D11Texture3DKHR_fn)clmux_outermost[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
 }
@@ -1431,10 +1537,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromDX9MediaSurfaceKHR(cl_context context
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)clmux_fast_tables[0][CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)clmux_fast_tables[1][CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)clmux_fast_tables[2][CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)clmux_fast_tables[3][CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)binding->fast[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)binding->fast[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)binding->fast[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)binding->fast[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
 	}
 	return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)clmux_outermost[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
 }
@@ -1445,10 +1552,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue 
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)clmux_fast_tables[0][CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)clmux_fast_tables[1][CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)clmux_fast_tables[2][CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)clmux_fast_tables[3][CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)clmux_outermost[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1459,10 +1567,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue 
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)clmux_fast_tables[0][CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)clmux_fast_tables[1][CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)clmux_fast_tables[2][CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)clmux_fast_tables[3][CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)clmux_outermost[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1481,10 +1590,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_
 {
 	if (CLMUX_LIKELY((uintptr_t)platform > clmux_fast.floor)) {
 		const void *key = clmux_key(platform);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)clmux_fast_tables[0][CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)clmux_fast_tables[1][CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)clmux_fast_tables[2][CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)clmux_fast_tables[3][CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 	}
 	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)starting_clGetDeviceIDsFromDX9MediaAdapterKHR)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)clmux_outermost[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
@@ -1496,10 +1606,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_qu
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)clmux_fast_tables[0][CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)clmux_fast_tables[1][CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)clmux_fast_tables[2][CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)clmux_fast_tables[3][CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)clmux_outermost[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1510,10 +1621,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_qu
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)clmux_fast_tables[0][CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)clmux_fast_tables[1][CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)clmux_fast_tables[2][CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)clmux_fast_tables[3][CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)clmux_outermost[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1523,10 +1635,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromEGLImageKHR(cl_context context, CLegl
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateFromEGLImageKHR_fn)clmux_fast_tables[0][CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateFromEGLImageKHR_fn)clmux_fast_tables[1][CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateFromEGLImageKHR_fn)clmux_fast_tables[2][CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateFromEGLImageKHR_fn)clmux_fast_tables[3][CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromEGLImageKHR_fn)binding->fast[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromEGLImageKHR_fn)binding->fast[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromEGLImageKHR_fn)binding->fast[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromEGLImageKHR_fn)binding->fast[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
 	}
 	return ((clmux_clCreateFromEGLImageKHR_fn)clmux_outermost[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
 }
@@ -1535,10 +1648,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueAcquireEGLObjectsKHR(cl_command_queue co
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)clmux_fast_tables[0][CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)clmux_fast_tables[1][CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)clmux_fast_tables[2][CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)clmux_fast_tables[3][CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)clmux_outermost[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1547,10 +1661,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReleaseEGLObjectsKHR(cl_command_queue co
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)clmux_fast_tables[0][CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)clmux_fast_tables[1][CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)clmux_fast_tables[2][CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)clmux_fast_tables[3][CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)clmux_outermost[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1559,10 +1674,11 @@ CLMUX_ENTRY cl_event CL_API_CALL clCreateEventFromEGLSyncKHR(cl_context context,
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateEventFromEGLSyncKHR_fn)clmux_fast_tables[0][CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateEventFromEGLSyncKHR_fn)clmux_fast_tables[1][CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateEventFromEGLSyncKHR_fn)clmux_fast_tables[2][CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateEventFromEGLSyncKHR_fn)clmux_fast_tables[3][CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateEventFromEGLSyncKHR_fn)binding->fast[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateEventFromEGLSyncKHR_fn)binding->fast[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateEventFromEGLSyncKHR_fn)binding->fast[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateEventFromEGLSyncKHR_fn)binding->fast[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
 	}
 	return ((clmux_clCreateEventFromEGLSyncKHR_fn)clmux_outermost[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
 }
@@ -1571,10 +1687,11 @@ CLMUX_ENTRY cl_command_queue CL_API_CALL clCreateCommandQueueWithProperties(cl_c
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateCommandQueueWithProperties_fn)clmux_fast_tables[0][CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateCommandQueueWithProperties_fn)clmux_fast_tables[1][CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateCommandQueueWithProperties_fn)clmux_fast_tables[2][CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateCommandQueueWithProperties_fn)clmux_fast_tables[3][CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateCommandQueueWithProperties_fn)binding->fast[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateCommandQueueWithProperties_fn)binding->fast[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateCommandQueueWithProperties_fn)binding->fast[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateCommandQueueWithProperties_fn)binding->fast[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
 	}
 	return ((clmux_clCreateCommandQueueWithProperties_fn)clmux_outermost[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
 }
@@ -1583,10 +1700,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreatePipe(cl_context context, cl_mem_flags fla
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreatePipe_fn)clmux_fast_tables[0][CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreatePipe_fn)clmux_fast_tables[1][CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreatePipe_fn)clmux_fast_tables[2][CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreatePipe_fn)clmux_fast_tables[3][CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreatePipe_fn)binding->fast[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreatePipe_fn)binding->fast[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreatePipe_fn)binding->fast[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreatePipe_fn)binding->fast[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 	}
 	return ((clmux_clCreatePipe_fn)clmux_outermost[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 }
@@ -1595,10 +1713,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetPipeInfo(cl_mem pipe, cl_pipe_info param_nam
 {
 	if (CLMUX_LIKELY((uintptr_t)pipe > clmux_fast.floor)) {
 		const void *key = clmux_key(pipe);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetPipeInfo_fn)clmux_fast_tables[0][CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetPipeInfo_fn)clmux_fast_tables[1][CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetPipeInfo_fn)clmux_fast_tables[2][CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetPipeInfo_fn)clmux_fast_tables[3][CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetPipeInfo_fn)binding->fast[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetPipeInfo_fn)binding->fast[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetPipeInfo_fn)binding->fast[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetPipeInfo_fn)binding->fast[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetPipeInfo_fn)clmux_outermost[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -1607,10 +1726,11 @@ CLMUX_ENTRY void* CL_API_CALL clSVMAlloc(cl_context context, cl_svm_mem_flags fl
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clSVMAlloc_fn)clmux_fast_tables[0][CLMUX_clSVMAlloc])(context, flags, size, alignment);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clSVMAlloc_fn)clmux_fast_tables[1][CLMUX_clSVMAlloc])(context, flags, size, alignment);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clSVMAlloc_fn)clmux_fast_tables[2][CLMUX_clSVMAlloc])(context, flags, size, alignment);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clSVMAlloc_fn)clmux_fast_tables[3][CLMUX_clSVMAlloc])(context, flags, size, alignment);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSVMAlloc_fn)binding->fast[CLMUX_clSVMAlloc])(context, flags, size, alignment);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSVMAlloc_fn)binding->fast[CLMUX_clSVMAlloc])(context, flags, size, alignment);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSVMAlloc_fn)binding->fast[CLMUX_clSVMAlloc])(context, flags, size, alignment);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSVMAlloc_fn)binding->fast[CLMUX_clSVMAlloc])(context, flags, size, alignment);
 	}
 	return ((clmux_clSVMAlloc_fn)clmux_outermost[CLMUX_clSVMAlloc])(context, flags, size, alignment);
 }
@@ -1619,10 +1739,11 @@ CLMUX_ENTRY void CL_API_CALL clSVMFree(cl_context context, void* svm_pointer)
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) { ((clmux_clSVMFree_fn)clmux_fast_tables[0][CLMUX_clSVMFree])(context, svm_pointer); return; }
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) { ((clmux_clSVMFree_fn)clmux_fast_tables[1][CLMUX_clSVMFree])(context, svm_pointer); return; }
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) { ((clmux_clSVMFree_fn)clmux_fast_tables[2][CLMUX_clSVMFree])(context, svm_pointer); return; }
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) { ((clmux_clSVMFree_fn)clmux_fast_tables[3][CLMUX_clSVMFree])(context, svm_pointer); return; }
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { ((clmux_clSVMFree_fn)binding->fast[CLMUX_clSVMFree])(context, svm_pointer); return; }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { ((clmux_clSVMFree_fn)binding->fast[CLMUX_clSVMFree])(context, svm_pointer); return; }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { ((clmux_clSVMFree_fn)binding->fast[CLMUX_clSVMFree])(context, svm_pointer); return; }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { ((clmux_clSVMFree_fn)binding->fast[CLMUX_clSVMFree])(context, svm_pointer); return; }
 	}
 	{ ((clmux_clSVMFree_fn)clmux_outermost[CLMUX_clSVMFree])(context, svm_pointer); return; }
 }
@@ -1631,10 +1752,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueSVMFree(cl_command_queue command_queue, 
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueSVMFree_fn)clmux_fast_tables[0][CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueSVMFree_fn)clmux_fast_tables[1][CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueSVMFree_fn)clmux_fast_tables[2][CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueSVMFree_fn)clmux_fast_tables[3][CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueSVMFree_fn)binding->fast[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueSVMFree_fn)binding->fast[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueSVMFree_fn)binding->fast[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueSVMFree_fn)binding->fast[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueSVMFree_fn)clmux_outermost[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1643,10 +1765,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueSVMMemcpy(cl_command_queue command_queue
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueSVMMemcpy_fn)clmux_fast_tables[0][CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueSVMMemcpy_fn)clmux_fast_tables[1][CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueSVMMemcpy_fn)clmux_fast_tables[2][CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueSVMMemcpy_fn)clmux_fast_tables[3][CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueSVMMemcpy_fn)binding->fast[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueSVMMemcpy_fn)binding->fast[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueSVMMemcpy_fn)binding->fast[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueSVMMemcpy_fn)binding->fast[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueSVMMemcpy_fn)clmux_outermost[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1655,10 +1778,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueSVMMemFill(cl_command_queue command_queu
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueSVMMemFill_fn)clmux_fast_tables[0][CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueSVMMemFill_fn)clmux_fast_tables[1][CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueSVMMemFill_fn)clmux_fast_tables[2][CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueSVMMemFill_fn)clmux_fast_tables[3][CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueSVMMemFill_fn)binding->fast[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueSVMMemFill_fn)binding->fast[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueSVMMemFill_fn)binding->fast[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueSVMMemFill_fn)binding->fast[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueSVMMemFill_fn)clmux_outermost[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1667,10 +1791,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueSVMMap(cl_command_queue command_queue, c
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueSVMMap_fn)clmux_fast_tables[0][CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueSVMMap_fn)clmux_fast_tables[1][CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueSVMMap_fn)clmux_fast_tables[2][CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueSVMMap_fn)clmux_fast_tables[3][CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueSVMMap_fn)binding->fast[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueSVMMap_fn)binding->fast[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueSVMMap_fn)binding->fast[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueSVMMap_fn)binding->fast[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueSVMMap_fn)clmux_outermost[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1679,10 +1804,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueSVMUnmap(cl_command_queue command_queue,
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueSVMUnmap_fn)clmux_fast_tables[0][CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueSVMUnmap_fn)clmux_fast_tables[1][CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueSVMUnmap_fn)clmux_fast_tables[2][CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueSVMUnmap_fn)clmux_fast_tables[3][CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueSVMUnmap_fn)binding->fast[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueSVMUnmap_fn)binding->fast[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueSVMUnmap_fn)binding->fast[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueSVMUnmap_fn)binding->fast[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueSVMUnmap_fn)clmux_outermost[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1691,10 +1817,11 @@ CLMUX_ENTRY cl_sampler CL_API_CALL clCreateSamplerWithProperties(cl_context cont
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateSamplerWithProperties_fn)clmux_fast_tables[0][CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateSamplerWithProperties_fn)clmux_fast_tables[1][CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateSamplerWithProperties_fn)clmux_fast_tables[2][CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateSamplerWithProperties_fn)clmux_fast_tables[3][CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateSamplerWithProperties_fn)binding->fast[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateSamplerWithProperties_fn)binding->fast[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateSamplerWithProperties_fn)binding->fast[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateSamplerWithProperties_fn)binding->fast[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
 	}
 	return ((clmux_clCreateSamplerWithProperties_fn)clmux_outermost[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
 }
@@ -1703,10 +1830,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetKernelArgSVMPointer(cl_kernel kernel, cl_uin
 {
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clSetKernelArgSVMPointer_fn)clmux_fast_tables[0][CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clSetKernelArgSVMPointer_fn)clmux_fast_tables[1][CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clSetKernelArgSVMPointer_fn)clmux_fast_tables[2][CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clSetKernelArgSVMPointer_fn)clmux_fast_tables[3][CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetKernelArgSVMPointer_fn)binding->fast[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetKernelArgSVMPointer_fn)binding->fast[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetKernelArgSVMPointer_fn)binding->fast[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetKernelArgSVMPointer_fn)binding->fast[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
 	}
 	return ((clmux_clSetKernelArgSVMPointer_fn)clmux_outermost[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
 }
@@ -1715,10 +1843,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetKernelExecInfo(cl_kernel kernel, cl_kernel_e
 {
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clSetKernelExecInfo_fn)clmux_fast_tables[0][CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clSetKernelExecInfo_fn)clmux_fast_tables[1][CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clSetKernelExecInfo_fn)clmux_fast_tables[2][CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clSetKernelExecInfo_fn)clmux_fast_tables[3][CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetKernelExecInfo_fn)binding->fast[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetKernelExecInfo_fn)binding->fast[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetKernelExecInfo_fn)binding->fast[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetKernelExecInfo_fn)binding->fast[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
 	}
 	return ((clmux_clSetKernelExecInfo_fn)clmux_outermost[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
 }
@@ -1727,10 +1856,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, c
 {
 	if (CLMUX_LIKELY((uintptr_t)in_kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(in_kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetKernelSubGroupInfoKHR_fn)clmux_fast_tables[0][CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetKernelSubGroupInfoKHR_fn)clmux_fast_tables[1][CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetKernelSubGroupInfoKHR_fn)clmux_fast_tables[2][CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetKernelSubGroupInfoKHR_fn)clmux_fast_tables[3][CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetKernelSubGroupInfoKHR_fn)binding->fast[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetKernelSubGroupInfoKHR_fn)binding->fast[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetKernelSubGroupInfoKHR_fn)binding->fast[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetKernelSubGroupInfoKHR_fn)binding->fast[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetKernelSubGroupInfoKHR_fn)clmux_outermost[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 }
@@ -1739,10 +1869,11 @@ CLMUX_ENTRY cl_kernel CL_API_CALL clCloneKernel(cl_kernel source_kernel, cl_int*
 {
 	if (CLMUX_LIKELY((uintptr_t)source_kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(source_kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCloneKernel_fn)clmux_fast_tables[0][CLMUX_clCloneKernel])(source_kernel, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCloneKernel_fn)clmux_fast_tables[1][CLMUX_clCloneKernel])(source_kernel, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCloneKernel_fn)clmux_fast_tables[2][CLMUX_clCloneKernel])(source_kernel, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCloneKernel_fn)clmux_fast_tables[3][CLMUX_clCloneKernel])(source_kernel, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCloneKernel_fn)binding->fast[CLMUX_clCloneKernel])(source_kernel, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCloneKernel_fn)binding->fast[CLMUX_clCloneKernel])(source_kernel, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCloneKernel_fn)binding->fast[CLMUX_clCloneKernel])(source_kernel, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCloneKernel_fn)binding->fast[CLMUX_clCloneKernel])(source_kernel, errcode_ret);
 	}
 	return ((clmux_clCloneKernel_fn)clmux_outermost[CLMUX_clCloneKernel])(source_kernel, errcode_ret);
 }
@@ -1751,10 +1882,11 @@ CLMUX_ENTRY cl_program CL_API_CALL clCreateProgramWithIL(cl_context context, con
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateProgramWithIL_fn)clmux_fast_tables[0][CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateProgramWithIL_fn)clmux_fast_tables[1][CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateProgramWithIL_fn)clmux_fast_tables[2][CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateProgramWithIL_fn)clmux_fast_tables[3][CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateProgramWithIL_fn)binding->fast[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateProgramWithIL_fn)binding->fast[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateProgramWithIL_fn)binding->fast[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateProgramWithIL_fn)binding->fast[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
 	}
 	return ((clmux_clCreateProgramWithIL_fn)clmux_outermost[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
 }
@@ -1763,10 +1895,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueSVMMigrateMem(cl_command_queue command_q
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clEnqueueSVMMigrateMem_fn)clmux_fast_tables[0][CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clEnqueueSVMMigrateMem_fn)clmux_fast_tables[1][CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clEnqueueSVMMigrateMem_fn)clmux_fast_tables[2][CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clEnqueueSVMMigrateMem_fn)clmux_fast_tables[3][CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueSVMMigrateMem_fn)binding->fast[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueSVMMigrateMem_fn)binding->fast[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueSVMMigrateMem_fn)binding->fast[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueSVMMigrateMem_fn)binding->fast[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
 	}
 	return ((clmux_clEnqueueSVMMigrateMem_fn)clmux_outermost[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1775,10 +1908,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetDeviceAndHostTimer(cl_device_id device, cl_u
 {
 	if (CLMUX_LIKELY((uintptr_t)device > clmux_fast.floor)) {
 		const void *key = clmux_key(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetDeviceAndHostTimer_fn)clmux_fast_tables[0][CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetDeviceAndHostTimer_fn)clmux_fast_tables[1][CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetDeviceAndHostTimer_fn)clmux_fast_tables[2][CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetDeviceAndHostTimer_fn)clmux_fast_tables[3][CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetDeviceAndHostTimer_fn)binding->fast[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetDeviceAndHostTimer_fn)binding->fast[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetDeviceAndHostTimer_fn)binding->fast[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetDeviceAndHostTimer_fn)binding->fast[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
 	}
 	return ((clmux_clGetDeviceAndHostTimer_fn)clmux_outermost[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
 }
@@ -1787,10 +1921,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetHostTimer(cl_device_id device, cl_ulong* hos
 {
 	if (CLMUX_LIKELY((uintptr_t)device > clmux_fast.floor)) {
 		const void *key = clmux_key(device);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetHostTimer_fn)clmux_fast_tables[0][CLMUX_clGetHostTimer])(device, host_timestamp);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetHostTimer_fn)clmux_fast_tables[1][CLMUX_clGetHostTimer])(device, host_timestamp);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetHostTimer_fn)clmux_fast_tables[2][CLMUX_clGetHostTimer])(device, host_timestamp);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetHostTimer_fn)clmux_fast_tables[3][CLMUX_clGetHostTimer])(device, host_timestamp);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetHostTimer_fn)binding->fast[CLMUX_clGetHostTimer])(device, host_timestamp);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetHostTimer_fn)binding->fast[CLMUX_clGetHostTimer])(device, host_timestamp);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetHostTimer_fn)binding->fast[CLMUX_clGetHostTimer])(device, host_timestamp);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetHostTimer_fn)binding->fast[CLMUX_clGetHostTimer])(device, host_timestamp);
 	}
 	return ((clmux_clGetHostTimer_fn)clmux_outermost[CLMUX_clGetHostTimer])(device, host_timestamp);
 }
@@ -1799,10 +1934,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetKernelSubGroupInfo(cl_kernel kernel, cl_devi
 {
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetKernelSubGroupInfo_fn)clmux_fast_tables[0][CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetKernelSubGroupInfo_fn)clmux_fast_tables[1][CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetKernelSubGroupInfo_fn)clmux_fast_tables[2][CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetKernelSubGroupInfo_fn)clmux_fast_tables[3][CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetKernelSubGroupInfo_fn)binding->fast[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetKernelSubGroupInfo_fn)binding->fast[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetKernelSubGroupInfo_fn)binding->fast[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetKernelSubGroupInfo_fn)binding->fast[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 	}
 	return ((clmux_clGetKernelSubGroupInfo_fn)clmux_outermost[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 }
@@ -1811,10 +1947,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetDefaultDeviceCommandQueue(cl_context context
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clSetDefaultDeviceCommandQueue_fn)clmux_fast_tables[0][CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clSetDefaultDeviceCommandQueue_fn)clmux_fast_tables[1][CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clSetDefaultDeviceCommandQueue_fn)clmux_fast_tables[2][CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clSetDefaultDeviceCommandQueue_fn)clmux_fast_tables[3][CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetDefaultDeviceCommandQueue_fn)binding->fast[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetDefaultDeviceCommandQueue_fn)binding->fast[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetDefaultDeviceCommandQueue_fn)binding->fast[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetDefaultDeviceCommandQueue_fn)binding->fast[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
 	}
 	return ((clmux_clSetDefaultDeviceCommandQueue_fn)clmux_outermost[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
 }
@@ -1823,10 +1960,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetProgramReleaseCallback(cl_program program, c
 {
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clSetProgramReleaseCallback_fn)clmux_fast_tables[0][CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clSetProgramReleaseCallback_fn)clmux_fast_tables[1][CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clSetProgramReleaseCallback_fn)clmux_fast_tables[2][CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clSetProgramReleaseCallback_fn)clmux_fast_tables[3][CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetProgramReleaseCallback_fn)binding->fast[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetProgramReleaseCallback_fn)binding->fast[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetProgramReleaseCallback_fn)binding->fast[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetProgramReleaseCallback_fn)binding->fast[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
 	}
 	return ((clmux_clSetProgramReleaseCallback_fn)clmux_outermost[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
 }
@@ -1835,10 +1973,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetProgramSpecializationConstant(cl_program pro
 {
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clSetProgramSpecializationConstant_fn)clmux_fast_tables[0][CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clSetProgramSpecializationConstant_fn)clmux_fast_tables[1][CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clSetProgramSpecializationConstant_fn)clmux_fast_tables[2][CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clSetProgramSpecializationConstant_fn)clmux_fast_tables[3][CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetProgramSpecializationConstant_fn)binding->fast[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetProgramSpecializationConstant_fn)binding->fast[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetProgramSpecializationConstant_fn)binding->fast[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetProgramSpecializationConstant_fn)binding->fast[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
 	}
 	return ((clmux_clSetProgramSpecializationConstant_fn)clmux_outermost[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
 }
@@ -1847,10 +1986,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateBufferWithProperties(cl_context context, 
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateBufferWithProperties_fn)clmux_fast_tables[0][CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateBufferWithProperties_fn)clmux_fast_tables[1][CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateBufferWithProperties_fn)clmux_fast_tables[2][CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateBufferWithProperties_fn)clmux_fast_tables[3][CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateBufferWithProperties_fn)binding->fast[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateBufferWithProperties_fn)binding->fast[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateBufferWithProperties_fn)binding->fast[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateBufferWithProperties_fn)binding->fast[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
 	}
 	return ((clmux_clCreateBufferWithProperties_fn)clmux_outermost[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
 }
@@ -1859,10 +1999,11 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateImageWithProperties(cl_context context, c
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clCreateImageWithProperties_fn)clmux_fast_tables[0][CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clCreateImageWithProperties_fn)clmux_fast_tables[1][CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clCreateImageWithProperties_fn)clmux_fast_tables[2][CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clCreateImageWithProperties_fn)clmux_fast_tables[3][CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateImageWithProperties_fn)binding->fast[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateImageWithProperties_fn)binding->fast[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateImageWithProperties_fn)binding->fast[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateImageWithProperties_fn)binding->fast[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 	}
 	return ((clmux_clCreateImageWithProperties_fn)clmux_outermost[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
@@ -1871,10 +2012,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetContextDestructorCallback(cl_context context
 {
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clSetContextDestructorCallback_fn)clmux_fast_tables[0][CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clSetContextDestructorCallback_fn)clmux_fast_tables[1][CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clSetContextDestructorCallback_fn)clmux_fast_tables[2][CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clSetContextDestructorCallback_fn)clmux_fast_tables[3][CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetContextDestructorCallback_fn)binding->fast[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetContextDestructorCallback_fn)binding->fast[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetContextDestructorCallback_fn)binding->fast[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetContextDestructorCallback_fn)binding->fast[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
 	}
 	return ((clmux_clSetContextDestructorCallback_fn)clmux_outermost[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
 }
@@ -1883,10 +2025,11 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetKernelSuggestedLocalWorkSize(cl_command_queu
 {
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[0])) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)clmux_fast_tables[0][CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[1])) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)clmux_fast_tables[1][CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[2])) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)clmux_fast_tables[2][CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
-		if (CLMUX_LIKELY(key == clmux_fast.keys[3])) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)clmux_fast_tables[3][CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
+		const clmux_binding *binding;
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)binding->fast[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)binding->fast[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)binding->fast[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)binding->fast[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
 	}
 	return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)clmux_outermost[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
 }

@@ -13,7 +13,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetPlatformInfo(cl_platform_id
 
 static cl_int CL_API_CALL clmux_route_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && param_name < 0x0905 && clmux_key(platform) == clmux_fast.keys[0])) return ((clmux_clGetPlatformInfo_fn)clmux_fast_tables[0][CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && param_name < 0x0905 && clmux_key(platform) == first->key)) return ((clmux_clGetPlatformInfo_fn)first->fast[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetPlatformInfo_fn)resolving_clGetPlatformInfo)(platform, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -27,7 +28,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceIDs(cl_platform_id pl
 
 static cl_int CL_API_CALL clmux_route_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == clmux_fast.keys[0])) return ((clmux_clGetDeviceIDs_fn)clmux_fast_tables[0][CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDs_fn)first->fast[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDs_fn)resolving_clGetDeviceIDs)(platform, device_type, num_entries, devices, num_devices);
 }
 
@@ -40,7 +42,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceInfo(cl_device_id dev
 
 static cl_int CL_API_CALL clmux_route_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && param_name < 0x1032 && clmux_key(device) == clmux_fast.keys[0])) return ((clmux_clGetDeviceInfo_fn)clmux_fast_tables[0][CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && param_name < 0x1032 && clmux_key(device) == first->key)) return ((clmux_clGetDeviceInfo_fn)first->fast[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetDeviceInfo_fn)resolving_clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -69,7 +72,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainContext(cl_context conte
 
 static cl_int CL_API_CALL clmux_route_clRetainContext(cl_context context)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clRetainContext_fn)clmux_fast_tables[0][CLMUX_clRetainContext])(context);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clRetainContext_fn)first->fast[CLMUX_clRetainContext])(context);
 	return ((clmux_clRetainContext_fn)resolving_clRetainContext)(context);
 }
 
@@ -82,7 +86,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseContext(cl_context cont
 
 static cl_int CL_API_CALL clmux_route_clReleaseContext(cl_context context)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clReleaseContext_fn)clmux_fast_tables[0][CLMUX_clReleaseContext])(context);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clReleaseContext_fn)first->fast[CLMUX_clReleaseContext])(context);
 	return ((clmux_clReleaseContext_fn)resolving_clReleaseContext)(context);
 }
 
@@ -95,7 +100,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetContextInfo(cl_context cont
 
 static cl_int CL_API_CALL clmux_route_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clGetContextInfo_fn)clmux_fast_tables[0][CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clGetContextInfo_fn)first->fast[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetContextInfo_fn)resolving_clGetContextInfo)(context, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -108,7 +114,8 @@ CLMUX_APART static cl_command_queue CL_API_CALL resolving_clCreateCommandQueue(c
 
 static cl_command_queue CL_API_CALL clmux_route_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateCommandQueue_fn)clmux_fast_tables[0][CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateCommandQueue_fn)first->fast[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
 	return ((clmux_clCreateCommandQueue_fn)resolving_clCreateCommandQueue)(context, device, properties, errcode_ret);
 }
 
@@ -121,7 +128,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainCommandQueue(cl_command_
 
 static cl_int CL_API_CALL clmux_route_clRetainCommandQueue(cl_command_queue command_queue)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clRetainCommandQueue_fn)clmux_fast_tables[0][CLMUX_clRetainCommandQueue])(command_queue);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clRetainCommandQueue_fn)first->fast[CLMUX_clRetainCommandQueue])(command_queue);
 	return ((clmux_clRetainCommandQueue_fn)resolving_clRetainCommandQueue)(command_queue);
 }
 
@@ -134,7 +142,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseCommandQueue(cl_command
 
 static cl_int CL_API_CALL clmux_route_clReleaseCommandQueue(cl_command_queue command_queue)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clReleaseCommandQueue_fn)clmux_fast_tables[0][CLMUX_clReleaseCommandQueue])(command_queue);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clReleaseCommandQueue_fn)first->fast[CLMUX_clReleaseCommandQueue])(command_queue);
 	return ((clmux_clReleaseCommandQueue_fn)resolving_clReleaseCommandQueue)(command_queue);
 }
 
@@ -147,7 +156,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetCommandQueueInfo(cl_command
 
 static cl_int CL_API_CALL clmux_route_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clGetCommandQueueInfo_fn)clmux_fast_tables[0][CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clGetCommandQueueInfo_fn)first->fast[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetCommandQueueInfo_fn)resolving_clGetCommandQueueInfo)(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -160,7 +170,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetCommandQueueProperty(cl_com
 
 static cl_int CL_API_CALL clmux_route_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clSetCommandQueueProperty_fn)clmux_fast_tables[0][CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clSetCommandQueueProperty_fn)first->fast[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
 	return ((clmux_clSetCommandQueueProperty_fn)resolving_clSetCommandQueueProperty)(command_queue, properties, enable, old_properties);
 }
 
@@ -173,7 +184,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateBuffer(cl_context contex
 
 static cl_mem CL_API_CALL clmux_route_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateBuffer_fn)clmux_fast_tables[0][CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateBuffer_fn)first->fast[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
 	return ((clmux_clCreateBuffer_fn)resolving_clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
 }
 
@@ -186,7 +198,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateImage2D(cl_context conte
 
 static cl_mem CL_API_CALL clmux_route_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateImage2D_fn)clmux_fast_tables[0][CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateImage2D_fn)first->fast[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 	return ((clmux_clCreateImage2D_fn)resolving_clCreateImage2D)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 }
 
@@ -199,7 +212,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateImage3D(cl_context conte
 
 static cl_mem CL_API_CALL clmux_route_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateImage3D_fn)clmux_fast_tables[0][CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateImage3D_fn)first->fast[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 	return ((clmux_clCreateImage3D_fn)resolving_clCreateImage3D)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 }
 
@@ -212,7 +226,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainMemObject(cl_mem memobj)
 
 static cl_int CL_API_CALL clmux_route_clRetainMemObject(cl_mem memobj)
 {
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == clmux_fast.keys[0])) return ((clmux_clRetainMemObject_fn)clmux_fast_tables[0][CLMUX_clRetainMemObject])(memobj);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clRetainMemObject_fn)first->fast[CLMUX_clRetainMemObject])(memobj);
 	return ((clmux_clRetainMemObject_fn)resolving_clRetainMemObject)(memobj);
 }
 
@@ -225,7 +240,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseMemObject(cl_mem memobj
 
 static cl_int CL_API_CALL clmux_route_clReleaseMemObject(cl_mem memobj)
 {
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == clmux_fast.keys[0])) return ((clmux_clReleaseMemObject_fn)clmux_fast_tables[0][CLMUX_clReleaseMemObject])(memobj);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clReleaseMemObject_fn)first->fast[CLMUX_clReleaseMemObject])(memobj);
 	return ((clmux_clReleaseMemObject_fn)resolving_clReleaseMemObject)(memobj);
 }
 
@@ -238,7 +254,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetSupportedImageFormats(cl_co
 
 static cl_int CL_API_CALL clmux_route_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clGetSupportedImageFormats_fn)clmux_fast_tables[0][CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clGetSupportedImageFormats_fn)first->fast[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
 	return ((clmux_clGetSupportedImageFormats_fn)resolving_clGetSupportedImageFormats)(context, flags, image_type, num_entries, image_formats, num_image_formats);
 }
 
@@ -251,7 +268,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetMemObjectInfo(cl_mem memobj
 
 static cl_int CL_API_CALL clmux_route_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == clmux_fast.keys[0])) return ((clmux_clGetMemObjectInfo_fn)clmux_fast_tables[0][CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clGetMemObjectInfo_fn)first->fast[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetMemObjectInfo_fn)resolving_clGetMemObjectInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -264,7 +282,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetImageInfo(cl_mem image, cl_
 
 static cl_int CL_API_CALL clmux_route_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)image > CLMUX_HIGHEST_NULL && clmux_key(image) == clmux_fast.keys[0])) return ((clmux_clGetImageInfo_fn)clmux_fast_tables[0][CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)image > CLMUX_HIGHEST_NULL && clmux_key(image) == first->key)) return ((clmux_clGetImageInfo_fn)first->fast[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetImageInfo_fn)resolving_clGetImageInfo)(image, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -277,7 +296,8 @@ CLMUX_APART static cl_sampler CL_API_CALL resolving_clCreateSampler(cl_context c
 
 static cl_sampler CL_API_CALL clmux_route_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateSampler_fn)clmux_fast_tables[0][CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateSampler_fn)first->fast[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 	return ((clmux_clCreateSampler_fn)resolving_clCreateSampler)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 }
 
@@ -290,7 +310,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainSampler(cl_sampler sampl
 
 static cl_int CL_API_CALL clmux_route_clRetainSampler(cl_sampler sampler)
 {
-	if (CLMUX_LIKELY((uintptr_t)sampler > CLMUX_HIGHEST_NULL && clmux_key(sampler) == clmux_fast.keys[0])) return ((clmux_clRetainSampler_fn)clmux_fast_tables[0][CLMUX_clRetainSampler])(sampler);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)sampler > CLMUX_HIGHEST_NULL && clmux_key(sampler) == first->key)) return ((clmux_clRetainSampler_fn)first->fast[CLMUX_clRetainSampler])(sampler);
 	return ((clmux_clRetainSampler_fn)resolving_clRetainSampler)(sampler);
 }
 
@@ -303,7 +324,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseSampler(cl_sampler samp
 
 static cl_int CL_API_CALL clmux_route_clReleaseSampler(cl_sampler sampler)
 {
-	if (CLMUX_LIKELY((uintptr_t)sampler > CLMUX_HIGHEST_NULL && clmux_key(sampler) == clmux_fast.keys[0])) return ((clmux_clReleaseSampler_fn)clmux_fast_tables[0][CLMUX_clReleaseSampler])(sampler);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)sampler > CLMUX_HIGHEST_NULL && clmux_key(sampler) == first->key)) return ((clmux_clReleaseSampler_fn)first->fast[CLMUX_clReleaseSampler])(sampler);
 	return ((clmux_clReleaseSampler_fn)resolving_clReleaseSampler)(sampler);
 }
 
@@ -316,7 +338,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetSamplerInfo(cl_sampler samp
 
 static cl_int CL_API_CALL clmux_route_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)sampler > CLMUX_HIGHEST_NULL && clmux_key(sampler) == clmux_fast.keys[0])) return ((clmux_clGetSamplerInfo_fn)clmux_fast_tables[0][CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)sampler > CLMUX_HIGHEST_NULL && clmux_key(sampler) == first->key)) return ((clmux_clGetSamplerInfo_fn)first->fast[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetSamplerInfo_fn)resolving_clGetSamplerInfo)(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -329,7 +352,8 @@ CLMUX_APART static cl_program CL_API_CALL resolving_clCreateProgramWithSource(cl
 
 static cl_program CL_API_CALL clmux_route_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateProgramWithSource_fn)clmux_fast_tables[0][CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithSource_fn)first->fast[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
 	return ((clmux_clCreateProgramWithSource_fn)resolving_clCreateProgramWithSource)(context, count, strings, lengths, errcode_ret);
 }
 
@@ -342,7 +366,8 @@ CLMUX_APART static cl_program CL_API_CALL resolving_clCreateProgramWithBinary(cl
 
 static cl_program CL_API_CALL clmux_route_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateProgramWithBinary_fn)clmux_fast_tables[0][CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithBinary_fn)first->fast[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
 	return ((clmux_clCreateProgramWithBinary_fn)resolving_clCreateProgramWithBinary)(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
 }
 
@@ -355,7 +380,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainProgram(cl_program progr
 
 static cl_int CL_API_CALL clmux_route_clRetainProgram(cl_program program)
 {
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == clmux_fast.keys[0])) return ((clmux_clRetainProgram_fn)clmux_fast_tables[0][CLMUX_clRetainProgram])(program);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clRetainProgram_fn)first->fast[CLMUX_clRetainProgram])(program);
 	return ((clmux_clRetainProgram_fn)resolving_clRetainProgram)(program);
 }
 
@@ -368,7 +394,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseProgram(cl_program prog
 
 static cl_int CL_API_CALL clmux_route_clReleaseProgram(cl_program program)
 {
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == clmux_fast.keys[0])) return ((clmux_clReleaseProgram_fn)clmux_fast_tables[0][CLMUX_clReleaseProgram])(program);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clReleaseProgram_fn)first->fast[CLMUX_clReleaseProgram])(program);
 	return ((clmux_clReleaseProgram_fn)resolving_clReleaseProgram)(program);
 }
 
@@ -381,7 +408,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clBuildProgram(cl_program progra
 
 static cl_int CL_API_CALL clmux_route_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
 {
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == clmux_fast.keys[0])) return ((clmux_clBuildProgram_fn)clmux_fast_tables[0][CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clBuildProgram_fn)first->fast[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
 	return ((clmux_clBuildProgram_fn)resolving_clBuildProgram)(program, num_devices, device_list, options, pfn_notify, user_data);
 }
 
@@ -394,7 +422,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetProgramInfo(cl_program prog
 
 static cl_int CL_API_CALL clmux_route_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == clmux_fast.keys[0])) return ((clmux_clGetProgramInfo_fn)clmux_fast_tables[0][CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clGetProgramInfo_fn)first->fast[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetProgramInfo_fn)resolving_clGetProgramInfo)(program, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -407,7 +436,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetProgramBuildInfo(cl_program
 
 static cl_int CL_API_CALL clmux_route_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == clmux_fast.keys[0])) return ((clmux_clGetProgramBuildInfo_fn)clmux_fast_tables[0][CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clGetProgramBuildInfo_fn)first->fast[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetProgramBuildInfo_fn)resolving_clGetProgramBuildInfo)(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -420,7 +450,8 @@ CLMUX_APART static cl_kernel CL_API_CALL resolving_clCreateKernel(cl_program pro
 
 static cl_kernel CL_API_CALL clmux_route_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == clmux_fast.keys[0])) return ((clmux_clCreateKernel_fn)clmux_fast_tables[0][CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clCreateKernel_fn)first->fast[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
 	return ((clmux_clCreateKernel_fn)resolving_clCreateKernel)(program, kernel_name, errcode_ret);
 }
 
@@ -433,7 +464,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clCreateKernelsInProgram(cl_prog
 
 static cl_int CL_API_CALL clmux_route_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == clmux_fast.keys[0])) return ((clmux_clCreateKernelsInProgram_fn)clmux_fast_tables[0][CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clCreateKernelsInProgram_fn)first->fast[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
 	return ((clmux_clCreateKernelsInProgram_fn)resolving_clCreateKernelsInProgram)(program, num_kernels, kernels, num_kernels_ret);
 }
 
@@ -446,7 +478,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainKernel(cl_kernel kernel)
 
 static cl_int CL_API_CALL clmux_route_clRetainKernel(cl_kernel kernel)
 {
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == clmux_fast.keys[0])) return ((clmux_clRetainKernel_fn)clmux_fast_tables[0][CLMUX_clRetainKernel])(kernel);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clRetainKernel_fn)first->fast[CLMUX_clRetainKernel])(kernel);
 	return ((clmux_clRetainKernel_fn)resolving_clRetainKernel)(kernel);
 }
 
@@ -459,7 +492,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseKernel(cl_kernel kernel
 
 static cl_int CL_API_CALL clmux_route_clReleaseKernel(cl_kernel kernel)
 {
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == clmux_fast.keys[0])) return ((clmux_clReleaseKernel_fn)clmux_fast_tables[0][CLMUX_clReleaseKernel])(kernel);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clReleaseKernel_fn)first->fast[CLMUX_clReleaseKernel])(kernel);
 	return ((clmux_clReleaseKernel_fn)resolving_clReleaseKernel)(kernel);
 }
 
@@ -472,7 +506,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetKernelArg(cl_kernel kernel,
 
 static cl_int CL_API_CALL clmux_route_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
 {
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == clmux_fast.keys[0])) return ((clmux_clSetKernelArg_fn)clmux_fast_tables[0][CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clSetKernelArg_fn)first->fast[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
 	return ((clmux_clSetKernelArg_fn)resolving_clSetKernelArg)(kernel, arg_index, arg_size, arg_value);
 }
 
@@ -485,7 +520,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelInfo(cl_kernel kernel
 
 static cl_int CL_API_CALL clmux_route_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == clmux_fast.keys[0])) return ((clmux_clGetKernelInfo_fn)clmux_fast_tables[0][CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelInfo_fn)first->fast[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetKernelInfo_fn)resolving_clGetKernelInfo)(kernel, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -498,7 +534,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelWorkGroupInfo(cl_kern
 
 static cl_int CL_API_CALL clmux_route_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == clmux_fast.keys[0])) return ((clmux_clGetKernelWorkGroupInfo_fn)clmux_fast_tables[0][CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelWorkGroupInfo_fn)first->fast[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetKernelWorkGroupInfo_fn)resolving_clGetKernelWorkGroupInfo)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -512,7 +549,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clWaitForEvents(cl_uint num_even
 
 static cl_int CL_API_CALL clmux_route_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
 {
-	if (CLMUX_LIKELY(num_events && event_list && (uintptr_t)event_list[0] > CLMUX_HIGHEST_NULL && clmux_key(event_list[0]) == clmux_fast.keys[0])) return ((clmux_clWaitForEvents_fn)clmux_fast_tables[0][CLMUX_clWaitForEvents])(num_events, event_list);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY(num_events && event_list && (uintptr_t)event_list[0] > CLMUX_HIGHEST_NULL && clmux_key(event_list[0]) == first->key)) return ((clmux_clWaitForEvents_fn)first->fast[CLMUX_clWaitForEvents])(num_events, event_list);
 	return ((clmux_clWaitForEvents_fn)resolving_clWaitForEvents)(num_events, event_list);
 }
 
@@ -525,7 +563,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetEventInfo(cl_event event, c
 
 static cl_int CL_API_CALL clmux_route_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == clmux_fast.keys[0])) return ((clmux_clGetEventInfo_fn)clmux_fast_tables[0][CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clGetEventInfo_fn)first->fast[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetEventInfo_fn)resolving_clGetEventInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -538,7 +577,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainEvent(cl_event event)
 
 static cl_int CL_API_CALL clmux_route_clRetainEvent(cl_event event)
 {
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == clmux_fast.keys[0])) return ((clmux_clRetainEvent_fn)clmux_fast_tables[0][CLMUX_clRetainEvent])(event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clRetainEvent_fn)first->fast[CLMUX_clRetainEvent])(event);
 	return ((clmux_clRetainEvent_fn)resolving_clRetainEvent)(event);
 }
 
@@ -551,7 +591,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseEvent(cl_event event)
 
 static cl_int CL_API_CALL clmux_route_clReleaseEvent(cl_event event)
 {
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == clmux_fast.keys[0])) return ((clmux_clReleaseEvent_fn)clmux_fast_tables[0][CLMUX_clReleaseEvent])(event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clReleaseEvent_fn)first->fast[CLMUX_clReleaseEvent])(event);
 	return ((clmux_clReleaseEvent_fn)resolving_clReleaseEvent)(event);
 }
 
@@ -564,7 +605,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetEventProfilingInfo(cl_event
 
 static cl_int CL_API_CALL clmux_route_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == clmux_fast.keys[0])) return ((clmux_clGetEventProfilingInfo_fn)clmux_fast_tables[0][CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clGetEventProfilingInfo_fn)first->fast[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetEventProfilingInfo_fn)resolving_clGetEventProfilingInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -577,7 +619,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clFlush(cl_command_queue command
 
 static cl_int CL_API_CALL clmux_route_clFlush(cl_command_queue command_queue)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clFlush_fn)clmux_fast_tables[0][CLMUX_clFlush])(command_queue);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clFlush_fn)first->fast[CLMUX_clFlush])(command_queue);
 	return ((clmux_clFlush_fn)resolving_clFlush)(command_queue);
 }
 
@@ -590,7 +633,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clFinish(cl_command_queue comman
 
 static cl_int CL_API_CALL clmux_route_clFinish(cl_command_queue command_queue)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clFinish_fn)clmux_fast_tables[0][CLMUX_clFinish])(command_queue);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clFinish_fn)first->fast[CLMUX_clFinish])(command_queue);
 	return ((clmux_clFinish_fn)resolving_clFinish)(command_queue);
 }
 
@@ -603,7 +647,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReadBuffer(cl_command_q
 
 static cl_int CL_API_CALL clmux_route_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueReadBuffer_fn)clmux_fast_tables[0][CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReadBuffer_fn)first->fast[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReadBuffer_fn)resolving_clEnqueueReadBuffer)(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -616,7 +661,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueWriteBuffer(cl_command_
 
 static cl_int CL_API_CALL clmux_route_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueWriteBuffer_fn)clmux_fast_tables[0][CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWriteBuffer_fn)first->fast[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueWriteBuffer_fn)resolving_clEnqueueWriteBuffer)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -629,7 +675,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueCopyBuffer(cl_command_q
 
 static cl_int CL_API_CALL clmux_route_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueCopyBuffer_fn)clmux_fast_tables[0][CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyBuffer_fn)first->fast[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueCopyBuffer_fn)resolving_clEnqueueCopyBuffer)(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -642,7 +689,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReadImage(cl_command_qu
 
 static cl_int CL_API_CALL clmux_route_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueReadImage_fn)clmux_fast_tables[0][CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReadImage_fn)first->fast[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReadImage_fn)resolving_clEnqueueReadImage)(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -655,7 +703,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueWriteImage(cl_command_q
 
 static cl_int CL_API_CALL clmux_route_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueWriteImage_fn)clmux_fast_tables[0][CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWriteImage_fn)first->fast[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueWriteImage_fn)resolving_clEnqueueWriteImage)(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -668,7 +717,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueCopyImage(cl_command_qu
 
 static cl_int CL_API_CALL clmux_route_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueCopyImage_fn)clmux_fast_tables[0][CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyImage_fn)first->fast[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueCopyImage_fn)resolving_clEnqueueCopyImage)(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -681,7 +731,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueCopyImageToBuffer(cl_co
 
 static cl_int CL_API_CALL clmux_route_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueCopyImageToBuffer_fn)clmux_fast_tables[0][CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyImageToBuffer_fn)first->fast[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueCopyImageToBuffer_fn)resolving_clEnqueueCopyImageToBuffer)(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -694,7 +745,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueCopyBufferToImage(cl_co
 
 static cl_int CL_API_CALL clmux_route_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueCopyBufferToImage_fn)clmux_fast_tables[0][CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyBufferToImage_fn)first->fast[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueCopyBufferToImage_fn)resolving_clEnqueueCopyBufferToImage)(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -707,7 +759,8 @@ CLMUX_APART static void* CL_API_CALL resolving_clEnqueueMapBuffer(cl_command_que
 
 static void* CL_API_CALL clmux_route_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueMapBuffer_fn)clmux_fast_tables[0][CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMapBuffer_fn)first->fast[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 	return ((clmux_clEnqueueMapBuffer_fn)resolving_clEnqueueMapBuffer)(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 }
 
@@ -720,7 +773,8 @@ CLMUX_APART static void* CL_API_CALL resolving_clEnqueueMapImage(cl_command_queu
 
 static void* CL_API_CALL clmux_route_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueMapImage_fn)clmux_fast_tables[0][CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMapImage_fn)first->fast[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 	return ((clmux_clEnqueueMapImage_fn)resolving_clEnqueueMapImage)(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 }
 
@@ -733,7 +787,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueUnmapMemObject(cl_comma
 
 static cl_int CL_API_CALL clmux_route_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueUnmapMemObject_fn)clmux_fast_tables[0][CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueUnmapMemObject_fn)first->fast[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueUnmapMemObject_fn)resolving_clEnqueueUnmapMemObject)(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -746,7 +801,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueNDRangeKernel(cl_comman
 
 static cl_int CL_API_CALL clmux_route_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueNDRangeKernel_fn)clmux_fast_tables[0][CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueNDRangeKernel_fn)first->fast[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueNDRangeKernel_fn)resolving_clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -759,7 +815,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueTask(cl_command_queue c
 
 static cl_int CL_API_CALL clmux_route_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueTask_fn)clmux_fast_tables[0][CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueTask_fn)first->fast[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueTask_fn)resolving_clEnqueueTask)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -772,7 +829,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueNativeKernel(cl_command
 
 static cl_int CL_API_CALL clmux_route_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueNativeKernel_fn)clmux_fast_tables[0][CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueNativeKernel_fn)first->fast[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueNativeKernel_fn)resolving_clEnqueueNativeKernel)(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -785,7 +843,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueMarker(cl_command_queue
 
 static cl_int CL_API_CALL clmux_route_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueMarker_fn)clmux_fast_tables[0][CLMUX_clEnqueueMarker])(command_queue, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMarker_fn)first->fast[CLMUX_clEnqueueMarker])(command_queue, event);
 	return ((clmux_clEnqueueMarker_fn)resolving_clEnqueueMarker)(command_queue, event);
 }
 
@@ -798,7 +857,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueWaitForEvents(cl_comman
 
 static cl_int CL_API_CALL clmux_route_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueWaitForEvents_fn)clmux_fast_tables[0][CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWaitForEvents_fn)first->fast[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
 	return ((clmux_clEnqueueWaitForEvents_fn)resolving_clEnqueueWaitForEvents)(command_queue, num_events, event_list);
 }
 
@@ -811,7 +871,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueBarrier(cl_command_queu
 
 static cl_int CL_API_CALL clmux_route_clEnqueueBarrier(cl_command_queue command_queue)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueBarrier_fn)clmux_fast_tables[0][CLMUX_clEnqueueBarrier])(command_queue);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueBarrier_fn)first->fast[CLMUX_clEnqueueBarrier])(command_queue);
 	return ((clmux_clEnqueueBarrier_fn)resolving_clEnqueueBarrier)(command_queue);
 }
 
@@ -824,7 +885,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromGLBuffer(cl_context 
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateFromGLBuffer_fn)clmux_fast_tables[0][CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLBuffer_fn)first->fast[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
 	return ((clmux_clCreateFromGLBuffer_fn)resolving_clCreateFromGLBuffer)(context, flags, bufobj, errcode_ret);
 }
 
@@ -837,7 +899,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromGLTexture2D(cl_conte
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateFromGLTexture2D_fn)clmux_fast_tables[0][CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLTexture2D_fn)first->fast[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
 	return ((clmux_clCreateFromGLTexture2D_fn)resolving_clCreateFromGLTexture2D)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
@@ -850,7 +913,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromGLTexture3D(cl_conte
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateFromGLTexture3D_fn)clmux_fast_tables[0][CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLTexture3D_fn)first->fast[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
 	return ((clmux_clCreateFromGLTexture3D_fn)resolving_clCreateFromGLTexture3D)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
@@ -863,7 +927,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromGLRenderbuffer(cl_co
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateFromGLRenderbuffer_fn)clmux_fast_tables[0][CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLRenderbuffer_fn)first->fast[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
 	return ((clmux_clCreateFromGLRenderbuffer_fn)resolving_clCreateFromGLRenderbuffer)(context, flags, renderbuffer, errcode_ret);
 }
 
@@ -876,7 +941,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetGLObjectInfo(cl_mem memobj,
 
 static cl_int CL_API_CALL clmux_route_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
 {
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == clmux_fast.keys[0])) return ((clmux_clGetGLObjectInfo_fn)clmux_fast_tables[0][CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clGetGLObjectInfo_fn)first->fast[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
 	return ((clmux_clGetGLObjectInfo_fn)resolving_clGetGLObjectInfo)(memobj, gl_object_type, gl_object_name);
 }
 
@@ -889,7 +955,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetGLTextureInfo(cl_mem memobj
 
 static cl_int CL_API_CALL clmux_route_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == clmux_fast.keys[0])) return ((clmux_clGetGLTextureInfo_fn)clmux_fast_tables[0][CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clGetGLTextureInfo_fn)first->fast[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetGLTextureInfo_fn)resolving_clGetGLTextureInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -902,7 +969,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueAcquireGLObjects(cl_com
 
 static cl_int CL_API_CALL clmux_route_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueAcquireGLObjects_fn)clmux_fast_tables[0][CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireGLObjects_fn)first->fast[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueAcquireGLObjects_fn)resolving_clEnqueueAcquireGLObjects)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -915,7 +983,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReleaseGLObjects(cl_com
 
 static cl_int CL_API_CALL clmux_route_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueReleaseGLObjects_fn)clmux_fast_tables[0][CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseGLObjects_fn)first->fast[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReleaseGLObjects_fn)resolving_clEnqueueReleaseGLObjects)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -936,7 +1005,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceIDsFromD3D10KHR(cl_pl
 
 static cl_int CL_API_CALL clmux_route_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == clmux_fast.keys[0])) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)clmux_fast_tables[0][CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)first->fast[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)resolving_clGetDeviceIDsFromD3D10KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 }
 
@@ -949,7 +1019,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D10BufferKHR(cl_co
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateFromD3D10BufferKHR_fn)clmux_fast_tables[0][CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D10BufferKHR_fn)first->fast[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
 	return ((clmux_clCreateFromD3D10BufferKHR_fn)resolving_clCreateFromD3D10BufferKHR)(context, flags, resource, errcode_ret);
 }
 
@@ -962,7 +1033,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D10Texture2DKHR(cl
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)clmux_fast_tables[0][CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)first->fast[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
 	return ((clmux_clCreateFromD3D10Texture2DKHR_fn)resolving_clCreateFromD3D10Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
@@ -975,7 +1047,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D10Texture3DKHR(cl
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)clmux_fast_tables[0][CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)first->fast[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
 	return ((clmux_clCreateFromD3D10Texture3DKHR_fn)resolving_clCreateFromD3D10Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
@@ -988,7 +1061,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueAcquireD3D10ObjectsKHR(
 
 static cl_int CL_API_CALL clmux_route_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)clmux_fast_tables[0][CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)first->fast[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)resolving_clEnqueueAcquireD3D10ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1001,7 +1075,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReleaseD3D10ObjectsKHR(
 
 static cl_int CL_API_CALL clmux_route_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)clmux_fast_tables[0][CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)first->fast[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)resolving_clEnqueueReleaseD3D10ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1014,7 +1089,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetEventCallback(cl_event even
 
 static cl_int CL_API_CALL clmux_route_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
 {
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == clmux_fast.keys[0])) return ((clmux_clSetEventCallback_fn)clmux_fast_tables[0][CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clSetEventCallback_fn)first->fast[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
 	return ((clmux_clSetEventCallback_fn)resolving_clSetEventCallback)(event, command_exec_callback_type, pfn_notify, user_data);
 }
 
@@ -1027,7 +1103,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateSubBuffer(cl_mem buffer,
 
 static cl_mem CL_API_CALL clmux_route_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)buffer > CLMUX_HIGHEST_NULL && clmux_key(buffer) == clmux_fast.keys[0])) return ((clmux_clCreateSubBuffer_fn)clmux_fast_tables[0][CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)buffer > CLMUX_HIGHEST_NULL && clmux_key(buffer) == first->key)) return ((clmux_clCreateSubBuffer_fn)first->fast[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 	return ((clmux_clCreateSubBuffer_fn)resolving_clCreateSubBuffer)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 }
 
@@ -1040,7 +1117,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetMemObjectDestructorCallback
 
 static cl_int CL_API_CALL clmux_route_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
 {
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == clmux_fast.keys[0])) return ((clmux_clSetMemObjectDestructorCallback_fn)clmux_fast_tables[0][CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clSetMemObjectDestructorCallback_fn)first->fast[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
 	return ((clmux_clSetMemObjectDestructorCallback_fn)resolving_clSetMemObjectDestructorCallback)(memobj, pfn_notify, user_data);
 }
 
@@ -1053,7 +1131,8 @@ CLMUX_APART static cl_event CL_API_CALL resolving_clCreateUserEvent(cl_context c
 
 static cl_event CL_API_CALL clmux_route_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateUserEvent_fn)clmux_fast_tables[0][CLMUX_clCreateUserEvent])(context, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateUserEvent_fn)first->fast[CLMUX_clCreateUserEvent])(context, errcode_ret);
 	return ((clmux_clCreateUserEvent_fn)resolving_clCreateUserEvent)(context, errcode_ret);
 }
 
@@ -1066,7 +1145,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetUserEventStatus(cl_event ev
 
 static cl_int CL_API_CALL clmux_route_clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == clmux_fast.keys[0])) return ((clmux_clSetUserEventStatus_fn)clmux_fast_tables[0][CLMUX_clSetUserEventStatus])(event, execution_status);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clSetUserEventStatus_fn)first->fast[CLMUX_clSetUserEventStatus])(event, execution_status);
 	return ((clmux_clSetUserEventStatus_fn)resolving_clSetUserEventStatus)(event, execution_status);
 }
 
@@ -1079,7 +1159,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReadBufferRect(cl_comma
 
 static cl_int CL_API_CALL clmux_route_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueReadBufferRect_fn)clmux_fast_tables[0][CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReadBufferRect_fn)first->fast[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReadBufferRect_fn)resolving_clEnqueueReadBufferRect)(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1092,7 +1173,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueWriteBufferRect(cl_comm
 
 static cl_int CL_API_CALL clmux_route_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueWriteBufferRect_fn)clmux_fast_tables[0][CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWriteBufferRect_fn)first->fast[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueWriteBufferRect_fn)resolving_clEnqueueWriteBufferRect)(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1105,7 +1187,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueCopyBufferRect(cl_comma
 
 static cl_int CL_API_CALL clmux_route_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueCopyBufferRect_fn)clmux_fast_tables[0][CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyBufferRect_fn)first->fast[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueCopyBufferRect_fn)resolving_clEnqueueCopyBufferRect)(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1118,7 +1201,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clCreateSubDevicesEXT(cl_device_
 
 static cl_int CL_API_CALL clmux_route_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
 {
-	if (CLMUX_LIKELY((uintptr_t)in_device > CLMUX_HIGHEST_NULL && clmux_key(in_device) == clmux_fast.keys[0])) return ((clmux_clCreateSubDevicesEXT_fn)clmux_fast_tables[0][CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)in_device > CLMUX_HIGHEST_NULL && clmux_key(in_device) == first->key)) return ((clmux_clCreateSubDevicesEXT_fn)first->fast[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
 	return ((clmux_clCreateSubDevicesEXT_fn)resolving_clCreateSubDevicesEXT)(in_device, properties, num_entries, out_devices, num_devices);
 }
 
@@ -1131,7 +1215,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainDeviceEXT(cl_device_id d
 
 static cl_int CL_API_CALL clmux_route_clRetainDeviceEXT(cl_device_id device)
 {
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == clmux_fast.keys[0])) return ((clmux_clRetainDeviceEXT_fn)clmux_fast_tables[0][CLMUX_clRetainDeviceEXT])(device);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clRetainDeviceEXT_fn)first->fast[CLMUX_clRetainDeviceEXT])(device);
 	return ((clmux_clRetainDeviceEXT_fn)resolving_clRetainDeviceEXT)(device);
 }
 
@@ -1144,7 +1229,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseDeviceEXT(cl_device_id 
 
 static cl_int CL_API_CALL clmux_route_clReleaseDeviceEXT(cl_device_id device)
 {
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == clmux_fast.keys[0])) return ((clmux_clReleaseDeviceEXT_fn)clmux_fast_tables[0][CLMUX_clReleaseDeviceEXT])(device);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clReleaseDeviceEXT_fn)first->fast[CLMUX_clReleaseDeviceEXT])(device);
 	return ((clmux_clReleaseDeviceEXT_fn)resolving_clReleaseDeviceEXT)(device);
 }
 
@@ -1157,7 +1243,8 @@ CLMUX_APART static cl_event CL_API_CALL resolving_clCreateEventFromGLsyncKHR(cl_
 
 static cl_event CL_API_CALL clmux_route_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateEventFromGLsyncKHR_fn)clmux_fast_tables[0][CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateEventFromGLsyncKHR_fn)first->fast[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
 	return ((clmux_clCreateEventFromGLsyncKHR_fn)resolving_clCreateEventFromGLsyncKHR)(context, sync, errcode_ret);
 }
 
@@ -1170,7 +1257,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clCreateSubDevices(cl_device_id 
 
 static cl_int CL_API_CALL clmux_route_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)in_device > CLMUX_HIGHEST_NULL && clmux_key(in_device) == clmux_fast.keys[0])) return ((clmux_clCreateSubDevices_fn)clmux_fast_tables[0][CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)in_device > CLMUX_HIGHEST_NULL && clmux_key(in_device) == first->key)) return ((clmux_clCreateSubDevices_fn)first->fast[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
 	return ((clmux_clCreateSubDevices_fn)resolving_clCreateSubDevices)(in_device, properties, num_devices, out_devices, num_devices_ret);
 }
 
@@ -1183,7 +1271,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainDevice(cl_device_id devi
 
 static cl_int CL_API_CALL clmux_route_clRetainDevice(cl_device_id device)
 {
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == clmux_fast.keys[0])) return ((clmux_clRetainDevice_fn)clmux_fast_tables[0][CLMUX_clRetainDevice])(device);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clRetainDevice_fn)first->fast[CLMUX_clRetainDevice])(device);
 	return ((clmux_clRetainDevice_fn)resolving_clRetainDevice)(device);
 }
 
@@ -1196,7 +1285,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseDevice(cl_device_id dev
 
 static cl_int CL_API_CALL clmux_route_clReleaseDevice(cl_device_id device)
 {
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == clmux_fast.keys[0])) return ((clmux_clReleaseDevice_fn)clmux_fast_tables[0][CLMUX_clReleaseDevice])(device);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clReleaseDevice_fn)first->fast[CLMUX_clReleaseDevice])(device);
 	return ((clmux_clReleaseDevice_fn)resolving_clReleaseDevice)(device);
 }
 
@@ -1209,7 +1299,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateImage(cl_context context
 
 static cl_mem CL_API_CALL clmux_route_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateImage_fn)clmux_fast_tables[0][CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateImage_fn)first->fast[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 	return ((clmux_clCreateImage_fn)resolving_clCreateImage)(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
 
@@ -1222,7 +1313,8 @@ CLMUX_APART static cl_program CL_API_CALL resolving_clCreateProgramWithBuiltInKe
 
 static cl_program CL_API_CALL clmux_route_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateProgramWithBuiltInKernels_fn)clmux_fast_tables[0][CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithBuiltInKernels_fn)first->fast[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
 	return ((clmux_clCreateProgramWithBuiltInKernels_fn)resolving_clCreateProgramWithBuiltInKernels)(context, num_devices, device_list, kernel_names, errcode_ret);
 }
 
@@ -1235,7 +1327,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clCompileProgram(cl_program prog
 
 static cl_int CL_API_CALL clmux_route_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
 {
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == clmux_fast.keys[0])) return ((clmux_clCompileProgram_fn)clmux_fast_tables[0][CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clCompileProgram_fn)first->fast[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
 	return ((clmux_clCompileProgram_fn)resolving_clCompileProgram)(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
 }
 
@@ -1248,7 +1341,8 @@ CLMUX_APART static cl_program CL_API_CALL resolving_clLinkProgram(cl_context con
 
 static cl_program CL_API_CALL clmux_route_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clLinkProgram_fn)clmux_fast_tables[0][CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clLinkProgram_fn)first->fast[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
 	return ((clmux_clLinkProgram_fn)resolving_clLinkProgram)(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
 }
 
@@ -1261,7 +1355,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clUnloadPlatformCompiler(cl_plat
 
 static cl_int CL_API_CALL clmux_route_clUnloadPlatformCompiler(cl_platform_id platform)
 {
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == clmux_fast.keys[0])) return ((clmux_clUnloadPlatformCompiler_fn)clmux_fast_tables[0][CLMUX_clUnloadPlatformCompiler])(platform);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clUnloadPlatformCompiler_fn)first->fast[CLMUX_clUnloadPlatformCompiler])(platform);
 	return ((clmux_clUnloadPlatformCompiler_fn)resolving_clUnloadPlatformCompiler)(platform);
 }
 
@@ -1274,7 +1369,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelArgInfo(cl_kernel ker
 
 static cl_int CL_API_CALL clmux_route_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == clmux_fast.keys[0])) return ((clmux_clGetKernelArgInfo_fn)clmux_fast_tables[0][CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelArgInfo_fn)first->fast[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetKernelArgInfo_fn)resolving_clGetKernelArgInfo)(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -1287,7 +1383,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueFillBuffer(cl_command_q
 
 static cl_int CL_API_CALL clmux_route_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueFillBuffer_fn)clmux_fast_tables[0][CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueFillBuffer_fn)first->fast[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueFillBuffer_fn)resolving_clEnqueueFillBuffer)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1300,7 +1397,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueFillImage(cl_command_qu
 
 static cl_int CL_API_CALL clmux_route_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueFillImage_fn)clmux_fast_tables[0][CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueFillImage_fn)first->fast[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueFillImage_fn)resolving_clEnqueueFillImage)(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1313,7 +1411,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueMigrateMemObjects(cl_co
 
 static cl_int CL_API_CALL clmux_route_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueMigrateMemObjects_fn)clmux_fast_tables[0][CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMigrateMemObjects_fn)first->fast[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueMigrateMemObjects_fn)resolving_clEnqueueMigrateMemObjects)(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1326,7 +1425,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueMarkerWithWaitList(cl_c
 
 static cl_int CL_API_CALL clmux_route_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueMarkerWithWaitList_fn)clmux_fast_tables[0][CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMarkerWithWaitList_fn)first->fast[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueMarkerWithWaitList_fn)resolving_clEnqueueMarkerWithWaitList)(command_queue, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1339,7 +1439,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueBarrierWithWaitList(cl_
 
 static cl_int CL_API_CALL clmux_route_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueBarrierWithWaitList_fn)clmux_fast_tables[0][CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueBarrierWithWaitList_fn)first->fast[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueBarrierWithWaitList_fn)resolving_clEnqueueBarrierWithWaitList)(command_queue, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1352,7 +1453,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromGLTexture(cl_context
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateFromGLTexture_fn)clmux_fast_tables[0][CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLTexture_fn)first->fast[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
 	return ((clmux_clCreateFromGLTexture_fn)resolving_clCreateFromGLTexture)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
@@ -1366,7 +1468,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceIDsFromD3D11KHR(cl_pl
 
 static cl_int CL_API_CALL clmux_route_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == clmux_fast.keys[0])) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)clmux_fast_tables[0][CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)first->fast[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)resolving_clGetDeviceIDsFromD3D11KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 }
 
@@ -1379,7 +1482,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D11BufferKHR(cl_co
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateFromD3D11BufferKHR_fn)clmux_fast_tables[0][CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D11BufferKHR_fn)first->fast[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
 	return ((clmux_clCreateFromD3D11BufferKHR_fn)resolving_clCreateFromD3D11BufferKHR)(context, flags, resource, errcode_ret);
 }
 
@@ -1392,7 +1496,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D11Texture2DKHR(cl
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)clmux_fast_tables[0][CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)first->fast[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
 	return ((clmux_clCreateFromD3D11Texture2DKHR_fn)resolving_clCreateFromD3D11Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
@@ -1405,7 +1510,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D11Texture3DKHR(cl
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)clmux_fast_tables[0][CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)first->fast[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
 	return ((clmux_clCreateFromD3D11Texture3DKHR_fn)resolving_clCreateFromD3D11Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
@@ -1418,7 +1524,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromDX9MediaSurfaceKHR(c
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)clmux_fast_tables[0][CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)first->fast[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
 	return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)resolving_clCreateFromDX9MediaSurfaceKHR)(context, flags, adapter_type, surface_info, plane, errcode_ret);
 }
 
@@ -1431,7 +1538,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueAcquireD3D11ObjectsKHR(
 
 static cl_int CL_API_CALL clmux_route_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)clmux_fast_tables[0][CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)first->fast[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)resolving_clEnqueueAcquireD3D11ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1444,7 +1552,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReleaseD3D11ObjectsKHR(
 
 static cl_int CL_API_CALL clmux_route_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)clmux_fast_tables[0][CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)first->fast[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)resolving_clEnqueueReleaseD3D11ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1458,7 +1567,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceIDsFromDX9MediaAdapte
 
 static cl_int CL_API_CALL clmux_route_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == clmux_fast.keys[0])) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)clmux_fast_tables[0][CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)first->fast[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)resolving_clGetDeviceIDsFromDX9MediaAdapterKHR)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 }
 
@@ -1471,7 +1581,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueAcquireDX9MediaSurfaces
 
 static cl_int CL_API_CALL clmux_route_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)clmux_fast_tables[0][CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)first->fast[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)resolving_clEnqueueAcquireDX9MediaSurfacesKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1484,7 +1595,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReleaseDX9MediaSurfaces
 
 static cl_int CL_API_CALL clmux_route_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)clmux_fast_tables[0][CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)first->fast[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)resolving_clEnqueueReleaseDX9MediaSurfacesKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1497,7 +1609,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromEGLImageKHR(cl_conte
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateFromEGLImageKHR_fn)clmux_fast_tables[0][CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromEGLImageKHR_fn)first->fast[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
 	return ((clmux_clCreateFromEGLImageKHR_fn)resolving_clCreateFromEGLImageKHR)(context, egldisplay, eglimage, flags, properties, errcode_ret);
 }
 
@@ -1510,7 +1623,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueAcquireEGLObjectsKHR(cl
 
 static cl_int CL_API_CALL clmux_route_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)clmux_fast_tables[0][CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)first->fast[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)resolving_clEnqueueAcquireEGLObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1523,7 +1637,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReleaseEGLObjectsKHR(cl
 
 static cl_int CL_API_CALL clmux_route_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)clmux_fast_tables[0][CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)first->fast[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)resolving_clEnqueueReleaseEGLObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1536,7 +1651,8 @@ CLMUX_APART static cl_event CL_API_CALL resolving_clCreateEventFromEGLSyncKHR(cl
 
 static cl_event CL_API_CALL clmux_route_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateEventFromEGLSyncKHR_fn)clmux_fast_tables[0][CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateEventFromEGLSyncKHR_fn)first->fast[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
 	return ((clmux_clCreateEventFromEGLSyncKHR_fn)resolving_clCreateEventFromEGLSyncKHR)(context, sync, display, errcode_ret);
 }
 
@@ -1549,7 +1665,8 @@ CLMUX_APART static cl_command_queue CL_API_CALL resolving_clCreateCommandQueueWi
 
 static cl_command_queue CL_API_CALL clmux_route_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateCommandQueueWithProperties_fn)clmux_fast_tables[0][CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateCommandQueueWithProperties_fn)first->fast[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
 	return ((clmux_clCreateCommandQueueWithProperties_fn)resolving_clCreateCommandQueueWithProperties)(context, device, properties, errcode_ret);
 }
 
@@ -1562,7 +1679,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreatePipe(cl_context context,
 
 static cl_mem CL_API_CALL clmux_route_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreatePipe_fn)clmux_fast_tables[0][CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreatePipe_fn)first->fast[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 	return ((clmux_clCreatePipe_fn)resolving_clCreatePipe)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 }
 
@@ -1575,7 +1693,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetPipeInfo(cl_mem pipe, cl_pi
 
 static cl_int CL_API_CALL clmux_route_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)pipe > CLMUX_HIGHEST_NULL && clmux_key(pipe) == clmux_fast.keys[0])) return ((clmux_clGetPipeInfo_fn)clmux_fast_tables[0][CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)pipe > CLMUX_HIGHEST_NULL && clmux_key(pipe) == first->key)) return ((clmux_clGetPipeInfo_fn)first->fast[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetPipeInfo_fn)resolving_clGetPipeInfo)(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -1588,7 +1707,8 @@ CLMUX_APART static void* CL_API_CALL resolving_clSVMAlloc(cl_context context, cl
 
 static void* CL_API_CALL clmux_route_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clSVMAlloc_fn)clmux_fast_tables[0][CLMUX_clSVMAlloc])(context, flags, size, alignment);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clSVMAlloc_fn)first->fast[CLMUX_clSVMAlloc])(context, flags, size, alignment);
 	return ((clmux_clSVMAlloc_fn)resolving_clSVMAlloc)(context, flags, size, alignment);
 }
 
@@ -1601,7 +1721,8 @@ CLMUX_APART static void CL_API_CALL resolving_clSVMFree(cl_context context, void
 
 static void CL_API_CALL clmux_route_clSVMFree(cl_context context, void* svm_pointer)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) { ((clmux_clSVMFree_fn)clmux_fast_tables[0][CLMUX_clSVMFree])(context, svm_pointer); return; }
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) { ((clmux_clSVMFree_fn)first->fast[CLMUX_clSVMFree])(context, svm_pointer); return; }
 	{ ((clmux_clSVMFree_fn)resolving_clSVMFree)(context, svm_pointer); return; }
 }
 
@@ -1614,7 +1735,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMFree(cl_command_queu
 
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueSVMFree_fn)clmux_fast_tables[0][CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMFree_fn)first->fast[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMFree_fn)resolving_clEnqueueSVMFree)(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1627,7 +1749,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMMemcpy(cl_command_qu
 
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueSVMMemcpy_fn)clmux_fast_tables[0][CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMemcpy_fn)first->fast[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMMemcpy_fn)resolving_clEnqueueSVMMemcpy)(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1640,7 +1763,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMMemFill(cl_command_q
 
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueSVMMemFill_fn)clmux_fast_tables[0][CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMemFill_fn)first->fast[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMMemFill_fn)resolving_clEnqueueSVMMemFill)(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1653,7 +1777,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMMap(cl_command_queue
 
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueSVMMap_fn)clmux_fast_tables[0][CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMap_fn)first->fast[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMMap_fn)resolving_clEnqueueSVMMap)(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1666,7 +1791,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMUnmap(cl_command_que
 
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueSVMUnmap_fn)clmux_fast_tables[0][CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMUnmap_fn)first->fast[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMUnmap_fn)resolving_clEnqueueSVMUnmap)(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1679,7 +1805,8 @@ CLMUX_APART static cl_sampler CL_API_CALL resolving_clCreateSamplerWithPropertie
 
 static cl_sampler CL_API_CALL clmux_route_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateSamplerWithProperties_fn)clmux_fast_tables[0][CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateSamplerWithProperties_fn)first->fast[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
 	return ((clmux_clCreateSamplerWithProperties_fn)resolving_clCreateSamplerWithProperties)(context, sampler_properties, errcode_ret);
 }
 
@@ -1692,7 +1819,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetKernelArgSVMPointer(cl_kern
 
 static cl_int CL_API_CALL clmux_route_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
 {
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == clmux_fast.keys[0])) return ((clmux_clSetKernelArgSVMPointer_fn)clmux_fast_tables[0][CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clSetKernelArgSVMPointer_fn)first->fast[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
 	return ((clmux_clSetKernelArgSVMPointer_fn)resolving_clSetKernelArgSVMPointer)(kernel, arg_index, arg_value);
 }
 
@@ -1705,7 +1833,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetKernelExecInfo(cl_kernel ke
 
 static cl_int CL_API_CALL clmux_route_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
 {
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == clmux_fast.keys[0])) return ((clmux_clSetKernelExecInfo_fn)clmux_fast_tables[0][CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clSetKernelExecInfo_fn)first->fast[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
 	return ((clmux_clSetKernelExecInfo_fn)resolving_clSetKernelExecInfo)(kernel, param_name, param_value_size, param_value);
 }
 
@@ -1718,7 +1847,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelSubGroupInfoKHR(cl_ke
 
 static cl_int CL_API_CALL clmux_route_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)in_kernel > CLMUX_HIGHEST_NULL && clmux_key(in_kernel) == clmux_fast.keys[0])) return ((clmux_clGetKernelSubGroupInfoKHR_fn)clmux_fast_tables[0][CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)in_kernel > CLMUX_HIGHEST_NULL && clmux_key(in_kernel) == first->key)) return ((clmux_clGetKernelSubGroupInfoKHR_fn)first->fast[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetKernelSubGroupInfoKHR_fn)resolving_clGetKernelSubGroupInfoKHR)(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -1731,7 +1861,8 @@ CLMUX_APART static cl_kernel CL_API_CALL resolving_clCloneKernel(cl_kernel sourc
 
 static cl_kernel CL_API_CALL clmux_route_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)source_kernel > CLMUX_HIGHEST_NULL && clmux_key(source_kernel) == clmux_fast.keys[0])) return ((clmux_clCloneKernel_fn)clmux_fast_tables[0][CLMUX_clCloneKernel])(source_kernel, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)source_kernel > CLMUX_HIGHEST_NULL && clmux_key(source_kernel) == first->key)) return ((clmux_clCloneKernel_fn)first->fast[CLMUX_clCloneKernel])(source_kernel, errcode_ret);
 	return ((clmux_clCloneKernel_fn)resolving_clCloneKernel)(source_kernel, errcode_ret);
 }
 
@@ -1744,7 +1875,8 @@ CLMUX_APART static cl_program CL_API_CALL resolving_clCreateProgramWithIL(cl_con
 
 static cl_program CL_API_CALL clmux_route_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateProgramWithIL_fn)clmux_fast_tables[0][CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithIL_fn)first->fast[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
 	return ((clmux_clCreateProgramWithIL_fn)resolving_clCreateProgramWithIL)(context, il, length, errcode_ret);
 }
 
@@ -1757,7 +1889,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMMigrateMem(cl_comman
 
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clEnqueueSVMMigrateMem_fn)clmux_fast_tables[0][CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMigrateMem_fn)first->fast[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMMigrateMem_fn)resolving_clEnqueueSVMMigrateMem)(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1770,7 +1903,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceAndHostTimer(cl_devic
 
 static cl_int CL_API_CALL clmux_route_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
 {
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == clmux_fast.keys[0])) return ((clmux_clGetDeviceAndHostTimer_fn)clmux_fast_tables[0][CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clGetDeviceAndHostTimer_fn)first->fast[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
 	return ((clmux_clGetDeviceAndHostTimer_fn)resolving_clGetDeviceAndHostTimer)(device, device_timestamp, host_timestamp);
 }
 
@@ -1783,7 +1917,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetHostTimer(cl_device_id devi
 
 static cl_int CL_API_CALL clmux_route_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
 {
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == clmux_fast.keys[0])) return ((clmux_clGetHostTimer_fn)clmux_fast_tables[0][CLMUX_clGetHostTimer])(device, host_timestamp);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clGetHostTimer_fn)first->fast[CLMUX_clGetHostTimer])(device, host_timestamp);
 	return ((clmux_clGetHostTimer_fn)resolving_clGetHostTimer)(device, host_timestamp);
 }
 
@@ -1796,7 +1931,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelSubGroupInfo(cl_kerne
 
 static cl_int CL_API_CALL clmux_route_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == clmux_fast.keys[0])) return ((clmux_clGetKernelSubGroupInfo_fn)clmux_fast_tables[0][CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelSubGroupInfo_fn)first->fast[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetKernelSubGroupInfo_fn)resolving_clGetKernelSubGroupInfo)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -1809,7 +1945,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetDefaultDeviceCommandQueue(c
 
 static cl_int CL_API_CALL clmux_route_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clSetDefaultDeviceCommandQueue_fn)clmux_fast_tables[0][CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clSetDefaultDeviceCommandQueue_fn)first->fast[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
 	return ((clmux_clSetDefaultDeviceCommandQueue_fn)resolving_clSetDefaultDeviceCommandQueue)(context, device, command_queue);
 }
 
@@ -1822,7 +1959,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetProgramReleaseCallback(cl_p
 
 static cl_int CL_API_CALL clmux_route_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
 {
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == clmux_fast.keys[0])) return ((clmux_clSetProgramReleaseCallback_fn)clmux_fast_tables[0][CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clSetProgramReleaseCallback_fn)first->fast[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
 	return ((clmux_clSetProgramReleaseCallback_fn)resolving_clSetProgramReleaseCallback)(program, pfn_notify, user_data);
 }
 
@@ -1835,7 +1973,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetProgramSpecializationConsta
 
 static cl_int CL_API_CALL clmux_route_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
 {
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == clmux_fast.keys[0])) return ((clmux_clSetProgramSpecializationConstant_fn)clmux_fast_tables[0][CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clSetProgramSpecializationConstant_fn)first->fast[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
 	return ((clmux_clSetProgramSpecializationConstant_fn)resolving_clSetProgramSpecializationConstant)(program, spec_id, spec_size, spec_value);
 }
 
@@ -1848,7 +1987,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateBufferWithProperties(cl_
 
 static cl_mem CL_API_CALL clmux_route_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateBufferWithProperties_fn)clmux_fast_tables[0][CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateBufferWithProperties_fn)first->fast[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
 	return ((clmux_clCreateBufferWithProperties_fn)resolving_clCreateBufferWithProperties)(context, properties, flags, size, host_ptr, errcode_ret);
 }
 
@@ -1861,7 +2001,8 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateImageWithProperties(cl_c
 
 static cl_mem CL_API_CALL clmux_route_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clCreateImageWithProperties_fn)clmux_fast_tables[0][CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateImageWithProperties_fn)first->fast[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 	return ((clmux_clCreateImageWithProperties_fn)resolving_clCreateImageWithProperties)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
 
@@ -1874,7 +2015,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetContextDestructorCallback(c
 
 static cl_int CL_API_CALL clmux_route_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
 {
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == clmux_fast.keys[0])) return ((clmux_clSetContextDestructorCallback_fn)clmux_fast_tables[0][CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clSetContextDestructorCallback_fn)first->fast[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
 	return ((clmux_clSetContextDestructorCallback_fn)resolving_clSetContextDestructorCallback)(context, pfn_notify, user_data);
 }
 
@@ -1887,7 +2029,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelSuggestedLocalWorkSiz
 
 static cl_int CL_API_CALL clmux_route_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
 {
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == clmux_fast.keys[0])) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)clmux_fast_tables[0][CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
+	const clmux_binding *first = clmux_fast_binding(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)first->fast[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
 	return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)resolving_clGetKernelSuggestedLocalWorkSize)(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
 }
 

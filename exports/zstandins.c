@@ -10,15 +10,26 @@ static cl_int CL_API_CALL unsupported_clGetPlatformIDs(cl_uint num_entries, cl_p
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetPlatformIDs(cl_uint num_entries, cl_platform_id* platforms, cl_uint* num_platforms)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL answered_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_call call;
-	call.status = ((clmux_clGetPlatformInfo_fn)clmux_vendor_of(platform)->direct[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_vendor *vendor = clmux_vendor_of(platform);
+	call.status = ((clmux_clGetPlatformInfo_fn)vendor->direct[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
 	if (call.status == CL_SUCCESS || param_name < 0x0905) return call.status;
 	call.slot = CLMUX_clGetPlatformInfo;
 	call.args[0] = (uintptr_t)platform;
@@ -26,8 +37,7 @@ static cl_int CL_API_CALL answered_clGetPlatformInfo(cl_platform_id platform, cl
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_answer(&call, platform);
-	return call.status;
+	return clmuxAnswer(&call, vendor->translator) ? call.status : CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
@@ -35,15 +45,26 @@ static cl_int CL_API_CALL unsupported_clGetDeviceIDs(cl_platform_id platform, cl
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL answered_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_call call;
-	call.status = ((clmux_clGetDeviceInfo_fn)clmux_vendor_of(device)->direct[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_vendor *vendor = clmux_vendor_of(device);
+	call.status = ((clmux_clGetDeviceInfo_fn)vendor->direct[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
 	if (call.status == CL_SUCCESS || param_name < 0x1032) return call.status;
 	call.slot = CLMUX_clGetDeviceInfo;
 	call.args[0] = (uintptr_t)device;
@@ -51,8 +72,7 @@ static cl_int CL_API_CALL answered_clGetDeviceInfo(cl_device_id device, cl_devic
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_answer(&call, device);
-	return call.status;
+	return clmuxAnswer(&call, vendor->translator) ? call.status : CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_context CL_API_CALL unsupported_clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
@@ -60,9 +80,19 @@ static cl_context CL_API_CALL unsupported_clCreateContext(const cl_context_prope
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_context CL_API_CALL out_of_memory_clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_context CL_API_CALL unsupported_clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_context CL_API_CALL out_of_memory_clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clRetainContext(cl_context context)
@@ -70,9 +100,19 @@ static cl_int CL_API_CALL unsupported_clRetainContext(cl_context context)
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clRetainContext(cl_context context)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clReleaseContext(cl_context context)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clReleaseContext(cl_context context)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
@@ -80,9 +120,19 @@ static cl_int CL_API_CALL unsupported_clGetContextInfo(cl_context context, cl_co
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_command_queue CL_API_CALL unsupported_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_command_queue CL_API_CALL out_of_memory_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_command_queue CL_API_CALL translated_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
@@ -93,7 +143,7 @@ static cl_command_queue CL_API_CALL translated_clCreateCommandQueue(cl_context c
 	call.args[1] = (uintptr_t)device;
 	call.args[2] = properties;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_translate(&call, context);
+	if (!clmuxTranslate(&call, clmux_vendor_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -102,9 +152,19 @@ static cl_int CL_API_CALL unsupported_clRetainCommandQueue(cl_command_queue comm
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clRetainCommandQueue(cl_command_queue command_queue)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clReleaseCommandQueue(cl_command_queue command_queue)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clReleaseCommandQueue(cl_command_queue command_queue)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
@@ -112,9 +172,19 @@ static cl_int CL_API_CALL unsupported_clGetCommandQueueInfo(cl_command_queue com
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
@@ -122,9 +192,19 @@ static cl_mem CL_API_CALL unsupported_clCreateBuffer(cl_context context, cl_mem_
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_mem CL_API_CALL out_of_memory_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_mem CL_API_CALL unsupported_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_mem CL_API_CALL out_of_memory_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_mem CL_API_CALL translated_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
@@ -139,13 +219,18 @@ static cl_mem CL_API_CALL translated_clCreateImage2D(cl_context context, cl_mem_
 	call.args[5] = (uintptr_t)image_row_pitch;
 	call.args[6] = (uintptr_t)host_ptr;
 	call.args[7] = (uintptr_t)errcode_ret;
-	clmux_translate(&call, context);
+	if (!clmuxTranslate(&call, clmux_vendor_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_mem CL_API_CALL out_of_memory_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_mem CL_API_CALL translated_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
@@ -162,7 +247,7 @@ static cl_mem CL_API_CALL translated_clCreateImage3D(cl_context context, cl_mem_
 	call.args[7] = (uintptr_t)image_slice_pitch;
 	call.args[8] = (uintptr_t)host_ptr;
 	call.args[9] = (uintptr_t)errcode_ret;
-	clmux_translate(&call, context);
+	if (!clmuxTranslate(&call, clmux_vendor_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -171,9 +256,19 @@ static cl_int CL_API_CALL unsupported_clRetainMemObject(cl_mem memobj)
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clRetainMemObject(cl_mem memobj)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clReleaseMemObject(cl_mem memobj)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clReleaseMemObject(cl_mem memobj)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
@@ -181,9 +276,19 @@ static cl_int CL_API_CALL unsupported_clGetSupportedImageFormats(cl_context cont
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
@@ -191,9 +296,19 @@ static cl_int CL_API_CALL unsupported_clGetImageInfo(cl_mem image, cl_image_info
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_sampler CL_API_CALL unsupported_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_sampler CL_API_CALL out_of_memory_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_sampler CL_API_CALL translated_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
@@ -205,7 +320,7 @@ static cl_sampler CL_API_CALL translated_clCreateSampler(cl_context context, cl_
 	call.args[2] = addressing_mode;
 	call.args[3] = filter_mode;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_translate(&call, context);
+	if (!clmuxTranslate(&call, clmux_vendor_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -214,9 +329,19 @@ static cl_int CL_API_CALL unsupported_clRetainSampler(cl_sampler sampler)
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clRetainSampler(cl_sampler sampler)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clReleaseSampler(cl_sampler sampler)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clReleaseSampler(cl_sampler sampler)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
@@ -224,9 +349,19 @@ static cl_int CL_API_CALL unsupported_clGetSamplerInfo(cl_sampler sampler, cl_sa
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_program CL_API_CALL unsupported_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_program CL_API_CALL out_of_memory_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_program CL_API_CALL unsupported_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
@@ -234,9 +369,19 @@ static cl_program CL_API_CALL unsupported_clCreateProgramWithBinary(cl_context c
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_program CL_API_CALL out_of_memory_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clRetainProgram(cl_program program)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clRetainProgram(cl_program program)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clReleaseProgram(cl_program program)
@@ -244,9 +389,19 @@ static cl_int CL_API_CALL unsupported_clReleaseProgram(cl_program program)
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clReleaseProgram(cl_program program)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clUnloadCompiler(void)
@@ -254,9 +409,19 @@ static cl_int CL_API_CALL unsupported_clUnloadCompiler(void)
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clUnloadCompiler(void)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
@@ -264,9 +429,19 @@ static cl_int CL_API_CALL unsupported_clGetProgramBuildInfo(cl_program program, 
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_kernel CL_API_CALL unsupported_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_kernel CL_API_CALL out_of_memory_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
@@ -274,9 +449,19 @@ static cl_int CL_API_CALL unsupported_clCreateKernelsInProgram(cl_program progra
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clRetainKernel(cl_kernel kernel)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clRetainKernel(cl_kernel kernel)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clReleaseKernel(cl_kernel kernel)
@@ -284,9 +469,19 @@ static cl_int CL_API_CALL unsupported_clReleaseKernel(cl_kernel kernel)
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clReleaseKernel(cl_kernel kernel)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
@@ -294,9 +489,19 @@ static cl_int CL_API_CALL unsupported_clGetKernelInfo(cl_kernel kernel, cl_kerne
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
@@ -304,9 +509,19 @@ static cl_int CL_API_CALL unsupported_clWaitForEvents(cl_uint num_events, const 
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clRetainEvent(cl_event event)
@@ -314,9 +529,19 @@ static cl_int CL_API_CALL unsupported_clRetainEvent(cl_event event)
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clRetainEvent(cl_event event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clReleaseEvent(cl_event event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clReleaseEvent(cl_event event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
@@ -324,9 +549,19 @@ static cl_int CL_API_CALL unsupported_clGetEventProfilingInfo(cl_event event, cl
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clFlush(cl_command_queue command_queue)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clFlush(cl_command_queue command_queue)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clFinish(cl_command_queue command_queue)
@@ -334,9 +569,19 @@ static cl_int CL_API_CALL unsupported_clFinish(cl_command_queue command_queue)
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clFinish(cl_command_queue command_queue)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -344,9 +589,19 @@ static cl_int CL_API_CALL unsupported_clEnqueueWriteBuffer(cl_command_queue comm
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -354,9 +609,19 @@ static cl_int CL_API_CALL unsupported_clEnqueueReadImage(cl_command_queue comman
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -364,9 +629,19 @@ static cl_int CL_API_CALL unsupported_clEnqueueCopyImage(cl_command_queue comman
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -374,9 +649,19 @@ static cl_int CL_API_CALL unsupported_clEnqueueCopyBufferToImage(cl_command_queu
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static void* CL_API_CALL unsupported_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static void* CL_API_CALL out_of_memory_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static void* CL_API_CALL unsupported_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
@@ -384,9 +669,19 @@ static void* CL_API_CALL unsupported_clEnqueueMapImage(cl_command_queue command_
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static void* CL_API_CALL out_of_memory_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -394,9 +689,19 @@ static cl_int CL_API_CALL unsupported_clEnqueueNDRangeKernel(cl_command_queue co
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL translated_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -408,7 +713,7 @@ static cl_int CL_API_CALL translated_clEnqueueTask(cl_command_queue command_queu
 	call.args[2] = num_events_in_wait_list;
 	call.args[3] = (uintptr_t)event_wait_list;
 	call.args[4] = (uintptr_t)event;
-	clmux_translate(&call, command_queue);
+	if (!clmuxTranslate(&call, clmux_vendor_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -417,9 +722,19 @@ static cl_int CL_API_CALL unsupported_clEnqueueNativeKernel(cl_command_queue com
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL translated_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
@@ -428,13 +743,18 @@ static cl_int CL_API_CALL translated_clEnqueueMarker(cl_command_queue command_qu
 	call.slot = CLMUX_clEnqueueMarker;
 	call.args[0] = (uintptr_t)command_queue;
 	call.args[1] = (uintptr_t)event;
-	clmux_translate(&call, command_queue);
+	if (!clmuxTranslate(&call, clmux_vendor_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL translated_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
@@ -444,7 +764,7 @@ static cl_int CL_API_CALL translated_clEnqueueWaitForEvents(cl_command_queue com
 	call.args[0] = (uintptr_t)command_queue;
 	call.args[1] = num_events;
 	call.args[2] = (uintptr_t)event_list;
-	clmux_translate(&call, command_queue);
+	if (!clmuxTranslate(&call, clmux_vendor_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -453,16 +773,26 @@ static cl_int CL_API_CALL unsupported_clEnqueueBarrier(cl_command_queue command_
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueBarrier(cl_command_queue command_queue)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL translated_clEnqueueBarrier(cl_command_queue command_queue)
 {
 	clmux_call call;
 	call.slot = CLMUX_clEnqueueBarrier;
 	call.args[0] = (uintptr_t)command_queue;
-	clmux_translate(&call, command_queue);
+	if (!clmuxTranslate(&call, clmux_vendor_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
 static void* CL_API_CALL unsupported_clGetExtensionFunctionAddress(const char* func_name)
+{
+	return NULL;
+}
+
+static void* CL_API_CALL out_of_memory_clGetExtensionFunctionAddress(const char* func_name)
 {
 	return NULL;
 }
@@ -472,9 +802,19 @@ static cl_mem CL_API_CALL unsupported_clCreateFromGLBuffer(cl_context context, c
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_mem CL_API_CALL out_of_memory_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
@@ -482,9 +822,19 @@ static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture3D(cl_context context
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_mem CL_API_CALL unsupported_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_mem CL_API_CALL out_of_memory_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
@@ -492,9 +842,19 @@ static cl_int CL_API_CALL unsupported_clGetGLObjectInfo(cl_mem memobj, cl_gl_obj
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -502,9 +862,19 @@ static cl_int CL_API_CALL unsupported_clEnqueueAcquireGLObjects(cl_command_queue
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
@@ -512,9 +882,19 @@ static cl_int CL_API_CALL unsupported_clGetGLContextInfoKHR(const cl_context_pro
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
@@ -522,9 +902,19 @@ static cl_mem CL_API_CALL unsupported_clCreateFromD3D10BufferKHR(cl_context cont
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
@@ -532,9 +922,19 @@ static cl_mem CL_API_CALL unsupported_clCreateFromD3D10Texture3DKHR(cl_context c
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -542,9 +942,19 @@ static cl_int CL_API_CALL unsupported_clEnqueueReleaseD3D10ObjectsKHR(cl_command
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
@@ -552,9 +962,19 @@ static cl_mem CL_API_CALL unsupported_clCreateSubBuffer(cl_mem buffer, cl_mem_fl
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_mem CL_API_CALL out_of_memory_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_event CL_API_CALL unsupported_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
@@ -562,9 +982,19 @@ static cl_event CL_API_CALL unsupported_clCreateUserEvent(cl_context context, cl
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_event CL_API_CALL out_of_memory_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clSetUserEventStatus(cl_event event, cl_int execution_status)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -572,9 +1002,19 @@ static cl_int CL_API_CALL unsupported_clEnqueueReadBufferRect(cl_command_queue c
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -582,9 +1022,19 @@ static cl_int CL_API_CALL unsupported_clEnqueueCopyBufferRect(cl_command_queue c
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clRetainDeviceEXT(cl_device_id device)
@@ -592,9 +1042,19 @@ static cl_int CL_API_CALL unsupported_clRetainDeviceEXT(cl_device_id device)
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clRetainDeviceEXT(cl_device_id device)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clReleaseDeviceEXT(cl_device_id device)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clReleaseDeviceEXT(cl_device_id device)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_event CL_API_CALL unsupported_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
@@ -602,9 +1062,19 @@ static cl_event CL_API_CALL unsupported_clCreateEventFromGLsyncKHR(cl_context co
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_event CL_API_CALL out_of_memory_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clRetainDevice(cl_device_id device)
@@ -612,12 +1082,17 @@ static cl_int CL_API_CALL unsupported_clRetainDevice(cl_device_id device)
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clRetainDevice(cl_device_id device)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL translated_clRetainDevice(cl_device_id device)
 {
 	clmux_call call;
 	call.slot = CLMUX_clRetainDevice;
 	call.args[0] = (uintptr_t)device;
-	clmux_translate(&call, device);
+	if (!clmuxTranslate(&call, clmux_vendor_of(device)->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -626,18 +1101,28 @@ static cl_int CL_API_CALL unsupported_clReleaseDevice(cl_device_id device)
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clReleaseDevice(cl_device_id device)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL translated_clReleaseDevice(cl_device_id device)
 {
 	clmux_call call;
 	call.slot = CLMUX_clReleaseDevice;
 	call.args[0] = (uintptr_t)device;
-	clmux_translate(&call, device);
+	if (!clmuxTranslate(&call, clmux_vendor_of(device)->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_mem CL_API_CALL out_of_memory_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_mem CL_API_CALL translated_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
@@ -650,7 +1135,7 @@ static cl_mem CL_API_CALL translated_clCreateImage(cl_context context, cl_mem_fl
 	call.args[3] = (uintptr_t)image_desc;
 	call.args[4] = (uintptr_t)host_ptr;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_translate(&call, context);
+	if (!clmuxTranslate(&call, clmux_vendor_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -659,9 +1144,19 @@ static cl_program CL_API_CALL unsupported_clCreateProgramWithBuiltInKernels(cl_c
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_program CL_API_CALL out_of_memory_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_program CL_API_CALL unsupported_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
@@ -669,9 +1164,19 @@ static cl_program CL_API_CALL unsupported_clLinkProgram(cl_context context, cl_u
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_program CL_API_CALL out_of_memory_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clUnloadPlatformCompiler(cl_platform_id platform)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clUnloadPlatformCompiler(cl_platform_id platform)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL translated_clUnloadPlatformCompiler(cl_platform_id platform)
@@ -679,7 +1184,7 @@ static cl_int CL_API_CALL translated_clUnloadPlatformCompiler(cl_platform_id pla
 	clmux_call call;
 	call.slot = CLMUX_clUnloadPlatformCompiler;
 	call.args[0] = (uintptr_t)platform;
-	clmux_translate(&call, platform);
+	if (!clmuxTranslate(&call, clmux_vendor_of(platform)->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -688,9 +1193,19 @@ static cl_int CL_API_CALL unsupported_clGetKernelArgInfo(cl_kernel kernel, cl_ui
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL translated_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -706,7 +1221,7 @@ static cl_int CL_API_CALL translated_clEnqueueFillBuffer(cl_command_queue comman
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_translate(&call, command_queue);
+	if (!clmuxTranslate(&call, clmux_vendor_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -715,14 +1230,29 @@ static cl_int CL_API_CALL unsupported_clEnqueueFillImage(cl_command_queue comman
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL translated_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -733,13 +1263,18 @@ static cl_int CL_API_CALL translated_clEnqueueMarkerWithWaitList(cl_command_queu
 	call.args[1] = num_events_in_wait_list;
 	call.args[2] = (uintptr_t)event_wait_list;
 	call.args[3] = (uintptr_t)event;
-	clmux_translate(&call, command_queue);
+	if (!clmuxTranslate(&call, clmux_vendor_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL translated_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -750,11 +1285,16 @@ static cl_int CL_API_CALL translated_clEnqueueBarrierWithWaitList(cl_command_que
 	call.args[1] = num_events_in_wait_list;
 	call.args[2] = (uintptr_t)event_wait_list;
 	call.args[3] = (uintptr_t)event;
-	clmux_translate(&call, command_queue);
+	if (!clmuxTranslate(&call, clmux_vendor_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
 static void* CL_API_CALL unsupported_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name)
+{
+	return NULL;
+}
+
+static void* CL_API_CALL out_of_memory_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name)
 {
 	return NULL;
 }
@@ -765,13 +1305,18 @@ static void* CL_API_CALL translated_clGetExtensionFunctionAddressForPlatform(cl_
 	call.slot = CLMUX_clGetExtensionFunctionAddressForPlatform;
 	call.args[0] = (uintptr_t)platform;
 	call.args[1] = (uintptr_t)func_name;
-	clmux_translate(&call, platform);
+	if (!clmuxTranslate(&call, clmux_vendor_of(platform)->translator)) return NULL;
 	return (void *)(uintptr_t)call.value;
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_mem CL_API_CALL translated_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
@@ -784,7 +1329,7 @@ static cl_mem CL_API_CALL translated_clCreateFromGLTexture(cl_context context, c
 	call.args[3] = miplevel;
 	call.args[4] = texture;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_translate(&call, context);
+	if (!clmuxTranslate(&call, clmux_vendor_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -793,9 +1338,19 @@ static cl_int CL_API_CALL unsupported_clGetDeviceIDsFromD3D11KHR(cl_platform_id 
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
@@ -803,9 +1358,19 @@ static cl_mem CL_API_CALL unsupported_clCreateFromD3D11Texture2DKHR(cl_context c
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
@@ -813,9 +1378,19 @@ static cl_mem CL_API_CALL unsupported_clCreateFromDX9MediaSurfaceKHR(cl_context 
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_mem CL_API_CALL out_of_memory_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -823,9 +1398,19 @@ static cl_int CL_API_CALL unsupported_clEnqueueReleaseD3D11ObjectsKHR(cl_command
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -833,9 +1418,19 @@ static cl_int CL_API_CALL unsupported_clEnqueueAcquireDX9MediaSurfacesKHR(cl_com
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
@@ -843,9 +1438,19 @@ static cl_mem CL_API_CALL unsupported_clCreateFromEGLImageKHR(cl_context context
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_mem CL_API_CALL out_of_memory_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -853,14 +1458,29 @@ static cl_int CL_API_CALL unsupported_clEnqueueReleaseEGLObjectsKHR(cl_command_q
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_event CL_API_CALL unsupported_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_event CL_API_CALL out_of_memory_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_command_queue CL_API_CALL unsupported_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_command_queue CL_API_CALL out_of_memory_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_command_queue CL_API_CALL translated_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
@@ -871,7 +1491,7 @@ static cl_command_queue CL_API_CALL translated_clCreateCommandQueueWithPropertie
 	call.args[1] = (uintptr_t)device;
 	call.args[2] = (uintptr_t)properties;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_translate(&call, context);
+	if (!clmuxTranslate(&call, clmux_vendor_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -880,12 +1500,27 @@ static cl_mem CL_API_CALL unsupported_clCreatePipe(cl_context context, cl_mem_fl
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_mem CL_API_CALL out_of_memory_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static void* CL_API_CALL unsupported_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
+{
+	return NULL;
+}
+
+static void* CL_API_CALL out_of_memory_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
 {
 	return NULL;
 }
@@ -895,9 +1530,19 @@ static void CL_API_CALL unsupported_clSVMFree(cl_context context, void* svm_poin
 	return;
 }
 
+static void CL_API_CALL out_of_memory_clSVMFree(cl_context context, void* svm_pointer)
+{
+	return;
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -905,9 +1550,19 @@ static cl_int CL_API_CALL unsupported_clEnqueueSVMMemcpy(cl_command_queue comman
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -915,14 +1570,29 @@ static cl_int CL_API_CALL unsupported_clEnqueueSVMMap(cl_command_queue command_q
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_sampler CL_API_CALL unsupported_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_sampler CL_API_CALL out_of_memory_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_sampler CL_API_CALL translated_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
@@ -932,7 +1602,7 @@ static cl_sampler CL_API_CALL translated_clCreateSamplerWithProperties(cl_contex
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)sampler_properties;
 	call.args[2] = (uintptr_t)errcode_ret;
-	clmux_translate(&call, context);
+	if (!clmuxTranslate(&call, clmux_vendor_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -941,9 +1611,19 @@ static cl_int CL_API_CALL unsupported_clSetKernelArgSVMPointer(cl_kernel kernel,
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
@@ -951,14 +1631,29 @@ static cl_int CL_API_CALL unsupported_clGetKernelSubGroupInfoKHR(cl_kernel in_ke
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_kernel CL_API_CALL unsupported_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
+static cl_kernel CL_API_CALL out_of_memory_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
 static cl_program CL_API_CALL unsupported_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_program CL_API_CALL out_of_memory_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_program CL_API_CALL translated_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
@@ -969,7 +1664,7 @@ static cl_program CL_API_CALL translated_clCreateProgramWithIL(cl_context contex
 	call.args[1] = (uintptr_t)il;
 	call.args[2] = (uintptr_t)length;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_translate(&call, context);
+	if (!clmuxTranslate(&call, clmux_vendor_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -978,9 +1673,19 @@ static cl_int CL_API_CALL unsupported_clEnqueueSVMMigrateMem(cl_command_queue co
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
@@ -988,9 +1693,19 @@ static cl_int CL_API_CALL unsupported_clGetHostTimer(cl_device_id device, cl_ulo
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL translated_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
@@ -1005,7 +1720,7 @@ static cl_int CL_API_CALL translated_clGetKernelSubGroupInfo(cl_kernel kernel, c
 	call.args[5] = (uintptr_t)param_value_size;
 	call.args[6] = (uintptr_t)param_value;
 	call.args[7] = (uintptr_t)param_value_size_ret;
-	clmux_translate(&call, kernel);
+	if (!clmuxTranslate(&call, clmux_vendor_of(kernel)->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -1014,9 +1729,19 @@ static cl_int CL_API_CALL unsupported_clSetDefaultDeviceCommandQueue(cl_context 
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL unsupported_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
@@ -1024,9 +1749,19 @@ static cl_int CL_API_CALL unsupported_clSetProgramSpecializationConstant(cl_prog
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_mem CL_API_CALL unsupported_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_mem CL_API_CALL out_of_memory_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_mem CL_API_CALL translated_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
@@ -1039,13 +1774,18 @@ static cl_mem CL_API_CALL translated_clCreateBufferWithProperties(cl_context con
 	call.args[3] = (uintptr_t)size;
 	call.args[4] = (uintptr_t)host_ptr;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_translate(&call, context);
+	if (!clmuxTranslate(&call, clmux_vendor_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
+}
+
+static cl_mem CL_API_CALL out_of_memory_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
+{
+	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
 static cl_mem CL_API_CALL translated_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
@@ -1059,7 +1799,7 @@ static cl_mem CL_API_CALL translated_clCreateImageWithProperties(cl_context cont
 	call.args[4] = (uintptr_t)image_desc;
 	call.args[5] = (uintptr_t)host_ptr;
 	call.args[6] = (uintptr_t)errcode_ret;
-	clmux_translate(&call, context);
+	if (!clmuxTranslate(&call, clmux_vendor_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1068,9 +1808,19 @@ static cl_int CL_API_CALL unsupported_clSetContextDestructorCallback(cl_context 
 	return CL_INVALID_OPERATION;
 }
 
+static cl_int CL_API_CALL out_of_memory_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
+{
+	return CL_OUT_OF_HOST_MEMORY;
+}
+
 static cl_int CL_API_CALL unsupported_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
 {
 	return CL_INVALID_OPERATION;
+}
+
+static cl_int CL_API_CALL out_of_memory_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
+{
+	return CL_OUT_OF_HOST_MEMORY;
 }
 
 static cl_int CL_API_CALL translated_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
@@ -1083,7 +1833,7 @@ static cl_int CL_API_CALL translated_clGetKernelSuggestedLocalWorkSize(cl_comman
 	call.args[3] = (uintptr_t)global_work_offset;
 	call.args[4] = (uintptr_t)global_work_size;
 	call.args[5] = (uintptr_t)suggested_local_work_size;
-	clmux_translate(&call, command_queue);
+	if (!clmuxTranslate(&call, clmux_vendor_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -1238,6 +1988,159 @@ const clmux_fn clmux_unsupported[CLMUX_SLOTS] = {
 	(clmux_fn)unsupported_clCreateImageWithProperties,
 	(clmux_fn)unsupported_clSetContextDestructorCallback,
 	(clmux_fn)unsupported_clGetKernelSuggestedLocalWorkSize,
+};
+
+const clmux_fn clmux_out_of_memory[CLMUX_SLOTS] = {
+	(clmux_fn)out_of_memory_clGetPlatformIDs,
+	(clmux_fn)out_of_memory_clGetPlatformInfo,
+	(clmux_fn)out_of_memory_clGetDeviceIDs,
+	(clmux_fn)out_of_memory_clGetDeviceInfo,
+	(clmux_fn)out_of_memory_clCreateContext,
+	(clmux_fn)out_of_memory_clCreateContextFromType,
+	(clmux_fn)out_of_memory_clRetainContext,
+	(clmux_fn)out_of_memory_clReleaseContext,
+	(clmux_fn)out_of_memory_clGetContextInfo,
+	(clmux_fn)out_of_memory_clCreateCommandQueue,
+	(clmux_fn)out_of_memory_clRetainCommandQueue,
+	(clmux_fn)out_of_memory_clReleaseCommandQueue,
+	(clmux_fn)out_of_memory_clGetCommandQueueInfo,
+	(clmux_fn)out_of_memory_clSetCommandQueueProperty,
+	(clmux_fn)out_of_memory_clCreateBuffer,
+	(clmux_fn)out_of_memory_clCreateImage2D,
+	(clmux_fn)out_of_memory_clCreateImage3D,
+	(clmux_fn)out_of_memory_clRetainMemObject,
+	(clmux_fn)out_of_memory_clReleaseMemObject,
+	(clmux_fn)out_of_memory_clGetSupportedImageFormats,
+	(clmux_fn)out_of_memory_clGetMemObjectInfo,
+	(clmux_fn)out_of_memory_clGetImageInfo,
+	(clmux_fn)out_of_memory_clCreateSampler,
+	(clmux_fn)out_of_memory_clRetainSampler,
+	(clmux_fn)out_of_memory_clReleaseSampler,
+	(clmux_fn)out_of_memory_clGetSamplerInfo,
+	(clmux_fn)out_of_memory_clCreateProgramWithSource,
+	(clmux_fn)out_of_memory_clCreateProgramWithBinary,
+	(clmux_fn)out_of_memory_clRetainProgram,
+	(clmux_fn)out_of_memory_clReleaseProgram,
+	(clmux_fn)out_of_memory_clBuildProgram,
+	(clmux_fn)out_of_memory_clUnloadCompiler,
+	(clmux_fn)out_of_memory_clGetProgramInfo,
+	(clmux_fn)out_of_memory_clGetProgramBuildInfo,
+	(clmux_fn)out_of_memory_clCreateKernel,
+	(clmux_fn)out_of_memory_clCreateKernelsInProgram,
+	(clmux_fn)out_of_memory_clRetainKernel,
+	(clmux_fn)out_of_memory_clReleaseKernel,
+	(clmux_fn)out_of_memory_clSetKernelArg,
+	(clmux_fn)out_of_memory_clGetKernelInfo,
+	(clmux_fn)out_of_memory_clGetKernelWorkGroupInfo,
+	(clmux_fn)out_of_memory_clWaitForEvents,
+	(clmux_fn)out_of_memory_clGetEventInfo,
+	(clmux_fn)out_of_memory_clRetainEvent,
+	(clmux_fn)out_of_memory_clReleaseEvent,
+	(clmux_fn)out_of_memory_clGetEventProfilingInfo,
+	(clmux_fn)out_of_memory_clFlush,
+	(clmux_fn)out_of_memory_clFinish,
+	(clmux_fn)out_of_memory_clEnqueueReadBuffer,
+	(clmux_fn)out_of_memory_clEnqueueWriteBuffer,
+	(clmux_fn)out_of_memory_clEnqueueCopyBuffer,
+	(clmux_fn)out_of_memory_clEnqueueReadImage,
+	(clmux_fn)out_of_memory_clEnqueueWriteImage,
+	(clmux_fn)out_of_memory_clEnqueueCopyImage,
+	(clmux_fn)out_of_memory_clEnqueueCopyImageToBuffer,
+	(clmux_fn)out_of_memory_clEnqueueCopyBufferToImage,
+	(clmux_fn)out_of_memory_clEnqueueMapBuffer,
+	(clmux_fn)out_of_memory_clEnqueueMapImage,
+	(clmux_fn)out_of_memory_clEnqueueUnmapMemObject,
+	(clmux_fn)out_of_memory_clEnqueueNDRangeKernel,
+	(clmux_fn)out_of_memory_clEnqueueTask,
+	(clmux_fn)out_of_memory_clEnqueueNativeKernel,
+	(clmux_fn)out_of_memory_clEnqueueMarker,
+	(clmux_fn)out_of_memory_clEnqueueWaitForEvents,
+	(clmux_fn)out_of_memory_clEnqueueBarrier,
+	(clmux_fn)out_of_memory_clGetExtensionFunctionAddress,
+	(clmux_fn)out_of_memory_clCreateFromGLBuffer,
+	(clmux_fn)out_of_memory_clCreateFromGLTexture2D,
+	(clmux_fn)out_of_memory_clCreateFromGLTexture3D,
+	(clmux_fn)out_of_memory_clCreateFromGLRenderbuffer,
+	(clmux_fn)out_of_memory_clGetGLObjectInfo,
+	(clmux_fn)out_of_memory_clGetGLTextureInfo,
+	(clmux_fn)out_of_memory_clEnqueueAcquireGLObjects,
+	(clmux_fn)out_of_memory_clEnqueueReleaseGLObjects,
+	(clmux_fn)out_of_memory_clGetGLContextInfoKHR,
+	(clmux_fn)out_of_memory_clGetDeviceIDsFromD3D10KHR,
+	(clmux_fn)out_of_memory_clCreateFromD3D10BufferKHR,
+	(clmux_fn)out_of_memory_clCreateFromD3D10Texture2DKHR,
+	(clmux_fn)out_of_memory_clCreateFromD3D10Texture3DKHR,
+	(clmux_fn)out_of_memory_clEnqueueAcquireD3D10ObjectsKHR,
+	(clmux_fn)out_of_memory_clEnqueueReleaseD3D10ObjectsKHR,
+	(clmux_fn)out_of_memory_clSetEventCallback,
+	(clmux_fn)out_of_memory_clCreateSubBuffer,
+	(clmux_fn)out_of_memory_clSetMemObjectDestructorCallback,
+	(clmux_fn)out_of_memory_clCreateUserEvent,
+	(clmux_fn)out_of_memory_clSetUserEventStatus,
+	(clmux_fn)out_of_memory_clEnqueueReadBufferRect,
+	(clmux_fn)out_of_memory_clEnqueueWriteBufferRect,
+	(clmux_fn)out_of_memory_clEnqueueCopyBufferRect,
+	(clmux_fn)out_of_memory_clCreateSubDevicesEXT,
+	(clmux_fn)out_of_memory_clRetainDeviceEXT,
+	(clmux_fn)out_of_memory_clReleaseDeviceEXT,
+	(clmux_fn)out_of_memory_clCreateEventFromGLsyncKHR,
+	(clmux_fn)out_of_memory_clCreateSubDevices,
+	(clmux_fn)out_of_memory_clRetainDevice,
+	(clmux_fn)out_of_memory_clReleaseDevice,
+	(clmux_fn)out_of_memory_clCreateImage,
+	(clmux_fn)out_of_memory_clCreateProgramWithBuiltInKernels,
+	(clmux_fn)out_of_memory_clCompileProgram,
+	(clmux_fn)out_of_memory_clLinkProgram,
+	(clmux_fn)out_of_memory_clUnloadPlatformCompiler,
+	(clmux_fn)out_of_memory_clGetKernelArgInfo,
+	(clmux_fn)out_of_memory_clEnqueueFillBuffer,
+	(clmux_fn)out_of_memory_clEnqueueFillImage,
+	(clmux_fn)out_of_memory_clEnqueueMigrateMemObjects,
+	(clmux_fn)out_of_memory_clEnqueueMarkerWithWaitList,
+	(clmux_fn)out_of_memory_clEnqueueBarrierWithWaitList,
+	(clmux_fn)out_of_memory_clGetExtensionFunctionAddressForPlatform,
+	(clmux_fn)out_of_memory_clCreateFromGLTexture,
+	(clmux_fn)out_of_memory_clGetDeviceIDsFromD3D11KHR,
+	(clmux_fn)out_of_memory_clCreateFromD3D11BufferKHR,
+	(clmux_fn)out_of_memory_clCreateFromD3D11Texture2DKHR,
+	(clmux_fn)out_of_memory_clCreateFromD3D11Texture3DKHR,
+	(clmux_fn)out_of_memory_clCreateFromDX9MediaSurfaceKHR,
+	(clmux_fn)out_of_memory_clEnqueueAcquireD3D11ObjectsKHR,
+	(clmux_fn)out_of_memory_clEnqueueReleaseD3D11ObjectsKHR,
+	(clmux_fn)out_of_memory_clGetDeviceIDsFromDX9MediaAdapterKHR,
+	(clmux_fn)out_of_memory_clEnqueueAcquireDX9MediaSurfacesKHR,
+	(clmux_fn)out_of_memory_clEnqueueReleaseDX9MediaSurfacesKHR,
+	(clmux_fn)out_of_memory_clCreateFromEGLImageKHR,
+	(clmux_fn)out_of_memory_clEnqueueAcquireEGLObjectsKHR,
+	(clmux_fn)out_of_memory_clEnqueueReleaseEGLObjectsKHR,
+	(clmux_fn)out_of_memory_clCreateEventFromEGLSyncKHR,
+	(clmux_fn)out_of_memory_clCreateCommandQueueWithProperties,
+	(clmux_fn)out_of_memory_clCreatePipe,
+	(clmux_fn)out_of_memory_clGetPipeInfo,
+	(clmux_fn)out_of_memory_clSVMAlloc,
+	(clmux_fn)out_of_memory_clSVMFree,
+	(clmux_fn)out_of_memory_clEnqueueSVMFree,
+	(clmux_fn)out_of_memory_clEnqueueSVMMemcpy,
+	(clmux_fn)out_of_memory_clEnqueueSVMMemFill,
+	(clmux_fn)out_of_memory_clEnqueueSVMMap,
+	(clmux_fn)out_of_memory_clEnqueueSVMUnmap,
+	(clmux_fn)out_of_memory_clCreateSamplerWithProperties,
+	(clmux_fn)out_of_memory_clSetKernelArgSVMPointer,
+	(clmux_fn)out_of_memory_clSetKernelExecInfo,
+	(clmux_fn)out_of_memory_clGetKernelSubGroupInfoKHR,
+	(clmux_fn)out_of_memory_clCloneKernel,
+	(clmux_fn)out_of_memory_clCreateProgramWithIL,
+	(clmux_fn)out_of_memory_clEnqueueSVMMigrateMem,
+	(clmux_fn)out_of_memory_clGetDeviceAndHostTimer,
+	(clmux_fn)out_of_memory_clGetHostTimer,
+	(clmux_fn)out_of_memory_clGetKernelSubGroupInfo,
+	(clmux_fn)out_of_memory_clSetDefaultDeviceCommandQueue,
+	(clmux_fn)out_of_memory_clSetProgramReleaseCallback,
+	(clmux_fn)out_of_memory_clSetProgramSpecializationConstant,
+	(clmux_fn)out_of_memory_clCreateBufferWithProperties,
+	(clmux_fn)out_of_memory_clCreateImageWithProperties,
+	(clmux_fn)out_of_memory_clSetContextDestructorCallback,
+	(clmux_fn)out_of_memory_clGetKernelSuggestedLocalWorkSize,
 };
 
 const clmux_fn clmux_translated[CLMUX_SLOTS] = {

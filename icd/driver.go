@@ -24,6 +24,10 @@ type Driver struct {
 	Platforms []*Platform
 	// Rejected says why each other platform that the driver offered was left out.
 	Rejected []string
+
+	// These are for vetting a table after the first call. Either may be nil.
+	module      *native.Module
+	definitions *definitions
 }
 
 // Options are choices for the handshake.
@@ -43,8 +47,8 @@ type handshake struct {
 func Handshake(library native.Library, options Options) (*Driver, error) {
 	driver := &Driver{Library: library}
 	h := handshake{Driver: driver, Options: options, vetter: newVetter(driver)}
-	if h.vetter.module != nil {
-		h.Path = h.vetter.module.Path
+	if h.module = h.vetter.module; h.module != nil {
+		h.Path = h.module.Path
 	}
 	listPlatforms, err := h.findEntryPoint()
 	if err != nil {
@@ -63,6 +67,7 @@ func Handshake(library native.Library, options Options) (*Driver, error) {
 		return nil, skip.Because(skip.NoPlatforms, h.Rejected[0])
 	}
 	h.finishVendors()
+	h.vetter.recordDefinitions(driver)
 	return driver, nil
 }
 

@@ -37,20 +37,24 @@ const noEquivalent = 1
 // The driver is asked at the first use and not while it is loaded: a program
 // that has no need of one should cause no call.
 func (v *Vendor) Equivalent(slot cl.Slot) uintptr {
-	for i := range equivalents {
-		if equivalents[i].core != slot {
-			continue
-		}
-		address := v.equivalents[i].Load()
-		if address == 0 {
-			address = max(v.findEquivalent(equivalents[i]), noEquivalent)
-			v.equivalents[i].Store(address)
-		}
-		if address != noEquivalent {
-			return address
+	if v.equivalents[slot].Load() == noEquivalent {
+		return 0
+	}
+	return v.lookUpEquivalent(slot)
+}
+
+func (v *Vendor) lookUpEquivalent(slot cl.Slot) uintptr {
+	if known := v.equivalents[slot].Load(); known > noEquivalent {
+		return known
+	}
+	var address uintptr
+	for _, e := range equivalents {
+		if e.core == slot {
+			address = v.findEquivalent(e)
 		}
 	}
-	return 0
+	v.equivalents[slot].Store(max(address, noEquivalent))
+	return address
 }
 
 // findEquivalent asks each platform of the table. An object does not tell which
@@ -62,7 +66,7 @@ func (v *Vendor) findEquivalent(e equivalent) (shared uintptr) {
 	name := native.NewString(e.name())
 	defer name.Free()
 	for _, platform := range v.Platforms {
-		var addresses native.AddressMap // Each look-up may make new code.
+		addresses := native.AddressMap{LockFree: true} // Each look-up may make new code.
 		address := platform.extension(name.Address)
 		if address == 0 || !addresses.MayBeCode(address) || addresses.IsLoader(addresses.ModuleAt(address)) {
 			continue

@@ -15,12 +15,18 @@ const (
 )
 
 // WithInfo runs a clGetXxxInfo function, whose arguments before the size are
-// head, and lends its answer to use. It allocates nothing on the Go heap.
+// head, and lends its answer to use. It allocates nothing that it does not give back.
 func (v *Vendor) WithInfo(slot cl.Slot, use func(answer []byte), head ...uint64) cl.Status {
 	var args [cl.MaxParams]uint64
 	n := copy(args[:], head)
-	size := native.New[uintptr]()
-	defer native.Free(size)
+	var forSize, forAnswer native.Scratch
+	defer forSize.Release()
+	defer forAnswer.Release()
+	block, ok := forSize.Take(int(native.WordSize))
+	if !ok {
+		return cl.OutOfHostMemory
+	}
+	size := native.At[uintptr](block.Address)
 	args[n+2] = uint64(native.AddressOf(size))
 	if status := v.Call(slot, args[:n+3]...); status != cl.Success {
 		return status
@@ -33,11 +39,9 @@ func (v *Vendor) WithInfo(slot cl.Slot, use func(answer []byte), head ...uint64)
 		return cl.OutOfHostMemory
 	}
 	// The spare byte is for drivers that leave the terminator out of the size.
-	block, ok := native.TryBlock(int(*size) + 1)
-	if !ok {
+	if block, ok = forAnswer.Take(int(*size) + 1); !ok {
 		return cl.OutOfHostMemory
 	}
-	defer block.Free()
 	args[n], args[n+1], args[n+2] = uint64(*size), uint64(block.Address), 0
 	status := v.Call(slot, args[:n+3]...)
 	if status == cl.Success {

@@ -35,13 +35,13 @@ type Vendor struct {
 	Functions cl.Table
 	Verdicts  [cl.SlotCount]Verdict
 	// Dispatch is the table that the library sends calls through, and fills.
-	// It lies outside the Go heap and is never freed.
+	// It never moves and is never freed.
 	Dispatch *cl.Table
 	// RacyDeviceStart marks a driver whose first clGetDeviceIDs must run alone.
 	RacyDeviceStart bool
 
 	screened    []cl.Slot
-	equivalents [len(equivalents)]atomic.Uintptr
+	equivalents [cl.SlotCount]atomic.Uintptr
 }
 
 func newVendor(driver *Driver, key uintptr) *Vendor {
@@ -65,17 +65,19 @@ func (v *Vendor) Call(slot cl.Slot, args ...uint64) cl.Status {
 	if !v.Has(slot) {
 		return cl.InvalidOperation
 	}
-	return cl.Status(v.Invoke(slot, args...))
+	return cl.Status(native.CallWide(v.Functions[slot], cl.Functions[slot].Wide, args...))
 }
 
 // VetAnother vets a table first met on an object. It takes the version and
-// quirks of the driver whose code the table points at.
+// quirks of the driver whose code the table points at. It takes no lock.
 func VetAnother(key uintptr, drivers []*Driver) *Vendor {
 	vendor := newVendor(&Driver{}, key)
-	if owner := ownerOf(native.ReadableWords(key, int(coreEnd(cl.Version10))), drivers); owner != nil {
+	var owner *Vendor
+	native.Unchecked(func() { owner = ownerOf(native.ReadableWords(key, int(coreEnd(cl.Version10))), drivers) })
+	if owner != nil {
 		vendor.Driver, vendor.Platforms, vendor.Version = owner.Driver, owner.Platforms, owner.Version
 	}
-	newVetter(vendor.Driver).vetTable(vendor)
+	newLateVetter(vendor.Driver).vetTable(vendor)
 	vendor.applyQuirks()
 	return vendor
 }
@@ -83,7 +85,7 @@ func VetAnother(key uintptr, drivers []*Driver) *Vendor {
 // ownerOf returns the known table that has the most in common with words:
 // the same function in a slot, or failing that one from the same module.
 func ownerOf(words []uintptr, drivers []*Driver) *Vendor {
-	var addresses native.AddressMap
+	addresses := native.AddressMap{LockFree: true}
 	var owner *Vendor
 	best := 0
 	for _, driver := range drivers {

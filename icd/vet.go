@@ -1,6 +1,7 @@
 package icd
 
 import (
+	"cmp"
 	"slices"
 
 	"clmux/internal/cl"
@@ -12,14 +13,41 @@ type vetter struct {
 	library   native.Library
 	module    *native.Module
 	addresses native.AddressMap
+	// known stands in for the dynamic linker, which is not asked after the first call.
+	known *definitions
+}
+
+// definitions are where each slot's name leads: in a driver with its dependencies, and in the whole process.
+type definitions struct {
+	driver, process cl.Table
 }
 
 func newVetter(driver *Driver) *vetter {
 	v := &vetter{library: driver.Library}
-	if v.library != 0 {
-		v.module = v.addresses.ModuleOf(v.library)
-	}
+	v.module = v.addresses.ModuleOf(v.library)
 	return v
+}
+
+// newLateVetter is for a table first met on an object. It takes no lock.
+func newLateVetter(driver *Driver) *vetter {
+	return &vetter{module: driver.module, addresses: native.AddressMap{LockFree: true}, known: cmp.Or(driver.definitions, &noDefinitions)}
+}
+
+var noDefinitions definitions
+
+// recordDefinitions asks now what a late vetter may need to know. That is only
+// for a driver that defines the API's own names, which few do.
+func (v *vetter) recordDefinitions(driver *Driver) {
+	isRedirected := func(vendor *Vendor) bool { return slices.Contains(vendor.Verdicts[:], Redirected) }
+	if !slices.ContainsFunc(driver.Vendors(), isRedirected) && v.ownSymbol(cl.CreateContext.String()) == 0 {
+		return
+	}
+	driver.definitions = new(definitions)
+	for slot := range cl.Slot(cl.SlotCount) {
+		if driver.definitions.driver[slot] = v.inDriver(slot); driver.definitions.driver[slot] != 0 {
+			driver.definitions.process[slot] = v.inProcess(slot)
+		}
+	}
 }
 
 // coreEnd is the length of the shortest table that a driver of a version can
@@ -34,7 +62,10 @@ func coreEnd(version cl.Version) cl.Slot {
 	return end
 }
 
-func (v *vetter) vetTable(vendor *Vendor) {
+// vetTable reads past the end of a short table, in order to find that end.
+func (v *vetter) vetTable(vendor *Vendor) { native.Unchecked(func() { v.vetWords(vendor) }) }
+
+func (v *vetter) vetWords(vendor *Vendor) {
 	words := native.ReadableWords(vendor.Key, cl.SlotCount)
 	core := words[:min(int(coreEnd(vendor.Version)), len(words))]
 	makesCode := slices.ContainsFunc(core, func(word uintptr) bool { return word != 0 && !v.addresses.InModuleCode(word) })
@@ -114,35 +145,40 @@ func (v *vetter) redirect(slot cl.Slot, word uintptr) (uintptr, Verdict) {
 		return 0, Null
 	}
 	module := v.addresses.ModuleAt(word)
-	if module == nil || module == v.module {
+	if module == nil || module.Is(v.module) {
 		return word, Present
 	}
-	name := slot.String()
-	if !v.addresses.IsLoader(module) && (word != native.GlobalSymbol(name) || !v.definesOtherwise(name, word)) {
+	own := v.inDriver(slot)
+	isInterposed := own != 0 && own != word && word == v.inProcess(slot)
+	switch {
+	case !isInterposed && !v.addresses.IsLoader(module):
 		return word, Present
-	}
-	if own := v.ownSymbol(name); own != 0 {
+	case own != 0 && !v.inLoader(own):
 		return own, Redirected
+	default:
+		return 0, Null
 	}
-	return 0, Null
 }
 
-// definesOtherwise reports whether the driver and its dependencies define name as something other than word.
-func (v *vetter) definesOtherwise(name string, word uintptr) bool {
-	symbol := v.symbol(name)
-	return symbol != 0 && symbol != word
+// inDriver returns what the driver and its dependencies define under a slot's name, or 0.
+func (v *vetter) inDriver(slot cl.Slot) uintptr {
+	if v.known != nil {
+		return v.known.driver[slot]
+	}
+	return v.library.Symbol(slot.String())
 }
 
-func (v *vetter) symbol(name string) uintptr {
-	if v.library == 0 {
-		return 0
+// inProcess returns what a reference to a slot's name binds to, or 0.
+func (v *vetter) inProcess(slot cl.Slot) uintptr {
+	if v.known != nil {
+		return v.known.process[slot]
 	}
-	return v.library.Symbol(name)
+	return native.GlobalSymbol(slot.String())
 }
 
 // ownSymbol is the driver's definition of name, and not that of a loader which it links.
 func (v *vetter) ownSymbol(name string) uintptr {
-	if address := v.symbol(name); address != 0 && !v.inLoader(address) {
+	if address := v.library.Symbol(name); address != 0 && !v.inLoader(address) {
 		return address
 	}
 	return 0

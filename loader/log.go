@@ -8,12 +8,10 @@ import (
 	"clmux/registry"
 )
 
-const anyTopic = diag.Drivers | diag.Errors | diag.Calls
-
 // LogSettings reports the settings in force, and those that were passed over.
 func (l *Loader) LogSettings() {
 	for _, problem := range l.Settings.Problems {
-		l.Log.Print(anyTopic, "setting ", problem.Origin, ": ignored: ", problem.Reason)
+		l.Log.Print(diag.AnyTopic, "setting ", problem.Origin, ": ignored: ", problem.Reason)
 	}
 	for _, key := range registry.Keys {
 		if source, set := l.Settings.Sources[key]; set && key != "debug" {

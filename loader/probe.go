@@ -36,21 +36,21 @@ func (l *Loader) Probe(entries []registry.Entry, self string) {
 	}
 	tool := findTool(self)
 	if tool == "" {
-		l.Log.Print(anyTopic, "cannot probe drivers: the clmux tool is neither beside ", self, " nor in its prefix")
+		l.Log.Print(diag.AnyTopic, "cannot probe drivers: the clmux tool is neither beside ", self, " nor in its prefix")
 		return
 	}
 	timeout := l.Settings.ProbeTimeout
 	command := append([]string{tool, "probe", "--timeout", timeout.String(), "--arch", runtime.GOARCH, "--"}, libraries...)
 	output, err := native.Output(command, timeout+probeGrace)
 	if err != nil {
-		l.Log.Print(anyTopic, "cannot probe drivers: ", tool, ": ", err.Error())
+		l.Log.Print(diag.AnyTopic, "cannot probe drivers: ", tool, ": ", err.Error())
 	}
 	for line := range strings.Lines(string(output)) {
 		line = strings.TrimRight(line, "\r\n")
 		if index, fault, ok := parseProbeLine(line); ok && index < len(tried) {
 			tried[index].Skip = fault
 		} else {
-			l.Log.Print(anyTopic, "probe: ", line)
+			l.Log.Print(diag.AnyTopic, "probe: ", line)
 		}
 	}
 }

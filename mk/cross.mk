@@ -18,16 +18,11 @@ $(addprefix linux-,$(LINUX_TARGETS)): linux-%:
 
 # The other packages need real drivers, which are installed for this machine's architecture only.
 PORTABLE_TESTS := $(addprefix ./tests/,abi discovery dispatch host layers normalise settings)
-# musl refuses to dlopen the library, as tests/cross shows, and has neither fibers nor floating-point traps.
-SKIP_musl := TestTheProcessEndsWithItsOwnLastThread|TestOpenAndCloseCycles|NoUse/a_copy_of_this_loader|Constructor/opened_and_closed|TestScenarios/(calls_from_fibers|float_traps_stay_on)
-# qemu fails an assertion of its own when a process forks while it is starting threads.
-# The memory that a program sees under it is qemu's too, which grows as it translates code.
-SKIP_arm64 := TestAMillionCallsDoNotGrowMemory|TestLoggingDoesNotGrowMemory|TestScenarios/fork_during_the_first_call
 
 $(addprefix test-,$(LINUX_TARGETS)): test-%: linux-%
 	CLMUX_TEST_BUILD=$(BUILD)/linux-$* CLMUX_TEST_CC='$(CC_$*)' CLMUX_TEST_EXEC='$(EXEC_$*)' \
-		$(GO) test -count=1 -timeout 30m $(if $(SKIP_$*),-skip '$(SKIP_$*)') $(PORTABLE_TESTS)
+		$(GO) test -count=1 -timeout 30m $(PORTABLE_TESTS)
 
-TEST_PACKAGES += qemu-user musl-tools libc6:i386
+TEST_PACKAGES += g++-i686-linux-gnu g++-aarch64-linux-gnu qemu-user musl-tools libc6:i386
 TEST_BUILDS += $(addprefix linux-,$(LINUX_TARGETS))
 TEST_STEPS += test-386 test-arm64 test-musl

@@ -2,7 +2,7 @@
 
 WINDOWS_BUILD_PACKAGES := gcc-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32 llvm
 WINE_PACKAGES := wine wine64 wine32:i386
-TEST_PACKAGES += $(WINDOWS_BUILD_PACKAGES) $(WINE_PACKAGES) clang lld
+TEST_PACKAGES += $(WINDOWS_BUILD_PACKAGES) $(WINE_PACKAGES) clang lld g++-mingw-w64-x86-64-win32 g++-mingw-w64-i686-win32
 TEST_BUILDS += windows
 
 MINGW_amd64 ?= x86_64-w64-mingw32-
@@ -18,11 +18,8 @@ windows: $(foreach arch,amd64 386,$(addprefix $(BUILD)/windows-$(arch)/,$(WINDOW
 DLL_LINK_FLAGS = -Wl,--export-all-symbols -Wl,--exclude-all-symbols -Wl,--disable-stdcall-fixup -Wl,--no-insert-timestamp \
 	-static-libgcc '$(CURDIR)/exports/zexports_windows_$*.def' '$(abspath $(BUILD))/objects/version-$*.o'
 
-$(BUILD)/windows-%/OpenCL.dll: $(SOURCES) mk/windows.mk mk/link-windows $(BUILD)/objects/version-%.o
-	@rm -f $@
-	CGO_ENABLED=1 GOOS=windows GOARCH=$* CC=$(MINGW_$*)gcc $(GO_BUILD) -buildmode=c-shared -o $@ \
-		-ldflags "-w -buildid= -extld \"'$(CURDIR)/mk/link-windows'\" -extldflags \"$(DLL_LINK_FLAGS)\"" ./cmd/libopencl
-	@rm -f $(basename $@).h
+$(BUILD)/windows-%/OpenCL.dll: $(SOURCES) mk/windows.mk $(BUILD)/objects/version-%.o
+	$(GUEST) -os windows -arch $* -cc $(MINGW_$*)gcc -ldflags "$(DLL_LINK_FLAGS)" -o $@ ./cmd/libopencl
 
 comma := ,
 .PRECIOUS: $(BUILD)/objects/version-%.o

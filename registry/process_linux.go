@@ -3,8 +3,7 @@ package registry
 import (
 	"path/filepath"
 
-	"golang.org/x/sys/unix"
-
+	"clmux/internal/files"
 	"clmux/internal/native"
 )
 
@@ -24,12 +23,11 @@ func CurrentProcess() Process {
 }
 
 func executableName() string {
-	path := make([]byte, unix.PathMax)
-	n, err := unix.Readlink("/proc/self/exe", path)
+	path, err := files.ReadLink("/proc/self/exe")
 	if err != nil {
 		return ""
 	}
-	return filepath.Base(string(path[:n]))
+	return filepath.Base(path)
 }
 
 // SystemFolder holds the machine's vendors, layers and settings.

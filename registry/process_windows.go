@@ -2,7 +2,6 @@ package registry
 
 import (
 	"path/filepath"
-	"sync"
 
 	winreg "golang.org/x/sys/windows/registry"
 
@@ -36,7 +35,7 @@ func (p Process) UserFolder() string {
 }
 
 // programFiles is the same for 32- and 64-bit processes, and no variable sways it.
-var programFiles = sync.OnceValue(func() string {
+func programFiles() string {
 	const fallback = `C:\Program Files`
 	key, err := winreg.OpenKey(winreg.LOCAL_MACHINE, `SOFTWARE\Microsoft\Windows\CurrentVersion`, winreg.QUERY_VALUE|winreg.WOW64_64KEY)
 	if err != nil {
@@ -47,4 +46,4 @@ var programFiles = sync.OnceValue(func() string {
 		return folder
 	}
 	return fallback
-})
+}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"clmux/internal/files"
 )
@@ -98,7 +97,13 @@ func (s *Settings) applyFile(path string, programNames func() []string) {
 		}
 		return
 	}
-	programNames = sync.OnceValue(programNames)
+	var names []string
+	isThisProgram := func(section Pattern) bool {
+		if names == nil {
+			names = programNames()
+		}
+		return slices.ContainsFunc(names, section.matchesProgram)
+	}
 	var general, particular []Assignment
 	for i, line := range ParseSettings(content) {
 		assignment := Assignment{Key: line.Key, Value: line.Value, Origin: path + ":" + strconv.Itoa(i+1)}
@@ -108,7 +113,7 @@ func (s *Settings) applyFile(path string, programNames func() []string) {
 		case line.Kind != SettingLine:
 		case line.Section == "":
 			general = append(general, assignment)
-		case slices.ContainsFunc(programNames(), line.Section.matchesProgram):
+		case isThisProgram(line.Section):
 			particular = append(particular, assignment)
 		}
 	}

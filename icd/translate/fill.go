@@ -85,11 +85,12 @@ func (t *Translator) checkFill(call *Call, f *fill) cl.Status {
 func (t *Translator) seedBuffer(call *Call, f *fill, size int) (uint64, cl.Status) {
 	seed := call.scratch().bytes[:]
 	if size > len(seed) {
-		block, ok := native.TryBlock(size)
+		var large native.Scratch
+		defer large.Release()
+		block, ok := large.Take(size)
 		if !ok {
 			return 0, cl.OutOfHostMemory
 		}
-		defer block.Free()
 		seed = block.Bytes()
 	}
 	filled := copy(seed, native.SliceAt[byte](uintptr(f.pattern), int(f.patternSize)))

@@ -1,12 +1,11 @@
 // Package translate serves the calls and queries that a driver lacks with the
 // ones that it has. internal/api holds the tables that choose among its methods.
 //
-// It runs with the collector off and with no signal handlers, so it allocates
+// It runs with no collector and no signal handlers, so it allocates
 // nothing on the Go heap and follows no pointer that may be NULL.
 package translate
 
 import (
-	"strings"
 	"sync/atomic"
 	"unsafe"
 
@@ -72,18 +71,19 @@ func (t *Translator) Offers(slot cl.Slot) bool { return chooseWay(t.vendor, slot
 func (t *Translator) Serves(slot cl.Slot) bool { return t.wayFor(slot) != noWay }
 
 func (t *Translator) wayFor(slot cl.Slot) way {
-	chosen := way(t.ways[slot].Load())
-	if chosen == noWay {
-		chosen = chooseWay(t.vendor, slot, t.vendor.Equivalent(slot) != 0)
-		t.ways[slot].Store(uint32(chosen))
-	}
+	chosen := chooseWay(t.vendor, slot, t.vendor.Equivalent(slot) != 0)
+	t.ways[slot].Store(uint32(chosen))
 	return chosen
 }
 
 // Run serves a call that Offers accepts, setting its Status and Value.
 func (t *Translator) Run(call *Call) {
+	chosen := way(t.ways[call.Slot].Load())
+	if chosen == noWay {
+		chosen = t.wayFor(cl.Slot(call.Slot))
+	}
 	call.Value = 0
-	call.Status = t.follow(t.wayFor(cl.Slot(call.Slot)), call)
+	call.Status = t.follow(chosen, call)
 }
 
 // create calls a function that returns an object, if the driver has it. It adds errcode_ret to args.
@@ -118,8 +118,7 @@ func (t *Translator) number(call *Call, slot cl.Slot, object, param uint64, size
 // throughEquivalent passes a call on to the extension function that it came from.
 func (t *Translator) throughEquivalent(call *Call) cl.Status {
 	function := &cl.Functions[call.Slot]
-	args := call.Args
-	count := strings.Count(function.Params, " ") + 1
+	args, count := call.Args, function.ParamCount
 	if function.HasValue {
 		args[count-1], call.Status = address(&call.Status), cl.Success
 	}

@@ -22,7 +22,8 @@ type Function struct {
 	Since         Version // the version whose table first held the slot
 	FirstAnswered uint32  // of a query, the lowest param_name that the loader may answer
 	Wide          uint16  // a bit for each 64-bit parameter
-	Signature     uint8   // equal where one implementation can serve both slots
+	ParamCount    uint8
+	Signature     uint8 // equal where one implementation can serve both slots
 	Extension     bool
 	Windows       bool // callable on Windows only
 	Translatable  bool

@@ -3,7 +3,6 @@ package diag
 
 import (
 	"strconv"
-	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -19,19 +18,15 @@ const (
 	Drivers Topics = 1 << iota
 	Errors
 	Calls
+
+	AnyTopic = Drivers | Errors | Calls
 )
 
-// Log writes lines. A nil Log writes nothing.
+// Log writes lines. A nil Log writes nothing. It takes no lock and allocates
+// nothing, so a signal handler may log while its own thread does.
 type Log struct {
 	topics Topics
-	write  func([]byte) error
-	mutex  sync.Mutex
-	line   []byte // reused, since the library runs without a collector
-}
-
-// New returns a Log that hands each line to write.
-func New(topics Topics, write func(line []byte) error) *Log {
-	return &Log{topics: topics, write: write}
+	file   *files.Appender // or nil, for standard error
 }
 
 // Open returns a Log to the file at path, or to standard error if path is empty or unusable.
@@ -39,14 +34,15 @@ func Open(topics Topics, path string) *Log {
 	if topics == 0 {
 		return nil
 	}
-	log := New(topics, files.WriteStderr)
+	files.PrepareWrites()
+	log := &Log{topics: topics}
 	if path == "" {
 		return log
 	}
 	if file, err := files.NewAppender(path); err != nil {
 		log.Print(topics, "cannot write the log to ", path, ": ", err.Error())
 	} else {
-		log.write = file.Append
+		log.file = file
 	}
 	return log
 }
@@ -59,20 +55,36 @@ func (l *Log) Print(topics Topics, parts ...string) {
 	if !l.Wants(topics) {
 		return
 	}
-	l.Compose(func(line []byte) []byte {
-		for _, part := range parts {
-			line = AppendEscaped(line, part)
+	var buffer Buffer
+	line := buffer.Begin()
+	for _, part := range parts {
+		for part != "" {
+			if len(line)+longestEscape >= len(buffer) {
+				l.write(line)
+				line = line[:0]
+			}
+			line, part = appendEscapedRune(line, part)
 		}
-		return line
-	})
+	}
+	l.End(line)
 }
 
-// Compose writes the line that build appends. Build must escape what it does not own.
-func (l *Log) Compose(build func(line []byte) []byte) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	l.line = append(build(append(l.line[:0], "clmux: "...)), '\n')
-	_ = l.write(l.line) // There is nowhere left to report a failure.
+// Buffer is room for a line on the caller's stack. A longer one is written in pieces.
+type Buffer [2048]byte
+
+// Begin starts a line, to which the caller appends. It must escape what it does not own.
+func (b *Buffer) Begin() []byte { return append(b[:0], "clmux: "...) }
+
+// End writes a line that Begin started.
+func (l *Log) End(line []byte) { l.write(append(line, '\n')) }
+
+// write has nowhere left to report a failure.
+func (l *Log) write(text []byte) {
+	if l.file != nil {
+		_ = l.file.Append(text)
+	} else {
+		_ = files.WriteStderr(text)
+	}
 }
 
 // Escape makes text safe for a terminal: what is not printable becomes \xNN or \uNNNN.
@@ -80,23 +92,30 @@ func Escape(text string) string { return string(AppendEscaped(nil, text)) }
 
 // AppendEscaped is Escape into a buffer.
 func AppendEscaped(out []byte, text string) []byte {
-	for len(text) > 0 {
-		r, size := utf8.DecodeRuneInString(text)
-		switch {
-		case r == '\n':
-			out = append(out, `\n`...)
-		case size == 1 && (r == utf8.RuneError || unicode.IsControl(r)):
-			out = appendHex(append(out, `\x`...), rune(text[0]), 2)
-		case strconv.IsGraphic(r):
-			out = append(out, text[:size]...)
-		case r > 0xFFFF:
-			out = appendHex(append(out, `\U`...), r, 8)
-		default:
-			out = appendHex(append(out, `\u`...), r, 4)
-		}
-		text = text[size:]
+	for text != "" {
+		out, text = appendEscapedRune(out, text)
 	}
 	return out
+}
+
+const longestEscape = len(`\UNNNNNNNN`)
+
+// appendEscapedRune takes one character off text.
+func appendEscapedRune(out []byte, text string) (_ []byte, rest string) {
+	r, size := utf8.DecodeRuneInString(text)
+	switch {
+	case r == '\n':
+		out = append(out, `\n`...)
+	case size == 1 && (r == utf8.RuneError || unicode.IsControl(r)):
+		out = appendHex(append(out, `\x`...), rune(text[0]), 2)
+	case strconv.IsGraphic(r):
+		out = append(out, text[:size]...)
+	case r > 0xFFFF:
+		out = appendHex(append(out, `\U`...), r, 8)
+	default:
+		out = appendHex(append(out, `\u`...), r, 4)
+	}
+	return out, text[size:]
 }
 
 func appendHex(out []byte, value rune, digits int) []byte {

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -13,9 +14,12 @@ type Appender struct{ path *byte }
 // NewAppender creates the file if need be. A relative path is fixed now.
 func NewAppender(path string) (*Appender, error) {
 	if path != "" && path[0] != '/' {
-		folder, err := unix.Getwd()
+		folder, err := readPath(unix.Getcwd)
 		if err != nil {
 			return nil, err
+		}
+		if !strings.HasPrefix(folder, "/") { // It lies outside the process's root.
+			return nil, unix.ENOENT
 		}
 		path = folder + "/" + path
 	}
@@ -36,6 +40,9 @@ func (a *Appender) Append(text []byte) error {
 	defer func() { _ = unix.Close(fd) }()
 	return writeAll(fd, text)
 }
+
+// PrepareWrites does now what would take a lock at a later write. Here that is nothing.
+func PrepareWrites() {}
 
 // WriteStderr writes to the process's standard error.
 func WriteStderr(text []byte) error { return writeAll(unix.Stderr, text) }

@@ -37,6 +37,17 @@ func (a *Appender) Append(text []byte) error {
 
 var outputDebugString = kernel32.NewProc("OutputDebugStringW")
 
+// PrepareWrites does now what would take a lock at a later write: x/sys finds
+// each function at its first use. These calls fail, and write nothing.
+func PrepareWrites() {
+	var unused uint32
+	_, _ = windows.GetStdHandle(windows.STD_ERROR_HANDLE)
+	_ = windows.GetConsoleMode(0, &unused)
+	_ = windows.WriteConsole(0, nil, 0, &unused, nil)
+	_ = windows.WriteFile(0, nil, &unused, nil)
+	_ = outputDebugString.Find()
+}
+
 // WriteStderr writes to the process's standard error or, in a windowed program
 // that has none, to the debugger.
 func WriteStderr(text []byte) error {

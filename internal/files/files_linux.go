@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -53,7 +54,7 @@ func List(folder string) ([]string, error) {
 	}
 	defer func() { _ = unix.Close(fd) }()
 	var names []string
-	buffer := make([]byte, 4096)
+	buffer := make([]byte, 2048)
 	for {
 		n, err := Uninterrupted(func() (int, error) { return unix.Getdents(fd, buffer) })
 		if err != nil || n == 0 {
@@ -62,6 +63,23 @@ func List(folder string) ([]string, error) {
 		}
 		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
 	}
+}
+
+// ReadLink returns the target of a symbolic link.
+func ReadLink(path string) (string, error) {
+	return readPath(func(buffer []byte) (int, error) { return unix.Readlink(path, buffer) })
+}
+
+// readPath keeps its buffer off the stack, where the library's frames are at most a page.
+//
+//go:noinline
+func readPath(read func(buffer []byte) (int, error)) (string, error) {
+	buffer := make([]byte, unix.PathMax)
+	n, err := read(buffer)
+	if err != nil {
+		return "", err
+	}
+	return strings.TrimSuffix(string(buffer[:n]), "\x00"), nil
 }
 
 // Uninterrupted repeats a system call that one of the host's signals cut short.

@@ -1,56 +1,45 @@
 // Package native loads libraries, calls their functions and reads their memory.
-// It is the only importer of purego.
+// In the library, which has the build tag guest, it calls C directly. The tool
+// and the unit tests run on Go's stock runtime, and call through purego.
 package native
 
-import (
-	"unsafe"
-
-	"github.com/ebitengine/purego"
-)
+import "unsafe"
 
 // WordSize is the size of a pointer.
 const WordSize = unsafe.Sizeof(uintptr(0))
 
-// Words are a call's arguments. No function of OpenCL takes more.
-type Words [16]uintptr
-
-// FastCaller makes the calls in purego's place, if it is set before the first.
-// The library sets it to a cgo function, which costs half as much.
-var FastCaller func(function uintptr, words *Words) uintptr
+// maxWords is the most that a call's arguments may take. No function of OpenCL takes more.
+const maxWords = 16
 
 // Call calls a C function whose arguments are each at most a word wide. An
-// address among them must not be of Go memory, which may move: use a Block.
-// It allocates nothing.
+// address among them must not be of a Go variable, which the stock runtime may
+// move: use a Block or a Scratch. It allocates nothing.
 func Call(function uintptr, args ...uintptr) uintptr {
-	var words Words
-	return words.call(function, copy(words[:], args))
-}
-
-func (w *Words) call(function uintptr, count int) uintptr {
-	// Either callee would move the words to the heap, and neither keeps them.
-	// This is still a pointer, so it follows the stack if that moves.
-	address := uintptr(unsafe.Pointer(w))
-	hidden := *(**Words)(unsafe.Pointer(&address))
-	if FastCaller != nil {
-		return FastCaller(function, hidden)
-	}
-	result, _, _ := purego.SyscallN(function, hidden[:count]...)
+	result, _ := call(function, unsafe.SliceData(args), min(len(args), maxWords))
 	return result
 }
 
 // CallWide is Call for a function with 64-bit parameters, each marked by a bit of wide.
 func CallWide(function uintptr, wide uint16, args ...uint64) uintptr {
-	var words Words
+	if WordSize == 4 {
+		return callSplitting(function, wide, args)
+	}
+	result, _ := call(function, (*uintptr)(unsafe.Pointer(unsafe.SliceData(args))), min(len(args), maxWords))
+	return result
+}
+
+func callSplitting(function uintptr, wide uint16, args []uint64) uintptr {
+	var words [maxWords]uintptr
 	count := 0
 	for i, arg := range args {
 		words[count] = uintptr(arg)
 		count++
-		if WordSize == 4 && wide&(1<<i) != 0 {
+		if wide&(1<<i) != 0 {
 			words[count] = uintptr(arg >> 32)
 			count++
 		}
 	}
-	return words.call(function, count)
+	return Call(function, words[:count]...)
 }
 
 // Convention is how a driver's functions treat the stack.

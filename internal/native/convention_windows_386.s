@@ -5,10 +5,9 @@ DATA ·detectingCall(SB)/4, $detect<>(SB)
 
 // A cdecl function of (function, arg). It returns function(arg) in AX, and in
 // DX the bytes that the function took off the stack.
-TEXT detect<>(SB), NOSPLIT|NOFRAME, $0
-	MOVL 4(SP), AX
-	MOVL 8(SP), CX
-	SUBL $12, SP
+TEXT detect<>(SB), NOSPLIT, $12
+	MOVL 16(SP), AX
+	MOVL 20(SP), CX
 	MOVL SI, 8(SP)
 	MOVL CX, 0(SP)
 	MOVL SP, SI
@@ -17,5 +16,4 @@ TEXT detect<>(SB), NOSPLIT|NOFRAME, $0
 	SUBL SI, DX
 	MOVL SI, SP
 	MOVL 8(SP), SI
-	ADDL $12, SP
 	RET

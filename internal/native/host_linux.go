@@ -1,13 +1,13 @@
+//go:build !guest
+
 package native
 
 import (
 	"slices"
-
-	"github.com/ebitengine/purego"
 )
 
 // Link loads a library as if the program had been linked with it.
-func Link(path string) (Library, error) { return dlopen(path, purego.RTLD_NOW|purego.RTLD_GLOBAL) }
+func Link(path string) (Library, error) { return dlopen(path, rtldNow|rtldGlobal) }
 
 // PrepareExit returns a function that ends the process as a return from main
 // does. Call it before loading the libraries that will be named there.
@@ -33,7 +33,7 @@ func PrepareExit() func(libraries []Library) {
 func (l Library) destructors() []uintptr {
 	const tagArray, tagArraySize = 26, 28
 	dynamic := l.anchor()
-	module := moduleAt(dynamic)
+	module := moduleAt(dynamic, false)
 	if module == nil {
 		return nil
 	}

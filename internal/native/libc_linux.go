@@ -3,39 +3,28 @@ package native
 import (
 	"math"
 	"strings"
-	"sync"
 	"unsafe"
 
-	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
 )
 
-// GlobalSymbol returns what a reference to name binds to in this process, or 0.
-func GlobalSymbol(name string) uintptr { return Library(purego.RTLD_DEFAULT).Symbol(name) }
-
-// libcFunction finds a function at its first use.
-func libcFunction(name string) func() uintptr {
-	return sync.OnceValue(func() uintptr { return GlobalSymbol(name) })
+// libcFunctions are the addresses of what this package calls in the C library.
+type libcFunctions struct {
+	dlopen, dlsym, dlclose, dlerror, dladdr, dlinfo uintptr
+	getenv, getauxval, setCancelState               uintptr
 }
 
-var (
-	calloc    = libcFunction("calloc")
-	free      = libcFunction("free")
-	getenv    = libcFunction("getenv")
-	getauxval = libcFunction("getauxval")
-	dladdr    = libcFunction("dladdr")
-	dlinfo    = libcFunction("dlinfo")
-)
+// GlobalSymbol returns what a reference to name binds to in this process, or 0.
+func GlobalSymbol(name string) uintptr {
+	const rtldDefault = 0
+	return Library(rtldDefault).Symbol(name)
+}
 
-func allocate(size uintptr) uintptr { return Call(calloc(), 1, size) }
-
-func release(address uintptr) { Call(free(), address) }
-
-// Getenv reads the host's environment as it is now. Go's own copy is a private one.
+// Getenv reads the host's environment as it is now.
 func Getenv(name string) (string, bool) {
 	key := NewString(name)
 	defer key.Free()
-	value := Call(getenv(), key.Address)
+	value := Call(libc.getenv, key.Address)
 	if value == 0 {
 		return "", false
 	}
@@ -45,7 +34,7 @@ func Getenv(name string) (string, bool) {
 // Privileged reports whether the process has rights that whoever started it lacks.
 func Privileged() bool {
 	const atSecure = 23
-	return Call(getauxval(), atSecure) != 0 || unix.Geteuid() != unix.Getuid() || unix.Getegid() != unix.Getgid()
+	return Call(libc.getauxval, atSecure) != 0 || unix.Geteuid() != unix.Getuid() || unix.Getegid() != unix.Getgid()
 }
 
 // InvocationName returns argv[0].
@@ -62,6 +51,9 @@ func InvocationName() string {
 func pageReadable(page uintptr) bool {
 	const waitPrivate, unlikelyValue = 128, 0x636C6D78
 	var noTime unix.Timespec
-	_, _, errno := unix.RawSyscall6(unix.SYS_FUTEX, page, waitPrivate, unlikelyValue, uintptr(unsafe.Pointer(&noTime)), 0, 0)
+	var errno unix.Errno
+	Unchecked(func() {
+		_, _, errno = unix.RawSyscall6(unix.SYS_FUTEX, page, waitPrivate, unlikelyValue, uintptr(unsafe.Pointer(&noTime)), 0, 0)
+	})
 	return errno != unix.EFAULT
 }

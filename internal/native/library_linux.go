@@ -1,16 +1,24 @@
 package native
 
 import (
+	"errors"
+	"math"
 	"runtime"
 	"strings"
-
-	"github.com/ebitengine/purego"
 
 	"clmux/internal/skip"
 )
 
 // Library is a loaded library. Two names for one library give equal values.
 type Library uintptr
+
+// The modes of dlopen.
+const (
+	rtldLazy   = 1
+	rtldNow    = 2
+	rtldNoLoad = 4
+	rtldGlobal = 0x100
+)
 
 // Open loads a library on the calling thread. A failure is a *skip.Error.
 func Open(name string) (Library, error) {
@@ -21,39 +29,59 @@ func Open(name string) (Library, error) {
 		}
 	}
 	// RTLD_NOW finds an undefined symbol here, where it does not end the process.
-	library, err := dlopen(name, purego.RTLD_NOW|purego.RTLD_LOCAL)
+	library, err := dlopen(name, rtldNow)
 	if err != nil {
 		return 0, classifyLoadError(name, err.Error())
 	}
 	return library, nil
 }
 
-func dlopen(name string, mode int) (Library, error) {
-	// purego reads dlerror, which is per thread, in a second call.
+func dlopen(name string, mode uintptr) (Library, error) {
+	// Both dlerror and the cancel state are per thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	handle, err := purego.Dlopen(name, mode)
-	return Library(handle), err
+	path, cancelState := NewString(name), New[int32]()
+	defer path.Free()
+	defer Free(cancelState)
+	// A thread cancelled in a library's constructor would keep glibc's dynamic linker locked.
+	const cancelDisable = 1
+	Call(libc.setCancelState, cancelDisable, AddressOf(cancelState))
+	handle := Call(libc.dlopen, path.Address, mode)
+	Call(libc.setCancelState, uintptr(*cancelState), AddressOf(cancelState))
+	if handle != 0 {
+		return Library(handle), nil
+	}
+	if message := Call(libc.dlerror); message != 0 {
+		return 0, errors.New(strings.Clone(StringAt(message, math.MaxInt)))
+	}
+	return 0, errors.New(name + " is not loaded")
 }
 
 // Symbol returns the address of name in the library or its dependencies, or 0.
 func (l Library) Symbol(name string) uintptr {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	address, _ := purego.Dlsym(uintptr(l), name)
+	text := NewString(name)
+	defer text.Free()
+	address := Call(libc.dlsym, uintptr(l), text.Address)
+	if address == 0 {
+		Call(libc.dlerror) // Or the host's next dlerror would give ours.
+	}
 	return address
 }
 
 // Close gives up one reference to the library.
-func (l Library) Close() { _ = purego.Dlclose(uintptr(l)) }
+func (l Library) Close() { Call(libc.dlclose, uintptr(l)) }
+
+// linkMap is the start of struct link_map.
+type linkMap struct{ bias, path, dynamic uintptr }
 
 // anchor returns an address inside the library: that of its dynamic section.
 func (l Library) anchor() uintptr {
 	const requestLinkMap = 2
-	type linkMap struct{ _, _, dynamic uintptr }
 	out := New[uintptr]()
 	defer Free(out)
-	if int32(Call(dlinfo(), uintptr(l), requestLinkMap, AddressOf(out))) != 0 {
+	if int32(Call(libc.dlinfo, uintptr(l), requestLinkMap, AddressOf(out))) != 0 {
 		return 0
 	}
 	return At[linkMap](*out).dynamic

@@ -1,65 +1,81 @@
 package native
 
 import (
+	"bytes"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"clmux/internal/files"
 )
 
-// protections holds the kernel's list of executable memory, from its first use on.
-type protections struct {
-	asked bool
-	code  []addressRange
-}
+// protections holds the kernel's record of each range that was asked about.
+type protections struct{ seen []addressRange }
 
 func (p *protections) executable(address uintptr) (executable, known bool) {
-	if !p.asked {
-		p.asked = true
-		for mapping := range mappings {
-			if mapping.executable {
-				p.code = append(p.code, mapping)
-			}
-		}
+	if seen, found := findRange(p.seen, address); found {
+		return seen.executable, true
 	}
-	_, executable = findRange(p.code, address)
-	return executable, len(p.code) > 0
+	// The list is sorted, so an address that it lacks lies in the gap before some entry.
+	holder := addressRange{end: ^uintptr(0)}
+	for mapping := range mappings {
+		known = true
+		if address < mapping.start {
+			holder.end = mapping.start
+			break
+		}
+		if address < mapping.end {
+			holder = mapping
+			break
+		}
+		holder.start = mapping.end
+	}
+	if known {
+		p.seen = append(p.seen, holder)
+	}
+	return holder.executable, known
 }
 
 // mappedFile returns the file that is mapped at an address, or "".
 func mappedFile(address uintptr) string {
 	for mapping, path := range mappings {
 		if address >= mapping.start && address < mapping.end {
-			return path
+			return strings.Clone(path)
 		}
 	}
 	return ""
 }
 
-// mappings yields the kernel's record of each range, and the file mapped there
-// if any. It yields nothing where /proc cannot be read.
+// mappings yields the kernel's record of each range, and lends the name of the
+// file mapped there if any. It yields nothing where /proc cannot be read.
 func mappings(yield func(addressRange, string) bool) {
 	file, _, err := files.OpenRegular("/proc/self/maps")
 	if err != nil {
 		return
 	}
 	defer func() { _ = file.Close() }()
-	buffer, pending := make([]byte, unix.PathMax), ""
+	var scratch Scratch
+	defer scratch.Release()
+	// The kernel writes a line end in a path as four characters.
+	block, _ := scratch.Take(5 * unix.PathMax)
+	// Each read costs the kernel in proportion to its size, and the answer may come early.
+	const step = 4096
+	buffer, pending := block.Bytes(), 0
 	for offset := int64(0); ; {
-		n, _ := file.ReadAt(buffer, offset)
+		n, _ := file.ReadAt(buffer[pending:min(pending+step, len(buffer))], offset)
 		if n == 0 {
 			return
 		}
-		offset, pending = offset+int64(n), pending+string(buffer[:n])
-		whole := strings.LastIndexByte(pending, '\n') + 1
-		for line := range strings.Lines(pending[:whole]) {
+		offset, pending = offset+int64(n), pending+n
+		whole := bytes.LastIndexByte(buffer[:pending], '\n') + 1
+		for line := range strings.Lines(unsafe.String(&buffer[0], whole)) {
 			if !yield(parseMapping(line)) {
 				return
 			}
 		}
-		pending = pending[whole:]
+		pending = copy(buffer, buffer[whole:pending])
 	}
 }
 

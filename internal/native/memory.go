@@ -1,9 +1,6 @@
 package native
 
-import (
-	"strconv"
-	"unsafe"
-)
+import "unsafe"
 
 // At views the foreign memory at address as a T.
 func At[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }
@@ -61,27 +58,16 @@ func ReadableWords(address uintptr, count int) []uintptr {
 
 const smallestPage = 4096
 
-// Block is zeroed memory outside the Go heap, which C may use and keep.
+// Block is zeroed memory that never moves, which C may use and keep. The library
+// never frees one, so what it needs at every call is a Scratch.
 type Block struct {
 	Address uintptr
 	Size    int
 }
 
-// TryBlock allocates a Block if there is memory for it.
-func TryBlock(size int) (Block, bool) {
-	address := allocate(uintptr(max(size, 1)))
-	return Block{Address: address, Size: size}, address != 0
-}
-
-// NewBlock allocates a small Block. Without memory it panics, which the
-// library's barrier turns into CL_OUT_OF_HOST_MEMORY.
-func NewBlock(size int) Block {
-	block, ok := TryBlock(size)
-	if !ok {
-		panic("out of memory for " + strconv.Itoa(size) + " bytes")
-	}
-	return block
-}
+// NewBlock allocates a Block. Without memory it panics, which the library turns
+// into CL_OUT_OF_HOST_MEMORY.
+func NewBlock(size int) Block { return Block{Address: allocate(max(size, 1)), Size: size} }
 
 // NewString returns a Block that holds text as a C string.
 func NewString(text string) Block {
@@ -96,10 +82,10 @@ func (b Block) Bytes() []byte { return SliceAt[byte](b.Address, b.Size) }
 // Free releases the Block.
 func (b Block) Free() { release(b.Address) }
 
-// New allocates a zero T outside the Go heap.
+// New allocates a zero T in a Block.
 func New[T any]() *T { return &NewSlice[T](1)[0] }
 
-// NewSlice allocates count zero values outside the Go heap.
+// NewSlice allocates count zero values in a Block.
 func NewSlice[T any](count int) []T {
 	var value T
 	return SliceAt[T](NewBlock(count*int(unsafe.Sizeof(value))).Address, count)

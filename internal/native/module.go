@@ -1,6 +1,9 @@
 package native
 
-import "strings"
+import (
+	"strings"
+	"sync/atomic"
+)
 
 // Module is a program or library as it lies in memory.
 type Module struct {
@@ -10,6 +13,9 @@ type Module struct {
 	base   uintptr
 	ranges []addressRange
 }
+
+// Is reports whether two values, perhaps of two maps, are of one module.
+func (m *Module) Is(other *Module) bool { return other != nil && m.base == other.base }
 
 type addressRange struct {
 	start, end uintptr
@@ -28,8 +34,11 @@ func findRange(ranges []addressRange, address uintptr) (addressRange, bool) {
 // AddressMap says what lies at an address. It remembers its answers, so use
 // one for a short while only: modules come and go.
 type AddressMap struct {
+	// LockFree keeps the map from the dynamic linker's locks, for use after the
+	// first call. On Windows its modules then have no Path.
+	LockFree bool
+
 	modules     []*Module
-	loaders     map[*Module]bool
 	protections protections
 }
 
@@ -40,7 +49,7 @@ func (m *AddressMap) ModuleAt(address uintptr) *Module {
 			return module
 		}
 	}
-	found := moduleAt(address)
+	found := moduleAt(address, m.LockFree)
 	if found == nil {
 		return nil
 	}
@@ -101,13 +110,29 @@ func (m *AddressMap) IsLoader(module *Module) bool {
 	if !strings.HasPrefix(name, "opencl.") && !strings.HasPrefix(name, "opencl-") {
 		return false
 	}
-	isLoader, known := m.loaders[module]
-	if !known {
-		isLoader = module.exports("clGetPlatformIDs") && !module.exports("clIcdGetPlatformIDsKHR")
-		if m.loaders == nil {
-			m.loaders = map[*Module]bool{}
+	for known := loaderNames.Load(); known != nil; known = known.next {
+		if known.base == module.base && known.name == module.Name {
+			return known.isLoader
 		}
-		m.loaders[module] = isLoader
 	}
-	return isLoader
+	// Every driver was looked at as it was loaded, so this is not one.
+	if m.LockFree {
+		return true
+	}
+	known := &loaderName{base: module.base, name: module.Name}
+	known.isLoader = module.exports("clGetPlatformIDs") && !module.exports("clIcdGetPlatformIDsKHR")
+	for known.next = loaderNames.Load(); !loaderNames.CompareAndSwap(known.next, known); {
+		known.next = loaderNames.Load()
+	}
+	return known.isLoader
 }
+
+// loaderName is what IsLoader found of a module that is named like one.
+type loaderName struct {
+	next     *loaderName
+	base     uintptr
+	name     string
+	isLoader bool
+}
+
+var loaderNames atomic.Pointer[loaderName]

@@ -2,27 +2,67 @@ package native
 
 import (
 	"strings"
+	"sync/atomic"
 
-	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
 )
 
-func moduleAt(address uintptr) *Module {
-	info := New[struct{ path, base, _, _ uintptr }]()
-	defer Free(info)
-	if int32(Call(dladdr(), address, AddressOf(info))) == 0 {
+// findObject is the address of _dl_find_object, which glibc has had since 2.35; or noFindObject.
+var findObject atomic.Uintptr
+
+const noFindObject = 1
+
+// locate returns the ELF header and the name of the module that holds address.
+// It avoids dladdr where it can, which takes glibc's lock and reads every symbol.
+func locate(address uintptr) (header, path uintptr) {
+	if findObject.Load() == 0 {
+		findObject.Store(max(GlobalSymbol("_dl_find_object"), noFindObject))
+	}
+	var scratch Scratch
+	defer scratch.Release()
+	// This is larger than Dl_info, and than struct dl_find_object on any processor.
+	out, _ := scratch.Take(256)
+	if findObject.Load() == noFindObject {
+		if int32(Call(libc.dladdr, address, out.Address)) == 0 {
+			return 0, 0
+		}
+		info := At[struct{ path, base uintptr }](out.Address)
+		return info.base, info.path
+	}
+	if int32(Call(findObject.Load(), address, out.Address)) != 0 {
+		return 0, 0
+	}
+	found := At[struct {
+		_                   uint64
+		start, _, linkEntry uintptr
+	}](out.Address)
+	// For a module with gaps, start is that of one segment.
+	switch entry := At[linkMap](found.linkEntry); {
+	case *At[byte](entry.path) == 0: // the program
+		const atProgramHeaders, atExecName = 3, 31
+		return Call(libc.getauxval, atProgramHeaders) &^ (smallestPage - 1), Call(libc.getauxval, atExecName)
+	case entry.bias != 0 && hasELFHeader(entry.bias):
+		return entry.bias, entry.path
+	default:
+		return found.start, entry.path
+	}
+}
+
+func hasELFHeader(address uintptr) bool {
+	return Readable(address, smallestPage) && string(At[elfHeader](address).magic[:]) == elfMagic
+}
+
+func moduleAt(address uintptr, _ bool) *Module {
+	base, path := locate(address)
+	if base == 0 || !hasELFHeader(base) {
 		return nil
 	}
-	module := &Module{base: info.base}
-	if info.path != 0 {
-		module.Path = strings.Clone(StringAt(info.path, unix.PathMax))
+	module, header := &Module{base: base}, At[elfHeader](base)
+	if path != 0 {
+		module.Path = strings.Clone(StringAt(path, unix.PathMax))
 	}
-	header := At[elfHeader](info.base)
-	if !Readable(info.base, smallestPage) || string(header.magic[:]) != elfMagic {
-		return nil
-	}
-	segments := SliceAt[elfSegment](info.base+header.segmentsOffset, int(header.segmentCount))
-	if !Readable(info.base+header.segmentsOffset, uintptr(len(bytesOf(segments)))) {
+	segments := SliceAt[elfSegment](base+header.segmentsOffset, int(header.segmentCount))
+	if !Readable(base+header.segmentsOffset, uintptr(len(bytesOf(segments)))) {
 		return nil
 	}
 	module.readSegments(segments)
@@ -73,15 +113,13 @@ func (m *Module) readSoname(bias, dynamic uintptr) string {
 }
 
 func (m *Module) exports(symbol string) bool {
-	library, err := dlopen(m.Path, purego.RTLD_LAZY|rtldNoLoad)
+	library, err := dlopen(m.Path, rtldLazy|rtldNoLoad)
 	if err != nil {
 		return false
 	}
 	defer library.Close()
 	return library.Symbol(symbol) != 0
 }
-
-const rtldNoLoad = 4
 
 // AbsolutePath is Path, whatever the current folder was when the module was loaded; or "".
 func (m *Module) AbsolutePath() string {

@@ -2,6 +2,7 @@ package native
 
 import (
 	"io"
+	"unsafe"
 
 	"golang.org/x/sys/windows"
 
@@ -19,25 +20,21 @@ func (m mappedImage) ReadAt(buffer []byte, offset int64) (int, error) {
 	return copy(buffer, SliceAt[byte](start, len(buffer))), nil
 }
 
-var getModuleHandleEx = kernel32.NewProc("GetModuleHandleExW")
-
-func moduleAt(address uintptr) *Module {
-	// Address 0 would stand for the program.
-	if address < smallestPage {
+// moduleAt asks the kernel, since GetModuleHandleEx may wait for the loader lock.
+func moduleAt(address uintptr, lockFree bool) *Module {
+	const memImage = 0x1000000
+	var region windows.MemoryBasicInformation
+	if windows.VirtualQuery(address, &region, unsafe.Sizeof(region)) != nil || region.Type != memImage {
 		return nil
 	}
-	// The call in x/sys takes a pointer, and address may be any number.
-	const flags = windows.GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | windows.GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT
-	base := New[uintptr]()
-	defer Free(base)
-	if int32(Call(getModuleHandleEx.Addr(), flags, address, AddressOf(base))) == 0 {
-		return nil
-	}
-	image, err := peimage.FromMemory(mappedImage(*base))
+	image, err := peimage.FromMemory(mappedImage(region.AllocationBase))
 	if err != nil {
 		return nil
 	}
-	module := &Module{Path: modulePath(*base), Name: image.Name(), base: *base}
+	module := &Module{Name: image.Name(), base: region.AllocationBase}
+	if !lockFree {
+		module.Path = modulePath(module.base)
+	}
 	for _, section := range image.Sections {
 		start := module.base + uintptr(section.Address)
 		module.ranges = append(module.ranges, addressRange{start, start + uintptr(section.Size), section.Executable})

@@ -32,9 +32,9 @@ func TestCodeIsToldFromData(t *testing.T) {
 
 	var addresses AddressMap
 	assert.True(t, addresses.IsCode(GlobalSymbol("getenv")))
-	assert.False(t, addresses.protections.asked, "a module's code needs no /proc")
+	assert.Empty(t, addresses.protections.seen, "a module's code needs no /proc")
 	assert.False(t, addresses.IsCode(GlobalSymbol("environ")))
-	assert.False(t, addresses.protections.asked, "nor does its data")
+	assert.Empty(t, addresses.protections.seen, "nor does its data")
 	assert.False(t, addresses.IsCode(NewBlock(8).Address))
 	assert.False(t, addresses.IsCode(42))
 	assert.True(t, addresses.IsCode(AddressOf(&generated[0])))

@@ -30,7 +30,7 @@ func Output(argv []string, limit time.Duration) ([]byte, error) {
 	return output, err
 }
 
-// spawn uses libc, since Go's own fork resets signals through the runtime's tables.
+// spawn uses libc, since Go's own fork needs the scheduler.
 func spawn(argv []string, stdout int) (int, error) {
 	pointers := NewSlice[uintptr](len(argv) + 1)
 	defer Free(&pointers[0])
@@ -64,7 +64,7 @@ func spawn(argv []string, stdout int) (int, error) {
 
 func readUntil(fd int, deadline time.Time) ([]byte, error) {
 	var output []byte
-	buffer := make([]byte, 4096)
+	buffer := make([]byte, 1024)
 	for {
 		ready, err := files.Uninterrupted(func() (int, error) {
 			wait := unix.NsecToTimespec(max(time.Until(deadline), 0).Nanoseconds())

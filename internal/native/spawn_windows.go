@@ -72,7 +72,7 @@ func spawn(argv []string, stdout windows.Handle) (windows.Handle, error) {
 func readUntil(pipe, process windows.Handle, deadline time.Time) ([]byte, error) {
 	const pollMilliseconds = 10
 	var output []byte
-	buffer := make([]byte, 4096)
+	buffer := make([]byte, 1024)
 	for time.Now().Before(deadline) {
 		state, err := windows.WaitForSingleObject(process, pollMilliseconds)
 		if err != nil {

@@ -1,32 +1,19 @@
 package native
 
 import (
-	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
 
 var (
-	kernel32       = windows.NewLazySystemDLL("kernel32.dll")
-	getProcessHeap = kernel32.NewProc("GetProcessHeap")
-	heapAlloc      = kernel32.NewProc("HeapAlloc")
-	heapFree       = kernel32.NewProc("HeapFree")
-	peekNamedPipe  = kernel32.NewProc("PeekNamedPipe")
-
-	processHeap = sync.OnceValue(func() uintptr { return Call(getProcessHeap.Addr()) })
+	kernel32      = windows.NewLazySystemDLL("kernel32.dll")
+	peekNamedPipe = kernel32.NewProc("PeekNamedPipe")
 )
 
 // GlobalSymbol returns 0: on Windows every import names its library, so no
 // other definition can take a name over.
 func GlobalSymbol(string) uintptr { return 0 }
-
-func allocate(size uintptr) uintptr {
-	const zeroMemory = 8
-	return Call(heapAlloc.Addr(), processHeap(), zeroMemory, size)
-}
-
-func release(address uintptr) { Call(heapFree.Addr(), processHeap(), 0, address) }
 
 // Getenv reads the host's environment as it is now.
 func Getenv(name string) (string, bool) { return windows.Getenv(name) }

@@ -3,6 +3,7 @@ package d3dkmt
 
 import (
 	"errors"
+	"strconv"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -62,8 +63,8 @@ func Adapters() ([]Adapter, error) {
 	if enumAdapters2.Find() != nil || queryAdapterInfo.Find() != nil || closeAdapter.Find() != nil {
 		return nil, nil
 	}
-	err := error(windows.STATUS_BUFFER_TOO_SMALL)
-	for attempt := 0; attempt < attempts && errors.Is(err, windows.STATUS_BUFFER_TOO_SMALL); attempt++ {
+	err := error(errBufferTooSmall)
+	for attempt := 0; attempt < attempts && errors.Is(err, errBufferTooSmall); attempt++ {
 		var list adapterList
 		if err = call(enumAdapters2, &list); err != nil {
 			continue
@@ -109,9 +110,18 @@ func (a Adapter) Paths(name string, valueType uint32) ([]uint16, error) {
 	return nil, errors.New("its size keeps changing")
 }
 
+// failure is an NTSTATUS. That of x/sys needs package fmt, which the library cannot link.
+type failure uint32
+
+const errBufferTooSmall = failure(windows.STATUS_BUFFER_TOO_SMALL)
+
+func (f failure) Error() string {
+	return windows.NTStatus(f).Errno().Error() + " (NTSTATUS 0x" + strconv.FormatUint(uint64(f), 16) + ")"
+}
+
 func call[T any](function *windows.LazyProc, argument *T) error {
 	if status, _, _ := function.Call(uintptr(unsafe.Pointer(argument))); int32(status) < 0 {
-		return windows.NTStatus(status)
+		return failure(status)
 	}
 	return nil
 }

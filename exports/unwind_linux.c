@@ -1,0 +1,107 @@
+// Notices when the first call is left by an exception, a longjmp or cancellation.
+#define _GNU_SOURCE
+#include "os_linux.h"
+
+#include <pthread.h>
+
+#ifdef __GLIBC__
+
+#include <unwind.h>
+
+// glibc's longjmp runs the handlers that it jumps over, if they were pushed in this older way.
+void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*handler)(void *), void *argument);
+void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
+
+// These are the loading thread's.
+static struct _pthread_cleanup_buffer *pushed;
+static int host_cancel_state;
+
+static void on_jump(void *unused)
+{
+	(void)unused;
+	// It is disabled while a library's constructor runs.
+	pthread_setcancelstate(host_cancel_state, NULL);
+	clmux_give_up_loading();
+}
+
+// A personality routine. The compiler's own, for cleanup attributes, would need libgcc_s.
+__attribute__((used)) static _Unwind_Reason_Code on_unwind(int version, _Unwind_Action actions)
+{
+	(void)version;
+	if (actions & _UA_CLEANUP_PHASE) _pthread_cleanup_pop(pushed, true);
+	return _URC_CONTINUE_UNWIND;
+}
+
+// Only an unwind from inside load is to reach on_unwind.
+static CLMUX_APART bool run_with_personality(bool (*load)(void))
+{
+	__asm__(".cfi_personality 0x1B, on_unwind");
+	const bool loaded = load();
+	__asm__ volatile(""); // No tail call.
+	return loaded;
+}
+
+bool clmux_os_run_loading(bool (*load)(void))
+{
+	struct _pthread_cleanup_buffer buffer;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &host_cancel_state);
+	pthread_setcancelstate(host_cancel_state, NULL);
+	_pthread_cleanup_push(pushed = &buffer, on_jump, NULL);
+	clmux_count_modules();
+	const bool loaded = run_with_personality(load);
+	_pthread_cleanup_pop(&buffer, false);
+	return loaded;
+}
+
+bool clmux_os_loading_was_left(uintptr_t thread)
+{
+	(void)thread;
+	return false;
+}
+
+#else
+
+#include <errno.h>
+#include <signal.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+// musl tells nobody of a longjmp. So the first call marks its own frame, and has
+// been left if the mark is gone, or lies below a later call on the same stack.
+enum { MARK = 0x636C6D78, MARK_WORDS = 128 };
+static const volatile uint32_t *mark;
+
+bool clmux_os_run_loading(bool (*load)(void))
+{
+	volatile uint32_t words[MARK_WORDS];
+	for (int i = 0; i < MARK_WORDS; i++) words[i] = MARK;
+	CLMUX_RELEASE(mark, words);
+	clmux_count_modules();
+	const bool loaded = load();
+	CLMUX_RELEASE(mark, NULL);
+	return loaded;
+}
+
+// The kernel compares, since that stack may be unmapped at any moment.
+static bool is_gone(const volatile uint32_t *words)
+{
+	enum { COMPARE_AND_REQUEUE_PRIVATE = 132 };
+	for (int i = 0; i < MARK_WORDS; i++) {
+		if (syscall(SYS_futex, &words[i], COMPARE_AND_REQUEUE_PRIVATE, 0, 0, &words[i], MARK) < 0) return errno == EAGAIN || errno == EFAULT;
+	}
+	return false;
+}
+
+bool clmux_os_loading_was_left(uintptr_t thread)
+{
+	const volatile uint32_t *words = CLMUX_ACQUIRE(mark);
+	if (!words) return false;
+	stack_t signal_stack;
+	sigaltstack(NULL, &signal_stack);
+	const bool is_below = thread == clmux_os_thread() && (uintptr_t)words < (uintptr_t)&words && !(signal_stack.ss_flags & SS_ONSTACK);
+	// Of the threads that find it left, the one that clears the mark loads next.
+	return (is_below || !clmux_os_thread_time(thread) || is_gone(words)) &&
+	       __atomic_compare_exchange_n(&mark, &words, NULL, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+}
+
+#endif

@@ -1,0 +1,78 @@
+// Notices when the first call is left by an exception or a longjmp. Windows unwinds for both.
+#include "os_windows.h"
+
+#include <unwind.h>
+
+static void give_up(void)
+{
+	clmux_watch_loads(false);
+	clmux_give_up_loading();
+}
+
+__attribute__((used)) static EXCEPTION_DISPOSITION __cdecl on_unwind(EXCEPTION_RECORD *record)
+{
+	if (record->ExceptionFlags & (EXCEPTION_UNWINDING | EXCEPTION_EXIT_UNWIND)) give_up();
+	return ExceptionContinueSearch;
+}
+
+#ifdef __i386__
+
+// Handlers are on a list. MinGW's own C++ exceptions ignore it, and go by DWARF.
+static EXCEPTION_REGISTRATION_RECORD *pushed;
+
+static void pop_handler(void)
+{
+	((NT_TIB *)NtCurrentTeb())->ExceptionList = pushed->Next;
+}
+
+__attribute__((used)) static _Unwind_Reason_Code on_dwarf_unwind(int version, _Unwind_Action actions)
+{
+	(void)version;
+	if (actions & _UA_CLEANUP_PHASE) {
+		pop_handler();
+		give_up();
+	}
+	return _URC_CONTINUE_UNWIND;
+}
+
+static CLMUX_APART bool run_with_handler(bool (*load)(void))
+{
+	__asm__(".cfi_personality 0, _on_dwarf_unwind");
+	NT_TIB *thread = (NT_TIB *)NtCurrentTeb();
+	EXCEPTION_REGISTRATION_RECORD record = {thread->ExceptionList, (PEXCEPTION_ROUTINE)(void *)on_unwind};
+	thread->ExceptionList = pushed = &record;
+	const bool loaded = load();
+	pop_handler();
+	return loaded;
+}
+
+#else
+
+static CLMUX_APART bool run_with_handler(bool (*load)(void))
+{
+	__asm__(".seh_handler on_unwind, @unwind");
+	const bool loaded = load();
+	__asm__ volatile("nop"); // No tail call, and the call does not return into the epilogue, where no handler counts.
+	return loaded;
+}
+
+#endif
+
+bool clmux_os_run_loading(bool (*load)(void))
+{
+	const DWORD host_error = GetLastError();
+	// Drivers and layers keep pointers to our tables.
+	HMODULE self;
+	GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, (LPCWSTR)&clmux_gate_open, &self);
+	clmux_watch_loads(true);
+	const bool loaded = run_with_handler(load);
+	clmux_watch_loads(false);
+	SetLastError(host_error);
+	return loaded;
+}
+
+bool clmux_os_loading_was_left(uintptr_t thread)
+{
+	(void)thread;
+	return false;
+}

@@ -1,0 +1,65 @@
+//go:build guest
+
+package native
+
+/*
+#cgo CFLAGS: -O2 -fvisibility=hidden
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdint.h>
+#include <stdlib.h>
+#include <sys/auxv.h>
+#include <sys/mman.h>
+
+// Valgrind's request to stop or resume reporting on this thread. On a processor these instructions change nothing.
+static void mute_valgrind(intptr_t change)
+{
+	enum { CHANGE_ERROR_DISABLEMENT = 0x1801 };
+	const uintptr_t request[6] = {CHANGE_ERROR_DISABLEMENT, change};
+#if defined(__x86_64__)
+	__asm__ volatile("rol $3, %%rdi; rol $13, %%rdi; rol $61, %%rdi; rol $51, %%rdi; xchg %%rbx, %%rbx" : : "a"(request) : "rdx", "memory");
+#elif defined(__i386__)
+	__asm__ volatile("rol $3, %%edi; rol $13, %%edi; rol $29, %%edi; rol $19, %%edi; xchg %%ebx, %%ebx" : : "a"(request) : "edx", "memory");
+#elif defined(__aarch64__)
+	__asm__ volatile("mov x4, %0; ror x12, x12, 3; ror x12, x12, 13; ror x12, x12, 51; ror x12, x12, 61; orr x10, x10, x10"
+	                 : : "r"(request) : "x3", "x4", "memory");
+#endif
+}
+
+const struct {
+	void *dlopen, *dlsym, *dlclose, *dlerror, *dladdr, *dlinfo, *getenv, *getauxval, *set_cancel_state;
+	void *mmap, *munmap, *mute_valgrind;
+} clmux_libc = {dlopen, dlsym, dlclose, dlerror, dladdr, dlinfo, getenv, getauxval, pthread_setcancelstate, mmap, munmap, mute_valgrind};
+*/
+import "C"
+
+import "unsafe"
+
+// libc is clmux_libc, whose fields are in this order.
+var libc = (*struct {
+	libcFunctions
+	mmap, munmap, muteValgrind uintptr
+})(unsafe.Pointer(&C.clmux_libc))
+
+// Prepare does now what would take a lock after the first call. Here that is nothing.
+func Prepare() {}
+
+// mapPages goes through libc, so that a host's sanitizer sees the pages come and go.
+func mapPages(size int) uintptr {
+	const noFile, failed = ^uintptr(0), ^uintptr(0)
+	if address := Call(libc.mmap, 0, uintptr(size), C.PROT_READ|C.PROT_WRITE, C.MAP_PRIVATE|C.MAP_ANONYMOUS, noFile, 0); address != failed {
+		return address
+	}
+	return 0
+}
+
+func unmapPages(block Block) { Call(libc.munmap, block.Address, uintptr(block.Size)) }
+
+// Unchecked runs code that looks at memory which may not be there, or not be
+// filled, on purpose. Valgrind would report that.
+func Unchecked(look func()) {
+	Call(libc.muteValgrind, 1)
+	look()
+	Call(libc.muteValgrind, ^uintptr(0))
+}

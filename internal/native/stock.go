@@ -1,0 +1,50 @@
+//go:build !guest
+
+package native
+
+import (
+	"strconv"
+	"unsafe"
+
+	"github.com/ebitengine/purego"
+)
+
+func call(function uintptr, args *uintptr, count int) (first, second uintptr) {
+	// purego would move the arguments to the heap, and does not keep them.
+	// This is still a pointer, so it follows the stack if that moves.
+	address := uintptr(unsafe.Pointer(args))
+	first, second, _ = purego.SyscallN(function, unsafe.Slice(*(**uintptr)(unsafe.Pointer(&address)), count)...)
+	return first, second
+}
+
+func allocate(size int) uintptr {
+	address := tryAllocate(size)
+	if address == 0 {
+		panic("out of memory for " + strconv.Itoa(size) + " bytes")
+	}
+	return address
+}
+
+// Scratch lends memory that C may be given. Take it once, and then Release it.
+type Scratch struct{ block Block }
+
+// Take returns zeroed memory, if there is any to be had.
+func (s *Scratch) Take(size int) (Block, bool) {
+	if address := tryAllocate(max(size, 1)); address != 0 {
+		s.block = Block{address, size}
+	}
+	return s.block, s.block.Address != 0
+}
+
+// Release ends the loan.
+func (s *Scratch) Release() {
+	if s.block.Address != 0 {
+		s.block.Free()
+	}
+}
+
+// Prepare is for the library.
+func Prepare() {}
+
+// Unchecked runs code that looks at memory which may not be there, on purpose.
+func Unchecked(look func()) { look() }
