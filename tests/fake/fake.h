@@ -18,6 +18,12 @@
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
+#ifdef _WIN32
+#define FAKE_EXPORT __declspec(dllexport)
+#else
+#define FAKE_EXPORT __attribute__((visibility("default")))
+#endif
+
 typedef void (*fake_fn)(void);
 
 // One call, with each argument zero-extended.

@@ -23,6 +23,7 @@ static struct {
 } actions[MAX_ACTIONS];
 static int action_count;
 static bool logging;
+static void (*hook)(const char *stage, const uint64_t *args);
 
 void fake_die(const char *problem, const char *subject)
 {
@@ -43,6 +44,8 @@ static FILE *open_beside(const char *ending, const char *mode)
 }
 
 static fake_fn find_in_loader(const char *name) { return (fake_fn)GetProcAddress(GetModuleHandleW(L"OpenCL.dll"), name); }
+
+static fake_fn find_in_program(const char *name) { return (fake_fn)GetProcAddress(GetModuleHandleW(NULL), name); }
 
 const fake_fn *fake_guarded_table(const fake_fn *slots, int count)
 {
@@ -89,6 +92,8 @@ static fake_fn find_in_loader(const char *name)
 	void *loader = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_NOLOAD);
 	return loader ? (fake_fn)dlsym(loader, name) : NULL;
 }
+
+static fake_fn find_in_program(const char *name) { return (fake_fn)dlsym(RTLD_DEFAULT, name); }
 
 const fake_fn *fake_guarded_table(const fake_fn *slots, int count)
 {
@@ -154,6 +159,7 @@ void fake_act(const char *stage)
 
 void fake_log(const char *stage, const uint64_t *args, int count)
 {
+	if (hook) hook(stage, args);
 	if (!logging) return;
 	FILE *log = open_beside(".log", "ab");
 	if (!log) fake_die("cannot open", "the log");
@@ -200,6 +206,8 @@ void fake_configure(bool (*set)(const char *key, char *value))
 		unescape(value);
 		if (!strcmp(key, "log")) {
 			logging = true;
+		} else if (!strcmp(key, "hook")) {
+			hook = (__typeof__(hook))find_in_program("fake_hook");
 		} else if (!strcmp(key, "at") && action_count < MAX_ACTIONS) {
 			actions[action_count].stage = value;
 			actions[action_count++].what = fake_split(value);

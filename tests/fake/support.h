@@ -6,12 +6,6 @@
 
 #include <stdbool.h>
 
-#ifdef _WIN32
-#define FAKE_EXPORT __declspec(dllexport)
-#else
-#define FAKE_EXPORT __attribute__((visibility("default")))
-#endif
-
 typedef struct {
 	const char *name;
 	fake_fn address;
@@ -28,7 +22,7 @@ void fake_configure(bool (*set)(const char *key, char *value));
 // Ends text at its first space and returns the rest, which may be empty.
 char *fake_split(char *text);
 
-// Appends a line to LIBRARY.log, if the configuration asks for one.
+// Calls the program's fake_hook and appends a line to LIBRARY.log, each if the configuration asks for it.
 void fake_log(const char *stage, const uint64_t *args, int count);
 
 // Does what the configuration says for this stage.

@@ -73,7 +73,7 @@ func (c Toolchain) Compile(t testing.TB, args ...string) string {
 	output := filepath.Join(cacheDir(), fingerprint(command))
 	switch {
 	case !c.Windows:
-		command = append(command, "-pthread", "-ldl")
+		command = append(command, "-pthread", "-ldl", "-Wl,--export-dynamic-symbol=fake_hook")
 	case slices.Contains(args, "-shared"):
 		output += ".dll"
 	default:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
+	"strings"
 	"testing"
 )
 
@@ -36,6 +37,16 @@ type Driver struct {
 	Withhold    string            // look-up gives NULL for this function
 	At          map[string]Action // by stage
 	Log         bool              // for Fake.Calls; it opens a file for each call
+	Hook        bool              // it calls the program's fake_hook at each stage; see tests/fake/scenario.h
+}
+
+// OldDriver is the driver of tests/fake/scenario.h. It has OpenCL 1.1, so the
+// loader translates calls and answers queries, and vets a second table after the first call.
+func OldDriver() Driver {
+	return Driver{
+		Name: "old", Version: "1.1", Length: SlotsOf("1.1"), SecondTable: true, Hook: true,
+		Devices: []Device{{Extensions: "cl_first" + strings.Repeat(" ", 600) + "cl_second"}},
+	}
 }
 
 // Device describes a fake device.
@@ -125,6 +136,7 @@ func (c Toolchain) Driver(t testing.TB, path string, d Driver) Fake {
 		flags = append(flags, string(d.Exports))
 	}
 	var conf settings
+	conf.addIf(d.Hook, "hook")
 	conf.addIf(d.Withhold != "", "withhold", d.Withhold)
 	if !d.NoPlatforms {
 		for _, platform := range append([]Driver{d}, d.Siblings...) {

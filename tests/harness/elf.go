@@ -2,10 +2,29 @@ package harness
 
 import (
 	"debug/elf"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 )
+
+// HeapOffset returns how far the guest runtime's heap pointer lies from clGetPlatformIDs, for tests/host/testdata/faults.c.
+func HeapOffset(t testing.TB, c Toolchain, library string) string {
+	t.Helper()
+	nm, err := exec.Command(c.CC[0], "-print-prog-name=nm").Output()
+	require.NoError(t, err)
+	listing, err := exec.Command(strings.TrimSpace(string(nm)), library).Output()
+	require.NoError(t, err)
+	address := func(pattern string) int64 {
+		match := regexp.MustCompile(`(?m)^(\w+) \w _?` + pattern + `$`).FindSubmatch(listing)
+		require.NotNil(t, match, "%s has no symbol %s", library, pattern)
+		return int64(must(strconv.ParseUint(string(match[1]), 16, 64)))
+	}
+	return strconv.FormatInt(address(`runtime\.guestHeap`)-address(`clGetPlatformIDs(@12)?`), 10)
+}
 
 // ExportedSymbols returns what a shared library defines, each as NAME@NODE.
 func ExportedSymbols(t testing.TB, library string) []string {

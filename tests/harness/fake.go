@@ -29,6 +29,13 @@ const (
 	AtDevices   = "clGetDeviceIDs"
 )
 
+// The stages that a program of tests/fake/scenario.h takes its driver through.
+var (
+	FirstCallStages = []string{AtLoad, AtPlatforms, "clGetPlatformInfo"}
+	// LaterStages are reached by a forwarded call, a translated one and an answered query.
+	LaterStages = []string{"clFlush", "clCreateCommandQueue", "clGetDeviceInfo"}
+)
+
 // CalledBack is logged when a call back returns, with its status and count as arguments.
 const CalledBack = "called-back"
 

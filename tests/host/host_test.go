@@ -1,13 +1,12 @@
 //go:build linux
 
-// Package host checks that the library leaves its host process as it was.
+// Package host checks that no host can tell the library from a loader written in C.
 package host
 
 import (
 	"os"
 	"os/exec"
 	"runtime"
-	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -18,51 +17,142 @@ import (
 	"clmux/tests/harness"
 )
 
-func withOldDriver(t *testing.T) *harness.Scenario {
+// host is a scenario whose driver is harness.OldDriver.
+type host struct {
+	*harness.Scenario
+	t *testing.T
+}
+
+func withOldDriver(t *testing.T) host {
 	s := harness.New(t)
-	s.AddDriver(harness.Driver{Name: "old", Version: "1.1", Length: harness.SlotsOf("1.1")})
+	s.AddDriver(harness.OldDriver())
+	require.NoError(t, os.Chmod(s.Root, 0o755)) // Some hosts give up root.
 	if emulated() {
 		s.Env["EMULATED"] = "1"
 	}
-	return s
+	return host{s, t}
 }
 
 func emulated() bool { return len(harness.Launcher()) > 0 }
 
-// runScenario starts with a low limit on files, which Go would raise.
-func runScenario(t *testing.T, s *harness.Scenario, source, name string) harness.Result {
+func needsNativeTools(t *testing.T) {
+	if os.Getenv("CLMUX_TEST_CC") != "" {
+		t.Skip("its tools are installed for " + runtime.GOARCH + " and glibc only")
+	}
+}
+
+// quietAndLogging runs a test with no log, and then with every call logged.
+func quietAndLogging(t *testing.T, name string, test func(t *testing.T, h host)) {
+	t.Run(name, func(t *testing.T) { test(t, withOldDriver(t)) })
+	t.Run(name+" logging", func(t *testing.T) {
+		h := withOldDriver(t)
+		log := h.Write("log", "")
+		require.NoError(t, os.Chmod(log, 0o666))
+		h.Env["CLMUX_DEBUG"], h.Env["CLMUX_LOG"] = "all", log
+		test(t, h)
+		text, err := os.ReadFile(log)
+		require.NoError(t, err)
+		assert.Contains(t, string(text), "clmux: driver ")
+	})
+}
+
+// program binds every name at the start, since binding one later takes a lock and much stack.
+func program(t *testing.T, source string) string {
+	return harness.Program(t, "testdata/"+source, "-lm", "-Wl,-z,now")
+}
+
+// run starts with a low limit on files, which Go's stock runtime would raise.
+func (h host) run(program string, args ...string) harness.Result {
 	command := append([]string{"sh", "-c", `ulimit -Sn 200 && exec "$@"`, "sh"}, harness.Launcher()...)
-	return s.Exec(append(command, harness.Program(t, "testdata/"+source, "-lm"), name)...)
+	result := h.Exec(append(append(command, program), args...)...)
+	for _, reason := range result.Lines("skip ") {
+		h.t.Skip(reason)
+	}
+	return result
+}
+
+func (h host) scenario(source string, args ...string) harness.Result {
+	return h.run(program(h.t, source), args...)
 }
 
 func TestScenarios(t *testing.T) {
+	t.Parallel()
 	for source, names := range map[string]string{
-		"state.c": `never_called plain_host host_with_handlers every_caller non_blocking_stdio closed_stdio keeps_errno`,
+		"state.c": `plain_host host_with_handlers every_caller non_blocking_stdio closed_stdio keeps_errno leaves_no_dlerror
+			no_thread_and_no_key thread_block_is_the_hosts`,
 		"signals.c": `sigwait_gets_every_signal signalfd_gets_sigchld pending_signals_outlast_the_first_call
-			handlers_have_room_inside_go setuid_reaches_every_thread float_traps_stay_on float_mode_stays_on_every_thread`,
-		"moments.c": `first_call_after_fork calls_in_a_forked_child first_call_from_many_threads fork_during_the_first_call
-			first_call_from_a_cancelled_thread first_call_from_a_small_stack calls_from_fibers`,
+			handlers_have_room_inside_a_call setuid_reaches_every_thread float_traps_stay_on float_mode_stays_on_every_thread`,
+		"limits.c": `little_address_space little_data no_further_process memory_locked_before memory_locked_after
+			clone_forbidden_before clone_forbidden_after unshare_after root_dropped_keeping_capabilities`,
+		"forks.c":    `first_call_after_fork calls_after_fork calls_after_raw_fork fork_during_the_first_call`,
+		"handlers.c": `handlers_call handlers_jump calls_while_threads_are_stopped`,
+		"steps.c":    `a_handler_calls_at_every_instruction the_stack_unwinds_at_every_instruction`,
+		"stacks.c":   `fibers_yield_in_the_driver`,
+		"moments.c":  `first_call_from_many_threads first_call_from_a_cancelled_thread`,
 	} {
 		for name := range strings.FieldsSeq(names) {
-			t.Run(name, func(t *testing.T) { runScenario(t, withOldDriver(t), source, name).Silent() })
+			quietAndLogging(t, name, func(_ *testing.T, h host) { h.scenario(source, name).Silent() })
 		}
 	}
 }
 
-func TestTheProcessEndsWithItsOwnLastThread(t *testing.T) {
-	assert.Equal(t, "outlived\n", runScenario(t, withOldDriver(t), "moments.c", "main_thread_leaves_first").Silent().Stdout)
+func TestAProgramThatNeverCalls(t *testing.T) {
+	withOldDriver(t).scenario("state.c", "never_called").Silent()
 }
 
-func TestLoggingKeepsNoDescriptor(t *testing.T) {
-	s := withOldDriver(t)
-	s.Env["CLMUX_DEBUG"], s.Env["CLMUX_LOG"] = "drivers,calls", s.Path("log")
-	runScenario(t, s, "state.c", "every_caller").Silent()
-	assert.FileExists(t, s.Path("log"))
+func TestScenariosThatEndElsewhere(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct{ source, name, output string }{
+		{"moments.c", "main_thread_leaves_first", "outlived\n"},
+		{"moments.c", "first_call_at_exit", "called\ncalled\n"},
+		{"moments.c", "calls_at_exit", "called\ncalled\n"},
+		{"forks.c", "calls_in_a_daemon", "called\n"},
+		{"handlers.c", "a_handler_exits", "called\n"},
+	} {
+		quietAndLogging(t, c.name, func(t *testing.T, h host) {
+			assert.Equal(t, c.output, h.scenario(c.source, c.name).Silent().Stdout)
+		})
+	}
+}
+
+func TestScenariosAtEachStageOfTheFirstCall(t *testing.T) {
+	t.Parallel()
+	for source, names := range map[string]string{
+		"forks.c":    `fork_at_a_stage_of_the_first_call`,
+		"handlers.c": `a_handler_calls_in_the_first_call a_handler_jumps_from_the_first_call a_handler_exits_from_the_first_call`,
+	} {
+		for name := range strings.FieldsSeq(names) {
+			for _, stage := range harness.FirstCallStages {
+				quietAndLogging(t, name+" "+stage, func(_ *testing.T, h host) { h.scenario(source, name, stage).Silent() })
+			}
+		}
+	}
+}
+
+func TestCancellationIsAsPromptAsTheDrivers(t *testing.T) {
+	t.Parallel()
+	for _, stage := range append([]string{harness.AtPlatforms}, harness.LaterStages...) {
+		quietAndLogging(t, stage, func(_ *testing.T, h host) { h.scenario("moments.c", "cancelled_in_the_driver", stage).Silent() })
+	}
+}
+
+func TestNoLaterCallWaitsForAStoppedThread(t *testing.T) {
+	t.Parallel()
+	quietAndLogging(t, "in the dynamic linker", func(_ *testing.T, h host) {
+		other := h.Driver(harness.Driver{Name: "other", Hook: true})
+		h.scenario("handlers.c", "calls_while_the_dynamic_linker_is_locked", other.Path).Silent()
+	})
+	t.Run("in PoCL's first listing of devices", func(t *testing.T) {
+		h, pocl := withOldDriver(t), harness.OldDriver()
+		pocl.File, pocl.Name = pocl.Name, "Portable Computing Language"
+		h.AddDriver(pocl)
+		h.scenario("handlers.c", "calls_while_the_devices_are_starting").Silent()
+	})
 }
 
 func TestTheHostsFatalSignalsAreItsOwn(t *testing.T) {
 	for name, signal := range map[string]syscall.Signal{"crash": syscall.SIGSEGV, "broken_pipe": syscall.SIGPIPE} {
-		result := runScenario(t, withOldDriver(t), "signals.c", name)
+		result := withOldDriver(t).scenario("signals.c", name)
 		assert.Equal(t, signal, result.Signal, result)
 		if !emulated() { // An emulator reports the signal itself.
 			assert.Empty(t, result.Stderr)
@@ -75,13 +165,7 @@ func TestGoVariablesHaveNoEffect(t *testing.T) {
 	// Each of these alone makes a Go runtime print or abort.
 	s.Env["GODEBUG"], s.Env["GOMEMLIMIT"], s.Env["GOGC"] = "inittrace=1,schedtrace=1,gctrace=1,cgocheck=2", "nonsense", "1"
 	s.Env["GOMAXPROCS"], s.Env["GOTRACEBACK"] = "100000", "crash"
-	runScenario(t, s, "state.c", "plain_host").Silent()
-}
-
-func TestCallsAtExit(t *testing.T) {
-	for _, name := range []string{"first_call_at_exit", "calls_at_exit"} {
-		assert.Len(t, runScenario(t, withOldDriver(t), "moments.c", name).Silent().Lines("called"), 2)
-	}
+	s.scenario("state.c", "plain_host").Silent()
 }
 
 func plugin(t *testing.T) string {
@@ -104,39 +188,8 @@ func TestOpenAndCloseCycles(t *testing.T) {
 	withOldDriver(t).Run(harness.Native().Compile(t, "testdata/cycles.c"), harness.LibraryPath(t)).Silent()
 }
 
-func TestScarcityGivesAnErrorAndALaterCallWorks(t *testing.T) {
-	if emulated() {
-		t.Skip("an emulator does not pass resource limits on")
-	}
-	for _, limit := range []struct {
-		name           string
-		from, to, step int
-	}{{"as", 20, 1800, 23}, {"data", 2, 150, 5}, {"threads", 1, 16, 5}} {
-		t.Run(limit.name, func(t *testing.T) {
-			s := withOldDriver(t)
-			require.NoError(t, os.Chmod(s.Root, 0o755))
-			s.Env["CLMUX_DEBUG"] = "errors"
-			program := harness.Program(t, "testdata/limits.c")
-			seen := map[string]bool{}
-			for amount := limit.from; amount <= limit.to; amount += limit.step {
-				result := s.Exec("sh", "-c", `ulimit -Ss 8192 && exec "$@"`, "sh", program, limit.name, strconv.Itoa(amount)).OK()
-				status := result.Lines("status ")[0]
-				seen[status] = true
-				assert.Equal(t, status == "-6", strings.Contains(result.Stderr, "raise ulimit"), result)
-			}
-			// Any other user already has more processes than these limits allow.
-			if limit.name == "threads" && os.Getuid() != 0 {
-				seen["0"] = true
-			}
-			assert.Equal(t, map[string]bool{"-6": true, "0": true}, seen)
-		})
-	}
-}
-
 func TestInAGoHost(t *testing.T) {
-	if os.Getenv("CLMUX_TEST_CC") != "" {
-		t.Skip("built for " + runtime.GOARCH + " only")
-	}
+	needsNativeTools(t)
 	s := withOldDriver(t)
 	build := exec.Command("go", "build", "-o", s.Path("gohost"), "./testdata/gohost")
 	build.Env = append(os.Environ(), "CGO_ENABLED=1", "CGO_LDFLAGS=-L"+harness.BuildDir()+" -lOpenCL")

@@ -1,58 +1,15 @@
-// What the host scenarios share. Their driver is OpenCL 1.1, so clRetainDevice enters Go.
+// What the Linux scenarios share.
 #define _GNU_SOURCE
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "check.h"
-
-typedef struct {
-	const char *name;
-	void (*run)(void);
-} scenario;
-
-#define SCENARIO(function) {#function, function}
-#define MAIN(...)                                                              \
-	int main(int argc, char **argv)                                        \
-	{                                                                      \
-		const scenario all[] = {__VA_ARGS__};                          \
-		for (size_t i = 0; argc > 1 && i < sizeof all / sizeof *all; i++) { \
-			if (strcmp(all[i].name, argv[1])) continue;            \
-			all[i].run();                                          \
-			return 0;                                              \
-		}                                                              \
-		return 98;                                                     \
-	}
-
-static inline cl_device_id first_device(void)
-{
-	cl_platform_id platform;
-	cl_device_id device;
-	CHECK_OK(clGetPlatformIDs(1, &platform, NULL));
-	CHECK_OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
-	return device;
-}
-
-static inline void forwarded_calls_work(void)
-{
-	cl_device_id device = first_device();
-	cl_int status = 1;
-	cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, &status);
-	CHECK_OK(status);
-	CHECK_OK(clReleaseContext(context));
-	check_loader_is_clmux();
-}
-
-static inline void enter_go(void)
-{
-	CHECK_OK(clRetainDevice(first_device()));
-}
+#include "scenario.h"
 
 static inline int count_entries(const char *path)
 {
@@ -64,6 +21,17 @@ static inline int count_entries(const char *path)
 	return count;
 }
 
+// In bytes. An emulator gives the program's own mappings here, and its own in /proc/self/status.
+static inline size_t address_space(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	CHECK(maps);
+	size_t total = 0;
+	for (size_t start, end; fscanf(maps, "%zx-%zx%*[^\n]", &start, &end) == 2;) total += end - start;
+	fclose(maps);
+	return total;
+}
+
 static inline void on_threads(int count, void *(*run)(void *))
 {
 	pthread_t threads[count];
@@ -71,14 +39,42 @@ static inline void on_threads(int count, void *(*run)(void *))
 	for (int i = 0; i < count; i++) CHECK_OK(pthread_join(threads[i], NULL));
 }
 
-static inline void in_child(void (*run)(void))
+static inline void *make_every_kind_of_call(void *unused)
+{
+	every_kind_of_call();
+	return unused;
+}
+
+static inline void in_child_of(pid_t (*split)(void), void (*run)(void))
 {
 	int status = -1;
-	const pid_t child = fork();
+	const pid_t child = split();
 	if (child == 0) {
 		run();
-		exit(0);
+		_exit(0);
 	}
 	while (waitpid(child, &status, 0) < 0) CHECK_EQUAL(errno, EINTR);
 	CHECK_EQUAL(status, 0);
+}
+
+static inline void in_child(void (*run)(void))
+{
+	in_child_of(fork, run);
+}
+
+// The test that runs the scenario then reports it as skipped.
+static inline __attribute__((noreturn)) void not_possible_here(const char *why)
+{
+	printf("skip %s\n", why);
+	exit(0);
+}
+
+static inline void needs_a_real_kernel(void)
+{
+	if (getenv("EMULATED")) not_possible_here("an emulator has threads of its own, and passes no limits or filters on");
+}
+
+static inline void needs_root(void)
+{
+	if (getuid() != 0) not_possible_here("it needs root");
 }

@@ -3,7 +3,6 @@
 
 __attribute__((constructor, destructor)) static void call(void)
 {
-	forwarded_calls_work();
-	enter_go();
+	every_kind_of_call();
 	puts("called");
 }

@@ -21,16 +21,16 @@ static sigset_t block_all(void)
 	return all;
 }
 
-static void *enter_go_often(void *unused)
+static void *call_often(void *unused)
 {
-	for (int i = 0; i < 1000; i++) enter_go();
+	for (int i = 0; i < 100; i++) every_kind_of_call();
 	return unused;
 }
 
-// The mask is set after Go's threads exist, so they cannot have inherited it.
+// The mask is set after the first call, so no thread of the loader's could have inherited it.
 static void sigwait_gets_every_signal(void)
 {
-	on_threads(8, enter_go_often);
+	on_threads(8, call_often);
 	const sigset_t all = block_all();
 	for (int number = 1; number < NSIG; number++) {
 		if (!can_be_waited_for(number)) continue;
@@ -46,7 +46,7 @@ static void do_nothing(void)
 
 static void signalfd_gets_sigchld(void)
 {
-	enter_go();
+	every_kind_of_call();
 	const sigset_t all = block_all();
 	const int fd = signalfd(-1, &all, SFD_NONBLOCK);
 	for (int i = 0; i < 10; i++) {
@@ -65,8 +65,8 @@ static void pending_signals_outlast_the_first_call(void)
 	for (int number = 1; number < NSIG; number++) {
 		if (can_be_waited_for(number) && number != SIGCONT) kill(getpid(), number);
 	}
-	enter_go();
-	on_threads(8, enter_go_often);
+	every_kind_of_call();
+	on_threads(8, call_often);
 	sigset_t pending;
 	sigpending(&pending);
 	for (int number = 1; number < NSIG; number++) {
@@ -93,8 +93,8 @@ static void *pester(void *unused)
 	return unused;
 }
 
-// Without SA_ONSTACK a handler runs on the stack that it interrupts, which may be Go's.
-static void handlers_have_room_inside_go(void)
+// Without SA_ONSTACK a handler runs on the stack that it interrupts.
+static void handlers_have_room_inside_a_call(void)
 {
 	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = greedy_handler}, NULL);
 	pthread_t thread;
@@ -103,26 +103,26 @@ static void handlers_have_room_inside_go(void)
 	const cl_device_id device = first_device();
 	while (__atomic_load_n(&handled, __ATOMIC_RELAXED) < 300) CHECK_OK(clRetainDevice(device));
 	pthread_join(thread, NULL);
-	on_threads(8, enter_go_often);
+	on_threads(8, call_often);
 }
 
 // libc signals every thread, and waits for each.
 static void setuid_reaches_every_thread(void)
 {
-	on_threads(4, enter_go_often);
+	on_threads(4, call_often);
 	CHECK_OK(setuid(getuid()));
 }
 
 static void float_traps_stay_on(void)
 {
-#ifdef __GLIBC__ // musl cannot turn traps on.
+#ifdef __GLIBC__
 	feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
 	const int before = fegetexcept();
-	enter_go();
-	on_threads(16, enter_go_often);
+	every_kind_of_call();
+	on_threads(16, call_often);
 	CHECK_EQUAL(fegetexcept(), before);
 #else
-	CHECK(!"supported");
+	not_possible_here("musl cannot turn traps on");
 #endif
 }
 
@@ -131,7 +131,7 @@ static void *check_rounding_and_precision(void *unused)
 	volatile long double one = 1, three = 3;
 	fesetround(FE_UPWARD);
 	volatile long double third = one / three;
-	enter_go();
+	every_kind_of_call();
 	CHECK_EQUAL(fegetround(), FE_UPWARD);
 	CHECK(one / three == third);
 	return unused;
@@ -145,7 +145,7 @@ static void float_mode_stays_on_every_thread(void)
 
 static void crash(void)
 {
-	enter_go();
+	every_kind_of_call();
 	setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
 	volatile int *volatile nowhere = NULL;
 	*nowhere = 1;
@@ -155,12 +155,12 @@ static void broken_pipe(void)
 {
 	int ends[2];
 	signal(SIGPIPE, SIG_DFL);
-	enter_go();
+	every_kind_of_call();
 	CHECK_OK(pipe(ends));
 	close(ends[0]);
 	CHECK(write(ends[1], "x", 1) < 0);
 }
 
 MAIN(SCENARIO(sigwait_gets_every_signal), SCENARIO(signalfd_gets_sigchld), SCENARIO(pending_signals_outlast_the_first_call),
-     SCENARIO(handlers_have_room_inside_go), SCENARIO(setuid_reaches_every_thread), SCENARIO(float_traps_stay_on),
+     SCENARIO(handlers_have_room_inside_a_call), SCENARIO(setuid_reaches_every_thread), SCENARIO(float_traps_stay_on),
      SCENARIO(float_mode_stays_on_every_thread), SCENARIO(crash), SCENARIO(broken_pipe))

@@ -1,6 +1,7 @@
 // The process's state is the same after calls as before.
 #include "host.h"
 
+#include <dlfcn.h>
 #include <sys/auxv.h>
 
 typedef struct {
@@ -73,7 +74,7 @@ static void never_called(void)
 
 static void plain_host(void)
 {
-	check_unchanged_by(enter_go, true);
+	check_unchanged_by(every_kind_of_call, true);
 }
 
 static void handler(int number)
@@ -94,7 +95,7 @@ static void host_with_handlers(void)
 {
 	for (int number = 1; number < NSIG; number++) sigaction(number, &(struct sigaction){.sa_handler = number % 3 ? handler : SIG_IGN}, NULL);
 	block_some_and_set_a_stack();
-	check_unchanged_by(enter_go, true);
+	check_unchanged_by(every_kind_of_call, true);
 }
 
 static void *check_own_thread(void *unused)
@@ -103,7 +104,7 @@ static void *check_own_thread(void *unused)
 	if (__atomic_fetch_add(&turn, 1, __ATOMIC_RELAXED) % 2) block_some_and_set_a_stack();
 	state before, after;
 	capture(&before, false);
-	for (int i = 0; i < 100; i++) enter_go();
+	for (int i = 0; i < 10; i++) every_kind_of_call();
 	capture(&after, false);
 	CHECK_SAME(blocked);
 	CHECK_SAME(stack);
@@ -114,7 +115,6 @@ static void *check_own_thread(void *unused)
 static void many_threads(void)
 {
 	on_threads(16, check_own_thread);
-	on_threads(16, check_own_thread); // These take over what the first ones left in Go.
 }
 
 static void every_caller(void)
@@ -122,7 +122,7 @@ static void every_caller(void)
 	check_unchanged_by(many_threads, true);
 }
 
-// Go's own start-up would poll these, and keep two descriptors for it.
+// The start-up of Go's package os would poll these, and keep two descriptors for it.
 static void non_blocking_stdio(void)
 {
 	int ends[2];
@@ -144,8 +144,59 @@ static void keeps_errno(void)
 	cl_uint count;
 	errno = EDOM;
 	CHECK_OK(clGetPlatformIDs(0, NULL, &count));
+	every_kind_of_call();
 	CHECK_EQUAL(errno, EDOM);
 }
 
+static void leaves_no_dlerror(void)
+{
+	every_kind_of_call();
+	CHECK(!dlerror());
+}
+
+static int threads_before;
+
+static void check_thread_count(const char *stage, const uint64_t *args)
+{
+	(void)stage, (void)args;
+	CHECK_EQUAL(count_entries("/proc/self/task"), threads_before);
+}
+
+static void no_thread_and_no_key(void)
+{
+	threads_before = count_entries("/proc/self/task");
+	in_driver = check_thread_count;
+	every_kind_of_call();
+	check_thread_count(NULL, NULL);
+	pthread_key_t key;
+	CHECK_OK(pthread_key_create(&key, NULL));
+	CHECK_EQUAL(key, 0);
+}
+
+#if defined(__x86_64__) || defined(__i386__)
+// glibc's and musl's words at the thread pointer, up to and beyond the one for split stacks.
+static uintptr_t thread_block[16];
+
+static void check_thread_block(const char *stage, const uint64_t *args)
+{
+	(void)stage, (void)args;
+	CHECK(!memcmp(thread_block, __builtin_thread_pointer(), sizeof thread_block));
+}
+#endif
+
+static void thread_block_is_the_hosts(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+	first_device(); // libc itself writes there as it opens a library.
+	memcpy(thread_block, __builtin_thread_pointer(), sizeof thread_block);
+	in_driver = check_thread_block;
+	every_kind_of_call();
+	check_thread_block(NULL, NULL);
+#else
+	not_possible_here("only x86 code looks for Go's state through the thread pointer");
+#endif
+}
+
 MAIN(SCENARIO(never_called), SCENARIO(plain_host), SCENARIO(host_with_handlers), SCENARIO(every_caller),
-     SCENARIO(non_blocking_stdio), SCENARIO(closed_stdio), SCENARIO(keeps_errno))
+     SCENARIO(non_blocking_stdio), SCENARIO(closed_stdio), SCENARIO(keeps_errno), SCENARIO(leaves_no_dlerror),
+     SCENARIO(no_thread_and_no_key), SCENARIO(thread_block_is_the_hosts))

@@ -1,0 +1,113 @@
+// Control leaves the driver through the loader: by an exception if this is
+// compiled as C++, and else by longjmp. It is for Linux and Windows. The
+// argument is the stage that is left.
+#include "scenario.h"
+
+#include <setjmp.h>
+
+#ifdef _WIN32
+#include <windows.h>
+#else
+#include <pthread.h>
+#endif
+
+static int escapes_wanted;
+
+#ifdef __cplusplus
+#define ESCAPE() throw 42
+#define ESCAPES(run) ({ bool caught = false; try { run(); } catch (int) { caught = true; } caught; })
+#else
+static jmp_buf outside;
+#define ESCAPE() longjmp(outside, 1)
+#define ESCAPES(run) ({ volatile bool jumped = true; if (!setjmp(outside)) run(), jumped = false; jumped; })
+#endif
+
+static void escape_at_stage(const char *stage, const uint64_t *args)
+{
+	(void)args;
+	if (strcmp(stage, arguments[0]) || escapes_wanted == 0) return;
+	escapes_wanted--;
+	ESCAPE();
+}
+
+static __attribute__((noinline)) bool escapes(void (*run)(void))
+{
+	return ESCAPES(run);
+}
+
+// The numbers stay in the registers that a callee must keep, and that Go does not.
+static void escape_once(void (*run)(void))
+{
+	static volatile unsigned numbers[] = {11, 22, 33, 44, 55, 66};
+	static volatile double fractions[] = {0.5, 0.25};
+	const unsigned a = numbers[0], b = numbers[1], c = numbers[2], d = numbers[3], e = numbers[4], f = numbers[5];
+	const double half = fractions[0], quarter = fractions[1];
+	in_driver = escape_at_stage;
+	escapes_wanted = 1;
+	CHECK(escapes(run));
+	CHECK(a == 11 && b == 22 && c == 33 && d == 44 && e == 55 && f == 66 && half == 0.5 && quarter == 0.25);
+}
+
+// Its room is never written, so whatever an earlier call left there is still there.
+static __attribute__((noinline)) void call_from_far_down(void)
+{
+	char room[32 << 10];
+	every_kind_of_call();
+	__asm__ volatile("" : : "r"(room));
+}
+
+static void then_from_the_same_depth(void)
+{
+	escape_once(every_kind_of_call);
+	every_kind_of_call();
+}
+
+static void then_from_higher_up(void)
+{
+	escape_once(call_from_far_down);
+	every_kind_of_call();
+}
+
+#ifdef _WIN32
+static DWORD WINAPI call_on_thread(void *unused)
+#else
+static void *call_on_thread(void *unused)
+#endif
+{
+	(void)unused;
+	every_kind_of_call();
+	return 0;
+}
+
+static void then_from_another_thread(void)
+{
+	escape_once(every_kind_of_call);
+#ifdef _WIN32
+	WaitForSingleObject(CreateThread(NULL, 0, call_on_thread, NULL, 0, NULL), INFINITE);
+#else
+	pthread_t thread;
+	CHECK_OK(pthread_create(&thread, NULL, call_on_thread, NULL));
+	CHECK_OK(pthread_join(thread, NULL));
+#endif
+}
+
+static void then_from_further_down(void)
+{
+	escape_once(every_kind_of_call);
+	call_from_far_down();
+}
+
+// Only the first driver has the hook. The second must not stay hidden behind it.
+static void every_time(void)
+{
+	escape_once(every_kind_of_call);
+	escape_once(every_kind_of_call);
+	escapes_wanted = 1;
+	CHECK(!escapes(every_kind_of_call));
+	cl_uint count;
+	CHECK_OK(clGetPlatformIDs(0, NULL, &count));
+	CHECK_EQUAL(count, 1);
+}
+
+MAIN(SCENARIO(then_from_the_same_depth), SCENARIO(then_from_higher_up), SCENARIO(then_from_further_down), SCENARIO(then_from_another_thread),
+     SCENARIO(every_time))

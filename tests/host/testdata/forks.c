@@ -1,0 +1,103 @@
+// Children, however they are made.
+#include "host.h"
+
+static void child_and_grandchild(void)
+{
+	every_kind_of_call();
+	in_child(every_kind_of_call);
+}
+
+static void first_call_after_fork(void)
+{
+	in_child(child_and_grandchild);
+	every_kind_of_call();
+}
+
+// The child is then the first to meet the driver's second table, and to translate.
+static void list_platforms(void)
+{
+	CHECK_OK(clGetPlatformIDs(0, NULL, &(cl_uint){0}));
+}
+
+static void calls_after_fork(void)
+{
+	list_platforms();
+	in_child(child_and_grandchild);
+	every_kind_of_call();
+	in_child(child_and_grandchild);
+}
+
+static void *call_for_ever(void *unused)
+{
+	for (;;) every_kind_of_call();
+	return unused;
+}
+
+// _Fork runs no handlers, so any lock that the other thread holds stays held.
+static void calls_after_raw_fork(void)
+{
+	pthread_t thread;
+	list_platforms();
+	CHECK_OK(pthread_create(&thread, NULL, call_for_ever, NULL));
+	for (int i = 0; i < 20; i++) in_child_of(_Fork, every_kind_of_call);
+	_exit(0);
+}
+
+static void calls_in_a_daemon(void)
+{
+	list_platforms();
+	CHECK_OK(daemon(true, true));
+	every_kind_of_call();
+	puts("called");
+}
+
+// It may find no platform, but it must not wait for a thread that it lacks.
+static void list_without_hanging(void)
+{
+	const cl_int status = clGetPlatformIDs(0, NULL, &(cl_uint){0});
+	CHECK(status == CL_SUCCESS || status == CL_PLATFORM_NOT_FOUND_KHR);
+}
+
+static pthread_barrier_t turn;
+
+static void pause_at_stage(const char *stage, const uint64_t *args)
+{
+	(void)args;
+	if (strcmp(stage, arguments[0])) return;
+	in_driver = NULL;
+	pthread_barrier_wait(&turn);
+	pthread_barrier_wait(&turn);
+}
+
+// The argument is the stage at which another thread's first call waits meanwhile.
+static void fork_at_a_stage_of_the_first_call(void)
+{
+	pthread_t thread;
+	pthread_barrier_init(&turn, NULL, 2);
+	in_driver = pause_at_stage;
+	CHECK_OK(pthread_create(&thread, NULL, make_every_kind_of_call, NULL));
+	pthread_barrier_wait(&turn);
+	in_child_of(fork, list_without_hanging);
+	in_child_of(_Fork, list_without_hanging);
+	pthread_barrier_wait(&turn);
+	CHECK_OK(pthread_join(thread, NULL));
+}
+
+static void *start_together(void *unused)
+{
+	pthread_barrier_wait(&turn);
+	return make_every_kind_of_call(unused);
+}
+
+static void fork_during_the_first_call(void)
+{
+	pthread_t thread;
+	pthread_barrier_init(&turn, NULL, 2);
+	CHECK_OK(pthread_create(&thread, NULL, start_together, NULL));
+	pthread_barrier_wait(&turn);
+	for (int i = 0; i < 5; i++) in_child(list_without_hanging);
+	CHECK_OK(pthread_join(thread, NULL));
+}
+
+MAIN(SCENARIO(first_call_after_fork), SCENARIO(calls_after_fork), SCENARIO(calls_after_raw_fork), SCENARIO(calls_in_a_daemon),
+     SCENARIO(fork_at_a_stage_of_the_first_call), SCENARIO(fork_during_the_first_call))

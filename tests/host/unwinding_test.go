@@ -1,0 +1,60 @@
+//go:build linux
+
+package host
+
+import (
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"clmux/tests/harness"
+)
+
+func onMusl() bool { return strings.Contains(os.Getenv("CLMUX_TEST_CC"), "musl") }
+
+// eachWayOut runs a test on the program that jumps, and on the one that throws.
+func eachWayOut(t *testing.T, test func(t *testing.T, program string)) {
+	t.Parallel()
+	t.Run("longjmp", func(t *testing.T) {
+		t.Parallel()
+		test(t, harness.Program(t, "-O2", "testdata/escapes.c"))
+	})
+	t.Run("exception", func(t *testing.T) {
+		t.Parallel()
+		if onMusl() {
+			t.Skip("Debian has no C++ library for musl")
+		}
+		test(t, harness.Program(t, "-O2", "-xc++", "testdata/escapes.c", "-xnone", "-l:libstdc++.a", "-shared-libgcc"))
+	})
+}
+
+func TestControlLeavesADriverAndLaterCallsWork(t *testing.T) {
+	eachWayOut(t, func(t *testing.T, program string) {
+		for _, stage := range slices.Concat(harness.FirstCallStages, harness.LaterStages) {
+			for _, name := range []string{"then_from_the_same_depth", "then_from_higher_up", "then_from_further_down", "then_from_another_thread"} {
+				switch {
+				case stage == harness.AtLoad && (name == "then_from_another_thread" || onMusl()):
+					// Under any loader, the dynamic linker stays locked by the thread that left a constructor.
+				case onMusl() && name == "then_from_further_down" && slices.Contains(harness.FirstCallStages, stage):
+					// The README has this limit.
+				default:
+					quietAndLogging(t, stage+" "+name, func(_ *testing.T, h host) { h.run(program, name, stage).Silent() })
+				}
+			}
+		}
+	})
+}
+
+func TestADriverThatAlwaysLeavesHidesNoOther(t *testing.T) {
+	eachWayOut(t, func(t *testing.T, program string) {
+		s, second := harness.NewSerial(t), harness.OldDriver()
+		second.Name, second.Hook = "second", false
+		s.AddDriver(harness.OldDriver())
+		s.AddDriver(second)
+		s.Env["CLMUX_DEBUG"] = "drivers"
+		assert.Regexp(t, `old\.icd: skipped: .* ended the first call twice`, s.Run(program, "every_time", harness.AtPlatforms).OK().Stderr)
+	})
+}
