@@ -1,5 +1,7 @@
 //go:build linux
 
+// The tests here begin with TestHost, which is how make runs them again on another Go release.
+
 package windows
 
 import (
@@ -15,25 +17,52 @@ import (
 	"clmux/tests/wine"
 )
 
-// oldDriver lacks clRetainDevice, so that call enters Go.
-var oldDriver = harness.Driver{Name: "fake", Version: "1.1", Length: harness.SlotsOf("1.1")}
-
-func runHost(t *testing.T, s *wine.Scenario, source, name string) harness.Result {
+func runHost(t *testing.T, s *wine.Scenario, source string, args ...string) harness.Result {
 	t.Helper()
-	return s.Run(s.CC.Program(t, "testdata/"+source), name)
+	return s.Run(s.CC.Program(t, "testdata/"+source), args...)
 }
 
-func TestLoadingAndUnloading(t *testing.T) {
+// quietAndLogging runs a test on harness.OldDriver with no log, and then with every call logged.
+func quietAndLogging(t *testing.T, test func(t *testing.T, s *wine.Scenario)) {
+	t.Helper()
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
-		s.AddDriver(oldDriver)
-		runHost(t, s, "unloading.c", "never_called").Silent()
-		runHost(t, s, "unloading.c", "called").Silent()
+		s.AddDriver(harness.OldDriver())
+		test(t, s)
+		// Wine's processes are elevated, so they take no log file from a variable.
+		s.Env["CLMUX_DEBUG"] = "all"
+		test(t, s)
 	})
 }
 
-func TestTheHostStaysAsItWas(t *testing.T) {
+// succeeded requires the log if one was asked for, and else silence.
+func succeeded(t *testing.T, s *wine.Scenario, result harness.Result) harness.Result {
+	t.Helper()
+	if s.Env["CLMUX_DEBUG"] == "" {
+		return result.Silent()
+	}
+	assert.Contains(t, result.OK().Stderr, "clmux: driver ")
+	return result
+}
+
+func figure(t *testing.T, result harness.Result, label string) int {
+	number, err := strconv.Atoi(result.Lines(label + " ")[0])
+	require.NoError(t, err)
+	t.Log(label, number)
+	return number
+}
+
+func TestHostLoadsAndUnloads(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
-		s.AddDriver(oldDriver)
+		s.AddDriver(harness.OldDriver())
+		runHost(t, s, "unloading.c", "never_called").Silent()
+		runHost(t, s, "unloading.c", "called").Silent()
+		assert.Less(t, figure(t, runHost(t, s, "unloading.c", "address_space_taken").Silent(), "took"), 4<<10, "KiB")
+	})
+}
+
+func TestHostStaysAsItWas(t *testing.T) {
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+		s.AddDriver(harness.OldDriver())
 		s.Env["GODEBUG"], s.Env["GOGC"], s.Env["GOMEMLIMIT"] = "inittrace=1,gctrace=1,schedtrace=1", "1", "not a size"
 		s.Env["WINEDLLOVERRIDES"] += ";bcryptprimitives=d"
 		runHost(t, s, "host.c", "state").Silent()
@@ -44,84 +73,123 @@ func TestTheHostStaysAsItWas(t *testing.T) {
 
 // Wine keeps no WER flags or priority boost, and no call lists a process's
 // handlers. A library that cannot name these functions does not call them.
-func TestTheDLLCannotChangeTheHostsSettings(t *testing.T) {
+func TestHostSettingsAreOutOfTheDLLsReach(t *testing.T) {
 	for _, arch := range wine.Arches {
 		file, err := pe.Open(arch.Built(t, "OpenCL.dll"))
 		require.NoError(t, err)
 		imports, err := file.ImportedSymbols()
 		require.NoError(t, err)
+		assert.Nil(t, file.Section(".tls"), "a block of static TLS")
 		require.NoError(t, file.Close())
 		assert.Contains(t, imports, "GetProcAddress:KERNEL32.dll")
 		for _, imported := range imports {
-			assert.NotRegexp(t, "^(SetErrorMode|WerSetFlags|SetProcessPriorityBoost|SetConsoleCtrlHandler|SetUnhandledExceptionFilter|AddVectored)", imported)
+			assert.NotRegexp(t, "^(SetErrorMode|WerSetFlags|SetProcessPriorityBoost|SetConsoleCtrlHandler|SetUnhandledExceptionFilter|AddVectored|CreateThread|_beginthread|TlsAlloc|FlsAlloc)", imported)
 			// Windows forwards part of advapi32 to cryptbase.dll, which it seeks beside the program first.
 			assert.Regexp(t, `(?i):(kernel32|msvcrt)\.dll$`, imported, "only the system's own libraries")
 		}
 	}
 }
 
-func TestAProgramWithNoStandardErrorLogsToTheDebugger(t *testing.T) {
+func TestHostWithNoStandardErrorLogsToTheDebugger(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
-		s.AddDriver(oldDriver)
+		s.AddDriver(harness.OldDriver())
 		s.Env["CLMUX_DEBUG"] = "drivers"
-		assert.Contains(t, runHost(t, s, "host.c", "windowed").Silent().Stdout, "debugger clmux: platform 0: fake")
+		assert.Contains(t, runHost(t, s, "host.c", "windowed").Silent().Stdout, "debugger clmux: platform 0: old")
 	})
 }
 
-func TestDemandingHosts(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
-		s.AddDriver(oldDriver)
-		for _, name := range []string{"threads", "growth", "unusual_stacks"} {
-			runHost(t, s, "host.c", name).Silent()
+func TestHostsThatAskMuch(t *testing.T) {
+	quietAndLogging(t, func(t *testing.T, s *wine.Scenario) {
+		for name := range strings.FieldsSeq(`state threads no_thread_and_no_slot huge_stack fibers_yield_in_the_driver
+			calls_while_a_thread_is_suspended library_mapping`) {
+			succeeded(t, s, runHost(t, s, "host.c", name))
 		}
-		runHost(t, s, "slots.c", "").Silent()
+		other := s.Driver(harness.Driver{Name: "other", Hook: true})
+		succeeded(t, s, runHost(t, s, "host.c", "calls_while_another_thread_holds_the_loader_lock", wine.Path(other.Path)))
+		succeeded(t, s, runHost(t, s, "slots.c"))
 	})
 }
 
-func TestA32BitHostKeepsItsAddressSpace(t *testing.T) {
+func TestHostMemoryDoesNotGrow(t *testing.T) {
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+		s.AddDriver(harness.OldDriver())
+		runHost(t, s, "host.c", "growth").Silent()
+	})
+}
+
+func TestHostWithLittleAddressSpaceLeft(t *testing.T) {
 	t.Parallel()
 	s := wine.New(t, wine.I386)
-	s.AddDriver(oldDriver)
-	// Each of Go's threads would reserve as much as this program's main one.
-	program := s.CC.Program(t, "testdata/host.c", "-Wl,--stack,200000000")
-	took, err := strconv.Atoi(s.Run(program, "address_space").Silent().Lines("took ")[0])
-	require.NoError(t, err)
-	assert.Less(t, took, 48, "MiB")
+	s.AddDriver(harness.OldDriver())
+	runHost(t, s, "host.c", "little_address_space").Silent()
+}
 
-	s.Env["CLMUX_DEBUG"] = "errors"
-	assert.Contains(t, runHost(t, s, "host.c", "no_room").OK().Stderr, "too little memory or address space")
+// Wine's own functions take much of it.
+func TestHostNeedsLittleStack(t *testing.T) {
+	quietAndLogging(t, func(t *testing.T, s *wine.Scenario) {
+		result := succeeded(t, s, runHost(t, s, "host.c", "stack_used"))
+		assert.Less(t, figure(t, result, "first call"), 60<<10)
+		assert.Less(t, figure(t, result, "later calls"), 15<<10)
+		assert.Less(t, figure(t, result, "translated call"), 15<<10)
+	})
+}
+
+func TestHostLeavesADriverAndLaterCallsWork(t *testing.T) {
+	const source = "../host/testdata/escapes.c"
+	quietAndLogging(t, func(t *testing.T, s *wine.Scenario) {
+		// An exception crosses from one 32-bit MinGW module to another only through this shared library.
+		runtime := "libgcc_s_" + map[wine.Arch]string{wine.AMD64: "seh", wine.I386: "dw2"}[s.Arch] + "-1.dll"
+		s.Copy(strings.TrimSpace(toolOutput(t, s.CC.CC[0], "-print-file-name="+runtime)), wine.Programs+"/"+runtime)
+		jumping := s.CC.Program(t, "-O2", source)
+		throwing := s.CC.Program(t, "-O2", "-xc++", source, "-xnone", "-l:libstdc++.a", "-shared-libgcc", "-lgcc_s")
+		// Windows itself catches what leaves a DllMain.
+		for _, stage := range append([]string{harness.AtPlatforms}, harness.LaterStages...) {
+			for _, program := range []string{jumping, throwing} {
+				succeeded(t, s, s.Run(program, "then_from_further_down", stage))
+				if stage == harness.AtPlatforms {
+					succeeded(t, s, s.Run(program, "then_from_another_thread", stage))
+				}
+			}
+		}
+	})
+}
+
+func TestHostSeesFaultsAsOutOfHostMemory(t *testing.T) {
+	quietAndLogging(t, func(t *testing.T, s *wine.Scenario) {
+		program, offset := s.CC.Program(t, "../host/testdata/faults.c"), harness.HeapOffset(t, s.CC, s.Arch.Built(t, "OpenCL.dll"))
+		for _, name := range []string{"no_memory_in_the_first_call", "no_memory_in_later_calls", "a_panic"} {
+			result := succeeded(t, s, s.Run(program, name, offset))
+			assert.Equal(t, s.Env["CLMUX_DEBUG"] != "", strings.Contains(result.Stderr, "clmux: internal error: "))
+		}
+	})
 }
 
 func withPlugin(t *testing.T, s *wine.Scenario) {
 	s.Copy(s.CC.Shared(t, append([]string{"testdata/plugin.c"}, s.CC.Link...)...), wine.Programs+"/plugin.dll")
 }
 
-func TestCallsUnderTheLoaderLock(t *testing.T) {
-	const notStarted, locked, free = ": listed -6, forwarded -36, translated -33", ": listed 0, forwarded 0, translated -59", ": listed 0, forwarded 0, translated 0"
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
-		s.AddDriver(oldDriver)
+func TestHostCallsUnderTheLoaderLock(t *testing.T) {
+	worked := func(moments string) (lines []string) {
+		for moment := range strings.FieldsSeq(moments) {
+			lines = append(lines, moment+": listed 0, forwarded 0, translated 0")
+		}
+		return lines
+	}
+	quietAndLogging(t, func(t *testing.T, s *wine.Scenario) {
 		withPlugin(t, s)
-		want := []string{"attach" + notStarted, "plain" + free, "detach" + locked, "attach" + locked, "plain" + free, "exit" + locked}
-		assert.Equal(t, want, runHost(t, s, "plugins.c", "lifetime").Silent().Lines(""))
-		assert.Equal(t, []string{"attach" + notStarted, "exit" + notStarted}, runHost(t, s, "plugins.c", "only_at_exit").Silent().Lines(""))
-
-		s.Env["CLMUX_DEBUG"] = "calls"
-		result := runHost(t, s, "plugins.c", "lifetime").OK()
+		delete(s.Env, "ONLY_AT_EXIT")
+		result := succeeded(t, s, runHost(t, s, "plugins.c", "lifetime"))
+		want := worked("constructor attach plain detach constructor attach plain exit")
 		assert.Equal(t, want, result.Lines(""))
-		assert.Equal(t, 1, strings.Count(result.Stderr, "clmux: cannot start under the loader lock"))
-		assert.Equal(t, 3, strings.Count(result.Stderr, "clmux: cannot translate a call under the loader lock"))
+		if s.Env["CLMUX_DEBUG"] != "" {
+			assert.Equal(t, len(want), strings.Count(result.Stderr, "clmux: clRetainDevice("))
+		}
+		s.Env["ONLY_AT_EXIT"] = "1"
+		assert.Equal(t, worked("exit"), succeeded(t, s, runHost(t, s, "plugins.c", "only_at_exit", wine.Path(s.Path(wine.Drivers, "old.dll")))).Lines(""))
 	})
 }
 
-func TestCallsWhileWindowsHoldsThreadsWithoutTheLock(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
-		s.AddDriver(oldDriver)
-		runHost(t, s, "host.c", "process_starting").Silent()
-		runHost(t, s, "host.c", "library_mapping").Silent()
-	})
-}
-
-func TestDllMainDoesNotWaitForAnotherThreadsFirstCall(t *testing.T) {
+func TestHostDllMainDoesNotWaitForAnotherThreadsFirstCall(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		s.AddDriver(harness.Driver{Name: "fake", At: map[string]harness.Action{harness.AtPlatforms: harness.Hang}})
 		withPlugin(t, s)

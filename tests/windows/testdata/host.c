@@ -1,22 +1,13 @@
-// A host that links OpenCL.dll. Its one driver has OpenCL 1.1, so clRetainDevice enters Go.
+// A host that links OpenCL.dll.
 #include "host.h"
 
 #include <winternl.h>
 
-static cl_device_id first_call(void)
-{
-	cl_platform_id platform;
-	cl_device_id device;
-	CHECK_OK(clGetPlatformIDs(1, &platform, NULL));
-	CHECK_OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
-	CHECK_OK(clRetainDevice(device));
-	return device;
-}
-
-static DWORD WINAPI first_call_on_thread(void *unused)
+static DWORD WINAPI call_on_thread(void *unused)
 {
 	(void)unused;
-	return !first_call();
+	every_kind_of_call();
+	return 0;
 }
 
 static LONG WINAPI on_crash(EXCEPTION_POINTERS *exception)
@@ -33,7 +24,7 @@ static void state(void)
 	SetErrorMode(0);
 	SetUnhandledExceptionFilter(on_crash);
 	SetLastError(12345);
-	first_call();
+	every_kind_of_call();
 	CHECK_EQUAL(GetLastError(), 12345);
 	CHECK_EQUAL(GetErrorMode(), 0);
 	CHECK_EQUAL(GetThreadErrorMode(), 0);
@@ -53,7 +44,7 @@ static void float_mode(void)
 	uint16_t x87_after;
 	uint32_t sse_after;
 	__asm__ volatile("fnclex\n\tfldcw %0\n\tldmxcsr %1" : : "m"(x87), "m"(sse));
-	first_call();
+	every_kind_of_call();
 	__asm__ volatile("fstcw %0\n\tstmxcsr %1" : "=m"(x87_after), "=m"(sse_after));
 	CHECK_EQUAL(x87_after, x87);
 	CHECK_EQUAL(sse_after & ~flags, sse);
@@ -62,7 +53,7 @@ static void float_mode(void)
 static void crash(void)
 {
 	SetUnhandledExceptionFilter(on_crash);
-	first_call();
+	every_kind_of_call();
 	*(volatile int *)GetProcAddress(NULL, "absent") = 1;
 }
 
@@ -78,92 +69,201 @@ static void windowed(void)
 {
 	SetStdHandle(STD_ERROR_HANDLE, NULL);
 	AddVectoredExceptionHandler(1, on_debug_string);
-	first_call();
+	every_kind_of_call();
 }
 
-static DWORD WINAPI translate_many(void *unused)
+static DWORD WINAPI call_often(void *unused)
 {
-	(void)unused;
-	const cl_device_id device = first_call();
-	for (int i = 0; i < 20000; i++) CHECK_OK(clRetainDevice(device));
+	for (int i = 0; i < 20; i++) call_on_thread(unused);
 	return 0;
 }
 
 static void threads(void)
 {
-	run_threads(16, 0, translate_many);
+	run_threads(16, 0, call_often);
 }
 
 static void growth(void)
 {
-	const cl_device_id device = first_call();
-	const cl_queue_properties properties[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
-	// A leak shows in every round. A thread that Go starts late commits its stack in one.
-	long grown = 2;
-	for (int round = 0; round < 4 && grown > 1; round++) {
-		const long before = count_memory(MEM_COMMIT);
-		for (int i = 0; i < 1000000; i++) CHECK(clCreateCommandQueueWithProperties((cl_context)device, device, properties, NULL));
-		grown = count_memory(MEM_COMMIT) - before;
+	every_kind_of_call();
+	const cl_device_id device = first_device();
+	const int64_t before = count_memory(MEM_COMMIT);
+	for (int i = 0; i < 1000000; i++) translated_call(device);
+	CHECK_EQUAL(count_memory(MEM_COMMIT) - before, 0);
+}
+
+static void check_thread_block(const char *stage, const uint64_t *args)
+{
+	(void)args;
+	// Windows itself borrows this word while it maps a library.
+	CHECK(!strcmp(stage, "load") || ((NT_TIB *)NtCurrentTeb())->ArbitraryUserPointer == &arguments);
+	CHECK_EQUAL(count_threads(), 1);
+}
+
+static void no_thread_and_no_slot(void)
+{
+	load_system_libraries();
+	const DWORD slot = TlsAlloc();
+	TlsFree(slot);
+	((NT_TIB *)NtCurrentTeb())->ArbitraryUserPointer = &arguments;
+	in_driver = check_thread_block;
+	every_kind_of_call();
+	check_thread_block("", NULL);
+	CHECK_EQUAL(TlsAlloc(), slot);
+}
+
+static void huge_stack(void)
+{
+	run_threads(1, 256 << 20, call_on_thread);
+}
+
+enum { KIB = 1 << 10, PAINT = 0xA5 };
+
+// Windows rounds a stack's size up to 64 KiB or more, so this measures what is used of a larger one.
+static __attribute__((noinline)) void print_stack_used(const char *label, void (*run)(void))
+{
+	volatile unsigned char *top = (unsigned char *)&label - KIB, *lowest = top;
+	while (lowest > top - 128 * KIB) *--lowest = PAINT;
+	run();
+	while (*lowest == PAINT) lowest++;
+	printf("%s %d\n", label, (int)(top + KIB - lowest));
+}
+
+static void list_platforms(void)
+{
+	CHECK_OK(clGetPlatformIDs(0, NULL, &(cl_uint){0}));
+}
+
+static void translate(void)
+{
+	translated_call(first_device());
+}
+
+static void stack_used(void)
+{
+	print_stack_used("first call", list_platforms);
+	print_stack_used("later calls", every_kind_of_call);
+	print_stack_used("translated call", translate);
+}
+
+enum { FIBERS = 3 };
+static void *scheduler, *fibers[FIBERS];
+static int running;
+static bool finished[FIBERS];
+
+static void yield(const char *stage, const uint64_t *args)
+{
+	(void)stage, (void)args;
+	SwitchToFiber(scheduler);
+}
+
+static void WINAPI run_fiber(void *unused)
+{
+	call_on_thread(unused);
+	finished[running] = true;
+	SwitchToFiber(scheduler);
+}
+
+static DWORD WINAPI resume(void *unused)
+{
+	(void)unused;
+	scheduler = ConvertThreadToFiber(NULL);
+	SwitchToFiber(fibers[running]);
+	return ConvertFiberToThread();
+}
+
+// Each yields whenever it reaches the driver, and is resumed out of turn, on this thread or a new one.
+static void fibers_yield_in_the_driver(void)
+{
+	list_platforms();
+	for (int i = 0; i < FIBERS; i++) CHECK(fibers[i] = CreateFiber(0, run_fiber, NULL));
+	int switches = 0;
+	while (!(finished[0] && finished[1] && finished[2])) {
+		if (finished[running = rand() % FIBERS]) continue;
+		in_driver = yield;
+		if (++switches % 2) resume(NULL);
+		else run_threads(1, 0, resume);
+		in_driver = NULL;
+		every_kind_of_call();
 	}
-	CHECK(grown <= 1);
+	CHECK(switches > 5 * FIBERS);
 }
 
-static void WINAPI first_call_on_fiber(void *main_fiber)
+static DWORD WINAPI call_for_ever(void *unused)
 {
-	first_call();
-	SwitchToFiber(main_fiber);
+	for (;;) call_on_thread(unused);
+	return 0;
 }
 
-static void unusual_stacks(void)
+// As a collector does, whose finalizers release OpenCL objects.
+static void calls_while_a_thread_is_suspended(void)
 {
-	run_threads(1, 256 << 20, first_call_on_thread);
-	SwitchToFiber(CreateFiber(0, first_call_on_fiber, ConvertThreadToFiber(NULL)));
-}
-
-static void address_space(void)
-{
-	const long before = count_memory(MEM_FREE);
-	first_call();
-	printf("took %ld\n", before - count_memory(MEM_FREE));
-}
-
-static void no_room(void)
-{
-	static void *taken[1 << 14];
-	size_t count = 0;
-	for (size_t size = SIZE_MAX / 2 + 1; size >= 16 << 20; size /= 2) {
-		while (count < ARRAYSIZE(taken) && (taken[count] = VirtualAlloc(NULL, size, MEM_RESERVE, PAGE_NOACCESS))) count++;
+	every_kind_of_call();
+	const HANDLE thread = CreateThread(NULL, 0, call_for_ever, NULL, 0, NULL);
+	Sleep(20); // A thread takes the loader lock as it starts.
+	for (int round = 0; round < 30; round++) {
+		SuspendThread(thread);
+		CHECK(GetThreadContext(thread, &(CONTEXT){.ContextFlags = CONTEXT_CONTROL})); // This waits for it to stop.
+		every_kind_of_call();
+		ResumeThread(thread);
+		Sleep(1);
 	}
-	cl_uint platforms;
-	CHECK_EQUAL(clGetPlatformIDs(0, NULL, &platforms), CL_OUT_OF_HOST_MEMORY);
-	while (count) VirtualFree(taken[--count], 0, MEM_RELEASE);
-	first_call();
+	TerminateProcess(GetCurrentProcess(), 0);
 }
 
-// Wine lacks the states that these flags mark, so the host sets them as Windows would.
-static void stays_out_of_go(volatile BYTE *flags, BYTE flag)
+static HANDLE stopped, resumed;
+
+static void stop_here(const char *stage, const uint64_t *args)
 {
-	cl_uint platforms;
-	*flags |= flag;
-	CHECK_EQUAL(clGetPlatformIDs(0, NULL, &platforms), CL_OUT_OF_HOST_MEMORY);
-	*flags &= ~flag;
-	const cl_device_id device = first_call();
-	*flags |= flag;
-	CHECK_OK(clFlush((cl_command_queue)device));
-	CHECK_EQUAL(clRetainDevice(device), CL_INVALID_OPERATION);
-	*flags &= ~flag;
+	(void)stage, (void)args;
+	in_driver = NULL;
+	SetEvent(stopped);
+	WaitForSingleObject(resumed, INFINITE);
 }
 
-// PEB.ProcessInitializing, as in the program's own TLS callback.
-static void process_starting(void)
+static DWORD WINAPI open_library(void *path)
 {
-	stays_out_of_go((BYTE *)NtCurrentTeb()->ProcessEnvironmentBlock + (sizeof(void *) == 8 ? 0x50 : 0x28), 0x02);
+	return !LoadLibraryA(path);
 }
 
-// TEB.LoadOwner, as in a notification that a library has been mapped.
+// The argument is a fake that is not registered. It stops in its DllMain.
+static void calls_while_another_thread_holds_the_loader_lock(void)
+{
+	list_platforms();
+	stopped = CreateEventW(NULL, TRUE, FALSE, NULL), resumed = CreateEventW(NULL, TRUE, FALSE, NULL);
+	in_driver = stop_here;
+	const HANDLE thread = CreateThread(NULL, 0, open_library, arguments[0], 0, NULL);
+	WaitForSingleObject(stopped, INFINITE);
+	const cl_device_id device = first_device();
+	forwarded_call(device);
+	translated_call(device);
+	answered_query(device);
+	SetEvent(resumed);
+	WaitForSingleObject(thread, INFINITE);
+}
+
+static void little_address_space(void)
+{
+	for (size_t size = SIZE_MAX / 2 + 1; size >= 4 << 20; size /= 2) {
+		while (VirtualAlloc(NULL, size, MEM_RESERVE, PAGE_NOACCESS)) continue;
+	}
+	every_kind_of_call();
+}
+
+// Wine lacks the state that TEB.LoadOwner marks, a notification that a library has been
+// mapped, so the host sets it as Windows would. The other thread's first call never ends.
 static void library_mapping(void)
 {
-	stays_out_of_go((BYTE *)NtCurrentTeb() + (sizeof(void *) == 8 ? 0x17EF : 0xFCB), 0x10);
+	stopped = CreateEventW(NULL, TRUE, FALSE, NULL), resumed = CreateEventW(NULL, TRUE, FALSE, NULL);
+	in_driver = stop_here;
+	CreateThread(NULL, 0, call_on_thread, NULL, 0, NULL);
+	WaitForSingleObject(stopped, INFINITE);
+	*((BYTE *)NtCurrentTeb() + (sizeof(void *) == 8 ? 0x17EF : 0xFCB)) |= 0x10;
+	CHECK_EQUAL(clGetPlatformIDs(0, NULL, &(cl_uint){0}), CL_PLATFORM_NOT_FOUND_KHR);
+	TerminateProcess(GetCurrentProcess(), 0);
 }
 
-MAIN(CASE(process_starting), CASE(library_mapping), CASE(state), CASE(float_mode), CASE(crash), CASE(windowed), CASE(threads), CASE(growth), CASE(unusual_stacks), CASE(address_space), CASE(no_room))
+MAIN(SCENARIO(state), SCENARIO(float_mode), SCENARIO(crash), SCENARIO(windowed), SCENARIO(threads), SCENARIO(growth),
+     SCENARIO(no_thread_and_no_slot), SCENARIO(huge_stack), SCENARIO(stack_used), SCENARIO(fibers_yield_in_the_driver),
+     SCENARIO(calls_while_a_thread_is_suspended), SCENARIO(calls_while_another_thread_holds_the_loader_lock),
+     SCENARIO(little_address_space), SCENARIO(library_mapping))

@@ -4,28 +4,9 @@
 #include <windows.h>
 
 #include <psapi.h>
-#include <stdbool.h>
 #include <tlhelp32.h>
 
-#include "check.h"
-
-typedef struct {
-	const char *name;
-	void (*run)(void);
-} host_case;
-
-#define CASE(function) {#function, function}
-
-// Runs the case that the first argument names.
-#define MAIN(...)                                                                          \
-	int main(int argc, char **argv)                                                    \
-	{                                                                                  \
-		static const host_case cases[] = {__VA_ARGS__};                            \
-		for (size_t i = 0; argc > 1 && i < ARRAYSIZE(cases); i++) {                \
-			if (!strcmp(argv[1], cases[i].name)) return cases[i].run(), 0;     \
-		}                                                                          \
-		return 2;                                                                  \
-	}
+#include "scenario.h"
 
 static inline int count_threads(void)
 {
@@ -37,13 +18,20 @@ static inline int count_threads(void)
 	return count;
 }
 
-// The mebibytes of address space in a state: MEM_COMMIT, MEM_RESERVE or MEM_FREE.
-static inline long count_memory(DWORD state)
+// The KiB of address space in a state: MEM_COMMIT, MEM_RESERVE or MEM_FREE.
+static inline int64_t count_memory(DWORD state)
 {
 	MEMORY_BASIC_INFORMATION region;
 	uint64_t total = 0;
 	for (char *at = NULL; VirtualQuery(at, &region, sizeof region); at += region.RegionSize) total += region.State == state ? region.RegionSize : 0;
-	return total >> 20;
+	return total >> 10;
+}
+
+// Any loader needs these to find drivers, and they take slots and memory of their own.
+static inline void load_system_libraries(void)
+{
+	const char *const names[] = {"advapi32.dll", "cfgmgr32.dll", "setupapi.dll", "gdi32.dll", "user32.dll"};
+	for (size_t i = 0; i < ARRAYSIZE(names); i++) CHECK(LoadLibraryA(names[i]));
 }
 
 static inline void run_threads(int count, size_t stack, LPTHREAD_START_ROUTINE work)

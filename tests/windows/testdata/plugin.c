@@ -1,4 +1,4 @@
-// A library that calls OpenCL from DllMain, and prints what it got.
+// A library that calls OpenCL from a static constructor and from DllMain, and prints what it got.
 #include "host.h"
 
 static void call(const char *moment)
@@ -18,10 +18,15 @@ __declspec(dllexport) void call_now(void)
 	call("plain");
 }
 
+__attribute__((constructor)) static void construct(void)
+{
+	if (!getenv("ONLY_AT_EXIT")) call("constructor");
+}
+
 BOOL WINAPI DllMain(HINSTANCE self, DWORD reason, void *at_exit)
 {
 	(void)self;
-	if (reason == DLL_PROCESS_ATTACH) call("attach");
+	if (reason == DLL_PROCESS_ATTACH && !getenv("ONLY_AT_EXIT")) call("attach");
 	if (reason == DLL_PROCESS_DETACH) call(at_exit ? "exit" : "detach");
 	return TRUE;
 }

@@ -17,8 +17,10 @@ static void lifetime(void)
 	atexit(call_now);
 }
 
+// The argument is the driver. Wine runs no DllMain of a library that is loaded during exit.
 static void only_at_exit(void)
 {
+	CHECK(LoadLibraryA(arguments[0]));
 	CHECK(LoadLibraryW(L"plugin.dll"));
 }
 
@@ -37,4 +39,4 @@ static void while_loading(void)
 	CHECK(LoadLibraryW(L"plugin.dll"));
 }
 
-MAIN(CASE(lifetime), CASE(only_at_exit), CASE(while_loading))
+MAIN(SCENARIO(lifetime), SCENARIO(only_at_exit), SCENARIO(while_loading))

@@ -1,5 +1,5 @@
 // A host that has no low thread-local slot left when it loads OpenCL.dll, and
-// that keeps a value of its own in the word that Go then falls back on.
+// that keeps a value of its own in the word that Go's stock runtime then falls back on.
 #include "host.h"
 
 int main(void)

@@ -27,7 +27,15 @@ static void called(void)
 		CHECK(FreeLibrary(library));
 		CHECK(GetModuleHandleW(L"OpenCL.dll"));
 	}
-	Sleep(50); // Go's threads run on.
 }
 
-MAIN(CASE(never_called), CASE(called))
+// Prints the KiB that the loader and the fake driver take together.
+static void address_space_taken(void)
+{
+	load_system_libraries();
+	const int64_t before = count_memory(MEM_FREE);
+	called();
+	printf("took %d\n", (int)(before - count_memory(MEM_FREE)));
+}
+
+MAIN(SCENARIO(address_space_taken), SCENARIO(never_called), SCENARIO(called))
