@@ -117,6 +117,31 @@ func TestTheLibraryIsHardened(t *testing.T) {
 	}
 }
 
+func TestTheLibraryHasNoTLSAndCannotMakeThreadsOrTakeSignals(t *testing.T) {
+	for _, g := range append(slices.Clone(glibcTargets), musl) {
+		t.Run(g.name, func(t *testing.T) {
+			file := openELF(t, g.built(t, "libOpenCL.so.1"))
+			assert.False(t, slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_TLS }))
+			imports, err := file.DynamicSymbols()
+			require.NoError(t, err)
+			require.True(t, slices.ContainsFunc(imports, func(s elf.Symbol) bool { return s.Name == "dlopen" }))
+			for _, symbol := range imports {
+				// malloc takes a lock, for which a signal handler could wait for ever.
+				assert.NotRegexp(t, `^(pthread_(create|key_create|sigmask|atfork|mutex.*)|sigaction|signal|sigprocmask|[mc]alloc|abort)$`, symbol.Name)
+			}
+		})
+	}
+}
+
+// A signal between the two would overwrite the return address. An emulator never delivers one there.
+func TestNoArm64FunctionSavesItsReturnAddressBelowTheStack(t *testing.T) {
+	const save, move = "\x9d\xfa\x3f\xa9", "\x9f\x02\x00\x91" // stp x29, x30, [x20, -8]; mov sp, x20
+	text, err := openELF(t, arm64.built(t, "libOpenCL.so.1")).Section(".text").Data()
+	require.NoError(t, err)
+	assert.Positive(t, strings.Count(string(text), save))
+	assert.Equal(t, strings.Count(string(text), save), strings.Count(string(text), move+save))
+}
+
 func TestTheToolIsHardened(t *testing.T) {
 	for _, g := range glibcTargets {
 		t.Run(g.name, func(t *testing.T) {

@@ -67,8 +67,8 @@ func (g target) run(t *testing.T, s *harness.Scenario, command ...string) harnes
 	return s.Exec(slices.Concat(g.launcher, command)...).Silent()
 }
 
-func TestGlibcOpensTheLibraryAtRunTime(t *testing.T) {
-	for _, g := range glibcTargets {
+func TestTheLibraryOpensAtRunTime(t *testing.T) {
+	for _, g := range append(slices.Clone(glibcTargets), musl) {
 		t.Run(g.name, func(t *testing.T) {
 			s, toolchain := g.scenario(t)
 			assert.Equal(t, "platforms: 1\n", g.run(t, s, toolchain.Compile(t, "testdata/open.c")).Stdout)
@@ -93,16 +93,4 @@ func TestTheToolRuns(t *testing.T) {
 func TestMuslRunsALinkedProgram(t *testing.T) {
 	s, toolchain := musl.scenario(t)
 	assert.Equal(t, []string{"only"}, musl.run(t, s, toolchain.Program(t, harness.FakeSource("list.c"))).Lines("platform "))
-}
-
-// Go keeps its state in initial-exec TLS, for which musl sets no room aside.
-func TestMuslRefusesDlopenWithAReason(t *testing.T) {
-	s, toolchain := musl.scenario(t)
-	assert.Regexp(t, "^refused: .*initial-exec TLS", musl.run(t, s, toolchain.Compile(t, "testdata/open.c")).Stdout)
-}
-
-func TestMuslAllowsDlopenAfterAPreload(t *testing.T) {
-	s, toolchain := musl.scenario(t)
-	s.Env["LD_PRELOAD"] = "libOpenCL.so.1"
-	assert.Equal(t, "platforms: 1\n", musl.run(t, s, toolchain.Compile(t, "testdata/open.c")).Stdout)
 }

@@ -76,19 +76,19 @@ func TestOnlyNativeImportsPurego(t *testing.T) {
 	})
 }
 
-func TestTheLibraryDependsOnlyOnPuregoAndSys(t *testing.T) {
+func TestTheLibraryDependsOnlyOnSys(t *testing.T) {
 	const standardLibrary = ""
-	eachPackage(t, []string{"-deps", library}, func(t *testing.T, p goPackage) {
-		assert.Contains(t, []string{standardLibrary, module, purego, "golang.org/x/sys"}, p.Module.Path, p.ImportPath)
+	eachPackage(t, []string{"-deps", "-tags", "guest", library}, func(t *testing.T, p goPackage) {
+		assert.Contains(t, []string{standardLibrary, module, "golang.org/x/sys"}, p.Module.Path, p.ImportPath)
 		assert.False(t, isUnder(p.ImportPath, "internal/tool"), "the library holds %s", p.ImportPath)
 	})
 }
 
-func TestExportsIsTheLibrarysOnlyCgo(t *testing.T) {
-	eachPackage(t, []string{"-deps", library}, func(t *testing.T, p goPackage) {
+func TestOnlyExportsAndNativeUseCgo(t *testing.T) {
+	eachPackage(t, []string{"-deps", "-tags", "guest", library}, func(t *testing.T, p goPackage) {
 		// The main package may import "C" for its linker flags.
 		if p.Module.Path == module && p.ImportPath != library && len(p.CgoFiles) > 0 {
-			assert.Equal(t, module+"/exports", p.ImportPath)
+			assert.Contains(t, []string{module + "/exports", module + "/internal/native"}, p.ImportPath)
 		}
 	})
 }

@@ -90,7 +90,7 @@ func underLoad(t *testing.T, name string) harness.Result {
 }
 
 func TestSixteenThreadsKeepTheirSignalState(t *testing.T)  { underLoad(t, "threads") }
-func TestAChildForkedAmidCallsIsRefused(t *testing.T)      { underLoad(t, "forks") }
+func TestAChildForkedAmidCallsIsServed(t *testing.T)       { underLoad(t, "forks") }
 func TestAFillOfAnySizeTakesBoundedMemory(t *testing.T)    { underLoad(t, "huge-fill") }
 func TestAFailurePartWayLeavesNoObjectBehind(t *testing.T) { underLoad(t, "failures") }
 

@@ -228,14 +228,19 @@ func TestAnswersFollowWhatTheDeviceHas(t *testing.T) {
 	}
 }
 
-func TestTheDriversRefusalStandsWithoutGo(t *testing.T) {
-	inChild := askAll(t, withDevice(t, "1.0", harness.Device{}), "fork")
+func TestTheDriversRefusalStandsWithoutTranslation(t *testing.T) {
 	s := withDevice(t, "1.0", harness.Device{})
 	s.Env["CLMUX_TRANSLATE"] = "0"
 	for name, answer := range askAll(t, s) {
 		assert.Equal(t, refused, answer, name)
-		assert.Equal(t, refused, inChild[name], name)
 	}
+}
+
+func TestAForkedChildGetsTheSameAnswers(t *testing.T) {
+	s := withDevice(t, "1.0", harness.Device{})
+	inChild := askAll(t, s, "fork")
+	assert.NotEqual(t, refused, inChild["CL_DEVICE_NUMERIC_VERSION"])
+	assert.Equal(t, askAll(t, s), inChild)
 }
 
 func TestVersionsAndExtensionsAreNeverRaised(t *testing.T) {

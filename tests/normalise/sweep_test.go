@@ -66,7 +66,7 @@ func translatedOn(version string) map[string]string {
 
 func unsupported(f api.Function) string { return harness.Refused(f, "CL_INVALID_OPERATION") }
 
-// eachMode runs a sweep with translation, without it, and where Go cannot be entered.
+// eachMode runs a sweep with translation, without it, and in a forked child.
 func eachMode(t *testing.T, prepare func(s *harness.Scenario), check func(t *testing.T, sweep harness.Sweep, translates bool)) {
 	for _, mode := range []string{"cold", "warm", "off", "fork"} {
 		t.Run(mode, func(t *testing.T) {
@@ -75,7 +75,7 @@ func eachMode(t *testing.T, prepare func(s *harness.Scenario), check func(t *tes
 			if mode == "off" {
 				s.Env["CLMUX_TRANSLATE"] = "0"
 			}
-			check(t, s.Sweep(mode), mode == "cold" || mode == "warm")
+			check(t, s.Sweep(mode), mode != "off")
 		})
 	}
 }

@@ -45,14 +45,11 @@ func holdingsAt(t *testing.T, result harness.Result, when string) (h holdings) {
 	return h
 }
 
-// assertNoGrowth allows for the threads that Go adds under contention, which
-// are bounded by those of the host that call at once.
 func assertNoGrowth(t *testing.T, result harness.Result, slackKiB int) {
-	const kibOfAThread = 48
 	t.Log(result.Stdout)
 	warm, end := holdingsAt(t, result, "warm"), holdingsAt(t, result, "end")
-	assert.LessOrEqual(t, end.kib, warm.kib+slackKiB+kibOfAThread*(end.threads-warm.threads), "KiB of memory")
-	assert.LessOrEqual(t, end.threads, warm.threads+threads, "threads")
+	assert.LessOrEqual(t, end.kib, warm.kib+slackKiB, "KiB of memory")
+	assert.Equal(t, warm.threads, end.threads, "threads")
 	assert.Equal(t, warm.descriptors, end.descriptors, "descriptors")
 }
 
@@ -63,7 +60,7 @@ func storm(t *testing.T, s *harness.Scenario, calls, forks int) {
 	assert.Equal(t, calls, callsMade)
 	assert.Equal(t, forks, forksMade)
 	assert.Greater(t, signals, threads)
-	// The handler's 16 KiB, with the kernel's frame, land on each thread's Go stack sooner or later.
+	// The handler's 16 KiB, with the kernel's frame, land on each thread's stack sooner or later.
 	assertNoGrowth(t, result, threads*24+1024)
 }
 
@@ -86,7 +83,7 @@ func TestShortLivedThreadsLeaveNothingBehind(t *testing.T) { churn(t, 20_000) }
 func TestHundredsOfThreadsAreInsideTranslatedCallsAtOnce(t *testing.T) {
 	const crowd = 300
 	result := withEchoes(t).Run(harness.Program(t, "testdata/crowd.c"), strconv.Itoa(crowd)).Silent()
-	assert.Less(t, holdingsAt(t, result, "end").threads, crowd/4, "Go keeps no thread for each of the host's")
+	assert.Equal(t, 1, holdingsAt(t, result, "end").threads)
 }
 
 func BenchmarkLatencyUnderContention(b *testing.B) {

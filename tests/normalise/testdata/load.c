@@ -110,9 +110,7 @@ static void forks(void)
 		int status;
 		const pid_t child = fork();
 		if (child == 0) {
-			CHECK_EQUAL(clRetainDevice(any), CL_INVALID_OPERATION);
-			CHECK_REFUSED(CL_INVALID_OPERATION, clCreateCommandQueueWithProperties, any, any, NULL);
-			CHECK_EQUAL(clGetDeviceInfo(any, CL_DEVICE_SVM_CAPABILITIES, 0, NULL, NULL), CL_INVALID_VALUE);
+			for (int kind = 0; kind < KINDS; kind++) call_kind(kind);
 			CHECK_OK(clFlush(any));
 			_exit(0);
 		}

@@ -70,7 +70,7 @@ static inline uint32_t next_random(uint64_t *state)
 	return *state >> 32;
 }
 
-// One call. Of 16, 11 are forwarded and 4 enter Go.
+// One call. Of 16, 11 are forwarded and 4 are translated.
 static inline void random_call(echo_object *drivers[ECHO_DRIVERS], uint64_t *state)
 {
 	const uint32_t number = next_random(state);

@@ -28,6 +28,8 @@ static void on_signal(int number)
 	volatile char deep[HANDLER_STACK];
 	for (size_t i = 0; i < sizeof deep; i += 64) deep[i] = number;
 	CHECK(is_host_thread);
+	// Whatever call it has interrupted, it makes one of its own.
+	if (drivers[ECHO_OLD]) translated_creation(drivers[ECHO_OLD], number);
 	COUNT(signals, 1);
 }
 
@@ -48,9 +50,7 @@ static void fork_and_call(void)
 	CHECK(child >= 0);
 	if (child == 0) {
 		find_drivers(drivers);
-		for (int i = 0; i < CALLS_IN_CHILD; i++) forwarded_call(drivers[i % ECHO_DRIVERS], i);
-		// A child never enters Go.
-		CHECK_EQUAL(clEnqueueTask((cl_command_queue)drivers[0], (cl_kernel)&(echo_kernel){0}, 0, NULL, &(cl_event){0}), CL_INVALID_OPERATION);
+		for (uint64_t i = 0, state = 0; i < CALLS_IN_CHILD; i++) random_call(drivers, &state);
 		_exit(0);
 	}
 	int status;
