@@ -69,7 +69,7 @@ func (v *Vendor) Call(slot cl.Slot, args ...uint64) cl.Status {
 }
 
 // VetAnother vets a table first met on an object. It takes the version and
-// quirks of the driver whose code the table points at. It takes no lock.
+// quirks of the driver whose code the table points at.
 func VetAnother(key uintptr, drivers []*Driver) *Vendor {
 	vendor := newVendor(&Driver{}, key)
 	var owner *Vendor

@@ -28,9 +28,12 @@ func newVetter(driver *Driver) *vetter {
 	return v
 }
 
-// newLateVetter is for a table first met on an object. It takes no lock.
+// newLateVetter is for a table first met on an object. It takes no lock, unless a slot would be lost.
 func newLateVetter(driver *Driver) *vetter {
-	return &vetter{module: driver.module, addresses: native.AddressMap{LockFree: true}, known: cmp.Or(driver.definitions, &noDefinitions)}
+	return &vetter{
+		library: driver.Library, module: driver.module,
+		addresses: native.AddressMap{LockFree: true}, known: cmp.Or(driver.definitions, &noDefinitions),
+	}
 }
 
 var noDefinitions definitions
@@ -149,6 +152,9 @@ func (v *vetter) redirect(slot cl.Slot, word uintptr) (uintptr, Verdict) {
 		return word, Present
 	}
 	own := v.inDriver(slot)
+	if v.known == &noDefinitions && v.library != 0 && v.addresses.IsLoader(module) {
+		own = v.library.Symbol(slot.String()) // Nothing at the first call showed that this would be needed.
+	}
 	isInterposed := own != 0 && own != word && word == v.inProcess(slot)
 	switch {
 	case !isInterposed && !v.addresses.IsLoader(module):

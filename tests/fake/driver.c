@@ -165,6 +165,13 @@ FAKE_EXPORT void *CL_API_CALL clGetExtensionFunctionAddress(const char *name)
 	return ((clmux_clGetExtensionFunctionAddress_fn)fake_functions[CLMUX_clGetExtensionFunctionAddress].address)(name);
 }
 
+#ifdef FAKE_EXPORT_FLUSH
+FAKE_EXPORT cl_int CL_API_CALL clFlush(cl_command_queue queue)
+{
+	return ((clmux_clFlush_fn)fake_functions[CLMUX_clFlush].address)(queue);
+}
+#endif
+
 #ifndef FAKE_LOOKUP_ONLY
 
 FAKE_EXPORT cl_int CL_API_CALL clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms)

@@ -35,6 +35,7 @@ typedef struct {
 	cl_device_id context_devices[MAX_DEVICES];
 	cl_uint context_device_count;
 	fake_fn slots[CLMUX_SLOTS];
+	fake_fn second_slots[CLMUX_SLOTS]; // where the second table differs
 	int table_length;
 	bool tagged[2], bare, second_table, same_table;
 } platform_state;

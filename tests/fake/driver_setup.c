@@ -67,6 +67,7 @@ static void replace_slot(char *name)
 	else if (!strcmp(with, "data")) *slot = (fake_fn)(void *)data;
 	else if (!strcmp(with, "junk")) *slot = (fake_fn)(uintptr_t)0x1234;
 	else if (!strcmp(with, "loader")) *slot = fake_loader_function(name);
+	else if (!strcmp(with, "loader-in-second")) current->second_slots[fake_slot_named(name)] = fake_loader_function(name);
 	else *slot = fake_functions[fake_slot_named(with)].address;
 }
 
@@ -81,6 +82,9 @@ static void finish_platform(void)
 	fake_object object = {.platform = &current->public};
 	object.dispatch = current->same_table ? fake_platforms[0]->public.self.dispatch : fake_guarded_table(slots, current->table_length);
 	current->public.self = object;
+	for (int slot = 0; slot < CLMUX_SLOTS; slot++) {
+		if (current->second_slots[slot]) slots[slot] = current->second_slots[slot];
+	}
 	if (current->second_table) object.dispatch = fake_guarded_table(slots, current->table_length);
 	for (int i = 0; i < CLMUX_MAX_PARAMS; i++) current->public.objects[i] = object;
 	for (int i = 0; i < MAX_DEVICES; i++) current->devices[i].self = object;

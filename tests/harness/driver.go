@@ -93,6 +93,8 @@ const (
 	Data         Slot = "data"   // a pointer to data
 	Junk         Slot = "junk"   // a number that points nowhere
 	LoaderExport Slot = "loader" // the loader's export of that name; see ExportAll
+
+	LoaderExportInSecondTable Slot = "loader-in-second"
 )
 
 // AliasOf is the function of another slot.
@@ -103,9 +105,10 @@ type Exports string
 
 // The choices. Each has clGetExtensionFunctionAddress.
 const (
-	ExportUsual      Exports = ""                   // clIcdGetPlatformIDsKHR and clGetPlatformInfo
-	ExportLookupOnly Exports = "-DFAKE_LOOKUP_ONLY" // nothing more
-	ExportAll        Exports = "-DFAKE_EXPORT_ALL"  // the whole API, as Oclgrind does
+	ExportUsual      Exports = ""                    // clIcdGetPlatformIDsKHR and clGetPlatformInfo
+	ExportLookupOnly Exports = "-DFAKE_LOOKUP_ONLY"  // nothing more
+	ExportFlush      Exports = "-DFAKE_EXPORT_FLUSH" // the usual ones and clFlush
+	ExportAll        Exports = "-DFAKE_EXPORT_ALL"   // the whole API, as Oclgrind does
 )
 
 // SlotsOf returns the length of the table of an OpenCL version, such as "1.2".

@@ -90,6 +90,12 @@ func TestASlotThatPointsIntoTheLoader(t *testing.T) {
 			assert.Empty(t, lostSlots(t, driver))
 		})
 	}
+	t.Run("a second table alone takes the one symbol that the driver has", func(t *testing.T) {
+		assert.Equal(t, []cl.Slot{cl.Finish}, lostSlots(t, harness.Driver{
+			Name: "fake", Version: "1.2", SecondTable: true, Exports: harness.ExportFlush,
+			Slots: slots{"clFlush": harness.LoaderExportInSecondTable, "clFinish": harness.LoaderExportInSecondTable},
+		}))
+	})
 }
 
 func TestQuirksAreKeyedByPlatformAndRelease(t *testing.T) {
