@@ -7,6 +7,9 @@ run:
 linters:
   default: standard
   enable: [copyloopvar, errorlint, gocritic, misspell, nolintlint, revive, testifylint, unconvert, usetesting]
+  settings:
+    misspell:
+      ignore-rules: [rela] # ELF's relocations with addends
   exclusions:
     presets: [std-error-handling]
 

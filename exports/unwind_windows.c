@@ -39,7 +39,7 @@ static CLMUX_APART bool run_with_handler(bool (*load)(void))
 {
 	__asm__(".cfi_personality 0, _on_dwarf_unwind");
 	NT_TIB *thread = (NT_TIB *)NtCurrentTeb();
-	EXCEPTION_REGISTRATION_RECORD record = {thread->ExceptionList, (PEXCEPTION_ROUTINE)(void *)on_unwind};
+	EXCEPTION_REGISTRATION_RECORD record = {.Next = thread->ExceptionList, .Handler = (PEXCEPTION_ROUTINE)(void *)on_unwind};
 	thread->ExceptionList = pushed = &record;
 	const bool loaded = load();
 	pop_handler();

@@ -38,7 +38,7 @@ func readFrames(o *object) (*frames, error) {
 		at = end
 	}
 	if len(f.functions) == 0 {
-		return nil, errors.New("Go's linker wrote no .debug_frame; its flags must not have -w or -s")
+		return nil, errors.New("the object has no .debug_frame; the flags of Go's linker must not have -w or -s")
 	}
 	return &f, nil
 }

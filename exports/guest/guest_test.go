@@ -90,7 +90,7 @@ func TestTheBuildRefusesWhatCannotRun(t *testing.T) {
 
 func TestOnlyTestedReleasesAreAccepted(t *testing.T) {
 	for _, release := range []string{"go1.26.0", "go1.26.8 X:nodwarf5", "go1.26.8-X:nodwarf5", "go1.27.11"} {
-		assert.NoError(t, checkRelease(release), release)
+		require.NoError(t, checkRelease(release), release)
 	}
 	for _, release := range []string{"go1.25.9", "go1.28.0", "go1.27rc1", "devel go1.28-0123abc", "go1.28-devel_0123abc"} {
 		err := checkRelease(release)

@@ -75,8 +75,9 @@ func writeOverlay(tools *toolchain, scratch string) (*overlay, error) {
 
 // stockPackage is what go list says of a standard package, for the target.
 type stockPackage struct {
-	ImportPath, Dir string
-	GoFiles, SFiles []string
+	ImportPath, Dir           string
+	GoFiles, SFiles           []string
+	TestGoFiles, XTestGoFiles []string
 }
 
 func (o *overlay) addPackage(tools *toolchain, stock stockPackage) error {
@@ -138,6 +139,10 @@ func (o *overlay) editFiles(stock stockPackage, ours map[string][]byte) error {
 	editor, err := newEditor(stock.ImportPath, ours)
 	if err != nil {
 		return err
+	}
+	// go vet would compile the stock tests, which need what is gone.
+	for _, name := range slices.Concat(stock.TestGoFiles, stock.XTestGoFiles) {
+		o.replace[filepath.Join(stock.Dir, name)] = ""
 	}
 	for _, name := range slices.Concat(stock.GoFiles, stock.SFiles) {
 		file := filepath.Join(stock.Dir, name)

@@ -28,6 +28,9 @@ func checkRelease(release string) error {
 		release, testedReleases[len(testedReleases)-1])
 }
 
+// There is no collector to tell of a write.
+const noWriteBarriers = "-gcflags=all=-wb=false"
+
 // toolchain runs the go command for one target.
 type toolchain struct {
 	root, goos, goarch string
@@ -73,7 +76,7 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 	}
 	// Two builds of one commit are identical.
 	command := t.command("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", o.output,
-		"-overlay", replacements.file, "-tags", "guest", "-gcflags", "all=-wb=false",
+		"-overlay", replacements.file, "-tags", "guest", noWriteBarriers,
 		"-ldflags", fmt.Sprintf(`-buildid= -dumpdep -E guest_no_constructor -extld "'%s'" -extldflags "%s"`, self, o.linkFlags), pkg)
 	command.Env = append(slices.Clone(t.env), compilerVariable+"="+o.compiler)
 	var output bytes.Buffer
@@ -95,6 +98,7 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 }
 
 func (t *toolchain) vet(replacements *overlay) error {
-	// The stock runtime is vetted without the same check.
-	return t.command(append([]string{"vet", "-unsafeptr=false", "-overlay", replacements.file}, replacements.packages...)...).Run()
+	// The stock runtime does not pass the first check, and its renamed assembly would not pass the second.
+	flags := []string{"vet", "-unsafeptr=false", "-asmdecl=false", noWriteBarriers, "-overlay", replacements.file}
+	return t.command(append(flags, replacements.packages...)...).Run()
 }

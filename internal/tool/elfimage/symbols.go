@@ -113,7 +113,7 @@ func (i *Image) symbolCount() uint64 {
 			return uint64(i.order.Uint32(header[4:]))
 		}
 	}
-	const withAddends = elf.DT_RELA //nolint:misspell // ELF's own name
+	const withAddends = elf.DT_RELA
 	pltWords := uint64(2)
 	if elf.DynTag(i.tags[elf.DT_PLTREL]) == withAddends {
 		pltWords = 3
