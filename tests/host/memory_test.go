@@ -45,7 +45,7 @@ func TestOpeningAtRunTime(t *testing.T) {
 	})
 }
 
-// docs/guest.md states these bounds.
+// docs/guest.md states the figures that this logs.
 func TestCallsNeedLittleStack(t *testing.T) {
 	t.Parallel()
 	quietAndLogging(t, "with a driver that needs none", func(t *testing.T, h host) {
