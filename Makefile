@@ -7,7 +7,8 @@ VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' internal/release/re
 # Two builds of one commit are identical.
 GO_BUILD := $(GO) build -trimpath -buildvcs=false
 LIBRARY := $(BUILD)/libOpenCL.so.1
-LIBRARY_LINK_FLAGS := -Wl,-soname,libOpenCL.so.1 '-Wl,--version-script=$(CURDIR)/exports/zexports.map' \
+# -Bsymbolic-functions undoes Go's -Bsymbolic, under which dlsym would not show us a program's own stubs.
+LIBRARY_LINK_FLAGS := -Wl,-Bsymbolic-functions -Wl,-soname,libOpenCL.so.1 '-Wl,--version-script=$(CURDIR)/exports/zexports.map' \
 	-Wl,-z,relro,-z,now,-z,noexecstack,-z,text -Wl,--as-needed -Wl,-O1
 # Builds a library that runs without Go's scheduler. It is a program for this machine, whatever the target is.
 GUEST := GOOS= GOARCH= CGO_ENABLED=0 $(GO) run ./exports/guest $(if $(filter-out 0,$(UNTESTED_GO)),-untested)

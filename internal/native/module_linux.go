@@ -39,13 +39,24 @@ func locate(address uintptr) (header, path uintptr) {
 	// For a module with gaps, start is that of one segment.
 	switch entry := At[linkMap](found.linkEntry); {
 	case *At[byte](entry.path) == 0: // the program
-		const atProgramHeaders, atExecName = 3, 31
-		return Call(libc.getauxval, atProgramHeaders) &^ (smallestPage - 1), Call(libc.getauxval, atExecName)
+		const atExecName = 31
+		return entry.bias + programsLinkedAddress(), Call(libc.getauxval, atExecName)
 	case entry.bias != 0 && hasELFHeader(entry.bias):
 		return entry.bias, entry.path
 	default:
 		return found.start, entry.path
 	}
+}
+
+// programsLinkedAddress is where the program's file says that its ELF header lies.
+func programsLinkedAddress() uintptr {
+	const atProgramHeaders, atProgramHeaderCount = 3, 5
+	for _, segment := range SliceAt[elfSegment](Call(libc.getauxval, atProgramHeaders), int(Call(libc.getauxval, atProgramHeaderCount))) {
+		if segment.kind == segmentLoad {
+			return segment.address - segment.offset
+		}
+	}
+	return 0
 }
 
 func hasELFHeader(address uintptr) bool {

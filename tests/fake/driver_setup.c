@@ -67,6 +67,7 @@ static void replace_slot(char *name)
 	else if (!strcmp(with, "data")) *slot = (fake_fn)(void *)data;
 	else if (!strcmp(with, "junk")) *slot = (fake_fn)(uintptr_t)0x1234;
 	else if (!strcmp(with, "loader")) *slot = fake_loader_function(name);
+	else if (!strcmp(with, "global")) *slot = fake_global_function(name);
 	else if (!strcmp(with, "loader-in-second")) current->second_slots[fake_slot_named(name)] = fake_loader_function(name);
 	else *slot = fake_functions[fake_slot_named(with)].address;
 }

@@ -131,6 +131,8 @@ fake_fn fake_loader_function(const char *name)
 	return function;
 }
 
+fake_fn fake_global_function(const char *name) { return find_in_program(name); }
+
 static void *call_loader(void *function)
 {
 	// The loader is stdcall even where this library is not, as callbacks are.

@@ -30,6 +30,8 @@ void fake_act(const char *stage);
 
 // The loader's export of that name.
 fake_fn fake_loader_function(const char *name);
+// What a reference to the name binds to.
+fake_fn fake_global_function(const char *name);
 
 // A read-only copy of the slots that ends at an unreadable page.
 const fake_fn *fake_guarded_table(const fake_fn *slots, int count);

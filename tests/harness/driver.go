@@ -93,6 +93,7 @@ const (
 	Data         Slot = "data"   // a pointer to data
 	Junk         Slot = "junk"   // a number that points nowhere
 	LoaderExport Slot = "loader" // the loader's export of that name; see ExportAll
+	GlobalExport Slot = "global" // the first of that name in the process
 
 	LoaderExportInSecondTable Slot = "loader-in-second"
 )
