@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // frames is the DWARF .debug_frame of the Go code, which says how to find each
@@ -18,7 +19,7 @@ type frames struct {
 // frame is an FDE.
 type frame struct {
 	start, length uint64 // in the text
-	instructions  []byte
+	instructions  [][]byte
 }
 
 func readFrames(o *object) (*frames, error) {
@@ -33,7 +34,12 @@ func readFrames(o *object) (*frames, error) {
 		if body := data[at+header : end]; at == 0 {
 			f.common = body[2:] // after the version, and an empty augmentation
 		} else {
-			f.functions = append(f.functions, frame{starts[uint64(at+header)], uint64(order.Uint32(body[o.wordSize:])), body[2*o.wordSize:]})
+			start := starts[uint64(at+header)]
+			instructions, err := splitInstructions(body[2*o.wordSize:])
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", o.functionAt(start), err)
+			}
+			f.functions = append(f.functions, frame{start, uint64(order.Uint32(body[o.wordSize:])), instructions})
 		}
 		at = end
 	}
@@ -68,7 +74,8 @@ func (f *frames) asEHFrame(o *object, section string) []byte {
 	out.WriteString("0:\n")
 	record(`.long 0; .byte 1; .asciz "zR"`, bytes.Join([][]byte{f.common[:factors], {1, relative32}, f.common[factors:]}, nil))
 	for _, function := range f.functions {
-		record(fmt.Sprintf(".long 1b - 0b; .long %s%+d - .; .long %d; .byte 0", base.name, int64(function.start-base.offset), function.length), function.instructions)
+		record(fmt.Sprintf(".long 1b - 0b; .long %s%+d - .; .long %d; .byte 0", base.name, int64(function.start-base.offset), function.length),
+			slices.Concat(function.instructions...))
 	}
 	return out.Bytes()
 }
@@ -79,46 +86,53 @@ func checkFrameSizes(o *object, f *frames) error {
 	const pageSize = 4096
 	var faults []error
 	for _, function := range f.functions {
-		if size, err := function.size(); err != nil {
-			return fmt.Errorf("%s: %w", o.functionAt(function.start), err)
-		} else if size > pageSize {
+		if size := function.size(); size > pageSize {
 			faults = append(faults, fmt.Errorf("%s has a frame of %d bytes, and the most is %d (docs/guest.md)", o.functionAt(function.start), size, pageSize))
 		}
 	}
 	return errors.Join(faults...)
 }
 
-// size returns the most stack that the function itself takes. It knows only the instructions that Go writes.
-func (f frame) size() (int, error) {
-	const (
-		nop, advance1, advance2, advance4, sameValue = 0x00, 0x02, 0x03, 0x04, 0x08
-		offsetExtended, defineOffset, advance        = 0x11, 0x13, 0x40
-		dataAlignment                                = 4
-	)
-	rest, largest := f.instructions, 0
-	// Both kinds of LEB128 end alike. A frame's offset is negative, and this returns its magnitude.
-	operand := func() int {
-		bits, length := binary.Uvarint(rest)
-		rest = rest[length:]
-		return 1<<(7*length) - int(bits)
-	}
+// The DWARF instructions that Go writes.
+const (
+	cfaNop, cfaAdvance1, cfaAdvance2, cfaAdvance4, cfaSameValue = 0x00, 0x02, 0x03, 0x04, 0x08
+	cfaOffsetExtended, cfaDefineOffset, cfaAdvance              = 0x11, 0x13, 0x40
+)
+
+// splitInstructions returns each with its operands.
+func splitInstructions(rest []byte) (instructions [][]byte, err error) {
 	for len(rest) > 0 {
-		code := rest[0]
-		rest = rest[1:]
-		switch {
-		case code == nop || code&0xC0 == advance:
-		case code == advance1 || code == advance2 || code == advance4:
-			rest = rest[1<<(code-advance1):]
-		case code == sameValue:
-			operand()
-		case code == offsetExtended:
-			operand()
-			operand()
-		case code == defineOffset:
-			largest = max(largest, operand()*dataAlignment)
+		length := 1
+		skipOperand := func() {
+			_, size := binary.Uvarint(rest[length:]) // Both kinds of LEB128 end alike.
+			length += size
+		}
+		switch code := rest[0]; {
+		case code == cfaNop || code&0xC0 == cfaAdvance:
+		case code == cfaAdvance1 || code == cfaAdvance2 || code == cfaAdvance4:
+			length += 1 << (code - cfaAdvance1)
+		case code == cfaSameValue || code == cfaDefineOffset:
+			skipOperand()
+		case code == cfaOffsetExtended:
+			skipOperand()
+			skipOperand()
 		default:
-			return 0, fmt.Errorf("its unwind record has the unknown instruction %#x", code)
+			return nil, fmt.Errorf("its unwind record has the unknown instruction %#x", code)
+		}
+		instructions, rest = append(instructions, rest[:length]), rest[length:]
+	}
+	return instructions, nil
+}
+
+// size returns the most stack that the function itself takes.
+func (f frame) size() (largest int) {
+	const dataAlignment = 4
+	for _, instruction := range f.instructions {
+		if instruction[0] == cfaDefineOffset {
+			// The operand is negative, or 0.
+			bits, length := binary.Uvarint(instruction[1:])
+			largest = max(largest, int(-bits&(1<<(7*length)-1))*dataAlignment)
 		}
 	}
-	return largest, nil
+	return largest
 }

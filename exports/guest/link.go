@@ -51,7 +51,9 @@ func (c compiler) editObject(path string) ([]string, error) {
 		return nil, err
 	}
 	if o.arch == "arm64" {
-		moveStackPointerFirst(o.text.data)
+		if err := moveStackPointerFirst(o, frames); err != nil {
+			return nil, err
+		}
 	}
 	if err := os.WriteFile(path, o.content, 0o644); err != nil {
 		return nil, err

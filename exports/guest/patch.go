@@ -46,13 +46,25 @@ func shareGoroutine(o *object) error {
 // moveStackPointerFirst mends arm64 functions with large frames. They save their
 // return address below the stack pointer and then move it, which is safe only
 // while every signal handler has a stack of its own.
-func moveStackPointerFirst(text []byte) {
+func moveStackPointerFirst(o *object, f *frames) error {
 	const save, move = 0xA93FFA9D, 0x9100029F // stp x29, x30, [x20, -8]; mov sp, x20
 	unsafeOrder := order.AppendUint32(order.AppendUint32(nil, save), move)
-	for at := 0; at < len(text); at += 4 {
-		if bytes.HasPrefix(text[at:], unsafeOrder) {
-			order.PutUint32(text[at:], move)
-			order.PutUint32(text[at+4:], save)
+	for i := range f.functions {
+		function := &f.functions[i]
+		code := o.text.data[function.start:][:function.length]
+		at := bytes.Index(code, unsafeOrder)
+		if at < 0 {
+			continue
 		}
+		order.PutUint32(code[at:], move)
+		order.PutUint32(code[at+4:], save)
+		// Its unwind record has two rules for the entry, an advance past the pair, and a rule for each of the pair.
+		rules := function.instructions
+		if len(rules) < 5 || int(rules[2][0]) != cfaAdvance+at+8 {
+			return fmt.Errorf("%s has a prologue that is not known; see docs/guest.md", o.functionAt(function.start))
+		}
+		saved, moved := rules[3], rules[4]
+		function.instructions = slices.Replace(rules, 2, 5, []byte{rules[2][0] - 4}, moved, []byte{cfaAdvance + 4}, saved)
 	}
+	return nil
 }

@@ -6,8 +6,11 @@ package cross_test
 
 import (
 	"debug/elf"
+	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -136,10 +139,18 @@ func TestTheLibraryHasNoTLSAndCannotMakeThreadsOrTakeSignals(t *testing.T) {
 // A signal between the two would overwrite the return address. An emulator never delivers one there.
 func TestNoArm64FunctionSavesItsReturnAddressBelowTheStack(t *testing.T) {
 	const save, move = "\x9d\xfa\x3f\xa9", "\x9f\x02\x00\x91" // stp x29, x30, [x20, -8]; mov sp, x20
-	text, err := openELF(t, arm64.built(t, "libOpenCL.so.1")).Section(".text").Data()
+	library := arm64.built(t, "libOpenCL.so.1")
+	section := openELF(t, library).Section(".text")
+	text, err := section.Data()
 	require.NoError(t, err)
 	assert.Positive(t, strings.Count(string(text), save))
 	assert.Equal(t, strings.Count(string(text), save), strings.Count(string(text), move+save))
+
+	// Between the two, an unwinder must know that the stack has moved and the address is still in its register.
+	tables, err := exec.Command(harness.NeedTool(t, "aarch64-linux-gnu-readelf"), "--debug-dump=frames-interp", library).Output()
+	require.NoError(t, err)
+	between := section.Addr + uint64(strings.Index(string(text), save))
+	assert.NotNil(t, regexp.MustCompile(fmt.Sprintf(`(?m)^%016x sp\+\d{3,} +s .*\n%016x sp\+\d{3,} +c-`, between, between+4)).Find(tables))
 }
 
 func TestTheToolIsHardened(t *testing.T) {
