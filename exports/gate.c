@@ -10,6 +10,20 @@ static bool loaded;
 // The thread that loads, or loaded, the drivers; 0 before that.
 static uintptr_t loading_thread, loading_process;
 
+bool clmux_take_turn(uintptr_t from)
+{
+	return __atomic_compare_exchange_n(&loading_thread, &from, clmux_os_thread(), false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+}
+
+bool clmux_load_drivers(void)
+{
+	if (!clmuxLoad()) return false;
+	clmux_set_flag(&loaded);
+	// ThreadSanitizer must see each thread find that flag set.
+	CLMUX_RELEASE(clmux_gate_open, !CLMUX_HAS(__tsan_acquire));
+	return true;
+}
+
 void clmux_give_up_loading(void)
 {
 	uintptr_t self = clmux_os_thread();
@@ -29,18 +43,6 @@ bool clmux_wait_while_busy(uintptr_t thread, const bool *done)
 	return clmux_flag_is_set(done);
 }
 
-static cl_int load(void)
-{
-	if (!clmux_os_run_loading(clmuxLoad)) {
-		CLMUX_RELEASE(loading_thread, 0);
-		return CL_OUT_OF_HOST_MEMORY;
-	}
-	clmux_set_flag(&loaded);
-	// ThreadSanitizer must see each thread find that flag set.
-	CLMUX_RELEASE(clmux_gate_open, !CLMUX_HAS(__tsan_acquire));
-	return CL_SUCCESS;
-}
-
 // Waiters poll, since a lock held across a fork would stay held in the child.
 // A call that cannot wait sees what is published so far.
 static cl_int load_or_wait(const void *caller)
@@ -54,8 +56,9 @@ static cl_int load_or_wait(const void *caller)
 		if (!owner || clmux_os_loading_was_left(owner)) {
 			CLMUX_RELEASE(loading_process, process);
 			if (clmux_flag_is_set(&loaded)) break;
-			if (__atomic_compare_exchange_n(&loading_thread, &owner, self, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE)) return load();
-			continue;
+			if (clmux_os_try_loading(owner)) continue;
+			clmux_give_up_loading();
+			return CL_OUT_OF_HOST_MEMORY;
 		}
 		// This is a driver, a layer or a signal handler, inside the first call.
 		if (owner == self) break;

@@ -24,6 +24,10 @@ bool clmuxReadable(uintptr_t address);
 extern bool clmux_gate_open;
 // Loads the drivers at the first call. caller is that call's return address.
 CLMUX_COLD cl_int clmux_load(const void *caller);
+// Makes it this thread's turn to load them, if it is still from's, or with 0 nobody's.
+bool clmux_take_turn(uintptr_t from);
+// For the thread whose turn it is. It gives false after a panic.
+bool clmux_load_drivers(void);
 // Lets a later call load them, if it was this thread's turn.
 void clmux_give_up_loading(void);
 

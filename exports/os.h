@@ -1,10 +1,10 @@
 // What each operating system provides. Include clmux.h, not this.
 
-// Returns what load does. If an exception, a longjmp or the thread's
-// cancellation passes through instead, it calls clmux_give_up_loading.
-bool clmux_os_run_loading(bool (*load)(void));
+// Runs clmux_load_drivers if clmux_take_turn(from) succeeds, and gives false if the former does. If an
+// exception, a longjmp or the thread's cancellation passes through, it calls clmux_give_up_loading.
+bool clmux_os_try_loading(uintptr_t from);
 
-// Whether the thread has left clmux_os_run_loading in a way that it could not notice.
+// Whether the thread has left clmux_os_try_loading in a way that it could not notice.
 bool clmux_os_loading_was_left(uintptr_t thread);
 
 // Whether this thread holds a lock that loading the drivers needs.

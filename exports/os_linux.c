@@ -33,6 +33,8 @@ static int holds_code(struct dl_phdr_info *module, size_t size, void *data)
 // loading has begun: such a child never reads the list.
 void clmux_count_modules(void)
 {
+	// An attempt that was cut short has counted already, and has since opened drivers.
+	if (CLMUX_ACQUIRE(first_new_module) != INT_MAX) return;
 	module_search all = {0, 0};
 	dl_iterate_phdr(holds_code, &all);
 	CLMUX_RELEASE(first_new_module, all.position);

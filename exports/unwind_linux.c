@@ -12,15 +12,13 @@
 void _pthread_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*handler)(void *), void *argument);
 void _pthread_cleanup_pop(struct _pthread_cleanup_buffer *buffer, int execute);
 
-// These are the loading thread's.
+// The loading thread's.
 static struct _pthread_cleanup_buffer *pushed;
-static int host_cancel_state;
 
-static void on_jump(void *unused)
+static void on_jump(void *host_cancel_state)
 {
-	(void)unused;
 	// It is disabled while a library's constructor runs.
-	pthread_setcancelstate(host_cancel_state, NULL);
+	pthread_setcancelstate(*(int *)host_cancel_state, NULL);
 	clmux_give_up_loading();
 }
 
@@ -32,25 +30,31 @@ __attribute__((used)) static _Unwind_Reason_Code on_unwind(int version, _Unwind_
 	return _URC_CONTINUE_UNWIND;
 }
 
-// Only an unwind from inside load is to reach on_unwind.
-static CLMUX_APART bool run_with_personality(bool (*load)(void))
+// Only an unwind from inside the loading is to reach on_unwind.
+static CLMUX_APART bool load_with_personality(void)
 {
 	__asm__(".cfi_personality 0x1B, on_unwind");
-	const bool loaded = load();
+	clmux_count_modules();
+	const bool loaded = clmux_load_drivers();
 	__asm__ volatile(""); // No tail call.
 	return loaded;
 }
 
-bool clmux_os_run_loading(bool (*load)(void))
+bool clmux_os_try_loading(uintptr_t from)
 {
-	struct _pthread_cleanup_buffer buffer;
+	int host_cancel_state;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &host_cancel_state);
 	pthread_setcancelstate(host_cancel_state, NULL);
-	_pthread_cleanup_push(pushed = &buffer, on_jump, NULL);
-	clmux_count_modules();
-	const bool loaded = run_with_personality(load);
+	// This comes first, since a signal handler may jump out at any instruction of our turn.
+	struct _pthread_cleanup_buffer buffer;
+	_pthread_cleanup_push(&buffer, on_jump, &host_cancel_state);
+	bool succeeded = true;
+	if (clmux_take_turn(from)) {
+		pushed = &buffer;
+		succeeded = load_with_personality();
+	}
 	_pthread_cleanup_pop(&buffer, false);
-	return loaded;
+	return succeeded;
 }
 
 bool clmux_os_loading_was_left(uintptr_t thread)
@@ -71,13 +75,14 @@ bool clmux_os_loading_was_left(uintptr_t thread)
 enum { MARK = 0x636C6D78, MARK_WORDS = 128 };
 static const volatile uint32_t *mark;
 
-bool clmux_os_run_loading(bool (*load)(void))
+bool clmux_os_try_loading(uintptr_t from)
 {
 	volatile uint32_t words[MARK_WORDS];
 	for (int i = 0; i < MARK_WORDS; i++) words[i] = MARK;
+	if (!clmux_take_turn(from)) return true;
 	CLMUX_RELEASE(mark, words);
 	clmux_count_modules();
-	const bool loaded = load();
+	const bool loaded = clmux_load_drivers();
 	CLMUX_RELEASE(mark, NULL);
 	return loaded;
 }

@@ -35,37 +35,38 @@ __attribute__((used)) static _Unwind_Reason_Code on_dwarf_unwind(int version, _U
 	return _URC_CONTINUE_UNWIND;
 }
 
-static CLMUX_APART bool run_with_handler(bool (*load)(void))
+static CLMUX_APART bool load_with_handler(void)
 {
 	__asm__(".cfi_personality 0, _on_dwarf_unwind");
 	NT_TIB *thread = (NT_TIB *)NtCurrentTeb();
 	EXCEPTION_REGISTRATION_RECORD record = {.Next = thread->ExceptionList, .Handler = (PEXCEPTION_ROUTINE)(void *)on_unwind};
 	thread->ExceptionList = pushed = &record;
-	const bool loaded = load();
+	const bool loaded = clmux_load_drivers();
 	pop_handler();
 	return loaded;
 }
 
 #else
 
-static CLMUX_APART bool run_with_handler(bool (*load)(void))
+static CLMUX_APART bool load_with_handler(void)
 {
 	__asm__(".seh_handler on_unwind, @unwind");
-	const bool loaded = load();
+	const bool loaded = clmux_load_drivers();
 	__asm__ volatile("nop"); // No tail call, and the call does not return into the epilogue, where no handler counts.
 	return loaded;
 }
 
 #endif
 
-bool clmux_os_run_loading(bool (*load)(void))
+bool clmux_os_try_loading(uintptr_t from)
 {
+	if (!clmux_take_turn(from)) return true;
 	const DWORD host_error = GetLastError();
 	// Drivers and layers keep pointers to our tables.
 	HMODULE self;
 	GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, (LPCWSTR)&clmux_gate_open, &self);
 	clmux_watch_loads(true);
-	const bool loaded = run_with_handler(load);
+	const bool loaded = load_with_handler();
 	clmux_watch_loads(false);
 	SetLastError(host_error);
 	return loaded;

@@ -48,6 +48,16 @@ func TestControlLeavesADriverAndLaterCallsWork(t *testing.T) {
 	})
 }
 
+func TestADriversThreadMayCallWhileTheFirstCallIsTriedAgain(t *testing.T) {
+	eachWayOut(t, func(t *testing.T, program string) {
+		s, driver := harness.NewSerial(t), harness.OldDriver()
+		driver.At, driver.Log = map[string]harness.Action{"clGetPlatformInfo": harness.CallBackFromThread}, true
+		fake := s.AddDriver(driver)
+		s.Run(program, "then_from_the_same_depth", harness.AtPlatforms).Silent()
+		assert.Contains(t, fake.Calls(), harness.CalledBack)
+	})
+}
+
 func TestADriverThatAlwaysLeavesHidesNoOther(t *testing.T) {
 	eachWayOut(t, func(t *testing.T, program string) {
 		s, second := harness.NewSerial(t), harness.OldDriver()
