@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // frames is the DWARF .debug_frame of the Go code, which says how to find each
@@ -45,6 +46,12 @@ func readFrames(o *object) (*frames, error) {
 	}
 	if len(f.functions) == 0 {
 		return nil, errors.New("the object has no .debug_frame; the flags of Go's linker must not have -w or -s")
+	}
+	// Go writes no record for the helpers by which 386 code learns its own address. They need only the CIE's rules.
+	for _, s := range o.symbols {
+		if s.inText && strings.HasPrefix(s.name, "__x86.get_pc_thunk.") {
+			f.functions = append(f.functions, frame{start: s.offset, length: 4})
+		}
 	}
 	return &f, nil
 }

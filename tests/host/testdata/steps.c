@@ -77,9 +77,17 @@ static void *outermost_frame(void)
 #endif
 }
 
+// On 386 the C compiler's start files give every library these two helpers, without unwind records.
+static bool is_in_start_file_helper(void)
+{
+	const char *code = (const char *)next_instruction;
+	if (*code == '\xC3') code -= 3;
+	return sizeof code == 4 && (!strncmp(code, "\x8B\x1C\x24\xC3", 4) || !strncmp(code, "\x8B\x14\x24\xC3", 4));
+}
+
 static void check_backtrace(void)
 {
-	CHECK(outermost_frame() == start_of_program);
+	CHECK(is_in_start_file_helper() || outermost_frame() == start_of_program);
 }
 
 // As profilers, crash reporters and asynchronous cancellation need.
