@@ -2,6 +2,7 @@
 // What translated calls leave behind, on counter.c.
 #include <pthread.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,13 +42,21 @@ static void call_kind(int kind)
 	if (event) CHECK_OK(clReleaseEvent(event));
 }
 
+// Of the program's own writable mappings. An emulator's statm would count the emulator's too.
 static long resident_kib(void)
 {
-	long pages;
-	FILE *file = fopen("/proc/self/statm", "r");
-	CHECK_EQUAL(fscanf(file, "%*d %ld", &pages), 1);
-	fclose(file);
-	return pages * (getpagesize() / 1024);
+	long kib = 0;
+	char rights[5];
+	FILE *maps = fopen("/proc/self/maps", "r");
+	for (size_t page, end; fscanf(maps, "%zx-%zx %4s%*[^\n]", &page, &end, rights) == 3;) {
+		for (unsigned char state; rights[1] == 'w' && page < end; page += getpagesize()) {
+			CHECK_OK(mincore((void *)page, 1, &state));
+			kib += (state & 1) * getpagesize() / 1024;
+		}
+	}
+	fclose(maps);
+	CHECK(kib > 0);
+	return kib;
 }
 
 // One kind of call that kept 8 bytes would add 488 KiB.
