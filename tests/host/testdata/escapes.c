@@ -79,9 +79,19 @@ static void *call_on_thread(void *unused)
 	return 0;
 }
 
+// The README has this limit of musl's.
+static __attribute__((noinline)) void reuse_the_stack_on_musl(void)
+{
+#if !defined(_WIN32) && !defined(__GLIBC__)
+	char room[4096] = "";
+	__asm__ volatile("" : : "r"(room) : "memory");
+#endif
+}
+
 static void then_from_another_thread(void)
 {
 	escape_once(every_kind_of_call);
+	reuse_the_stack_on_musl();
 #ifdef _WIN32
 	WaitForSingleObject(CreateThread(NULL, 0, call_on_thread, NULL, 0, NULL), INFINITE);
 #else
