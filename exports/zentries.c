@@ -5,6 +5,9 @@
 // frame is in a function of its own.
 #include "clmux.h"
 
+// The compiler would merge branches that are alike.
+#define OWN_JUMP(position) __asm__ volatile("" : : "i"(position))
+
 _Static_assert(CLMUX_FAST_KEYS == 4, "each entry point tests four keys");
 
 CLMUX_COLD static cl_int CL_API_CALL starting_clGetPlatformIDs(cl_uint num_entries, cl_platform_id* platforms, cl_uint* num_platforms)
@@ -33,10 +36,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetPlatformInfo(cl_platform_id platform, cl_pla
 	if (CLMUX_LIKELY((uintptr_t)platform > clmux_fast.floor && param_name < 0x0905)) {
 		const void *key = clmux_key(platform);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetPlatformInfo_fn)binding->fast[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetPlatformInfo_fn)binding->fast[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetPlatformInfo_fn)binding->fast[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetPlatformInfo_fn)binding->fast[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetPlatformInfo_fn)binding->fast[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetPlatformInfo_fn)binding->fast[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetPlatformInfo_fn)binding->fast[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetPlatformInfo_fn)binding->fast[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret); }
 	}
 	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetPlatformInfo_fn)starting_clGetPlatformInfo)(platform, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetPlatformInfo_fn)clmux_outermost[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
@@ -55,10 +58,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetDeviceIDs(cl_platform_id platform, cl_device
 	if (CLMUX_LIKELY((uintptr_t)platform > clmux_fast.floor)) {
 		const void *key = clmux_key(platform);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetDeviceIDs_fn)binding->fast[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetDeviceIDs_fn)binding->fast[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetDeviceIDs_fn)binding->fast[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetDeviceIDs_fn)binding->fast[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetDeviceIDs_fn)binding->fast[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetDeviceIDs_fn)binding->fast[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetDeviceIDs_fn)binding->fast[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetDeviceIDs_fn)binding->fast[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices); }
 	}
 	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetDeviceIDs_fn)starting_clGetDeviceIDs)(platform, device_type, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDs_fn)clmux_outermost[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
@@ -69,10 +72,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetDeviceInfo(cl_device_id device, cl_device_in
 	if (CLMUX_LIKELY((uintptr_t)device > clmux_fast.floor && param_name < 0x1032)) {
 		const void *key = clmux_key(device);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetDeviceInfo_fn)binding->fast[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetDeviceInfo_fn)binding->fast[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetDeviceInfo_fn)binding->fast[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetDeviceInfo_fn)binding->fast[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetDeviceInfo_fn)binding->fast[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetDeviceInfo_fn)binding->fast[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetDeviceInfo_fn)binding->fast[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetDeviceInfo_fn)binding->fast[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetDeviceInfo_fn)clmux_outermost[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -108,10 +111,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainContext(cl_context context)
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainContext_fn)binding->fast[CLMUX_clRetainContext])(context);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainContext_fn)binding->fast[CLMUX_clRetainContext])(context);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainContext_fn)binding->fast[CLMUX_clRetainContext])(context);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainContext_fn)binding->fast[CLMUX_clRetainContext])(context);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clRetainContext_fn)binding->fast[CLMUX_clRetainContext])(context); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clRetainContext_fn)binding->fast[CLMUX_clRetainContext])(context); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clRetainContext_fn)binding->fast[CLMUX_clRetainContext])(context); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clRetainContext_fn)binding->fast[CLMUX_clRetainContext])(context); }
 	}
 	return ((clmux_clRetainContext_fn)clmux_outermost[CLMUX_clRetainContext])(context);
 }
@@ -121,10 +124,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseContext(cl_context context)
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseContext_fn)binding->fast[CLMUX_clReleaseContext])(context);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseContext_fn)binding->fast[CLMUX_clReleaseContext])(context);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseContext_fn)binding->fast[CLMUX_clReleaseContext])(context);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseContext_fn)binding->fast[CLMUX_clReleaseContext])(context);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clReleaseContext_fn)binding->fast[CLMUX_clReleaseContext])(context); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clReleaseContext_fn)binding->fast[CLMUX_clReleaseContext])(context); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clReleaseContext_fn)binding->fast[CLMUX_clReleaseContext])(context); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clReleaseContext_fn)binding->fast[CLMUX_clReleaseContext])(context); }
 	}
 	return ((clmux_clReleaseContext_fn)clmux_outermost[CLMUX_clReleaseContext])(context);
 }
@@ -134,10 +137,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetContextInfo(cl_context context, cl_context_i
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetContextInfo_fn)binding->fast[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetContextInfo_fn)binding->fast[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetContextInfo_fn)binding->fast[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetContextInfo_fn)binding->fast[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetContextInfo_fn)binding->fast[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetContextInfo_fn)binding->fast[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetContextInfo_fn)binding->fast[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetContextInfo_fn)binding->fast[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetContextInfo_fn)clmux_outermost[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -147,10 +150,10 @@ CLMUX_ENTRY cl_command_queue CL_API_CALL clCreateCommandQueue(cl_context context
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateCommandQueue_fn)binding->fast[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateCommandQueue_fn)binding->fast[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateCommandQueue_fn)binding->fast[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateCommandQueue_fn)binding->fast[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateCommandQueue_fn)binding->fast[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateCommandQueue_fn)binding->fast[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateCommandQueue_fn)binding->fast[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateCommandQueue_fn)binding->fast[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret); }
 	}
 	return ((clmux_clCreateCommandQueue_fn)clmux_outermost[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
 }
@@ -160,10 +163,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainCommandQueue(cl_command_queue command_que
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainCommandQueue_fn)binding->fast[CLMUX_clRetainCommandQueue])(command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainCommandQueue_fn)binding->fast[CLMUX_clRetainCommandQueue])(command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainCommandQueue_fn)binding->fast[CLMUX_clRetainCommandQueue])(command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainCommandQueue_fn)binding->fast[CLMUX_clRetainCommandQueue])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clRetainCommandQueue_fn)binding->fast[CLMUX_clRetainCommandQueue])(command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clRetainCommandQueue_fn)binding->fast[CLMUX_clRetainCommandQueue])(command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clRetainCommandQueue_fn)binding->fast[CLMUX_clRetainCommandQueue])(command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clRetainCommandQueue_fn)binding->fast[CLMUX_clRetainCommandQueue])(command_queue); }
 	}
 	return ((clmux_clRetainCommandQueue_fn)clmux_outermost[CLMUX_clRetainCommandQueue])(command_queue);
 }
@@ -173,10 +176,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseCommandQueue(cl_command_queue command_qu
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseCommandQueue_fn)binding->fast[CLMUX_clReleaseCommandQueue])(command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseCommandQueue_fn)binding->fast[CLMUX_clReleaseCommandQueue])(command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseCommandQueue_fn)binding->fast[CLMUX_clReleaseCommandQueue])(command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseCommandQueue_fn)binding->fast[CLMUX_clReleaseCommandQueue])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clReleaseCommandQueue_fn)binding->fast[CLMUX_clReleaseCommandQueue])(command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clReleaseCommandQueue_fn)binding->fast[CLMUX_clReleaseCommandQueue])(command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clReleaseCommandQueue_fn)binding->fast[CLMUX_clReleaseCommandQueue])(command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clReleaseCommandQueue_fn)binding->fast[CLMUX_clReleaseCommandQueue])(command_queue); }
 	}
 	return ((clmux_clReleaseCommandQueue_fn)clmux_outermost[CLMUX_clReleaseCommandQueue])(command_queue);
 }
@@ -186,10 +189,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetCommandQueueInfo(cl_command_queue command_qu
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetCommandQueueInfo_fn)binding->fast[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetCommandQueueInfo_fn)binding->fast[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetCommandQueueInfo_fn)binding->fast[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetCommandQueueInfo_fn)binding->fast[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetCommandQueueInfo_fn)binding->fast[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetCommandQueueInfo_fn)binding->fast[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetCommandQueueInfo_fn)binding->fast[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetCommandQueueInfo_fn)binding->fast[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetCommandQueueInfo_fn)clmux_outermost[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -199,10 +202,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetCommandQueueProperty(cl_command_queue comman
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetCommandQueueProperty_fn)binding->fast[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetCommandQueueProperty_fn)binding->fast[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetCommandQueueProperty_fn)binding->fast[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetCommandQueueProperty_fn)binding->fast[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clSetCommandQueueProperty_fn)binding->fast[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clSetCommandQueueProperty_fn)binding->fast[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clSetCommandQueueProperty_fn)binding->fast[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clSetCommandQueueProperty_fn)binding->fast[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties); }
 	}
 	return ((clmux_clSetCommandQueueProperty_fn)clmux_outermost[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
 }
@@ -212,10 +215,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateBuffer(cl_context context, cl_mem_flags f
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateBuffer_fn)binding->fast[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateBuffer_fn)binding->fast[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateBuffer_fn)binding->fast[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateBuffer_fn)binding->fast[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateBuffer_fn)binding->fast[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateBuffer_fn)binding->fast[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateBuffer_fn)binding->fast[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateBuffer_fn)binding->fast[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret); }
 	}
 	return ((clmux_clCreateBuffer_fn)clmux_outermost[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
 }
@@ -225,10 +228,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateImage2D(cl_context context, cl_mem_flags 
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateImage2D_fn)binding->fast[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateImage2D_fn)binding->fast[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateImage2D_fn)binding->fast[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateImage2D_fn)binding->fast[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateImage2D_fn)binding->fast[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateImage2D_fn)binding->fast[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateImage2D_fn)binding->fast[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateImage2D_fn)binding->fast[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
 	}
 	return ((clmux_clCreateImage2D_fn)clmux_outermost[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 }
@@ -238,10 +241,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateImage3D(cl_context context, cl_mem_flags 
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateImage3D_fn)binding->fast[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateImage3D_fn)binding->fast[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateImage3D_fn)binding->fast[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateImage3D_fn)binding->fast[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateImage3D_fn)binding->fast[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateImage3D_fn)binding->fast[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateImage3D_fn)binding->fast[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateImage3D_fn)binding->fast[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
 	}
 	return ((clmux_clCreateImage3D_fn)clmux_outermost[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 }
@@ -251,10 +254,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainMemObject(cl_mem memobj)
 	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_fast.floor)) {
 		const void *key = clmux_key(memobj);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainMemObject_fn)binding->fast[CLMUX_clRetainMemObject])(memobj);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainMemObject_fn)binding->fast[CLMUX_clRetainMemObject])(memobj);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainMemObject_fn)binding->fast[CLMUX_clRetainMemObject])(memobj);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainMemObject_fn)binding->fast[CLMUX_clRetainMemObject])(memobj);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clRetainMemObject_fn)binding->fast[CLMUX_clRetainMemObject])(memobj); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clRetainMemObject_fn)binding->fast[CLMUX_clRetainMemObject])(memobj); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clRetainMemObject_fn)binding->fast[CLMUX_clRetainMemObject])(memobj); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clRetainMemObject_fn)binding->fast[CLMUX_clRetainMemObject])(memobj); }
 	}
 	return ((clmux_clRetainMemObject_fn)clmux_outermost[CLMUX_clRetainMemObject])(memobj);
 }
@@ -264,10 +267,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseMemObject(cl_mem memobj)
 	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_fast.floor)) {
 		const void *key = clmux_key(memobj);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseMemObject_fn)binding->fast[CLMUX_clReleaseMemObject])(memobj);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseMemObject_fn)binding->fast[CLMUX_clReleaseMemObject])(memobj);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseMemObject_fn)binding->fast[CLMUX_clReleaseMemObject])(memobj);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseMemObject_fn)binding->fast[CLMUX_clReleaseMemObject])(memobj);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clReleaseMemObject_fn)binding->fast[CLMUX_clReleaseMemObject])(memobj); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clReleaseMemObject_fn)binding->fast[CLMUX_clReleaseMemObject])(memobj); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clReleaseMemObject_fn)binding->fast[CLMUX_clReleaseMemObject])(memobj); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clReleaseMemObject_fn)binding->fast[CLMUX_clReleaseMemObject])(memobj); }
 	}
 	return ((clmux_clReleaseMemObject_fn)clmux_outermost[CLMUX_clReleaseMemObject])(memobj);
 }
@@ -277,10 +280,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetSupportedImageFormats(cl_context context, cl
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetSupportedImageFormats_fn)binding->fast[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetSupportedImageFormats_fn)binding->fast[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetSupportedImageFormats_fn)binding->fast[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetSupportedImageFormats_fn)binding->fast[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetSupportedImageFormats_fn)binding->fast[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetSupportedImageFormats_fn)binding->fast[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetSupportedImageFormats_fn)binding->fast[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetSupportedImageFormats_fn)binding->fast[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats); }
 	}
 	return ((clmux_clGetSupportedImageFormats_fn)clmux_outermost[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
 }
@@ -290,10 +293,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetMemObjectInfo(cl_mem memobj, cl_mem_info par
 	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_fast.floor)) {
 		const void *key = clmux_key(memobj);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetMemObjectInfo_fn)binding->fast[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetMemObjectInfo_fn)binding->fast[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetMemObjectInfo_fn)binding->fast[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetMemObjectInfo_fn)binding->fast[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetMemObjectInfo_fn)binding->fast[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetMemObjectInfo_fn)binding->fast[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetMemObjectInfo_fn)binding->fast[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetMemObjectInfo_fn)binding->fast[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetMemObjectInfo_fn)clmux_outermost[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -303,10 +306,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetImageInfo(cl_mem image, cl_image_info param_
 	if (CLMUX_LIKELY((uintptr_t)image > clmux_fast.floor)) {
 		const void *key = clmux_key(image);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetImageInfo_fn)binding->fast[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetImageInfo_fn)binding->fast[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetImageInfo_fn)binding->fast[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetImageInfo_fn)binding->fast[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetImageInfo_fn)binding->fast[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetImageInfo_fn)binding->fast[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetImageInfo_fn)binding->fast[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetImageInfo_fn)binding->fast[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetImageInfo_fn)clmux_outermost[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -316,10 +319,10 @@ CLMUX_ENTRY cl_sampler CL_API_CALL clCreateSampler(cl_context context, cl_bool n
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateSampler_fn)binding->fast[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateSampler_fn)binding->fast[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateSampler_fn)binding->fast[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateSampler_fn)binding->fast[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateSampler_fn)binding->fast[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateSampler_fn)binding->fast[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateSampler_fn)binding->fast[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateSampler_fn)binding->fast[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
 	}
 	return ((clmux_clCreateSampler_fn)clmux_outermost[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 }
@@ -329,10 +332,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainSampler(cl_sampler sampler)
 	if (CLMUX_LIKELY((uintptr_t)sampler > clmux_fast.floor)) {
 		const void *key = clmux_key(sampler);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainSampler_fn)binding->fast[CLMUX_clRetainSampler])(sampler);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainSampler_fn)binding->fast[CLMUX_clRetainSampler])(sampler);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainSampler_fn)binding->fast[CLMUX_clRetainSampler])(sampler);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainSampler_fn)binding->fast[CLMUX_clRetainSampler])(sampler);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clRetainSampler_fn)binding->fast[CLMUX_clRetainSampler])(sampler); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clRetainSampler_fn)binding->fast[CLMUX_clRetainSampler])(sampler); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clRetainSampler_fn)binding->fast[CLMUX_clRetainSampler])(sampler); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clRetainSampler_fn)binding->fast[CLMUX_clRetainSampler])(sampler); }
 	}
 	return ((clmux_clRetainSampler_fn)clmux_outermost[CLMUX_clRetainSampler])(sampler);
 }
@@ -342,10 +345,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseSampler(cl_sampler sampler)
 	if (CLMUX_LIKELY((uintptr_t)sampler > clmux_fast.floor)) {
 		const void *key = clmux_key(sampler);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseSampler_fn)binding->fast[CLMUX_clReleaseSampler])(sampler);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseSampler_fn)binding->fast[CLMUX_clReleaseSampler])(sampler);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseSampler_fn)binding->fast[CLMUX_clReleaseSampler])(sampler);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseSampler_fn)binding->fast[CLMUX_clReleaseSampler])(sampler);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clReleaseSampler_fn)binding->fast[CLMUX_clReleaseSampler])(sampler); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clReleaseSampler_fn)binding->fast[CLMUX_clReleaseSampler])(sampler); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clReleaseSampler_fn)binding->fast[CLMUX_clReleaseSampler])(sampler); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clReleaseSampler_fn)binding->fast[CLMUX_clReleaseSampler])(sampler); }
 	}
 	return ((clmux_clReleaseSampler_fn)clmux_outermost[CLMUX_clReleaseSampler])(sampler);
 }
@@ -355,10 +358,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetSamplerInfo(cl_sampler sampler, cl_sampler_i
 	if (CLMUX_LIKELY((uintptr_t)sampler > clmux_fast.floor)) {
 		const void *key = clmux_key(sampler);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetSamplerInfo_fn)binding->fast[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetSamplerInfo_fn)binding->fast[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetSamplerInfo_fn)binding->fast[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetSamplerInfo_fn)binding->fast[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetSamplerInfo_fn)binding->fast[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetSamplerInfo_fn)binding->fast[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetSamplerInfo_fn)binding->fast[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetSamplerInfo_fn)binding->fast[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetSamplerInfo_fn)clmux_outermost[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -368,10 +371,10 @@ CLMUX_ENTRY cl_program CL_API_CALL clCreateProgramWithSource(cl_context context,
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateProgramWithSource_fn)binding->fast[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateProgramWithSource_fn)binding->fast[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateProgramWithSource_fn)binding->fast[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateProgramWithSource_fn)binding->fast[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateProgramWithSource_fn)binding->fast[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateProgramWithSource_fn)binding->fast[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateProgramWithSource_fn)binding->fast[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateProgramWithSource_fn)binding->fast[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret); }
 	}
 	return ((clmux_clCreateProgramWithSource_fn)clmux_outermost[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
 }
@@ -381,10 +384,10 @@ CLMUX_ENTRY cl_program CL_API_CALL clCreateProgramWithBinary(cl_context context,
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateProgramWithBinary_fn)binding->fast[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateProgramWithBinary_fn)binding->fast[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateProgramWithBinary_fn)binding->fast[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateProgramWithBinary_fn)binding->fast[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateProgramWithBinary_fn)binding->fast[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateProgramWithBinary_fn)binding->fast[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateProgramWithBinary_fn)binding->fast[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateProgramWithBinary_fn)binding->fast[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret); }
 	}
 	return ((clmux_clCreateProgramWithBinary_fn)clmux_outermost[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
 }
@@ -394,10 +397,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainProgram(cl_program program)
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainProgram_fn)binding->fast[CLMUX_clRetainProgram])(program);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainProgram_fn)binding->fast[CLMUX_clRetainProgram])(program);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainProgram_fn)binding->fast[CLMUX_clRetainProgram])(program);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainProgram_fn)binding->fast[CLMUX_clRetainProgram])(program);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clRetainProgram_fn)binding->fast[CLMUX_clRetainProgram])(program); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clRetainProgram_fn)binding->fast[CLMUX_clRetainProgram])(program); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clRetainProgram_fn)binding->fast[CLMUX_clRetainProgram])(program); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clRetainProgram_fn)binding->fast[CLMUX_clRetainProgram])(program); }
 	}
 	return ((clmux_clRetainProgram_fn)clmux_outermost[CLMUX_clRetainProgram])(program);
 }
@@ -407,10 +410,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseProgram(cl_program program)
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseProgram_fn)binding->fast[CLMUX_clReleaseProgram])(program);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseProgram_fn)binding->fast[CLMUX_clReleaseProgram])(program);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseProgram_fn)binding->fast[CLMUX_clReleaseProgram])(program);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseProgram_fn)binding->fast[CLMUX_clReleaseProgram])(program);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clReleaseProgram_fn)binding->fast[CLMUX_clReleaseProgram])(program); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clReleaseProgram_fn)binding->fast[CLMUX_clReleaseProgram])(program); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clReleaseProgram_fn)binding->fast[CLMUX_clReleaseProgram])(program); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clReleaseProgram_fn)binding->fast[CLMUX_clReleaseProgram])(program); }
 	}
 	return ((clmux_clReleaseProgram_fn)clmux_outermost[CLMUX_clReleaseProgram])(program);
 }
@@ -420,10 +423,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clBuildProgram(cl_program program, cl_uint num_de
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clBuildProgram_fn)binding->fast[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clBuildProgram_fn)binding->fast[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clBuildProgram_fn)binding->fast[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clBuildProgram_fn)binding->fast[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clBuildProgram_fn)binding->fast[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clBuildProgram_fn)binding->fast[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clBuildProgram_fn)binding->fast[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clBuildProgram_fn)binding->fast[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data); }
 	}
 	return ((clmux_clBuildProgram_fn)clmux_outermost[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
 }
@@ -446,10 +449,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetProgramInfo(cl_program program, cl_program_i
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetProgramInfo_fn)binding->fast[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetProgramInfo_fn)binding->fast[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetProgramInfo_fn)binding->fast[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetProgramInfo_fn)binding->fast[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetProgramInfo_fn)binding->fast[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetProgramInfo_fn)binding->fast[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetProgramInfo_fn)binding->fast[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetProgramInfo_fn)binding->fast[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetProgramInfo_fn)clmux_outermost[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -459,10 +462,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetProgramBuildInfo(cl_program program, cl_devi
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetProgramBuildInfo_fn)binding->fast[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetProgramBuildInfo_fn)binding->fast[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetProgramBuildInfo_fn)binding->fast[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetProgramBuildInfo_fn)binding->fast[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetProgramBuildInfo_fn)binding->fast[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetProgramBuildInfo_fn)binding->fast[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetProgramBuildInfo_fn)binding->fast[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetProgramBuildInfo_fn)binding->fast[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetProgramBuildInfo_fn)clmux_outermost[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -472,10 +475,10 @@ CLMUX_ENTRY cl_kernel CL_API_CALL clCreateKernel(cl_program program, const char*
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateKernel_fn)binding->fast[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateKernel_fn)binding->fast[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateKernel_fn)binding->fast[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateKernel_fn)binding->fast[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateKernel_fn)binding->fast[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateKernel_fn)binding->fast[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateKernel_fn)binding->fast[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateKernel_fn)binding->fast[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret); }
 	}
 	return ((clmux_clCreateKernel_fn)clmux_outermost[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
 }
@@ -485,10 +488,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clCreateKernelsInProgram(cl_program program, cl_u
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateKernelsInProgram_fn)binding->fast[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateKernelsInProgram_fn)binding->fast[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateKernelsInProgram_fn)binding->fast[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateKernelsInProgram_fn)binding->fast[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateKernelsInProgram_fn)binding->fast[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateKernelsInProgram_fn)binding->fast[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateKernelsInProgram_fn)binding->fast[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateKernelsInProgram_fn)binding->fast[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret); }
 	}
 	return ((clmux_clCreateKernelsInProgram_fn)clmux_outermost[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
 }
@@ -498,10 +501,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainKernel(cl_kernel kernel)
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainKernel_fn)binding->fast[CLMUX_clRetainKernel])(kernel);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainKernel_fn)binding->fast[CLMUX_clRetainKernel])(kernel);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainKernel_fn)binding->fast[CLMUX_clRetainKernel])(kernel);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainKernel_fn)binding->fast[CLMUX_clRetainKernel])(kernel);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clRetainKernel_fn)binding->fast[CLMUX_clRetainKernel])(kernel); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clRetainKernel_fn)binding->fast[CLMUX_clRetainKernel])(kernel); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clRetainKernel_fn)binding->fast[CLMUX_clRetainKernel])(kernel); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clRetainKernel_fn)binding->fast[CLMUX_clRetainKernel])(kernel); }
 	}
 	return ((clmux_clRetainKernel_fn)clmux_outermost[CLMUX_clRetainKernel])(kernel);
 }
@@ -511,10 +514,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseKernel(cl_kernel kernel)
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseKernel_fn)binding->fast[CLMUX_clReleaseKernel])(kernel);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseKernel_fn)binding->fast[CLMUX_clReleaseKernel])(kernel);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseKernel_fn)binding->fast[CLMUX_clReleaseKernel])(kernel);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseKernel_fn)binding->fast[CLMUX_clReleaseKernel])(kernel);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clReleaseKernel_fn)binding->fast[CLMUX_clReleaseKernel])(kernel); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clReleaseKernel_fn)binding->fast[CLMUX_clReleaseKernel])(kernel); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clReleaseKernel_fn)binding->fast[CLMUX_clReleaseKernel])(kernel); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clReleaseKernel_fn)binding->fast[CLMUX_clReleaseKernel])(kernel); }
 	}
 	return ((clmux_clReleaseKernel_fn)clmux_outermost[CLMUX_clReleaseKernel])(kernel);
 }
@@ -524,10 +527,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetKernelArg(cl_kernel kernel, cl_uint arg_inde
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetKernelArg_fn)binding->fast[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetKernelArg_fn)binding->fast[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetKernelArg_fn)binding->fast[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetKernelArg_fn)binding->fast[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clSetKernelArg_fn)binding->fast[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clSetKernelArg_fn)binding->fast[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clSetKernelArg_fn)binding->fast[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clSetKernelArg_fn)binding->fast[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value); }
 	}
 	return ((clmux_clSetKernelArg_fn)clmux_outermost[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
 }
@@ -537,10 +540,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetKernelInfo(cl_kernel kernel, cl_kernel_info 
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetKernelInfo_fn)binding->fast[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetKernelInfo_fn)binding->fast[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetKernelInfo_fn)binding->fast[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetKernelInfo_fn)binding->fast[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetKernelInfo_fn)binding->fast[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetKernelInfo_fn)binding->fast[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetKernelInfo_fn)binding->fast[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetKernelInfo_fn)binding->fast[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetKernelInfo_fn)clmux_outermost[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -550,10 +553,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetKernelWorkGroupInfo(cl_kernel kernel, cl_dev
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetKernelWorkGroupInfo_fn)binding->fast[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetKernelWorkGroupInfo_fn)binding->fast[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetKernelWorkGroupInfo_fn)binding->fast[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetKernelWorkGroupInfo_fn)binding->fast[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetKernelWorkGroupInfo_fn)binding->fast[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetKernelWorkGroupInfo_fn)binding->fast[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetKernelWorkGroupInfo_fn)binding->fast[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetKernelWorkGroupInfo_fn)binding->fast[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetKernelWorkGroupInfo_fn)clmux_outermost[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -563,10 +566,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clWaitForEvents(cl_uint num_events, const cl_even
 	if (CLMUX_LIKELY(num_events && event_list && (uintptr_t)event_list[0] > clmux_fast.floor)) {
 		const void *key = clmux_key(event_list[0]);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clWaitForEvents_fn)binding->fast[CLMUX_clWaitForEvents])(num_events, event_list);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clWaitForEvents_fn)binding->fast[CLMUX_clWaitForEvents])(num_events, event_list);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clWaitForEvents_fn)binding->fast[CLMUX_clWaitForEvents])(num_events, event_list);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clWaitForEvents_fn)binding->fast[CLMUX_clWaitForEvents])(num_events, event_list);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clWaitForEvents_fn)binding->fast[CLMUX_clWaitForEvents])(num_events, event_list); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clWaitForEvents_fn)binding->fast[CLMUX_clWaitForEvents])(num_events, event_list); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clWaitForEvents_fn)binding->fast[CLMUX_clWaitForEvents])(num_events, event_list); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clWaitForEvents_fn)binding->fast[CLMUX_clWaitForEvents])(num_events, event_list); }
 	}
 	return ((clmux_clWaitForEvents_fn)clmux_outermost[CLMUX_clWaitForEvents])(num_events, event_list);
 }
@@ -576,10 +579,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetEventInfo(cl_event event, cl_event_info para
 	if (CLMUX_LIKELY((uintptr_t)event > clmux_fast.floor)) {
 		const void *key = clmux_key(event);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetEventInfo_fn)binding->fast[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetEventInfo_fn)binding->fast[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetEventInfo_fn)binding->fast[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetEventInfo_fn)binding->fast[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetEventInfo_fn)binding->fast[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetEventInfo_fn)binding->fast[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetEventInfo_fn)binding->fast[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetEventInfo_fn)binding->fast[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetEventInfo_fn)clmux_outermost[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -589,10 +592,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainEvent(cl_event event)
 	if (CLMUX_LIKELY((uintptr_t)event > clmux_fast.floor)) {
 		const void *key = clmux_key(event);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainEvent_fn)binding->fast[CLMUX_clRetainEvent])(event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainEvent_fn)binding->fast[CLMUX_clRetainEvent])(event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainEvent_fn)binding->fast[CLMUX_clRetainEvent])(event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainEvent_fn)binding->fast[CLMUX_clRetainEvent])(event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clRetainEvent_fn)binding->fast[CLMUX_clRetainEvent])(event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clRetainEvent_fn)binding->fast[CLMUX_clRetainEvent])(event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clRetainEvent_fn)binding->fast[CLMUX_clRetainEvent])(event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clRetainEvent_fn)binding->fast[CLMUX_clRetainEvent])(event); }
 	}
 	return ((clmux_clRetainEvent_fn)clmux_outermost[CLMUX_clRetainEvent])(event);
 }
@@ -602,10 +605,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseEvent(cl_event event)
 	if (CLMUX_LIKELY((uintptr_t)event > clmux_fast.floor)) {
 		const void *key = clmux_key(event);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseEvent_fn)binding->fast[CLMUX_clReleaseEvent])(event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseEvent_fn)binding->fast[CLMUX_clReleaseEvent])(event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseEvent_fn)binding->fast[CLMUX_clReleaseEvent])(event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseEvent_fn)binding->fast[CLMUX_clReleaseEvent])(event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clReleaseEvent_fn)binding->fast[CLMUX_clReleaseEvent])(event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clReleaseEvent_fn)binding->fast[CLMUX_clReleaseEvent])(event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clReleaseEvent_fn)binding->fast[CLMUX_clReleaseEvent])(event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clReleaseEvent_fn)binding->fast[CLMUX_clReleaseEvent])(event); }
 	}
 	return ((clmux_clReleaseEvent_fn)clmux_outermost[CLMUX_clReleaseEvent])(event);
 }
@@ -615,10 +618,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetEventProfilingInfo(cl_event event, cl_profil
 	if (CLMUX_LIKELY((uintptr_t)event > clmux_fast.floor)) {
 		const void *key = clmux_key(event);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetEventProfilingInfo_fn)binding->fast[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetEventProfilingInfo_fn)binding->fast[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetEventProfilingInfo_fn)binding->fast[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetEventProfilingInfo_fn)binding->fast[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetEventProfilingInfo_fn)binding->fast[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetEventProfilingInfo_fn)binding->fast[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetEventProfilingInfo_fn)binding->fast[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetEventProfilingInfo_fn)binding->fast[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetEventProfilingInfo_fn)clmux_outermost[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -628,10 +631,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clFlush(cl_command_queue command_queue)
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clFlush_fn)binding->fast[CLMUX_clFlush])(command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clFlush_fn)binding->fast[CLMUX_clFlush])(command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clFlush_fn)binding->fast[CLMUX_clFlush])(command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clFlush_fn)binding->fast[CLMUX_clFlush])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clFlush_fn)binding->fast[CLMUX_clFlush])(command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clFlush_fn)binding->fast[CLMUX_clFlush])(command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clFlush_fn)binding->fast[CLMUX_clFlush])(command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clFlush_fn)binding->fast[CLMUX_clFlush])(command_queue); }
 	}
 	return ((clmux_clFlush_fn)clmux_outermost[CLMUX_clFlush])(command_queue);
 }
@@ -641,10 +644,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clFinish(cl_command_queue command_queue)
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clFinish_fn)binding->fast[CLMUX_clFinish])(command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clFinish_fn)binding->fast[CLMUX_clFinish])(command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clFinish_fn)binding->fast[CLMUX_clFinish])(command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clFinish_fn)binding->fast[CLMUX_clFinish])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clFinish_fn)binding->fast[CLMUX_clFinish])(command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clFinish_fn)binding->fast[CLMUX_clFinish])(command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clFinish_fn)binding->fast[CLMUX_clFinish])(command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clFinish_fn)binding->fast[CLMUX_clFinish])(command_queue); }
 	}
 	return ((clmux_clFinish_fn)clmux_outermost[CLMUX_clFinish])(command_queue);
 }
@@ -654,10 +657,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReadBuffer(cl_command_queue command_queu
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueReadBuffer_fn)binding->fast[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueReadBuffer_fn)binding->fast[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueReadBuffer_fn)binding->fast[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueReadBuffer_fn)binding->fast[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueReadBuffer_fn)binding->fast[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueReadBuffer_fn)binding->fast[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueReadBuffer_fn)binding->fast[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueReadBuffer_fn)binding->fast[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueReadBuffer_fn)clmux_outermost[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 }
@@ -667,10 +670,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueWriteBuffer(cl_command_queue command_que
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueWriteBuffer_fn)binding->fast[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueWriteBuffer_fn)binding->fast[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueWriteBuffer_fn)binding->fast[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueWriteBuffer_fn)binding->fast[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueWriteBuffer_fn)binding->fast[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueWriteBuffer_fn)binding->fast[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueWriteBuffer_fn)binding->fast[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueWriteBuffer_fn)binding->fast[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueWriteBuffer_fn)clmux_outermost[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 }
@@ -680,10 +683,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueCopyBuffer(cl_command_queue command_queu
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueCopyBuffer_fn)binding->fast[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueCopyBuffer_fn)binding->fast[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueCopyBuffer_fn)binding->fast[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueCopyBuffer_fn)binding->fast[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueCopyBuffer_fn)binding->fast[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueCopyBuffer_fn)binding->fast[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueCopyBuffer_fn)binding->fast[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueCopyBuffer_fn)binding->fast[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueCopyBuffer_fn)clmux_outermost[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
 }
@@ -693,10 +696,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReadImage(cl_command_queue command_queue
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueReadImage_fn)binding->fast[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueReadImage_fn)binding->fast[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueReadImage_fn)binding->fast[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueReadImage_fn)binding->fast[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueReadImage_fn)binding->fast[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueReadImage_fn)binding->fast[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueReadImage_fn)binding->fast[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueReadImage_fn)binding->fast[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueReadImage_fn)clmux_outermost[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
@@ -706,10 +709,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueWriteImage(cl_command_queue command_queu
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueWriteImage_fn)binding->fast[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueWriteImage_fn)binding->fast[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueWriteImage_fn)binding->fast[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueWriteImage_fn)binding->fast[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueWriteImage_fn)binding->fast[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueWriteImage_fn)binding->fast[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueWriteImage_fn)binding->fast[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueWriteImage_fn)binding->fast[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueWriteImage_fn)clmux_outermost[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
@@ -719,10 +722,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueCopyImage(cl_command_queue command_queue
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueCopyImage_fn)binding->fast[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueCopyImage_fn)binding->fast[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueCopyImage_fn)binding->fast[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueCopyImage_fn)binding->fast[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueCopyImage_fn)binding->fast[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueCopyImage_fn)binding->fast[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueCopyImage_fn)binding->fast[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueCopyImage_fn)binding->fast[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueCopyImage_fn)clmux_outermost[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 }
@@ -732,10 +735,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueCopyImageToBuffer(cl_command_queue comma
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueCopyImageToBuffer_fn)binding->fast[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueCopyImageToBuffer_fn)binding->fast[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueCopyImageToBuffer_fn)binding->fast[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueCopyImageToBuffer_fn)binding->fast[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueCopyImageToBuffer_fn)binding->fast[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueCopyImageToBuffer_fn)binding->fast[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueCopyImageToBuffer_fn)binding->fast[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueCopyImageToBuffer_fn)binding->fast[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueCopyImageToBuffer_fn)clmux_outermost[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
 }
@@ -745,10 +748,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueCopyBufferToImage(cl_command_queue comma
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueCopyBufferToImage_fn)binding->fast[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueCopyBufferToImage_fn)binding->fast[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueCopyBufferToImage_fn)binding->fast[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueCopyBufferToImage_fn)binding->fast[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueCopyBufferToImage_fn)binding->fast[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueCopyBufferToImage_fn)binding->fast[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueCopyBufferToImage_fn)binding->fast[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueCopyBufferToImage_fn)binding->fast[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueCopyBufferToImage_fn)clmux_outermost[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 }
@@ -758,10 +761,10 @@ CLMUX_ENTRY void* CL_API_CALL clEnqueueMapBuffer(cl_command_queue command_queue,
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueMapBuffer_fn)binding->fast[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueMapBuffer_fn)binding->fast[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueMapBuffer_fn)binding->fast[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueMapBuffer_fn)binding->fast[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueMapBuffer_fn)binding->fast[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueMapBuffer_fn)binding->fast[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueMapBuffer_fn)binding->fast[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueMapBuffer_fn)binding->fast[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
 	}
 	return ((clmux_clEnqueueMapBuffer_fn)clmux_outermost[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 }
@@ -771,10 +774,10 @@ CLMUX_ENTRY void* CL_API_CALL clEnqueueMapImage(cl_command_queue command_queue, 
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueMapImage_fn)binding->fast[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueMapImage_fn)binding->fast[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueMapImage_fn)binding->fast[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueMapImage_fn)binding->fast[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueMapImage_fn)binding->fast[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueMapImage_fn)binding->fast[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueMapImage_fn)binding->fast[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueMapImage_fn)binding->fast[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
 	}
 	return ((clmux_clEnqueueMapImage_fn)clmux_outermost[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 }
@@ -784,10 +787,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueUnmapMemObject(cl_command_queue command_
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueUnmapMemObject_fn)binding->fast[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueUnmapMemObject_fn)binding->fast[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueUnmapMemObject_fn)binding->fast[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueUnmapMemObject_fn)binding->fast[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueUnmapMemObject_fn)binding->fast[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueUnmapMemObject_fn)binding->fast[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueUnmapMemObject_fn)binding->fast[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueUnmapMemObject_fn)binding->fast[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueUnmapMemObject_fn)clmux_outermost[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
 }
@@ -797,10 +800,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueNDRangeKernel(cl_command_queue command_q
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueNDRangeKernel_fn)binding->fast[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueNDRangeKernel_fn)binding->fast[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueNDRangeKernel_fn)binding->fast[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueNDRangeKernel_fn)binding->fast[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueNDRangeKernel_fn)binding->fast[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueNDRangeKernel_fn)binding->fast[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueNDRangeKernel_fn)binding->fast[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueNDRangeKernel_fn)binding->fast[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueNDRangeKernel_fn)clmux_outermost[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
 }
@@ -810,10 +813,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueTask(cl_command_queue command_queue, cl_
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueTask_fn)binding->fast[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueTask_fn)binding->fast[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueTask_fn)binding->fast[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueTask_fn)binding->fast[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueTask_fn)binding->fast[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueTask_fn)binding->fast[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueTask_fn)binding->fast[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueTask_fn)binding->fast[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueTask_fn)clmux_outermost[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 }
@@ -823,10 +826,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueNativeKernel(cl_command_queue command_qu
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueNativeKernel_fn)binding->fast[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueNativeKernel_fn)binding->fast[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueNativeKernel_fn)binding->fast[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueNativeKernel_fn)binding->fast[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueNativeKernel_fn)binding->fast[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueNativeKernel_fn)binding->fast[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueNativeKernel_fn)binding->fast[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueNativeKernel_fn)binding->fast[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueNativeKernel_fn)clmux_outermost[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
 }
@@ -836,10 +839,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueMarker(cl_command_queue command_queue, c
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueMarker_fn)binding->fast[CLMUX_clEnqueueMarker])(command_queue, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueMarker_fn)binding->fast[CLMUX_clEnqueueMarker])(command_queue, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueMarker_fn)binding->fast[CLMUX_clEnqueueMarker])(command_queue, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueMarker_fn)binding->fast[CLMUX_clEnqueueMarker])(command_queue, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueMarker_fn)binding->fast[CLMUX_clEnqueueMarker])(command_queue, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueMarker_fn)binding->fast[CLMUX_clEnqueueMarker])(command_queue, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueMarker_fn)binding->fast[CLMUX_clEnqueueMarker])(command_queue, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueMarker_fn)binding->fast[CLMUX_clEnqueueMarker])(command_queue, event); }
 	}
 	return ((clmux_clEnqueueMarker_fn)clmux_outermost[CLMUX_clEnqueueMarker])(command_queue, event);
 }
@@ -849,10 +852,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueWaitForEvents(cl_command_queue command_q
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueWaitForEvents_fn)binding->fast[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueWaitForEvents_fn)binding->fast[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueWaitForEvents_fn)binding->fast[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueWaitForEvents_fn)binding->fast[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueWaitForEvents_fn)binding->fast[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueWaitForEvents_fn)binding->fast[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueWaitForEvents_fn)binding->fast[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueWaitForEvents_fn)binding->fast[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list); }
 	}
 	return ((clmux_clEnqueueWaitForEvents_fn)clmux_outermost[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
 }
@@ -862,10 +865,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueBarrier(cl_command_queue command_queue)
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueBarrier_fn)binding->fast[CLMUX_clEnqueueBarrier])(command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueBarrier_fn)binding->fast[CLMUX_clEnqueueBarrier])(command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueBarrier_fn)binding->fast[CLMUX_clEnqueueBarrier])(command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueBarrier_fn)binding->fast[CLMUX_clEnqueueBarrier])(command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueBarrier_fn)binding->fast[CLMUX_clEnqueueBarrier])(command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueBarrier_fn)binding->fast[CLMUX_clEnqueueBarrier])(command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueBarrier_fn)binding->fast[CLMUX_clEnqueueBarrier])(command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueBarrier_fn)binding->fast[CLMUX_clEnqueueBarrier])(command_queue); }
 	}
 	return ((clmux_clEnqueueBarrier_fn)clmux_outermost[CLMUX_clEnqueueBarrier])(command_queue);
 }
@@ -888,10 +891,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromGLBuffer(cl_context context, cl_mem_f
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromGLBuffer_fn)binding->fast[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromGLBuffer_fn)binding->fast[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromGLBuffer_fn)binding->fast[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromGLBuffer_fn)binding->fast[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateFromGLBuffer_fn)binding->fast[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateFromGLBuffer_fn)binding->fast[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateFromGLBuffer_fn)binding->fast[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateFromGLBuffer_fn)binding->fast[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret); }
 	}
 	return ((clmux_clCreateFromGLBuffer_fn)clmux_outermost[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
 }
@@ -901,10 +904,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromGLTexture2D(cl_context context, cl_me
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromGLTexture2D_fn)binding->fast[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromGLTexture2D_fn)binding->fast[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromGLTexture2D_fn)binding->fast[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromGLTexture2D_fn)binding->fast[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateFromGLTexture2D_fn)binding->fast[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateFromGLTexture2D_fn)binding->fast[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateFromGLTexture2D_fn)binding->fast[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateFromGLTexture2D_fn)binding->fast[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret); }
 	}
 	return ((clmux_clCreateFromGLTexture2D_fn)clmux_outermost[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
 }
@@ -914,10 +917,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromGLTexture3D(cl_context context, cl_me
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromGLTexture3D_fn)binding->fast[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromGLTexture3D_fn)binding->fast[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromGLTexture3D_fn)binding->fast[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromGLTexture3D_fn)binding->fast[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateFromGLTexture3D_fn)binding->fast[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateFromGLTexture3D_fn)binding->fast[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateFromGLTexture3D_fn)binding->fast[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateFromGLTexture3D_fn)binding->fast[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret); }
 	}
 	return ((clmux_clCreateFromGLTexture3D_fn)clmux_outermost[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
 }
@@ -927,10 +930,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromGLRenderbuffer(cl_context context, cl
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromGLRenderbuffer_fn)binding->fast[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromGLRenderbuffer_fn)binding->fast[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromGLRenderbuffer_fn)binding->fast[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromGLRenderbuffer_fn)binding->fast[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateFromGLRenderbuffer_fn)binding->fast[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateFromGLRenderbuffer_fn)binding->fast[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateFromGLRenderbuffer_fn)binding->fast[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateFromGLRenderbuffer_fn)binding->fast[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret); }
 	}
 	return ((clmux_clCreateFromGLRenderbuffer_fn)clmux_outermost[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
 }
@@ -940,10 +943,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetGLObjectInfo(cl_mem memobj, cl_gl_object_typ
 	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_fast.floor)) {
 		const void *key = clmux_key(memobj);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetGLObjectInfo_fn)binding->fast[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetGLObjectInfo_fn)binding->fast[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetGLObjectInfo_fn)binding->fast[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetGLObjectInfo_fn)binding->fast[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetGLObjectInfo_fn)binding->fast[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetGLObjectInfo_fn)binding->fast[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetGLObjectInfo_fn)binding->fast[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetGLObjectInfo_fn)binding->fast[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name); }
 	}
 	return ((clmux_clGetGLObjectInfo_fn)clmux_outermost[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
 }
@@ -953,10 +956,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_i
 	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_fast.floor)) {
 		const void *key = clmux_key(memobj);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetGLTextureInfo_fn)binding->fast[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetGLTextureInfo_fn)binding->fast[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetGLTextureInfo_fn)binding->fast[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetGLTextureInfo_fn)binding->fast[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetGLTextureInfo_fn)binding->fast[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetGLTextureInfo_fn)binding->fast[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetGLTextureInfo_fn)binding->fast[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetGLTextureInfo_fn)binding->fast[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetGLTextureInfo_fn)clmux_outermost[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -966,10 +969,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueAcquireGLObjects(cl_command_queue comman
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueAcquireGLObjects_fn)binding->fast[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueAcquireGLObjects_fn)binding->fast[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueAcquireGLObjects_fn)binding->fast[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueAcquireGLObjects_fn)binding->fast[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueAcquireGLObjects_fn)binding->fast[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueAcquireGLObjects_fn)binding->fast[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueAcquireGLObjects_fn)binding->fast[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueAcquireGLObjects_fn)binding->fast[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueAcquireGLObjects_fn)clmux_outermost[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -979,10 +982,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReleaseGLObjects(cl_command_queue comman
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueReleaseGLObjects_fn)binding->fast[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueReleaseGLObjects_fn)binding->fast[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueReleaseGLObjects_fn)binding->fast[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueReleaseGLObjects_fn)binding->fast[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueReleaseGLObjects_fn)binding->fast[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueReleaseGLObjects_fn)binding->fast[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueReleaseGLObjects_fn)binding->fast[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueReleaseGLObjects_fn)binding->fast[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueReleaseGLObjects_fn)clmux_outermost[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1014,10 +1017,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetDeviceIDsFromD3D10KHR(cl_platform_id platfor
 	if (CLMUX_LIKELY((uintptr_t)platform > clmux_fast.floor)) {
 		const void *key = clmux_key(platform);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
 	}
 	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)starting_clGetDeviceIDsFromD3D10KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)clmux_outermost[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
@@ -1030,10 +1033,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromD3D10BufferKHR(cl_context context, cl
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromD3D10BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromD3D10BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromD3D10BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromD3D10BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateFromD3D10BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateFromD3D10BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateFromD3D10BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateFromD3D10BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret); }
 	}
 	return ((clmux_clCreateFromD3D10BufferKHR_fn)clmux_outermost[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
 }
@@ -1045,10 +1048,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromD3D10Texture2DKHR(cl_context context,
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret); }
 	}
 	return ((clmux_clCreateFromD3D10Texture2DKHR_fn)clmux_outermost[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
 }
@@ -1060,10 +1063,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromD3D10Texture3DKHR(cl_context context,
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret); }
 	}
 	return ((clmux_clCreateFromD3D10Texture3DKHR_fn)clmux_outermost[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
 }
@@ -1075,10 +1078,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue 
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)clmux_outermost[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1090,10 +1093,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue 
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)clmux_outermost[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1104,10 +1107,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetEventCallback(cl_event event, cl_int command
 	if (CLMUX_LIKELY((uintptr_t)event > clmux_fast.floor)) {
 		const void *key = clmux_key(event);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetEventCallback_fn)binding->fast[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetEventCallback_fn)binding->fast[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetEventCallback_fn)binding->fast[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetEventCallback_fn)binding->fast[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clSetEventCallback_fn)binding->fast[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clSetEventCallback_fn)binding->fast[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clSetEventCallback_fn)binding->fast[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clSetEventCallback_fn)binding->fast[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data); }
 	}
 	return ((clmux_clSetEventCallback_fn)clmux_outermost[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
 }
@@ -1117,10 +1120,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateSubBuffer(cl_mem buffer, cl_mem_flags fla
 	if (CLMUX_LIKELY((uintptr_t)buffer > clmux_fast.floor)) {
 		const void *key = clmux_key(buffer);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateSubBuffer_fn)binding->fast[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateSubBuffer_fn)binding->fast[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateSubBuffer_fn)binding->fast[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateSubBuffer_fn)binding->fast[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateSubBuffer_fn)binding->fast[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateSubBuffer_fn)binding->fast[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateSubBuffer_fn)binding->fast[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateSubBuffer_fn)binding->fast[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
 	}
 	return ((clmux_clCreateSubBuffer_fn)clmux_outermost[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 }
@@ -1130,10 +1133,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetMemObjectDestructorCallback(cl_mem memobj, c
 	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_fast.floor)) {
 		const void *key = clmux_key(memobj);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetMemObjectDestructorCallback_fn)binding->fast[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetMemObjectDestructorCallback_fn)binding->fast[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetMemObjectDestructorCallback_fn)binding->fast[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetMemObjectDestructorCallback_fn)binding->fast[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clSetMemObjectDestructorCallback_fn)binding->fast[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clSetMemObjectDestructorCallback_fn)binding->fast[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clSetMemObjectDestructorCallback_fn)binding->fast[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clSetMemObjectDestructorCallback_fn)binding->fast[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data); }
 	}
 	return ((clmux_clSetMemObjectDestructorCallback_fn)clmux_outermost[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
 }
@@ -1143,10 +1146,10 @@ CLMUX_ENTRY cl_event CL_API_CALL clCreateUserEvent(cl_context context, cl_int* e
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateUserEvent_fn)binding->fast[CLMUX_clCreateUserEvent])(context, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateUserEvent_fn)binding->fast[CLMUX_clCreateUserEvent])(context, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateUserEvent_fn)binding->fast[CLMUX_clCreateUserEvent])(context, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateUserEvent_fn)binding->fast[CLMUX_clCreateUserEvent])(context, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateUserEvent_fn)binding->fast[CLMUX_clCreateUserEvent])(context, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateUserEvent_fn)binding->fast[CLMUX_clCreateUserEvent])(context, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateUserEvent_fn)binding->fast[CLMUX_clCreateUserEvent])(context, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateUserEvent_fn)binding->fast[CLMUX_clCreateUserEvent])(context, errcode_ret); }
 	}
 	return ((clmux_clCreateUserEvent_fn)clmux_outermost[CLMUX_clCreateUserEvent])(context, errcode_ret);
 }
@@ -1156,10 +1159,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetUserEventStatus(cl_event event, cl_int execu
 	if (CLMUX_LIKELY((uintptr_t)event > clmux_fast.floor)) {
 		const void *key = clmux_key(event);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetUserEventStatus_fn)binding->fast[CLMUX_clSetUserEventStatus])(event, execution_status);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetUserEventStatus_fn)binding->fast[CLMUX_clSetUserEventStatus])(event, execution_status);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetUserEventStatus_fn)binding->fast[CLMUX_clSetUserEventStatus])(event, execution_status);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetUserEventStatus_fn)binding->fast[CLMUX_clSetUserEventStatus])(event, execution_status);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clSetUserEventStatus_fn)binding->fast[CLMUX_clSetUserEventStatus])(event, execution_status); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clSetUserEventStatus_fn)binding->fast[CLMUX_clSetUserEventStatus])(event, execution_status); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clSetUserEventStatus_fn)binding->fast[CLMUX_clSetUserEventStatus])(event, execution_status); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clSetUserEventStatus_fn)binding->fast[CLMUX_clSetUserEventStatus])(event, execution_status); }
 	}
 	return ((clmux_clSetUserEventStatus_fn)clmux_outermost[CLMUX_clSetUserEventStatus])(event, execution_status);
 }
@@ -1169,10 +1172,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReadBufferRect(cl_command_queue command_
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueReadBufferRect_fn)binding->fast[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueReadBufferRect_fn)binding->fast[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueReadBufferRect_fn)binding->fast[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueReadBufferRect_fn)binding->fast[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueReadBufferRect_fn)binding->fast[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueReadBufferRect_fn)binding->fast[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueReadBufferRect_fn)binding->fast[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueReadBufferRect_fn)binding->fast[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueReadBufferRect_fn)clmux_outermost[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1182,10 +1185,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueWriteBufferRect(cl_command_queue command
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueWriteBufferRect_fn)binding->fast[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueWriteBufferRect_fn)binding->fast[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueWriteBufferRect_fn)binding->fast[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueWriteBufferRect_fn)binding->fast[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueWriteBufferRect_fn)binding->fast[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueWriteBufferRect_fn)binding->fast[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueWriteBufferRect_fn)binding->fast[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueWriteBufferRect_fn)binding->fast[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueWriteBufferRect_fn)clmux_outermost[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1195,10 +1198,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueCopyBufferRect(cl_command_queue command_
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueCopyBufferRect_fn)binding->fast[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueCopyBufferRect_fn)binding->fast[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueCopyBufferRect_fn)binding->fast[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueCopyBufferRect_fn)binding->fast[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueCopyBufferRect_fn)binding->fast[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueCopyBufferRect_fn)binding->fast[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueCopyBufferRect_fn)binding->fast[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueCopyBufferRect_fn)binding->fast[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueCopyBufferRect_fn)clmux_outermost[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1208,10 +1211,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clCreateSubDevicesEXT(cl_device_id in_device, con
 	if (CLMUX_LIKELY((uintptr_t)in_device > clmux_fast.floor)) {
 		const void *key = clmux_key(in_device);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateSubDevicesEXT_fn)binding->fast[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateSubDevicesEXT_fn)binding->fast[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateSubDevicesEXT_fn)binding->fast[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateSubDevicesEXT_fn)binding->fast[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateSubDevicesEXT_fn)binding->fast[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateSubDevicesEXT_fn)binding->fast[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateSubDevicesEXT_fn)binding->fast[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateSubDevicesEXT_fn)binding->fast[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices); }
 	}
 	return ((clmux_clCreateSubDevicesEXT_fn)clmux_outermost[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
 }
@@ -1221,10 +1224,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainDeviceEXT(cl_device_id device)
 	if (CLMUX_LIKELY((uintptr_t)device > clmux_fast.floor)) {
 		const void *key = clmux_key(device);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainDeviceEXT_fn)binding->fast[CLMUX_clRetainDeviceEXT])(device);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainDeviceEXT_fn)binding->fast[CLMUX_clRetainDeviceEXT])(device);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainDeviceEXT_fn)binding->fast[CLMUX_clRetainDeviceEXT])(device);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainDeviceEXT_fn)binding->fast[CLMUX_clRetainDeviceEXT])(device);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clRetainDeviceEXT_fn)binding->fast[CLMUX_clRetainDeviceEXT])(device); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clRetainDeviceEXT_fn)binding->fast[CLMUX_clRetainDeviceEXT])(device); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clRetainDeviceEXT_fn)binding->fast[CLMUX_clRetainDeviceEXT])(device); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clRetainDeviceEXT_fn)binding->fast[CLMUX_clRetainDeviceEXT])(device); }
 	}
 	return ((clmux_clRetainDeviceEXT_fn)clmux_outermost[CLMUX_clRetainDeviceEXT])(device);
 }
@@ -1234,10 +1237,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseDeviceEXT(cl_device_id device)
 	if (CLMUX_LIKELY((uintptr_t)device > clmux_fast.floor)) {
 		const void *key = clmux_key(device);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseDeviceEXT_fn)binding->fast[CLMUX_clReleaseDeviceEXT])(device);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseDeviceEXT_fn)binding->fast[CLMUX_clReleaseDeviceEXT])(device);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseDeviceEXT_fn)binding->fast[CLMUX_clReleaseDeviceEXT])(device);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseDeviceEXT_fn)binding->fast[CLMUX_clReleaseDeviceEXT])(device);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clReleaseDeviceEXT_fn)binding->fast[CLMUX_clReleaseDeviceEXT])(device); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clReleaseDeviceEXT_fn)binding->fast[CLMUX_clReleaseDeviceEXT])(device); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clReleaseDeviceEXT_fn)binding->fast[CLMUX_clReleaseDeviceEXT])(device); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clReleaseDeviceEXT_fn)binding->fast[CLMUX_clReleaseDeviceEXT])(device); }
 	}
 	return ((clmux_clReleaseDeviceEXT_fn)clmux_outermost[CLMUX_clReleaseDeviceEXT])(device);
 }
@@ -1247,10 +1250,10 @@ CLMUX_ENTRY cl_event CL_API_CALL clCreateEventFromGLsyncKHR(cl_context context, 
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateEventFromGLsyncKHR_fn)binding->fast[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateEventFromGLsyncKHR_fn)binding->fast[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateEventFromGLsyncKHR_fn)binding->fast[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateEventFromGLsyncKHR_fn)binding->fast[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateEventFromGLsyncKHR_fn)binding->fast[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateEventFromGLsyncKHR_fn)binding->fast[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateEventFromGLsyncKHR_fn)binding->fast[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateEventFromGLsyncKHR_fn)binding->fast[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret); }
 	}
 	return ((clmux_clCreateEventFromGLsyncKHR_fn)clmux_outermost[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
 }
@@ -1260,10 +1263,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clCreateSubDevices(cl_device_id in_device, const 
 	if (CLMUX_LIKELY((uintptr_t)in_device > clmux_fast.floor)) {
 		const void *key = clmux_key(in_device);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateSubDevices_fn)binding->fast[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateSubDevices_fn)binding->fast[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateSubDevices_fn)binding->fast[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateSubDevices_fn)binding->fast[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateSubDevices_fn)binding->fast[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateSubDevices_fn)binding->fast[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateSubDevices_fn)binding->fast[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateSubDevices_fn)binding->fast[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret); }
 	}
 	return ((clmux_clCreateSubDevices_fn)clmux_outermost[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
 }
@@ -1273,10 +1276,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clRetainDevice(cl_device_id device)
 	if (CLMUX_LIKELY((uintptr_t)device > clmux_fast.floor)) {
 		const void *key = clmux_key(device);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clRetainDevice_fn)binding->fast[CLMUX_clRetainDevice])(device);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clRetainDevice_fn)binding->fast[CLMUX_clRetainDevice])(device);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clRetainDevice_fn)binding->fast[CLMUX_clRetainDevice])(device);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clRetainDevice_fn)binding->fast[CLMUX_clRetainDevice])(device);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clRetainDevice_fn)binding->fast[CLMUX_clRetainDevice])(device); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clRetainDevice_fn)binding->fast[CLMUX_clRetainDevice])(device); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clRetainDevice_fn)binding->fast[CLMUX_clRetainDevice])(device); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clRetainDevice_fn)binding->fast[CLMUX_clRetainDevice])(device); }
 	}
 	return ((clmux_clRetainDevice_fn)clmux_outermost[CLMUX_clRetainDevice])(device);
 }
@@ -1286,10 +1289,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clReleaseDevice(cl_device_id device)
 	if (CLMUX_LIKELY((uintptr_t)device > clmux_fast.floor)) {
 		const void *key = clmux_key(device);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clReleaseDevice_fn)binding->fast[CLMUX_clReleaseDevice])(device);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clReleaseDevice_fn)binding->fast[CLMUX_clReleaseDevice])(device);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clReleaseDevice_fn)binding->fast[CLMUX_clReleaseDevice])(device);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clReleaseDevice_fn)binding->fast[CLMUX_clReleaseDevice])(device);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clReleaseDevice_fn)binding->fast[CLMUX_clReleaseDevice])(device); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clReleaseDevice_fn)binding->fast[CLMUX_clReleaseDevice])(device); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clReleaseDevice_fn)binding->fast[CLMUX_clReleaseDevice])(device); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clReleaseDevice_fn)binding->fast[CLMUX_clReleaseDevice])(device); }
 	}
 	return ((clmux_clReleaseDevice_fn)clmux_outermost[CLMUX_clReleaseDevice])(device);
 }
@@ -1299,10 +1302,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateImage(cl_context context, cl_mem_flags fl
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateImage_fn)binding->fast[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateImage_fn)binding->fast[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateImage_fn)binding->fast[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateImage_fn)binding->fast[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateImage_fn)binding->fast[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateImage_fn)binding->fast[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateImage_fn)binding->fast[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateImage_fn)binding->fast[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret); }
 	}
 	return ((clmux_clCreateImage_fn)clmux_outermost[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
@@ -1312,10 +1315,10 @@ CLMUX_ENTRY cl_program CL_API_CALL clCreateProgramWithBuiltInKernels(cl_context 
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateProgramWithBuiltInKernels_fn)binding->fast[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateProgramWithBuiltInKernels_fn)binding->fast[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateProgramWithBuiltInKernels_fn)binding->fast[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateProgramWithBuiltInKernels_fn)binding->fast[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateProgramWithBuiltInKernels_fn)binding->fast[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateProgramWithBuiltInKernels_fn)binding->fast[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateProgramWithBuiltInKernels_fn)binding->fast[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateProgramWithBuiltInKernels_fn)binding->fast[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret); }
 	}
 	return ((clmux_clCreateProgramWithBuiltInKernels_fn)clmux_outermost[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
 }
@@ -1325,10 +1328,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clCompileProgram(cl_program program, cl_uint num_
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCompileProgram_fn)binding->fast[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCompileProgram_fn)binding->fast[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCompileProgram_fn)binding->fast[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCompileProgram_fn)binding->fast[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCompileProgram_fn)binding->fast[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCompileProgram_fn)binding->fast[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCompileProgram_fn)binding->fast[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCompileProgram_fn)binding->fast[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data); }
 	}
 	return ((clmux_clCompileProgram_fn)clmux_outermost[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
 }
@@ -1338,10 +1341,10 @@ CLMUX_ENTRY cl_program CL_API_CALL clLinkProgram(cl_context context, cl_uint num
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clLinkProgram_fn)binding->fast[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clLinkProgram_fn)binding->fast[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clLinkProgram_fn)binding->fast[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clLinkProgram_fn)binding->fast[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clLinkProgram_fn)binding->fast[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clLinkProgram_fn)binding->fast[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clLinkProgram_fn)binding->fast[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clLinkProgram_fn)binding->fast[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret); }
 	}
 	return ((clmux_clLinkProgram_fn)clmux_outermost[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
 }
@@ -1351,10 +1354,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clUnloadPlatformCompiler(cl_platform_id platform)
 	if (CLMUX_LIKELY((uintptr_t)platform > clmux_fast.floor)) {
 		const void *key = clmux_key(platform);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clUnloadPlatformCompiler_fn)binding->fast[CLMUX_clUnloadPlatformCompiler])(platform);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clUnloadPlatformCompiler_fn)binding->fast[CLMUX_clUnloadPlatformCompiler])(platform);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clUnloadPlatformCompiler_fn)binding->fast[CLMUX_clUnloadPlatformCompiler])(platform);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clUnloadPlatformCompiler_fn)binding->fast[CLMUX_clUnloadPlatformCompiler])(platform);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clUnloadPlatformCompiler_fn)binding->fast[CLMUX_clUnloadPlatformCompiler])(platform); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clUnloadPlatformCompiler_fn)binding->fast[CLMUX_clUnloadPlatformCompiler])(platform); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clUnloadPlatformCompiler_fn)binding->fast[CLMUX_clUnloadPlatformCompiler])(platform); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clUnloadPlatformCompiler_fn)binding->fast[CLMUX_clUnloadPlatformCompiler])(platform); }
 	}
 	return ((clmux_clUnloadPlatformCompiler_fn)clmux_outermost[CLMUX_clUnloadPlatformCompiler])(platform);
 }
@@ -1364,10 +1367,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetKernelArgInfo_fn)binding->fast[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetKernelArgInfo_fn)binding->fast[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetKernelArgInfo_fn)binding->fast[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetKernelArgInfo_fn)binding->fast[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetKernelArgInfo_fn)binding->fast[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetKernelArgInfo_fn)binding->fast[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetKernelArgInfo_fn)binding->fast[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetKernelArgInfo_fn)binding->fast[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetKernelArgInfo_fn)clmux_outermost[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -1377,10 +1380,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueFillBuffer(cl_command_queue command_queu
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueFillBuffer_fn)binding->fast[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueFillBuffer_fn)binding->fast[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueFillBuffer_fn)binding->fast[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueFillBuffer_fn)binding->fast[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueFillBuffer_fn)binding->fast[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueFillBuffer_fn)binding->fast[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueFillBuffer_fn)binding->fast[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueFillBuffer_fn)binding->fast[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueFillBuffer_fn)clmux_outermost[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1390,10 +1393,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueFillImage(cl_command_queue command_queue
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueFillImage_fn)binding->fast[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueFillImage_fn)binding->fast[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueFillImage_fn)binding->fast[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueFillImage_fn)binding->fast[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueFillImage_fn)binding->fast[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueFillImage_fn)binding->fast[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueFillImage_fn)binding->fast[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueFillImage_fn)binding->fast[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueFillImage_fn)clmux_outermost[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1403,10 +1406,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueMigrateMemObjects(cl_command_queue comma
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueMigrateMemObjects_fn)binding->fast[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueMigrateMemObjects_fn)binding->fast[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueMigrateMemObjects_fn)binding->fast[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueMigrateMemObjects_fn)binding->fast[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueMigrateMemObjects_fn)binding->fast[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueMigrateMemObjects_fn)binding->fast[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueMigrateMemObjects_fn)binding->fast[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueMigrateMemObjects_fn)binding->fast[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueMigrateMemObjects_fn)clmux_outermost[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1416,10 +1419,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueMarkerWithWaitList(cl_command_queue comm
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueMarkerWithWaitList_fn)binding->fast[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueMarkerWithWaitList_fn)binding->fast[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueMarkerWithWaitList_fn)binding->fast[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueMarkerWithWaitList_fn)binding->fast[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueMarkerWithWaitList_fn)binding->fast[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueMarkerWithWaitList_fn)binding->fast[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueMarkerWithWaitList_fn)binding->fast[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueMarkerWithWaitList_fn)binding->fast[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueMarkerWithWaitList_fn)clmux_outermost[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1429,10 +1432,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueBarrierWithWaitList(cl_command_queue com
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueBarrierWithWaitList_fn)binding->fast[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueBarrierWithWaitList_fn)binding->fast[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueBarrierWithWaitList_fn)binding->fast[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueBarrierWithWaitList_fn)binding->fast[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueBarrierWithWaitList_fn)binding->fast[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueBarrierWithWaitList_fn)binding->fast[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueBarrierWithWaitList_fn)binding->fast[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueBarrierWithWaitList_fn)binding->fast[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueBarrierWithWaitList_fn)clmux_outermost[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1455,10 +1458,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromGLTexture(cl_context context, cl_mem_
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromGLTexture_fn)binding->fast[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromGLTexture_fn)binding->fast[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromGLTexture_fn)binding->fast[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromGLTexture_fn)binding->fast[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateFromGLTexture_fn)binding->fast[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateFromGLTexture_fn)binding->fast[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateFromGLTexture_fn)binding->fast[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateFromGLTexture_fn)binding->fast[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret); }
 	}
 	return ((clmux_clCreateFromGLTexture_fn)clmux_outermost[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
 }
@@ -1477,10 +1480,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetDeviceIDsFromD3D11KHR(cl_platform_id platfor
 	if (CLMUX_LIKELY((uintptr_t)platform > clmux_fast.floor)) {
 		const void *key = clmux_key(platform);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
 	}
 	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)starting_clGetDeviceIDsFromD3D11KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)clmux_outermost[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
@@ -1493,10 +1496,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromD3D11BufferKHR(cl_context context, cl
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromD3D11BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromD3D11BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromD3D11BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromD3D11BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateFromD3D11BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateFromD3D11BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateFromD3D11BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateFromD3D11BufferKHR_fn)binding->fast[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret); }
 	}
 	return ((clmux_clCreateFromD3D11BufferKHR_fn)clmux_outermost[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
 }
@@ -1508,10 +1511,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromD3D11Texture2DKHR(cl_context context,
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret); }
 	}
 	return ((clmux_clCreateFromD3D11Texture2DKHR_fn)clmux_outermost[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
 }
@@ -1523,10 +1526,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromD3D11Texture3DKHR(cl_context context,
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)binding->fast[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret); }
 	}
 	return ((clmux_clCreateFromD3D11Texture3DKHR_fn)clmux_outermost[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
 }
@@ -1538,10 +1541,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromDX9MediaSurfaceKHR(cl_context context
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)binding->fast[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)binding->fast[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)binding->fast[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)binding->fast[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)binding->fast[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)binding->fast[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)binding->fast[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)binding->fast[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret); }
 	}
 	return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)clmux_outermost[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
 }
@@ -1553,10 +1556,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue 
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)clmux_outermost[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1568,10 +1571,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue 
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)clmux_outermost[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1591,10 +1594,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_
 	if (CLMUX_LIKELY((uintptr_t)platform > clmux_fast.floor)) {
 		const void *key = clmux_key(platform);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)binding->fast[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices); }
 	}
 	if (!CLMUX_ACQUIRE(clmux_gate_open)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)starting_clGetDeviceIDsFromDX9MediaAdapterKHR)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)clmux_outermost[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
@@ -1607,10 +1610,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_qu
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)clmux_outermost[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1622,10 +1625,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_qu
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)binding->fast[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)clmux_outermost[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1636,10 +1639,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateFromEGLImageKHR(cl_context context, CLegl
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateFromEGLImageKHR_fn)binding->fast[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateFromEGLImageKHR_fn)binding->fast[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateFromEGLImageKHR_fn)binding->fast[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateFromEGLImageKHR_fn)binding->fast[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateFromEGLImageKHR_fn)binding->fast[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateFromEGLImageKHR_fn)binding->fast[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateFromEGLImageKHR_fn)binding->fast[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateFromEGLImageKHR_fn)binding->fast[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret); }
 	}
 	return ((clmux_clCreateFromEGLImageKHR_fn)clmux_outermost[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
 }
@@ -1649,10 +1652,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueAcquireEGLObjectsKHR(cl_command_queue co
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)clmux_outermost[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1662,10 +1665,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueReleaseEGLObjectsKHR(cl_command_queue co
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)binding->fast[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)clmux_outermost[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1675,10 +1678,10 @@ CLMUX_ENTRY cl_event CL_API_CALL clCreateEventFromEGLSyncKHR(cl_context context,
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateEventFromEGLSyncKHR_fn)binding->fast[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateEventFromEGLSyncKHR_fn)binding->fast[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateEventFromEGLSyncKHR_fn)binding->fast[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateEventFromEGLSyncKHR_fn)binding->fast[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateEventFromEGLSyncKHR_fn)binding->fast[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateEventFromEGLSyncKHR_fn)binding->fast[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateEventFromEGLSyncKHR_fn)binding->fast[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateEventFromEGLSyncKHR_fn)binding->fast[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret); }
 	}
 	return ((clmux_clCreateEventFromEGLSyncKHR_fn)clmux_outermost[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
 }
@@ -1688,10 +1691,10 @@ CLMUX_ENTRY cl_command_queue CL_API_CALL clCreateCommandQueueWithProperties(cl_c
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateCommandQueueWithProperties_fn)binding->fast[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateCommandQueueWithProperties_fn)binding->fast[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateCommandQueueWithProperties_fn)binding->fast[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateCommandQueueWithProperties_fn)binding->fast[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateCommandQueueWithProperties_fn)binding->fast[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateCommandQueueWithProperties_fn)binding->fast[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateCommandQueueWithProperties_fn)binding->fast[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateCommandQueueWithProperties_fn)binding->fast[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret); }
 	}
 	return ((clmux_clCreateCommandQueueWithProperties_fn)clmux_outermost[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
 }
@@ -1701,10 +1704,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreatePipe(cl_context context, cl_mem_flags fla
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreatePipe_fn)binding->fast[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreatePipe_fn)binding->fast[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreatePipe_fn)binding->fast[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreatePipe_fn)binding->fast[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreatePipe_fn)binding->fast[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreatePipe_fn)binding->fast[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreatePipe_fn)binding->fast[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreatePipe_fn)binding->fast[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
 	}
 	return ((clmux_clCreatePipe_fn)clmux_outermost[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 }
@@ -1714,10 +1717,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetPipeInfo(cl_mem pipe, cl_pipe_info param_nam
 	if (CLMUX_LIKELY((uintptr_t)pipe > clmux_fast.floor)) {
 		const void *key = clmux_key(pipe);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetPipeInfo_fn)binding->fast[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetPipeInfo_fn)binding->fast[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetPipeInfo_fn)binding->fast[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetPipeInfo_fn)binding->fast[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetPipeInfo_fn)binding->fast[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetPipeInfo_fn)binding->fast[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetPipeInfo_fn)binding->fast[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetPipeInfo_fn)binding->fast[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetPipeInfo_fn)clmux_outermost[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 }
@@ -1727,10 +1730,10 @@ CLMUX_ENTRY void* CL_API_CALL clSVMAlloc(cl_context context, cl_svm_mem_flags fl
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSVMAlloc_fn)binding->fast[CLMUX_clSVMAlloc])(context, flags, size, alignment);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSVMAlloc_fn)binding->fast[CLMUX_clSVMAlloc])(context, flags, size, alignment);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSVMAlloc_fn)binding->fast[CLMUX_clSVMAlloc])(context, flags, size, alignment);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSVMAlloc_fn)binding->fast[CLMUX_clSVMAlloc])(context, flags, size, alignment);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clSVMAlloc_fn)binding->fast[CLMUX_clSVMAlloc])(context, flags, size, alignment); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clSVMAlloc_fn)binding->fast[CLMUX_clSVMAlloc])(context, flags, size, alignment); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clSVMAlloc_fn)binding->fast[CLMUX_clSVMAlloc])(context, flags, size, alignment); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clSVMAlloc_fn)binding->fast[CLMUX_clSVMAlloc])(context, flags, size, alignment); }
 	}
 	return ((clmux_clSVMAlloc_fn)clmux_outermost[CLMUX_clSVMAlloc])(context, flags, size, alignment);
 }
@@ -1740,10 +1743,10 @@ CLMUX_ENTRY void CL_API_CALL clSVMFree(cl_context context, void* svm_pointer)
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { ((clmux_clSVMFree_fn)binding->fast[CLMUX_clSVMFree])(context, svm_pointer); return; }
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { ((clmux_clSVMFree_fn)binding->fast[CLMUX_clSVMFree])(context, svm_pointer); return; }
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { ((clmux_clSVMFree_fn)binding->fast[CLMUX_clSVMFree])(context, svm_pointer); return; }
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { ((clmux_clSVMFree_fn)binding->fast[CLMUX_clSVMFree])(context, svm_pointer); return; }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); { ((clmux_clSVMFree_fn)binding->fast[CLMUX_clSVMFree])(context, svm_pointer); return; } }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); { ((clmux_clSVMFree_fn)binding->fast[CLMUX_clSVMFree])(context, svm_pointer); return; } }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); { ((clmux_clSVMFree_fn)binding->fast[CLMUX_clSVMFree])(context, svm_pointer); return; } }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); { ((clmux_clSVMFree_fn)binding->fast[CLMUX_clSVMFree])(context, svm_pointer); return; } }
 	}
 	{ ((clmux_clSVMFree_fn)clmux_outermost[CLMUX_clSVMFree])(context, svm_pointer); return; }
 }
@@ -1753,10 +1756,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueSVMFree(cl_command_queue command_queue, 
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueSVMFree_fn)binding->fast[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueSVMFree_fn)binding->fast[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueSVMFree_fn)binding->fast[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueSVMFree_fn)binding->fast[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueSVMFree_fn)binding->fast[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueSVMFree_fn)binding->fast[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueSVMFree_fn)binding->fast[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueSVMFree_fn)binding->fast[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueSVMFree_fn)clmux_outermost[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1766,10 +1769,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueSVMMemcpy(cl_command_queue command_queue
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueSVMMemcpy_fn)binding->fast[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueSVMMemcpy_fn)binding->fast[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueSVMMemcpy_fn)binding->fast[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueSVMMemcpy_fn)binding->fast[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueSVMMemcpy_fn)binding->fast[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueSVMMemcpy_fn)binding->fast[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueSVMMemcpy_fn)binding->fast[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueSVMMemcpy_fn)binding->fast[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueSVMMemcpy_fn)clmux_outermost[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1779,10 +1782,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueSVMMemFill(cl_command_queue command_queu
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueSVMMemFill_fn)binding->fast[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueSVMMemFill_fn)binding->fast[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueSVMMemFill_fn)binding->fast[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueSVMMemFill_fn)binding->fast[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueSVMMemFill_fn)binding->fast[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueSVMMemFill_fn)binding->fast[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueSVMMemFill_fn)binding->fast[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueSVMMemFill_fn)binding->fast[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueSVMMemFill_fn)clmux_outermost[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1792,10 +1795,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueSVMMap(cl_command_queue command_queue, c
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueSVMMap_fn)binding->fast[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueSVMMap_fn)binding->fast[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueSVMMap_fn)binding->fast[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueSVMMap_fn)binding->fast[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueSVMMap_fn)binding->fast[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueSVMMap_fn)binding->fast[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueSVMMap_fn)binding->fast[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueSVMMap_fn)binding->fast[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueSVMMap_fn)clmux_outermost[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1805,10 +1808,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueSVMUnmap(cl_command_queue command_queue,
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueSVMUnmap_fn)binding->fast[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueSVMUnmap_fn)binding->fast[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueSVMUnmap_fn)binding->fast[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueSVMUnmap_fn)binding->fast[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueSVMUnmap_fn)binding->fast[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueSVMUnmap_fn)binding->fast[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueSVMUnmap_fn)binding->fast[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueSVMUnmap_fn)binding->fast[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueSVMUnmap_fn)clmux_outermost[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1818,10 +1821,10 @@ CLMUX_ENTRY cl_sampler CL_API_CALL clCreateSamplerWithProperties(cl_context cont
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateSamplerWithProperties_fn)binding->fast[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateSamplerWithProperties_fn)binding->fast[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateSamplerWithProperties_fn)binding->fast[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateSamplerWithProperties_fn)binding->fast[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateSamplerWithProperties_fn)binding->fast[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateSamplerWithProperties_fn)binding->fast[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateSamplerWithProperties_fn)binding->fast[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateSamplerWithProperties_fn)binding->fast[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret); }
 	}
 	return ((clmux_clCreateSamplerWithProperties_fn)clmux_outermost[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
 }
@@ -1831,10 +1834,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetKernelArgSVMPointer(cl_kernel kernel, cl_uin
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetKernelArgSVMPointer_fn)binding->fast[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetKernelArgSVMPointer_fn)binding->fast[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetKernelArgSVMPointer_fn)binding->fast[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetKernelArgSVMPointer_fn)binding->fast[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clSetKernelArgSVMPointer_fn)binding->fast[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clSetKernelArgSVMPointer_fn)binding->fast[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clSetKernelArgSVMPointer_fn)binding->fast[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clSetKernelArgSVMPointer_fn)binding->fast[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value); }
 	}
 	return ((clmux_clSetKernelArgSVMPointer_fn)clmux_outermost[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
 }
@@ -1844,10 +1847,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetKernelExecInfo(cl_kernel kernel, cl_kernel_e
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetKernelExecInfo_fn)binding->fast[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetKernelExecInfo_fn)binding->fast[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetKernelExecInfo_fn)binding->fast[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetKernelExecInfo_fn)binding->fast[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clSetKernelExecInfo_fn)binding->fast[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clSetKernelExecInfo_fn)binding->fast[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clSetKernelExecInfo_fn)binding->fast[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clSetKernelExecInfo_fn)binding->fast[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value); }
 	}
 	return ((clmux_clSetKernelExecInfo_fn)clmux_outermost[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
 }
@@ -1857,10 +1860,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, c
 	if (CLMUX_LIKELY((uintptr_t)in_kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(in_kernel);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetKernelSubGroupInfoKHR_fn)binding->fast[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetKernelSubGroupInfoKHR_fn)binding->fast[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetKernelSubGroupInfoKHR_fn)binding->fast[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetKernelSubGroupInfoKHR_fn)binding->fast[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetKernelSubGroupInfoKHR_fn)binding->fast[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetKernelSubGroupInfoKHR_fn)binding->fast[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetKernelSubGroupInfoKHR_fn)binding->fast[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetKernelSubGroupInfoKHR_fn)binding->fast[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetKernelSubGroupInfoKHR_fn)clmux_outermost[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 }
@@ -1870,10 +1873,10 @@ CLMUX_ENTRY cl_kernel CL_API_CALL clCloneKernel(cl_kernel source_kernel, cl_int*
 	if (CLMUX_LIKELY((uintptr_t)source_kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(source_kernel);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCloneKernel_fn)binding->fast[CLMUX_clCloneKernel])(source_kernel, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCloneKernel_fn)binding->fast[CLMUX_clCloneKernel])(source_kernel, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCloneKernel_fn)binding->fast[CLMUX_clCloneKernel])(source_kernel, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCloneKernel_fn)binding->fast[CLMUX_clCloneKernel])(source_kernel, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCloneKernel_fn)binding->fast[CLMUX_clCloneKernel])(source_kernel, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCloneKernel_fn)binding->fast[CLMUX_clCloneKernel])(source_kernel, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCloneKernel_fn)binding->fast[CLMUX_clCloneKernel])(source_kernel, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCloneKernel_fn)binding->fast[CLMUX_clCloneKernel])(source_kernel, errcode_ret); }
 	}
 	return ((clmux_clCloneKernel_fn)clmux_outermost[CLMUX_clCloneKernel])(source_kernel, errcode_ret);
 }
@@ -1883,10 +1886,10 @@ CLMUX_ENTRY cl_program CL_API_CALL clCreateProgramWithIL(cl_context context, con
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateProgramWithIL_fn)binding->fast[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateProgramWithIL_fn)binding->fast[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateProgramWithIL_fn)binding->fast[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateProgramWithIL_fn)binding->fast[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateProgramWithIL_fn)binding->fast[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateProgramWithIL_fn)binding->fast[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateProgramWithIL_fn)binding->fast[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateProgramWithIL_fn)binding->fast[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret); }
 	}
 	return ((clmux_clCreateProgramWithIL_fn)clmux_outermost[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
 }
@@ -1896,10 +1899,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clEnqueueSVMMigrateMem(cl_command_queue command_q
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clEnqueueSVMMigrateMem_fn)binding->fast[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clEnqueueSVMMigrateMem_fn)binding->fast[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clEnqueueSVMMigrateMem_fn)binding->fast[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clEnqueueSVMMigrateMem_fn)binding->fast[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clEnqueueSVMMigrateMem_fn)binding->fast[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clEnqueueSVMMigrateMem_fn)binding->fast[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clEnqueueSVMMigrateMem_fn)binding->fast[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clEnqueueSVMMigrateMem_fn)binding->fast[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event); }
 	}
 	return ((clmux_clEnqueueSVMMigrateMem_fn)clmux_outermost[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
 }
@@ -1909,10 +1912,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetDeviceAndHostTimer(cl_device_id device, cl_u
 	if (CLMUX_LIKELY((uintptr_t)device > clmux_fast.floor)) {
 		const void *key = clmux_key(device);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetDeviceAndHostTimer_fn)binding->fast[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetDeviceAndHostTimer_fn)binding->fast[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetDeviceAndHostTimer_fn)binding->fast[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetDeviceAndHostTimer_fn)binding->fast[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetDeviceAndHostTimer_fn)binding->fast[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetDeviceAndHostTimer_fn)binding->fast[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetDeviceAndHostTimer_fn)binding->fast[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetDeviceAndHostTimer_fn)binding->fast[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp); }
 	}
 	return ((clmux_clGetDeviceAndHostTimer_fn)clmux_outermost[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
 }
@@ -1922,10 +1925,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetHostTimer(cl_device_id device, cl_ulong* hos
 	if (CLMUX_LIKELY((uintptr_t)device > clmux_fast.floor)) {
 		const void *key = clmux_key(device);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetHostTimer_fn)binding->fast[CLMUX_clGetHostTimer])(device, host_timestamp);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetHostTimer_fn)binding->fast[CLMUX_clGetHostTimer])(device, host_timestamp);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetHostTimer_fn)binding->fast[CLMUX_clGetHostTimer])(device, host_timestamp);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetHostTimer_fn)binding->fast[CLMUX_clGetHostTimer])(device, host_timestamp);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetHostTimer_fn)binding->fast[CLMUX_clGetHostTimer])(device, host_timestamp); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetHostTimer_fn)binding->fast[CLMUX_clGetHostTimer])(device, host_timestamp); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetHostTimer_fn)binding->fast[CLMUX_clGetHostTimer])(device, host_timestamp); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetHostTimer_fn)binding->fast[CLMUX_clGetHostTimer])(device, host_timestamp); }
 	}
 	return ((clmux_clGetHostTimer_fn)clmux_outermost[CLMUX_clGetHostTimer])(device, host_timestamp);
 }
@@ -1935,10 +1938,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetKernelSubGroupInfo(cl_kernel kernel, cl_devi
 	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_fast.floor)) {
 		const void *key = clmux_key(kernel);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetKernelSubGroupInfo_fn)binding->fast[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetKernelSubGroupInfo_fn)binding->fast[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetKernelSubGroupInfo_fn)binding->fast[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetKernelSubGroupInfo_fn)binding->fast[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetKernelSubGroupInfo_fn)binding->fast[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetKernelSubGroupInfo_fn)binding->fast[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetKernelSubGroupInfo_fn)binding->fast[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetKernelSubGroupInfo_fn)binding->fast[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
 	}
 	return ((clmux_clGetKernelSubGroupInfo_fn)clmux_outermost[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 }
@@ -1948,10 +1951,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetDefaultDeviceCommandQueue(cl_context context
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetDefaultDeviceCommandQueue_fn)binding->fast[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetDefaultDeviceCommandQueue_fn)binding->fast[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetDefaultDeviceCommandQueue_fn)binding->fast[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetDefaultDeviceCommandQueue_fn)binding->fast[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clSetDefaultDeviceCommandQueue_fn)binding->fast[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clSetDefaultDeviceCommandQueue_fn)binding->fast[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clSetDefaultDeviceCommandQueue_fn)binding->fast[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clSetDefaultDeviceCommandQueue_fn)binding->fast[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue); }
 	}
 	return ((clmux_clSetDefaultDeviceCommandQueue_fn)clmux_outermost[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
 }
@@ -1961,10 +1964,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetProgramReleaseCallback(cl_program program, c
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetProgramReleaseCallback_fn)binding->fast[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetProgramReleaseCallback_fn)binding->fast[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetProgramReleaseCallback_fn)binding->fast[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetProgramReleaseCallback_fn)binding->fast[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clSetProgramReleaseCallback_fn)binding->fast[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clSetProgramReleaseCallback_fn)binding->fast[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clSetProgramReleaseCallback_fn)binding->fast[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clSetProgramReleaseCallback_fn)binding->fast[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data); }
 	}
 	return ((clmux_clSetProgramReleaseCallback_fn)clmux_outermost[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
 }
@@ -1974,10 +1977,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetProgramSpecializationConstant(cl_program pro
 	if (CLMUX_LIKELY((uintptr_t)program > clmux_fast.floor)) {
 		const void *key = clmux_key(program);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetProgramSpecializationConstant_fn)binding->fast[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetProgramSpecializationConstant_fn)binding->fast[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetProgramSpecializationConstant_fn)binding->fast[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetProgramSpecializationConstant_fn)binding->fast[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clSetProgramSpecializationConstant_fn)binding->fast[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clSetProgramSpecializationConstant_fn)binding->fast[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clSetProgramSpecializationConstant_fn)binding->fast[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clSetProgramSpecializationConstant_fn)binding->fast[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value); }
 	}
 	return ((clmux_clSetProgramSpecializationConstant_fn)clmux_outermost[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
 }
@@ -1987,10 +1990,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateBufferWithProperties(cl_context context, 
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateBufferWithProperties_fn)binding->fast[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateBufferWithProperties_fn)binding->fast[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateBufferWithProperties_fn)binding->fast[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateBufferWithProperties_fn)binding->fast[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateBufferWithProperties_fn)binding->fast[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateBufferWithProperties_fn)binding->fast[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateBufferWithProperties_fn)binding->fast[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateBufferWithProperties_fn)binding->fast[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret); }
 	}
 	return ((clmux_clCreateBufferWithProperties_fn)clmux_outermost[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
 }
@@ -2000,10 +2003,10 @@ CLMUX_ENTRY cl_mem CL_API_CALL clCreateImageWithProperties(cl_context context, c
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clCreateImageWithProperties_fn)binding->fast[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clCreateImageWithProperties_fn)binding->fast[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clCreateImageWithProperties_fn)binding->fast[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clCreateImageWithProperties_fn)binding->fast[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clCreateImageWithProperties_fn)binding->fast[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clCreateImageWithProperties_fn)binding->fast[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clCreateImageWithProperties_fn)binding->fast[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clCreateImageWithProperties_fn)binding->fast[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret); }
 	}
 	return ((clmux_clCreateImageWithProperties_fn)clmux_outermost[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
@@ -2013,10 +2016,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clSetContextDestructorCallback(cl_context context
 	if (CLMUX_LIKELY((uintptr_t)context > clmux_fast.floor)) {
 		const void *key = clmux_key(context);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clSetContextDestructorCallback_fn)binding->fast[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clSetContextDestructorCallback_fn)binding->fast[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clSetContextDestructorCallback_fn)binding->fast[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clSetContextDestructorCallback_fn)binding->fast[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clSetContextDestructorCallback_fn)binding->fast[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clSetContextDestructorCallback_fn)binding->fast[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clSetContextDestructorCallback_fn)binding->fast[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clSetContextDestructorCallback_fn)binding->fast[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data); }
 	}
 	return ((clmux_clSetContextDestructorCallback_fn)clmux_outermost[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
 }
@@ -2026,10 +2029,10 @@ CLMUX_ENTRY cl_int CL_API_CALL clGetKernelSuggestedLocalWorkSize(cl_command_queu
 	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_fast.floor)) {
 		const void *key = clmux_key(command_queue);
 		const clmux_binding *binding;
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)binding->fast[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)binding->fast[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)binding->fast[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
-		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)binding->fast[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(0))->key)) { OWN_JUMP(0); return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)binding->fast[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(1))->key)) { OWN_JUMP(1); return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)binding->fast[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(2))->key)) { OWN_JUMP(2); return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)binding->fast[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size); }
+		if (CLMUX_LIKELY(key == (binding = clmux_fast_binding(3))->key)) { OWN_JUMP(3); return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)binding->fast[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size); }
 	}
 	return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)clmux_outermost[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
 }
