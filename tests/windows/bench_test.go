@@ -81,7 +81,9 @@ func BenchmarkCalls(b *testing.B) {
 				printMedians(b, s, "a cdecl driver", programs[:1], "clSetKernelArg", "0", "1", "100000")
 			}
 			register(b, s, 1, "-DOLD")
-			printMedians(b, s, "translated", programs[:1], "clRetainDevice", "0", "1", "5000")
+			for _, function := range []string{"clRetainDevice", "clCreateCommandQueueWithProperties", "clEnqueueMarkerWithWaitList"} {
+				printMedians(b, s, "translated", programs[:1], function, "0", "1", "5000")
+			}
 		})
 	}
 }
