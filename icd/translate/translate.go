@@ -37,6 +37,8 @@ type scratch struct {
 	workSize   uintptr
 	image      imageDescriptor
 	bytes      [256]byte
+	// args has room for those of clCreateImage3D. Unlike a local array, it takes no time to zero.
+	args [10]uint64
 }
 
 // This does not compile if scratch is too large.
@@ -91,7 +93,7 @@ func (t *Translator) create(call *Call, slot cl.Slot, args ...uint64) (object ui
 	if !t.vendor.Has(slot) {
 		return 0, cl.InvalidOperation
 	}
-	var all [cl.MaxParams]uint64
+	all := &call.scratch().args
 	count := copy(all[:], args)
 	all[count], call.Status = address(&call.Status), cl.Success
 	object = uint64(t.vendor.Invoke(slot, all[:count+1]...))

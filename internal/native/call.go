@@ -29,15 +29,24 @@ func CallWide(function uintptr, wide uint16, args ...uint64) uintptr {
 }
 
 func callSplitting(function uintptr, wide uint16, args []uint64) uintptr {
+	// On 386, zeroing the larger array would be a fifth of a short call's time.
+	if wide == 0 && len(args) <= 5 {
+		var few [5]uintptr
+		for i, arg := range args {
+			few[i] = uintptr(arg)
+		}
+		return Call(function, few[:len(args)]...)
+	}
 	var words [maxWords]uintptr
 	count := 0
-	for i, arg := range args {
+	for _, arg := range args {
 		words[count] = uintptr(arg)
 		count++
-		if wide&(1<<i) != 0 {
+		if wide&1 != 0 {
 			words[count] = uintptr(arg >> 32)
 			count++
 		}
+		wide >>= 1
 	}
 	return Call(function, words[:count]...)
 }
