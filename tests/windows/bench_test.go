@@ -34,9 +34,11 @@ func register(b *testing.B, s *wine.Scenario, count int, flags ...string) {
 	}
 }
 
-// printMedians runs the programs in turn, round after round, so that drift hits all alike.
-func printMedians(b *testing.B, s *wine.Scenario, label string, programs []string, args ...string) {
-	const rounds = 7
+// The rounds, and which of them is shown. As in tests/bench, it is the median only for times of a few cycles.
+const rounds, median, lowest = 7, 3, 0
+
+// printRow runs the programs in turn, round after round, so that drift hits all alike.
+func printRow(b *testing.B, s *wine.Scenario, label string, rank int, programs []string, args ...string) {
 	samples := make([][]float64, len(programs))
 	for turn := range rounds * len(programs) {
 		i := (turn + turn/len(programs)) % len(programs)
@@ -47,10 +49,10 @@ func printMedians(b *testing.B, s *wine.Scenario, label string, programs []strin
 	fmt.Printf("%-58s", label+": "+args[0])
 	for i := range samples {
 		slices.Sort(samples[i])
-		fmt.Printf("%10.2f", samples[i][rounds/2])
+		fmt.Printf("%10.2f", samples[i][rank])
 	}
 	if len(programs) == 3 {
-		fmt.Printf("%10.2f", samples[0][rounds/2]/samples[2][rounds/2])
+		fmt.Printf("%10.2f", samples[0][rank]/samples[2][rank])
 	}
 	fmt.Println()
 }
@@ -73,16 +75,16 @@ func BenchmarkCalls(b *testing.B) {
 				count := 1 + 2*i
 				register(b, s, count)
 				for _, function := range []string{"clFlush", "clSetKernelArg", "clGetDeviceInfo", "clEnqueueNDRangeKernel"} {
-					printMedians(b, s, label, programs, function, "0", strconv.Itoa(count), "100000")
+					printRow(b, s, label, median, programs, function, "0", strconv.Itoa(count), "100000")
 				}
 			}
 			if arch == wine.I386 {
 				register(b, s, 1, "-DFAKE_CDECL")
-				printMedians(b, s, "a cdecl driver", programs[:1], "clSetKernelArg", "0", "1", "100000")
+				printRow(b, s, "a cdecl driver", median, programs[:1], "clSetKernelArg", "0", "1", "100000")
 			}
 			register(b, s, 1, "-DOLD")
 			for _, function := range []string{"clRetainDevice", "clCreateCommandQueueWithProperties", "clEnqueueMarkerWithWaitList"} {
-				printMedians(b, s, "translated", programs[:1], function, "0", "1", "5000")
+				printRow(b, s, "translated", lowest, programs[:1], function, "0", "1", "5000")
 			}
 		})
 	}
