@@ -27,6 +27,7 @@ func comparePiglit(t *testing.T, s setup, driver harness.RealDriver, globs ...st
 	}
 	// One test passes a NULL platform, so both loaders must have the same default.
 	s.Env["OCL_ICD_PLATFORM_SORT"] = "devices"
+	s.Env["LD_PRELOAD"] = harness.Native().Shared(t, "testdata/quick_exit.c")
 	passed := 0
 	for _, program := range programs {
 		ours, theirs := s.runOnBoth(program, "-platform", driver.Platform)
