@@ -38,8 +38,9 @@ func withHeadersMoved(t *testing.T, s *harness.Scenario, program string) string 
 	require.NoError(t, err)
 	content, err = binary.Append(append(content, make([]byte, offset-len(content))...), binary.NativeEndian, append(segments, load))
 	require.NoError(t, err)
-	require.NoError(t, os.WriteFile(s.Path("moved"), content, 0o755))
-	return s.Path("moved")
+	moved := s.Write("moved", string(content))
+	require.NoError(t, os.Chmod(moved, 0o755))
+	return moved
 }
 
 func TestAProgramsStubInADriversTableIsNotCalled(t *testing.T) {
