@@ -63,6 +63,7 @@ func (f *frames) asEHFrame(o *object, section string) []byte {
 	var out bytes.Buffer
 	anchor, _ := o.symbolNamed("guest_start")
 	base := o.symbols[anchor]
+	out.WriteString(".file \"unwind.s\"\n") // Or the library would hold the name of the assembler's scratch file.
 	if o.isPE {
 		fmt.Fprintf(&out, ".section %s, \"dr\"\n", section)
 	} else {
