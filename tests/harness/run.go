@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -58,6 +59,17 @@ func (r Result) Lines(prefix string) []string {
 		}
 	}
 	return found
+}
+
+// Figure returns the number on the one line that begins with label, and logs it.
+func (r Result) Figure(label string) int {
+	r.t.Helper()
+	lines := r.Lines(label + " ")
+	require.Len(r.t, lines, 1, r)
+	number, err := strconv.Atoi(lines[0])
+	require.NoError(r.t, err)
+	r.t.Log(label, number)
+	return number
 }
 
 // Launcher returns the words that go before a program built by the native toolchain.

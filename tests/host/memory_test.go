@@ -15,15 +15,6 @@ import (
 	"clmux/tests/harness"
 )
 
-func figure(t *testing.T, result harness.Result, label string) int {
-	lines := result.Silent().Lines(label + " ")
-	require.Len(t, lines, 1, result)
-	number, err := strconv.Atoi(lines[0])
-	require.NoError(t, err)
-	t.Log(label, number)
-	return number
-}
-
 // open runs a program that does not link the loader.
 func (h host) open(name string, args ...string) harness.Result {
 	return h.run(harness.Native().Compile(h.t, "testdata/opening.c"), append([]string{name, harness.LibraryPath(h.t)}, args...)...)
@@ -32,7 +23,7 @@ func (h host) open(name string, args ...string) harness.Result {
 func TestOpeningAtRunTime(t *testing.T) {
 	t.Parallel()
 	quietAndLogging(t, "takes under 4 MiB of address space", func(t *testing.T, h host) {
-		assert.Less(t, figure(t, h.open("address_space_taken"), "took"), 4<<10)
+		assert.Less(t, h.open("address_space_taken").Silent().Figure("took"), 4<<10)
 	})
 	quietAndLogging(t, "in a new namespace", func(_ *testing.T, h host) { h.open("in_a_new_namespace").Silent() })
 	quietAndLogging(t, "with static TLS used up", func(t *testing.T, h host) {
@@ -49,10 +40,10 @@ func TestOpeningAtRunTime(t *testing.T) {
 func TestCallsNeedLittleStack(t *testing.T) {
 	t.Parallel()
 	quietAndLogging(t, "with a driver that needs none", func(t *testing.T, h host) {
-		result := h.scenario("stacks.c", "small_stacks")
-		assert.Less(t, figure(t, result, "first call"), 24<<10)
-		assert.Less(t, figure(t, result, "later calls"), 10<<10)
-		assert.Less(t, figure(t, result, "translated call"), 6<<10)
+		result := h.scenario("stacks.c", "small_stacks").Silent()
+		assert.Less(t, result.Figure("first call"), 24<<10)
+		assert.Less(t, result.Figure("later calls"), 10<<10)
+		assert.Less(t, result.Figure("translated call"), 6<<10)
 	})
 }
 
@@ -73,9 +64,9 @@ func TestStartUpAllocatesInProportionToItsInput(t *testing.T) {
 			for i := range globs {
 				items = append(items, fmt.Sprintf(format, i))
 			}
-			without := figure(t, h.scenario("start_up.c"), "took")
+			without := h.scenario("start_up.c").Silent().Figure("took")
 			h.Env["CLMUX_"+key] = strings.Join(items, ",")
-			assert.Less(t, figure(t, h.scenario("start_up.c"), "took")-without, globs, "KiB, which is 1 for each glob")
+			assert.Less(t, h.scenario("start_up.c").Silent().Figure("took")-without, globs, "KiB, which is 1 for each glob")
 		})
 	}
 }

@@ -3,11 +3,9 @@
 package normalise
 
 import (
-	"strconv"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"clmux/internal/cl"
 	"clmux/tests/harness"
@@ -95,9 +93,5 @@ func TestAFillOfAnySizeTakesBoundedMemory(t *testing.T)    { underLoad(t, "huge-
 func TestAFailurePartWayLeavesNoObjectBehind(t *testing.T) { underLoad(t, "failures") }
 
 func TestAMillionCallsDoNotGrowMemory(t *testing.T) {
-	lines := underLoad(t, "million").Lines("grew ")
-	require.Len(t, lines, 1)
-	kib, err := strconv.Atoi(lines[0])
-	require.NoError(t, err)
-	assert.Less(t, kib, 400)
+	assert.Less(t, underLoad(t, "million").Figure("grew"), 400)
 }

@@ -4,7 +4,6 @@ package settings
 
 import (
 	"os"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -64,9 +63,7 @@ func TestAnUnusableLogFileFallsBackToStderr(t *testing.T) {
 func TestLoggingDoesNotGrowMemory(t *testing.T) {
 	s, _ := logging(t, "calls")
 	s.Env["CLMUX_LOG"] = os.DevNull
-	growth, err := strconv.Atoi(s.Run(harness.Program(t, "testdata/memory.c")).Silent().Lines("growth ")[0])
-	require.NoError(t, err)
-	assert.Less(t, growth, 512, "KiB")
+	assert.Less(t, s.Run(harness.Program(t, "testdata/memory.c")).Silent().Figure("growth"), 512, "KiB")
 }
 
 func TestAFailedBuildLogsTheCompilersWords(t *testing.T) {

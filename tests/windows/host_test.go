@@ -6,7 +6,6 @@ package windows
 
 import (
 	"debug/pe"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -44,19 +43,12 @@ func succeeded(t *testing.T, s *wine.Scenario, result harness.Result) harness.Re
 	return result
 }
 
-func figure(t *testing.T, result harness.Result, label string) int {
-	number, err := strconv.Atoi(result.Lines(label + " ")[0])
-	require.NoError(t, err)
-	t.Log(label, number)
-	return number
-}
-
 func TestHostLoadsAndUnloads(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		s.AddDriver(harness.OldDriver())
 		runHost(t, s, "unloading.c", "never_called").Silent()
 		runHost(t, s, "unloading.c", "called").Silent()
-		assert.Less(t, figure(t, runHost(t, s, "unloading.c", "address_space_taken").Silent(), "took"), 4<<10, "KiB")
+		assert.Less(t, runHost(t, s, "unloading.c", "address_space_taken").Silent().Figure("took"), 4<<10, "KiB")
 	})
 }
 
@@ -128,9 +120,9 @@ func TestHostWithLittleAddressSpaceLeft(t *testing.T) {
 func TestHostNeedsLittleStack(t *testing.T) {
 	quietAndLogging(t, func(t *testing.T, s *wine.Scenario) {
 		result := succeeded(t, s, runHost(t, s, "host.c", "stack_used"))
-		assert.Less(t, figure(t, result, "first call"), 60<<10)
-		assert.Less(t, figure(t, result, "later calls"), 15<<10)
-		assert.Less(t, figure(t, result, "translated call"), 15<<10)
+		assert.Less(t, result.Figure("first call"), 60<<10)
+		assert.Less(t, result.Figure("later calls"), 15<<10)
+		assert.Less(t, result.Figure("translated call"), 15<<10)
 	})
 }
 
