@@ -105,7 +105,10 @@ func TestHostsThatAskMuch(t *testing.T) {
 func TestHostMemoryDoesNotGrow(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		s.AddDriver(harness.OldDriver())
-		runHost(t, s, "host.c", "growth").Silent()
+		runHost(t, s, "host.c", "growth", "1000000").Silent()
+		// At 8 bytes a line, these would outgrow the memory that the library starts with.
+		s.Env["CLMUX_DEBUG"] = "all"
+		succeeded(t, s, runHost(t, s, "host.c", "growth", "50000"))
 	})
 }
 

@@ -83,12 +83,13 @@ static void threads(void)
 	run_threads(16, 0, call_often);
 }
 
+// The argument is the number of calls.
 static void growth(void)
 {
 	every_kind_of_call();
 	const cl_device_id device = first_device();
 	const int64_t before = count_memory(MEM_COMMIT);
-	for (int i = 0; i < 1000000; i++) translated_call(device);
+	for (int left = atoi(arguments[0]); left > 0; left--) translated_call(device);
 	CHECK_EQUAL(count_memory(MEM_COMMIT) - before, 0);
 }
 
