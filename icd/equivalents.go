@@ -43,6 +43,7 @@ func (v *Vendor) Equivalent(slot cl.Slot) uintptr {
 	return v.lookUpEquivalent(slot)
 }
 
+// lookUpEquivalent is apart so that Equivalent can be inlined.
 func (v *Vendor) lookUpEquivalent(slot cl.Slot) uintptr {
 	if known := v.equivalents[slot].Load(); known > noEquivalent {
 		return known

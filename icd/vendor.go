@@ -65,6 +65,7 @@ func (v *Vendor) Call(slot cl.Slot, args ...uint64) cl.Status {
 	if !v.Has(slot) {
 		return cl.InvalidOperation
 	}
+	// Invoke is too large to be inlined, and every translated call comes this way.
 	return cl.Status(native.CallWide(v.Functions[slot], cl.Functions[slot].Wide, args...))
 }
 

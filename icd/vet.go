@@ -13,7 +13,7 @@ type vetter struct {
 	library   native.Library
 	module    *native.Module
 	addresses native.AddressMap
-	// known stands in for the dynamic linker, which is not asked after the first call.
+	// known stands in for the dynamic linker, which takes a lock, after the first call.
 	known *definitions
 }
 

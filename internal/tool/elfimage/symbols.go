@@ -113,12 +113,11 @@ func (i *Image) symbolCount() uint64 {
 			return uint64(i.order.Uint32(header[4:]))
 		}
 	}
-	const withAddends = elf.DT_RELA
 	pltWords := uint64(2)
-	if elf.DynTag(i.tags[elf.DT_PLTREL]) == withAddends {
+	if elf.DynTag(i.tags[elf.DT_PLTREL]) == elf.DT_RELA {
 		pltWords = 3
 	}
-	return max(i.relocatedCount(elf.DT_REL, elf.DT_RELSZ, 2), i.relocatedCount(withAddends, elf.DT_RELASZ, 3),
+	return max(i.relocatedCount(elf.DT_REL, elf.DT_RELSZ, 2), i.relocatedCount(elf.DT_RELA, elf.DT_RELASZ, 3),
 		i.relocatedCount(elf.DT_JMPREL, elf.DT_PLTRELSZ, pltWords))
 }
 
