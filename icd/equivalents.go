@@ -67,7 +67,7 @@ func (v *Vendor) findEquivalent(e equivalent) (shared uintptr) {
 	name := native.NewString(e.name())
 	defer name.Free()
 	for _, platform := range v.Platforms {
-		addresses := native.AddressMap{LockFree: true} // Each look-up may make new code.
+		addresses := native.NewLateMap(v.Driver.module) // Each look-up may make new code.
 		address := platform.extension(name.Address)
 		if address == 0 || !addresses.MayBeCode(address) || addresses.IsLoader(addresses.ModuleAt(address)) {
 			continue

@@ -86,7 +86,11 @@ func VetAnother(key uintptr, drivers []*Driver) *Vendor {
 // ownerOf returns the known table that has the most in common with words:
 // the same function in a slot, or failing that one from the same module.
 func ownerOf(words []uintptr, drivers []*Driver) *Vendor {
-	addresses := native.AddressMap{LockFree: true}
+	var modules []*native.Module
+	for _, driver := range drivers {
+		modules = append(modules, driver.module)
+	}
+	addresses := native.NewLateMap(modules...)
 	var owner *Vendor
 	best := 0
 	for _, driver := range drivers {

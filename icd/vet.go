@@ -32,7 +32,7 @@ func newVetter(driver *Driver) *vetter {
 func newLateVetter(driver *Driver) *vetter {
 	return &vetter{
 		library: driver.Library, module: driver.module,
-		addresses: native.AddressMap{LockFree: true}, known: cmp.Or(driver.definitions, &noDefinitions),
+		addresses: native.NewLateMap(driver.module), known: cmp.Or(driver.definitions, &noDefinitions),
 	}
 }
 

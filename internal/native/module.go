@@ -1,6 +1,7 @@
 package native
 
 import (
+	"slices"
 	"strings"
 	"sync/atomic"
 )
@@ -34,12 +35,16 @@ func findRange(ranges []addressRange, address uintptr) (addressRange, bool) {
 // AddressMap says what lies at an address. It remembers its answers, so use
 // one for a short while only: modules come and go.
 type AddressMap struct {
-	// LockFree keeps the map from the dynamic linker's locks, for use after the
-	// first call. On Windows its modules then have no Path.
-	LockFree bool
-
+	isLate      bool
 	modules     []*Module
 	protections protections
+}
+
+// NewLateMap is for use after the first call. It keeps from the dynamic linker's
+// locks, so on Windows the modules that it finds have no Path. Only dladdr can
+// find one on musl and before glibc 2.35, so give it those that stay loaded.
+func NewLateMap(known ...*Module) AddressMap {
+	return AddressMap{isLate: true, modules: slices.DeleteFunc(slices.Clone(known), func(m *Module) bool { return m == nil })}
 }
 
 // ModuleAt returns the module that holds address, or nil.
@@ -49,7 +54,7 @@ func (m *AddressMap) ModuleAt(address uintptr) *Module {
 			return module
 		}
 	}
-	found := moduleAt(address, m.LockFree)
+	found := moduleAt(address, m.isLate)
 	if found == nil {
 		return nil
 	}
@@ -116,7 +121,7 @@ func (m *AddressMap) IsLoader(module *Module) bool {
 		}
 	}
 	// Every driver was looked at as it was loaded, so this is not one.
-	if m.LockFree {
+	if m.isLate {
 		return true
 	}
 	known := &loaderName{base: module.base, name: module.Name}

@@ -202,6 +202,22 @@ static void calls_while_the_dynamic_linker_is_locked(void)
 	CHECK_OK(pthread_join(thread, NULL));
 }
 
+static bool dladdr_is_forbidden;
+
+int dladdr(const void *address, Dl_info *info)
+{
+	CHECK(!dladdr_is_forbidden);
+	return ((__typeof__(dladdr) *)dlsym(RTLD_NEXT, "dladdr"))(address, info);
+}
+
+// It takes a lock, for which musl's exit waits if a handler has left it held.
+static void later_calls_do_not_ask_dladdr(void)
+{
+	list_platforms();
+	dladdr_is_forbidden = true;
+	every_kind_of_call();
+}
+
 static void stop_in_devices(const char *stage, const uint64_t *args)
 {
 	(void)args;
@@ -225,4 +241,4 @@ static void calls_while_the_devices_are_starting(void)
 
 MAIN(SCENARIO(handlers_call), SCENARIO(handlers_jump), SCENARIO(a_handler_exits), SCENARIO(a_handler_calls_in_the_first_call),
      SCENARIO(a_handler_jumps_from_the_first_call), SCENARIO(a_handler_exits_from_the_first_call), SCENARIO(calls_while_threads_are_stopped),
-     SCENARIO(calls_while_the_dynamic_linker_is_locked), SCENARIO(calls_while_the_devices_are_starting))
+     SCENARIO(calls_while_the_dynamic_linker_is_locked), SCENARIO(calls_while_the_devices_are_starting), SCENARIO(later_calls_do_not_ask_dladdr))
