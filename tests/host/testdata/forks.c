@@ -33,13 +33,31 @@ static void *call_for_ever(void *unused)
 	return unused;
 }
 
+// qemu leaves locks of its own held in a child that is forked while another thread opens a file. So there
+// that thread is stopped first, wherever it is. It keeps the program's locks, for which fork would wait.
+static void in_child_beside(pthread_t other, pid_t (*split)(void), void (*run)(void))
+{
+	if (!getenv("EMULATED")) {
+		in_child_of(split, run);
+		return;
+	}
+	sem_init(&stopped, false, 0);
+	sem_init(&resumed, false, 0);
+	CHECK_OK(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = stop_here}, NULL));
+	CHECK_OK(pthread_kill(other, SIGUSR1));
+	CHECK_OK(sem_wait(&stopped));
+	in_child_of(_Fork, run);
+	CHECK_OK(sem_post(&resumed));
+	CHECK_OK(sem_wait(&stopped));
+}
+
 // _Fork runs no handlers, so any lock that the other thread holds stays held.
 static void calls_after_raw_fork(void)
 {
 	pthread_t thread;
 	list_platforms();
 	CHECK_OK(pthread_create(&thread, NULL, call_for_ever, NULL));
-	for (int i = 0; i < 20; i++) in_child_of(_Fork, every_kind_of_call);
+	for (int i = 0; i < 20; i++) in_child_beside(thread, _Fork, every_kind_of_call);
 	_exit(0);
 }
 
@@ -86,7 +104,9 @@ static void fork_at_a_stage_of_the_first_call(void)
 static void *start_together(void *unused)
 {
 	pthread_barrier_wait(&turn);
-	return make_every_kind_of_call(unused);
+	every_kind_of_call();
+	pthread_barrier_wait(&turn);
+	return unused;
 }
 
 static void fork_during_the_first_call(void)
@@ -95,7 +115,8 @@ static void fork_during_the_first_call(void)
 	pthread_barrier_init(&turn, NULL, 2);
 	CHECK_OK(pthread_create(&thread, NULL, start_together, NULL));
 	pthread_barrier_wait(&turn);
-	for (int i = 0; i < 5; i++) in_child(list_without_hanging);
+	for (int i = 0; i < 5; i++) in_child_beside(thread, fork, list_without_hanging);
+	pthread_barrier_wait(&turn);
 	CHECK_OK(pthread_join(thread, NULL));
 }
 

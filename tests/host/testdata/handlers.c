@@ -3,7 +3,6 @@
 
 #include <dlfcn.h>
 #include <link.h>
-#include <semaphore.h>
 #include <setjmp.h>
 #include <sys/time.h>
 
@@ -129,16 +128,6 @@ static void a_handler_exits_from_the_first_call(void)
 	in_driver = raise_at_stage;
 	every_kind_of_call();
 	CHECK(!"reached");
-}
-
-static sem_t stopped, resumed;
-
-static void stop_here(int number)
-{
-	(void)number;
-	sem_post(&stopped);
-	while (sem_wait(&resumed)) continue;
-	sem_post(&stopped); // Or it could be stopped again, and take another thread's turn.
 }
 
 static void *call_for_ever(void *unused)

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -60,6 +61,16 @@ static inline void in_child_of(pid_t (*split)(void), void (*run)(void))
 static inline void in_child(void (*run)(void))
 {
 	in_child_of(fork, run);
+}
+
+static __attribute__((unused)) sem_t stopped, resumed;
+
+static inline void stop_here(int number)
+{
+	(void)number;
+	sem_post(&stopped);
+	while (sem_wait(&resumed)) continue;
+	sem_post(&stopped); // Or it could be stopped again, and take another thread's turn.
 }
 
 // The test that runs the scenario then reports it as skipped.
