@@ -4,7 +4,7 @@ TOOL_LINK_FLAGS := -s -w -buildid=
 # Full RELRO needs a position-independent program, which 386 cannot be without cgo.
 TOOL_MODE = $(if $(filter 386,$(or $(GOARCH),$(shell $(GO) env GOARCH))),,-buildmode=pie)
 # These are written by a program for this machine, whatever the target is.
-MANUAL := GOOS= GOARCH= CGO_ENABLED=0 $(GO) run ./internal/tool/manual
+MANUAL := GOOS= GOARCH= CGO_ENABLED=0 $(GO) run ./cmd/clmux/internal/manual
 
 TEST_PACKAGES += util-linux man-db gcc-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32
 

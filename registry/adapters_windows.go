@@ -8,7 +8,7 @@ import (
 	winreg "golang.org/x/sys/windows/registry"
 
 	"clmux/internal/skip"
-	"clmux/internal/win/dxgi"
+	"clmux/registry/internal/dxgi"
 )
 
 // adapterDriver is a driver that a display adapter names.

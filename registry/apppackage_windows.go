@@ -5,7 +5,7 @@ import (
 	"runtime"
 
 	"clmux/internal/files"
-	"clmux/internal/win/appmodel"
+	"clmux/registry/internal/appmodel"
 )
 
 // mappingLayersFamily is Microsoft's OpenCL, OpenGL and Vulkan Compatibility Pack.

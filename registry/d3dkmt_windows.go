@@ -7,7 +7,7 @@ import (
 	winreg "golang.org/x/sys/windows/registry"
 
 	"clmux/internal/skip"
-	"clmux/internal/win/d3dkmt"
+	"clmux/registry/internal/d3dkmt"
 )
 
 // kernelAdapterDrivers asks the display kernel, which also knows the host's

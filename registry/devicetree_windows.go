@@ -9,7 +9,7 @@ import (
 	winreg "golang.org/x/sys/windows/registry"
 
 	"clmux/internal/skip"
-	"clmux/internal/win/cfgmgr"
+	"clmux/registry/internal/cfgmgr"
 )
 
 // deviceTreeDrivers reads each display adapter's key or, if that names no

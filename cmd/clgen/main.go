@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"os"
 
-	"clmux/internal/gen"
+	"clmux/cmd/clgen/internal/gen"
 )
 
 func main() {

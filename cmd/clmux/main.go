@@ -4,7 +4,7 @@ package main
 import (
 	"os"
 
-	"clmux/internal/tool/cli"
+	"clmux/cmd/clmux/internal/cli"
 )
 
 func main() { os.Exit(cli.Main(os.Args[1:])) }

@@ -1,5 +1,5 @@
 // Package translate serves the calls and queries that a driver lacks with the
-// ones that it has. internal/api holds the tables that choose among its methods.
+// ones that it has. cmd/clgen/api holds the tables that choose among its methods.
 //
 // It runs with no collector and no signal handlers, so it allocates
 // nothing on the Go heap and follows no pointer that may be NULL.

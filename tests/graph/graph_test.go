@@ -23,7 +23,7 @@ const (
 )
 
 // Imports point down this list.
-var layers = []string{"tests", "cmd", "internal/tool", "exports", "loader", "icd", "registry", "internal"}
+var layers = []string{"tests", "cmd", "exports", "loader", "icd", "registry", "internal"}
 
 type goPackage struct {
 	ImportPath string
@@ -80,7 +80,7 @@ func TestTheLibraryDependsOnlyOnSys(t *testing.T) {
 	const standardLibrary = ""
 	eachPackage(t, []string{"-deps", "-tags", "guest", library}, func(t *testing.T, p goPackage) {
 		assert.Contains(t, []string{standardLibrary, module, "golang.org/x/sys"}, p.Module.Path, p.ImportPath)
-		assert.False(t, isUnder(p.ImportPath, "internal/tool"), "the library holds %s", p.ImportPath)
+		assert.False(t, isUnder(p.ImportPath, "cmd/clmux/internal"), "the library holds %s", p.ImportPath)
 	})
 }
 

@@ -42,7 +42,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"clmux/internal/api"
+	"clmux/cmd/clgen/api"
 )
 
 // Root returns the project's root folder.

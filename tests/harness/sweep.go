@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"clmux/internal/api"
+	"clmux/cmd/clgen/api"
 )
 
 // Sweep holds the outcome of every function, by platform name and then function

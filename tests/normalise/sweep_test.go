@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"clmux/internal/api"
+	"clmux/cmd/clgen/api"
 	"clmux/tests/harness"
 )
 

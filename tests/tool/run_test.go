@@ -3,14 +3,15 @@
 package tool_test
 
 import (
+	"os/exec"
 	"path/filepath"
-	"runtime"
+	"strings"
 	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
-	"clmux/internal/tool/install"
 	"clmux/tests/harness"
 )
 
@@ -75,7 +76,9 @@ func TestRunPassesOnTheProgramsFate(t *testing.T) {
 }
 
 func TestRunFindsTheLibraryInItsPrefix(t *testing.T) {
-	for _, folder := range []string{"bin", "lib", "lib64/clmux", "lib/" + install.Triplet(runtime.GOARCH)} {
+	multiarch, err := exec.Command("cc", "-print-multiarch").Output()
+	require.NoError(t, err)
+	for _, folder := range []string{"bin", "lib", "lib64/clmux", "lib/" + strings.TrimSpace(string(multiarch))} {
 		t.Run(folder, func(t *testing.T) {
 			s := uninstalled(t)
 			const prefix = "an odd:prefix/"

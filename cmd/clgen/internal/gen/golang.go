@@ -1,0 +1,70 @@
+package gen
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"text/template"
+
+	"clmux/cmd/clgen/api"
+)
+
+func init() {
+	maps.Copy(helpers, template.FuncMap{
+		"slotName":       func(f api.Function) string { return strings.TrimPrefix(f.Name, "cl") },
+		"versionName":    func(version string) string { return "Version" + strings.ReplaceAll(version, ".", "") },
+		"statusName":     statusName,
+		"signatureClass": signatureClass,
+		"wideMask":       wideMask,
+		"paramFormats":   paramFormats,
+	})
+}
+
+// statusName turns CL_INVALID_GL_OBJECT into InvalidGLObject.
+func statusName(name string) string {
+	initialisms := []string{"D3D10", "D3D11", "DX9", "EGL", "EXT", "GL", "ID", "KHR"}
+	words := strings.Split(strings.TrimPrefix(name, "CL_"), "_")
+	for i, word := range words {
+		if !slices.Contains(initialisms, word) {
+			words[i] = word[:1] + strings.ToLower(word[1:])
+		}
+	}
+	return strings.Join(words, "")
+}
+
+// signatureClass is the first slot whose implementation could also serve f:
+// one of the same signature, or f's EXT or KHR twin.
+func signatureClass(table *api.Table, f api.Function) int {
+	stem := func(name string) string { return strings.TrimSuffix(strings.TrimSuffix(name, "EXT"), "KHR") }
+	return slices.IndexFunc(table.Functions, func(other api.Function) bool {
+		return other.Signature() == f.Signature() || stem(other.Name) == stem(f.Name)
+	})
+}
+
+func wideMask(f api.Function) uint16 {
+	var mask uint16
+	for i, param := range f.Params {
+		if param.Type.Class == api.Bits64 {
+			mask |= 1 << i
+		}
+	}
+	return mask
+}
+
+// paramFormats encodes cl.Function.Params.
+func paramFormats(f api.Function) string {
+	words := make([]string, len(f.Params))
+	for i, param := range f.Params {
+		format := "x"
+		switch param.Type.Name {
+		case "const char*":
+			format = "s"
+		case "cl_int", "cl_GLint":
+			format = "d"
+		case "cl_uint", "cl_GLuint", "cl_bool", "size_t":
+			format = "u"
+		}
+		words[i] = format + param.Name
+	}
+	return strings.Join(words, " ")
+}

@@ -1,0 +1,228 @@
+package check
+
+import (
+	"fmt"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"clmux/cmd/clmux/internal/elfimage"
+	"clmux/cmd/clmux/internal/finding"
+	"clmux/cmd/clmux/internal/install"
+	"clmux/cmd/clmux/internal/ldso"
+	"clmux/cmd/clmux/internal/ui"
+)
+
+const chosenByFlag = "--library"
+
+var (
+	// Python wheels bundle a loader under a name such as libOpenCL-1a2b3c4d.so.1.0.0.
+	openCLLibrary  = regexp.MustCompile(`^libOpenCL(-[0-9a-f]+)?\.so`)
+	openCLFunction = regexp.MustCompile(`^cl[A-Z]`)
+)
+
+type elfCheck struct {
+	*Report
+	linker *ldso.Linker
+	// chosen is the library of Options.Library, or nil.
+	chosen *ldso.Object
+	// symbols holds those of each object that begin as OpenCL's do.
+	symbols map[*ldso.Object]map[string][]elfimage.Symbol
+}
+
+func (r *Report) examineELF(options Options) error {
+	linker, err := ldso.New(r.Program, options.Root)
+	if err != nil {
+		return err
+	}
+	defer linker.Close()
+	r.Format, r.Architecture = "ELF", linker.Program().Architecture()
+	c := elfCheck{Report: r, linker: linker, symbols: map[*ldso.Object]map[string][]elfimage.Symbol{}}
+	if options.Library != "" {
+		if c.chosen, err = ldso.Open(options.Library); err != nil {
+			return fmt.Errorf("%s %s: %w", chosenByFlag, options.Library, err)
+		}
+		defer c.chosen.File.Close()
+		c.chosen.Why = chosenByFlag
+	}
+	if err := linker.LoadAll(); err != nil {
+		return err
+	}
+	if err := c.checkLinks(); err != nil {
+		return err
+	}
+	if len(r.Uses) == 0 {
+		c.checkRunTime()
+	}
+	if linker.Secure {
+		r.add(finding.Note, "privileged", "The program is setuid or setgid, so LD_LIBRARY_PATH and LD_PRELOAD are left out of the search.")
+	}
+	return nil
+}
+
+func (c *elfCheck) checkLinks() error {
+	absent := map[string]bool{}
+	for _, object := range c.linker.Objects {
+		var seen []string
+		for _, answer := range object.Needs {
+			switch {
+			case openCLLibrary.MatchString(filepath.Base(answer.Name)) && !slices.Contains(seen, answer.Name):
+				seen = append(seen, answer.Name)
+				if err := c.checkLink(object, answer); err != nil {
+					return fmt.Errorf("%s: %w", object.Name(), err)
+				}
+			case answer.Object == nil && !absent[answer.Name] && !slices.Contains(seen, answer.Name):
+				absent[answer.Name] = true
+				c.add(finding.Warning, "missing_dependency",
+					object.Name()+" needs "+answer.Name+", which cannot be loaded. The program will not start, and that library was not examined.",
+				).Fix = "Install the package that provides it."
+			}
+		}
+	}
+	return nil
+}
+
+// resolve describes an answer, and returns the library that would serve it, or nil.
+func (c *elfCheck) resolve(by *ldso.Object, answer ldso.Answer, how string) (Use, *ldso.Object) {
+	use := Use{Name: answer.Name, How: how}
+	for object := by; object != nil; object = object.Parent {
+		use.Chain = slices.Insert(use.Chain, 0, object.Path)
+	}
+	if c.chosen != nil {
+		answer = ldso.Answer{Object: c.chosen}
+		if c.chosen.Target != by.Target {
+			answer = ldso.Answer{Foreign: []ldso.Foreign{{Path: c.chosen.Path, Architecture: c.chosen.Architecture()}}}
+		}
+	}
+	for _, foreign := range answer.Foreign {
+		use.PassedOver = append(use.PassedOver, Candidate(foreign))
+	}
+	if answer.Object != nil {
+		use.found(answer.Object.Path, answer.Object.Why)
+	}
+	return use, answer.Object
+}
+
+func (c *elfCheck) checkLink(by *ldso.Object, answer ldso.Answer) error {
+	use, library := c.resolve(by, answer, linked)
+	imports, err := c.importsOf(by, answer)
+	if err != nil {
+		return err
+	}
+	for _, symbol := range imports {
+		use.Imports = append(use.Imports, label(symbol))
+	}
+	switch {
+	case library != nil:
+		c.checkImports(&use, by, library, imports)
+	case answer.Broken != nil && c.chosen == nil:
+		c.add(finding.Error, "broken_library", "The search ends at a broken file: "+answer.Broken.Error()+".").Fix = "Remove or replace that file."
+	default:
+		c.addAbsence(use)
+	}
+	c.Uses = append(c.Uses, use)
+	return nil
+}
+
+func label(symbol elfimage.Symbol) string {
+	if symbol.Version == "" {
+		return symbol.Name
+	}
+	return symbol.Name + "@" + symbol.Version
+}
+
+// importsOf returns what an object wants of the OpenCL library. A symbol with no
+// version names no library, so it counts if it looks like OpenCL's and no other has it.
+func (c *elfCheck) importsOf(by *ldso.Object, answer ldso.Answer) ([]elfimage.Symbol, error) {
+	symbols, err := by.Symbols("cl")
+	symbols = slices.DeleteFunc(symbols, func(symbol elfimage.Symbol) bool {
+		if symbol.Defined || symbol.Library != "" {
+			return symbol.Library != answer.Name
+		}
+		return !openCLFunction.MatchString(symbol.Name) || slices.ContainsFunc(c.linker.Objects, func(other *ldso.Object) bool {
+			return other != answer.Object && c.defines(other, symbol)
+		})
+	})
+	slices.SortFunc(symbols, func(a, b elfimage.Symbol) int { return strings.Compare(a.Name, b.Name) })
+	return symbols, err
+}
+
+func (c *elfCheck) defines(object *ldso.Object, wanted elfimage.Symbol) bool {
+	if c.symbols[object] == nil {
+		c.symbols[object] = map[string][]elfimage.Symbol{}
+		symbols, _ := object.Symbols("cl") // A damaged library defines nothing.
+		for _, symbol := range symbols {
+			if symbol.Defined {
+				c.symbols[object][symbol.Name] = append(c.symbols[object][symbol.Name], symbol)
+			}
+		}
+	}
+	anyVersion := wanted.Version == "" || c.linker.Program().IsMusl()
+	return slices.ContainsFunc(c.symbols[object][wanted.Name], func(symbol elfimage.Symbol) bool {
+		return symbol.Version == wanted.Version || !symbol.Hidden && (anyVersion || symbol.Version == "")
+	})
+}
+
+func (c *elfCheck) checkImports(use *Use, by, library *ldso.Object, imports []elfimage.Symbol) {
+	absentVersions := c.absentVersions(use, by, library)
+	var absentSymbols []string
+	for _, symbol := range imports {
+		switch {
+		case slices.Contains(absentVersions, symbol.Version):
+			use.Unsatisfied = append(use.Unsatisfied, label(symbol))
+		case !symbol.Weak && !c.defines(library, symbol):
+			use.Unsatisfied, absentSymbols = append(use.Unsatisfied, label(symbol)), append(absentSymbols, label(symbol))
+		}
+	}
+	for i, version := range absentVersions {
+		var functions []string
+		for _, symbol := range imports {
+			if symbol.Version == version {
+				functions = append(functions, symbol.Name)
+			}
+		}
+		absentVersions[i] = "version " + version + " (" + ui.And(functions) + ")"
+	}
+	c.addUnsatisfied(*use, "missing_version", "The program will not start.", absentVersions)
+	c.addUnsatisfied(*use, "missing_symbol", `The program will end with "undefined symbol", at its start or at the first such call.`, absentSymbols)
+}
+
+// absentVersions returns the versions that glibc would refuse to go on without.
+func (c *elfCheck) absentVersions(use *Use, by, library *ldso.Object) []string {
+	var defined, absent []string
+	for _, version := range library.Versions() {
+		if version.Library == "" {
+			defined = append(defined, version.Name)
+		}
+	}
+	for _, version := range by.Versions() {
+		if version.Library == use.Name && !version.Weak && !slices.Contains(defined, version.Name) && !c.linker.Program().IsMusl() {
+			absent = append(absent, version.Name)
+		}
+	}
+	if len(absent) > 0 && len(defined) == 0 {
+		message := library.Path + ` has no symbol versions. The dynamic linker will print "no version information available", and some releases of it will stop.`
+		c.remedy(c.add(finding.Warning, "no_versions", message), *use, "Use a loader that has them")
+		return nil
+	}
+	slices.Sort(absent)
+	return absent
+}
+
+// checkRunTime looks for the names that a program might give to dlopen.
+func (c *elfCheck) checkRunTime() {
+	for _, object := range slices.Clone(c.linker.Objects) {
+		if openCLLibrary.MatchString(object.Soname) {
+			continue
+		}
+		for _, name := range install.TextsIn(object.Path, "libOpenCL.so\x00", "libOpenCL.so.1\x00") {
+			use, _ := c.resolve(object, c.linker.Load(strings.TrimSuffix(name, "\x00"), object), runTime)
+			c.Uses = append(c.Uses, use)
+		}
+	}
+	// Programs try one name after another.
+	if len(c.Uses) > 0 && !slices.ContainsFunc(c.Uses, func(u Use) bool { return u.Library != "" }) {
+		c.addAbsence(c.Uses[0])
+	}
+}

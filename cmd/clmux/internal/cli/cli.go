@@ -1,0 +1,169 @@
+// Package cli defines the commands and flags of clmux.
+package cli
+
+import (
+	"context"
+	"errors"
+	"os"
+	"os/signal"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"clmux/cmd/clmux/internal/child"
+	"clmux/cmd/clmux/internal/trial"
+	"clmux/cmd/clmux/internal/ui"
+	"clmux/internal/release"
+)
+
+// The exit statuses.
+const (
+	statusFindings    = 1
+	statusMisuse      = 2
+	statusInterrupted = 130
+)
+
+// exit ends the tool with a status. Any other error is misuse.
+type exit struct {
+	status int
+	cause  error // nil if all has been said
+}
+
+func (e exit) Error() string { return "exit status " + strconv.Itoa(e.status) }
+
+// failed marks an error as no fault of the command line.
+func failed(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, context.Canceled):
+		return exit{status: statusInterrupted}
+	default:
+		return exit{statusFindings, err}
+	}
+}
+
+// Main runs the tool and returns its exit status.
+func Main(args []string) int {
+	stderr := ui.NewPrinter(os.Stderr)
+	complain := func(err error) {
+		lead := ui.Red.Of("clmux: ")
+		for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
+			stderr.Line(lead, ui.Plain.Of(strings.ReplaceAll(line, "\t", "  ")))
+			lead.Text = strings.Repeat(" ", len(lead.Text))
+		}
+	}
+	if len(args) > 0 && args[0] == child.Command {
+		if err := trial.Serve(args[1:]); err != nil {
+			complain(err)
+			return statusMisuse
+		}
+		return 0
+	}
+	root := NewRoot()
+	root.SetArgs(args)
+	command, err := root.ExecuteC()
+	if err == nil {
+		return 0
+	}
+	if ending, ok := errors.AsType[exit](err); ok {
+		if ending.cause != nil {
+			complain(ending.cause)
+		}
+		return ending.status
+	}
+	complain(err)
+	stderr.Line(ui.Plain.Of("Usage is in: " + command.CommandPath() + " --help"))
+	return statusMisuse
+}
+
+// NewRoot returns the tree of commands.
+func NewRoot() *cobra.Command {
+	cobra.EnableCommandSorting = false
+	root := &cobra.Command{
+		Use:   "clmux",
+		Short: "List, test and configure OpenCL drivers",
+		Long: `clmux shows what OpenCL programs will see on this machine, finds out why a
+driver fails, and chooses which drivers load. If something is wrong, start with
+"clmux doctor".
+
+The exit status is 0 when all is well, 1 on findings and 2 on misuse.`,
+		Version:           release.Version,
+		SilenceErrors:     true,
+		SilenceUsage:      true,
+		DisableAutoGenTag: true,
+	}
+	root.SetVersionTemplate("clmux {{.Version}}\n")
+	root.AddCommand(newList(), newDoctor(), newCheck(), newRun(), newAdd(), newDisable(), newEnable(), newProbe())
+	// Cobra's own answers an unknown shell with its help and status 0.
+	root.InitDefaultCompletionCmd()
+	if completion, _, err := root.Find([]string{"completion"}); err == nil {
+		completion.Short = "Print the completion script for a shell"
+		completion.Args, completion.RunE = cobra.ArbitraryArgs, func(*cobra.Command, []string) error {
+			return errors.New("completion takes bash, zsh, fish or powershell")
+		}
+	}
+	return root
+}
+
+// interruptible returns a context that ends on a signal to stop, so that children are killed first.
+func interruptible() (context.Context, context.CancelFunc) {
+	signals := []os.Signal{syscall.SIGTERM}
+	for _, optional := range []os.Signal{os.Interrupt, syscall.SIGHUP} {
+		if !signal.Ignored(optional) {
+			signals = append(signals, optional)
+		}
+	}
+	return signal.NotifyContext(context.Background(), signals...)
+}
+
+// report is what a command has to say.
+type report interface {
+	Print(*ui.Printer)
+	Healthy() bool
+}
+
+// reporting makes a command print the report that build returns, and adds --json.
+func reporting(command *cobra.Command, build func(ctx context.Context, progress *ui.Progress, args []string) (report, error)) *cobra.Command {
+	asJSON := command.Flags().Bool("json", false, "print the report as JSON")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		ctx, stop := interruptible()
+		progress := ui.NewProgress(os.Stderr)
+		result, err := build(ctx, progress, args)
+		progress.Stop()
+		stop()
+		if err != nil {
+			return err
+		}
+		stdout := ui.NewPrinter(os.Stdout)
+		if *asJSON {
+			stdout.JSON(result)
+		} else {
+			result.Print(stdout)
+		}
+		if stdout.Err() != nil || !result.Healthy() {
+			return exit{statusFindings, stdout.Err()}
+		}
+		return nil
+	}
+	return command
+}
+
+// takes is cobra.ExactArgs for one argument, in the words of the usage line.
+func takes(name string) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) != 1 || args[0] == "" {
+			return errors.New(command.Name() + " takes one " + name)
+		}
+		return nil
+	}
+}
+
+func takesNothing(command *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return errors.New(command.Name() + " takes no arguments")
+	}
+	return nil
+}

@@ -1,0 +1,81 @@
+package cli
+
+import (
+	"context"
+
+	"github.com/spf13/cobra"
+
+	"clmux/cmd/clmux/internal/edit"
+	"clmux/cmd/clmux/internal/survey"
+	"clmux/cmd/clmux/internal/ui"
+	"clmux/internal/skip"
+	"clmux/registry"
+)
+
+// editing adds what the three editing commands share. Only those given a use for it get --force.
+func editing(command *cobra.Command, forceUsage string, change func(context.Context, *edit.Editor, string) (*edit.Change, error)) *cobra.Command {
+	editor := &edit.Editor{}
+	command.Flags().BoolVar(&editor.System, "system", false, "change the machine's configuration, not yours")
+	if forceUsage != "" {
+		command.Flags().BoolVar(&editor.Force, "force", false, forceUsage)
+	}
+	return reporting(command, func(ctx context.Context, progress *ui.Progress, args []string) (report, error) {
+		progress.Begin("Checking "+args[0], 1)
+		editor.Machine = survey.Read("")
+		result, err := change(ctx, editor, args[0])
+		return result, failed(err)
+	})
+}
+
+var takesName = cobra.MatchAll(takes("NAME"), func(_ *cobra.Command, args []string) error { return edit.CheckName(args[0]) })
+
+func completeDrivers(disabled bool) cobra.CompletionFunc {
+	return func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+		return survey.Read("").Patterns(func(entry registry.Entry) bool {
+			return len(args) == 0 && disabled == (entry.Skip != nil && entry.Skip.Reason == skip.Disabled)
+		}), cobra.ShellCompDirectiveNoFileComp
+	}
+}
+
+func newAdd() *cobra.Command {
+	return editing(&cobra.Command{
+		Use:   "add LIBRARY",
+		Short: "Register a driver",
+		Long: `Try a driver's library in a child process, then register it with a new .icd file
+in your vendors folder. LIBRARY is a path, or a name for the system to find.
+To undo this, remove that file.`,
+		Example: "  clmux add libnvidia-opencl.so.1\n  sudo clmux add --system /opt/rocm/lib/libamdocl64.so",
+		Args:    takes("LIBRARY"),
+	}, "register it without a trial", func(ctx context.Context, editor *edit.Editor, library string) (*edit.Change, error) {
+		return editor.Add(ctx, library)
+	})
+}
+
+func newDisable() *cobra.Command {
+	return editing(&cobra.Command{
+		Use:   "disable NAME",
+		Short: "Stop loading a driver",
+		Long: `Add a driver to the "disable" list in your clmux.conf. NAME is one that
+"clmux list" shows, a library's name, or a glob, in any letter case. The rest of
+the file stays as it is.`,
+		Example:           "  clmux disable mesa\n  clmux disable '*on12*'",
+		Args:              takesName,
+		ValidArgsFunction: completeDrivers(false),
+	}, "accept a NAME that matches no driver yet", func(_ context.Context, editor *edit.Editor, name string) (*edit.Change, error) {
+		return editor.Disable(name)
+	})
+}
+
+func newEnable() *cobra.Command {
+	return editing(&cobra.Command{
+		Use:   "enable NAME",
+		Short: "Load a disabled driver again",
+		Long: `Take a driver off the "disable" list in your clmux.conf. This also works for a
+driver that the system's file disables.`,
+		Example:           "  clmux enable mesa",
+		Args:              takesName,
+		ValidArgsFunction: completeDrivers(true),
+	}, "", func(_ context.Context, editor *edit.Editor, name string) (*edit.Change, error) {
+		return editor.Enable(name)
+	})
+}

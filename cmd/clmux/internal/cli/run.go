@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"clmux/cmd/clmux/internal/launch"
+	"clmux/cmd/clmux/internal/survey"
+	"clmux/cmd/clmux/internal/ui"
+	"clmux/registry"
+)
+
+// runFlags each set the variable of the setting that they are named for.
+var runFlags = []struct {
+	key, usage string
+	complete   cobra.CompletionFunc
+}{
+	{"select", "load only these `DRIVERS`, in this order", completeList(driverNames)},
+	{"disable", "never load these `DRIVERS`", completeList(driverNames)},
+	{"devices", "show only devices that match all `TERMS`, as in type:gpu,ext:cl_khr_fp64", completeList(func() []string {
+		return []string{"type:gpu", "type:cpu", "type:accelerator", "ext:cl_khr_fp64"}
+	})},
+	{"debug", "log these `TOPICS`: drivers, errors, calls", completeList(func() []string { return []string{"drivers", "errors", "calls"} })},
+	{"log", "write the log to `FILE`", nil},
+}
+
+func newRun() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "run [flags] -- PROGRAM [ARGUMENT...]",
+		Short: "Run a program on clmux without installing it",
+		Long: `Run a program, and all that it starts, on the clmux library that came with this
+tool. Each flag sets the CLMUX_ variable of its name.
+
+The exit status is the program's, or 127 if it is not found and 126 if it cannot
+be started.`,
+		Example: "  clmux run -- clinfo -l\n  clmux run --devices type:gpu --debug errors -- darktable",
+	}
+	flags := command.Flags()
+	flags.SetInterspersed(false)
+	flags.SortFlags = false
+	for _, flag := range runFlags {
+		flags.StringArray(flag.key, nil, flag.usage)
+		if flag.complete != nil {
+			cobra.CheckErr(command.RegisterFlagCompletionFunc(flag.key, flag.complete))
+		}
+	}
+	flags.Bool("probe", false, "skip drivers that crash, exit or hang in a trial")
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		if len(args) == 0 {
+			return errors.New("run takes a PROGRAM")
+		}
+		variables, err := runVariables(command)
+		if err != nil {
+			return err
+		}
+		warn := func(text string) { ui.NewPrinter(os.Stderr).Line(ui.Yellow.Of("clmux: "), ui.Plain.Of(text)) }
+		if value, given := variables[registry.Variable("select")]; given {
+			warnOfUnknownDrivers(value, warn)
+		}
+		status, err := launch.Run(args, variables, warn)
+		return exit{status, err}
+	}
+	return command
+}
+
+func runVariables(command *cobra.Command) (map[string]string, error) {
+	flags, variables := command.Flags(), map[string]string{}
+	for _, flag := range runFlags {
+		if !flags.Changed(flag.key) {
+			continue
+		}
+		values, _ := flags.GetStringArray(flag.key)
+		value := strings.Join(values, ",")
+		if flag.key == "log" && value != "" {
+			// The program may change its folder.
+			value, _ = filepath.Abs(values[len(values)-1])
+		}
+		if err := registry.CheckValue(flag.key, value); err != nil {
+			return nil, fmt.Errorf("--%s: %w", flag.key, err)
+		}
+		variables[registry.Variable(flag.key)] = value
+	}
+	if flags.Changed("probe") {
+		variables[registry.Variable("probe")] = flags.Lookup("probe").Value.String()
+	}
+	return variables, nil
+}
+
+func warnOfUnknownDrivers(list string, warn func(string)) {
+	machine := survey.Read("")
+	for _, name := range registry.SplitList(list) {
+		if !slices.ContainsFunc(machine.Drivers, registry.Pattern(name).MatchesEntry) {
+			warn("--select: " + machine.NoMatch(name).Error())
+		}
+	}
+}
+
+func driverNames() []string {
+	return survey.Read("").Patterns(func(registry.Entry) bool { return true })
+}
+
+// completeList completes the last item of a comma-separated value.
+func completeList(choices func() []string) cobra.CompletionFunc {
+	return func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
+		var completions []string
+		for _, choice := range choices() {
+			completions = append(completions, typed[:strings.LastIndex(typed, ",")+1]+choice)
+		}
+		return completions, cobra.ShellCompDirectiveNoFileComp
+	}
+}

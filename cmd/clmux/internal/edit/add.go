@@ -1,0 +1,125 @@
+package edit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"clmux/cmd/clmux/internal/finding"
+	"clmux/cmd/clmux/internal/survey"
+	"clmux/cmd/clmux/internal/trial"
+	"clmux/cmd/clmux/internal/ui"
+	"clmux/internal/files"
+	"clmux/internal/skip"
+	"clmux/registry"
+)
+
+// Add registers a driver in a new .icd file, once a trial shows that it is one.
+func (e *Editor) Add(ctx context.Context, library string) (*Change, error) {
+	folder, err := e.folder()
+	if err != nil {
+		return nil, err
+	}
+	// A bare name that is not in this folder is left for the system to find.
+	if strings.ContainsAny(library, "/"+string(filepath.Separator)) || files.KindOf(library) == files.Regular {
+		if library, err = filepath.Abs(library); err != nil {
+			return nil, err
+		}
+	}
+	if entry, found := e.Machine.Registration(e.inScope(), library); found {
+		return e.finishAdding(&Change{File: entry.Origin, Summary: library + " is registered already, in " + entry.Origin + "."}, entry.Library), nil
+	}
+	change, offer := &Change{Changed: true}, ""
+	if !e.Force {
+		if offer, err = e.try(ctx, change, library); err != nil {
+			return nil, err
+		}
+	}
+	folder = filepath.Join(folder, "vendors")
+	err = e.locked(folder, func() error {
+		change.File = filepath.Join(folder, e.freeFileName(library))
+		if err := replaceFile(change.File, []byte(library+"\n")); err != nil {
+			return err
+		}
+		if registry.ReadEntry(change.File).Library != library {
+			return errors.Join(fmt.Errorf("an .icd file cannot hold the name %q", library), os.Remove(change.File))
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	change.Summary = "Registered " + library + " in " + change.File + "." + offer
+	return e.finishAdding(change, library), nil
+}
+
+// inScope returns the registrations that serve everyone whom the edit is for.
+func (e *Editor) inScope() []registry.Entry {
+	user := e.Machine.Process.UserFolder() + string(filepath.Separator)
+	return slices.DeleteFunc(e.Machine.Installed(), func(entry registry.Entry) bool {
+		return e.System && len(user) > 1 && strings.HasPrefix(entry.Origin, user)
+	})
+}
+
+// try returns a sentence on what the driver offers.
+func (e *Editor) try(ctx context.Context, change *Change, library string) (string, error) {
+	outcome, err := trial.Run(ctx, e.Machine.Request(registry.Entry{Library: library}))
+	if err != nil {
+		return "", err
+	}
+	var fault *skip.Error
+	if outcome.Death != nil {
+		fault = outcome.Death.Fault()
+	} else {
+		fault = outcome.Result.Drivers[0].Skip
+	}
+	switch {
+	case fault == nil:
+		var offers []string
+		for _, platform := range outcome.Result.Platforms {
+			offers = append(offers, platform.Name+" ("+ui.Count(len(platform.Devices), "device")+")")
+		}
+		return " It offers " + ui.And(offers) + ".", nil
+	case fault.Reason == skip.NoPlatforms:
+		change.add(finding.Note, "no_platforms", library, "It offers no platform at present: "+fault.Detail+".")
+		return "", nil
+	default:
+		return "", fmt.Errorf("%s was not registered: %w\n--force registers it all the same", filepath.Base(library), fault)
+	}
+}
+
+// freeFileName avoids the name of every other .icd file, which the new one would replace or mask.
+func (e *Editor) freeFileName(library string) string {
+	stem := strings.Trim(strings.Map(func(r rune) rune {
+		if r > 'z' || r < '0' && r != '-' && r != '.' || strings.ContainsRune(":;<=>?@[\\]^`", r) {
+			return '_'
+		}
+		return r
+	}, survey.Name(registry.Entry{Library: library})), "-.")
+	taken := e.Machine.Installed()
+	for n := 1; ; n++ {
+		name := stem + ".icd"
+		if n > 1 || stem == "" {
+			name = stem + "_" + strconv.Itoa(n) + ".icd"
+		}
+		if !slices.ContainsFunc(taken, func(entry registry.Entry) bool { return strings.EqualFold(entry.File, name) }) {
+			return name
+		}
+	}
+}
+
+func (e *Editor) finishAdding(change *Change, library string) *Change {
+	now := survey.Read("")
+	if entry, found := now.Registration(now.Drivers, library); found {
+		explainExclusion(change, entry)
+	} else if variable := now.ReplacingVariable(); variable != "" {
+		change.add(finding.Warning, "overridden", variable, "It does not load while "+variable+" is set: that replaces the usual folders.")
+	}
+	change.OK = finding.Healthy(change.Findings)
+	return change
+}

@@ -1,0 +1,128 @@
+package launch
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"clmux/cmd/clmux/internal/install"
+	"clmux/cmd/clmux/internal/ldso"
+)
+
+const (
+	plainName = "libOpenCL.so"
+	aliasName = "clmux-alias.so"
+	// listSyntax cannot be escaped in the dynamic linker's variables.
+	listSyntax = " :;$"
+)
+
+// architectureOf returns "" for a script.
+func architectureOf(program string) string {
+	object, err := ldso.Open(program)
+	if err != nil {
+		return ""
+	}
+	defer object.File.Close()
+	if !object.Dynamic {
+		return "" // It loads no library itself, but its children may.
+	}
+	return object.Architecture()
+}
+
+// start preloads the library, since a name that is loaded already beats every
+// search path, RPATH included. The search path serves programs that look for the file.
+func start(path string, command []string, library string, warn func(string)) (int, error) {
+	if info, err := os.Stat(path); err == nil && info.Mode()&(fs.ModeSetuid|fs.ModeSetgid) != 0 {
+		warn(path + " is setuid or setgid, so the system may give it the installed loader instead")
+	}
+	folder, err := prepareFolder(library)
+	if err != nil {
+		return StatusCannotRun, fmt.Errorf("cannot make a folder of links to the library: %w", err)
+	}
+	if strings.ContainsAny(library, listSyntax) {
+		library = filepath.Join(folder, install.LibraryName)
+	}
+	if err := errors.Join(
+		prepend("LD_PRELOAD", library+":"+filepath.Join(folder, aliasName)),
+		prepend("LD_LIBRARY_PATH", folder),
+		// AddressSanitizer refuses to start behind any preloaded library, lest it replace malloc.
+		prepend("ASAN_OPTIONS", "verify_asan_link_order=0"),
+	); err != nil {
+		return StatusCannotRun, err
+	}
+	err = syscall.Exec(path, command, os.Environ())
+	if errors.Is(err, syscall.ENOEXEC) && !isBinary(path) {
+		err = syscall.Exec("/bin/sh", append([]string{"sh", path}, command[1:]...), os.Environ())
+	}
+	return StatusCannotRun, fmt.Errorf("%s: %w", path, err)
+}
+
+func isBinary(path string) bool { return len(install.TextsIn(path, "\x00")) > 0 }
+
+// prepareFolder returns a folder that holds the loader and no other library, so
+// that putting it on the search path changes nothing else. It outlives the
+// program, whose children may still need it.
+func prepareFolder(library string) (string, error) {
+	alias, err := aliasFor(library)
+	if err != nil {
+		return "", err
+	}
+	if cache, err := os.UserCacheDir(); err == nil && !strings.ContainsAny(cache, listSyntax) && isOwn(cache) {
+		sum := sha256.Sum256([]byte(library + "\x00" + install.Tool()))
+		folder := filepath.Join(cache, "clmux", fmt.Sprintf("run-%x", sum[:8]))
+		if os.MkdirAll(folder, 0o755) == nil && isOwn(folder) && fill(folder, library, alias) == nil {
+			return folder, nil
+		}
+	}
+	parent := os.TempDir()
+	if strings.ContainsAny(parent, listSyntax) || !filepath.IsAbs(parent) {
+		parent = "/tmp"
+	}
+	folder, err := os.MkdirTemp(parent, "clmux-run-")
+	if err != nil {
+		return "", err
+	}
+	return folder, fill(folder, library, alias)
+}
+
+// isOwn keeps root, with another user's HOME, from loading code out of that user's folders.
+func isOwn(path string) bool {
+	var status syscall.Stat_t
+	for syscall.Stat(path, &status) != nil {
+		if path == filepath.Dir(path) {
+			return false
+		}
+		path = filepath.Dir(path)
+	}
+	return int(status.Uid) == os.Geteuid()
+}
+
+// fill renames each file into place, since other runs may be using the folder.
+func fill(folder, library string, alias []byte) error {
+	partial := filepath.Join(folder, ".partial-"+strconv.Itoa(os.Getpid()))
+	_ = os.Remove(partial) // One may be left from a run that was killed.
+	// The library looks for the tool beside itself.
+	for name, target := range map[string]string{install.LibraryName: library, plainName: library, "clmux": install.Tool()} {
+		path := filepath.Join(folder, name)
+		if current, _ := os.Readlink(path); current == target {
+			continue
+		}
+		if err := errors.Join(os.Symlink(target, partial), os.Rename(partial, path)); err != nil {
+			return err
+		}
+	}
+	path := filepath.Join(folder, aliasName)
+	if current, _ := os.ReadFile(path); string(current) == string(alias) {
+		return nil
+	}
+	if err := os.WriteFile(partial, alias, 0o644); err != nil {
+		return err
+	}
+	return os.Rename(partial, path)
+}

@@ -1,0 +1,49 @@
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"os/signal"
+	"path/filepath"
+
+	"golang.org/x/sys/windows"
+
+	"clmux/cmd/clmux/internal/install"
+	"clmux/internal/files"
+	"clmux/internal/peimage"
+)
+
+// architectureOf returns "" for a script.
+func architectureOf(program string) string {
+	file, _, err := files.OpenRegular(program)
+	if err != nil {
+		return ""
+	}
+	defer file.Close()
+	image, err := peimage.FromFile(file)
+	if err != nil {
+		return ""
+	}
+	return image.Architecture()
+}
+
+// start relies on a child inheriting the DLL folder, which is searched before the system's.
+func start(path string, command []string, library string, warn func(string)) (int, error) {
+	beside := filepath.Join(filepath.Dir(path), install.LibraryName)
+	if files.KindOf(beside) == files.Regular && install.Identify(beside) != install.Ours {
+		warn(beside + " lies beside the program, and Windows loads it before any other; rename it to run on clmux")
+	}
+	folder := filepath.Dir(library)
+	if err := errors.Join(windows.SetDllDirectory(folder), prepend("PATH", folder)); err != nil {
+		return StatusCannotRun, err
+	}
+	program := exec.Command(path, command[1:]...)
+	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl+C is the program's to answer.
+	if err := program.Run(); program.ProcessState == nil {
+		return StatusCannotRun, fmt.Errorf("%s: %w", path, err)
+	}
+	return program.ProcessState.ExitCode(), nil
+}

@@ -1,0 +1,188 @@
+// Package ldso follows the dynamic linker's search for libraries, and runs nothing.
+package ldso
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"clmux/cmd/clmux/internal/elfimage"
+	"clmux/internal/files"
+)
+
+// maxLookups bounds the work that a file with absurd lists of folders and libraries can cause.
+const maxLookups = 200_000
+
+// ErrTooManyLookups is the failure of a search that went past maxLookups.
+var ErrTooManyLookups = errors.New("it names more libraries and folders than any real program does")
+
+// Object is a program or library that the linker has loaded.
+type Object struct {
+	*elfimage.Image
+	Path string
+	// Why says which rule led to the file.
+	Why string
+	// Parent is the first object that needed it.
+	Parent *Object
+	// Needs are the answers to Image.Needed, once Linker.LoadAll has run.
+	Needs []Answer
+
+	File  files.File
+	Size  int64
+	names []string
+	info  fs.FileInfo
+}
+
+// Answer is the outcome of a search for a name.
+type Answer struct {
+	Name string
+	// Object is nil if nothing was found, or if the search ended at a Broken file.
+	Object *Object
+	Broken error
+	// Foreign are the files passed over because they are for another architecture.
+	Foreign []Foreign
+}
+
+// Foreign is a library for another architecture.
+type Foreign struct{ Path, Architecture string }
+
+// Linker is the state of one process's dynamic linker.
+type Linker struct {
+	// Objects are in the order of symbol look-up, the program first.
+	Objects []*Object
+	// Secure is true for a setuid or setgid program, whose linker ignores the variables.
+	Secure bool
+
+	root    string
+	cache   map[string][]string
+	lookups int
+}
+
+// New reads a program. The system's folders and files are sought under root.
+func New(program, root string) (*Linker, error) {
+	object, err := Open(program)
+	if err != nil {
+		return nil, err
+	}
+	return &Linker{
+		Objects: []*Object{object}, Secure: object.info.Mode()&(fs.ModeSetuid|fs.ModeSetgid) != 0,
+		root: root, cache: readCache(root + "/etc/ld.so.cache"),
+	}, nil
+}
+
+// Open reads one file. The caller closes its File.
+func Open(path string) (*Object, error) {
+	file, size, err := files.OpenRegular(path)
+	if err != nil {
+		return nil, err
+	}
+	object := &Object{Path: path, File: file, Size: size}
+	if object.info, err = os.Stat(path); err == nil {
+		object.Image, err = elfimage.Read(file, size)
+	}
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return object, nil
+}
+
+// Close closes the files of the objects.
+func (l *Linker) Close() {
+	for _, object := range l.Objects {
+		object.File.Close()
+	}
+}
+
+// Program returns the first object.
+func (l *Linker) Program() *Object { return l.Objects[0] }
+
+// LoadAll loads what is preloaded, and then every dependency, breadth first.
+func (l *Linker) LoadAll() error {
+	l.Preload()
+	for i := 0; i < len(l.Objects); i++ {
+		object := l.Objects[i]
+		for _, name := range object.Needed {
+			object.Needs = append(object.Needs, l.Load(name, object))
+		}
+	}
+	if l.lookups > maxLookups {
+		return ErrTooManyLookups
+	}
+	return nil
+}
+
+// Preload loads the libraries of LD_PRELOAD and /etc/ld.so.preload.
+func (l *Linker) Preload() {
+	preload := func(list, why string) {
+		for _, name := range strings.FieldsFunc(list, func(r rune) bool { return strings.ContainsRune(": \t\n", r) }) {
+			if object := l.Load(name, l.Program()).Object; object != nil {
+				object.Why = why
+			}
+		}
+	}
+	preload(l.variable("LD_PRELOAD"), "LD_PRELOAD")
+	if content, err := files.ReadSmall(l.root+"/etc/ld.so.preload", maxListSize); err == nil && !l.Program().IsMusl() {
+		preload(string(content), "/etc/ld.so.preload")
+	}
+}
+
+// Load finds a library for an object that needs it or passes its name to dlopen.
+func (l *Linker) Load(name string, by *Object) Answer {
+	answer := Answer{Name: name}
+	for _, object := range l.Objects {
+		if name != "" && (object.Soname == name || slices.Contains(object.names, name)) {
+			answer.Object = object
+			return answer
+		}
+	}
+	if l.lookups > maxLookups {
+		return answer
+	}
+	for _, place := range l.Places(name, by) {
+		l.lookups++
+		object, err := Open(place.Path)
+		switch {
+		case files.KindOf(place.Path) == files.Absent || errors.Is(err, fs.ErrPermission):
+		case err != nil:
+			answer.Broken = &fs.PathError{Op: "cannot load", Path: place.Path, Err: err}
+			return answer
+		case object.Target != l.Program().Target:
+			object.File.Close()
+			foreign := Foreign{place.Path, object.Architecture()}
+			if !slices.Contains(answer.Foreign, foreign) {
+				answer.Foreign = append(answer.Foreign, foreign)
+			}
+		default:
+			object.Why, object.Parent = place.Why, by
+			answer.Object = l.adopt(object, name)
+			return answer
+		}
+	}
+	return answer
+}
+
+// adopt adds an object, unless its file is loaded already under another name.
+func (l *Linker) adopt(object *Object, name string) *Object {
+	if i := slices.IndexFunc(l.Objects, func(o *Object) bool { return os.SameFile(o.info, object.info) }); i >= 0 {
+		object.File.Close()
+		object = l.Objects[i]
+	} else {
+		l.Objects = append(l.Objects, object)
+	}
+	object.names = append(object.names, name)
+	return object
+}
+
+func (l *Linker) variable(name string) string {
+	if l.Secure {
+		return ""
+	}
+	return os.Getenv(name)
+}
+
+// Name returns the object's file name.
+func (o *Object) Name() string { return filepath.Base(o.Path) }

@@ -1,0 +1,122 @@
+package trial
+
+import (
+	"os"
+	"runtime"
+	"slices"
+
+	"clmux/cmd/clmux/internal/child"
+	"clmux/cmd/clmux/internal/kernel"
+	"clmux/internal/native"
+	"clmux/loader"
+	"clmux/registry"
+)
+
+// Drivers get the main thread, as they would in most programs.
+func init() { runtime.LockOSThread() }
+
+// Process is the tool's process, under a program's name for the sections of the settings.
+func Process(program string) registry.Process {
+	process := registry.CurrentProcess()
+	process.Names = func() []string {
+		if program == "" {
+			return nil
+		}
+		return []string{program}
+	}
+	return process
+}
+
+// server is the child's side of a trial.
+type server struct {
+	Request
+	send     func(report)
+	loader   loader.Loader
+	library  native.Library // the clmux library, or 0
+	snapshot *loader.Snapshot
+}
+
+// Serve is the main function of a child, given the arguments after child.Command.
+func Serve(args []string) (err error) {
+	var s server
+	if s.send, err = child.Attach[report](args, &s.Request); err != nil {
+		return err
+	}
+	s.loader.Settings = registry.LoadSettings(Process(s.Program))
+	if !s.Filter {
+		s.loader.Settings.Devices = nil
+	}
+	s.linkIdleLoader()
+	var exit func([]native.Library)
+	if s.Exit {
+		exit = native.PrepareExit()
+	}
+
+	result := &Result{}
+	s.loadDrivers(result)
+	s.loadLayers(result)
+	result.Signals = child.TakenSignals()
+	for _, test := range s.Tests {
+		result.Tests = append(result.Tests, s.runTest(test))
+	}
+	s.send(report{Result: result})
+	if s.Exit {
+		s.enter(Step{Stage: StageExit})
+		var libraries []native.Library
+		for _, driver := range s.snapshot.Drivers() {
+			libraries = append(libraries, driver.Library)
+		}
+		exit(libraries)
+	}
+	return nil
+}
+
+// linkIdleLoader puts a loader in the process, as there is in any program that
+// loads a driver. Should a driver call it, it must load and probe nothing.
+func (s *server) linkIdleLoader() {
+	for name, value := range map[string]string{
+		"CLMUX_PROBE": "0", "CLMUX_DISABLE": "*", "CLMUX_DEBUG": "0", "OPENCL_LAYERS": "", "OPENCL_LAYER_PATH": os.DevNull,
+	} {
+		_ = os.Setenv(name, value) // These names are valid.
+	}
+	if s.Library != "" {
+		s.library, _ = native.Link(s.Library) // Few drivers need it.
+	}
+}
+
+func (s *server) enter(step Step) { s.send(report{Step: &step}) }
+
+func (s *server) loadDrivers(result *Result) {
+	s.loader.OnStage = func(entry registry.Entry, stage loader.Stage) {
+		s.enter(Step{Index: slices.Index(s.Drivers, entry), Stage: stage})
+	}
+	s.snapshot = s.loader.LoadDrivers(s.Drivers)
+	for _, decision := range s.snapshot.Decisions {
+		driver := Driver{Skip: decision.Entry.Skip, LoadTime: decision.LoadTime}
+		if decision.Driver != nil {
+			driver.Path, driver.Rejected = decision.Driver.Path, decision.Driver.Rejected
+		}
+		result.Drivers = append(result.Drivers, driver)
+	}
+	count := 0
+	for _, platform := range s.snapshot.Platforms {
+		described := s.describePlatform(platform, count)
+		count += len(described.Devices)
+		result.Platforms = append(result.Platforms, described)
+	}
+}
+
+func (s *server) runTest(test Test) kernel.Result {
+	place := test.Place
+	s.enter(Step{Index: place.Driver, Stage: loader.StageDevices})
+	if driver := s.snapshot.Decisions[place.Driver].Driver; driver != nil && place.Platform < len(driver.Platforms) {
+		platform := driver.Platforms[place.Platform]
+		if devices := loader.ListDevices(platform, 0); place.Device < len(devices) {
+			s.enter(Step{Index: place.Driver, Stage: StageBuild})
+			return kernel.Run(test.Kernel, platform, devices[place.Device].ID, func() {
+				s.enter(Step{Index: place.Driver, Stage: StageRun})
+			})
+		}
+	}
+	return kernel.Result{Failure: "the driver no longer lists the device"}
+}
