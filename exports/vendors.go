@@ -13,19 +13,19 @@ import (
 	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/internal/native"
-	"clmux/registry"
+	"clmux/registry/settings"
 )
 
 // vendorSet fills each vendor's table and binds its objects to it. It never changes.
 type vendorSet struct {
 	drivers  []*icd.Driver
-	settings registry.Settings
+	settings settings.Settings
 }
 
 // vendors is nil until the drivers are loaded.
 var vendors atomic.Pointer[vendorSet]
 
-func bindDrivers(drivers []*icd.Driver, settings registry.Settings) {
+func bindDrivers(drivers []*icd.Driver, settings settings.Settings) {
 	set, bound := &vendorSet{drivers, settings}, map[uintptr]bool{}
 	for _, driver := range drivers {
 		for _, vendor := range driver.Vendors() {

@@ -8,13 +8,13 @@ import (
 	"clmux/icd"
 	"clmux/internal/cl"
 	"clmux/internal/diag"
-	"clmux/registry"
+	"clmux/registry/settings"
 )
 
 // Device is one of a platform's devices.
 type Device struct {
 	// Device.Type has the default bit on one device of each platform.
-	registry.Device
+	settings.Device
 	ID uintptr
 	// InAll is false for a custom device that CL_DEVICE_TYPE_ALL leaves out.
 	InAll bool
@@ -34,7 +34,7 @@ func ListDevices(platform *icd.Platform, firstIndex int) []Device {
 	defaults := platform.Devices(cl.DeviceTypeDefault)
 	devices := make([]Device, len(ids))
 	for i, id := range ids {
-		devices[i] = Device{ID: id, InAll: i < inAll, Device: registry.Device{
+		devices[i] = Device{ID: id, InAll: i < inAll, Device: settings.Device{
 			Index:      firstIndex + i,
 			Type:       platform.DeviceNumber(id, cl.DeviceType) &^ cl.DeviceTypeDefault,
 			Name:       platform.DeviceText(id, cl.DeviceName),

@@ -12,6 +12,7 @@ import (
 	"clmux/internal/native"
 	"clmux/internal/skip"
 	"clmux/registry"
+	"clmux/registry/settings"
 )
 
 // Stage is a step of taking on a driver.
@@ -26,7 +27,7 @@ const (
 
 // Loader loads drivers and layers.
 type Loader struct {
-	Settings registry.Settings
+	Settings settings.Settings
 	Log      *diag.Log
 	// OnStage, if set, hears of each step before the driver's code runs it.
 	OnStage func(registry.Entry, Stage)

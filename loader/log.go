@@ -6,6 +6,7 @@ import (
 
 	"clmux/internal/diag"
 	"clmux/registry"
+	"clmux/registry/settings"
 )
 
 // LogSettings reports the settings in force, and those that were passed over.
@@ -13,7 +14,7 @@ func (l *Loader) LogSettings() {
 	for _, problem := range l.Settings.Problems {
 		l.Log.Print(diag.AnyTopic, "setting ", problem.Origin, ": ignored: ", problem.Reason)
 	}
-	for _, key := range registry.Keys {
+	for _, key := range settings.Keys {
 		if source, set := l.Settings.Sources[key]; set && key != "debug" {
 			l.Log.Print(diag.Drivers, "setting ", source.Origin, ": ", key, " = ", source.Value)
 		}

@@ -6,7 +6,7 @@ import (
 
 	"clmux/internal/cl"
 	"clmux/internal/diag"
-	"clmux/registry"
+	"clmux/registry/settings"
 )
 
 // rank orders platforms, the greatest first.
@@ -62,7 +62,7 @@ func (l *Loader) rankByKind(platform Platform) rank {
 // onlySoftware reports whether rusticl is set to be a CPU runtime. Asked for
 // that device, it spends 200 ms and starts threads that a forked child waits for.
 func onlySoftware(enabled string) bool {
-	drivers := registry.SplitList(enabled)
+	drivers := settings.SplitList(enabled)
 	return len(drivers) > 0 && !slices.ContainsFunc(drivers, func(driver string) bool {
 		name, _, _ := strings.Cut(driver, ":")
 		return name != "llvmpipe" && name != "lp" && name != "swrast"

@@ -6,6 +6,7 @@ import (
 	"clmux/internal/diag"
 	"clmux/internal/skip"
 	"clmux/registry"
+	"clmux/registry/settings"
 )
 
 // Choose applies the disable and select settings to the registered drivers.
@@ -54,7 +55,7 @@ func (l *Loader) Choose(registered []registry.Entry) []registry.Entry {
 
 // driverSearch tries patterns on entries, and reuses its memory from one to the next.
 type driverSearch struct {
-	matcher registry.Matcher
+	matcher settings.Matcher
 	// driverOf holds, for each entry, the first that names the same library.
 	driverOf []int
 	isMatch  []bool // by driver
@@ -62,7 +63,7 @@ type driverSearch struct {
 }
 
 func newDriverSearch(entries []registry.Entry) *driverSearch {
-	s := &driverSearch{matcher: registry.NewMatcher(entries), driverOf: make([]int, len(entries)), isMatch: make([]bool, len(entries))}
+	s := &driverSearch{matcher: settings.NewMatcher(entries), driverOf: make([]int, len(entries)), isMatch: make([]bool, len(entries))}
 	first := map[string]int{}
 	for i, entry := range entries {
 		if _, known := first[entry.Library]; !known || entry.Library == "" {
@@ -75,7 +76,7 @@ func newDriverSearch(entries []registry.Entry) *driverSearch {
 
 // matching lends the entries that fit the pattern, and the others that name
 // the same library: a driver is one driver, however it is registered.
-func (s *driverSearch) matching(pattern registry.Pattern) []int {
+func (s *driverSearch) matching(pattern settings.Pattern) []int {
 	clear(s.isMatch)
 	s.matches = s.matcher.AppendMatches(s.matches[:0], pattern)
 	for _, i := range s.matches {

@@ -52,7 +52,7 @@ func inPreferredOrder(drivers []adapterDriver) []Entry {
 	for i := range drivers {
 		if driver := &drivers[i]; driver.Skip == nil {
 			driver.Library = spelling(driver.Library)
-			libraries[foldName(driver.Library)] = true
+			libraries[foldFileName(driver.Library)] = true
 		}
 	}
 	// Loading DXGI takes time, and can wake a sleeping GPU.
@@ -63,7 +63,7 @@ func inPreferredOrder(drivers []adapterDriver) []Entry {
 	}
 	var entries []Entry
 	for _, driver := range drivers {
-		if name := foldName(driver.Library); driver.Skip != nil {
+		if name := foldFileName(driver.Library); driver.Skip != nil {
 			entries = append(entries, driver.Entry)
 		} else if libraries[name] {
 			entries, libraries[name] = append(entries, driver.Entry), false

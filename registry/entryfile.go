@@ -6,16 +6,17 @@ import (
 	"unicode"
 
 	"clmux/internal/skip"
+	"clmux/internal/textfile"
 )
 
 // parseLibraryName returns the library that an .icd or .lay file names: its
 // first line that is neither blank nor a comment.
 func parseLibraryName(content []byte, exists func(path string) bool) (string, error) {
-	for i, line := range Lines(content) {
-		if text := trimBlank(fromWindows1252(line)); text == "" || isComment(text) {
+	for i, line := range textfile.Lines(content) {
+		if text := textfile.Trim(textfile.FromWindows1252(line)); text == "" || textfile.IsComment(text) {
 			continue
 		}
-		name := tidyLibraryName(fromWindows1252(line))
+		name := tidyLibraryName(textfile.FromWindows1252(line))
 		// A path may really hold a quote, a " #" or bytes that are not UTF-8.
 		for _, literal := range []string{line, tidyLibraryName(line)} {
 			if literal != name && hasFolder(literal) && exists(literal) {
@@ -35,6 +36,6 @@ func parseLibraryName(content []byte, exists func(path string) bool) (string, er
 
 // tidyLibraryName also undoes an echo that printed its option or its \n.
 func tidyLibraryName(line string) string {
-	line = strings.TrimPrefix(strings.TrimPrefix(trimBlank(line), "-e "), "-n ")
-	return strings.TrimSuffix(plainValue(line), `\n`)
+	line = strings.TrimPrefix(strings.TrimPrefix(textfile.Trim(line), "-e "), "-n ")
+	return strings.TrimSuffix(textfile.Value(line), `\n`)
 }

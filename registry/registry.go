@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"clmux/internal/skip"
+	"clmux/registry/registration"
+	"clmux/registry/settings"
 )
 
 // Process is who is asking.
@@ -33,19 +35,19 @@ func (p Process) PathVariable(name string) string {
 	return p.Getenv(name)
 }
 
-// Entry is one registration of a driver or layer.
-type Entry struct {
-	// Origin is the file, variable or registry key that holds the registration.
-	Origin string
-	// File is the name of the .icd or .lay file, if Origin is one.
-	File string
-	// Library is the name or path to load.
-	Library string
-	// Pinned entries come first, in the order given, and are not sorted.
-	Pinned bool
-	// Skip is why the entry is not to be loaded, or nil.
-	Skip *skip.Error
+// LoadSettings reads the machine's settings file, the user's and the variables.
+// Each overrides the one before it, key by key.
+func LoadSettings(p Process) settings.Settings {
+	return settings.Load(settings.Environment{
+		Folders:      []string{p.SystemFolder(), p.UserFolder()},
+		LookupEnv:    p.LookupEnv,
+		ProgramNames: p.Names,
+		Privileged:   p.Privileged,
+	})
 }
+
+// Entry is one registration of a driver or layer.
+type Entry = registration.Entry
 
 // listed returns an entry for each library in a variable's list.
 func listed(p Process, variable string, pinned bool) []Entry {

@@ -8,6 +8,7 @@ import (
 
 	"clmux/internal/files"
 	"clmux/internal/skip"
+	"clmux/internal/textfile"
 )
 
 const (
@@ -34,7 +35,7 @@ func Drivers(p Process) []Entry {
 			found.addVendor(p, item)
 		}
 	}
-	return settle(found.entries)
+	return normalizePaths(found.entries)
 }
 
 // Layers returns every registered layer, the one nearest the driver first.
@@ -45,7 +46,7 @@ func Layers(p Process) []Entry {
 	} else {
 		found.addFolder(p.SystemFolder()+separator+"layers", false)
 	}
-	return settle(append(found.entries, listed(p, "OPENCL_LAYERS", false)...))
+	return normalizePaths(append(found.entries, listed(p, "OPENCL_LAYERS", false)...))
 }
 
 // VendorFolders returns the folders searched for .icd files when OCL_ICD_VENDORS is not set.
@@ -104,11 +105,11 @@ func (s *search) addFolder(folder string, named bool) {
 			continue
 		}
 		path := strings.TrimSuffix(folder, separator) + separator + name
-		if first, masked := s.first[foldName(name)]; masked {
+		if first, masked := s.first[foldFileName(name)]; masked {
 			s.entries = append(s.entries, Entry{Origin: path, File: name, Skip: skip.Because(skip.Masked, "by "+first)})
 			continue
 		}
-		s.first[foldName(name)] = path
+		s.first[foldFileName(name)] = path
 		s.entries = append(s.entries, ReadEntry(path))
 	}
 }
@@ -118,7 +119,7 @@ func hasFolder(name string) bool { return strings.ContainsAny(name, "/"+separato
 // ReadEntry reads one .icd or .lay file.
 func ReadEntry(path string) Entry {
 	entry := Entry{Origin: path, File: filepath.Base(path)}
-	content, err := files.ReadSmall(path, MaxFileSize)
+	content, err := files.ReadSmall(path, textfile.MaxSize)
 	if err == nil {
 		entry.Library, err = parseLibraryName(content, func(name string) bool { return files.KindOf(name) == files.Regular })
 	}

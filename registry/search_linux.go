@@ -9,8 +9,8 @@ func sharedVendorFolders(p Process) []string {
 	return []string{p.underSysroot("/usr/local/share/OpenCL/vendors"), p.underSysroot("/usr/share/OpenCL/vendors")}
 }
 
-// foldName gives file names that the system takes for one the same spelling.
-func foldName(name string) string { return name }
+// foldFileName changes nothing: file names are case-sensitive.
+func foldFileName(name string) string { return name }
 
-// settle has the system's last word on what a search found.
-func settle(entries []Entry) []Entry { return entries }
+// normalizePaths has nothing to do: Linux takes paths as they are registered.
+func normalizePaths(entries []Entry) []Entry { return entries }

@@ -20,12 +20,12 @@ func systemDrivers() []Entry {
 
 func sharedVendorFolders(Process) []string { return nil }
 
-// foldName gives file names that the system takes for one the same spelling.
-func foldName(name string) string { return strings.ToLower(name) }
+// foldFileName makes file names comparable: they are case-insensitive.
+func foldFileName(name string) string { return strings.ToLower(name) }
 
-// settle keeps a registration from depending on the current folder, and spells
+// normalizePaths rejects paths that depend on the current folder, and spells
 // each library as its first entry does, so that it counts as one everywhere.
-func settle(entries []Entry) []Entry {
+func normalizePaths(entries []Entry) []Entry {
 	spelling := speller()
 	for i := range entries {
 		entry := &entries[i]

@@ -10,12 +10,13 @@ import (
 	"clmux/cmd/clmux/internal/trial"
 	"clmux/loader"
 	"clmux/registry"
+	"clmux/registry/settings"
 )
 
 // newProbe returns the command that the library runs for CLMUX_PROBE. Standard
 // error is the host program's, so even failures go to standard output.
 func newProbe() *cobra.Command {
-	timeout := timeLimit(registry.DefaultProbeTimeout)
+	timeout := timeLimit(settings.DefaultProbeTimeout)
 	command := &cobra.Command{Use: "probe LIBRARY...", Short: "Report the drivers that crash, exit or hang", Hidden: true}
 	command.Flags().Var(&timeout, "timeout", "time allowed for each driver")
 	arch := command.Flags().String("arch", runtime.GOARCH, "the architecture of the library that asks")

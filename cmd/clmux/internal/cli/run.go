@@ -14,6 +14,7 @@ import (
 	"clmux/cmd/clmux/internal/survey"
 	"clmux/cmd/clmux/internal/ui"
 	"clmux/registry"
+	"clmux/registry/settings"
 )
 
 // runFlags each set the variable of the setting that they are named for.
@@ -60,7 +61,7 @@ be started.`,
 			return err
 		}
 		warn := func(text string) { ui.NewPrinter(os.Stderr).Line(ui.Yellow.Of("clmux: "), ui.Plain.Of(text)) }
-		if value, given := variables[registry.Variable("select")]; given {
+		if value, given := variables[settings.Variable("select")]; given {
 			warnOfUnknownDrivers(value, warn)
 		}
 		status, err := launch.Run(args, variables, warn)
@@ -81,21 +82,21 @@ func runVariables(command *cobra.Command) (map[string]string, error) {
 			// The program may change its folder.
 			value, _ = filepath.Abs(values[len(values)-1])
 		}
-		if err := registry.CheckValue(flag.key, value); err != nil {
+		if err := settings.CheckValue(flag.key, value); err != nil {
 			return nil, fmt.Errorf("--%s: %w", flag.key, err)
 		}
-		variables[registry.Variable(flag.key)] = value
+		variables[settings.Variable(flag.key)] = value
 	}
 	if flags.Changed("probe") {
-		variables[registry.Variable("probe")] = flags.Lookup("probe").Value.String()
+		variables[settings.Variable("probe")] = flags.Lookup("probe").Value.String()
 	}
 	return variables, nil
 }
 
 func warnOfUnknownDrivers(list string, warn func(string)) {
 	machine := survey.Read("")
-	for _, name := range registry.SplitList(list) {
-		if !slices.ContainsFunc(machine.Drivers, registry.Pattern(name).MatchesEntry) {
+	for _, name := range settings.SplitList(list) {
+		if !slices.ContainsFunc(machine.Drivers, settings.Pattern(name).MatchesEntry) {
 			warn("--select: " + machine.NoMatch(name).Error())
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"clmux/cmd/clmux/internal/ui"
 	"clmux/internal/files"
 	"clmux/internal/skip"
-	"clmux/registry"
+	"clmux/registry/settings"
 )
 
 // codeOf turns "missing library" into missing_library.
@@ -72,7 +72,7 @@ func (e *examination) skipFinding(entry *Entry, fault *skip.Error) finding.Findi
 func (e *examination) choiceRemedy(f finding.Finding, entry *Entry, fault *skip.Error) finding.Finding {
 	switch pattern := e.machine.Pattern(entry.registration); fault.Reason {
 	case skip.Disabled:
-		if source := e.machine.Settings.Sources["disable"]; source.Origin == registry.Variable("disable") {
+		if source := e.machine.Settings.Sources["disable"]; source.Origin == settings.Variable("disable") {
 			f.Fix = "To use it, take it out of " + source.Origin + "."
 		} else if source.Origin != "" && strings.HasSuffix(fault.Detail, source.Origin) {
 			f.Fix, f.Command = "To use it again:", nameCommand("enable", pattern)

@@ -13,19 +13,21 @@ import (
 	"clmux/cmd/clmux/internal/ui"
 	"clmux/internal/files"
 	"clmux/internal/skip"
+	"clmux/internal/textfile"
 	"clmux/loader"
 	"clmux/registry"
+	"clmux/registry/settings"
 )
 
 const disableKey = "disable"
 
 // CheckName says why a name cannot stand in a list of drivers, if it cannot.
 func CheckName(name string) error {
-	lines := registry.ParseSettings([]byte(disableKey + " = a, " + name + ", b"))
+	lines := settings.Parse([]byte(disableKey + " = a, " + name + ", b"))
 	if lines[0].Err != nil {
 		return lines[0].Err
 	}
-	if len(lines) != 1 || !slices.Equal(registry.SplitList(lines[0].Value), []string{"a", name, "b"}) || strings.ContainsAny(name, `"'`) {
+	if len(lines) != 1 || !slices.Equal(settings.SplitList(lines[0].Value), []string{"a", name, "b"}) || strings.ContainsAny(name, `"'`) {
 		return fmt.Errorf("%q is not one driver's name; write ? for a comma, quote or other such character", name)
 	}
 	return nil
@@ -92,7 +94,7 @@ func (e *Editor) matchedBy(pattern string) []registry.Entry {
 	for i := range entries {
 		entries[i].Skip = nil
 	}
-	policy := loader.Loader{Settings: registry.Settings{Disable: []registry.Pattern{registry.Pattern(pattern)}}}
+	policy := loader.Loader{Settings: settings.Settings{Disable: []settings.Pattern{settings.Pattern(pattern)}}}
 	var matched []registry.Entry
 	for i, entry := range policy.Choose(entries) {
 		if entry.Skip != nil {
@@ -111,7 +113,7 @@ func (e *Editor) describe(name string, targets []registry.Entry) string {
 }
 
 func readDocument(path string) (*document, error) {
-	content, err := files.ReadSmall(path, registry.MaxFileSize)
+	content, err := files.ReadSmall(path, textfile.MaxSize)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
@@ -122,7 +124,7 @@ func readDocument(path string) (*document, error) {
 	return d, nil
 }
 
-func (e *Editor) systemFile() string { return registry.SettingsFile(e.Machine.Process.SystemFolder()) }
+func (e *Editor) systemFile() string { return settings.File(e.Machine.Process.SystemFolder()) }
 
 // changeList edits the list for every program. The user's list replaces the system's, so it starts as a copy.
 func (e *Editor) changeList(edit func(*Change, []string) []string) (*Change, error) {
@@ -130,7 +132,7 @@ func (e *Editor) changeList(edit func(*Change, []string) []string) (*Change, err
 	if err != nil {
 		return nil, err
 	}
-	change := &Change{File: registry.SettingsFile(folder)}
+	change := &Change{File: settings.File(folder)}
 	var inherited []string
 	if system, err := readDocument(e.systemFile()); err == nil && !e.System {
 		inherited, _ = system.list(disableKey)
@@ -189,9 +191,9 @@ func (e *Editor) explainSections(change *Change, targets []registry.Entry, wantD
 	if err != nil {
 		return
 	}
-	eachSection(edited, change.File, func(origin string, line registry.Line) {
+	eachSection(edited, change.File, func(origin string, line settings.Line) {
 		disabled := map[registry.Entry]bool{}
-		for _, item := range registry.SplitList(line.Value) {
+		for _, item := range settings.SplitList(line.Value) {
 			for _, entry := range e.matchedBy(item) {
 				disabled[entry] = true
 			}
@@ -202,15 +204,15 @@ func (e *Editor) explainSections(change *Change, targets []registry.Entry, wantD
 	})
 	system, err := readDocument(e.systemFile())
 	if _, isSet := edited.list(disableKey); err == nil && isSet && !e.System && change.Changed {
-		eachSection(system, e.systemFile(), func(origin string, line registry.Line) {
+		eachSection(system, e.systemFile(), func(origin string, line settings.Line) {
 			change.add(finding.Note, "section_replaced", origin, "Your list also replaces the one for ["+string(line.Section)+"] at "+origin+".")
 		})
 	}
 }
 
-func eachSection(d *document, path string, visit func(origin string, line registry.Line)) {
+func eachSection(d *document, path string, visit func(origin string, line settings.Line)) {
 	for i, line := range d.lines {
-		if line.Kind == registry.SettingLine && line.Key == disableKey && line.Section != "" {
+		if line.Kind == settings.SettingLine && line.Key == disableKey && line.Section != "" {
 			visit(path+":"+strconv.Itoa(i+1), line.Line)
 		}
 	}

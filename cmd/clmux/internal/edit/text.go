@@ -9,7 +9,8 @@ import (
 	"strings"
 	"unicode/utf16"
 
-	"clmux/registry"
+	"clmux/internal/textfile"
+	"clmux/registry/settings"
 )
 
 var errEncoding = errors.New("its encoding is damaged; save it as UTF-8")
@@ -46,13 +47,13 @@ type document struct {
 
 // line has an empty end only if it is the last.
 type line struct {
-	registry.Line
+	settings.Line
 	end string
 }
 
 // parseDocument takes the lines as the library reads them, and finds the encoding that gives the content back.
 func parseDocument(content []byte) (*document, error) {
-	parsed := registry.ParseSettings(content)
+	parsed := settings.Parse(content)
 	for _, encode := range encodings {
 		d, rest := &document{encode: encode}, content
 		take := func(choices ...string) string {
@@ -88,10 +89,10 @@ func (d *document) bytes() []byte {
 // start makes the encoding a guess, which an edit could change.
 func (d *document) content() ([]byte, error) {
 	content := d.bytes()
-	if len(content) > registry.MaxFileSize {
+	if len(content) > textfile.MaxSize {
 		return nil, errors.New("it would grow too large to be read")
 	}
-	read := registry.Lines(content)
+	read := textfile.Lines(content)
 	if len(read) < len(d.lines) || !slices.EqualFunc(d.lines, read[:len(d.lines)], func(l line, text string) bool { return l.Text == text }) {
 		return nil, errEncoding
 	}
@@ -102,7 +103,7 @@ func (d *document) content() ([]byte, error) {
 func (d *document) assignments(key string) []int {
 	var positions []int
 	for i, line := range d.lines {
-		if line.Kind == registry.SettingLine && line.Key == key && line.Section == "" {
+		if line.Kind == settings.SettingLine && line.Key == key && line.Section == "" {
 			positions = append(positions, i)
 		}
 	}
@@ -115,7 +116,7 @@ func (d *document) list(key string) ([]string, bool) {
 	if len(positions) == 0 {
 		return nil, false
 	}
-	return registry.SplitList(d.lines[positions[len(positions)-1]].Value), true
+	return settings.SplitList(d.lines[positions[len(positions)-1]].Value), true
 }
 
 // setList gives a key its items for every program. A line that would only repeat
@@ -130,7 +131,7 @@ func (d *document) setList(key string, items, inherited []string) {
 	}
 	at := positions[len(positions)-1]
 	name, rest, _ := strings.Cut(d.lines[at].Text, "=")
-	old, comment := registry.CutComment(rest)
+	old, comment := textfile.CutComment(rest)
 	if comment != "" {
 		comment = old[len(strings.TrimRight(old, " \t")):] + comment
 	} else if len(positions) == 1 && slices.Equal(items, inherited) {
@@ -148,10 +149,10 @@ func (d *document) insert(text string) {
 	} else if runtime.GOOS == "windows" {
 		end = "\r\n"
 	}
-	at := slices.IndexFunc(d.lines, func(l line) bool { return l.Kind == registry.SectionLine || l.Section != "" })
+	at := slices.IndexFunc(d.lines, func(l line) bool { return l.Kind == settings.SectionLine || l.Section != "" })
 	switch last := &d.lines[len(d.lines)-1]; {
 	case at >= 0:
-		for at > 0 && d.lines[at-1].Kind == registry.BlankLine {
+		for at > 0 && d.lines[at-1].Kind == settings.BlankLine {
 			at--
 		}
 	case last.Text == "":
@@ -159,5 +160,5 @@ func (d *document) insert(text string) {
 	default:
 		at, last.end = len(d.lines), end
 	}
-	d.lines = slices.Insert(d.lines, at, line{registry.Line{Text: text}, end})
+	d.lines = slices.Insert(d.lines, at, line{settings.Line{Text: text}, end})
 }

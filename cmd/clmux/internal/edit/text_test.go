@@ -7,7 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"clmux/registry"
+	"clmux/internal/textfile"
+	"clmux/registry/settings"
 )
 
 // FuzzSetList holds that the library reads the new list back, and every other line as before.
@@ -18,8 +19,8 @@ func FuzzSetList(f *testing.F) {
 		f.Add([]byte(seed))
 	}
 	others := func(content []byte) (texts []string) {
-		for _, line := range registry.ParseSettings(content) {
-			if line.Text != "" && (line.Kind != registry.SettingLine || line.Key != disableKey || line.Section != "") {
+		for _, line := range settings.Parse(content) {
+			if line.Text != "" && (line.Kind != settings.SettingLine || line.Key != disableKey || line.Section != "") {
 				texts = append(texts, string(line.Section)+"\n"+line.Text)
 			}
 		}
@@ -35,7 +36,7 @@ func FuzzSetList(f *testing.F) {
 		}
 		if err != nil {
 			isWide := slices.ContainsFunc(content, func(b byte) bool { return b == 0 || b >= 0xFE })
-			assert.True(t, isWide || len(content) > registry.MaxFileSize/2, "plain text is always edited: %v", err)
+			assert.True(t, isWide || len(content) > textfile.MaxSize/2, "plain text is always edited: %v", err)
 			return
 		}
 		again, err := parseDocument(edited)

@@ -9,6 +9,7 @@ import (
 	"clmux/internal/cl"
 	"clmux/internal/skip"
 	"clmux/registry"
+	"clmux/registry/settings"
 )
 
 // Listing is the report of clmux list.
@@ -136,13 +137,13 @@ func SourceOf(entry registry.Entry) Source {
 
 // SettingsInForce returns the settings that a file or variable gives.
 func (m *Machine) SettingsInForce() []Setting {
-	var settings []Setting
-	for _, key := range registry.Keys {
+	var inForce []Setting
+	for _, key := range settings.Keys {
 		if source, set := m.Settings.Sources[key]; set {
-			settings = append(settings, Setting(source))
+			inForce = append(inForce, Setting(source))
 		}
 	}
-	return settings
+	return inForce
 }
 
 func deviceOf(d trial.Device) Device {

@@ -12,13 +12,14 @@ import (
 	"clmux/internal/skip"
 	"clmux/loader"
 	"clmux/registry"
+	"clmux/registry/settings"
 )
 
 // Machine is the settings and registrations, as the library would read them.
 type Machine struct {
 	Program         string
 	Process         registry.Process
-	Settings        registry.Settings
+	Settings        settings.Settings
 	Drivers, Layers []registry.Entry
 	// Limit is the time that a driver may take over one step.
 	Limit time.Duration
@@ -109,8 +110,8 @@ func (m *Machine) Pattern(entry registry.Entry) string {
 }
 
 // literalPattern puts ? for each character that a glob, a list or the settings file would take for syntax.
-func literalPattern(name string) registry.Pattern {
-	return registry.Pattern(strings.Map(func(r rune) rune {
+func literalPattern(name string) settings.Pattern {
+	return settings.Pattern(strings.Map(func(r rune) rune {
 		if r <= ' ' || r >= 0x7F || strings.ContainsRune(`*[],#"'`, r) {
 			return '?'
 		}

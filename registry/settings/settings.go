@@ -1,4 +1,5 @@
-package registry
+// Package settings reads the user's choices from clmux.conf and from variables.
+package settings
 
 import (
 	"errors"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"clmux/internal/diag"
+	"clmux/internal/textfile"
 )
 
 // DefaultProbeTimeout is how long a driver's trial may take unless a setting says otherwise.
@@ -57,27 +59,44 @@ var Keys = [...]string{"disable", "select", "devices", "probe", "probe_timeout",
 // Variable returns the name of the variable for a key.
 func Variable(key string) string { return "CLMUX_" + strings.ToUpper(key) }
 
-// LoadSettings reads the system's file, the user's file and the variables.
-// Each overrides the one before it, key by key.
-func LoadSettings(p Process) Settings {
+// Environment is where one process's settings come from.
+type Environment struct {
+	// Folders may each hold a settings file. An empty name is passed over.
+	Folders []string
+	// LookupEnv reads a variable that the process may heed.
+	LookupEnv func(name string) (string, bool)
+	// ProgramNames returns the names that sections are matched against.
+	ProgramNames func() []string
+	// Privileged processes take no path from a variable.
+	Privileged bool
+}
+
+func (e Environment) getenv(name string) string {
+	value, _ := e.LookupEnv(name)
+	return value
+}
+
+// Load reads each folder's file and then the variables. Each overrides the one
+// before it, key by key.
+func Load(env Environment) Settings {
 	s := Settings{Translate: true, ProbeTimeout: DefaultProbeTimeout, Sources: map[string]Assignment{}}
-	for _, folder := range []string{p.SystemFolder(), p.UserFolder()} {
+	for _, folder := range env.Folders {
 		if folder != "" {
-			s.applyFile(SettingsFile(folder), p.Names)
+			s.applyFile(File(folder), env.ProgramNames)
 		}
 	}
 	for _, key := range Keys {
 		variable := Variable(key)
-		value, set := p.LookupEnv(variable)
+		value, set := env.LookupEnv(variable)
 		switch {
-		case set && key == "log" && p.Privileged:
+		case set && key == "log" && env.Privileged:
 			s.Problems = append(s.Problems, Problem{variable, "a privileged process takes no path from its environment"})
 		case set:
-			s.apply(Assignment{Key: key, Value: trimBlank(value), Origin: variable})
+			s.apply(Assignment{Key: key, Value: textfile.Trim(value), Origin: variable})
 		}
 	}
-	s.applyRivalVariables(p)
-	s.RusticlEnable = p.Getenv("RUSTICL_ENABLE")
+	s.applyOtherLoadersVariables(env)
+	s.RusticlEnable = env.getenv("RUSTICL_ENABLE")
 	return s
 }
 
@@ -121,15 +140,15 @@ func (s *Settings) set(key, value string) (err error) {
 	return err
 }
 
-func (s *Settings) applyRivalVariables(p Process) {
-	isTrue := func(name string) bool { return slices.Contains([]string{"1", "T", "True", "true"}, p.Getenv(name)) }
-	s.DefaultPlatform = p.Getenv("OCL_ICD_DEFAULT_PLATFORM")
-	s.PlatformSort = p.Getenv("OCL_ICD_PLATFORM_SORT")
-	s.AssumeICDExtension = p.Getenv("OCL_ICD_ASSUME_ICD_EXTENSION") != ""
+func (s *Settings) applyOtherLoadersVariables(env Environment) {
+	isTrue := func(name string) bool { return slices.Contains([]string{"1", "T", "True", "true"}, env.getenv(name)) }
+	s.DefaultPlatform = env.getenv("OCL_ICD_DEFAULT_PLATFORM")
+	s.PlatformSort = env.getenv("OCL_ICD_PLATFORM_SORT")
+	s.AssumeICDExtension = env.getenv("OCL_ICD_ASSUME_ICD_EXTENSION") != ""
 	s.LegacyTermination = isTrue("OCL_ICD_FORCE_LEGACY_TERMINATION")
 
 	const callsBit = 4
-	bits, _ := strconv.Atoi(p.Getenv("OCL_ICD_DEBUG"))
+	bits, _ := strconv.Atoi(env.getenv("OCL_ICD_DEBUG"))
 	if isTrue("OCL_ICD_ENABLE_TRACE") || bits != 0 {
 		s.Debug |= diag.Drivers
 	}
@@ -142,7 +161,7 @@ func (s *Settings) applyRivalVariables(p Process) {
 func SplitList(value string) []string {
 	var items []string
 	for item := range strings.SplitSeq(value, ",") {
-		if item = plainValue(item); item != "" {
+		if item = textfile.Value(item); item != "" {
 			items = append(items, item)
 		}
 	}

@@ -1,4 +1,5 @@
-package registry
+// Package textfile reads the lines, comments and quotes that .icd, .lay and settings files share.
+package textfile
 
 import (
 	"bytes"
@@ -8,8 +9,8 @@ import (
 	"unicode/utf8"
 )
 
-// MaxFileSize is the most that an .icd, .lay or settings file may hold.
-const MaxFileSize = 64 << 10
+// MaxSize is the most that an .icd, .lay or settings file may hold.
+const MaxSize = 64 << 10
 
 // Lines splits a file's content as an editor would show it, whatever its
 // encoding and line ends. Bytes that are not UTF-8 are kept: paths are bytes.
@@ -57,8 +58,8 @@ func decodeUnits(content []byte, width int, bigEndian bool) string {
 	return string(runes)
 }
 
-// fromWindows1252 reads text that is not UTF-8 as a Western editor would have saved it.
-func fromWindows1252(text string) string {
+// FromWindows1252 reads text that is not UTF-8 as a Western editor would have saved it.
+func FromWindows1252(text string) string {
 	if utf8.ValidString(text) {
 		return text
 	}
@@ -72,15 +73,16 @@ func fromWindows1252(text string) string {
 	return string(runes)
 }
 
-// trimBlank also drops what pasting, joining files and old editors leave
+// Trim drops the spaces around text, and what pasting, joining files and old editors leave
 // behind: zero-width marks, NULs and Ctrl+Z.
-func trimBlank(text string) string {
+func Trim(text string) string {
 	return strings.TrimFunc(text, func(r rune) bool {
 		return unicode.IsSpace(r) || strings.ContainsRune("\x00\x1A\u200B\u200E\u200F\u2060\uFEFF", r)
 	})
 }
 
-func isComment(line string) bool {
+// IsComment reports whether a trimmed line is a comment.
+func IsComment(line string) bool {
 	// "//usr/lib/x.so" is a path.
 	return strings.HasPrefix(line, "#") || strings.HasPrefix(line, ";") || line == "//" || strings.HasPrefix(line, "// ")
 }
@@ -103,7 +105,7 @@ func CutComment(text string) (value, comment string) {
 // leadingQuote returns the quoted text that text begins with, and its length with the quotes.
 func leadingQuote(text string) (inner string, length int, ok bool) {
 	for _, pair := range [][2]string{{`"`, `"`}, {"'", "'"}, {"“", "”"}, {"‘", "’"}} {
-		if rest, opens := strings.CutPrefix(trimBlank(text), pair[0]); opens {
+		if rest, opens := strings.CutPrefix(Trim(text), pair[0]); opens {
 			if inner, _, closes := strings.Cut(rest, pair[1]); closes {
 				return inner, strings.Index(text, pair[0]) + len(pair[0]) + len(inner) + len(pair[1]), true
 			}
@@ -112,12 +114,12 @@ func leadingQuote(text string) (inner string, length int, ok bool) {
 	return "", 0, false
 }
 
-// plainValue strips the comment, spaces and quotes around a value.
-func plainValue(text string) string {
+// Value strips the comment, spaces and quotes around a value.
+func Value(text string) string {
 	text, _ = CutComment(text)
-	text = trimBlank(text)
+	text = Trim(text)
 	if inner, length, quoted := leadingQuote(text); quoted && length == len(text) {
-		return trimBlank(inner)
+		return Trim(inner)
 	}
 	return text
 }

@@ -1,39 +1,22 @@
 package registry
 
 import (
-	"encoding/binary"
 	"strings"
 	"testing"
 	"unicode"
-	"unicode/utf16"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"clmux/internal/skip"
+	"clmux/internal/textfile/textfiletest"
 )
-
-// savedForms returns text as various editors and shells save it.
-func savedForms(text string) map[string][]byte {
-	forms := map[string][]byte{}
-	for endName, end := range map[string]string{"LF": "\n", "CRLF": "\r\n", "CR": "\r"} {
-		for markName, mark := range map[string]string{"": "", "+BOM": "\uFEFF"} {
-			saved, name := mark+strings.ReplaceAll(text, "\n", end), endName+markName
-			forms["UTF-8 "+name] = []byte(saved)
-			for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-				forms["UTF-16 "+order.String()+" "+name], _ = binary.Append(nil, order, utf16.Encode([]rune(saved)))
-				forms["UTF-32 "+order.String()+" "+name], _ = binary.Append(nil, order, []rune(saved))
-			}
-		}
-	}
-	return forms
-}
 
 func nothingExists(string) bool { return false }
 
 func TestALibraryNameSurvivesEveryEncoding(t *testing.T) {
 	const name = "/opt/Büro 🙂/lib.so"
-	for form, saved := range savedForms("# a comment\n\n" + name + "\nsecond.so\n") {
+	for form, saved := range textfiletest.SavedForms("# a comment\n\n" + name + "\nsecond.so\n") {
 		got, err := parseLibraryName(saved, nothingExists)
 		require.NoError(t, err, form)
 		assert.Equal(t, name, got, form)
@@ -60,7 +43,7 @@ func TestAnOddPathThatExistsIsTakenAsItIs(t *testing.T) {
 }
 
 func FuzzParseLibraryName(f *testing.F) {
-	for _, saved := range savedForms("# comment\n\"/opt/lib.so\" # note\n") {
+	for _, saved := range textfiletest.SavedForms("# comment\n\"/opt/lib.so\" # note\n") {
 		f.Add(saved)
 	}
 	f.Add([]byte("\x7fELF\x02\x01"))
@@ -73,15 +56,4 @@ func FuzzParseLibraryName(f *testing.F) {
 		assert.NotEmpty(t, name)
 		assert.False(t, strings.ContainsFunc(name, unicode.IsControl))
 	})
-}
-
-func TestPatternsMatchAnEntrysNames(t *testing.T) {
-	entry := Entry{File: "Mesa.icd", Library: "/opt/cl/libMesaOpenCL.so.1"}
-	for pattern, want := range map[Pattern]bool{
-		"mesa": true, "MESA.ICD": true, "libmesaopencl.so.1": true, "mesaopencl": true, "*open?l*": true, "/opt/*": true,
-		"mes": false, "*opt*": false, "/usr/*": false,
-	} {
-		assert.Equal(t, want, pattern.MatchesEntry(entry), pattern)
-	}
-	assert.True(t, Pattern("*on12").MatchesEntry(Entry{Library: "OpenCLOn12.dll"}))
 }

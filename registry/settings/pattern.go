@@ -1,11 +1,12 @@
-package registry
+package settings
 
 import (
 	"errors"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
+
+	"clmux/registry/registration"
 )
 
 // Pattern is a glob (*, ? and [a-z]) that ignores letter case.
@@ -46,8 +47,8 @@ func (p foldedPattern) matches(folded string) bool {
 }
 
 // MatchesEntry reports whether the pattern fits one of the entry's names.
-func (p Pattern) MatchesEntry(entry Entry) bool {
-	return len(NewMatcher([]Entry{entry}).AppendMatches(nil, p)) > 0
+func (p Pattern) MatchesEntry(entry registration.Entry) bool {
+	return len(NewMatcher([]registration.Entry{entry}).AppendMatches(nil, p)) > 0
 }
 
 // Matcher tries many patterns on the same entries.
@@ -59,7 +60,7 @@ type foldedEntry struct {
 }
 
 // NewMatcher returns a Matcher for the entries as they are now.
-func NewMatcher(entries []Entry) Matcher {
+func NewMatcher(entries []registration.Entry) Matcher {
 	folded := make([]foldedEntry, len(entries))
 	for i, entry := range entries {
 		folded[i] = foldedEntry{foldForMatch(entry.Library), foldAll(entry.Names())}
@@ -94,23 +95,4 @@ func foldAll(texts []string) []string {
 		folded[i] = foldForMatch(text)
 	}
 	return folded
-}
-
-// Names returns what settings may call the entry, the shortest customary name
-// first: for pocl.icd naming libpocl.so.2, pocl, pocl.icd and libpocl.so.2.
-func (e Entry) Names() []string {
-	var names []string
-	if e.File != "" {
-		names = append(names, strings.TrimSuffix(e.File, filepath.Ext(e.File)), e.File)
-	}
-	if e.Library != "" {
-		library := filepath.Base(e.Library)
-		stem, _, isELF := strings.Cut(library, ".so")
-		if isELF {
-			names = append(names, strings.TrimPrefix(stem, "lib"), stem, library)
-		} else {
-			names = append(names, strings.TrimSuffix(library, filepath.Ext(library)), library)
-		}
-	}
-	return names
 }

@@ -1,4 +1,4 @@
-package registry
+package settings
 
 import (
 	"os"
@@ -12,32 +12,31 @@ import (
 
 	"clmux/internal/cl"
 	"clmux/internal/diag"
+	"clmux/internal/textfile"
+	"clmux/internal/textfile/textfiletest"
+	"clmux/registry/registration"
 )
 
-// processWith has the given system and user files, and variables.
-func processWith(t *testing.T, program, system, user string, env map[string]string) Process {
-	root := t.TempDir()
-	all := map[string]string{"CLMUX_SYSROOT": root, "XDG_CONFIG_HOME": root + "/user"}
-	for name, value := range env {
-		all[name] = value
+// environment has the given system and user files, and variables.
+func environment(t *testing.T, program, system, user string, variables map[string]string) Environment {
+	env := Environment{
+		LookupEnv:    func(name string) (string, bool) { value, set := variables[name]; return value, set },
+		ProgramNames: func() []string { return []string{program} },
 	}
-	p := Process{
-		LookupEnv: func(name string) (string, bool) { value, set := all[name]; return value, set },
-		Names:     func() []string { return []string{program} },
+	for _, content := range []string{system, user} {
+		folder := t.TempDir()
+		require.NoError(t, os.WriteFile(File(folder), []byte(content), 0o644))
+		env.Folders = append(env.Folders, folder)
 	}
-	for folder, content := range map[string]string{p.SystemFolder(): system, p.UserFolder(): user} {
-		require.NoError(t, os.MkdirAll(folder, 0o755))
-		require.NoError(t, os.WriteFile(SettingsFile(folder), []byte(content), 0o644))
-	}
-	return p
+	return env
 }
 
 func TestFormat1OpensWhole(t *testing.T) {
 	content, err := os.ReadFile("testdata/clmux-1.conf")
 	require.NoError(t, err)
-	for form, saved := range savedForms(string(content)) {
+	for form, saved := range textfiletest.SavedForms(string(content)) {
 		t.Run(form, func(t *testing.T) {
-			s := LoadSettings(processWith(t, "clinfo", "", string(saved), nil))
+			s := Load(environment(t, "clinfo", "", string(saved), nil))
 			assert.Empty(t, s.Problems)
 			assert.Equal(t, []Pattern{"mesa", "*on12*"}, s.Disable)
 			assert.Equal(t, []Pattern{"nvidia", "pocl"}, s.Select)
@@ -50,7 +49,7 @@ func TestFormat1OpensWhole(t *testing.T) {
 			assert.Equal(t, "/var/log/opencl.log", s.Log)
 			assert.True(t, strings.HasSuffix(s.Sources["select"].Origin, "clmux.conf:3"), s.Sources["select"].Origin)
 
-			s = LoadSettings(processWith(t, "blender", "", string(saved), nil))
+			s = Load(environment(t, "blender", "", string(saved), nil))
 			assert.Empty(t, s.Disable)
 			assert.Equal(t, []Pattern{"amdocl64"}, s.Select)
 		})
@@ -68,9 +67,9 @@ func TestPrecedence(t *testing.T) {
 		"variable":       {user: "[app]\nselect=user", env: map[string]string{"CLMUX_SELECT": "variable"}},
 		"beneath-a-typo": {system: "select=beneath-a-typo", user: "select=[", env: map[string]string{"CLMUX_SELECT": "a["}},
 	} {
-		assert.Equal(t, []Pattern{want}, LoadSettings(processWith(t, "app", sources.system, sources.user, sources.env)).Select)
+		assert.Equal(t, []Pattern{want}, Load(environment(t, "app", sources.system, sources.user, sources.env)).Select)
 	}
-	assert.Empty(t, LoadSettings(processWith(t, "app", "select=a", "", map[string]string{"CLMUX_SELECT": ""})).Select)
+	assert.Empty(t, Load(environment(t, "app", "select=a", "", map[string]string{"CLMUX_SELECT": ""})).Select)
 }
 
 func TestABadLineCostsOnlyItself(t *testing.T) {
@@ -88,7 +87,7 @@ func TestABadLineCostsOnlyItself(t *testing.T) {
 		"devices = type:gpu|":    "a term is type:",
 		"[app\ndisable = broken": "expected a section",
 	} {
-		s := LoadSettings(processWith(t, "app", "", "translate = 0\n"+line+"\n[*]\nlog = after", nil))
+		s := Load(environment(t, "app", "", "translate = 0\n"+line+"\n[*]\nlog = after", nil))
 		require.Len(t, s.Problems, 1, line)
 		assert.Equal(t, "clmux.conf:2", filepath.Base(s.Problems[0].Origin))
 		assert.Contains(t, s.Problems[0].Reason, reason)
@@ -99,21 +98,21 @@ func TestABadLineCostsOnlyItself(t *testing.T) {
 }
 
 func TestAnOversizedFileIsRefused(t *testing.T) {
-	s := LoadSettings(processWith(t, "app", "probe = 1", "translate = 0"+strings.Repeat("\n", MaxFileSize), nil))
+	s := Load(environment(t, "app", "probe = 1", "translate = 0"+strings.Repeat("\n", textfile.MaxSize), nil))
 	require.Len(t, s.Problems, 1)
 	assert.Contains(t, s.Problems[0].Reason, "over 64 KiB")
 	assert.True(t, s.Translate)
 	assert.True(t, s.Probe)
 }
 
-func FuzzParseSettings(f *testing.F) {
+func FuzzParse(f *testing.F) {
 	content, err := os.ReadFile("testdata/clmux-1.conf")
 	require.NoError(f, err)
-	for _, saved := range savedForms(string(content)) {
+	for _, saved := range textfiletest.SavedForms(string(content)) {
 		f.Add(saved)
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {
-		for _, line := range ParseSettings(content) {
+		for _, line := range Parse(content) {
 			assert.Equal(t, line.Kind == BadLine, line.Err != nil)
 			if line.Kind == SettingLine {
 				var s Settings
@@ -124,9 +123,13 @@ func FuzzParseSettings(f *testing.F) {
 	})
 }
 
-func TestAFileEndingMayBeInCapitals(t *testing.T) {
-	folder := t.TempDir()
-	require.NoError(t, os.WriteFile(folder+"/VENDOR.ICD", []byte("lib.so"), 0o644))
-	entries := Drivers(processWith(t, "app", "", "", map[string]string{"OCL_ICD_VENDORS": folder}))
-	assert.Equal(t, []Entry{{Origin: folder + "/VENDOR.ICD", File: "VENDOR.ICD", Library: "lib.so"}}, entries)
+func TestPatternsMatchAnEntrysNames(t *testing.T) {
+	entry := registration.Entry{File: "Mesa.icd", Library: "/opt/cl/libMesaOpenCL.so.1"}
+	for pattern, want := range map[Pattern]bool{
+		"mesa": true, "MESA.ICD": true, "libmesaopencl.so.1": true, "mesaopencl": true, "*open?l*": true, "/opt/*": true,
+		"mes": false, "*opt*": false, "/usr/*": false,
+	} {
+		assert.Equal(t, want, pattern.MatchesEntry(entry), pattern)
+	}
+	assert.True(t, Pattern("*on12").MatchesEntry(registration.Entry{Library: "OpenCLOn12.dll"}))
 }

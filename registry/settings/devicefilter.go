@@ -1,4 +1,4 @@
-package registry
+package settings
 
 import (
 	"errors"
@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"clmux/internal/cl"
+	"clmux/internal/textfile"
 )
 
 // Device is what a DeviceFilter looks at.
@@ -39,7 +40,7 @@ func parseDeviceFilter(value string) (DeviceFilter, error) {
 		kind, choices, _ := strings.Cut(text, ":")
 		var term []func(Device) bool
 		for choice := range strings.SplitSeq(choices, "|") {
-			test, err := parseDeviceTest(strings.ToLower(trimBlank(kind)), plainValue(choice))
+			test, err := parseDeviceTest(strings.ToLower(textfile.Trim(kind)), textfile.Value(choice))
 			if err != nil {
 				return nil, errors.New(quote(text) + ": " + err.Error())
 			}

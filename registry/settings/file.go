@@ -1,4 +1,4 @@
-package registry
+package settings
 
 import (
 	"errors"
@@ -9,10 +9,11 @@ import (
 	"strings"
 
 	"clmux/internal/files"
+	"clmux/internal/textfile"
 )
 
-// SettingsFile returns the path of the settings file in a folder.
-func SettingsFile(folder string) string { return filepath.Join(folder, "clmux.conf") }
+// File returns the path of the settings file in a folder.
+func File(folder string) string { return filepath.Join(folder, "clmux.conf") }
 
 // LineKind is what a line of the settings file is.
 type LineKind int
@@ -39,14 +40,14 @@ type Line struct {
 // noProgram is the section after a bad heading, whose lines were not meant for every program.
 const noProgram Pattern = "\x00"
 
-// ParseSettings splits a settings file into its lines.
-func ParseSettings(content []byte) []Line {
+// Parse splits a settings file into its lines.
+func Parse(content []byte) []Line {
 	var lines []Line
 	var section Pattern
-	for _, raw := range Lines(content) {
+	for _, raw := range textfile.Lines(content) {
 		line := Line{Text: raw}
-		switch text := trimBlank(fromWindows1252(raw)); {
-		case text == "" || isComment(text):
+		switch text := textfile.Trim(textfile.FromWindows1252(raw)); {
+		case text == "" || textfile.IsComment(text):
 		case text[0] == '[':
 			line.Kind = SectionLine
 			section, line.Err = parseSection(text)
@@ -63,9 +64,9 @@ func ParseSettings(content []byte) []Line {
 }
 
 func parseSection(text string) (Pattern, error) {
-	text, _ = CutComment(text)
-	name, closed := strings.CutSuffix(trimBlank(text[1:]), "]")
-	name = plainValue(name)
+	text, _ = textfile.CutComment(text)
+	name, closed := strings.CutSuffix(textfile.Trim(text[1:]), "]")
+	name = textfile.Value(name)
 	pattern, err := ParsePattern(name)
 	switch {
 	case !closed || name == "" || err != nil:
@@ -83,14 +84,14 @@ func parseAssignment(text string) (key, value string, err error) {
 		return "", "", errors.New("expected key = value")
 	}
 	// The variable's name serves as a key too.
-	key = strings.TrimPrefix(strings.ReplaceAll(strings.ToLower(trimBlank(key)), "-", "_"), "clmux_")
-	value = plainValue(value)
+	key = strings.TrimPrefix(strings.ReplaceAll(strings.ToLower(textfile.Trim(key)), "-", "_"), "clmux_")
+	value = textfile.Value(value)
 	return key, value, CheckValue(key, value)
 }
 
 // applyFile applies the lines for every program, then this program's sections over them.
 func (s *Settings) applyFile(path string, programNames func() []string) {
-	content, err := files.ReadSmall(path, MaxFileSize)
+	content, err := files.ReadSmall(path, textfile.MaxSize)
 	if err != nil {
 		if !errors.Is(err, fs.ErrNotExist) {
 			s.Problems = append(s.Problems, Problem{path, err.Error()})
@@ -105,7 +106,7 @@ func (s *Settings) applyFile(path string, programNames func() []string) {
 		return slices.ContainsFunc(names, section.matchesProgram)
 	}
 	var general, particular []Assignment
-	for i, line := range ParseSettings(content) {
+	for i, line := range Parse(content) {
 		assignment := Assignment{Key: line.Key, Value: line.Value, Origin: path + ":" + strconv.Itoa(i+1)}
 		switch {
 		case line.Kind == BadLine:

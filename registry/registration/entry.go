@@ -1,0 +1,43 @@
+// Package registration holds the record that package registry finds and package
+// settings matches. Others know it as registry.Entry.
+package registration
+
+import (
+	"path/filepath"
+	"strings"
+
+	"clmux/internal/skip"
+)
+
+// Entry is one registration of a driver or layer.
+type Entry struct {
+	// Origin is the file, variable or registry key that holds the registration.
+	Origin string
+	// File is the name of the .icd or .lay file, if Origin is one.
+	File string
+	// Library is the name or path to load.
+	Library string
+	// Pinned entries come first, in the order given, and are not sorted.
+	Pinned bool
+	// Skip is why the entry is not to be loaded, or nil.
+	Skip *skip.Error
+}
+
+// Names returns what settings may call the entry, the shortest customary name
+// first: for pocl.icd naming libpocl.so.2, pocl, pocl.icd and libpocl.so.2.
+func (e Entry) Names() []string {
+	var names []string
+	if e.File != "" {
+		names = append(names, strings.TrimSuffix(e.File, filepath.Ext(e.File)), e.File)
+	}
+	if e.Library != "" {
+		library := filepath.Base(e.Library)
+		stem, _, isELF := strings.Cut(library, ".so")
+		if isELF {
+			names = append(names, strings.TrimPrefix(stem, "lib"), stem, library)
+		} else {
+			names = append(names, strings.TrimSuffix(library, filepath.Ext(library)), library)
+		}
+	}
+	return names
+}
