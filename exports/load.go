@@ -11,6 +11,7 @@ import (
 	"clmux/icd"
 	"clmux/internal/cl"
 	"clmux/internal/diag"
+	"clmux/internal/dynlib"
 	"clmux/internal/native"
 	"clmux/internal/release"
 	"clmux/loader"
@@ -60,7 +61,7 @@ func cTable(functions *cl.Table) *C.clmux_fn { return (*C.clmux_fn)(unsafe.Point
 func cString(text string) *C.char { return native.At[C.char](native.NewString(text).Address) }
 
 func ownPath() string {
-	var addresses native.AddressMap
+	var addresses dynlib.AddressMap
 	if module := addresses.ModuleAt(table(&C.clmux_routes)[cl.GetPlatformIDs]); module != nil {
 		return module.AbsolutePath()
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"clmux/internal/cl"
+	"clmux/internal/dynlib"
 	"clmux/internal/native"
 	"clmux/internal/skip"
 )
@@ -15,7 +16,7 @@ const maxPlatforms = 1 << 16
 
 // Driver is a loaded driver library.
 type Driver struct {
-	Library native.Library
+	Library dynlib.Library
 	// Path is the file that was loaded.
 	Path       string
 	Convention native.Convention
@@ -26,7 +27,7 @@ type Driver struct {
 	Rejected []string
 
 	// These are for vetting a table after the first call. Either may be nil.
-	module      *native.Module
+	module      *dynlib.Module
 	definitions *definitions
 }
 
@@ -44,7 +45,7 @@ type handshake struct {
 }
 
 // Handshake asks a library for its platforms and vets their tables. A failure is a *skip.Error.
-func Handshake(library native.Library, options Options) (*Driver, error) {
+func Handshake(library dynlib.Library, options Options) (*Driver, error) {
 	driver := &Driver{Library: library}
 	h := handshake{Driver: driver, Options: options, vetter: newVetter(driver)}
 	if h.module = h.vetter.module; h.module != nil {

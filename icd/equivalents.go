@@ -2,6 +2,7 @@ package icd
 
 import (
 	"clmux/internal/cl"
+	"clmux/internal/dynlib"
 	"clmux/internal/native"
 )
 
@@ -67,7 +68,7 @@ func (v *Vendor) findEquivalent(e equivalent) (shared uintptr) {
 	name := native.NewString(e.name())
 	defer name.Free()
 	for _, platform := range v.Platforms {
-		addresses := native.NewLateMap(v.Driver.module) // Each look-up may make new code.
+		addresses := dynlib.NewLateMap(v.Driver.module) // Each look-up may make new code.
 		address := platform.extension(name.Address)
 		if address == 0 || !addresses.MayBeCode(address) || addresses.IsLoader(addresses.ModuleAt(address)) {
 			continue

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 
 	"clmux/internal/cl"
+	"clmux/internal/dynlib"
 	"clmux/internal/native"
 )
 
@@ -86,11 +87,11 @@ func VetAnother(key uintptr, drivers []*Driver) *Vendor {
 // ownerOf returns the known table that has the most in common with words:
 // the same function in a slot, or failing that one from the same module.
 func ownerOf(words []uintptr, drivers []*Driver) *Vendor {
-	var modules []*native.Module
+	var modules []*dynlib.Module
 	for _, driver := range drivers {
 		modules = append(modules, driver.module)
 	}
-	addresses := native.NewLateMap(modules...)
+	addresses := dynlib.NewLateMap(modules...)
 	var owner *Vendor
 	best := 0
 	for _, driver := range drivers {

@@ -5,14 +5,15 @@ import (
 	"slices"
 
 	"clmux/internal/cl"
+	"clmux/internal/dynlib"
 	"clmux/internal/native"
 )
 
 // vetter decides which of a driver's slots may be called. It only reads the table.
 type vetter struct {
-	library   native.Library
-	module    *native.Module
-	addresses native.AddressMap
+	library   dynlib.Library
+	module    *dynlib.Module
+	addresses dynlib.AddressMap
 	// known stands in for the dynamic linker, which takes a lock, after the first call.
 	known *definitions
 }
@@ -32,7 +33,7 @@ func newVetter(driver *Driver) *vetter {
 func newLateVetter(driver *Driver) *vetter {
 	return &vetter{
 		library: driver.Library, module: driver.module,
-		addresses: native.NewLateMap(driver.module), known: cmp.Or(driver.definitions, &noDefinitions),
+		addresses: dynlib.NewLateMap(driver.module), known: cmp.Or(driver.definitions, &noDefinitions),
 	}
 }
 
@@ -179,7 +180,7 @@ func (v *vetter) inProcess(slot cl.Slot) uintptr {
 	if v.known != nil {
 		return v.known.process[slot]
 	}
-	return native.GlobalSymbol(slot.String())
+	return dynlib.GlobalSymbol(slot.String())
 }
 
 // ownSymbol is the driver's definition of name, and not that of a loader which it links.

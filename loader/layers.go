@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"clmux/internal/cl"
+	"clmux/internal/dynlib"
 	"clmux/internal/native"
 	"clmux/internal/skip"
 	"clmux/registry"
@@ -83,7 +84,7 @@ func (l *Loader) loadLayer(layer *Layer, target *cl.Table, seen origins) error {
 	return nil
 }
 
-func checkLayerVersion(library native.Library, name string) error {
+func checkLayerVersion(library dynlib.Library, name string) error {
 	getInfo := library.Symbol("clGetLayerInfo")
 	if getInfo == 0 {
 		return skip.Because(skip.NotLayer, name+" does not export clGetLayerInfo")

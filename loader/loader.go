@@ -9,7 +9,7 @@ import (
 
 	"clmux/icd"
 	"clmux/internal/diag"
-	"clmux/internal/native"
+	"clmux/internal/dynlib"
 	"clmux/internal/skip"
 	"clmux/registry"
 	"clmux/registry/settings"
@@ -154,8 +154,8 @@ func (l *Loader) defaultPlatform(platforms []Platform) *icd.Platform {
 // origins holds the entry that first named each library or platform handle.
 type origins map[uintptr]string
 
-func (o origins) open(entry registry.Entry) (native.Library, error) {
-	library, err := native.Open(entry.Library)
+func (o origins) open(entry registry.Entry) (dynlib.Library, error) {
+	library, err := dynlib.Open(entry.Library)
 	if err != nil {
 		return 0, err
 	}

@@ -9,8 +9,8 @@ import (
 
 	"clmux/internal/diag"
 	"clmux/internal/files"
-	"clmux/internal/native"
 	"clmux/internal/skip"
+	"clmux/internal/spawn"
 	"clmux/registry"
 )
 
@@ -41,7 +41,7 @@ func (l *Loader) Probe(entries []registry.Entry, self string) {
 	}
 	timeout := l.Settings.ProbeTimeout
 	command := append([]string{tool, "probe", "--timeout", timeout.String(), "--arch", runtime.GOARCH, "--"}, libraries...)
-	output, err := native.Output(command, timeout+probeGrace)
+	output, err := spawn.Output(command, timeout+probeGrace)
 	if err != nil {
 		l.Log.Print(diag.AnyTopic, "cannot probe drivers: ", tool, ": ", err.Error())
 	}

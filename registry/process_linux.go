@@ -4,12 +4,12 @@ import (
 	"path/filepath"
 
 	"clmux/internal/files"
-	"clmux/internal/native"
+	"clmux/internal/host"
 )
 
 // CurrentProcess describes this process. A privileged one heeds no variable at all.
 func CurrentProcess() Process {
-	if native.Privileged() {
+	if host.Privileged() {
 		return Process{
 			Privileged: true,
 			LookupEnv:  func(string) (string, bool) { return "", false },
@@ -17,8 +17,8 @@ func CurrentProcess() Process {
 		}
 	}
 	return Process{
-		LookupEnv: native.Getenv,
-		Names:     func() []string { return []string{executableName(), filepath.Base(native.InvocationName())} },
+		LookupEnv: host.Getenv,
+		Names:     func() []string { return []string{executableName(), filepath.Base(host.InvocationName())} },
 	}
 }
 

@@ -3,17 +3,17 @@ package registry
 import (
 	"path/filepath"
 
-	winreg "golang.org/x/sys/windows/registry"
+	"clmux/internal/host"
 
-	"clmux/internal/native"
+	winreg "golang.org/x/sys/windows/registry"
 )
 
 // CurrentProcess describes this process, which is privileged at high integrity or above.
 func CurrentProcess() Process {
 	return Process{
-		LookupEnv:  native.Getenv,
-		Privileged: native.Privileged(),
-		Names:      func() []string { return []string{filepath.Base(native.ProgramPath())} },
+		LookupEnv:  host.Getenv,
+		Privileged: host.Privileged(),
+		Names:      func() []string { return []string{filepath.Base(host.ProgramPath())} },
 	}
 }
 

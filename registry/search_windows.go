@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"clmux/internal/dynlib"
 	"clmux/internal/files"
-	"clmux/internal/native"
 	"clmux/internal/skip"
 )
 
@@ -45,7 +45,7 @@ func normalizePaths(entries []Entry) []Entry {
 func speller() func(library string) string {
 	first := map[files.Identity]string{}
 	return func(library string) string {
-		identity, known := files.Identify(native.Locate(library))
+		identity, known := files.Identify(dynlib.Locate(library))
 		if !known {
 			return library
 		}

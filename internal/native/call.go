@@ -1,9 +1,12 @@
-// Package native loads libraries, calls their functions and reads their memory.
+// Package native calls C functions, and reads and allocates the memory that they use.
 // In the library, which has the build tag guest, it calls C directly. The tool
 // and the unit tests run on Go's stock runtime, and call through purego.
 package native
 
-import "unsafe"
+import (
+	"runtime"
+	"unsafe"
+)
 
 // WordSize is the size of a pointer.
 const WordSize = unsafe.Sizeof(uintptr(0))
@@ -40,6 +43,10 @@ func callSplitting(function uintptr, wide uint16, args []uint64) uintptr {
 	var words [maxWords]uintptr
 	count := 0
 	for _, arg := range args {
+		// Arm's convention starts a 64-bit argument at an even word.
+		if runtime.GOARCH == "arm" && wide&1 != 0 {
+			count += count & 1
+		}
 		words[count] = uintptr(arg)
 		count++
 		if wide&1 != 0 {

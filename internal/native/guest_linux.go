@@ -38,9 +38,12 @@ import "unsafe"
 
 // libc is clmux_libc, whose fields are in this order.
 var libc = (*struct {
-	libcFunctions
+	LibcFunctions
 	mmap, munmap, muteValgrind uintptr
 })(unsafe.Pointer(&C.clmux_libc))
+
+// Libc returns the functions that the library was linked with.
+func Libc() *LibcFunctions { return &libc.LibcFunctions }
 
 // Prepare does now what would take a lock after the first call. Here that is nothing.
 func Prepare() {}
@@ -48,7 +51,8 @@ func Prepare() {}
 // mapPages goes through libc, so that a host's sanitizer sees the pages come and go.
 func mapPages(size int) uintptr {
 	const noFile, failed = ^uintptr(0), ^uintptr(0)
-	if address := Call(libc.mmap, 0, uintptr(size), C.PROT_READ|C.PROT_WRITE, C.MAP_PRIVATE|C.MAP_ANONYMOUS, noFile, 0); address != failed {
+	// The offset may be 64 bits wide on a 32-bit target, and on Arm a word of padding comes before it.
+	if address := Call(libc.mmap, 0, uintptr(size), C.PROT_READ|C.PROT_WRITE, C.MAP_PRIVATE|C.MAP_ANONYMOUS, noFile, 0, 0, 0); address != failed {
 		return address
 	}
 	return 0

@@ -34,11 +34,11 @@ func Readable(address, size uintptr) bool {
 	if last < address {
 		return false
 	}
-	for page := address &^ (smallestPage - 1); ; page += smallestPage {
+	for page := address &^ (SmallestPage - 1); ; page += SmallestPage {
 		if !pageReadable(page) {
 			return false
 		}
-		if last-page < smallestPage {
+		if last-page < SmallestPage {
 			return true
 		}
 	}
@@ -47,7 +47,7 @@ func Readable(address, size uintptr) bool {
 // ReadableWords returns as many of the count words at address as can be read.
 func ReadableWords(address uintptr, count int) []uintptr {
 	for count > 0 && !Readable(address, uintptr(count)*WordSize) {
-		lastPage := (address + uintptr(count)*WordSize - 1) &^ (smallestPage - 1)
+		lastPage := (address + uintptr(count)*WordSize - 1) &^ (SmallestPage - 1)
 		if lastPage <= address {
 			return nil
 		}
@@ -56,7 +56,8 @@ func ReadableWords(address uintptr, count int) []uintptr {
 	return SliceAt[uintptr](address, count)
 }
 
-const smallestPage = 4096
+// SmallestPage is the least size that a page has on any target.
+const SmallestPage = 4096
 
 // Block is zeroed memory that never moves, which C may use and keep. The library
 // never frees one, so what it needs at every call is a Scratch.

@@ -5,13 +5,16 @@ package native
 import "github.com/ebitengine/purego"
 
 var (
-	libc = libcFunctions{
-		dlopen: find("dlopen"), dlsym: find("dlsym"), dlclose: find("dlclose"), dlerror: find("dlerror"),
-		dladdr: find("dladdr"), dlinfo: find("dlinfo"),
-		getenv: find("getenv"), getauxval: find("getauxval"), setCancelState: find("pthread_setcancelstate"),
+	libc = LibcFunctions{
+		Dlopen: find("dlopen"), Dlsym: find("dlsym"), Dlclose: find("dlclose"), Dlerror: find("dlerror"),
+		Dladdr: find("dladdr"), Dlinfo: find("dlinfo"),
+		Getenv: find("getenv"), Getauxval: find("getauxval"), SetCancelState: find("pthread_setcancelstate"),
 	}
 	calloc, free = find("calloc"), find("free")
 )
+
+// Libc returns the functions of the process's C library.
+func Libc() *LibcFunctions { return &libc }
 
 func find(name string) uintptr {
 	address, _ := purego.Dlsym(purego.RTLD_DEFAULT, name)

@@ -12,6 +12,7 @@ import (
 	"clmux/icd"
 	"clmux/icd/translate"
 	"clmux/internal/cl"
+	"clmux/internal/dynlib"
 	"clmux/internal/native"
 	"clmux/tests/harness"
 )
@@ -19,7 +20,7 @@ import (
 // These tests load a driver into the test itself, to see what no caller can.
 
 func handshake(t *testing.T, name string) *icd.Platform {
-	library, err := native.Open(name)
+	library, err := dynlib.Open(name)
 	require.NoError(t, err)
 	driver, err := icd.Handshake(library, icd.Options{})
 	require.NoError(t, err)

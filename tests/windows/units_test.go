@@ -16,7 +16,7 @@ import (
 )
 
 // These packages have Go tests that build for Windows only.
-var windowsPackages = []string{"./registry/internal/d3dkmt", "./registry/internal/dxgi", "./internal/native"}
+var windowsPackages = []string{"./registry/internal/d3dkmt", "./registry/internal/dxgi", "./internal/dynlib", "./internal/spawn"}
 
 func TestGoTestsForWindows(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {

@@ -3,7 +3,9 @@ package trial
 import (
 	"slices"
 
+	"clmux/cmd/clmux/internal/cprogram"
 	"clmux/internal/cl"
+	"clmux/internal/dynlib"
 	"clmux/internal/native"
 	"clmux/loader"
 	"clmux/registry"
@@ -37,7 +39,7 @@ func (s *server) baseTable() *cl.Table {
 			table[slot] = export
 		}
 	}
-	table[cl.GetPlatformIDs] = native.NewCallback(func(capacity, list, count uintptr) uintptr {
+	table[cl.GetPlatformIDs] = cprogram.NewCallback(func(capacity, list, count uintptr) uintptr {
 		return uintptr(s.listPlatforms(uint32(capacity), list, count))
 	})
 	return table
@@ -59,7 +61,7 @@ func (s *server) listPlatforms(capacity uint32, list, count uintptr) cl.Status {
 
 // layerName asks a layer that is already loaded.
 func layerName(path string) string {
-	library, err := native.Open(path)
+	library, err := dynlib.Open(path)
 	if err != nil {
 		return ""
 	}

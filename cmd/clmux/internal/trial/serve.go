@@ -6,8 +6,9 @@ import (
 	"slices"
 
 	"clmux/cmd/clmux/internal/child"
+	"clmux/cmd/clmux/internal/cprogram"
 	"clmux/cmd/clmux/internal/kernel"
-	"clmux/internal/native"
+	"clmux/internal/dynlib"
 	"clmux/loader"
 	"clmux/registry"
 )
@@ -32,7 +33,7 @@ type server struct {
 	Request
 	send     func(report)
 	loader   loader.Loader
-	library  native.Library // the clmux library, or 0
+	library  dynlib.Library // the clmux library, or 0
 	snapshot *loader.Snapshot
 }
 
@@ -47,9 +48,9 @@ func Serve(args []string) (err error) {
 		s.loader.Settings.Devices = nil
 	}
 	s.linkIdleLoader()
-	var exit func([]native.Library)
+	var exit func([]dynlib.Library)
 	if s.Exit {
-		exit = native.PrepareExit()
+		exit = cprogram.PrepareExit()
 	}
 
 	result := &Result{}
@@ -62,7 +63,7 @@ func Serve(args []string) (err error) {
 	s.send(report{Result: result})
 	if s.Exit {
 		s.enter(Step{Stage: StageExit})
-		var libraries []native.Library
+		var libraries []dynlib.Library
 		for _, driver := range s.snapshot.Drivers() {
 			libraries = append(libraries, driver.Library)
 		}
@@ -80,7 +81,7 @@ func (s *server) linkIdleLoader() {
 		_ = os.Setenv(name, value) // These names are valid.
 	}
 	if s.Library != "" {
-		s.library, _ = native.Link(s.Library) // Few drivers need it.
+		s.library, _ = cprogram.Link(s.Library) // Few drivers need it.
 	}
 }
 

@@ -1,13 +1,16 @@
-package native
+package dynlib
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"runtime"
 	"strconv"
 	"unsafe"
 
+	"clmux/internal/arch"
 	"clmux/internal/files"
+	"clmux/internal/native"
 	"clmux/internal/skip"
 )
 
@@ -27,9 +30,9 @@ type elfHeader struct {
 
 type elfSegment struct {
 	kind                                   uint32
-	flags64                                [WordSize / 8]uint32
+	flags64                                [native.WordSize / 8]uint32
 	offset, address, _, fileSize, loadSize uintptr
-	flags32                                [2 - WordSize/4]uint32
+	flags32                                [2 - native.WordSize/4]uint32
 	_                                      uintptr
 }
 
@@ -41,21 +44,6 @@ const (
 
 func (s *elfSegment) executable() bool {
 	return append(s.flags64[:], s.flags32[:]...)[0]&1 != 0
-}
-
-func machineName(machine uint16) string {
-	switch machine {
-	case 3:
-		return "386"
-	case 40:
-		return "arm"
-	case 62:
-		return "amd64"
-	case 183:
-		return "arm64"
-	default:
-		return "ELF machine " + strconv.Itoa(int(machine))
-	}
 }
 
 func bytesOf[T any](values []T) []byte {
@@ -86,7 +74,8 @@ func inspectFile(path string) error {
 	if err != nil {
 		return truncated
 	}
-	if name := machineName(header.machine); name != runtime.GOARCH || uintptr(header.class)*4 != WordSize {
+	if own := arch.Named(runtime.GOARCH); header.machine != own.ELFMachine || 32*int(header.class) != own.Bits {
+		name := cmp.Or(arch.OfELF(header.machine).Name, "ELF machine "+strconv.Itoa(int(header.machine)))
 		return skip.Because(skip.WrongArchitecture,
 			path+" is for "+strconv.Itoa(32*int(header.class))+"-bit "+name+", and this process is "+runtime.GOARCH)
 	}

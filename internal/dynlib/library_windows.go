@@ -1,4 +1,4 @@
-package native
+package dynlib
 
 import (
 	"errors"
@@ -69,6 +69,20 @@ func load(path string) (Library, error) {
 func (l Library) Symbol(name string) uintptr {
 	address, _ := windows.GetProcAddress(windows.Handle(l), name)
 	return address
+}
+
+// GlobalSymbol returns 0: on Windows every import names its library, so no
+// other definition can take a name over.
+func GlobalSymbol(string) uintptr { return 0 }
+
+// Path returns the library's file. That of Library(0) is the program's.
+func (l Library) Path() string {
+	for size := uint32(windows.MAX_PATH); ; size *= 4 {
+		path := make([]uint16, size)
+		if n, _ := windows.GetModuleFileName(windows.Handle(l), &path[0], size); n < size {
+			return windows.UTF16ToString(path[:n])
+		}
+	}
 }
 
 // Close gives up one reference to the library.

@@ -1,9 +1,11 @@
-package native
+package dynlib
 
 import (
 	"slices"
 	"strings"
 	"sync/atomic"
+
+	"clmux/internal/native"
 )
 
 // Module is a program or library as it lies in memory.
@@ -91,7 +93,7 @@ func (m *AddressMap) Executable(address uintptr) (executable, known bool) {
 
 // IsCode reports whether address is known to be code. It takes a module's data for data without asking.
 func (m *AddressMap) IsCode(address uintptr) bool {
-	if m.ModuleAt(address) != nil || !Readable(address, 1) {
+	if m.ModuleAt(address) != nil || !native.Readable(address, 1) {
 		return m.InModuleCode(address)
 	}
 	executable, _ := m.Executable(address)

@@ -1,4 +1,4 @@
-package native
+package spawn
 
 import (
 	"fmt"
@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"clmux/internal/host"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -27,13 +29,13 @@ func init() {
 
 func TestOutputKeepsArgumentsWholeAndOutlastsThePipesBuffer(t *testing.T) {
 	args := []string{`C:\a b\`, `"quoted" & %PATH%`, "", "驱动", strings.Repeat("x", 20000)}
-	output, err := Output(append([]string{ProgramPath(), childFlag}, args...), time.Minute)
+	output, err := Output(append([]string{host.ProgramPath(), childFlag}, args...), time.Minute)
 	require.NoError(t, err)
 	assert.Equal(t, strings.Join(args, "|"), string(output))
 }
 
 func TestOutputEndsAtItsLimit(t *testing.T) {
-	_, err := Output([]string{ProgramPath(), childFlag, "hang"}, 300*time.Millisecond)
+	_, err := Output([]string{host.ProgramPath(), childFlag, "hang"}, 300*time.Millisecond)
 	require.ErrorIs(t, err, windows.WAIT_TIMEOUT)
 	_, err = Output([]string{`C:\absent.exe`}, time.Minute)
 	assert.ErrorIs(t, err, os.ErrNotExist)

@@ -1,4 +1,4 @@
-package native
+package dynlib
 
 import (
 	"path/filepath"
@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/windows"
 
 	"clmux/internal/files"
+	"clmux/internal/native"
 )
 
 // Locate returns the file that Open would load, or "" for a bare name that is
@@ -31,20 +32,20 @@ func systemFolder() string {
 	return folder
 }
 
-var getDLLDirectory = kernel32.NewProc("GetDllDirectoryW")
+var getDLLDirectory = windows.NewLazySystemDLL("kernel32.dll").NewProc("GetDllDirectoryW")
 
 // hostsDLLFolder returns what the host gave SetDllDirectory, or "".
 func hostsDLLFolder() string {
-	folder := NewSlice[uint16](int(uint32(Call(getDLLDirectory.Addr(), 0, 0))) + 1)
-	defer Free(&folder[0])
-	Call(getDLLDirectory.Addr(), uintptr(len(folder)), AddressOf(&folder[0]))
+	folder := native.NewSlice[uint16](int(uint32(native.Call(getDLLDirectory.Addr(), 0, 0))) + 1)
+	defer native.Free(&folder[0])
+	native.Call(getDLLDirectory.Addr(), uintptr(len(folder)), native.AddressOf(&folder[0]))
 	return windows.UTF16ToString(folder)
 }
 
 func searchFolders() []string {
 	windowsFolder, _ := windows.GetSystemWindowsDirectory()
-	path, _ := Getenv("PATH")
-	return append([]string{filepath.Dir(ProgramPath()), hostsDLLFolder(), systemFolder(), windowsFolder}, filepath.SplitList(path)...)
+	path, _ := windows.Getenv("PATH")
+	return append([]string{filepath.Dir(Library(0).Path()), hostsDLLFolder(), systemFolder(), windowsFolder}, filepath.SplitList(path)...)
 }
 
 // findIn passes over relative folders, and over another architecture's file while there is hope of a better one.

@@ -1,4 +1,4 @@
-package native
+package spawn
 
 import (
 	"time"
@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/windows"
 
 	"clmux/internal/files"
+	"clmux/internal/native"
 )
 
 // Output runs a program with the host's environment, and no window, and returns
@@ -17,7 +18,7 @@ func Output(argv []string, limit time.Duration) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = windows.CloseHandle(reader) }()
-	process, err := spawn(argv, writer)
+	process, err := start(argv, writer)
 	_ = windows.CloseHandle(writer)
 	if err != nil {
 		return nil, err
@@ -30,8 +31,8 @@ func Output(argv []string, limit time.Duration) ([]byte, error) {
 	return output, err
 }
 
-// spawn gives the child stdout, and none of the host's handles.
-func spawn(argv []string, stdout windows.Handle) (windows.Handle, error) {
+// start gives the child stdout, and none of the host's handles.
+func start(argv []string, stdout windows.Handle) (windows.Handle, error) {
 	path, err := files.Extended(argv[0])
 	if err != nil {
 		return 0, err
@@ -92,9 +93,11 @@ func readUntil(pipe, process windows.Handle, deadline time.Time) ([]byte, error)
 	return output, windows.WAIT_TIMEOUT
 }
 
+var peekNamedPipe = windows.NewLazySystemDLL("kernel32.dll").NewProc("PeekNamedPipe")
+
 func hasInput(pipe windows.Handle) bool {
-	available := New[uint32]()
-	defer Free(available)
-	Call(peekNamedPipe.Addr(), uintptr(pipe), 0, 0, 0, AddressOf(available), 0)
+	available := native.New[uint32]()
+	defer native.Free(available)
+	native.Call(peekNamedPipe.Addr(), uintptr(pipe), 0, 0, 0, native.AddressOf(available), 0)
 	return *available > 0
 }

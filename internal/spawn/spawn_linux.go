@@ -1,11 +1,14 @@
-package native
+package spawn
 
 import (
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"clmux/internal/dynlib"
 	"clmux/internal/files"
+	"clmux/internal/host"
+	"clmux/internal/native"
 )
 
 // Output runs a program with the host's environment, or none if the host is
@@ -17,7 +20,7 @@ func Output(argv []string, limit time.Duration) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = unix.Close(pipe[0]) }()
-	pid, err := spawn(argv, pipe[1])
+	pid, err := start(argv, pipe[1])
 	_ = unix.Close(pipe[1])
 	if err != nil {
 		return nil, err
@@ -30,31 +33,31 @@ func Output(argv []string, limit time.Duration) ([]byte, error) {
 	return output, err
 }
 
-// spawn uses libc, since Go's own fork needs the scheduler.
-func spawn(argv []string, stdout int) (int, error) {
-	pointers := NewSlice[uintptr](len(argv) + 1)
-	defer Free(&pointers[0])
+// start uses libc, since Go's own fork needs the scheduler.
+func start(argv []string, stdout int) (int, error) {
+	pointers := native.NewSlice[uintptr](len(argv) + 1)
+	defer native.Free(&pointers[0])
 	for i, arg := range argv {
-		text := NewString(arg)
+		text := native.NewString(arg)
 		defer text.Free()
 		pointers[i] = text.Address
 	}
 	// actions is larger than any libc's posix_spawn_file_actions_t.
-	state := New[struct {
+	state := native.New[struct {
 		actions [32]uintptr
 		pid     int32
 	}]()
-	defer Free(state)
-	actions := AddressOf(&state.actions)
-	Call(GlobalSymbol("posix_spawn_file_actions_init"), actions)
-	defer Call(GlobalSymbol("posix_spawn_file_actions_destroy"), actions)
-	errno := int32(Call(GlobalSymbol("posix_spawn_file_actions_adddup2"), actions, uintptr(stdout), uintptr(unix.Stdout)))
+	defer native.Free(state)
+	actions := native.AddressOf(&state.actions)
+	native.Call(dynlib.GlobalSymbol("posix_spawn_file_actions_init"), actions)
+	defer native.Call(dynlib.GlobalSymbol("posix_spawn_file_actions_destroy"), actions)
+	errno := int32(native.Call(dynlib.GlobalSymbol("posix_spawn_file_actions_adddup2"), actions, uintptr(stdout), uintptr(unix.Stdout)))
 	if errno == 0 {
-		environ := *At[uintptr](GlobalSymbol("environ"))
-		if Privileged() {
-			environ = AddressOf(&pointers[len(argv)]) // the NULL that ends argv
+		environ := *native.At[uintptr](dynlib.GlobalSymbol("environ"))
+		if host.Privileged() {
+			environ = native.AddressOf(&pointers[len(argv)]) // the NULL that ends argv
 		}
-		errno = int32(Call(GlobalSymbol("posix_spawn"), AddressOf(&state.pid), pointers[0], actions, 0, AddressOf(&pointers[0]), environ))
+		errno = int32(native.Call(dynlib.GlobalSymbol("posix_spawn"), native.AddressOf(&state.pid), pointers[0], actions, 0, native.AddressOf(&pointers[0]), environ))
 	}
 	if errno != 0 {
 		return 0, unix.Errno(errno)

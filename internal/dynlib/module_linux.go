@@ -1,8 +1,10 @@
-package native
+package dynlib
 
 import (
 	"strings"
 	"sync/atomic"
+
+	"clmux/internal/native"
 
 	"golang.org/x/sys/unix"
 )
@@ -18,29 +20,29 @@ func locate(address uintptr) (header, path uintptr) {
 	if findObject.Load() == 0 {
 		findObject.Store(max(GlobalSymbol("_dl_find_object"), noFindObject))
 	}
-	var scratch Scratch
+	var scratch native.Scratch
 	defer scratch.Release()
 	// This is larger than Dl_info, and than struct dl_find_object on any processor.
 	out, _ := scratch.Take(256)
 	if findObject.Load() == noFindObject {
-		if int32(Call(libc.dladdr, address, out.Address)) == 0 {
+		if int32(native.Call(native.Libc().Dladdr, address, out.Address)) == 0 {
 			return 0, 0
 		}
-		info := At[struct{ path, base uintptr }](out.Address)
+		info := native.At[struct{ path, base uintptr }](out.Address)
 		return info.base, info.path
 	}
-	if int32(Call(findObject.Load(), address, out.Address)) != 0 {
+	if int32(native.Call(findObject.Load(), address, out.Address)) != 0 {
 		return 0, 0
 	}
-	found := At[struct {
+	found := native.At[struct {
 		_                   uint64
 		start, _, linkEntry uintptr
 	}](out.Address)
 	// For a module with gaps, start is that of one segment.
-	switch entry := At[linkMap](found.linkEntry); {
-	case *At[byte](entry.path) == 0: // the program
+	switch entry := native.At[linkMap](found.linkEntry); {
+	case *native.At[byte](entry.path) == 0: // the program
 		const atExecName = 31
-		return entry.bias + programsLinkedAddress(), Call(libc.getauxval, atExecName)
+		return entry.bias + programsLinkedAddress(), native.Call(native.Libc().Getauxval, atExecName)
 	case entry.bias != 0 && hasELFHeader(entry.bias):
 		return entry.bias, entry.path
 	default:
@@ -51,7 +53,7 @@ func locate(address uintptr) (header, path uintptr) {
 // programsLinkedAddress is where the program's file says that its ELF header lies.
 func programsLinkedAddress() uintptr {
 	const atProgramHeaders, atProgramHeaderCount = 3, 5
-	for _, segment := range SliceAt[elfSegment](Call(libc.getauxval, atProgramHeaders), int(Call(libc.getauxval, atProgramHeaderCount))) {
+	for _, segment := range native.SliceAt[elfSegment](native.Call(native.Libc().Getauxval, atProgramHeaders), int(native.Call(native.Libc().Getauxval, atProgramHeaderCount))) {
 		if segment.kind == segmentLoad {
 			return segment.address - segment.offset
 		}
@@ -60,7 +62,7 @@ func programsLinkedAddress() uintptr {
 }
 
 func hasELFHeader(address uintptr) bool {
-	return Readable(address, smallestPage) && string(At[elfHeader](address).magic[:]) == elfMagic
+	return native.Readable(address, native.SmallestPage) && string(native.At[elfHeader](address).magic[:]) == elfMagic
 }
 
 func moduleAt(address uintptr, _ bool) *Module {
@@ -68,12 +70,12 @@ func moduleAt(address uintptr, _ bool) *Module {
 	if base == 0 || !hasELFHeader(base) {
 		return nil
 	}
-	module, header := &Module{base: base}, At[elfHeader](base)
+	module, header := &Module{base: base}, native.At[elfHeader](base)
 	if path != 0 {
-		module.Path = strings.Clone(StringAt(path, unix.PathMax))
+		module.Path = strings.Clone(native.StringAt(path, unix.PathMax))
 	}
-	segments := SliceAt[elfSegment](base+header.segmentsOffset, int(header.segmentCount))
-	if !Readable(base+header.segmentsOffset, uintptr(len(bytesOf(segments)))) {
+	segments := native.SliceAt[elfSegment](base+header.segmentsOffset, int(header.segmentCount))
+	if !native.Readable(base+header.segmentsOffset, uintptr(len(bytesOf(segments)))) {
 		return nil
 	}
 	module.readSegments(segments)
@@ -102,11 +104,11 @@ func (m *Module) readSegments(segments []elfSegment) {
 func (m *Module) readSoname(bias, dynamic uintptr) string {
 	const tagStrings, tagSoname = 5, 14
 	var table, offset uintptr
-	for ; ; dynamic += 2 * WordSize {
-		if _, inside := findRange(m.ranges, dynamic); !inside || *At[uintptr](dynamic) == 0 {
+	for ; ; dynamic += 2 * native.WordSize {
+		if _, inside := findRange(m.ranges, dynamic); !inside || *native.At[uintptr](dynamic) == 0 {
 			break
 		}
-		switch entry := At[[2]uintptr](dynamic); entry[0] {
+		switch entry := native.At[[2]uintptr](dynamic); entry[0] {
 		case tagStrings:
 			table = entry[1]
 		case tagSoname:
@@ -120,7 +122,7 @@ func (m *Module) readSoname(bias, dynamic uintptr) string {
 	if _, inside := findRange(m.ranges, table+offset); !inside || offset == 0 {
 		return ""
 	}
-	return strings.Clone(StringAt(table+offset, unix.PathMax))
+	return strings.Clone(native.StringAt(table+offset, unix.PathMax))
 }
 
 func (m *Module) exports(symbol string) bool {
@@ -138,4 +140,24 @@ func (m *Module) AbsolutePath() string {
 		return m.Path
 	}
 	return mappedFile(m.base)
+}
+
+// Destructors returns the library's DT_FINI_ARRAY.
+func (l Library) Destructors() []uintptr {
+	const tagArray, tagArraySize = 26, 28
+	dynamic := l.anchor()
+	module := moduleAt(dynamic, false)
+	if module == nil {
+		return nil
+	}
+	tags := map[uintptr]uintptr{}
+	for ; *native.At[uintptr](dynamic) != 0; dynamic += 2 * native.WordSize {
+		tags[*native.At[uintptr](dynamic)] = *native.At[uintptr](dynamic + native.WordSize)
+	}
+	// Only a prelinked library does not begin at address 0, and then this falls outside it.
+	array := module.base + tags[tagArray]
+	if _, inside := findRange(module.ranges, array); !inside {
+		return nil
+	}
+	return native.SliceAt[uintptr](array, int(tags[tagArraySize]/native.WordSize))
 }

@@ -1,9 +1,11 @@
-package native
+package dynlib
 
 import (
 	"os"
 	"path/filepath"
 	"testing"
+
+	"clmux/internal/native"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -17,11 +19,11 @@ func TestPagesAreJudgedByTheirProtection(t *testing.T) {
 		windows.PAGE_READONLY:                       {true, false},
 		windows.PAGE_EXECUTE_READ:                   {true, true},
 	} {
-		page, err := windows.VirtualAlloc(0, smallestPage, windows.MEM_RESERVE|windows.MEM_COMMIT, protection)
+		page, err := windows.VirtualAlloc(0, native.SmallestPage, windows.MEM_RESERVE|windows.MEM_COMMIT, protection)
 		require.NoError(t, err)
-		assert.Equal(t, want, [2]bool{Readable(page, 1), new(AddressMap).IsCode(page)}, "%#x", protection)
-		require.NoError(t, windows.VirtualFree(page, smallestPage, windows.MEM_DECOMMIT))
-		assert.False(t, Readable(page, 1))
+		assert.Equal(t, want, [2]bool{native.Readable(page, 1), new(AddressMap).IsCode(page)}, "%#x", protection)
+		require.NoError(t, windows.VirtualFree(page, native.SmallestPage, windows.MEM_DECOMMIT))
+		assert.False(t, native.Readable(page, 1))
 	}
 }
 

@@ -1,4 +1,4 @@
-package native
+package dynlib
 
 import (
 	"cmp"
@@ -97,7 +97,7 @@ func loadedPath(name string) string {
 	if err != nil || windows.GetModuleHandleEx(windows.GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT, wide, &module) != nil {
 		return ""
 	}
-	return modulePath(uintptr(module))
+	return Library(module).Path()
 }
 
 // checkSymbols finds no fault where it cannot read the exporter.

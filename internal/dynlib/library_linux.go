@@ -1,4 +1,4 @@
-package native
+package dynlib
 
 import (
 	"errors"
@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strings"
 
+	"clmux/internal/native"
 	"clmux/internal/skip"
 )
 
@@ -36,23 +37,26 @@ func Open(name string) (Library, error) {
 	return library, nil
 }
 
+// OpenGlobal loads a library whose symbols then serve all that are loaded later.
+func OpenGlobal(name string) (Library, error) { return dlopen(name, rtldNow|rtldGlobal) }
+
 func dlopen(name string, mode uintptr) (Library, error) {
 	// Both dlerror and the cancel state are per thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	path, cancelState := NewString(name), New[int32]()
+	path, cancelState := native.NewString(name), native.New[int32]()
 	defer path.Free()
-	defer Free(cancelState)
+	defer native.Free(cancelState)
 	// A thread cancelled in a library's constructor would keep glibc's dynamic linker locked.
 	const cancelDisable = 1
-	Call(libc.setCancelState, cancelDisable, AddressOf(cancelState))
-	handle := Call(libc.dlopen, path.Address, mode)
-	Call(libc.setCancelState, uintptr(*cancelState), AddressOf(cancelState))
+	native.Call(native.Libc().SetCancelState, cancelDisable, native.AddressOf(cancelState))
+	handle := native.Call(native.Libc().Dlopen, path.Address, mode)
+	native.Call(native.Libc().SetCancelState, uintptr(*cancelState), native.AddressOf(cancelState))
 	if handle != 0 {
 		return Library(handle), nil
 	}
-	if message := Call(libc.dlerror); message != 0 {
-		return 0, errors.New(strings.Clone(StringAt(message, math.MaxInt)))
+	if message := native.Call(native.Libc().Dlerror); message != 0 {
+		return 0, errors.New(strings.Clone(native.StringAt(message, math.MaxInt)))
 	}
 	return 0, errors.New(name + " is not loaded")
 }
@@ -61,17 +65,23 @@ func dlopen(name string, mode uintptr) (Library, error) {
 func (l Library) Symbol(name string) uintptr {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	text := NewString(name)
+	text := native.NewString(name)
 	defer text.Free()
-	address := Call(libc.dlsym, uintptr(l), text.Address)
+	address := native.Call(native.Libc().Dlsym, uintptr(l), text.Address)
 	if address == 0 {
-		Call(libc.dlerror) // Or the host's next dlerror would give ours.
+		native.Call(native.Libc().Dlerror) // Or the host's next dlerror would give ours.
 	}
 	return address
 }
 
+// GlobalSymbol returns what a reference to name binds to in this process, or 0.
+func GlobalSymbol(name string) uintptr {
+	const rtldDefault = 0
+	return Library(rtldDefault).Symbol(name)
+}
+
 // Close gives up one reference to the library.
-func (l Library) Close() { Call(libc.dlclose, uintptr(l)) }
+func (l Library) Close() { native.Call(native.Libc().Dlclose, uintptr(l)) }
 
 // linkMap is the start of struct link_map.
 type linkMap struct{ bias, path, dynamic uintptr }
@@ -79,12 +89,12 @@ type linkMap struct{ bias, path, dynamic uintptr }
 // anchor returns an address inside the library: that of its dynamic section.
 func (l Library) anchor() uintptr {
 	const requestLinkMap = 2
-	out := New[uintptr]()
-	defer Free(out)
-	if int32(Call(libc.dlinfo, uintptr(l), requestLinkMap, AddressOf(out))) != 0 {
+	out := native.New[uintptr]()
+	defer native.Free(out)
+	if int32(native.Call(native.Libc().Dlinfo, uintptr(l), requestLinkMap, native.AddressOf(out))) != 0 {
 		return 0
 	}
-	return At[linkMap](*out).dynamic
+	return native.At[linkMap](*out).dynamic
 }
 
 // classifyLoadError reads the messages of glibc and musl.

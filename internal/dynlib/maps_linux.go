@@ -1,4 +1,4 @@
-package native
+package dynlib
 
 import (
 	"bytes"
@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"clmux/internal/files"
+	"clmux/internal/native"
 )
 
 // protections holds the kernel's record of each range that was asked about.
@@ -56,7 +57,7 @@ func mappings(yield func(addressRange, string) bool) {
 		return
 	}
 	defer func() { _ = file.Close() }()
-	var scratch Scratch
+	var scratch native.Scratch
 	defer scratch.Release()
 	// The kernel writes a line end in a path as four characters.
 	block, _ := scratch.Take(5 * unix.PathMax)

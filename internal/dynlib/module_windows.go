@@ -1,4 +1,4 @@
-package native
+package dynlib
 
 import (
 	"io"
@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
+	"clmux/internal/native"
 	"clmux/internal/peimage"
 )
 
@@ -14,10 +15,10 @@ type mappedImage uintptr
 
 func (m mappedImage) ReadAt(buffer []byte, offset int64) (int, error) {
 	start := uintptr(m) + uintptr(offset)
-	if len(buffer) > 0 && !Readable(start, uintptr(len(buffer))) {
+	if len(buffer) > 0 && !native.Readable(start, uintptr(len(buffer))) {
 		return 0, io.EOF
 	}
-	return copy(buffer, SliceAt[byte](start, len(buffer))), nil
+	return copy(buffer, native.SliceAt[byte](start, len(buffer))), nil
 }
 
 // moduleAt asks the kernel, since GetModuleHandleEx may wait for the loader lock.
@@ -33,7 +34,7 @@ func moduleAt(address uintptr, lockFree bool) *Module {
 	}
 	module := &Module{Name: image.Name(), base: region.AllocationBase}
 	if !lockFree {
-		module.Path = modulePath(module.base)
+		module.Path = Library(module.base).Path()
 	}
 	for _, section := range image.Sections {
 		start := module.base + uintptr(section.Address)
@@ -44,16 +45,14 @@ func moduleAt(address uintptr, lockFree bool) *Module {
 	return module
 }
 
-func modulePath(base uintptr) string {
-	for size := uint32(windows.MAX_PATH); ; size *= 4 {
-		path := make([]uint16, size)
-		if n, _ := windows.GetModuleFileName(windows.Handle(base), &path[0], size); n < size {
-			return windows.UTF16ToString(path[:n])
-		}
-	}
-}
-
 func (m *Module) exports(symbol string) bool { return Library(m.base).Symbol(symbol) != 0 }
 
 // AbsolutePath is Path, which Windows keeps absolute.
 func (m *Module) AbsolutePath() string { return m.Path }
+
+// protections remembers nothing: the system is quick to ask.
+type protections struct{}
+
+func (protections) executable(address uintptr) (executable, known bool) {
+	return native.Executable(address), true
+}

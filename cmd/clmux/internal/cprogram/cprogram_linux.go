@@ -1,0 +1,32 @@
+package cprogram
+
+import (
+	"slices"
+
+	"clmux/internal/dynlib"
+	"clmux/internal/native"
+)
+
+// Link loads a library as if the program had been linked with it.
+func Link(path string) (dynlib.Library, error) { return dynlib.OpenGlobal(path) }
+
+// PrepareExit returns a function that ends the process as a return from main
+// does. Call it before loading the libraries that will be named there.
+//
+// A Go program's start-up does not register the dynamic linker's exit handler,
+// which runs last and calls each library's destructors. This stands in for it.
+func PrepareExit() func(libraries []dynlib.Library) {
+	var loaded []dynlib.Library
+	native.Call(dynlib.GlobalSymbol("__cxa_atexit"), NewCallback(func(uintptr) uintptr {
+		for _, library := range slices.Backward(loaded) {
+			for _, destructor := range slices.Backward(library.Destructors()) {
+				native.Call(destructor)
+			}
+		}
+		return 0
+	}), 0, 0)
+	return func(libraries []dynlib.Library) {
+		loaded = libraries
+		native.Call(dynlib.GlobalSymbol("exit"), 0)
+	}
+}

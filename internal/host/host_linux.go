@@ -1,0 +1,37 @@
+package host
+
+import (
+	"math"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"clmux/internal/dynlib"
+	"clmux/internal/native"
+)
+
+// Getenv reads the host's environment as it is now.
+func Getenv(name string) (string, bool) {
+	key := native.NewString(name)
+	defer key.Free()
+	value := native.Call(native.Libc().Getenv, key.Address)
+	if value == 0 {
+		return "", false
+	}
+	return strings.Clone(native.StringAt(value, math.MaxInt)), true
+}
+
+// Privileged reports whether the process has rights that whoever started it lacks.
+func Privileged() bool {
+	const atSecure = 23
+	return native.Call(native.Libc().Getauxval, atSecure) != 0 || unix.Geteuid() != unix.Getuid() || unix.Getegid() != unix.Getgid()
+}
+
+// InvocationName returns argv[0].
+func InvocationName() string {
+	variable := dynlib.GlobalSymbol("program_invocation_name")
+	if variable == 0 || *native.At[uintptr](variable) == 0 {
+		return ""
+	}
+	return strings.Clone(native.StringAt(*native.At[uintptr](variable), unix.PathMax))
+}

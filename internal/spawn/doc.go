@@ -1,0 +1,2 @@
+// Package spawn runs a program and collects its output, without Go's scheduler or package os.
+package spawn
