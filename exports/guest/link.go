@@ -34,7 +34,7 @@ func (c compiler) link(args []string) error {
 	if err != nil {
 		return err
 	}
-	return c.run(slices.Concat(args[:at], inputs, args[at+1:], []string{"-Wl,--gc-sections", "-Wl,--strip-debug"})...)
+	return c.run(slices.Concat(args[:at], inputs, args[at+1:], []string{"-Wl,--gc-sections"})...)
 }
 
 // editObject returns the files to link in place of the object.
@@ -73,7 +73,13 @@ func (c compiler) editObject(path string) ([]string, error) {
 	if err := os.WriteFile(tables, frames.asEHFrame(o, alias), 0o644); err != nil {
 		return nil, err
 	}
-	if err := c.run("-r", "-nostdlib", "-o", joined, path, tables); err != nil {
+	// Debuggers would prefer Go's .debug_frame, which describes the code as it was before the edits.
+	// gdb would also ask, in every host, for Go's script about goroutines.
+	script := filepath.Join(filepath.Dir(path), "discard.ld")
+	if err := os.WriteFile(script, []byte("SECTIONS { /DISCARD/ : { *(.debug_frame .debug_gdb_scripts) } }\n"), 0o644); err != nil {
+		return nil, err
+	}
+	if err := c.run("-r", "-nostdlib", "-T", script, "-o", joined, path, tables); err != nil {
 		return nil, err
 	}
 	content, err := os.ReadFile(joined)

@@ -74,10 +74,10 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 	if err := os.Remove(o.output); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
-	// Two builds of one commit are identical.
+	// Two builds of one commit are identical. Go's own build ID would hash the path of this program, so the C linker makes one instead.
 	command := t.command("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", o.output,
 		"-overlay", replacements.file, "-tags", "guest", noWriteBarriers,
-		"-ldflags", fmt.Sprintf(`-buildid= -dumpdep -E guest_no_constructor -extld "'%s'" -extldflags "%s"`, self, o.linkFlags), pkg)
+		"-ldflags", fmt.Sprintf(`-buildid= -dumpdep -E guest_no_constructor -extld "'%s'" -extldflags "-Wl,--build-id=sha1 %s"`, self, o.linkFlags), pkg)
 	command.Env = append(slices.Clone(t.env), compilerVariable+"="+o.compiler)
 	var output bytes.Buffer
 	command.Stdout, command.Stderr = &output, &output
@@ -100,5 +100,8 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 func (t *toolchain) vet(replacements *overlay) error {
 	// The stock runtime does not pass the first check, and its renamed assembly would not pass the second.
 	flags := []string{"vet", "-unsafeptr=false", "-asmdecl=false", noWriteBarriers, "-overlay", replacements.file}
-	return t.command(append(flags, replacements.packages...)...).Run()
+	command := t.command(append(flags, replacements.packages...)...)
+	// Warnings are errors only here, so that a packager's flags or a newer compiler cannot stop a build.
+	command.Env = append(slices.Clone(t.env), "CGO_CFLAGS=-O2 -Werror")
+	return command.Run()
 }

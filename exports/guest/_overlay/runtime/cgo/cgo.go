@@ -2,7 +2,7 @@
 // into Go and back, on the caller's own stack.
 package cgo
 
-// #cgo CFLAGS: -Wall -Wextra -Werror -fvisibility=hidden
+// #cgo CFLAGS: -Wall -Wextra -fvisibility=hidden
 import "C"
 
 import "internal/runtime/sys"
