@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 10m
-  build-tags: [conformance, slow]
+  build-tags: [conformance, manual, slow]
 
 linters:
   default: standard

@@ -1,33 +1,43 @@
-# `make` needs only Go and a C compiler. Each file in mk/ adds one area's targets.
+# `make` needs only Go and a C compiler. `make help` lists the targets, from the
+# comments that begin with ##. Each file in mk/ adds one area's targets.
 
 GO ?= go
 BUILD ?= build
 VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' internal/release/release.go)
+SOURCES := go.mod go.sum Makefile $(shell find cmd exports icd internal loader registry -type f ! -name '*_test.go' ! -path '*/testdata/*')
 
 # Two builds of one commit are identical.
 GO_BUILD := $(GO) build -trimpath -buildvcs=false
-LIBRARY := $(BUILD)/libOpenCL.so.1
-# -Bsymbolic-functions undoes Go's -Bsymbolic, under which dlsym would not show us a program's own stubs.
-LIBRARY_LINK_FLAGS := -Wl,-Bsymbolic-functions -Wl,-soname,libOpenCL.so.1 '-Wl,--version-script=$(CURDIR)/exports/zexports.map' \
-	-Wl,-z,relro,-z,now,-z,noexecstack,-z,text -Wl,--as-needed -Wl,-O1
-# Builds a library that runs without Go's scheduler. It is a program for this machine, whatever the target is.
-GUEST := GOOS= GOARCH= CGO_ENABLED=0 $(GO) run ./exports/guest $(if $(filter-out 0,$(UNTESTED_GO)),-untested)
-SOURCES := go.mod go.sum Makefile $(shell find cmd exports icd internal loader registry -type f ! -name '*_test.go' ! -path '*/testdata/*')
+# Runs a program on this machine, whatever the target is.
+GO_RUN := GOOS= GOARCH= CGO_ENABLED=0 $(GO) run
+# Builds a library that runs without Go's scheduler.
+GUEST := $(GO_RUN) ./exports/guest $(if $(filter-out 0,$(UNTESTED_GO)),-untested)
+# Where nfpm and the linters are installed.
+TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/clmux
 
-.PHONY: all generate clean
-all: $(LIBRARY) $(BUILD)/libOpenCL.so
+# $(call go_words,FLAGS) lets the shell read flags, as it would for a compiler, and quotes them again for Go.
+go_words = "$$(for word in $1; do printf "'%s' " "$$word"; done)"
+# $(call cgo_flags,CPPFLAGS,CFLAGS). Entry points must be tail calls and unwinders must find the
+# functions that inline assembly names, so -O2 and -fno-lto come after the user's flags.
+cgo_flags = CGO_CPPFLAGS=$(call go_words,$(CGO_CPPFLAGS) $1) CGO_CFLAGS=$(call go_words,$(CGO_CFLAGS) $2 -O2 -fno-lto)
 
-# For another architecture, set GOARCH, CC and BUILD.
-$(LIBRARY): $(SOURCES)
-	$(GUEST) $(if $(GOARCH),-arch $(GOARCH)) -cc "$(CC)" -ldflags "$(LIBRARY_LINK_FLAGS) $(LDFLAGS)" -o $@ ./cmd/libopencl
+.PHONY: all generate clean help
 
-$(BUILD)/libOpenCL.so: $(LIBRARY)
-	ln -sf libOpenCL.so.1 $@
+### General
+## all: Build the library, the tool and the files to install (the default)
+all:
 
+## generate: Write the generated files again
 generate:
 	$(GO) run ./cmd/clgen
 
+## clean: Delete build and dist
 clean:
 	rm -rf $(BUILD) dist
 
-include $(sort $(wildcard mk/*.mk))
+## help: Print this list
+help:
+	@sed -n '$(foreach list,TARGETS LINUX_TARGETS PACKED_TARGETS,s/$$($(list))/$($(list))/;) /^##/p' $(MAKEFILE_LIST) | \
+		awk '$$1 == "###" { print gap substr($$0, 5); gap = "\n"; next } { printf "  %-23s%s\n", substr($$2, 1, length($$2) - 1), substr($$0, length($$2) + 5) }'
+
+include $(addprefix mk/,targets.mk linux.mk windows.mk install.mk dist.mk) $(wildcard mk/check.mk) $(addprefix mk/,test.mk lint.mk bench.mk)

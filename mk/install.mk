@@ -1,3 +1,4 @@
+### Installing and packaging
 .PHONY: tree install uninstall
 
 PREFIX ?= /usr/local
@@ -6,18 +7,19 @@ LIBDIR ?= $(PREFIX)/lib
 install uninstall: export PREFIX := $(PREFIX)
 install uninstall: export LIBDIR := $(LIBDIR)
 
-# What gets installed, laid out as a prefix. Plain `make` builds it, so that `sudo make install` needs no Go.
+## tree: Lay out the files to install in build/tree
+# Plain `make` builds it, so that `sudo make install` needs no Go.
 TREE := $(BUILD)/tree
 all tree: $(TREE)/install.sh
 
-$(TREE)/install.sh: $(LIBRARY) $(BUILD)/clmux $(BUILD)/man/clmux.1 $(BUILD)/completions/clmux.bash \
+$(TREE)/install.sh: $(LIBRARY) $(TOOL) $(BUILD)/man/clmux.1 $(BUILD)/completions/clmux.bash \
 		$(wildcard README.md docs/*.md packaging/*.* packaging/cmake/*) packaging/tree packaging/notices
 	GO='$(GO)' packaging/tree $(BUILD) $(TREE)
 
+## install: Install under PREFIX, with LIBDIR and DESTDIR
 install: tree
 	@$(TREE)/install.sh
 
+## uninstall: Remove what install put there
 uninstall:
 	@packaging/install.sh --uninstall
-
-TEST_PACKAGES += git cmake g++ pkgconf opencl-clhpp-headers

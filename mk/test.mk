@@ -1,37 +1,76 @@
-.PHONY: test test-all repeat test-packages lint
+### Testing in full
+# These install what they need with apt. NO_INSTALL=1 makes them only name it.
 
-# Other files add the packages that their tests need, the targets that build
-# what those tests use, and any further targets to run (TEST_STEPS).
-TEST_PACKAGES += gcc-i686-linux-gnu libc6-dev-i386-cross gcc-aarch64-linux-gnu libc6-dev-arm64-cross
-TEST_PACKAGES += gcc-mingw-w64-x86-64-win32 gcc-mingw-w64-i686-win32
-TEST_BUILDS += all
+WINE_PACKAGES := wine wine64 wine32:i386
+# Each target's compilers and emulator.
+TEST_PACKAGES += $(foreach target,$(TARGETS),$(call test_packages,$(target)))
+# Headers to compile against, the loader to compare with, and Debian's CPU drivers.
+TEST_PACKAGES += opencl-c-headers opencl-clhpp-headers ocl-icd-libopencl1 pocl-opencl-icd mesa-opencl-icd oclgrind
+# tests/real
+TEST_PACKAGES += clinfo python3-pyopencl ffmpeg piglit libclblast-dev python3-opencv default-jdk-headless libjna-java
+# tests/host, tests/stress and tests/tool
+TEST_PACKAGES += g++ gdb valgrind clang libclang-rt-dev libgc-dev util-linux mount man-db
+# tests/install
+TEST_PACKAGES += git cmake pkgconf rpm cpio zip dpkg-dev
+# tests/windows
+TEST_PACKAGES += $(WINE_PACKAGES) lld
+TEST_ALL_PACKAGES += hashcat mmdebstrap
 
+LINUX_TESTS := $(addprefix test-,$(LINUX_TARGETS))
+tests_run_by = $(addprefix test-,$(call names,linux,$(call targets_where,tested-by,$1)))
+TEST_BUILDS += all $(LINUX_BUILDS) windows dist
+TEST_STEPS += $(call tests_run_by,test) test-other-go
+TEST_ALL_STEPS += $(call tests_run_by,test-all) test-slow test-install
+
+.PHONY: test test-all test-packages $(LINUX_TESTS) test-other-go test-slow test-install repeat
+
+## test: Build every target, lint, and run all but the slow tests
 test: test-packages
 	$(MAKE) $(TEST_BUILDS)
 	$(MAKE) lint
 	$(GO) test -count=1 -timeout 18m ./...
-	$(if $(TEST_STEPS),$(MAKE) $(TEST_STEPS))
+	$(MAKE) $(TEST_STEPS)
 
-# The slow tests too.
+## test-all: Run test, then the slow tests and the remaining targets' tests
 test-all: test
 	@mk/need $(TEST_ALL_PACKAGES)
 	$(MAKE) repeat $(TEST_ALL_STEPS)
 
-# A race with the host shows only now and then.
-repeat: all
-	$(GO) test -count=200 -failfast -timeout 2h ./tests/host
-
+## test-packages: Install the Debian packages that test needs
 test-packages:
 	@mk/need $(TEST_PACKAGES)
 
-LINTER_VERSION := v2.15.0
-LINTER_FOLDER := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/clmux/golangci-lint-$(LINTER_VERSION)
-LINTER := $(LINTER_FOLDER)/golangci-lint
+# These need real drivers, which are installed for this machine only, or choose their own targets.
+# Every other package in tests runs for each target.
+NATIVE_TESTS := bench cross graph harness install makefile real stress targets tool windows wine
+PORTABLE_TESTS = $(filter-out $(NATIVE_TESTS:%=clmux/tests/%),$(shell $(GO) list ./tests/...))
 
-lint:
-	$(GO) run ./cmd/clgen -check
-	@if [ ! -x '$(LINTER)' ] && [ '$(or $(NO_INSTALL),0)' = 0 ]; then \
-		echo 'Installing golangci-lint $(LINTER_VERSION) in $(LINTER_FOLDER) (NO_INSTALL=1 prevents this)'; \
-		GOBIN='$(LINTER_FOLDER)' $(GO) install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION); \
-	fi
-	GO='$(GO)' LINTER='$(LINTER)' mk/lint
+## test-NAME: Run the black-box tests for $(LINUX_TARGETS)
+$(LINUX_TESTS): test-%: linux-%
+	@echo 'Skipped for $*, since go test ./... runs them on this machine: $(NATIVE_TESTS:%=tests/%)'
+	CLMUX_TEST_BUILD=$(BUILD)/linux-$* CLMUX_TEST_CC='$(CC_$*)' CLMUX_TEST_EXEC='$(EXEC_$*)' \
+		$(GO) test -count=1 -timeout 30m $(PORTABLE_TESTS)
+
+## test-other-go: Run the host tests on libraries built with the other accepted Go release
+# The library replaces parts of Go's runtime, so each release that exports/guest accepts is tested.
+OTHER_GO ?= $(if $(filter go1.27%,$(shell $(GO) env GOVERSION)),go1.26.8,go1.27.3)
+OTHER_BUILD = $(BUILD)/$(OTHER_GO)
+test-other-go:
+	GOTOOLCHAIN=$(OTHER_GO) $(MAKE) BUILD=$(OTHER_BUILD) $(OTHER_BUILD)/libOpenCL.so \
+		$(foreach folder,$(WINDOWS_FOLDERS),$(addprefix $(OTHER_BUILD)/$(folder)/,OpenCL.dll libOpenCL.dll.a))
+	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(GO) test -count=1 ./tests/host
+	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(GO) test -count=1 -run '^TestHost' ./tests/windows
+	GOTOOLCHAIN=$(OTHER_GO) $(GO) test -count=1 ./exports/guest
+
+# tests/makefile checks that these two leave out no test behind the tag.
+## test-slow: Run the long tests of real programs and of stress
+test-slow: all
+	$(GO) test -count=1 -timeout 1h -tags slow -run '^TestSlow' ./tests/real ./tests/stress
+
+## test-install: Install the packages in a throwaway Debian, and rebuild them from an empty cache. Needs root
+test-install: dist
+	$(GO) test -count=1 -timeout 40m -tags slow -run '^TestSlow' ./tests/install
+
+## repeat: Run the host tests 200 times, since a race shows only now and then
+repeat: all
+	$(GO) test -count=200 -failfast -timeout 2h ./tests/host

@@ -7,5 +7,12 @@ unset GZIP TAR_OPTIONS ZIP ZIPOPT
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# settle FOLDER gives everything in it the commit's time.
-settle() { find "$1" -exec touch -h -d "@$SOURCE_DATE_EPOCH" {} +; }
+# set_times FOLDER gives everything in it the commit's time.
+set_times() { find "$1" -exec touch -h -d "@$SOURCE_DATE_EPOCH" {} +; }
+
+# strip_files STRIP LIBRARY TOOL. The library keeps its symbols, which name its frames in a host's backtraces.
+# Without --preserve-dates, a Windows file's header would get the present time.
+strip_files() {
+	"$1" --preserve-dates --strip-debug "$2"
+	"$1" --preserve-dates --strip-all "$3"
+}

@@ -1,4 +1,7 @@
-// Command manual writes the man pages or the shell completions of clmux to a folder.
+//go:build manual
+
+// Command manual writes the man pages or the shell completions of clmux to a
+// folder. Only make runs it, so the tag hides it from go install.
 package main
 
 import (

@@ -1,0 +1,31 @@
+### Linting
+
+LINTER_VERSION := v2.15.0
+LINTER := $(TOOLS)/golangci-lint-$(LINTER_VERSION)/golangci-lint
+ACTIONLINT_VERSION := v1.7.12
+ACTIONLINT := $(TOOLS)/actionlint-$(ACTIONLINT_VERSION)/actionlint
+TARGET_LINTS := $(addprefix lint-,$(TARGETS))
+
+# Outside CI, NO_INSTALL=1 skips a linter that is missing. A failed download is always an error.
+need_linter = GO='$(GO)' mk/need-go $1 || { [ '$(or $(NO_INSTALL),0)' != 0 ] && [ '$(CI)' != true ]; }
+
+.PHONY: lint lint-sources linters $(TARGET_LINTS)
+
+## lint: Run every check below
+lint: lint-sources $(TARGET_LINTS)
+
+## lint-sources: Check the generated files, the overlay's formatting and the workflow
+# golangci-lint cannot load the overlay, which compiles only in the place of Go's own files.
+lint-sources: linters
+	$(GO) run ./cmd/clgen -check
+	! "$$($(GO) env GOROOT)/bin/gofmt" -l exports/guest/_overlay 2>&1 | grep .
+	! command -v '$(ACTIONLINT)' >/dev/null || '$(ACTIONLINT)' .github/workflows/*.yml
+
+## lint-NAME: Check the Go and the C for $(TARGETS)
+$(TARGET_LINTS): lint-%: linters
+	GO='$(GO)' $(call go_settings,$*) CC='$(call compiler,$*)' LINTER='$(if $($*.linter),$(LINTER))' mk/lint
+
+## linters: Install golangci-lint and actionlint
+linters:
+	@$(call need_linter,'$(LINTER)' github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(LINTER_VERSION))
+	@$(call need_linter,'$(ACTIONLINT)' github.com/rhysd/actionlint/cmd/actionlint@$(ACTIONLINT_VERSION))

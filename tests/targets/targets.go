@@ -1,0 +1,108 @@
+// Package targets reads mk/targets.txt, the table of what is built, for tests
+// that go through every target. That file explains the columns.
+package targets
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+// Target is one row. A dash in the table is an empty field.
+type Target struct {
+	OS, Name            string // linux and arm, for linux-arm
+	Libc, GOARCH        string
+	CC, Qemu            string
+	Deb, RPM, Multiarch string
+	PIE                 bool
+}
+
+// All returns every row.
+func All(t testing.TB) []Target {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(harness.Root(), "mk", "targets.txt"))
+	require.NoError(t, err)
+	var columns []string
+	var all []Target
+	for line := range strings.Lines(string(text)) {
+		cells := strings.Fields(line)
+		if len(cells) == 0 || strings.HasPrefix(line, "#") {
+			continue
+		}
+		if columns == nil {
+			columns = cells
+			continue
+		}
+		require.Len(t, cells, len(columns), "each column needs a value or a dash")
+		cell := func(column string) string {
+			require.Contains(t, columns, column)
+			return strings.TrimPrefix(cells[slices.Index(columns, column)], "-")
+		}
+		system, name, _ := strings.Cut(cell("target"), "-")
+		all = append(all, Target{
+			OS: system, Name: name, Libc: cell("libc"), GOARCH: cell("goarch"), CC: cell("cc"), Qemu: cell("qemu"),
+			Deb: cell("deb"), RPM: cell("rpm"), Multiarch: cell("multiarch"), PIE: cell("pie") == "yes",
+		})
+	}
+	return all
+}
+
+// Where returns the rows that match. It fails if none does, since a loop over them would then check nothing.
+func Where(t testing.TB, matches func(Target) bool) []Target {
+	t.Helper()
+	found := slices.DeleteFunc(All(t), func(g Target) bool { return !matches(g) })
+	require.NotEmpty(t, found, "no row of mk/targets.txt matches")
+	return found
+}
+
+// Named returns the row of a target such as linux-arm.
+func Named(t testing.TB, name string) Target {
+	t.Helper()
+	return Where(t, func(g Target) bool { return g.String() == name })[0]
+}
+
+// Each runs a subtest for every row that matches.
+func Each(t *testing.T, matches func(Target) bool, test func(*testing.T, Target)) {
+	t.Helper()
+	for _, g := range Where(t, matches) {
+		t.Run(g.String(), func(t *testing.T) { test(t, g) })
+	}
+}
+
+// Any matches every target.
+func Any(Target) bool { return true }
+
+// Linux matches the Linux targets, with either C library.
+func Linux(g Target) bool { return g.OS == "linux" }
+
+// Windows matches the Windows targets.
+func Windows(g Target) bool { return g.OS == "windows" }
+
+// Glibc matches the Linux targets that use glibc.
+func Glibc(g Target) bool { return g.Libc == "glibc" }
+
+// Packed matches the targets that get a tarball, a .deb and an .rpm.
+func Packed(g Target) bool { return g.Deb != "" }
+
+func (g Target) String() string { return g.OS + "-" + g.Name }
+
+// Built returns the path of a file that make built for the target.
+func (g Target) Built(t testing.TB, name string) string {
+	t.Helper()
+	return harness.NeedFile(t, filepath.Join(harness.Root(), "build", g.String(), name))
+}
+
+// Launcher returns the command that runs a Linux target's programs, or nothing if this machine runs them itself.
+func (g Target) Launcher(t testing.TB) []string {
+	t.Helper()
+	if g.Qemu == "" {
+		return nil
+	}
+	return []string{harness.NeedTool(t, g.Qemu), "-L", "/usr/" + strings.TrimSuffix(g.CC, "-gcc")}
+}
