@@ -19,7 +19,7 @@ func BenchmarkForwardedCalls(b *testing.B) {
 		printRow(label+": "+function, medians(41, measurements...), len(loaders)-1)
 	}
 	printHeading("Forwarded call, ns", loaders, "direct")
-	one, managed, three := withNoops(b, 1), withNoops(b, 1, "-DMANAGED"), withNoops(b, 3)
+	one, managed, three := withNoops(b, 1), withNoopsOf(b, 1, harness.Noop{ICD2: true}), withNoops(b, 3)
 	for _, function := range []string{"clFlush", "clSetKernelArg", "clGetDeviceInfo", "clEnqueueNDRangeKernel"} {
 		row("one driver", one, function, "0", "1")
 		row("one ICD 2.0 driver", managed, function, "0", "1")
@@ -37,7 +37,7 @@ func BenchmarkForwardedCalls(b *testing.B) {
 func BenchmarkTranslatedCalls(b *testing.B) {
 	ours := contenders(b)[0]
 	program := harness.Program(b, "-O2", "testdata/calls.c")
-	old, current := withNoops(b, 1, "-DOLD"), withNoops(b, 1)
+	old, current := withNoopsOf(b, 1, harness.Noop{Old: true}), withNoops(b, 1)
 	fmt.Printf("\n%-58s%10s%10s%10s%10s\n", "Translated call, ns", "1.1 driver", "native", "ratio", "excess")
 	for _, function := range []string{"clRetainDevice", "clCreateCommandQueueWithProperties", "clEnqueueMarkerWithWaitList"} {
 		on := func(s *harness.Scenario) func() float64 {

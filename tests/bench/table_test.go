@@ -46,9 +46,13 @@ func scenario(b *testing.B) *harness.Scenario {
 }
 
 // withNoops registers copies of the no-op driver.
-func withNoops(b *testing.B, count int, flags ...string) *harness.Scenario {
+func withNoops(b *testing.B, count int) *harness.Scenario {
+	return withNoopsOf(b, count, harness.Noop{})
+}
+
+func withNoopsOf(b *testing.B, count int, kind harness.Noop) *harness.Scenario {
 	s := scenario(b)
-	driver := harness.Native().Shared(b, append(flags, "-O2", "-Wl,-Bsymbolic", "testdata/noop.c")...)
+	driver := harness.Native().Noop(b, kind)
 	for i := range count {
 		name := fmt.Sprintf("noop%03d", i)
 		s.Register(name, s.Copy(driver, "lib/lib"+name+".so"))

@@ -1,65 +1,20 @@
-// The fake driver's behaviour: the handshake, queries and devices. Any other
-// call succeeds and does nothing.
+// The fake driver's calls. It answers queries and lists devices; any other call succeeds and does nothing.
 #include "driver.h"
-
-#include <string.h>
 
 #define POINTER(call, index) ((void *)(uintptr_t)(call)->args[index])
 
 enum { RECORDED_STATUS_BASE = -5000 };
 
-static void enter(const char *stage, const uint64_t *args, int count)
+// Package inprocess sets this. It sees each call first, and returns whether it has served it.
+FAKE_EXPORT uintptr_t (*fake_interceptor)(fake_call *call, void *interceptor_address);
+
+void fake_enter(const char *stage, const uint64_t *args, int count)
 {
 	fake_log(stage, args, count);
 	fake_act(stage);
 }
 
-static cl_int CL_API_CALL get_platform_ids(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms)
-{
-	enter("clIcdGetPlatformIDsKHR", NULL, 0);
-	for (cl_uint i = 0; platforms && i < num_entries && i < fake_platform_count; i++) platforms[i] = (cl_platform_id)fake_platforms[i];
-	if (num_platforms) *num_platforms = fake_platform_count;
-	return fake_platform_count ? CL_SUCCESS : CL_PLATFORM_NOT_FOUND_KHR;
-}
-
-static void *CL_API_CALL get_function_address(cl_platform_id platform, const char *name)
-{
-	enter("clIcdGetFunctionAddressForPlatformKHR", NULL, 0);
-	const platform_state *state = (platform_state *)platform;
-	for (int slot = 0; slot < state->table_length; slot++)
-		if (!strcmp(fake_functions[slot].name, name)) return (void *)state->slots[slot];
-	return NULL;
-}
-
-static cl_int CL_API_CALL set_dispatch_data(cl_platform_id platform, void *data)
-{
-	enter("clIcdSetPlatformDispatchDataKHR", NULL, 0);
-	platform_state *state = (platform_state *)platform;
-	state->public.self.dispatch_data = data;
-	for (int i = 0; i < CLMUX_MAX_PARAMS; i++) state->public.objects[i].dispatch_data = data;
-	for (int i = 0; i < MAX_DEVICES; i++) state->devices[i].self.dispatch_data = data;
-	return CL_SUCCESS;
-}
-
 const char *CL_API_CALL fake_identify(void) { return fake_platforms[0]->public.name; }
-
-// Looks among the extensions of one platform, or of all for NULL.
-static void *look_up(const platform_state *only, const char *name)
-{
-	if (!name || fake_is_withheld(name)) return NULL;
-	if (!strcmp(name, "clIcdGetPlatformIDsKHR")) return (void *)get_platform_ids;
-	for (cl_uint i = 0; i < fake_platform_count; i++) {
-		const platform_state *state = fake_platforms[i];
-		if (only && state != only) continue;
-		if (state->tagged[0] || state->tagged[1]) {
-			if (!strcmp(name, "clIcdGetFunctionAddressForPlatformKHR")) return (void *)get_function_address;
-			if (!strcmp(name, "clIcdSetPlatformDispatchDataKHR")) return (void *)set_dispatch_data;
-		}
-		for (const fake_extension *extension = state->extensions; extension; extension = extension->next)
-			if (!strcmp(name, extension->name)) return (void *)extension->address;
-	}
-	return NULL;
-}
 
 void *fake_context_platform(const cl_context_properties *properties)
 {
@@ -94,46 +49,34 @@ static cl_int get_context_info(const fake_call *call, const platform_state *stat
 	return CL_INVALID_VALUE;
 }
 
-static cl_int find_devices(platform_state *state, cl_device_type type, cl_uint room, cl_device_id *devices, cl_uint *count_ret)
-{
-	cl_uint count = 0;
-	for (cl_uint i = 0; i < state->device_count; i++) {
-		if (!(type & state->devices[i].type) && !(i == 0 && (type & CL_DEVICE_TYPE_DEFAULT))) continue;
-		if (devices && count < room) devices[count] = (cl_device_id)&state->devices[i];
-		count++;
-	}
-	if (count_ret) *count_ret = count;
-	return count ? CL_SUCCESS : CL_DEVICE_NOT_FOUND;
-}
-
 static cl_int carry_out(fake_call *call, platform_state *state)
 {
 	switch (call->slot) {
 	case CLMUX_clGetPlatformIDs:
-		return get_platform_ids(call->args[0], POINTER(call, 1), POINTER(call, 2));
+		return fake_list_platforms(call->args[0], POINTER(call, 1), POINTER(call, 2));
 	case CLMUX_clGetPlatformInfo:
 		return answer_from(call, state->info);
 	case CLMUX_clGetDeviceIDs:
-		return find_devices(state, call->args[1], call->args[2], POINTER(call, 3), POINTER(call, 4));
+		return fake_list_devices(state, call->args[1], call->args[2], POINTER(call, 3), POINTER(call, 4));
 	case CLMUX_clGetDeviceInfo:
 		return get_device_info(call, state);
 	case CLMUX_clGetContextInfo:
 		return get_context_info(call, state);
 	case CLMUX_clCreateContextFromType:
-		return find_devices(state, call->args[1], MAX_DEVICES, state->context_devices, &state->context_device_count);
+		return fake_list_devices(state, call->args[1], MAX_DEVICES, state->context_devices, &state->context_device_count);
 	case CLMUX_clCreateContext:
 		if (call->args[1] > MAX_DEVICES) return CL_INVALID_VALUE;
 		state->context_device_count = call->args[1];
 		memcpy(state->context_devices, POINTER(call, 2), call->args[1] * sizeof(cl_device_id));
 		return CL_SUCCESS;
 	case CLMUX_clGetExtensionFunctionAddress:
-		call->value = look_up(NULL, POINTER(call, 0));
+		call->value = fake_look_up(NULL, POINTER(call, 0));
 		return CL_SUCCESS;
 	case CLMUX_clGetExtensionFunctionAddressForPlatform:
-		call->value = look_up(state, POINTER(call, 1));
+		call->value = fake_look_up(state, POINTER(call, 1));
 		return CL_SUCCESS;
 	default: // success would promise an answer
-		return strncmp(fake_functions[call->slot].name, "clGet", 5) ? CL_SUCCESS : CL_INVALID_VALUE;
+		return strncmp(fake_slot_names[call->slot], "clGet", 5) ? CL_SUCCESS : CL_INVALID_VALUE;
 	}
 }
 
@@ -148,7 +91,7 @@ static platform_state *platform_of(const fake_object *object)
 void fake_serve(fake_call *call, const void *subject)
 {
 	platform_state *state = platform_of(subject);
-	enter(fake_functions[call->slot].name, call->args, call->count);
+	fake_enter(fake_slot_names[call->slot], call->args, call->count);
 	call->value = state ? &state->public.objects[0] : NULL;
 	fake_recorder *recorder = state ? state->public.recorder : NULL;
 	if (recorder) {
@@ -156,19 +99,19 @@ void fake_serve(fake_call *call, const void *subject)
 		if (recorder->calls++ == 0) recorder->first = *call;
 		return;
 	}
-	call->status = carry_out(call, state);
+	if (!fake_interceptor || !fake_interceptor(call, &fake_interceptor)) call->status = carry_out(call, state);
 	if (call->status != CL_SUCCESS) call->value = NULL;
 }
 
 FAKE_EXPORT void *CL_API_CALL clGetExtensionFunctionAddress(const char *name)
 {
-	return ((clmux_clGetExtensionFunctionAddress_fn)fake_functions[CLMUX_clGetExtensionFunctionAddress].address)(name);
+	return ((clmux_clGetExtensionFunctionAddress_fn)fake_functions[CLMUX_clGetExtensionFunctionAddress])(name);
 }
 
 #ifdef FAKE_EXPORT_FLUSH
 FAKE_EXPORT cl_int CL_API_CALL clFlush(cl_command_queue queue)
 {
-	return ((clmux_clFlush_fn)fake_functions[CLMUX_clFlush].address)(queue);
+	return ((clmux_clFlush_fn)fake_functions[CLMUX_clFlush])(queue);
 }
 #endif
 
@@ -176,12 +119,12 @@ FAKE_EXPORT cl_int CL_API_CALL clFlush(cl_command_queue queue)
 
 FAKE_EXPORT cl_int CL_API_CALL clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms)
 {
-	return get_platform_ids(num_entries, platforms, num_platforms);
+	return fake_list_platforms(num_entries, platforms, num_platforms);
 }
 
 FAKE_EXPORT cl_int CL_API_CALL clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size, void *value, size_t *size_ret)
 {
-	return ((clmux_clGetPlatformInfo_fn)fake_functions[CLMUX_clGetPlatformInfo].address)(platform, name, size, value, size_ret);
+	return ((clmux_clGetPlatformInfo_fn)fake_functions[CLMUX_clGetPlatformInfo])(platform, name, size, value, size_ret);
 }
 
 #endif

@@ -40,11 +40,29 @@ typedef struct {
 	bool tagged[2], bare, second_table, same_table;
 } platform_state;
 
+// From handshake.c.
+
 extern platform_state *fake_platforms[MAX_PLATFORMS];
 extern cl_uint fake_platform_count;
+// A function that look-up does not offer, or NULL.
+extern const char *fake_withheld;
 
-// Whether look-up must not offer the function.
-bool fake_is_withheld(const char *name);
+// Makes a platform's tables and objects, once its settings are known. place gives a lasting copy of a table.
+void fake_lay_out(platform_state *state, const fake_fn *(*place)(const fake_fn *slots, int count));
+
+cl_int CL_API_CALL fake_list_platforms(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms);
+cl_int fake_list_devices(platform_state *state, cl_device_type type, cl_uint room, cl_device_id *devices, cl_uint *count_ret);
+
+// Looks among the extensions of one platform, or of all for NULL.
+void *fake_look_up(const platform_state *only, const char *name);
+
+// From driver.c and driver_setup.c. The benchmarks' build has noop.c in their place, and only fake_enter.
+
+// Logs a stage, and acts on it.
+void fake_enter(const char *stage, const uint64_t *args, int count);
+
+// Adds a name to the platform's look-up.
+void fake_offer(platform_state *state, const char *name, fake_fn address);
 
 const char *CL_API_CALL fake_identify(void);
 
@@ -52,5 +70,10 @@ void *fake_context_platform(const cl_context_properties *properties);
 
 // Carries out a call on the platform that owns subject, or else on the first.
 void fake_serve(fake_call *call, const void *subject);
+
+// From the file that harness.Driver.Behaviour names.
+
+// Replaces some of a new platform's slots. Its settings, apart from the name, are applied afterwards.
+void fake_override(platform_state *state);
 
 #endif

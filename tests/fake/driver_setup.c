@@ -2,18 +2,7 @@
 #include "driver.h"
 
 #include <stdlib.h>
-#include <string.h>
 
-#if UINTPTR_MAX > UINT32_MAX
-#define ICD2_TAG ((fake_fn)0x4F50454E434C3331)
-#else
-#define ICD2_TAG ((fake_fn)0x434C3331)
-#endif
-
-platform_state *fake_platforms[MAX_PLATFORMS];
-cl_uint fake_platform_count;
-
-static const char *withheld = "";
 static platform_state *current;
 static fake_info **described; // the answers of the platform or device named last
 
@@ -29,7 +18,10 @@ static void add_platform(const char *name)
 	current = fake_platforms[fake_platform_count++] = allocate(sizeof *current);
 	current->public.name = name;
 	current->table_length = CLMUX_SLOTS;
-	for (int slot = 0; slot < CLMUX_SLOTS; slot++) current->slots[slot] = fake_functions[slot].address;
+	memcpy(current->slots, fake_functions, sizeof fake_functions);
+#ifdef FAKE_OVERRIDE
+	fake_override(current);
+#endif
 	described = &current->info;
 }
 
@@ -50,12 +42,17 @@ static void add_info(char *name)
 	*described = info;
 }
 
+void fake_offer(platform_state *state, const char *name, fake_fn address)
+{
+	fake_extension *extension = allocate(sizeof *extension);
+	*extension = (fake_extension){state->extensions, name, address};
+	state->extensions = extension;
+}
+
 static void add_extension(char *name)
 {
 	const char *slot = fake_split(name);
-	fake_extension *extension = allocate(sizeof *extension);
-	*extension = (fake_extension){current->extensions, name, *slot ? fake_functions[fake_slot_named(slot)].address : (fake_fn)fake_identify};
-	current->extensions = extension;
+	fake_offer(current, name, *slot ? fake_functions[fake_slot_named(slot)] : (fake_fn)fake_identify);
 }
 
 static void replace_slot(char *name)
@@ -69,31 +66,12 @@ static void replace_slot(char *name)
 	else if (!strcmp(with, "loader")) *slot = fake_loader_function(name);
 	else if (!strcmp(with, "global")) *slot = fake_global_function(name);
 	else if (!strcmp(with, "loader-in-second")) current->second_slots[fake_slot_named(name)] = fake_loader_function(name);
-	else *slot = fake_functions[fake_slot_named(with)].address;
-}
-
-// Lays out the platform named last, once all its settings are known.
-static void finish_platform(void)
-{
-	fake_fn slots[CLMUX_SLOTS] = {0};
-	if (!current->bare) memcpy(slots, current->slots, sizeof slots);
-	if (current->tagged[0]) slots[CLMUX_clGetPlatformIDs] = ICD2_TAG;
-	if (current->tagged[1]) slots[CLMUX_clUnloadCompiler] = ICD2_TAG;
-
-	fake_object object = {.platform = &current->public};
-	object.dispatch = current->same_table ? fake_platforms[0]->public.self.dispatch : fake_guarded_table(slots, current->table_length);
-	current->public.self = object;
-	for (int slot = 0; slot < CLMUX_SLOTS; slot++) {
-		if (current->second_slots[slot]) slots[slot] = current->second_slots[slot];
-	}
-	if (current->second_table) object.dispatch = fake_guarded_table(slots, current->table_length);
-	for (int i = 0; i < CLMUX_MAX_PARAMS; i++) current->public.objects[i] = object;
-	for (int i = 0; i < MAX_DEVICES; i++) current->devices[i].self = object;
+	else *slot = fake_functions[fake_slot_named(with)];
 }
 
 static bool set(const char *key, char *value)
 {
-	if (!strcmp(key, "withhold")) withheld = value;
+	if (!strcmp(key, "withhold")) fake_withheld = value;
 	else if (!strcmp(key, "platform") && fake_platform_count < MAX_PLATFORMS) add_platform(value);
 	else if (!current) return false;
 	else if (!strcmp(key, "device") && current->device_count < MAX_DEVICES) add_device(value);
@@ -105,11 +83,9 @@ static bool set(const char *key, char *value)
 	else if (!strcmp(key, "bare")) current->bare = true;
 	else if (!strcmp(key, "second-table")) current->second_table = true;
 	else if (!strcmp(key, "same-table")) current->same_table = true;
-	else if (!strcmp(key, "end")) finish_platform();
+	else if (!strcmp(key, "end")) fake_lay_out(current, fake_guarded_table);
 	else return false;
 	return true;
 }
-
-bool fake_is_withheld(const char *name) { return !strcmp(name, withheld); }
 
 __attribute__((constructor)) static void load(void) { fake_configure(set); }

@@ -26,7 +26,7 @@
 
 typedef void (*fake_fn)(void);
 
-// One call, with each argument zero-extended.
+// One call, with each argument zero-extended. inprocess.fakeCall has the same layout.
 typedef struct {
 	int slot, count;
 	uint64_t args[CLMUX_MAX_PARAMS];

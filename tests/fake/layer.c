@@ -26,7 +26,7 @@ static void note(const char *event)
 
 fake_fn fake_layer_next(int slot)
 {
-	note(fake_functions[slot].name);
+	note(fake_slot_names[slot]);
 	return target[slot];
 }
 
@@ -37,7 +37,7 @@ static cl_int init(const char *event, cl_uint num_entries, const fake_fn *target
 	if (num_entries < table_length) return CL_INVALID_VALUE;
 	if (init_status != CL_SUCCESS) return init_status;
 	fake_fn slots[CLMUX_SLOTS];
-	for (int slot = 0; slot < CLMUX_SLOTS; slot++) slots[slot] = skipped[slot] ? NULL : fake_functions[slot].address;
+	for (int slot = 0; slot < CLMUX_SLOTS; slot++) slots[slot] = skipped[slot] ? NULL : fake_functions[slot];
 	*num_entries_ret = table_length;
 	*dispatch_ret = fake_guarded_table(slots, table_length);
 	return CL_SUCCESS;

@@ -224,14 +224,6 @@ void fake_configure(bool (*set)(const char *key, char *value))
 int fake_slot_named(const char *name)
 {
 	for (int slot = 0; slot < CLMUX_SLOTS; slot++)
-		if (!strcmp(fake_functions[slot].name, name)) return slot;
+		if (!strcmp(fake_slot_names[slot], name)) return slot;
 	fake_die("no such slot", name);
-}
-
-cl_int fake_answer(const void *answer, size_t length, size_t size, void *value, size_t *size_ret)
-{
-	if (value && size < length) return CL_INVALID_VALUE;
-	if (value) memcpy(value, answer, length);
-	if (size_ret) *size_ret = length;
-	return CL_SUCCESS;
 }

@@ -5,13 +5,14 @@
 #include "fake.h"
 
 #include <stdbool.h>
+#include <string.h>
 
-typedef struct {
-	const char *name;
-	fake_fn address;
-} fake_function;
+enum { MAX_NAME_SIZE = 64 };
 
-extern const fake_function fake_functions[CLMUX_SLOTS];
+// These are arrays and not pointers, so that loading them takes no relocations.
+extern const char fake_slot_names[CLMUX_SLOTS][MAX_NAME_SIZE];
+// The generated function of each slot.
+extern const fake_fn fake_functions[CLMUX_SLOTS];
 
 int fake_slot_named(const char *name);
 
@@ -37,7 +38,13 @@ fake_fn fake_global_function(const char *name);
 const fake_fn *fake_guarded_table(const fake_fn *slots, int count);
 
 // The size protocol of the clGet*Info functions.
-cl_int fake_answer(const void *answer, size_t length, size_t size, void *value, size_t *size_ret);
+static inline cl_int fake_answer(const void *answer, size_t length, size_t size, void *value, size_t *size_ret)
+{
+	if (value && size < length) return CL_INVALID_VALUE;
+	if (value) memcpy(value, answer, length);
+	if (size_ret) *size_ret = length;
+	return CL_SUCCESS;
+}
 
 _Noreturn void fake_die(const char *problem, const char *subject);
 

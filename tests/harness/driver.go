@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -34,6 +35,7 @@ type Driver struct {
 	Siblings    []Driver // further platforms
 	NoPlatforms bool
 	Exports     Exports
+	Behaviour   string            // a C file whose fake_override replaces some slots; see tests/fake/driver.h
 	Withhold    string            // look-up gives NULL for this function
 	At          map[string]Action // by stage
 	Log         bool              // for Fake.Calls; it opens a file for each call
@@ -139,6 +141,9 @@ func (c Toolchain) Driver(t testing.TB, path string, d Driver) Fake {
 	if d.Exports != ExportUsual {
 		flags = append(flags, string(d.Exports))
 	}
+	if d.Behaviour != "" {
+		flags = append(flags, "-DFAKE_OVERRIDE", d.Behaviour)
+	}
 	var conf settings
 	conf.addIf(d.Hook, "hook")
 	conf.addIf(d.Withhold != "", "withhold", d.Withhold)
@@ -147,7 +152,26 @@ func (c Toolchain) Driver(t testing.TB, path string, d Driver) Fake {
 			conf.addPlatform(platform)
 		}
 	}
-	return conf.install(t, c.fake(t, flags, "driver.c", "driver_setup.c", "zdriver.c"), path, d.Log, d.At)
+	return conf.install(t, c.fake(t, flags, "handshake.c", "driver.c", "driver_setup.c", "zdriver.c"), path, d.Log, d.At)
+}
+
+// Noop is a kind of the benchmarks' build of the fake driver, tests/fake/noop.c.
+type Noop struct {
+	Old   bool // OpenCL 1.1, and not 3.0
+	ICD2  bool
+	Cdecl bool // on 32-bit Windows
+}
+
+// Noop builds the driver. Each copy of the file is one platform, with one GPU.
+func (c Toolchain) Noop(t testing.TB, n Noop) string {
+	t.Helper()
+	args := []string{"-O2", "-fvisibility=hidden", FakeSource("handshake.c"), FakeSource("noop.c"), FakeSource("znames.c")}
+	for macro, wanted := range map[string]bool{"-DFAKE_OLD": n.Old, "-DFAKE_ICD2": n.ICD2, "-DFAKE_CDECL": n.Cdecl} {
+		if wanted {
+			args = append(args, macro)
+		}
+	}
+	return c.Shared(t, slices.Sorted(slices.Values(args))...)
 }
 
 // Driver writes a fake driver as lib/libNAME.so, and does not register it.

@@ -112,7 +112,7 @@ func (c *settings) install(t testing.TB, library, path string, logs bool, action
 
 func (c Toolchain) fake(t testing.TB, flags []string, sources ...string) string {
 	t.Helper()
-	args := append([]string{"-fvisibility=hidden", FakeSource("support.c")}, flags...)
+	args := append([]string{"-fvisibility=hidden", FakeSource("support.c"), FakeSource("znames.c")}, flags...)
 	for _, source := range sources {
 		args = append(args, FakeSource(source))
 	}

@@ -3,6 +3,7 @@
 package normalise
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -83,7 +84,15 @@ func TestListingPlatformsAsksForNoExtensionFunction(t *testing.T) {
 
 func underLoad(t *testing.T, name string) harness.Result {
 	s := harness.New(t)
-	s.Register("counter", harness.Native().Shared(t, "testdata/counter.c"))
+	const preferredWidthInt = 0x1008
+	driver := ofVersion("counter", "1.0")
+	driver.Behaviour, driver.Slots = "testdata/counter.c", nullSlots(cl.EnqueueTask)
+	driver.Functions = map[string]string{"clCreateProgramWithILKHR": "clCreateProgramWithIL"}
+	driver.Devices = []harness.Device{{
+		Extensions: strings.Repeat("cl_a_list_too_long_for_one_call ", 16),
+		Info:       info{preferredWidthInt: harness.Uint(1)},
+	}}
+	s.AddDriver(driver)
 	return s.Run(harness.Program(t, "testdata/load.c"), name).Silent()
 }
 

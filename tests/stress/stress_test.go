@@ -19,8 +19,16 @@ const threads = 64
 
 // addEchoes registers the three drivers of testdata/echo.h.
 func addEchoes(t testing.TB, s *harness.Scenario, c harness.Toolchain) *harness.Scenario {
-	for _, name := range []string{"ECHO_OLD", "ECHO_NEW", "ECHO_MANAGED"} {
-		s.Register(name, s.Copy(c.Shared(t, "-DDRIVER="+name, "testdata/echo.c"), "lib/lib"+name+".so"))
+	withoutOldCalls := map[string]harness.Slot{"clEnqueueTask": harness.Null, "clCreateCommandQueue": harness.Null}
+	for number, driver := range []harness.Driver{
+		{Version: "1.1", Length: harness.SlotsOf("1.1"), Slots: map[string]harness.Slot{"clEnqueueTask": harness.Null}},
+		{Version: "3.0", Slots: withoutOldCalls},
+		{Version: "3.0", Slots: withoutOldCalls, ICD: harness.ICD2Bare},
+	} {
+		driver.Name, driver.Behaviour = strconv.Itoa(number), "testdata/echo.c"
+		driver.Extensions, driver.Devices = "cl_khr_icd cl_echo", []harness.Device{{Name: "echo"}}
+		name := "echo" + driver.Name
+		s.Register(name, c.Driver(t, s.Path(harness.Libraries, "lib"+name+".so"), driver).Path)
 	}
 	s.Timeout = 3 * time.Minute
 	return s

@@ -26,9 +26,9 @@ func peerFolder(variable string, arch wine.Arch) string {
 }
 
 // register leaves count copies of the no-op driver in the registry.
-func register(b *testing.B, s *wine.Scenario, count int, flags ...string) {
+func register(b *testing.B, s *wine.Scenario, count int, kind harness.Noop) {
 	s.Clear()
-	noop := s.CC.Shared(b, append(flags, "-O2", "testdata/noop.c")...)
+	noop := s.CC.Noop(b, kind)
 	for i := range count {
 		s.Register(wine.Path(s.Copy(noop, fmt.Sprintf("drivers/noop%d.dll", i))))
 	}
@@ -73,16 +73,16 @@ func BenchmarkCalls(b *testing.B) {
 			fmt.Println()
 			for i, label := range []string{"one driver", "three drivers in turn"} {
 				count := 1 + 2*i
-				register(b, s, count)
+				register(b, s, count, harness.Noop{})
 				for _, function := range []string{"clFlush", "clSetKernelArg", "clGetDeviceInfo", "clEnqueueNDRangeKernel"} {
 					printRow(b, s, label, median, programs, function, "0", strconv.Itoa(count), "100000")
 				}
 			}
 			if arch == wine.I386 {
-				register(b, s, 1, "-DFAKE_CDECL")
+				register(b, s, 1, harness.Noop{Cdecl: true})
 				printRow(b, s, "a cdecl driver", median, programs[:1], "clSetKernelArg", "0", "1", "100000")
 			}
-			register(b, s, 1, "-DOLD")
+			register(b, s, 1, harness.Noop{Old: true})
 			for _, function := range []string{"clRetainDevice", "clCreateCommandQueueWithProperties", "clEnqueueMarkerWithWaitList"} {
 				printRow(b, s, "translated", lowest, programs[:1], function, "0", "1", "5000")
 			}

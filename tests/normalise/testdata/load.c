@@ -9,7 +9,7 @@
 #include "counter.h"
 #include "device.h"
 
-static void *any;
+static void *any; // the platform, which serves as a handle of any type
 static counter *driver;
 
 enum { KINDS = 16 };
@@ -28,16 +28,16 @@ static void call_kind(int kind)
 	case 3: CREATE(clCreateImageWithProperties, any, NULL, 0, &format, &desc, NULL); break;
 	case 4: CREATE(clCreateFromGLTexture, any, 0, 0x0DE1, 0, 1); break;
 	case 5: CREATE(clCreateProgramWithIL, any, "il", 2); break;
-	case 6: CHECK_OK(clRetainDevice(any)); break;
+	case 6: CHECK_OK(clRetainDevice(device)); break;
 	case 7: CHECK_OK(clUnloadPlatformCompiler(any)); break;
 	case 8: CHECK(clGetExtensionFunctionAddressForPlatform(any, "counter") == driver); break;
 	case 9: CHECK_OK(clEnqueueTask(any, any, 0, NULL, NULL)); break;
 	case 10: CHECK_OK(clEnqueueMarkerWithWaitList(any, 1, list, &event)); break;
 	case 11: CHECK_OK(clEnqueueBarrierWithWaitList(any, 1, list, &event)); break;
 	case 12: CHECK_OK(clEnqueueFillBuffer(any, any, "ab", 2, 0, 200000, 1, list, &event)); break;
-	case 13: CHECK_EQUAL(INFO(cl_uint, clGetDeviceInfo, any, CL_DEVICE_NATIVE_VECTOR_WIDTH_INT), 1); break;
+	case 13: CHECK_EQUAL(INFO(cl_uint, clGetDeviceInfo, device, CL_DEVICE_NATIVE_VECTOR_WIDTH_INT), 1); break;
 	case 14: CHECK_EQUAL(INFO(cl_version, clGetPlatformInfo, any, CL_PLATFORM_NUMERIC_VERSION), CL_MAKE_VERSION(1, 0, 0)); break;
-	case 15: CHECK_OK(clGetDeviceInfo(any, CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof *names, names, NULL)); break;
+	case 15: CHECK_OK(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof *names, names, NULL)); break;
 	}
 	if (event) CHECK_OK(clReleaseEvent(event));
 }
@@ -172,7 +172,8 @@ int main(int argc, char **argv)
 {
 	static const test_case cases[] = {{"million", million}, {"threads", threads}, {"forks", forks}, {"huge-fill", huge_fill}, {"failures", failures}};
 	CHECK_EQUAL(argc, 2);
-	CHECK_OK(clGetPlatformIDs(1, (cl_platform_id *)&any, NULL));
+	open_device();
+	any = platform;
 	CHECK(driver = clGetExtensionFunctionAddressForPlatform(any, "counter"));
 	run_case(cases, COUNT(cases), argv[1]);
 	CHECK_EQUAL(driver->alive, 0);

@@ -10,53 +10,55 @@
 #include <stdbool.h>
 
 // Puts the platforms in the order of their numbers.
-static inline void find_drivers(echo_object *drivers[ECHO_DRIVERS])
+static inline void find_drivers(fake_platform *drivers[ECHO_DRIVERS])
 {
 	cl_platform_id platforms[ECHO_DRIVERS];
 	cl_uint count;
 	CHECK_OK(clGetPlatformIDs(ECHO_DRIVERS, platforms, &count));
 	CHECK_EQUAL(count, ECHO_DRIVERS);
-	for (int i = 0; i < ECHO_DRIVERS; i++) drivers[((echo_object *)platforms[i])->driver] = (echo_object *)platforms[i];
+	for (int i = 0; i < ECHO_DRIVERS; i++) drivers[echo_number((fake_platform *)platforms[i])] = (fake_platform *)platforms[i];
 }
 
-static inline void forwarded_call(echo_object *driver, uint32_t number)
+static inline void forwarded_call(fake_platform *driver, uint32_t number)
 {
-	cl_kernel kernel = (cl_kernel)&driver[number % ECHO_OBJECTS];
-	CHECK_EQUAL(clSetKernelArg(kernel, number, ~number, NULL), echo_digest(driver->driver, CLMUX_clSetKernelArg, number, ~number));
+	cl_kernel kernel = echo_object(driver, number);
+	CHECK_EQUAL(clSetKernelArg(kernel, number, ~number, NULL), echo_digest(echo_number(driver), CLMUX_clSetKernelArg, number, ~number));
 }
 
 // No driver has clEnqueueTask. The driver calls inside, if set, while the loader waits for it.
-static inline void translated_task(echo_object *driver, uint32_t number, void (*inside)(void))
+static inline void translated_task(fake_platform *driver, uint32_t number, void (*inside)(void))
 {
-	cl_command_queue queue = (cl_command_queue)&driver[number % ECHO_OBJECTS];
+	cl_command_queue queue = echo_object(driver, number);
 	cl_event event = NULL;
 	const cl_int status = clEnqueueTask(queue, (cl_kernel)&(echo_kernel){inside, number}, 0, NULL, &event);
-	CHECK_EQUAL(status, echo_digest(driver->driver, CLMUX_clEnqueueNDRangeKernel, number, 1));
+	CHECK_EQUAL(status, echo_digest(echo_number(driver), CLMUX_clEnqueueNDRangeKernel, number, 1));
 	CHECK_EQUAL(event, queue);
 }
 
 // Each driver is asked in the way that it lacks.
-static inline void translated_creation(echo_object *driver, uint32_t number)
+static inline void translated_creation(fake_platform *driver, uint32_t number)
 {
 	const cl_command_queue_properties bits = number % 4;
 	cl_context context = (cl_context)driver;
-	cl_device_id device = (cl_device_id)&driver[number % ECHO_OBJECTS];
+	cl_device_id device = echo_object(driver, number);
 	cl_int status;
-	cl_command_queue queue = driver->driver == ECHO_OLD
+	cl_command_queue queue = echo_number(driver) == ECHO_OLD
 		? clCreateCommandQueueWithProperties(context, device, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, bits, 0}, &status)
 		: clCreateCommandQueue(context, device, bits, &status);
-	CHECK_EQUAL(status, echo_digest(driver->driver, CLMUX_clCreateCommandQueue, (uintptr_t)device, bits));
-	CHECK_EQUAL(queue, &driver[status % ECHO_OBJECTS]);
+	CHECK_EQUAL(status, echo_digest(echo_number(driver), CLMUX_clCreateCommandQueue, (uintptr_t)device, bits));
+	CHECK_EQUAL(queue, echo_object(driver, status));
 }
 
-static inline void answered_number(echo_object *old)
+static inline void answered_number(fake_platform *old)
 {
 	cl_version version = 0;
-	CHECK_OK(clGetDeviceInfo((cl_device_id)old, CL_DEVICE_NUMERIC_VERSION, sizeof version, &version, NULL));
+	cl_device_id device;
+	CHECK_OK(clGetDeviceIDs((cl_platform_id)old, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
+	CHECK_OK(clGetDeviceInfo(device, CL_DEVICE_NUMERIC_VERSION, sizeof version, &version, NULL));
 	CHECK_EQUAL(version, CL_MAKE_VERSION(1, 1, 0));
 }
 
-static inline void answered_list(echo_object *old)
+static inline void answered_list(fake_platform *old)
 {
 	cl_name_version list[2];
 	size_t size;
@@ -71,10 +73,10 @@ static inline uint32_t next_random(uint64_t *state)
 }
 
 // One call. Of 16, 11 are forwarded and 4 are translated.
-static inline void random_call(echo_object *drivers[ECHO_DRIVERS], uint64_t *state)
+static inline void random_call(fake_platform *drivers[ECHO_DRIVERS], uint64_t *state)
 {
 	const uint32_t number = next_random(state);
-	echo_object *driver = drivers[(number >> 8) % ECHO_DRIVERS];
+	fake_platform *driver = drivers[(number >> 8) % ECHO_DRIVERS];
 	switch (number >> 28) {
 	case 0: return translated_task(driver, number, NULL);
 	case 1: return translated_creation(driver, number);

@@ -4,7 +4,7 @@
 
 enum { AT_ONCE = 16 };
 
-static echo_object *drivers[ECHO_DRIVERS];
+static fake_platform *drivers[ECHO_DRIVERS];
 static pthread_key_t last_words;
 
 static void call_at_thread_exit(void *driver)
@@ -14,7 +14,7 @@ static void call_at_thread_exit(void *driver)
 
 static void *live_briefly(void *number)
 {
-	echo_object *driver = drivers[(uintptr_t)number % ECHO_DRIVERS];
+	fake_platform *driver = drivers[(uintptr_t)number % ECHO_DRIVERS];
 	translated_task(driver, (uintptr_t)number, NULL);
 	if ((uintptr_t)number % 2) CHECK_OK(pthread_setspecific(last_words, driver));
 	return NULL;

@@ -21,7 +21,7 @@ static void await_collection(void)
 static void *call(void *number)
 {
 	uint64_t state = (uintptr_t)number;
-	echo_object *drivers[ECHO_DRIVERS];
+	fake_platform *drivers[ECHO_DRIVERS];
 	find_drivers(drivers);
 	for (int round = 0; round < 5; round++) {
 		for (int i = 0; i < CALLS_BETWEEN_CHECKS; i++) random_call(drivers, &state);

@@ -11,7 +11,7 @@ static void wait_for_all(void)
 
 static void *call(void *number)
 {
-	echo_object *drivers[ECHO_DRIVERS];
+	fake_platform *drivers[ECHO_DRIVERS];
 	find_drivers(drivers);
 	translated_task(drivers[(uintptr_t)number % ECHO_DRIVERS], (uintptr_t)number, wait_for_all);
 	return NULL;

@@ -1,4 +1,4 @@
-// The echo driver answers each call with a digest of its own number and the
+// With echo.c, the fake driver answers each call with a digest of its own number and the
 // arguments, so a caller can check any result with no state shared between threads.
 #ifndef ECHO_H
 #define ECHO_H
@@ -11,14 +11,12 @@ enum {
 	ECHO_NEW,     // OpenCL 3.0 without the deprecated functions
 	ECHO_MANAGED, // the same, through cl_khr_icd 2.0
 	ECHO_DRIVERS,
-	ECHO_OBJECTS = 64,
 };
 
-typedef struct echo_object {
-	const fake_fn *dispatch;
-	void *dispatch_data;
-	int driver;
-} echo_object; // The platform is the first of an array of ECHO_OBJECTS.
+// A platform's name is its number.
+static inline int echo_number(const fake_platform *platform) { return platform->name[0] - '0'; }
+
+static inline void *echo_object(fake_platform *platform, uint32_t number) { return &platform->objects[number % CLMUX_MAX_PARAMS]; }
 
 // What clEnqueueNDRangeKernel takes for a kernel. It calls run, if set, before it returns.
 typedef struct {

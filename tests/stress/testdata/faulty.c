@@ -16,7 +16,7 @@ static void *leak(void *number)
 
 int main(void)
 {
-	echo_object *drivers[ECHO_DRIVERS];
+	fake_platform *drivers[ECHO_DRIVERS];
 	find_drivers(drivers);
 	run_threads(8, leak);
 	return 0;

@@ -31,7 +31,7 @@ static long times_asleep(void)
 
 static void *measure(void *number)
 {
-	echo_object *drivers[ECHO_DRIVERS];
+	fake_platform *drivers[ECHO_DRIVERS];
 	find_drivers(drivers);
 	translated_task(drivers[0], 0, NULL);
 	uint32_t *mine = memset(&samples[(uintptr_t)number * calls_each], 1, calls_each * sizeof *samples);

@@ -20,7 +20,7 @@ static atomic_bool calm;
 #define COUNT(counter, amount) atomic_fetch_add_explicit(&counter, amount, memory_order_relaxed)
 
 static __thread bool is_host_thread;
-static __thread echo_object *drivers[ECHO_DRIVERS];
+static __thread fake_platform *drivers[ECHO_DRIVERS];
 
 // It has no alternate stack, so it runs on whatever it interrupts.
 static void on_signal(int number)
