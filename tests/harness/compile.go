@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -22,10 +23,13 @@ type Toolchain struct {
 	Link    []string // the arguments that link the loader
 }
 
+// Local returns the toolchain for this machine. It links no loader.
+func Local() Toolchain { return Toolchain{CC: strings.Fields(cmp.Or(os.Getenv("CC"), "cc"))} }
+
 // Native returns the toolchain for the Linux library under test.
 func Native() Toolchain {
 	return Toolchain{
-		CC:   strings.Fields(cmp.Or(os.Getenv("CLMUX_TEST_CC"), "cc")),
+		CC:   strings.Fields(cmp.Or(os.Getenv("CLMUX_TEST_CC"), os.Getenv("CC"), "cc")),
 		Link: []string{"-Wl,--no-as-needed", "-L" + BuildDir(), "-l:libOpenCL.so.1"},
 	}
 }
@@ -64,11 +68,15 @@ func FakeSource(name string) string { return filepath.Join(Root(), "tests", "fak
 // beside those files.
 func (c Toolchain) Compile(t testing.TB, args ...string) string {
 	t.Helper()
-	NeedTool(t, c.CC[0])
-	NeedFile(t, filepath.Join(headersDir, "cl.h"))
+	if c.CC[0] != Native().CC[0] && c.CC[0] != Local().CC[0] {
+		NeedTool(t, c.CC[0])
+	}
+	// Nearly every test needs the headers, so to skip for want of them would pass with nothing tested.
+	headers, err := headersDir()
+	require.NoError(t, err)
 	command := slices.Concat(c.CC, []string{
 		"-O1", "-Wall", "-Wextra", "-Werror",
-		"-I" + FakeSource(""), "-iquote", filepath.Join(Root(), "exports"), "-isystem", cacheDir(),
+		"-I" + FakeSource(""), "-iquote", filepath.Join(Root(), "exports"), "-isystem", headers,
 	}, args)
 	output := filepath.Join(cacheDir(), fingerprint(command))
 	switch {
@@ -91,16 +99,32 @@ func (c Toolchain) Compile(t testing.TB, args ...string) string {
 	return output
 }
 
-const headersDir = "/usr/include/CL"
+var headerPath = regexp.MustCompile(`(\S+/CL)/cl\.h\b`)
 
-// cacheDir also holds a link to the OpenCL headers, because a cross compiler
-// must not see the rest of /usr/include.
+// headersDir returns a folder that holds only a link to the OpenCL headers that
+// this machine's compiler finds. A cross compiler must not see the rest of /usr/include.
+var headersDir = sync.OnceValues(func() (string, error) {
+	command := slices.Concat(Local().CC, strings.Fields(os.Getenv("CPPFLAGS")), []string{"-M", "-xc", "-"})
+	search := exec.Command(command[0], command[1:]...)
+	search.Dir, search.Stdin = Root(), strings.NewReader("#include <CL/cl.h>\n")
+	output, err := search.CombinedOutput()
+	if err != nil {
+		return "", fmt.Errorf("the tests need a C compiler and the OpenCL headers (Debian's opencl-c-headers): %w\n%s", err, output)
+	}
+	headers := inRoot(string(headerPath.FindSubmatch(output)[1]))
+	dir := filepath.Join(cacheDir(), fmt.Sprintf("include-%.12x", sha256.Sum256([]byte(headers))))
+	if err := os.MkdirAll(dir, 0o755); err != nil {
+		return "", err
+	}
+	if err := os.Symlink(headers, filepath.Join(dir, "CL")); err != nil && !os.IsExist(err) {
+		return "", err
+	}
+	return dir, nil
+})
+
 var cacheDir = sync.OnceValue(func() string {
 	dir := filepath.Join(Root(), "build", "test-cache")
 	if err := os.MkdirAll(dir, 0o755); err != nil {
-		panic(err)
-	}
-	if err := os.Symlink(headersDir, filepath.Join(dir, "CL")); err != nil && !os.IsExist(err) {
 		panic(err)
 	}
 	return dir

@@ -1,5 +1,6 @@
 // Package harness runs C programs against the built library, a process per
-// scenario, each in a scratch root with a clean environment. Run make first.
+// scenario, each in a scratch root with a clean environment. It builds no product:
+// a test fails if what it would run is missing or older than its sources.
 //
 //	func TestOldDriver(t *testing.T) {
 //		s := harness.New(t) // marks the test parallel
@@ -27,20 +28,18 @@
 // These variables change what is tested:
 //
 //	CLMUX_TEST_BUILD  the library's folder; build by default
-//	CLMUX_TEST_CC     the C compiler, with any flags; cc by default
+//	CLMUX_TEST_CC     the C compiler for another target, with any flags
+//	CC                this machine's C compiler; cc by default
 //	CLMUX_TEST_EXEC   a launcher for what it builds, such as qemu-aarch64 -L DIR
 //	CI                if true, a missing tool fails a test instead of skipping it
+//
+// With -short, a test that needs more than Go, CC and the OpenCL headers is skipped.
 package harness
 
 import (
-	"cmp"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"sync"
-	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"clmux/cmd/clgen/api"
 )
@@ -58,52 +57,6 @@ var Root = sync.OnceValue(func() string {
 
 // API returns the project's table of OpenCL facts.
 var API = sync.OnceValue(func() *api.Table { return must(api.Load()) })
-
-// BuildDir returns the folder of the library under test.
-func BuildDir() string {
-	dir := cmp.Or(os.Getenv("CLMUX_TEST_BUILD"), "build")
-	if filepath.IsAbs(dir) {
-		return dir
-	}
-	return filepath.Join(Root(), dir)
-}
-
-// LibraryPath returns the library under test, and fails if it is not built.
-func LibraryPath(t testing.TB) string {
-	t.Helper()
-	path := filepath.Join(BuildDir(), "libOpenCL.so.1")
-	require.FileExists(t, path, "run make first")
-	return path
-}
-
-// Missing ends a test for want of something: it fails in CI and skips elsewhere.
-func Missing(t testing.TB, what string) {
-	t.Helper()
-	if os.Getenv("CI") == "true" {
-		t.Fatalf("missing: %s", what)
-	}
-	t.Skipf("missing: %s", what)
-}
-
-// NeedTool returns the path of a program, or calls Missing.
-func NeedTool(t testing.TB, name string) string {
-	t.Helper()
-	path, err := exec.LookPath(name)
-	if err != nil {
-		Missing(t, name)
-	}
-	return path
-}
-
-// NeedFile returns the first file that matches a glob, or calls Missing.
-func NeedFile(t testing.TB, pattern string) string {
-	t.Helper()
-	matches := must(filepath.Glob(pattern))
-	if len(matches) == 0 {
-		Missing(t, pattern)
-	}
-	return matches[0]
-}
 
 func must[T any](value T, err error) T {
 	if err != nil {

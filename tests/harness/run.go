@@ -78,7 +78,6 @@ func Launcher() []string { return strings.Fields(os.Getenv("CLMUX_TEST_EXEC")) }
 // Run runs a program built for the library's architecture.
 func (s *Scenario) Run(program string, args ...string) Result {
 	s.t.Helper()
-	LibraryPath(s.t)
 	return s.Exec(slices.Concat(Launcher(), []string{program}, args)...)
 }
 

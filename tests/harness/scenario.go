@@ -45,17 +45,23 @@ func New(t testing.TB) *Scenario {
 // NewSerial is New for a test that is not parallel, or has said so itself.
 func NewSerial(t testing.TB) *Scenario {
 	t.Helper()
+	s := NewBare(t)
+	s.Env["CLMUX_TEST_LIBRARY"], s.Env["LD_LIBRARY_PATH"] = LibraryPath(t), BuildDir()+":"+s.Mkdir(Libraries)
+	return s
+}
+
+// NewBare is NewSerial for a test that does not use the Linux library.
+func NewBare(t testing.TB) *Scenario {
+	t.Helper()
 	root, err := os.MkdirTemp("", "clmux-test-") //nolint:usetesting // t.TempDir puts the test's name in the path, where globs and searches of output would match it.
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, os.RemoveAll(root)) })
 	s := &Scenario{Root: root, Dir: root, Timeout: time.Minute, t: t}
 	s.Env = map[string]string{
-		"PATH":               os.Getenv("PATH"),
-		"HOME":               s.Mkdir("home"),
-		"XDG_CONFIG_HOME":    s.Path(UserConfig),
-		"CLMUX_SYSROOT":      root,
-		"CLMUX_TEST_LIBRARY": filepath.Join(BuildDir(), "libOpenCL.so.1"),
-		"LD_LIBRARY_PATH":    BuildDir() + ":" + s.Mkdir(Libraries),
+		"PATH":            os.Getenv("PATH"),
+		"HOME":            s.Mkdir("home"),
+		"XDG_CONFIG_HOME": s.Path(UserConfig),
+		"CLMUX_SYSROOT":   root,
 	}
 	return s
 }

@@ -27,6 +27,7 @@ func eachWayOut(t *testing.T, test func(t *testing.T, program string)) {
 		if onMusl() {
 			t.Skip("Debian has no C++ library for musl")
 		}
+		harness.Needs(t, "a C++ compiler")
 		test(t, harness.Program(t, "-O2", "-xc++", "testdata/escapes.c", "-xnone", "-l:libstdc++.a", "-shared-libgcc"))
 	})
 }

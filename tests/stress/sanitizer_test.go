@@ -13,6 +13,7 @@ import (
 // The hosts and drivers are instrumented, as an application's developer would have them. The library is not.
 func TestSanitizersReportNothing(t *testing.T) {
 	t.Parallel()
+	harness.Needs(t, "the sanitizers of gcc and clang")
 	for _, compiler := range []string{"gcc", "clang"} {
 		for _, sanitizer := range []struct{ name, report string }{{"address", "LeakSanitizer"}, {"thread", "data race"}} {
 			t.Run(compiler+" "+sanitizer.name, func(t *testing.T) {

@@ -36,7 +36,7 @@ type scenario struct {
 }
 
 func newScenario(t *testing.T) scenario {
-	require.FileExists(t, toolPath(), "run make first")
+	harness.Built(t, "clmux")
 	return scenario{harness.New(t), t}
 }
 

@@ -38,7 +38,7 @@ type Scenario struct {
 // New returns an empty scenario. A test may have one of each architecture at a time.
 func New(t testing.TB, arch Arch) *Scenario {
 	t.Helper()
-	s := &Scenario{Scenario: harness.NewSerial(t), Arch: arch, CC: arch.Toolchain(t), t: t}
+	s := &Scenario{Scenario: harness.NewBare(t), Arch: arch, CC: arch.Toolchain(t), t: t}
 	s.Env = environment()
 	s.Copy(arch.Built(t, "OpenCL.dll"), Programs+"/OpenCL.dll")
 	s.Clear()

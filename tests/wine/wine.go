@@ -16,12 +16,9 @@
 package wine
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-
-	"github.com/stretchr/testify/require"
 
 	"clmux/tests/harness"
 )
@@ -46,12 +43,11 @@ func (a Arch) Triplet() string {
 	return map[Arch]string{AMD64: "x86_64", I386: "i686"}[a] + "-w64-mingw32"
 }
 
-// Built returns a file that make windows builds, and fails if it is not there.
+// Built is harness.Built for a file that make windows builds.
 func (a Arch) Built(t testing.TB, name string) string {
 	t.Helper()
-	path := filepath.Join(harness.BuildDir(), "windows-"+string(a), name)
-	require.FileExists(t, path, "run make windows first")
-	return path
+	harness.NeedTool(t, a.Triplet()+"-gcc")
+	return harness.Built(t, "windows-"+string(a)+"/"+name)
 }
 
 // Toolchain returns mingw-w64 with any further flags, linking our import library.

@@ -1,0 +1,49 @@
+package harness
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+)
+
+// Needs skips a test under go test -short, which is make check. That uses nothing
+// but Go, the C compiler and the OpenCL headers, whatever else is installed.
+func Needs(t testing.TB, what string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skipf("left to make test: it needs %s", what)
+	}
+}
+
+// Missing ends a test for want of something: it fails in CI and skips elsewhere. See also Needs.
+func Missing(t testing.TB, what string) {
+	t.Helper()
+	Needs(t, what)
+	if os.Getenv("CI") == "true" {
+		t.Fatalf("missing: %s", what)
+	}
+	t.Skipf("missing: %s", what)
+}
+
+// NeedTool returns the path of a program, or calls Missing. See also Needs.
+func NeedTool(t testing.TB, name string) string {
+	t.Helper()
+	Needs(t, name)
+	path, err := exec.LookPath(name)
+	if err != nil {
+		Missing(t, name)
+	}
+	return path
+}
+
+// NeedFile returns the first file that matches a glob, or calls Missing. See also Needs.
+func NeedFile(t testing.TB, pattern string) string {
+	t.Helper()
+	Needs(t, pattern)
+	matches := must(filepath.Glob(pattern))
+	if len(matches) == 0 {
+		Missing(t, pattern)
+	}
+	return matches[0]
+}
