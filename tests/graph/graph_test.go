@@ -71,7 +71,7 @@ func TestImportsPointDown(t *testing.T) {
 func TestOnlyNativeAndCProgramImportPurego(t *testing.T) {
 	eachPackage(t, []string{"./..."}, func(t *testing.T, p goPackage) {
 		if slices.Contains(p.Imports, purego) {
-			assert.True(t, isUnder(p.ImportPath, "internal/native") || isUnder(p.ImportPath, "cmd/clmux/internal/cprogram"), p.ImportPath)
+			assert.True(t, isUnder(p.ImportPath, "internal/native") || isUnder(p.ImportPath, "cmd/clmux/internal/cprogram") || isUnder(p.ImportPath, "tests"), p.ImportPath)
 		}
 	})
 }
