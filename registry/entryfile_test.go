@@ -1,6 +1,8 @@
 package registry
 
 import (
+	"encoding/binary"
+	"runtime"
 	"strings"
 	"testing"
 	"unicode"
@@ -12,43 +14,68 @@ import (
 	"clmux/internal/textfile/textfiletest"
 )
 
-func nothingExists(string) bool { return false }
-
 func TestALibraryNameSurvivesEveryEncoding(t *testing.T) {
-	const name = "/opt/Büro 🙂/lib.so"
-	for form, saved := range textfiletest.SavedForms("# a comment\n\n" + name + "\nsecond.so\n") {
-		got, err := parseLibraryName(saved, nothingExists)
-		require.NoError(t, err, form)
-		assert.Equal(t, name, got, form)
+	for name, forms := range map[string]func(string) map[string][]byte{
+		"/opt/cl/lib.so": textfiletest.ASCIIForms, "/opt/Büro ドライバ/lib.so": textfiletest.UnicodeForms,
+	} {
+		for form, saved := range forms("# café\n\n" + name + "\nsecond.so\n") {
+			got, err := parseLibraryName(saved)
+			require.NoError(t, err, form)
+			assert.Equal(t, name, got, form)
+		}
 	}
 }
 
-func TestALibraryNameIsTidied(t *testing.T) {
+func TestSpacesQuotesAndCommentsAreNotPartOfALibraryName(t *testing.T) {
 	for _, content := range []string{
-		"lib.so", " \tlib.so \u00a0\n", `"lib.so"`, "'lib.so' # mine", "“lib.so”", "\x93lib.so\x94", "; a\n// b\nlib.so",
-		"lib.so\x00", "lib.so\r\n\x1a", "-n lib.so\n", `lib.so\n`, "\uFEFF\uFEFFlib.so", "\"\"\nlib.so",
+		"lib.so", " \tlib.so \u00a0\n", `"lib.so"`, "'lib.so' # mine", "“lib.so”", "; a\n// b\nlib.so", "# caf\xe9\nlib.so # caf\xe9",
+		"lib.so\x00", "lib.so\r\n\x1a", "\uFEFF\uFEFFlib.so", "\"\"\nlib.so",
 	} {
-		got, err := parseLibraryName([]byte(content), nothingExists)
+		got, err := parseLibraryName([]byte(content))
 		require.NoError(t, err, content)
 		assert.Equal(t, "lib.so", got, content)
 	}
 }
 
-func TestAnOddPathThatExistsIsTakenAsItIs(t *testing.T) {
-	for _, path := range []string{"/opt/v #2/lib.so", "/opt/caf\xe9/lib.so", "/opt/lib.so "} {
-		got, err := parseLibraryName([]byte(path+"\n"), func(name string) bool { return name == path })
-		require.NoError(t, err)
-		assert.Equal(t, path, got)
+func TestALibraryNameIsNotRepaired(t *testing.T) {
+	for content, want := range map[string]string{
+		"-e lib.so": "-e lib.so", `C:\n`: `C:\n`, `"/opt/v #2/lib.so"`: "/opt/v #2/lib.so", "/opt/v #2/lib.so": "/opt/v",
+	} {
+		got, err := parseLibraryName([]byte(content))
+		require.NoError(t, err, content)
+		assert.Equal(t, want, got)
+	}
+}
+
+func TestALibraryPathIsItsOwnBytesExceptOnWindows(t *testing.T) {
+	got, err := parseLibraryName([]byte("/opt/caf\xe9/lib.so\r\n"))
+	if runtime.GOOS == "windows" {
+		require.ErrorContains(t, err, "line 1 is not UTF-8 text")
+		return
+	}
+	require.NoError(t, err)
+	assert.Equal(t, "/opt/caf\xe9/lib.so", got)
+}
+
+func TestAWidePathThatCannotBeReadIsRefused(t *testing.T) {
+	for _, content := range [][]byte{
+		textfiletest.UTF16(binary.LittleEndian, "#\n/opt/café/lib.so"),
+		textfiletest.UTF16(binary.BigEndian, "#\n/opt/дом/lib.so"),
+		textfiletest.UTF32(binary.LittleEndian, "\uFEFF#\n/opt/🙂/lib.so"),
+	} {
+		_, err := parseLibraryName(content)
+		require.Error(t, err)
+		assert.Regexp(t, "line 2 is not .*UTF-8", err.Error())
 	}
 }
 
 func FuzzParseLibraryName(f *testing.F) {
-	for _, saved := range textfiletest.SavedForms("# comment\n\"/opt/lib.so\" # note\n") {
+	for _, saved := range textfiletest.ASCIIForms("# comment\n\"/opt/lib.so\" # note\n") {
 		f.Add(saved)
 	}
 	f.Add([]byte("\x7fELF\x02\x01"))
 	f.Fuzz(func(t *testing.T, content []byte) {
-		name, err := parseLibraryName(content, nothingExists)
+		name, err := parseLibraryName(content)
 		if err != nil {
 			assert.Contains(t, []skip.Reason{skip.Empty, skip.Malformed}, skip.From(err, "").Reason)
 			return

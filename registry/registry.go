@@ -11,7 +11,7 @@ import (
 	"clmux/registry/settings"
 )
 
-// Process is who is asking.
+// Process describes the program for which drivers, layers and settings are looked up.
 type Process struct {
 	// LookupEnv reads a variable that the process may heed.
 	LookupEnv func(name string) (string, bool)
@@ -49,17 +49,17 @@ func LoadSettings(p Process) settings.Settings {
 // Entry is one registration of a driver or layer.
 type Entry = registration.Entry
 
-// listed returns an entry for each library in a variable's list.
-func listed(p Process, variable string, pinned bool) []Entry {
-	entries := ignored(p, variable)
+// entriesFromVariable returns an entry for each library in a variable's list.
+func entriesFromVariable(p Process, variable string, pinned bool) []Entry {
+	entries := ignoredVariables(p, variable)
 	for _, library := range splitPaths(p.PathVariable(variable)) {
 		entries = append(entries, Entry{Origin: variable, Library: library, Pinned: pinned})
 	}
 	return entries
 }
 
-// ignored returns an entry for each path variable that is set, but not heeded.
-func ignored(p Process, variables ...string) []Entry {
+// ignoredVariables returns an entry for each path variable that is set, but not heeded.
+func ignoredVariables(p Process, variables ...string) []Entry {
 	var entries []Entry
 	for _, variable := range variables {
 		if p.Privileged && p.Getenv(variable) != "" {

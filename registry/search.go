@@ -8,19 +8,18 @@ import (
 
 	"clmux/internal/files"
 	"clmux/internal/skip"
-	"clmux/internal/textfile"
 )
 
 const (
-	driverEnding = ".icd"
-	layerEnding  = ".lay"
-	separator    = string(filepath.Separator)
+	driverExtension = ".icd"
+	layerExtension  = ".lay"
+	separator       = string(filepath.Separator)
 )
 
 // Drivers returns every registered driver, in search order.
 func Drivers(p Process) []Entry {
-	found := search{ending: driverEnding, entries: listed(p, "OCL_ICD_FILENAMES", true)}
-	found.entries = append(found.entries, ignored(p, "OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH", "CLMUX_SYSROOT")...)
+	found := search{extension: driverExtension, entries: entriesFromVariable(p, "OCL_ICD_FILENAMES", true)}
+	found.entries = append(found.entries, ignoredVariables(p, "OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH", "CLMUX_SYSROOT")...)
 	vendors := p.PathVariable("OCL_ICD_VENDORS")
 	switch {
 	case vendors == "":
@@ -40,13 +39,13 @@ func Drivers(p Process) []Entry {
 
 // Layers returns every registered layer, the one nearest the driver first.
 func Layers(p Process) []Entry {
-	found := search{ending: layerEnding, entries: append(systemLayers(), ignored(p, "OPENCL_LAYER_PATH")...)}
+	found := search{extension: layerExtension, entries: append(systemLayers(), ignoredVariables(p, "OPENCL_LAYER_PATH")...)}
 	if folder := p.PathVariable("OPENCL_LAYER_PATH"); folder != "" {
 		found.addFolder(folder, true)
 	} else {
 		found.addFolder(p.SystemFolder()+separator+"layers", false)
 	}
-	return normalizePaths(append(found.entries, listed(p, "OPENCL_LAYERS", false)...))
+	return normalizePaths(append(found.entries, entriesFromVariable(p, "OPENCL_LAYERS", false)...))
 }
 
 // VendorFolders returns the folders searched for .icd files when OCL_ICD_VENDORS is not set.
@@ -62,9 +61,9 @@ func VendorFolders(p Process) []string {
 }
 
 type search struct {
-	ending  string
-	entries []Entry
-	first   map[string]string // the path that masks each file name
+	extension string
+	entries   []Entry
+	first     map[string]int // by file name, the index of the first entry, which masks later ones
 }
 
 // addVendor adds one item of OCL_ICD_VENDORS.
@@ -72,7 +71,7 @@ func (s *search) addVendor(p Process, item string) {
 	switch {
 	case files.KindOf(item) == files.Folder:
 		s.addFolder(item, true)
-	case hasEnding(item, driverEnding):
+	case hasExtension(item, driverExtension):
 		s.entries = append(s.entries, ReadEntry(locateVendorFile(p, item)))
 	default:
 		s.entries = append(s.entries, Entry{Origin: "OCL_ICD_VENDORS", Library: item})
@@ -91,43 +90,32 @@ func locateVendorFile(p Process, name string) string {
 	return name
 }
 
-// addFolder adds a folder's files. Only a folder that the user named is missed when absent.
+// addFolder adds a folder's files. An absent folder is an error only if the user named it.
 func (s *search) addFolder(folder string, named bool) {
 	names, err := files.List(folder)
 	if err != nil && (named || !errors.Is(err, fs.ErrNotExist)) {
 		s.entries = append(s.entries, Entry{Origin: folder, Skip: skip.From(err, skip.Unreadable)})
 	}
 	if s.first == nil {
-		s.first = map[string]string{}
+		s.first = map[string]int{}
 	}
 	for _, name := range names {
-		if !hasEnding(name, s.ending) {
+		if !hasExtension(name, s.extension) {
 			continue
 		}
 		path := strings.TrimSuffix(folder, separator) + separator + name
 		if first, masked := s.first[foldFileName(name)]; masked {
-			s.entries = append(s.entries, Entry{Origin: path, File: name, Skip: skip.Because(skip.Masked, "by "+first)})
+			s.entries = append(s.entries, Entry{Origin: path, File: name, Skip: skip.Because(skip.Masked, "by "+s.entries[first].Origin)})
 			continue
 		}
-		s.first[foldFileName(name)] = path
+		s.first[foldFileName(name)] = len(s.entries)
 		s.entries = append(s.entries, ReadEntry(path))
 	}
 }
 
 func hasFolder(name string) bool { return strings.ContainsAny(name, "/"+separator) }
 
-// ReadEntry reads one .icd or .lay file.
-func ReadEntry(path string) Entry {
-	entry := Entry{Origin: path, File: filepath.Base(path)}
-	content, err := files.ReadSmall(path, textfile.MaxSize)
-	if err == nil {
-		entry.Library, err = parseLibraryName(content, func(name string) bool { return files.KindOf(name) == files.Regular })
-	}
-	if err != nil {
-		entry.Skip = skip.From(err, skip.Unreadable)
-	}
-	return entry
+// hasExtension ignores letter case: some tools save VENDOR.ICD.
+func hasExtension(name, extension string) bool {
+	return strings.EqualFold(filepath.Ext(name), extension)
 }
-
-// hasEnding ignores letter case: some tools save VENDOR.ICD.
-func hasEnding(name, ending string) bool { return strings.EqualFold(filepath.Ext(name), ending) }

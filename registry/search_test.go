@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func TestAFileEndingMayBeInCapitals(t *testing.T) {
+func TestAFileExtensionMayBeInCapitals(t *testing.T) {
 	folder := t.TempDir()
 	path := filepath.Join(folder, "VENDOR.ICD")
 	require.NoError(t, os.WriteFile(path, []byte("lib.so"), 0o644))

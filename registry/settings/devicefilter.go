@@ -55,10 +55,8 @@ func parseDeviceTest(kind, value string) (func(Device) bool, error) {
 	switch {
 	case value == "":
 	case kind == "type":
-		bit, known := map[string]uint64{
-			"gpu": cl.DeviceTypeGPU, "cpu": cl.DeviceTypeCPU, "accelerator": cl.DeviceTypeAccelerator, "custom": cl.DeviceTypeCustom,
-		}[strings.ToLower(value)]
-		if !known {
+		bit := deviceTypeBit(value)
+		if bit == 0 {
 			return nil, errors.New("the types are gpu, cpu, accelerator and custom")
 		}
 		return func(d Device) bool { return d.Type&bit != 0 }, nil
@@ -76,6 +74,22 @@ func parseDeviceTest(kind, value string) (func(Device) bool, error) {
 		return func(d Device) bool { return d.Index == index }, nil
 	}
 	return nil, errors.New("a term is type:, ext:, name: or index: and a value")
+}
+
+// deviceTypeBit returns 0 for an unknown name. A map would add its types to every process's start-up relocations.
+func deviceTypeBit(name string) uint64 {
+	switch strings.ToLower(name) {
+	case "gpu":
+		return cl.DeviceTypeGPU
+	case "cpu":
+		return cl.DeviceTypeCPU
+	case "accelerator":
+		return cl.DeviceTypeAccelerator
+	case "custom":
+		return cl.DeviceTypeCustom
+	default:
+		return 0
+	}
 }
 
 func parseFolded(text string) (Pattern, error) {

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"clmux/internal/diag"
 	"clmux/internal/files"
 	"clmux/internal/textfile"
 )
@@ -37,7 +38,7 @@ type Line struct {
 	Err error
 }
 
-// noProgram is the section after a bad heading, whose lines were not meant for every program.
+// noProgram matches no name. It is the section after a bad heading, whose lines were not meant for every program.
 const noProgram Pattern = "\x00"
 
 // Parse splits a settings file into its lines.
@@ -46,14 +47,14 @@ func Parse(content []byte) []Line {
 	var section Pattern
 	for _, raw := range textfile.Lines(content) {
 		line := Line{Text: raw}
-		switch text := textfile.Trim(textfile.FromWindows1252(raw)); {
+		switch text := textfile.Trim(raw); {
 		case text == "" || textfile.IsComment(text):
 		case text[0] == '[':
 			line.Kind = SectionLine
 			section, line.Err = parseSection(text)
 		default:
 			line.Kind = SettingLine
-			line.Key, line.Value, line.Err = parseAssignment(text)
+			line.Key, line.Value, line.Err = parseAssignment(text, content)
 		}
 		if line.Section = section; line.Err != nil {
 			line.Kind = BadLine
@@ -69,6 +70,8 @@ func parseSection(text string) (Pattern, error) {
 	name = textfile.Value(name)
 	pattern, err := ParsePattern(name)
 	switch {
+	case !textfile.IsText(name):
+		return noProgram, errors.New("the lines under this section are ignored, since " + notUTF8(name).Error())
 	case !closed || name == "" || err != nil:
 		return noProgram, errors.New("expected a section such as [blender]; the lines under it are ignored")
 	case name == "*":
@@ -78,15 +81,47 @@ func parseSection(text string) (Pattern, error) {
 	}
 }
 
-func parseAssignment(text string) (key, value string, err error) {
+// parseAssignment parses a line that was decoded from content.
+func parseAssignment(text string, content []byte) (key, value string, err error) {
 	key, value, found := strings.Cut(text, "=")
+	if key = textfile.Trim(key); !textfile.IsText(key) {
+		return "", "", notUTF8(key)
+	}
 	if !found {
 		return "", "", errors.New("expected key = value")
 	}
 	// The variable's name serves as a key too.
-	key = strings.TrimPrefix(strings.ReplaceAll(strings.ToLower(textfile.Trim(key)), "-", "_"), "clmux_")
+	key = strings.TrimPrefix(strings.ReplaceAll(strings.ToLower(key), "-", "_"), "clmux_")
 	value = textfile.Value(value)
+	switch {
+	case textfile.IsText(value):
+	case key == "log" && textfile.IsPath(value, content):
+	case isDriverList(key) && slices.ContainsFunc(SplitList(value), textfile.IsText):
+	default:
+		return key, value, notUTF8(value)
+	}
 	return key, value, CheckValue(key, value)
+}
+
+func notUTF8(value string) error { return errors.New(quote(diag.Escape(value)) + textfile.NotUTF8) }
+
+func isDriverList(key string) bool { return key == "disable" || key == "select" }
+
+// dropUnreadableNames reports the names that are not text and keeps the others,
+// so that one name does not cost a list that keeps a broken driver out.
+func (s *Settings) dropUnreadableNames(list *Assignment) {
+	if textfile.IsText(list.Value) {
+		return
+	}
+	var kept []string
+	for item := range strings.SplitSeq(list.Value, ",") {
+		if name := textfile.Value(item); textfile.IsText(name) {
+			kept = append(kept, item)
+		} else {
+			s.Problems = append(s.Problems, Problem{list.Origin, notUTF8(name).Error()})
+		}
+	}
+	list.Value = textfile.Trim(strings.Join(kept, ","))
 }
 
 // applyFile applies the lines for every program, then this program's sections over them.
@@ -108,6 +143,9 @@ func (s *Settings) applyFile(path string, programNames func() []string) {
 	var general, particular []Assignment
 	for i, line := range Parse(content) {
 		assignment := Assignment{Key: line.Key, Value: line.Value, Origin: path + ":" + strconv.Itoa(i+1)}
+		if line.Kind == SettingLine && isDriverList(line.Key) {
+			s.dropUnreadableNames(&assignment)
+		}
 		switch {
 		case line.Kind == BadLine:
 			s.Problems = append(s.Problems, Problem{assignment.Origin, line.Err.Error()})

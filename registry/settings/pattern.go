@@ -84,7 +84,7 @@ func (p Pattern) matchesProgram(name string) bool {
 	return p.Matches(name) || p.Matches(strings.TrimSuffix(strings.ToLower(name), ".exe"))
 }
 
-// foldForMatch hides slashes, which path.Match treats as separators and escapes.
+// foldForMatch lowers the case, and replaces slashes, which path.Match treats as separators and escapes.
 func foldForMatch(text string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(strings.ToLower(text), "/", "\x01"), `\`, "\x01")
 }

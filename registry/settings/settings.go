@@ -12,7 +12,7 @@ import (
 	"clmux/internal/textfile"
 )
 
-// DefaultProbeTimeout is how long a driver's trial may take unless a setting says otherwise.
+// DefaultProbeTimeout is how long probing a driver may take unless a setting says otherwise.
 const DefaultProbeTimeout = 10 * time.Second
 
 // Settings are the user's choices, from variables and from clmux.conf.
@@ -115,7 +115,7 @@ func (s *Settings) apply(assignment Assignment) {
 	s.Sources[assignment.Key] = assignment
 }
 
-// set takes an empty value for the default.
+// set parses one value. An empty one restores the default.
 func (s *Settings) set(key, value string) (err error) {
 	switch key {
 	case "disable":

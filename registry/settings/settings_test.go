@@ -34,7 +34,7 @@ func environment(t *testing.T, program, system, user string, variables map[strin
 func TestFormat1OpensWhole(t *testing.T) {
 	content, err := os.ReadFile("testdata/clmux-1.conf")
 	require.NoError(t, err)
-	for form, saved := range textfiletest.SavedForms(string(content)) {
+	for form, saved := range textfiletest.ASCIIForms(string(content)) {
 		t.Run(form, func(t *testing.T) {
 			s := Load(environment(t, "clinfo", "", string(saved), nil))
 			assert.Empty(t, s.Problems)
@@ -108,7 +108,7 @@ func TestAnOversizedFileIsRefused(t *testing.T) {
 func FuzzParse(f *testing.F) {
 	content, err := os.ReadFile("testdata/clmux-1.conf")
 	require.NoError(f, err)
-	for _, saved := range textfiletest.SavedForms(string(content)) {
+	for _, saved := range textfiletest.ASCIIForms(string(content)) {
 		f.Add(saved)
 	}
 	f.Fuzz(func(t *testing.T, content []byte) {

@@ -5,28 +5,19 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"unicode/utf16"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"clmux/internal/textfile/textfiletest"
 	"clmux/tests/harness"
 )
 
-func inUTF16(order binary.AppendByteOrder, text string) string {
-	var encoded []byte
-	for _, unit := range utf16.Encode([]rune(text)) {
-		encoded = order.AppendUint16(encoded, unit)
-	}
-	return string(encoded)
+func inUTF16(order binary.ByteOrder, text string) string {
+	return string(textfiletest.UTF16(order, text))
 }
-
-func inUTF32(order binary.AppendByteOrder, text string) string {
-	var encoded []byte
-	for _, r := range text {
-		encoded = order.AppendUint32(encoded, uint32(r))
-	}
-	return string(encoded)
+func inUTF32(order binary.ByteOrder, text string) string {
+	return string(textfiletest.UTF32(order, text))
 }
 
 // savedForms returns the ways in which a file may come to name a library.
@@ -60,7 +51,11 @@ func TestAFileWorksHoweverItWasSaved(t *testing.T) {
 	for form := range savedForms("") {
 		t.Run(form, func(t *testing.T) {
 			s := harness.New(t)
-			s.Write(harness.SystemVendors+"/a.icd", savedForms(s.Driver(driver{Name: "a", File: "é#1 ドライバ"}).Path)[form])
+			file := "é#1 ドライバ"
+			if strings.HasSuffix(form, "no BOM") {
+				file = "ASCII#1 only"
+			}
+			s.Write(harness.SystemVendors+"/a.icd", savedForms(s.Driver(driver{Name: "a", File: file}).Path)[form])
 			s.Write(harness.SystemLayers+"/b.lay", savedForms(s.Layer(harness.Layer{Name: "b"}).Path)[form])
 			result := explain(s)
 			assert.Equal(t, []string{"a"}, result.Lines("platform "), result.Stderr)
@@ -73,6 +68,12 @@ func TestAPathNeedNotBeUTF8(t *testing.T) {
 	s := harness.New(t)
 	s.AddDriver(driver{Name: "a", File: "caf\xe9"})
 	assert.Equal(t, []string{"a"}, s.Platforms())
+}
+
+func TestAWideFileWithoutAMarkIsRefusedBeyondASCII(t *testing.T) {
+	s := harness.New(t)
+	s.Write(harness.SystemVendors+"/a.icd", inUTF16(binary.LittleEndian, s.Driver(driver{Name: "a", File: "café"}).Path))
+	assert.Contains(t, explain(s).Stderr, "line 1 is not UTF-8 text; save the file as UTF-8")
 }
 
 func TestAFileMayBeALink(t *testing.T) {

@@ -76,10 +76,10 @@ func TestOnlyNativeAndCProgramImportPurego(t *testing.T) {
 	})
 }
 
-func TestTheLibraryDependsOnlyOnSys(t *testing.T) {
+func TestTheLibraryDependsOnlyOnSysAndText(t *testing.T) {
 	const standardLibrary = ""
 	eachPackage(t, []string{"-deps", "-tags", "guest", library}, func(t *testing.T, p goPackage) {
-		assert.Contains(t, []string{standardLibrary, module, "golang.org/x/sys"}, p.Module.Path, p.ImportPath)
+		assert.Contains(t, []string{standardLibrary, module, "golang.org/x/sys", "golang.org/x/text"}, p.Module.Path, p.ImportPath)
 		assert.False(t, isUnder(p.ImportPath, "cmd/clmux/internal"), "the library holds %s", p.ImportPath)
 	})
 }

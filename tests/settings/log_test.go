@@ -47,6 +47,16 @@ func TestTheLogIsAppendedToAFile(t *testing.T) {
 	assert.Equal(t, failures+failures, string(content))
 }
 
+func TestTheLogFileHasTheBytesThatTheSettingsGive(t *testing.T) {
+	s, program := logging(t, "errors")
+	s.Write("etc/OpenCL/clmux.conf", "log = caf\xe9.log\n")
+	s.Run(program).Silent()
+	content, err := os.ReadFile(s.Path("caf\xe9.log"))
+	require.NoError(t, err)
+	assert.Equal(t, failures, string(content))
+	assert.NoFileExists(t, s.Path("café.log"))
+}
+
 func TestALogFileAloneWritesNothing(t *testing.T) {
 	s, program := logging(t, "")
 	s.Env["CLMUX_LOG"] = s.Path("log")

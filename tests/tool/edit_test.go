@@ -3,6 +3,7 @@
 package tool_test
 
 import (
+	"encoding/binary"
 	"fmt"
 	"os"
 	"os/exec"
@@ -12,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"clmux/internal/textfile/textfiletest"
 	"clmux/tests/harness"
 )
 
@@ -21,10 +23,6 @@ func withDrivers(t *testing.T, names ...string) scenario {
 		s.AddDriver(sound(name))
 	}
 	return s
-}
-
-func utf16LE(text string) string {
-	return "\xFF\xFE" + strings.Join(strings.Split(text, ""), "\x00") + "\x00"
 }
 
 func TestDisableAndEnableKeepTheRestOfTheFile(t *testing.T) {
@@ -38,7 +36,6 @@ func TestDisableAndEnableKeepTheRestOfTheFile(t *testing.T) {
 		"a bad heading":   {before: "[app\ndisable = x\n", disabled: "disable = a\n[app\ndisable = x\n"},
 		"CRLF and a mark": {before: "\uFEFF# mine\r\n", disabled: "\uFEFF# mine\r\ndisable = a\r\n"},
 		"Latin-1":         {before: "# caf\xE9\n", disabled: "# caf\xE9\ndisable = a\n"},
-		"UTF-16":          {before: utf16LE("# mine\r\n"), disabled: utf16LE("# mine\r\ndisable = a\r\n")},
 		"no last newline": {before: "# mine", disabled: "# mine\ndisable = a\n", enabled: "# mine\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -57,6 +54,19 @@ func TestDisableAndEnableKeepTheRestOfTheFile(t *testing.T) {
 			assert.Equal(t, []string{"a", "b"}, s.Platforms())
 		})
 	}
+}
+
+func TestAnEditConvertsAWideFileAndKeepsTheOriginal(t *testing.T) {
+	s := withDrivers(t, "a", "b", "c")
+	original := string(textfiletest.UTF16(binary.LittleEndian, "\uFEFF# café\r\ndisable = b\r\n"))
+	s.Write(userFile, original)
+	assert.Contains(t, s.report("disable", "a").finding("converted").Message, s.Path(userFile)+".orig")
+	assert.Equal(t, "\uFEFF# café\r\ndisable = b, a\r\n", s.read(userFile))
+	assert.Equal(t, []string{"c"}, s.Platforms())
+
+	s.clmux("enable", "b").Silent()
+	assert.Equal(t, "\uFEFF# café\r\ndisable = a\r\n", s.read(userFile))
+	assert.Equal(t, original, s.read(userFile+".orig"))
 }
 
 func TestEditsCarryTheSystemsListAlong(t *testing.T) {
@@ -178,6 +188,17 @@ func TestAddRegistersADriverOnce(t *testing.T) {
 	s.Env["OCL_ICD_VENDORS"] = s.Mkdir("elsewhere")
 	assert.Equal(t, "OCL_ICD_VENDORS", s.report("add", "libbare.so").finding("overridden").Subject)
 	assert.Equal(t, "libbare.so\n", s.read(harness.UserVendors+"/bare.icd"))
+}
+
+func TestAddQuotesAPathOnlyIfItMust(t *testing.T) {
+	s := newScenario(t)
+	commented := harness.Native().Driver(t, s.Path("v #2/liba.so"), sound("a")).Path
+	latin1 := harness.Native().Driver(t, s.Path("caf\xe9/libb.so"), sound("b")).Path
+	s.clmux("add", commented).Silent()
+	s.clmux("add", latin1).Silent()
+	assert.Equal(t, `"`+commented+"\"\n", s.read(harness.UserVendors+"/a.icd"))
+	assert.Equal(t, latin1+"\n", s.read(harness.UserVendors+"/b.icd"))
+	assert.Equal(t, []string{"a", "b"}, s.Platforms())
 }
 
 func TestAddRefusesWhatWouldNotWork(t *testing.T) {

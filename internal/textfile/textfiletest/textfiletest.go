@@ -1,23 +1,51 @@
-// Package textfiletest saves text in many ways, for tests of what reads it.
+// Package textfiletest saves text as editors and shells do, for tests of what reads it.
 package textfiletest
 
 import (
 	"encoding/binary"
+	"maps"
 	"strings"
 	"unicode/utf16"
 )
 
-// SavedForms returns text as various editors and shells save it.
-func SavedForms(text string) map[string][]byte {
+// UnicodeForms returns text, by the form's name, in each encoding and with each line end that is read in full.
+func UnicodeForms(text string) map[string][]byte {
+	forms := encode("\uFEFF"+text, "with a mark")
+	for name, end := range lineEnds {
+		forms["UTF-8 "+name] = []byte(strings.ReplaceAll(text, "\n", end))
+	}
+	return forms
+}
+
+// ASCIIForms adds the wide encodings without a byte-order mark, of which only ASCII is read.
+func ASCIIForms(text string) map[string][]byte {
+	forms := encode(text, "without a mark")
+	maps.Copy(forms, encode("\uFEFF"+text, "with a mark"))
+	return forms
+}
+
+// UTF16 encodes text, and adds no mark.
+func UTF16(order binary.ByteOrder, text string) []byte {
+	content, _ := binary.Append(nil, order, utf16.Encode([]rune(text)))
+	return content
+}
+
+// UTF32 encodes text, and adds no mark.
+func UTF32(order binary.ByteOrder, text string) []byte {
+	content, _ := binary.Append(nil, order, []rune(text))
+	return content
+}
+
+var lineEnds = map[string]string{"LF": "\n", "CRLF": "\r\n", "CR": "\r", "CRCRLF": "\r\r\n"}
+
+func encode(text, label string) map[string][]byte {
 	forms := map[string][]byte{}
-	for endName, end := range map[string]string{"LF": "\n", "CRLF": "\r\n", "CR": "\r"} {
-		for markName, mark := range map[string]string{"": "", "+BOM": "\uFEFF"} {
-			saved, name := mark+strings.ReplaceAll(text, "\n", end), endName+markName
-			forms["UTF-8 "+name] = []byte(saved)
-			for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-				forms["UTF-16 "+order.String()+" "+name], _ = binary.Append(nil, order, utf16.Encode([]rune(saved)))
-				forms["UTF-32 "+order.String()+" "+name], _ = binary.Append(nil, order, []rune(saved))
-			}
+	for name, end := range lineEnds {
+		saved, suffix := strings.ReplaceAll(text, "\n", end), " "+name+" "+label
+		forms["UTF-8"+suffix] = []byte(saved)
+		for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
+			forms["UTF-16 "+order.String()+suffix] = UTF16(order, saved)
+			forms["UTF-32 "+order.String()+suffix] = UTF32(order, saved)
 		}
 	}
 	return forms

@@ -16,6 +16,7 @@ import (
 	"clmux/cmd/clmux/internal/ui"
 	"clmux/internal/files"
 	"clmux/internal/skip"
+	"clmux/internal/textfile"
 	"clmux/registry"
 )
 
@@ -31,25 +32,19 @@ func (e *Editor) Add(ctx context.Context, library string) (*Change, error) {
 			return nil, err
 		}
 	}
-	if entry, found := e.Machine.Registration(e.inScope(), library); found {
+	if entry, found := e.Machine.Registration(e.registrationsInScope(), library); found {
 		return e.finishAdding(&Change{File: entry.Origin, Summary: library + " is registered already, in " + entry.Origin + "."}, entry.Library), nil
 	}
 	change, offer := &Change{Changed: true}, ""
 	if !e.Force {
-		if offer, err = e.try(ctx, change, library); err != nil {
+		if offer, err = e.tryDriver(ctx, change, library); err != nil {
 			return nil, err
 		}
 	}
 	folder = filepath.Join(folder, "vendors")
 	err = e.locked(folder, func() error {
 		change.File = filepath.Join(folder, e.freeFileName(library))
-		if err := replaceFile(change.File, []byte(library+"\n")); err != nil {
-			return err
-		}
-		if registry.ReadEntry(change.File).Library != library {
-			return errors.Join(fmt.Errorf("an .icd file cannot hold the name %q", library), os.Remove(change.File))
-		}
-		return nil
+		return writeEntryFile(change.File, library)
 	})
 	if err != nil {
 		return nil, err
@@ -58,16 +53,31 @@ func (e *Editor) Add(ctx context.Context, library string) (*Change, error) {
 	return e.finishAdding(change, library), nil
 }
 
-// inScope returns the registrations that serve everyone whom the edit is for.
-func (e *Editor) inScope() []registry.Entry {
+// writeEntryFile quotes only a name that needs it, since other loaders read no quotes.
+func writeEntryFile(path, library string) error {
+	line := library
+	if textfile.Value(line) != library {
+		line = `"` + library + `"`
+	}
+	if err := replaceFile(path, []byte(line+"\n")); err != nil {
+		return err
+	}
+	if registry.ReadEntry(path).Library != library {
+		return errors.Join(fmt.Errorf("an .icd file cannot hold the name %q", library), os.Remove(path))
+	}
+	return nil
+}
+
+// registrationsInScope returns the registrations that serve everyone whom the edit is for.
+func (e *Editor) registrationsInScope() []registry.Entry {
 	user := e.Machine.Process.UserFolder() + string(filepath.Separator)
 	return slices.DeleteFunc(e.Machine.Installed(), func(entry registry.Entry) bool {
 		return e.System && len(user) > 1 && strings.HasPrefix(entry.Origin, user)
 	})
 }
 
-// try returns a sentence on what the driver offers.
-func (e *Editor) try(ctx context.Context, change *Change, library string) (string, error) {
+// tryDriver loads the library in a child process, and returns a sentence on what the driver offers.
+func (e *Editor) tryDriver(ctx context.Context, change *Change, library string) (string, error) {
 	outcome, err := trial.Run(ctx, e.Machine.Request(registry.Entry{Library: library}))
 	if err != nil {
 		return "", err

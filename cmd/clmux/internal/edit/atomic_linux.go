@@ -18,8 +18,8 @@ func copyAccess(file *os.File, old fs.FileInfo) error {
 	return file.Chmod(old.Mode().Perm())
 }
 
-// shareNewFiles lets every user read what is created from now on.
-func shareNewFiles() { unix.Umask(0o022) }
+// useWorldReadableUmask lets every user read what is created from now on.
+func useWorldReadableUmask() { unix.Umask(0o022) }
 
 // lockFolder waits for other edits in the folder to finish.
 func lockFolder(path string) (unlock func(), err error) {
@@ -32,4 +32,4 @@ func lockFolder(path string) (unlock func(), err error) {
 	return func() { folder.Close() }, nil
 }
 
-const howToGetRights = "run it with sudo"
+const privilegeHint = "run it with sudo"

@@ -13,7 +13,7 @@ import (
 // copyAccess has nothing to do: a file inherits its access from its folder.
 func copyAccess(*os.File, fs.FileInfo) error { return nil }
 
-func shareNewFiles() {}
+func useWorldReadableUmask() {}
 
 // lockFolder waits for other edits in the folder to finish.
 func lockFolder(path string) (unlock func(), err error) {
@@ -33,4 +33,4 @@ func lockFolder(path string) (unlock func(), err error) {
 	}
 }
 
-const howToGetRights = "run it as an administrator"
+const privilegeHint = "run it as an administrator"

@@ -24,10 +24,10 @@ const disableKey = "disable"
 // CheckName says why a name cannot stand in a list of drivers, if it cannot.
 func CheckName(name string) error {
 	lines := settings.Parse([]byte(disableKey + " = a, " + name + ", b"))
-	if lines[0].Err != nil {
+	switch {
+	case textfile.IsText(name) && lines[0].Err != nil:
 		return lines[0].Err
-	}
-	if len(lines) != 1 || !slices.Equal(settings.SplitList(lines[0].Value), []string{"a", name, "b"}) || strings.ContainsAny(name, `"'`) {
+	case !textfile.IsText(name) || strings.ContainsAny(name, `"'`) || !slices.Equal(settings.SplitList(lines[0].Value), []string{"a", name, "b"}):
 		return fmt.Errorf("%q is not one driver's name; write ? for a comma, quote or other such character", name)
 	}
 	return nil
@@ -117,11 +117,23 @@ func readDocument(path string) (*document, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	d, err := parseDocument(content)
+	return parseDocument(content), nil
+}
+
+// writeDocument keeps a copy of a file whose encoding it changes, since decoding may have lost some of a comment.
+func writeDocument(change *Change, d *document) error {
+	content, err := d.content()
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return fmt.Errorf("%s: %w", change.File, err)
 	}
-	return d, nil
+	if d.converted {
+		backup := change.File + ".orig"
+		if err := replaceFile(backup, d.original); err != nil {
+			return err
+		}
+		change.add(finding.Note, "converted", change.File, "The file is now UTF-8. The original is kept as "+backup+".")
+	}
+	return replaceFile(change.File, content)
 }
 
 func (e *Editor) systemFile() string { return settings.File(e.Machine.Process.SystemFolder()) }
@@ -154,11 +166,7 @@ func (e *Editor) changeList(edit func(*Change, []string) []string) (*Change, err
 			change.add(finding.Note, "list_copied", e.systemFile(), "Your list replaces the one in "+e.systemFile()+", so it began as a copy of that.")
 		}
 		d.setList(disableKey, after, inherited)
-		content, err := d.content()
-		if err != nil {
-			return fmt.Errorf("%s: %w", change.File, err)
-		}
-		return replaceFile(change.File, content)
+		return writeDocument(change, d)
 	})
 }
 
@@ -191,7 +199,7 @@ func (e *Editor) explainSections(change *Change, targets []registry.Entry, wantD
 	if err != nil {
 		return
 	}
-	eachSection(edited, change.File, func(origin string, line settings.Line) {
+	eachSectionList(edited, change.File, func(origin string, line settings.Line) {
 		disabled := map[registry.Entry]bool{}
 		for _, item := range settings.SplitList(line.Value) {
 			for _, entry := range e.matchedBy(item) {
@@ -204,13 +212,14 @@ func (e *Editor) explainSections(change *Change, targets []registry.Entry, wantD
 	})
 	system, err := readDocument(e.systemFile())
 	if _, isSet := edited.list(disableKey); err == nil && isSet && !e.System && change.Changed {
-		eachSection(system, e.systemFile(), func(origin string, line settings.Line) {
+		eachSectionList(system, e.systemFile(), func(origin string, line settings.Line) {
 			change.add(finding.Note, "section_replaced", origin, "Your list also replaces the one for ["+string(line.Section)+"] at "+origin+".")
 		})
 	}
 }
 
-func eachSection(d *document, path string, visit func(origin string, line settings.Line)) {
+// eachSectionList visits each line that gives particular programs their own list.
+func eachSectionList(d *document, path string, visit func(origin string, line settings.Line)) {
 	for i, line := range d.lines {
 		if line.Kind == settings.SettingLine && line.Key == disableKey && line.Section != "" {
 			visit(path+":"+strconv.Itoa(i+1), line.Line)

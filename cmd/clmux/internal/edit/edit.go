@@ -57,7 +57,7 @@ func (e *Editor) folder() (string, error) {
 // locked makes a folder, and keeps other edits out of it while change runs.
 func (e *Editor) locked(folder string, change func() error) error {
 	if e.System {
-		shareNewFiles()
+		useWorldReadableUmask()
 	}
 	err := os.MkdirAll(folder, 0o755)
 	if err == nil {
@@ -68,7 +68,7 @@ func (e *Editor) locked(folder string, change func() error) error {
 		}
 	}
 	if e.System && errors.Is(err, fs.ErrPermission) {
-		return fmt.Errorf("%w; %s, or leave out --system", err, howToGetRights)
+		return fmt.Errorf("%w; %s, or leave out --system", err, privilegeHint)
 	}
 	return err
 }

@@ -1,48 +1,27 @@
 package edit
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"clmux/internal/textfile"
 	"clmux/registry/settings"
 )
 
-var errEncoding = errors.New("its encoding is damaged; save it as UTF-8")
+const byteOrderMark = "\uFEFF"
 
-// encoding turns text into a file's bytes.
-type encoding func(text string) []byte
-
-func wide(width int, order binary.AppendByteOrder) encoding {
-	return func(text string) (out []byte) {
-		for _, r := range text {
-			if width == 4 {
-				out = order.AppendUint32(out, uint32(r))
-				continue
-			}
-			for _, unit := range utf16.AppendRune(nil, r) {
-				out = order.AppendUint16(out, unit)
-			}
-		}
-		return out
-	}
-}
-
-var encodings = []encoding{
-	func(text string) []byte { return []byte(text) },
-	wide(2, binary.LittleEndian), wide(2, binary.BigEndian), wide(4, binary.LittleEndian), wide(4, binary.BigEndian),
-}
-
-// document is a settings file that can be written back byte for byte.
+// document is a settings file that is written back as UTF-8, with its other lines unchanged.
 type document struct {
-	encode encoding
-	mark   string // its byte-order mark, if any
-	lines  []line
+	original []byte
+	// marked is whether it is written with a byte-order mark. One that had to be
+	// decoded gets a mark, without which Windows programs may misread UTF-8.
+	marked bool
+	// converted is whether writing it changes its encoding.
+	converted bool
+	lines     []line
 }
 
 // line has an empty end only if it is the last.
@@ -51,50 +30,42 @@ type line struct {
 	end string
 }
 
-// parseDocument takes the lines as the library reads them, and finds the encoding that gives the content back.
-func parseDocument(content []byte) (*document, error) {
-	parsed := settings.Parse(content)
-	for _, encode := range encodings {
-		d, rest := &document{encode: encode}, content
-		take := func(choices ...string) string {
-			for _, text := range choices {
-				if after, found := bytes.CutPrefix(rest, encode(text)); found {
-					rest = after
-					return text
-				}
+// parseDocument takes the lines as the library reads them, and notes how each ends.
+func parseDocument(content []byte) *document {
+	rest := textfile.Decode(content)
+	d := &document{original: content, marked: rest != string(content)}
+	d.converted = d.marked && byteOrderMark+rest != string(content)
+	for _, parsed := range settings.Parse(content) {
+		rest = rest[len(parsed.Text):]
+		var end string
+		for _, end = range append(textfile.LineEnds(), "") {
+			if strings.HasPrefix(rest, end) {
+				break
 			}
-			return ""
 		}
-		d.mark = take("\uFEFF")
-		for _, found := range parsed {
-			take(found.Text)
-			d.lines = append(d.lines, line{found, take("\r\r\n", "\r\n", "\r", "\n")})
-		}
-		if bytes.Equal(d.bytes(), content) {
-			return d, nil
-		}
+		d.lines, rest = append(d.lines, line{parsed, end}), rest[len(end):]
 	}
-	return nil, errEncoding
+	return d
 }
 
-func (d *document) bytes() []byte {
-	var text strings.Builder
-	for _, line := range d.lines {
-		text.WriteString(line.Text + line.end)
-	}
-	return d.encode(d.mark + text.String())
-}
-
-// content is bytes for a file that the library is to read. A stray NUL at the
-// start makes the encoding a guess, which an edit could change.
+// content returns the file to write.
 func (d *document) content() ([]byte, error) {
-	content := d.bytes()
+	var content []byte
+	for _, line := range d.lines {
+		content = append(content, line.Text+line.end...)
+	}
+	// Deleting the first line can bring bytes to the front that look like another mark.
+	if d.marked || textfile.Decode(content) != string(content) {
+		content = append([]byte(byteOrderMark), content...)
+	}
 	if len(content) > textfile.MaxSize {
 		return nil, errors.New("it would grow too large to be read")
 	}
-	read := textfile.Lines(content)
-	if len(read) < len(d.lines) || !slices.EqualFunc(d.lines, read[:len(d.lines)], func(l line, text string) bool { return l.Text == text }) {
-		return nil, errEncoding
+	// What is left of an unreadable wide path must not pass for a path's own bytes.
+	for i, line := range d.lines {
+		if line.Kind == settings.BadLine && settings.Parse([]byte(byteOrderMark + line.Text))[0].Err == nil {
+			return nil, fmt.Errorf("line %d: %w", i+1, line.Err)
+		}
 	}
 	return content, nil
 }
