@@ -75,7 +75,11 @@ func (s *Scenario) Run(program string, args ...string) harness.Result {
 	s.own(s.Arch)
 	boot(s.t)
 	s.applyEdits()
-	result := s.Exec(commandLine(append([]string{program}, args...)...)...)
+	command := []string{program}
+	if s.needsParent(program) {
+		command = s.underParent(program)
+	}
+	result := s.Exec(commandLine(append(command, args...)...)...)
 	result.Stdout, result.Stderr = strings.ReplaceAll(result.Stdout, "\r\n", "\n"), strings.ReplaceAll(result.Stderr, "\r\n", "\n")
 	return result
 }
