@@ -7,5 +7,5 @@ import (
 	"clmux/internal/cl"
 )
 
-// adapted returns the vendor's functions, callable in the API's convention. Here there is only one.
-func adapted(vendor *icd.Vendor) cl.Table { return vendor.Functions }
+// Adapt has nothing to do where there is only one convention.
+func (router) Adapt(vendor *icd.Vendor) *cl.Table { return &vendor.Functions }

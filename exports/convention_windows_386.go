@@ -11,17 +11,17 @@ import (
 	"clmux/internal/native"
 )
 
-// adapted returns the vendor's functions, callable as stdcall.
-func adapted(vendor *icd.Vendor) cl.Table {
-	functions := vendor.Functions
+// Adapt gives a cdecl driver's functions stdcall thunks.
+func (router) Adapt(vendor *icd.Vendor) *cl.Table {
 	if vendor.Driver.Convention != native.Cdecl {
-		return functions
+		return &vendor.Functions
 	}
-	log.Load().Print(diag.Drivers, vendor.Driver.Path, " is cdecl, so its calls go through thunks")
+	dispatcher.Log().Print(diag.Drivers, vendor.Driver.Path, " is cdecl, so its calls go through thunks")
+	adapted := new(cl.Table)
 	for slot, thunk := range table(&C.clmux_thunks) {
-		if functions[slot] != 0 {
-			functions[slot] = thunk
+		if vendor.Functions[slot] != 0 {
+			adapted[slot] = thunk
 		}
 	}
-	return functions
+	return adapted
 }

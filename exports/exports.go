@@ -1,5 +1,5 @@
-// Package exports is the library's C face: the generated entry points, and the
-// functions through which C enters Go.
+// Package exports is the library's C face: the generated entry points, their fast
+// path, and the functions through which C enters Go. The policy is in package dispatch.
 package exports
 
 /*
@@ -10,12 +10,17 @@ package exports
 import "C"
 
 import (
+	"sync/atomic"
 	"unsafe"
 
 	"clmux/icd/translate"
 	"clmux/internal/diag"
 	"clmux/internal/native"
+	"clmux/loader/dispatch"
+	"clmux/registry"
 )
+
+var dispatcher = dispatch.Dispatcher{Router: router{}, Threads: threads{}}
 
 // clmux_call begins as translate.Call does: neither difference compiles if it is negative.
 const (
@@ -25,19 +30,34 @@ const (
 
 func asCall(request *C.clmux_call) *translate.Call { return (*translate.Call)(unsafe.Pointer(request)) }
 
+//export clmuxLoadOrWait
+func clmuxLoadOrWait(caller C.uintptr_t) C.bool {
+	succeeded := dispatcher.LoadOrWait(uintptr(caller))
+	// ThreadSanitizer must see each thread come this way.
+	if C.clmux_os_tsan_acquire == 0 && dispatcher.IsLoaded() {
+		atomic.StoreUint32((*uint32)(&C.clmux_is_loaded), 1)
+	}
+	return C.bool(succeeded)
+}
+
 //export clmuxLoad
 func clmuxLoad() C.bool {
-	// A panic is no driver's doing, and runs this. An exception or a longjmp does not.
-	defer escapes.leave()
-	load()
+	native.Prepare()
+	dispatcher.Load(registry.CurrentProcess())
 	return true
 }
 
-//export clmuxVet
-func clmuxVet(key C.uintptr_t) C.bool {
-	bindTable(uintptr(key))
+//export clmuxEndLayers
+func clmuxEndLayers() { dispatcher.EndLayers() }
+
+//export clmuxBindTable
+func clmuxBindTable(key C.uintptr_t) C.bool {
+	dispatcher.BindTable(uintptr(key))
 	return true
 }
+
+//export clmuxPromote
+func clmuxPromote(binding *C.clmux_binding) { promote(binding) }
 
 //export clmuxTranslate
 func clmuxTranslate(request *C.clmux_call, translator unsafe.Pointer) C.bool {
@@ -51,25 +71,45 @@ func clmuxAnswer(request *C.clmux_call, translator unsafe.Pointer) C.bool {
 	return true
 }
 
-//export clmuxTrace
-func clmuxTrace(request *C.clmux_call) { trace(asCall(request), uint64(request.nanoseconds)) }
-
-//export clmuxExplainNoWait
-func clmuxExplainNoWait() {
-	log.Load().Print(diag.AnyTopic, "a call under the loader lock (from DllMain) cannot wait for another thread to load the drivers")
+//export clmuxServe
+func clmuxServe(request *C.clmux_call) (forward C.bool) {
+	return C.bool(dispatcher.Serve(asCall(request)))
 }
 
-//export clmuxReadable
-func clmuxReadable(address C.uintptr_t) C.bool {
-	return C.bool(uintptr(address)%native.WordSize == 0 && native.Readable(uintptr(address), native.WordSize))
+//export clmuxIntercept
+func clmuxIntercept(request *C.clmux_call, vendor unsafe.Pointer) (forward C.bool) {
+	return C.bool(dispatcher.Intercept((*dispatch.Vendor)(vendor), asCall(request)))
 }
 
-// reportPanic is called by exports/guest, which then returns false to C. A bad
+//export clmuxLogCall
+func clmuxLogCall(request *C.clmux_call) {
+	dispatcher.LogCall(asCall(request), uint64(request.nanoseconds))
+}
+
+//export clmuxDefaultPlatform
+func clmuxDefaultPlatform() C.uintptr_t { return C.uintptr_t(dispatcher.DefaultPlatform()) }
+
+//export clmuxContextPlatform
+func clmuxContextPlatform(properties C.uintptr_t) C.uintptr_t {
+	return C.uintptr_t(dispatcher.ContextPlatform(uintptr(properties)))
+}
+
+//export clmuxNamesUnknownPlatform
+func clmuxNamesUnknownPlatform(properties C.uintptr_t) C.bool {
+	return C.bool(dispatcher.NamesUnknownPlatform(uintptr(properties)))
+}
+
+//export clmuxLoaderInfo
+func clmuxLoaderInfo(param C.cl_uint, size, value, sizeOut C.uintptr_t) C.cl_int {
+	return C.cl_int(dispatch.LoaderInfo(uint32(param), uintptr(size), uintptr(value), uintptr(sizeOut)))
+}
+
+// reportPanic is called by exports/guest, which then returns zero to C. A bad
 // memory access is no panic: Go has no signal handlers here, so the code must make none.
 //
 //go:linkname reportPanic runtime.guestReportPanic
 func reportPanic(cause any) {
-	if log := log.Load(); log != nil {
+	if log := dispatcher.Log(); log != nil {
 		text, _ := cause.(string)
 		if err, isError := cause.(error); isError {
 			text = err.Error()

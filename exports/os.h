@@ -1,27 +1,18 @@
-// What each operating system provides. Include clmux.h, not this.
+// What each operating system provides. dispatch.Threads describes these. Include clmux.h, not this.
 
-// Runs clmux_load_drivers if clmux_take_turn(from) succeeds, and gives false if the former does. If an
-// exception, a longjmp or the thread's cancellation passes through, it calls clmux_give_up_loading.
-bool clmux_os_try_loading(uintptr_t from);
-
-// Whether the thread has left clmux_os_try_loading in a way that it could not notice.
-bool clmux_os_loading_was_left(uintptr_t thread);
-
-// Whether this thread holds a lock that loading the drivers needs.
-bool clmux_os_blocks_loading(void);
-
-// Whether the code was loaded after the first call began.
-bool clmux_os_is_newcomer(const void *code);
-
-// Nonzero, and different for each running thread or process.
 uintptr_t clmux_os_thread(void);
 uintptr_t clmux_os_process(void);
-
-// A number that changes while a thread of this process runs.
-uint64_t clmux_os_thread_time(uintptr_t thread);
-
-// Monotonic nanoseconds.
-uint64_t clmux_os_now(void);
-
-// Sleeps for a millisecond or less.
+uint64_t clmux_os_cpu_time(uintptr_t thread);
+uint64_t clmux_os_now(void); // in nanoseconds
 void clmux_os_nap(void);
+bool clmux_os_holds_loader_lock(void);
+bool clmux_os_is_new_code(uintptr_t address);
+extern const clmux_fn clmux_os_tsan_acquire, clmux_os_tsan_release;
+
+// Runs clmuxLoad if clmux_claim_loading(from) succeeds, and returns false if the former does. If an
+// exception, a longjmp or the thread's cancellation passes through, it calls clmux_give_up_loading.
+bool clmux_os_try_loading(uintptr_t from);
+bool clmux_os_abandoned_loading(uintptr_t thread);
+
+// Says that loading begins or ends, so that clmux_os_is_new_code can tell what came with the drivers.
+void clmux_os_watch_loads(bool watching);

@@ -1,12 +1,16 @@
 // Linux: threads, time and the process's modules.
 #define _GNU_SOURCE
-#include "os_linux.h"
-
 #include <limits.h>
 #include <link.h>
 #include <pthread.h>
 #include <time.h>
 #include <unistd.h>
+
+#include "clmux.h"
+
+// These are NULL in a host without ThreadSanitizer.
+extern CLMUX_VISIBLE __attribute__((weak)) void __tsan_acquire(void *address), __tsan_release(void *address);
+const clmux_fn clmux_os_tsan_acquire = (clmux_fn)__tsan_acquire, clmux_os_tsan_release = (clmux_fn)__tsan_release;
 
 // Modules are listed in load order. Those from this position on came after the first call began.
 static int first_new_module = INT_MAX;
@@ -31,22 +35,22 @@ static int holds_code(struct dl_phdr_info *module, size_t size, void *data)
 
 // A child forked meanwhile keeps libc's list locked, so this waits until
 // loading has begun: such a child never reads the list.
-void clmux_count_modules(void)
+void clmux_os_watch_loads(bool watching)
 {
 	// An attempt that was cut short has counted already, and has since opened drivers.
-	if (CLMUX_ACQUIRE(first_new_module) != INT_MAX) return;
+	if (!watching || CLMUX_ACQUIRE(first_new_module) != INT_MAX) return;
 	module_search all = {0, 0};
 	dl_iterate_phdr(holds_code, &all);
 	CLMUX_RELEASE(first_new_module, all.position);
 }
 
-bool clmux_os_is_newcomer(const void *code)
+bool clmux_os_is_new_code(uintptr_t address)
 {
-	module_search search = {(uintptr_t)code, 0};
+	module_search search = {address, 0};
 	return dl_iterate_phdr(holds_code, &search) && search.position >= CLMUX_ACQUIRE(first_new_module);
 }
 
-bool clmux_os_blocks_loading(void)
+bool clmux_os_holds_loader_lock(void)
 {
 	return false;
 }
@@ -71,7 +75,7 @@ uintptr_t clmux_os_process(void)
 	return (uintptr_t)getpid();
 }
 
-uint64_t clmux_os_thread_time(uintptr_t thread)
+uint64_t clmux_os_cpu_time(uintptr_t thread)
 {
 	return read_clock((clockid_t)thread);
 }
@@ -88,9 +92,4 @@ void clmux_os_nap(void)
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
 	nanosleep(&(struct timespec){0, 250000}, NULL);
 	pthread_setcancelstate(cancellation, NULL);
-}
-
-__attribute__((destructor)) static void at_exit(void)
-{
-	clmux_deinit_layers();
 }

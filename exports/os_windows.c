@@ -1,10 +1,13 @@
 // Windows: threads, time, the loader lock and the process's modules.
-#include "os_windows.h"
-
+#include <windows.h>
 #include <winternl.h>
 
-static void *newcomers[256];
-static unsigned newcomer_count;
+#include "clmux.h"
+
+const clmux_fn clmux_os_tsan_acquire = 0, clmux_os_tsan_release = 0;
+
+static void *new_modules[256];
+static unsigned new_module_count;
 
 // The start of LDR_DLL_LOADED_NOTIFICATION_DATA.
 typedef struct {
@@ -18,10 +21,10 @@ static void CALLBACK note_load(ULONG reason, const load_notice *notice, void *co
 {
 	enum { LOADED = 1 };
 	(void)context;
-	if (reason == LOADED) CLMUX_RELEASE(newcomers[newcomer_count++ % ARRAYSIZE(newcomers)], notice->base);
+	if (reason == LOADED) CLMUX_RELEASE(new_modules[new_module_count++ % ARRAYSIZE(new_modules)], notice->base);
 }
 
-void clmux_watch_loads(bool watching)
+void clmux_os_watch_loads(bool watching)
 {
 	static void *cookie;
 	const char *name = watching ? "LdrRegisterDllNotification" : "LdrUnregisterDllNotification";
@@ -30,20 +33,20 @@ void clmux_watch_loads(bool watching)
 	if (function && !watching) ((LONG(NTAPI *)(void *))function)(cookie);
 }
 
-bool clmux_os_is_newcomer(const void *code)
+bool clmux_os_is_new_code(uintptr_t address)
 {
 	// Unlike GetModuleHandleEx, this never waits for the loader lock.
 	void *module = NULL;
-	RtlPcToFileHeader((void *)code, &module);
-	for (size_t i = 0; module && i < ARRAYSIZE(newcomers); i++) {
-		if (CLMUX_ACQUIRE(newcomers[i]) == module) return true;
+	RtlPcToFileHeader((void *)address, &module);
+	for (size_t i = 0; module && i < ARRAYSIZE(new_modules); i++) {
+		if (CLMUX_ACQUIRE(new_modules[i]) == module) return true;
 	}
 	return false;
 }
 
 // The loader lock is held inside any DllMain. Windows also keeps other threads
 // from loading, without that lock, while it notifies that it has mapped a library.
-bool clmux_os_blocks_loading(void)
+bool clmux_os_holds_loader_lock(void)
 {
 	// The headers leave out these fields of the PEB and the TEB, none of which has ever moved.
 	enum { WIDE = sizeof(void *) == 8, LOADER_LOCK = WIDE ? 0x110 : 0xA0, SAME_TEB_FLAGS = WIDE ? 0x17EE : 0xFCA, LOAD_OWNER = 0x1000 };
@@ -63,7 +66,7 @@ uintptr_t clmux_os_process(void)
 	return GetCurrentProcessId();
 }
 
-uint64_t clmux_os_thread_time(uintptr_t thread)
+uint64_t clmux_os_cpu_time(uintptr_t thread)
 {
 	const DWORD host_error = GetLastError();
 	const HANDLE handle = OpenThread(THREAD_QUERY_LIMITED_INFORMATION, FALSE, thread);
@@ -88,9 +91,4 @@ uint64_t clmux_os_now(void)
 void clmux_os_nap(void)
 {
 	Sleep(1);
-}
-
-__attribute__((destructor)) static void at_exit(void)
-{
-	clmux_deinit_layers();
 }

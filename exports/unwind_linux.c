@@ -1,8 +1,8 @@
 // Notices when the first call is left by an exception, a longjmp or cancellation.
 #define _GNU_SOURCE
-#include "os_linux.h"
-
 #include <pthread.h>
+
+#include "clmux.h"
 
 #ifdef __GLIBC__
 
@@ -31,11 +31,11 @@ __attribute__((used)) static _Unwind_Reason_Code on_unwind(int version, _Unwind_
 }
 
 // Only an unwind from inside the loading is to reach on_unwind.
-static CLMUX_APART bool load_with_personality(void)
+static CLMUX_NOINLINE bool load_with_personality(void)
 {
 	__asm__(".cfi_personality 0x1B, on_unwind");
-	clmux_count_modules();
-	const bool loaded = clmux_load_drivers();
+	clmux_os_watch_loads(true);
+	const bool loaded = clmuxLoad();
 	__asm__ volatile(""); // No tail call.
 	return loaded;
 }
@@ -45,11 +45,11 @@ bool clmux_os_try_loading(uintptr_t from)
 	int host_cancel_state;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &host_cancel_state);
 	pthread_setcancelstate(host_cancel_state, NULL);
-	// This comes first, since a signal handler may jump out at any instruction of our turn.
+	// This comes first, since a signal handler may jump out at any instruction while we have the claim.
 	struct _pthread_cleanup_buffer buffer;
 	_pthread_cleanup_push(&buffer, on_jump, &host_cancel_state);
 	bool succeeded = true;
-	if (clmux_take_turn(from)) {
+	if (clmux_claim_loading(from)) {
 		pushed = &buffer;
 		succeeded = load_with_personality();
 	}
@@ -57,7 +57,7 @@ bool clmux_os_try_loading(uintptr_t from)
 	return succeeded;
 }
 
-bool clmux_os_loading_was_left(uintptr_t thread)
+bool clmux_os_abandoned_loading(uintptr_t thread)
 {
 	(void)thread;
 	return false;
@@ -79,10 +79,10 @@ bool clmux_os_try_loading(uintptr_t from)
 {
 	volatile uint32_t words[MARK_WORDS];
 	for (int i = 0; i < MARK_WORDS; i++) words[i] = MARK;
-	if (!clmux_take_turn(from)) return true;
+	if (!clmux_claim_loading(from)) return true;
 	CLMUX_RELEASE(mark, words);
-	clmux_count_modules();
-	const bool loaded = clmux_load_drivers();
+	clmux_os_watch_loads(true);
+	const bool loaded = clmuxLoad();
 	CLMUX_RELEASE(mark, NULL);
 	return loaded;
 }
@@ -97,7 +97,7 @@ static bool is_gone(const volatile uint32_t *words)
 	return false;
 }
 
-bool clmux_os_loading_was_left(uintptr_t thread)
+bool clmux_os_abandoned_loading(uintptr_t thread)
 {
 	const volatile uint32_t *words = CLMUX_ACQUIRE(mark);
 	if (!words) return false;
@@ -105,7 +105,7 @@ bool clmux_os_loading_was_left(uintptr_t thread)
 	sigaltstack(NULL, &signal_stack);
 	const bool is_below = thread == clmux_os_thread() && (uintptr_t)words < (uintptr_t)&words && !(signal_stack.ss_flags & SS_ONSTACK);
 	// Of the threads that find it left, the one that clears the mark loads next.
-	return (is_below || !clmux_os_thread_time(thread) || is_gone(words)) &&
+	return (is_below || !clmux_os_cpu_time(thread) || is_gone(words)) &&
 	       __atomic_compare_exchange_n(&mark, &words, NULL, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
 }
 

@@ -1,11 +1,12 @@
 // Notices when the first call is left by an exception or a longjmp. Windows unwinds for both.
-#include "os_windows.h"
-
 #include <unwind.h>
+#include <windows.h>
+
+#include "clmux.h"
 
 static void give_up(void)
 {
-	clmux_watch_loads(false);
+	clmux_os_watch_loads(false);
 	clmux_give_up_loading();
 }
 
@@ -35,23 +36,23 @@ __attribute__((used)) static _Unwind_Reason_Code on_dwarf_unwind(int version, _U
 	return _URC_CONTINUE_UNWIND;
 }
 
-static CLMUX_APART bool load_with_handler(void)
+static CLMUX_NOINLINE bool load_with_handler(void)
 {
 	__asm__(".cfi_personality 0, _on_dwarf_unwind");
 	NT_TIB *thread = (NT_TIB *)NtCurrentTeb();
 	EXCEPTION_REGISTRATION_RECORD record = {.Next = thread->ExceptionList, .Handler = (PEXCEPTION_ROUTINE)(void *)on_unwind};
 	thread->ExceptionList = pushed = &record;
-	const bool loaded = clmux_load_drivers();
+	const bool loaded = clmuxLoad();
 	pop_handler();
 	return loaded;
 }
 
 #else
 
-static CLMUX_APART bool load_with_handler(void)
+static CLMUX_NOINLINE bool load_with_handler(void)
 {
 	__asm__(".seh_handler on_unwind, @unwind");
-	const bool loaded = clmux_load_drivers();
+	const bool loaded = clmuxLoad();
 	__asm__ volatile("nop"); // No tail call, and the call does not return into the epilogue, where no handler counts.
 	return loaded;
 }
@@ -60,19 +61,19 @@ static CLMUX_APART bool load_with_handler(void)
 
 bool clmux_os_try_loading(uintptr_t from)
 {
-	if (!clmux_take_turn(from)) return true;
+	if (!clmux_claim_loading(from)) return true;
 	const DWORD host_error = GetLastError();
 	// Drivers and layers keep pointers to our tables.
 	HMODULE self;
-	GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, (LPCWSTR)&clmux_gate_open, &self);
-	clmux_watch_loads(true);
+	GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, (LPCWSTR)&clmux_is_loaded, &self);
+	clmux_os_watch_loads(true);
 	const bool loaded = load_with_handler();
-	clmux_watch_loads(false);
+	clmux_os_watch_loads(false);
 	SetLastError(host_error);
 	return loaded;
 }
 
-bool clmux_os_loading_was_left(uintptr_t thread)
+bool clmux_os_abandoned_loading(uintptr_t thread)
 {
 	(void)thread;
 	return false;

@@ -3,9 +3,22 @@
 // The general path from a call to its driver. It is the innermost layer's target.
 #include "clmux.h"
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+cl_int CL_API_CALL clmux_route_clGetPlatformIDs(cl_uint num_entries, cl_platform_id* platforms, cl_uint* num_platforms)
 {
-	if (!platform) platform = clmux_default_platform();
+	clmux_call call;
+	call.slot = CLMUX_clGetPlatformIDs;
+	call.args[0] = num_entries;
+	call.args[1] = (uintptr_t)platforms;
+	call.args[2] = (uintptr_t)num_platforms;
+	call.value = 0;
+	call.status = CL_OUT_OF_HOST_MEMORY;
+	clmuxServe(&call);
+	return call.status;
+}
+
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	if (!platform) platform = (cl_platform_id)clmuxDefaultPlatform();
 	clmux_fn function = clmux_resolve(platform, CLMUX_clGetPlatformInfo);
 	if (!function) return CL_INVALID_PLATFORM;
 	return ((clmux_clGetPlatformInfo_fn)function)(platform, param_name, param_value_size, param_value, param_value_size_ret);
@@ -13,14 +26,14 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetPlatformInfo(cl_platform_id
 
 static cl_int CL_API_CALL clmux_route_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && param_name < 0x0905 && clmux_key(platform) == first->key)) return ((clmux_clGetPlatformInfo_fn)first->fast[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && param_name < 0x0905 && clmux_key(platform) == first->key)) return ((clmux_clGetPlatformInfo_fn)first->cached[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetPlatformInfo_fn)resolving_clGetPlatformInfo)(platform, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
-	if (!platform) platform = clmux_default_platform();
+	if (!platform) platform = (cl_platform_id)clmuxDefaultPlatform();
 	clmux_fn function = clmux_resolve(platform, CLMUX_clGetDeviceIDs);
 	if (!function) return CL_INVALID_PLATFORM;
 	return ((clmux_clGetDeviceIDs_fn)function)(platform, device_type, num_entries, devices, num_devices);
@@ -28,12 +41,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceIDs(cl_platform_id pl
 
 static cl_int CL_API_CALL clmux_route_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDs_fn)first->fast[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDs_fn)first->cached[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDs_fn)resolving_clGetDeviceIDs)(platform, device_type, num_entries, devices, num_devices);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(device, CLMUX_clGetDeviceInfo);
 	if (!function) return CL_INVALID_DEVICE;
@@ -42,14 +55,14 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceInfo(cl_device_id dev
 
 static cl_int CL_API_CALL clmux_route_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && param_name < 0x1032 && clmux_key(device) == first->key)) return ((clmux_clGetDeviceInfo_fn)first->fast[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && param_name < 0x1032 && clmux_key(device) == first->key)) return ((clmux_clGetDeviceInfo_fn)first->cached[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetDeviceInfo_fn)resolving_clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
 static cl_context CL_API_CALL clmux_route_clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
-	if (clmux_names_unknown_platform(properties)) return clmux_result(NULL, CL_INVALID_PLATFORM, errcode_ret);
+	if (clmuxNamesUnknownPlatform((uintptr_t)properties)) return clmux_result(NULL, CL_INVALID_PLATFORM, errcode_ret);
 	if (!num_devices || !devices) return clmux_result(NULL, CL_INVALID_VALUE, errcode_ret);
 	clmux_fn function = clmux_resolve(devices[0], CLMUX_clCreateContext);
 	if (!function) return clmux_result(NULL, CL_INVALID_DEVICE, errcode_ret);
@@ -58,12 +71,12 @@ static cl_context CL_API_CALL clmux_route_clCreateContext(const cl_context_prope
 
 static cl_context CL_API_CALL clmux_route_clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
-	clmux_fn function = clmux_resolve(clmux_context_platform(properties), CLMUX_clCreateContextFromType);
+	clmux_fn function = clmux_resolve((cl_platform_id)clmuxContextPlatform((uintptr_t)properties), CLMUX_clCreateContextFromType);
 	if (!function) return clmux_result(NULL, CL_INVALID_PLATFORM, errcode_ret);
 	return ((clmux_clCreateContextFromType_fn)function)(properties, device_type, pfn_notify, user_data, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clRetainContext(cl_context context)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainContext(cl_context context)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clRetainContext);
 	if (!function) return CL_INVALID_CONTEXT;
@@ -72,12 +85,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainContext(cl_context conte
 
 static cl_int CL_API_CALL clmux_route_clRetainContext(cl_context context)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clRetainContext_fn)first->fast[CLMUX_clRetainContext])(context);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clRetainContext_fn)first->cached[CLMUX_clRetainContext])(context);
 	return ((clmux_clRetainContext_fn)resolving_clRetainContext)(context);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseContext(cl_context context)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseContext(cl_context context)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clReleaseContext);
 	if (!function) return CL_INVALID_CONTEXT;
@@ -86,12 +99,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseContext(cl_context cont
 
 static cl_int CL_API_CALL clmux_route_clReleaseContext(cl_context context)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clReleaseContext_fn)first->fast[CLMUX_clReleaseContext])(context);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clReleaseContext_fn)first->cached[CLMUX_clReleaseContext])(context);
 	return ((clmux_clReleaseContext_fn)resolving_clReleaseContext)(context);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clGetContextInfo);
 	if (!function) return CL_INVALID_CONTEXT;
@@ -100,12 +113,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetContextInfo(cl_context cont
 
 static cl_int CL_API_CALL clmux_route_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clGetContextInfo_fn)first->fast[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clGetContextInfo_fn)first->cached[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetContextInfo_fn)resolving_clGetContextInfo)(context, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_command_queue CL_API_CALL resolving_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_command_queue CL_API_CALL resolving_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateCommandQueue);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -114,12 +127,12 @@ CLMUX_APART static cl_command_queue CL_API_CALL resolving_clCreateCommandQueue(c
 
 static cl_command_queue CL_API_CALL clmux_route_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateCommandQueue_fn)first->fast[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateCommandQueue_fn)first->cached[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
 	return ((clmux_clCreateCommandQueue_fn)resolving_clCreateCommandQueue)(context, device, properties, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clRetainCommandQueue(cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainCommandQueue(cl_command_queue command_queue)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clRetainCommandQueue);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -128,12 +141,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainCommandQueue(cl_command_
 
 static cl_int CL_API_CALL clmux_route_clRetainCommandQueue(cl_command_queue command_queue)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clRetainCommandQueue_fn)first->fast[CLMUX_clRetainCommandQueue])(command_queue);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clRetainCommandQueue_fn)first->cached[CLMUX_clRetainCommandQueue])(command_queue);
 	return ((clmux_clRetainCommandQueue_fn)resolving_clRetainCommandQueue)(command_queue);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseCommandQueue(cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseCommandQueue(cl_command_queue command_queue)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clReleaseCommandQueue);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -142,12 +155,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseCommandQueue(cl_command
 
 static cl_int CL_API_CALL clmux_route_clReleaseCommandQueue(cl_command_queue command_queue)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clReleaseCommandQueue_fn)first->fast[CLMUX_clReleaseCommandQueue])(command_queue);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clReleaseCommandQueue_fn)first->cached[CLMUX_clReleaseCommandQueue])(command_queue);
 	return ((clmux_clReleaseCommandQueue_fn)resolving_clReleaseCommandQueue)(command_queue);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clGetCommandQueueInfo);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -156,12 +169,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetCommandQueueInfo(cl_command
 
 static cl_int CL_API_CALL clmux_route_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clGetCommandQueueInfo_fn)first->fast[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clGetCommandQueueInfo_fn)first->cached[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetCommandQueueInfo_fn)resolving_clGetCommandQueueInfo)(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clSetCommandQueueProperty);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -170,12 +183,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetCommandQueueProperty(cl_com
 
 static cl_int CL_API_CALL clmux_route_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clSetCommandQueueProperty_fn)first->fast[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clSetCommandQueueProperty_fn)first->cached[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
 	return ((clmux_clSetCommandQueueProperty_fn)resolving_clSetCommandQueueProperty)(command_queue, properties, enable, old_properties);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateBuffer);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -184,12 +197,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateBuffer(cl_context contex
 
 static cl_mem CL_API_CALL clmux_route_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateBuffer_fn)first->fast[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateBuffer_fn)first->cached[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
 	return ((clmux_clCreateBuffer_fn)resolving_clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateImage2D);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -198,12 +211,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateImage2D(cl_context conte
 
 static cl_mem CL_API_CALL clmux_route_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateImage2D_fn)first->fast[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateImage2D_fn)first->cached[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 	return ((clmux_clCreateImage2D_fn)resolving_clCreateImage2D)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateImage3D);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -212,12 +225,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateImage3D(cl_context conte
 
 static cl_mem CL_API_CALL clmux_route_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateImage3D_fn)first->fast[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateImage3D_fn)first->cached[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 	return ((clmux_clCreateImage3D_fn)resolving_clCreateImage3D)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clRetainMemObject(cl_mem memobj)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainMemObject(cl_mem memobj)
 {
 	clmux_fn function = clmux_resolve(memobj, CLMUX_clRetainMemObject);
 	if (!function) return CL_INVALID_MEM_OBJECT;
@@ -226,12 +239,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainMemObject(cl_mem memobj)
 
 static cl_int CL_API_CALL clmux_route_clRetainMemObject(cl_mem memobj)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clRetainMemObject_fn)first->fast[CLMUX_clRetainMemObject])(memobj);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clRetainMemObject_fn)first->cached[CLMUX_clRetainMemObject])(memobj);
 	return ((clmux_clRetainMemObject_fn)resolving_clRetainMemObject)(memobj);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseMemObject(cl_mem memobj)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseMemObject(cl_mem memobj)
 {
 	clmux_fn function = clmux_resolve(memobj, CLMUX_clReleaseMemObject);
 	if (!function) return CL_INVALID_MEM_OBJECT;
@@ -240,12 +253,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseMemObject(cl_mem memobj
 
 static cl_int CL_API_CALL clmux_route_clReleaseMemObject(cl_mem memobj)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clReleaseMemObject_fn)first->fast[CLMUX_clReleaseMemObject])(memobj);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clReleaseMemObject_fn)first->cached[CLMUX_clReleaseMemObject])(memobj);
 	return ((clmux_clReleaseMemObject_fn)resolving_clReleaseMemObject)(memobj);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clGetSupportedImageFormats);
 	if (!function) return CL_INVALID_CONTEXT;
@@ -254,12 +267,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetSupportedImageFormats(cl_co
 
 static cl_int CL_API_CALL clmux_route_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clGetSupportedImageFormats_fn)first->fast[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clGetSupportedImageFormats_fn)first->cached[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
 	return ((clmux_clGetSupportedImageFormats_fn)resolving_clGetSupportedImageFormats)(context, flags, image_type, num_entries, image_formats, num_image_formats);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(memobj, CLMUX_clGetMemObjectInfo);
 	if (!function) return CL_INVALID_MEM_OBJECT;
@@ -268,12 +281,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetMemObjectInfo(cl_mem memobj
 
 static cl_int CL_API_CALL clmux_route_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clGetMemObjectInfo_fn)first->fast[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clGetMemObjectInfo_fn)first->cached[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetMemObjectInfo_fn)resolving_clGetMemObjectInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(image, CLMUX_clGetImageInfo);
 	if (!function) return CL_INVALID_MEM_OBJECT;
@@ -282,12 +295,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetImageInfo(cl_mem image, cl_
 
 static cl_int CL_API_CALL clmux_route_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)image > CLMUX_HIGHEST_NULL && clmux_key(image) == first->key)) return ((clmux_clGetImageInfo_fn)first->fast[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)image > CLMUX_HIGHEST_NULL && clmux_key(image) == first->key)) return ((clmux_clGetImageInfo_fn)first->cached[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetImageInfo_fn)resolving_clGetImageInfo)(image, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_sampler CL_API_CALL resolving_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_sampler CL_API_CALL resolving_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateSampler);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -296,12 +309,12 @@ CLMUX_APART static cl_sampler CL_API_CALL resolving_clCreateSampler(cl_context c
 
 static cl_sampler CL_API_CALL clmux_route_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateSampler_fn)first->fast[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateSampler_fn)first->cached[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 	return ((clmux_clCreateSampler_fn)resolving_clCreateSampler)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clRetainSampler(cl_sampler sampler)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainSampler(cl_sampler sampler)
 {
 	clmux_fn function = clmux_resolve(sampler, CLMUX_clRetainSampler);
 	if (!function) return CL_INVALID_SAMPLER;
@@ -310,12 +323,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainSampler(cl_sampler sampl
 
 static cl_int CL_API_CALL clmux_route_clRetainSampler(cl_sampler sampler)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)sampler > CLMUX_HIGHEST_NULL && clmux_key(sampler) == first->key)) return ((clmux_clRetainSampler_fn)first->fast[CLMUX_clRetainSampler])(sampler);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)sampler > CLMUX_HIGHEST_NULL && clmux_key(sampler) == first->key)) return ((clmux_clRetainSampler_fn)first->cached[CLMUX_clRetainSampler])(sampler);
 	return ((clmux_clRetainSampler_fn)resolving_clRetainSampler)(sampler);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseSampler(cl_sampler sampler)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseSampler(cl_sampler sampler)
 {
 	clmux_fn function = clmux_resolve(sampler, CLMUX_clReleaseSampler);
 	if (!function) return CL_INVALID_SAMPLER;
@@ -324,12 +337,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseSampler(cl_sampler samp
 
 static cl_int CL_API_CALL clmux_route_clReleaseSampler(cl_sampler sampler)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)sampler > CLMUX_HIGHEST_NULL && clmux_key(sampler) == first->key)) return ((clmux_clReleaseSampler_fn)first->fast[CLMUX_clReleaseSampler])(sampler);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)sampler > CLMUX_HIGHEST_NULL && clmux_key(sampler) == first->key)) return ((clmux_clReleaseSampler_fn)first->cached[CLMUX_clReleaseSampler])(sampler);
 	return ((clmux_clReleaseSampler_fn)resolving_clReleaseSampler)(sampler);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(sampler, CLMUX_clGetSamplerInfo);
 	if (!function) return CL_INVALID_SAMPLER;
@@ -338,12 +351,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetSamplerInfo(cl_sampler samp
 
 static cl_int CL_API_CALL clmux_route_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)sampler > CLMUX_HIGHEST_NULL && clmux_key(sampler) == first->key)) return ((clmux_clGetSamplerInfo_fn)first->fast[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)sampler > CLMUX_HIGHEST_NULL && clmux_key(sampler) == first->key)) return ((clmux_clGetSamplerInfo_fn)first->cached[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetSamplerInfo_fn)resolving_clGetSamplerInfo)(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_program CL_API_CALL resolving_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_program CL_API_CALL resolving_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateProgramWithSource);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -352,12 +365,12 @@ CLMUX_APART static cl_program CL_API_CALL resolving_clCreateProgramWithSource(cl
 
 static cl_program CL_API_CALL clmux_route_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithSource_fn)first->fast[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithSource_fn)first->cached[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
 	return ((clmux_clCreateProgramWithSource_fn)resolving_clCreateProgramWithSource)(context, count, strings, lengths, errcode_ret);
 }
 
-CLMUX_APART static cl_program CL_API_CALL resolving_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_program CL_API_CALL resolving_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateProgramWithBinary);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -366,12 +379,12 @@ CLMUX_APART static cl_program CL_API_CALL resolving_clCreateProgramWithBinary(cl
 
 static cl_program CL_API_CALL clmux_route_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithBinary_fn)first->fast[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithBinary_fn)first->cached[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
 	return ((clmux_clCreateProgramWithBinary_fn)resolving_clCreateProgramWithBinary)(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clRetainProgram(cl_program program)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainProgram(cl_program program)
 {
 	clmux_fn function = clmux_resolve(program, CLMUX_clRetainProgram);
 	if (!function) return CL_INVALID_PROGRAM;
@@ -380,12 +393,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainProgram(cl_program progr
 
 static cl_int CL_API_CALL clmux_route_clRetainProgram(cl_program program)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clRetainProgram_fn)first->fast[CLMUX_clRetainProgram])(program);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clRetainProgram_fn)first->cached[CLMUX_clRetainProgram])(program);
 	return ((clmux_clRetainProgram_fn)resolving_clRetainProgram)(program);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseProgram(cl_program program)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseProgram(cl_program program)
 {
 	clmux_fn function = clmux_resolve(program, CLMUX_clReleaseProgram);
 	if (!function) return CL_INVALID_PROGRAM;
@@ -394,12 +407,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseProgram(cl_program prog
 
 static cl_int CL_API_CALL clmux_route_clReleaseProgram(cl_program program)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clReleaseProgram_fn)first->fast[CLMUX_clReleaseProgram])(program);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clReleaseProgram_fn)first->cached[CLMUX_clReleaseProgram])(program);
 	return ((clmux_clReleaseProgram_fn)resolving_clReleaseProgram)(program);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
 {
 	clmux_fn function = clmux_resolve(program, CLMUX_clBuildProgram);
 	if (!function) return CL_INVALID_PROGRAM;
@@ -408,12 +421,22 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clBuildProgram(cl_program progra
 
 static cl_int CL_API_CALL clmux_route_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clBuildProgram_fn)first->fast[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clBuildProgram_fn)first->cached[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
 	return ((clmux_clBuildProgram_fn)resolving_clBuildProgram)(program, num_devices, device_list, options, pfn_notify, user_data);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+cl_int CL_API_CALL clmux_route_clUnloadCompiler(void)
+{
+	clmux_call call;
+	call.slot = CLMUX_clUnloadCompiler;
+	call.value = 0;
+	call.status = CL_OUT_OF_HOST_MEMORY;
+	clmuxServe(&call);
+	return call.status;
+}
+
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(program, CLMUX_clGetProgramInfo);
 	if (!function) return CL_INVALID_PROGRAM;
@@ -422,12 +445,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetProgramInfo(cl_program prog
 
 static cl_int CL_API_CALL clmux_route_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clGetProgramInfo_fn)first->fast[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clGetProgramInfo_fn)first->cached[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetProgramInfo_fn)resolving_clGetProgramInfo)(program, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(program, CLMUX_clGetProgramBuildInfo);
 	if (!function) return CL_INVALID_PROGRAM;
@@ -436,12 +459,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetProgramBuildInfo(cl_program
 
 static cl_int CL_API_CALL clmux_route_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clGetProgramBuildInfo_fn)first->fast[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clGetProgramBuildInfo_fn)first->cached[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetProgramBuildInfo_fn)resolving_clGetProgramBuildInfo)(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_kernel CL_API_CALL resolving_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_kernel CL_API_CALL resolving_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(program, CLMUX_clCreateKernel);
 	if (!function) return clmux_result(NULL, CL_INVALID_PROGRAM, errcode_ret);
@@ -450,12 +473,12 @@ CLMUX_APART static cl_kernel CL_API_CALL resolving_clCreateKernel(cl_program pro
 
 static cl_kernel CL_API_CALL clmux_route_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clCreateKernel_fn)first->fast[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clCreateKernel_fn)first->cached[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
 	return ((clmux_clCreateKernel_fn)resolving_clCreateKernel)(program, kernel_name, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
 {
 	clmux_fn function = clmux_resolve(program, CLMUX_clCreateKernelsInProgram);
 	if (!function) return CL_INVALID_PROGRAM;
@@ -464,12 +487,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clCreateKernelsInProgram(cl_prog
 
 static cl_int CL_API_CALL clmux_route_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clCreateKernelsInProgram_fn)first->fast[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clCreateKernelsInProgram_fn)first->cached[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
 	return ((clmux_clCreateKernelsInProgram_fn)resolving_clCreateKernelsInProgram)(program, num_kernels, kernels, num_kernels_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clRetainKernel(cl_kernel kernel)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainKernel(cl_kernel kernel)
 {
 	clmux_fn function = clmux_resolve(kernel, CLMUX_clRetainKernel);
 	if (!function) return CL_INVALID_KERNEL;
@@ -478,12 +501,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainKernel(cl_kernel kernel)
 
 static cl_int CL_API_CALL clmux_route_clRetainKernel(cl_kernel kernel)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clRetainKernel_fn)first->fast[CLMUX_clRetainKernel])(kernel);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clRetainKernel_fn)first->cached[CLMUX_clRetainKernel])(kernel);
 	return ((clmux_clRetainKernel_fn)resolving_clRetainKernel)(kernel);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseKernel(cl_kernel kernel)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseKernel(cl_kernel kernel)
 {
 	clmux_fn function = clmux_resolve(kernel, CLMUX_clReleaseKernel);
 	if (!function) return CL_INVALID_KERNEL;
@@ -492,12 +515,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseKernel(cl_kernel kernel
 
 static cl_int CL_API_CALL clmux_route_clReleaseKernel(cl_kernel kernel)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clReleaseKernel_fn)first->fast[CLMUX_clReleaseKernel])(kernel);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clReleaseKernel_fn)first->cached[CLMUX_clReleaseKernel])(kernel);
 	return ((clmux_clReleaseKernel_fn)resolving_clReleaseKernel)(kernel);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
 {
 	clmux_fn function = clmux_resolve(kernel, CLMUX_clSetKernelArg);
 	if (!function) return CL_INVALID_KERNEL;
@@ -506,12 +529,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetKernelArg(cl_kernel kernel,
 
 static cl_int CL_API_CALL clmux_route_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clSetKernelArg_fn)first->fast[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clSetKernelArg_fn)first->cached[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
 	return ((clmux_clSetKernelArg_fn)resolving_clSetKernelArg)(kernel, arg_index, arg_size, arg_value);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(kernel, CLMUX_clGetKernelInfo);
 	if (!function) return CL_INVALID_KERNEL;
@@ -520,12 +543,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelInfo(cl_kernel kernel
 
 static cl_int CL_API_CALL clmux_route_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelInfo_fn)first->fast[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelInfo_fn)first->cached[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetKernelInfo_fn)resolving_clGetKernelInfo)(kernel, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(kernel, CLMUX_clGetKernelWorkGroupInfo);
 	if (!function) return CL_INVALID_KERNEL;
@@ -534,12 +557,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelWorkGroupInfo(cl_kern
 
 static cl_int CL_API_CALL clmux_route_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelWorkGroupInfo_fn)first->fast[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelWorkGroupInfo_fn)first->cached[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetKernelWorkGroupInfo_fn)resolving_clGetKernelWorkGroupInfo)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
 {
 	if (!num_events || !event_list) return CL_INVALID_VALUE;
 	clmux_fn function = clmux_resolve(event_list[0], CLMUX_clWaitForEvents);
@@ -549,12 +572,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clWaitForEvents(cl_uint num_even
 
 static cl_int CL_API_CALL clmux_route_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY(num_events && event_list && (uintptr_t)event_list[0] > CLMUX_HIGHEST_NULL && clmux_key(event_list[0]) == first->key)) return ((clmux_clWaitForEvents_fn)first->fast[CLMUX_clWaitForEvents])(num_events, event_list);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY(num_events && event_list && (uintptr_t)event_list[0] > CLMUX_HIGHEST_NULL && clmux_key(event_list[0]) == first->key)) return ((clmux_clWaitForEvents_fn)first->cached[CLMUX_clWaitForEvents])(num_events, event_list);
 	return ((clmux_clWaitForEvents_fn)resolving_clWaitForEvents)(num_events, event_list);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(event, CLMUX_clGetEventInfo);
 	if (!function) return CL_INVALID_EVENT;
@@ -563,12 +586,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetEventInfo(cl_event event, c
 
 static cl_int CL_API_CALL clmux_route_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clGetEventInfo_fn)first->fast[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clGetEventInfo_fn)first->cached[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetEventInfo_fn)resolving_clGetEventInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clRetainEvent(cl_event event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainEvent(cl_event event)
 {
 	clmux_fn function = clmux_resolve(event, CLMUX_clRetainEvent);
 	if (!function) return CL_INVALID_EVENT;
@@ -577,12 +600,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainEvent(cl_event event)
 
 static cl_int CL_API_CALL clmux_route_clRetainEvent(cl_event event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clRetainEvent_fn)first->fast[CLMUX_clRetainEvent])(event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clRetainEvent_fn)first->cached[CLMUX_clRetainEvent])(event);
 	return ((clmux_clRetainEvent_fn)resolving_clRetainEvent)(event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseEvent(cl_event event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseEvent(cl_event event)
 {
 	clmux_fn function = clmux_resolve(event, CLMUX_clReleaseEvent);
 	if (!function) return CL_INVALID_EVENT;
@@ -591,12 +614,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseEvent(cl_event event)
 
 static cl_int CL_API_CALL clmux_route_clReleaseEvent(cl_event event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clReleaseEvent_fn)first->fast[CLMUX_clReleaseEvent])(event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clReleaseEvent_fn)first->cached[CLMUX_clReleaseEvent])(event);
 	return ((clmux_clReleaseEvent_fn)resolving_clReleaseEvent)(event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(event, CLMUX_clGetEventProfilingInfo);
 	if (!function) return CL_INVALID_EVENT;
@@ -605,12 +628,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetEventProfilingInfo(cl_event
 
 static cl_int CL_API_CALL clmux_route_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clGetEventProfilingInfo_fn)first->fast[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clGetEventProfilingInfo_fn)first->cached[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetEventProfilingInfo_fn)resolving_clGetEventProfilingInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clFlush(cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clFlush(cl_command_queue command_queue)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clFlush);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -619,12 +642,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clFlush(cl_command_queue command
 
 static cl_int CL_API_CALL clmux_route_clFlush(cl_command_queue command_queue)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clFlush_fn)first->fast[CLMUX_clFlush])(command_queue);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clFlush_fn)first->cached[CLMUX_clFlush])(command_queue);
 	return ((clmux_clFlush_fn)resolving_clFlush)(command_queue);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clFinish(cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clFinish(cl_command_queue command_queue)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clFinish);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -633,12 +656,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clFinish(cl_command_queue comman
 
 static cl_int CL_API_CALL clmux_route_clFinish(cl_command_queue command_queue)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clFinish_fn)first->fast[CLMUX_clFinish])(command_queue);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clFinish_fn)first->cached[CLMUX_clFinish])(command_queue);
 	return ((clmux_clFinish_fn)resolving_clFinish)(command_queue);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueReadBuffer);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -647,12 +670,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReadBuffer(cl_command_q
 
 static cl_int CL_API_CALL clmux_route_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReadBuffer_fn)first->fast[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReadBuffer_fn)first->cached[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReadBuffer_fn)resolving_clEnqueueReadBuffer)(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueWriteBuffer);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -661,12 +684,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueWriteBuffer(cl_command_
 
 static cl_int CL_API_CALL clmux_route_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWriteBuffer_fn)first->fast[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWriteBuffer_fn)first->cached[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueWriteBuffer_fn)resolving_clEnqueueWriteBuffer)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueCopyBuffer);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -675,12 +698,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueCopyBuffer(cl_command_q
 
 static cl_int CL_API_CALL clmux_route_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyBuffer_fn)first->fast[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyBuffer_fn)first->cached[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueCopyBuffer_fn)resolving_clEnqueueCopyBuffer)(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueReadImage);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -689,12 +712,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReadImage(cl_command_qu
 
 static cl_int CL_API_CALL clmux_route_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReadImage_fn)first->fast[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReadImage_fn)first->cached[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReadImage_fn)resolving_clEnqueueReadImage)(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueWriteImage);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -703,12 +726,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueWriteImage(cl_command_q
 
 static cl_int CL_API_CALL clmux_route_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWriteImage_fn)first->fast[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWriteImage_fn)first->cached[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueWriteImage_fn)resolving_clEnqueueWriteImage)(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueCopyImage);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -717,12 +740,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueCopyImage(cl_command_qu
 
 static cl_int CL_API_CALL clmux_route_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyImage_fn)first->fast[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyImage_fn)first->cached[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueCopyImage_fn)resolving_clEnqueueCopyImage)(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueCopyImageToBuffer);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -731,12 +754,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueCopyImageToBuffer(cl_co
 
 static cl_int CL_API_CALL clmux_route_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyImageToBuffer_fn)first->fast[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyImageToBuffer_fn)first->cached[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueCopyImageToBuffer_fn)resolving_clEnqueueCopyImageToBuffer)(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueCopyBufferToImage);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -745,12 +768,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueCopyBufferToImage(cl_co
 
 static cl_int CL_API_CALL clmux_route_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyBufferToImage_fn)first->fast[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyBufferToImage_fn)first->cached[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueCopyBufferToImage_fn)resolving_clEnqueueCopyBufferToImage)(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static void* CL_API_CALL resolving_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
+CLMUX_NOINLINE static void* CL_API_CALL resolving_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueMapBuffer);
 	if (!function) return clmux_result(NULL, CL_INVALID_COMMAND_QUEUE, errcode_ret);
@@ -759,12 +782,12 @@ CLMUX_APART static void* CL_API_CALL resolving_clEnqueueMapBuffer(cl_command_que
 
 static void* CL_API_CALL clmux_route_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMapBuffer_fn)first->fast[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMapBuffer_fn)first->cached[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 	return ((clmux_clEnqueueMapBuffer_fn)resolving_clEnqueueMapBuffer)(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 }
 
-CLMUX_APART static void* CL_API_CALL resolving_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
+CLMUX_NOINLINE static void* CL_API_CALL resolving_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueMapImage);
 	if (!function) return clmux_result(NULL, CL_INVALID_COMMAND_QUEUE, errcode_ret);
@@ -773,12 +796,12 @@ CLMUX_APART static void* CL_API_CALL resolving_clEnqueueMapImage(cl_command_queu
 
 static void* CL_API_CALL clmux_route_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMapImage_fn)first->fast[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMapImage_fn)first->cached[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 	return ((clmux_clEnqueueMapImage_fn)resolving_clEnqueueMapImage)(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueUnmapMemObject);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -787,12 +810,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueUnmapMemObject(cl_comma
 
 static cl_int CL_API_CALL clmux_route_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueUnmapMemObject_fn)first->fast[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueUnmapMemObject_fn)first->cached[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueUnmapMemObject_fn)resolving_clEnqueueUnmapMemObject)(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueNDRangeKernel);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -801,12 +824,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueNDRangeKernel(cl_comman
 
 static cl_int CL_API_CALL clmux_route_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueNDRangeKernel_fn)first->fast[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueNDRangeKernel_fn)first->cached[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueNDRangeKernel_fn)resolving_clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueTask);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -815,12 +838,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueTask(cl_command_queue c
 
 static cl_int CL_API_CALL clmux_route_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueTask_fn)first->fast[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueTask_fn)first->cached[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueTask_fn)resolving_clEnqueueTask)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueNativeKernel);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -829,12 +852,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueNativeKernel(cl_command
 
 static cl_int CL_API_CALL clmux_route_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueNativeKernel_fn)first->fast[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueNativeKernel_fn)first->cached[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueNativeKernel_fn)resolving_clEnqueueNativeKernel)(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueMarker);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -843,12 +866,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueMarker(cl_command_queue
 
 static cl_int CL_API_CALL clmux_route_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMarker_fn)first->fast[CLMUX_clEnqueueMarker])(command_queue, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMarker_fn)first->cached[CLMUX_clEnqueueMarker])(command_queue, event);
 	return ((clmux_clEnqueueMarker_fn)resolving_clEnqueueMarker)(command_queue, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueWaitForEvents);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -857,12 +880,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueWaitForEvents(cl_comman
 
 static cl_int CL_API_CALL clmux_route_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWaitForEvents_fn)first->fast[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWaitForEvents_fn)first->cached[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
 	return ((clmux_clEnqueueWaitForEvents_fn)resolving_clEnqueueWaitForEvents)(command_queue, num_events, event_list);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueBarrier(cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueBarrier(cl_command_queue command_queue)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueBarrier);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -871,12 +894,23 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueBarrier(cl_command_queu
 
 static cl_int CL_API_CALL clmux_route_clEnqueueBarrier(cl_command_queue command_queue)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueBarrier_fn)first->fast[CLMUX_clEnqueueBarrier])(command_queue);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueBarrier_fn)first->cached[CLMUX_clEnqueueBarrier])(command_queue);
 	return ((clmux_clEnqueueBarrier_fn)resolving_clEnqueueBarrier)(command_queue);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
+void* CL_API_CALL clmux_route_clGetExtensionFunctionAddress(const char* func_name)
+{
+	clmux_call call;
+	call.slot = CLMUX_clGetExtensionFunctionAddress;
+	call.args[0] = (uintptr_t)func_name;
+	call.value = 0;
+	call.status = CL_OUT_OF_HOST_MEMORY;
+	clmuxServe(&call);
+	return (void *)(uintptr_t)call.value;
+}
+
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateFromGLBuffer);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -885,12 +919,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromGLBuffer(cl_context 
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLBuffer_fn)first->fast[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLBuffer_fn)first->cached[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
 	return ((clmux_clCreateFromGLBuffer_fn)resolving_clCreateFromGLBuffer)(context, flags, bufobj, errcode_ret);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateFromGLTexture2D);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -899,12 +933,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromGLTexture2D(cl_conte
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLTexture2D_fn)first->fast[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLTexture2D_fn)first->cached[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
 	return ((clmux_clCreateFromGLTexture2D_fn)resolving_clCreateFromGLTexture2D)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateFromGLTexture3D);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -913,12 +947,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromGLTexture3D(cl_conte
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLTexture3D_fn)first->fast[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLTexture3D_fn)first->cached[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
 	return ((clmux_clCreateFromGLTexture3D_fn)resolving_clCreateFromGLTexture3D)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateFromGLRenderbuffer);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -927,12 +961,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromGLRenderbuffer(cl_co
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLRenderbuffer_fn)first->fast[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLRenderbuffer_fn)first->cached[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
 	return ((clmux_clCreateFromGLRenderbuffer_fn)resolving_clCreateFromGLRenderbuffer)(context, flags, renderbuffer, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
 {
 	clmux_fn function = clmux_resolve(memobj, CLMUX_clGetGLObjectInfo);
 	if (!function) return CL_INVALID_MEM_OBJECT;
@@ -941,12 +975,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetGLObjectInfo(cl_mem memobj,
 
 static cl_int CL_API_CALL clmux_route_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clGetGLObjectInfo_fn)first->fast[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clGetGLObjectInfo_fn)first->cached[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
 	return ((clmux_clGetGLObjectInfo_fn)resolving_clGetGLObjectInfo)(memobj, gl_object_type, gl_object_name);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(memobj, CLMUX_clGetGLTextureInfo);
 	if (!function) return CL_INVALID_MEM_OBJECT;
@@ -955,12 +989,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetGLTextureInfo(cl_mem memobj
 
 static cl_int CL_API_CALL clmux_route_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clGetGLTextureInfo_fn)first->fast[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clGetGLTextureInfo_fn)first->cached[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetGLTextureInfo_fn)resolving_clGetGLTextureInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueAcquireGLObjects);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -969,12 +1003,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueAcquireGLObjects(cl_com
 
 static cl_int CL_API_CALL clmux_route_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireGLObjects_fn)first->fast[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireGLObjects_fn)first->cached[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueAcquireGLObjects_fn)resolving_clEnqueueAcquireGLObjects)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueReleaseGLObjects);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -983,21 +1017,21 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReleaseGLObjects(cl_com
 
 static cl_int CL_API_CALL clmux_route_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseGLObjects_fn)first->fast[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseGLObjects_fn)first->cached[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReleaseGLObjects_fn)resolving_clEnqueueReleaseGLObjects)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
 static cl_int CL_API_CALL clmux_route_clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	clmux_fn function = clmux_resolve(clmux_context_platform(properties), CLMUX_clGetGLContextInfoKHR);
+	clmux_fn function = clmux_resolve((cl_platform_id)clmuxContextPlatform((uintptr_t)properties), CLMUX_clGetGLContextInfoKHR);
 	if (!function) return CL_INVALID_PLATFORM;
 	return ((clmux_clGetGLContextInfoKHR_fn)function)(properties, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
-	if (!platform) platform = clmux_default_platform();
+	if (!platform) platform = (cl_platform_id)clmuxDefaultPlatform();
 	clmux_fn function = clmux_resolve(platform, CLMUX_clGetDeviceIDsFromD3D10KHR);
 	if (!function) return CL_INVALID_PLATFORM;
 	return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)function)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
@@ -1005,12 +1039,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceIDsFromD3D10KHR(cl_pl
 
 static cl_int CL_API_CALL clmux_route_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)first->fast[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)first->cached[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)resolving_clGetDeviceIDsFromD3D10KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateFromD3D10BufferKHR);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1019,12 +1053,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D10BufferKHR(cl_co
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D10BufferKHR_fn)first->fast[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D10BufferKHR_fn)first->cached[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
 	return ((clmux_clCreateFromD3D10BufferKHR_fn)resolving_clCreateFromD3D10BufferKHR)(context, flags, resource, errcode_ret);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateFromD3D10Texture2DKHR);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1033,12 +1067,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D10Texture2DKHR(cl
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)first->fast[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)first->cached[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
 	return ((clmux_clCreateFromD3D10Texture2DKHR_fn)resolving_clCreateFromD3D10Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateFromD3D10Texture3DKHR);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1047,12 +1081,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D10Texture3DKHR(cl
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)first->fast[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)first->cached[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
 	return ((clmux_clCreateFromD3D10Texture3DKHR_fn)resolving_clCreateFromD3D10Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueAcquireD3D10ObjectsKHR);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1061,12 +1095,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueAcquireD3D10ObjectsKHR(
 
 static cl_int CL_API_CALL clmux_route_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)first->fast[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)first->cached[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)resolving_clEnqueueAcquireD3D10ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueReleaseD3D10ObjectsKHR);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1075,12 +1109,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReleaseD3D10ObjectsKHR(
 
 static cl_int CL_API_CALL clmux_route_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)first->fast[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)first->cached[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)resolving_clEnqueueReleaseD3D10ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
 {
 	clmux_fn function = clmux_resolve(event, CLMUX_clSetEventCallback);
 	if (!function) return CL_INVALID_EVENT;
@@ -1089,12 +1123,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetEventCallback(cl_event even
 
 static cl_int CL_API_CALL clmux_route_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clSetEventCallback_fn)first->fast[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clSetEventCallback_fn)first->cached[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
 	return ((clmux_clSetEventCallback_fn)resolving_clSetEventCallback)(event, command_exec_callback_type, pfn_notify, user_data);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(buffer, CLMUX_clCreateSubBuffer);
 	if (!function) return clmux_result(NULL, CL_INVALID_MEM_OBJECT, errcode_ret);
@@ -1103,12 +1137,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateSubBuffer(cl_mem buffer,
 
 static cl_mem CL_API_CALL clmux_route_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)buffer > CLMUX_HIGHEST_NULL && clmux_key(buffer) == first->key)) return ((clmux_clCreateSubBuffer_fn)first->fast[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)buffer > CLMUX_HIGHEST_NULL && clmux_key(buffer) == first->key)) return ((clmux_clCreateSubBuffer_fn)first->cached[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 	return ((clmux_clCreateSubBuffer_fn)resolving_clCreateSubBuffer)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
 {
 	clmux_fn function = clmux_resolve(memobj, CLMUX_clSetMemObjectDestructorCallback);
 	if (!function) return CL_INVALID_MEM_OBJECT;
@@ -1117,12 +1151,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetMemObjectDestructorCallback
 
 static cl_int CL_API_CALL clmux_route_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clSetMemObjectDestructorCallback_fn)first->fast[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clSetMemObjectDestructorCallback_fn)first->cached[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
 	return ((clmux_clSetMemObjectDestructorCallback_fn)resolving_clSetMemObjectDestructorCallback)(memobj, pfn_notify, user_data);
 }
 
-CLMUX_APART static cl_event CL_API_CALL resolving_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_event CL_API_CALL resolving_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateUserEvent);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1131,12 +1165,12 @@ CLMUX_APART static cl_event CL_API_CALL resolving_clCreateUserEvent(cl_context c
 
 static cl_event CL_API_CALL clmux_route_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateUserEvent_fn)first->fast[CLMUX_clCreateUserEvent])(context, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateUserEvent_fn)first->cached[CLMUX_clCreateUserEvent])(context, errcode_ret);
 	return ((clmux_clCreateUserEvent_fn)resolving_clCreateUserEvent)(context, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clSetUserEventStatus(cl_event event, cl_int execution_status)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
 	clmux_fn function = clmux_resolve(event, CLMUX_clSetUserEventStatus);
 	if (!function) return CL_INVALID_EVENT;
@@ -1145,12 +1179,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetUserEventStatus(cl_event ev
 
 static cl_int CL_API_CALL clmux_route_clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clSetUserEventStatus_fn)first->fast[CLMUX_clSetUserEventStatus])(event, execution_status);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clSetUserEventStatus_fn)first->cached[CLMUX_clSetUserEventStatus])(event, execution_status);
 	return ((clmux_clSetUserEventStatus_fn)resolving_clSetUserEventStatus)(event, execution_status);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueReadBufferRect);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1159,12 +1193,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReadBufferRect(cl_comma
 
 static cl_int CL_API_CALL clmux_route_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReadBufferRect_fn)first->fast[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReadBufferRect_fn)first->cached[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReadBufferRect_fn)resolving_clEnqueueReadBufferRect)(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueWriteBufferRect);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1173,12 +1207,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueWriteBufferRect(cl_comm
 
 static cl_int CL_API_CALL clmux_route_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWriteBufferRect_fn)first->fast[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWriteBufferRect_fn)first->cached[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueWriteBufferRect_fn)resolving_clEnqueueWriteBufferRect)(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueCopyBufferRect);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1187,12 +1221,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueCopyBufferRect(cl_comma
 
 static cl_int CL_API_CALL clmux_route_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyBufferRect_fn)first->fast[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyBufferRect_fn)first->cached[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueCopyBufferRect_fn)resolving_clEnqueueCopyBufferRect)(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
 {
 	clmux_fn function = clmux_resolve(in_device, CLMUX_clCreateSubDevicesEXT);
 	if (!function) return CL_INVALID_DEVICE;
@@ -1201,12 +1235,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clCreateSubDevicesEXT(cl_device_
 
 static cl_int CL_API_CALL clmux_route_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)in_device > CLMUX_HIGHEST_NULL && clmux_key(in_device) == first->key)) return ((clmux_clCreateSubDevicesEXT_fn)first->fast[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)in_device > CLMUX_HIGHEST_NULL && clmux_key(in_device) == first->key)) return ((clmux_clCreateSubDevicesEXT_fn)first->cached[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
 	return ((clmux_clCreateSubDevicesEXT_fn)resolving_clCreateSubDevicesEXT)(in_device, properties, num_entries, out_devices, num_devices);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clRetainDeviceEXT(cl_device_id device)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainDeviceEXT(cl_device_id device)
 {
 	clmux_fn function = clmux_resolve(device, CLMUX_clRetainDeviceEXT);
 	if (!function) return CL_INVALID_DEVICE;
@@ -1215,12 +1249,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainDeviceEXT(cl_device_id d
 
 static cl_int CL_API_CALL clmux_route_clRetainDeviceEXT(cl_device_id device)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clRetainDeviceEXT_fn)first->fast[CLMUX_clRetainDeviceEXT])(device);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clRetainDeviceEXT_fn)first->cached[CLMUX_clRetainDeviceEXT])(device);
 	return ((clmux_clRetainDeviceEXT_fn)resolving_clRetainDeviceEXT)(device);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseDeviceEXT(cl_device_id device)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseDeviceEXT(cl_device_id device)
 {
 	clmux_fn function = clmux_resolve(device, CLMUX_clReleaseDeviceEXT);
 	if (!function) return CL_INVALID_DEVICE;
@@ -1229,12 +1263,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseDeviceEXT(cl_device_id 
 
 static cl_int CL_API_CALL clmux_route_clReleaseDeviceEXT(cl_device_id device)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clReleaseDeviceEXT_fn)first->fast[CLMUX_clReleaseDeviceEXT])(device);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clReleaseDeviceEXT_fn)first->cached[CLMUX_clReleaseDeviceEXT])(device);
 	return ((clmux_clReleaseDeviceEXT_fn)resolving_clReleaseDeviceEXT)(device);
 }
 
-CLMUX_APART static cl_event CL_API_CALL resolving_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_event CL_API_CALL resolving_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateEventFromGLsyncKHR);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1243,12 +1277,12 @@ CLMUX_APART static cl_event CL_API_CALL resolving_clCreateEventFromGLsyncKHR(cl_
 
 static cl_event CL_API_CALL clmux_route_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateEventFromGLsyncKHR_fn)first->fast[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateEventFromGLsyncKHR_fn)first->cached[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
 	return ((clmux_clCreateEventFromGLsyncKHR_fn)resolving_clCreateEventFromGLsyncKHR)(context, sync, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
 {
 	clmux_fn function = clmux_resolve(in_device, CLMUX_clCreateSubDevices);
 	if (!function) return CL_INVALID_DEVICE;
@@ -1257,12 +1291,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clCreateSubDevices(cl_device_id 
 
 static cl_int CL_API_CALL clmux_route_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)in_device > CLMUX_HIGHEST_NULL && clmux_key(in_device) == first->key)) return ((clmux_clCreateSubDevices_fn)first->fast[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)in_device > CLMUX_HIGHEST_NULL && clmux_key(in_device) == first->key)) return ((clmux_clCreateSubDevices_fn)first->cached[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
 	return ((clmux_clCreateSubDevices_fn)resolving_clCreateSubDevices)(in_device, properties, num_devices, out_devices, num_devices_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clRetainDevice(cl_device_id device)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainDevice(cl_device_id device)
 {
 	clmux_fn function = clmux_resolve(device, CLMUX_clRetainDevice);
 	if (!function) return CL_INVALID_DEVICE;
@@ -1271,12 +1305,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clRetainDevice(cl_device_id devi
 
 static cl_int CL_API_CALL clmux_route_clRetainDevice(cl_device_id device)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clRetainDevice_fn)first->fast[CLMUX_clRetainDevice])(device);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clRetainDevice_fn)first->cached[CLMUX_clRetainDevice])(device);
 	return ((clmux_clRetainDevice_fn)resolving_clRetainDevice)(device);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseDevice(cl_device_id device)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseDevice(cl_device_id device)
 {
 	clmux_fn function = clmux_resolve(device, CLMUX_clReleaseDevice);
 	if (!function) return CL_INVALID_DEVICE;
@@ -1285,12 +1319,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clReleaseDevice(cl_device_id dev
 
 static cl_int CL_API_CALL clmux_route_clReleaseDevice(cl_device_id device)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clReleaseDevice_fn)first->fast[CLMUX_clReleaseDevice])(device);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clReleaseDevice_fn)first->cached[CLMUX_clReleaseDevice])(device);
 	return ((clmux_clReleaseDevice_fn)resolving_clReleaseDevice)(device);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateImage);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1299,12 +1333,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateImage(cl_context context
 
 static cl_mem CL_API_CALL clmux_route_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateImage_fn)first->fast[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateImage_fn)first->cached[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 	return ((clmux_clCreateImage_fn)resolving_clCreateImage)(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
 
-CLMUX_APART static cl_program CL_API_CALL resolving_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_program CL_API_CALL resolving_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateProgramWithBuiltInKernels);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1313,12 +1347,12 @@ CLMUX_APART static cl_program CL_API_CALL resolving_clCreateProgramWithBuiltInKe
 
 static cl_program CL_API_CALL clmux_route_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithBuiltInKernels_fn)first->fast[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithBuiltInKernels_fn)first->cached[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
 	return ((clmux_clCreateProgramWithBuiltInKernels_fn)resolving_clCreateProgramWithBuiltInKernels)(context, num_devices, device_list, kernel_names, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
 {
 	clmux_fn function = clmux_resolve(program, CLMUX_clCompileProgram);
 	if (!function) return CL_INVALID_PROGRAM;
@@ -1327,12 +1361,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clCompileProgram(cl_program prog
 
 static cl_int CL_API_CALL clmux_route_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clCompileProgram_fn)first->fast[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clCompileProgram_fn)first->cached[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
 	return ((clmux_clCompileProgram_fn)resolving_clCompileProgram)(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
 }
 
-CLMUX_APART static cl_program CL_API_CALL resolving_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_program CL_API_CALL resolving_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clLinkProgram);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1341,12 +1375,12 @@ CLMUX_APART static cl_program CL_API_CALL resolving_clLinkProgram(cl_context con
 
 static cl_program CL_API_CALL clmux_route_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clLinkProgram_fn)first->fast[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clLinkProgram_fn)first->cached[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
 	return ((clmux_clLinkProgram_fn)resolving_clLinkProgram)(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clUnloadPlatformCompiler(cl_platform_id platform)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clUnloadPlatformCompiler(cl_platform_id platform)
 {
 	clmux_fn function = clmux_resolve(platform, CLMUX_clUnloadPlatformCompiler);
 	if (!function) return CL_INVALID_PLATFORM;
@@ -1355,12 +1389,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clUnloadPlatformCompiler(cl_plat
 
 static cl_int CL_API_CALL clmux_route_clUnloadPlatformCompiler(cl_platform_id platform)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clUnloadPlatformCompiler_fn)first->fast[CLMUX_clUnloadPlatformCompiler])(platform);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clUnloadPlatformCompiler_fn)first->cached[CLMUX_clUnloadPlatformCompiler])(platform);
 	return ((clmux_clUnloadPlatformCompiler_fn)resolving_clUnloadPlatformCompiler)(platform);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(kernel, CLMUX_clGetKernelArgInfo);
 	if (!function) return CL_INVALID_KERNEL;
@@ -1369,12 +1403,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelArgInfo(cl_kernel ker
 
 static cl_int CL_API_CALL clmux_route_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelArgInfo_fn)first->fast[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelArgInfo_fn)first->cached[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetKernelArgInfo_fn)resolving_clGetKernelArgInfo)(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueFillBuffer);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1383,12 +1417,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueFillBuffer(cl_command_q
 
 static cl_int CL_API_CALL clmux_route_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueFillBuffer_fn)first->fast[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueFillBuffer_fn)first->cached[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueFillBuffer_fn)resolving_clEnqueueFillBuffer)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueFillImage);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1397,12 +1431,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueFillImage(cl_command_qu
 
 static cl_int CL_API_CALL clmux_route_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueFillImage_fn)first->fast[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueFillImage_fn)first->cached[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueFillImage_fn)resolving_clEnqueueFillImage)(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueMigrateMemObjects);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1411,12 +1445,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueMigrateMemObjects(cl_co
 
 static cl_int CL_API_CALL clmux_route_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMigrateMemObjects_fn)first->fast[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMigrateMemObjects_fn)first->cached[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueMigrateMemObjects_fn)resolving_clEnqueueMigrateMemObjects)(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueMarkerWithWaitList);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1425,12 +1459,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueMarkerWithWaitList(cl_c
 
 static cl_int CL_API_CALL clmux_route_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMarkerWithWaitList_fn)first->fast[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMarkerWithWaitList_fn)first->cached[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueMarkerWithWaitList_fn)resolving_clEnqueueMarkerWithWaitList)(command_queue, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueBarrierWithWaitList);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1439,12 +1473,27 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueBarrierWithWaitList(cl_
 
 static cl_int CL_API_CALL clmux_route_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueBarrierWithWaitList_fn)first->fast[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueBarrierWithWaitList_fn)first->cached[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueBarrierWithWaitList_fn)resolving_clEnqueueBarrierWithWaitList)(command_queue, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+static void* CL_API_CALL clmux_route_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name)
+{
+	clmux_call call;
+	call.slot = CLMUX_clGetExtensionFunctionAddressForPlatform;
+	call.args[0] = (uintptr_t)platform;
+	call.args[1] = (uintptr_t)func_name;
+	call.value = 0;
+	call.status = CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxServe(&call)) return (void *)(uintptr_t)call.value;
+	if (!platform) platform = (cl_platform_id)clmuxDefaultPlatform();
+	clmux_fn function = clmux_resolve(platform, CLMUX_clGetExtensionFunctionAddressForPlatform);
+	if (!function) return NULL;
+	return ((clmux_clGetExtensionFunctionAddressForPlatform_fn)function)(platform, func_name);
+}
+
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateFromGLTexture);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1453,14 +1502,14 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromGLTexture(cl_context
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLTexture_fn)first->fast[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLTexture_fn)first->cached[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
 	return ((clmux_clCreateFromGLTexture_fn)resolving_clCreateFromGLTexture)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
-	if (!platform) platform = clmux_default_platform();
+	if (!platform) platform = (cl_platform_id)clmuxDefaultPlatform();
 	clmux_fn function = clmux_resolve(platform, CLMUX_clGetDeviceIDsFromD3D11KHR);
 	if (!function) return CL_INVALID_PLATFORM;
 	return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)function)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
@@ -1468,12 +1517,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceIDsFromD3D11KHR(cl_pl
 
 static cl_int CL_API_CALL clmux_route_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)first->fast[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)first->cached[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)resolving_clGetDeviceIDsFromD3D11KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateFromD3D11BufferKHR);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1482,12 +1531,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D11BufferKHR(cl_co
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D11BufferKHR_fn)first->fast[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D11BufferKHR_fn)first->cached[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
 	return ((clmux_clCreateFromD3D11BufferKHR_fn)resolving_clCreateFromD3D11BufferKHR)(context, flags, resource, errcode_ret);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateFromD3D11Texture2DKHR);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1496,12 +1545,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D11Texture2DKHR(cl
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)first->fast[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)first->cached[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
 	return ((clmux_clCreateFromD3D11Texture2DKHR_fn)resolving_clCreateFromD3D11Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateFromD3D11Texture3DKHR);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1510,12 +1559,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromD3D11Texture3DKHR(cl
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)first->fast[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)first->cached[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
 	return ((clmux_clCreateFromD3D11Texture3DKHR_fn)resolving_clCreateFromD3D11Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateFromDX9MediaSurfaceKHR);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1524,12 +1573,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromDX9MediaSurfaceKHR(c
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)first->fast[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)first->cached[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
 	return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)resolving_clCreateFromDX9MediaSurfaceKHR)(context, flags, adapter_type, surface_info, plane, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueAcquireD3D11ObjectsKHR);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1538,12 +1587,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueAcquireD3D11ObjectsKHR(
 
 static cl_int CL_API_CALL clmux_route_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)first->fast[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)first->cached[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)resolving_clEnqueueAcquireD3D11ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueReleaseD3D11ObjectsKHR);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1552,14 +1601,14 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReleaseD3D11ObjectsKHR(
 
 static cl_int CL_API_CALL clmux_route_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)first->fast[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)first->cached[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)resolving_clEnqueueReleaseD3D11ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
-	if (!platform) platform = clmux_default_platform();
+	if (!platform) platform = (cl_platform_id)clmuxDefaultPlatform();
 	clmux_fn function = clmux_resolve(platform, CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR);
 	if (!function) return CL_INVALID_PLATFORM;
 	return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)function)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
@@ -1567,12 +1616,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceIDsFromDX9MediaAdapte
 
 static cl_int CL_API_CALL clmux_route_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)first->fast[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)first->cached[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)resolving_clGetDeviceIDsFromDX9MediaAdapterKHR)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1581,12 +1630,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueAcquireDX9MediaSurfaces
 
 static cl_int CL_API_CALL clmux_route_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)first->fast[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)first->cached[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)resolving_clEnqueueAcquireDX9MediaSurfacesKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1595,12 +1644,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReleaseDX9MediaSurfaces
 
 static cl_int CL_API_CALL clmux_route_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)first->fast[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)first->cached[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)resolving_clEnqueueReleaseDX9MediaSurfacesKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateFromEGLImageKHR);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1609,12 +1658,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateFromEGLImageKHR(cl_conte
 
 static cl_mem CL_API_CALL clmux_route_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromEGLImageKHR_fn)first->fast[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromEGLImageKHR_fn)first->cached[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
 	return ((clmux_clCreateFromEGLImageKHR_fn)resolving_clCreateFromEGLImageKHR)(context, egldisplay, eglimage, flags, properties, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueAcquireEGLObjectsKHR);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1623,12 +1672,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueAcquireEGLObjectsKHR(cl
 
 static cl_int CL_API_CALL clmux_route_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)first->fast[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)first->cached[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)resolving_clEnqueueAcquireEGLObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueReleaseEGLObjectsKHR);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1637,12 +1686,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueReleaseEGLObjectsKHR(cl
 
 static cl_int CL_API_CALL clmux_route_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)first->fast[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)first->cached[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)resolving_clEnqueueReleaseEGLObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_event CL_API_CALL resolving_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_event CL_API_CALL resolving_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateEventFromEGLSyncKHR);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1651,12 +1700,12 @@ CLMUX_APART static cl_event CL_API_CALL resolving_clCreateEventFromEGLSyncKHR(cl
 
 static cl_event CL_API_CALL clmux_route_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateEventFromEGLSyncKHR_fn)first->fast[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateEventFromEGLSyncKHR_fn)first->cached[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
 	return ((clmux_clCreateEventFromEGLSyncKHR_fn)resolving_clCreateEventFromEGLSyncKHR)(context, sync, display, errcode_ret);
 }
 
-CLMUX_APART static cl_command_queue CL_API_CALL resolving_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_command_queue CL_API_CALL resolving_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateCommandQueueWithProperties);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1665,12 +1714,12 @@ CLMUX_APART static cl_command_queue CL_API_CALL resolving_clCreateCommandQueueWi
 
 static cl_command_queue CL_API_CALL clmux_route_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateCommandQueueWithProperties_fn)first->fast[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateCommandQueueWithProperties_fn)first->cached[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
 	return ((clmux_clCreateCommandQueueWithProperties_fn)resolving_clCreateCommandQueueWithProperties)(context, device, properties, errcode_ret);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreatePipe);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1679,12 +1728,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreatePipe(cl_context context,
 
 static cl_mem CL_API_CALL clmux_route_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreatePipe_fn)first->fast[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreatePipe_fn)first->cached[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 	return ((clmux_clCreatePipe_fn)resolving_clCreatePipe)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(pipe, CLMUX_clGetPipeInfo);
 	if (!function) return CL_INVALID_MEM_OBJECT;
@@ -1693,12 +1742,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetPipeInfo(cl_mem pipe, cl_pi
 
 static cl_int CL_API_CALL clmux_route_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)pipe > CLMUX_HIGHEST_NULL && clmux_key(pipe) == first->key)) return ((clmux_clGetPipeInfo_fn)first->fast[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)pipe > CLMUX_HIGHEST_NULL && clmux_key(pipe) == first->key)) return ((clmux_clGetPipeInfo_fn)first->cached[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetPipeInfo_fn)resolving_clGetPipeInfo)(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static void* CL_API_CALL resolving_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
+CLMUX_NOINLINE static void* CL_API_CALL resolving_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clSVMAlloc);
 	if (!function) return NULL;
@@ -1707,12 +1756,12 @@ CLMUX_APART static void* CL_API_CALL resolving_clSVMAlloc(cl_context context, cl
 
 static void* CL_API_CALL clmux_route_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clSVMAlloc_fn)first->fast[CLMUX_clSVMAlloc])(context, flags, size, alignment);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clSVMAlloc_fn)first->cached[CLMUX_clSVMAlloc])(context, flags, size, alignment);
 	return ((clmux_clSVMAlloc_fn)resolving_clSVMAlloc)(context, flags, size, alignment);
 }
 
-CLMUX_APART static void CL_API_CALL resolving_clSVMFree(cl_context context, void* svm_pointer)
+CLMUX_NOINLINE static void CL_API_CALL resolving_clSVMFree(cl_context context, void* svm_pointer)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clSVMFree);
 	if (!function) return;
@@ -1721,12 +1770,12 @@ CLMUX_APART static void CL_API_CALL resolving_clSVMFree(cl_context context, void
 
 static void CL_API_CALL clmux_route_clSVMFree(cl_context context, void* svm_pointer)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) { ((clmux_clSVMFree_fn)first->fast[CLMUX_clSVMFree])(context, svm_pointer); return; }
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) { ((clmux_clSVMFree_fn)first->cached[CLMUX_clSVMFree])(context, svm_pointer); return; }
 	{ ((clmux_clSVMFree_fn)resolving_clSVMFree)(context, svm_pointer); return; }
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueSVMFree);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1735,12 +1784,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMFree(cl_command_queu
 
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMFree_fn)first->fast[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMFree_fn)first->cached[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMFree_fn)resolving_clEnqueueSVMFree)(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueSVMMemcpy);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1749,12 +1798,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMMemcpy(cl_command_qu
 
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMemcpy_fn)first->fast[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMemcpy_fn)first->cached[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMMemcpy_fn)resolving_clEnqueueSVMMemcpy)(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueSVMMemFill);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1763,12 +1812,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMMemFill(cl_command_q
 
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMemFill_fn)first->fast[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMemFill_fn)first->cached[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMMemFill_fn)resolving_clEnqueueSVMMemFill)(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueSVMMap);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1777,12 +1826,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMMap(cl_command_queue
 
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMap_fn)first->fast[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMap_fn)first->cached[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMMap_fn)resolving_clEnqueueSVMMap)(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueSVMUnmap);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1791,12 +1840,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMUnmap(cl_command_que
 
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMUnmap_fn)first->fast[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMUnmap_fn)first->cached[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMUnmap_fn)resolving_clEnqueueSVMUnmap)(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_sampler CL_API_CALL resolving_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_sampler CL_API_CALL resolving_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateSamplerWithProperties);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1805,12 +1854,12 @@ CLMUX_APART static cl_sampler CL_API_CALL resolving_clCreateSamplerWithPropertie
 
 static cl_sampler CL_API_CALL clmux_route_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateSamplerWithProperties_fn)first->fast[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateSamplerWithProperties_fn)first->cached[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
 	return ((clmux_clCreateSamplerWithProperties_fn)resolving_clCreateSamplerWithProperties)(context, sampler_properties, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
 {
 	clmux_fn function = clmux_resolve(kernel, CLMUX_clSetKernelArgSVMPointer);
 	if (!function) return CL_INVALID_KERNEL;
@@ -1819,12 +1868,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetKernelArgSVMPointer(cl_kern
 
 static cl_int CL_API_CALL clmux_route_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clSetKernelArgSVMPointer_fn)first->fast[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clSetKernelArgSVMPointer_fn)first->cached[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
 	return ((clmux_clSetKernelArgSVMPointer_fn)resolving_clSetKernelArgSVMPointer)(kernel, arg_index, arg_value);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
 {
 	clmux_fn function = clmux_resolve(kernel, CLMUX_clSetKernelExecInfo);
 	if (!function) return CL_INVALID_KERNEL;
@@ -1833,12 +1882,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetKernelExecInfo(cl_kernel ke
 
 static cl_int CL_API_CALL clmux_route_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clSetKernelExecInfo_fn)first->fast[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clSetKernelExecInfo_fn)first->cached[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
 	return ((clmux_clSetKernelExecInfo_fn)resolving_clSetKernelExecInfo)(kernel, param_name, param_value_size, param_value);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(in_kernel, CLMUX_clGetKernelSubGroupInfoKHR);
 	if (!function) return CL_INVALID_KERNEL;
@@ -1847,12 +1896,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelSubGroupInfoKHR(cl_ke
 
 static cl_int CL_API_CALL clmux_route_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)in_kernel > CLMUX_HIGHEST_NULL && clmux_key(in_kernel) == first->key)) return ((clmux_clGetKernelSubGroupInfoKHR_fn)first->fast[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)in_kernel > CLMUX_HIGHEST_NULL && clmux_key(in_kernel) == first->key)) return ((clmux_clGetKernelSubGroupInfoKHR_fn)first->cached[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetKernelSubGroupInfoKHR_fn)resolving_clGetKernelSubGroupInfoKHR)(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_kernel CL_API_CALL resolving_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_kernel CL_API_CALL resolving_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(source_kernel, CLMUX_clCloneKernel);
 	if (!function) return clmux_result(NULL, CL_INVALID_KERNEL, errcode_ret);
@@ -1861,12 +1910,12 @@ CLMUX_APART static cl_kernel CL_API_CALL resolving_clCloneKernel(cl_kernel sourc
 
 static cl_kernel CL_API_CALL clmux_route_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)source_kernel > CLMUX_HIGHEST_NULL && clmux_key(source_kernel) == first->key)) return ((clmux_clCloneKernel_fn)first->fast[CLMUX_clCloneKernel])(source_kernel, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)source_kernel > CLMUX_HIGHEST_NULL && clmux_key(source_kernel) == first->key)) return ((clmux_clCloneKernel_fn)first->cached[CLMUX_clCloneKernel])(source_kernel, errcode_ret);
 	return ((clmux_clCloneKernel_fn)resolving_clCloneKernel)(source_kernel, errcode_ret);
 }
 
-CLMUX_APART static cl_program CL_API_CALL resolving_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_program CL_API_CALL resolving_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateProgramWithIL);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1875,12 +1924,12 @@ CLMUX_APART static cl_program CL_API_CALL resolving_clCreateProgramWithIL(cl_con
 
 static cl_program CL_API_CALL clmux_route_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithIL_fn)first->fast[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithIL_fn)first->cached[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
 	return ((clmux_clCreateProgramWithIL_fn)resolving_clCreateProgramWithIL)(context, il, length, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clEnqueueSVMMigrateMem);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -1889,12 +1938,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clEnqueueSVMMigrateMem(cl_comman
 
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMigrateMem_fn)first->fast[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMigrateMem_fn)first->cached[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMMigrateMem_fn)resolving_clEnqueueSVMMigrateMem)(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
 {
 	clmux_fn function = clmux_resolve(device, CLMUX_clGetDeviceAndHostTimer);
 	if (!function) return CL_INVALID_DEVICE;
@@ -1903,12 +1952,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetDeviceAndHostTimer(cl_devic
 
 static cl_int CL_API_CALL clmux_route_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clGetDeviceAndHostTimer_fn)first->fast[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clGetDeviceAndHostTimer_fn)first->cached[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
 	return ((clmux_clGetDeviceAndHostTimer_fn)resolving_clGetDeviceAndHostTimer)(device, device_timestamp, host_timestamp);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
 {
 	clmux_fn function = clmux_resolve(device, CLMUX_clGetHostTimer);
 	if (!function) return CL_INVALID_DEVICE;
@@ -1917,12 +1966,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetHostTimer(cl_device_id devi
 
 static cl_int CL_API_CALL clmux_route_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clGetHostTimer_fn)first->fast[CLMUX_clGetHostTimer])(device, host_timestamp);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clGetHostTimer_fn)first->cached[CLMUX_clGetHostTimer])(device, host_timestamp);
 	return ((clmux_clGetHostTimer_fn)resolving_clGetHostTimer)(device, host_timestamp);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function = clmux_resolve(kernel, CLMUX_clGetKernelSubGroupInfo);
 	if (!function) return CL_INVALID_KERNEL;
@@ -1931,12 +1980,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelSubGroupInfo(cl_kerne
 
 static cl_int CL_API_CALL clmux_route_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelSubGroupInfo_fn)first->fast[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelSubGroupInfo_fn)first->cached[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetKernelSubGroupInfo_fn)resolving_clGetKernelSubGroupInfo)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clSetDefaultDeviceCommandQueue);
 	if (!function) return CL_INVALID_CONTEXT;
@@ -1945,12 +1994,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetDefaultDeviceCommandQueue(c
 
 static cl_int CL_API_CALL clmux_route_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clSetDefaultDeviceCommandQueue_fn)first->fast[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clSetDefaultDeviceCommandQueue_fn)first->cached[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
 	return ((clmux_clSetDefaultDeviceCommandQueue_fn)resolving_clSetDefaultDeviceCommandQueue)(context, device, command_queue);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
 {
 	clmux_fn function = clmux_resolve(program, CLMUX_clSetProgramReleaseCallback);
 	if (!function) return CL_INVALID_PROGRAM;
@@ -1959,12 +2008,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetProgramReleaseCallback(cl_p
 
 static cl_int CL_API_CALL clmux_route_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clSetProgramReleaseCallback_fn)first->fast[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clSetProgramReleaseCallback_fn)first->cached[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
 	return ((clmux_clSetProgramReleaseCallback_fn)resolving_clSetProgramReleaseCallback)(program, pfn_notify, user_data);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
 {
 	clmux_fn function = clmux_resolve(program, CLMUX_clSetProgramSpecializationConstant);
 	if (!function) return CL_INVALID_PROGRAM;
@@ -1973,12 +2022,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetProgramSpecializationConsta
 
 static cl_int CL_API_CALL clmux_route_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clSetProgramSpecializationConstant_fn)first->fast[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clSetProgramSpecializationConstant_fn)first->cached[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
 	return ((clmux_clSetProgramSpecializationConstant_fn)resolving_clSetProgramSpecializationConstant)(program, spec_id, spec_size, spec_value);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateBufferWithProperties);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -1987,12 +2036,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateBufferWithProperties(cl_
 
 static cl_mem CL_API_CALL clmux_route_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateBufferWithProperties_fn)first->fast[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateBufferWithProperties_fn)first->cached[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
 	return ((clmux_clCreateBufferWithProperties_fn)resolving_clCreateBufferWithProperties)(context, properties, flags, size, host_ptr, errcode_ret);
 }
 
-CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clCreateImageWithProperties);
 	if (!function) return clmux_result(NULL, CL_INVALID_CONTEXT, errcode_ret);
@@ -2001,12 +2050,12 @@ CLMUX_APART static cl_mem CL_API_CALL resolving_clCreateImageWithProperties(cl_c
 
 static cl_mem CL_API_CALL clmux_route_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateImageWithProperties_fn)first->fast[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateImageWithProperties_fn)first->cached[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 	return ((clmux_clCreateImageWithProperties_fn)resolving_clCreateImageWithProperties)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
 {
 	clmux_fn function = clmux_resolve(context, CLMUX_clSetContextDestructorCallback);
 	if (!function) return CL_INVALID_CONTEXT;
@@ -2015,12 +2064,12 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clSetContextDestructorCallback(c
 
 static cl_int CL_API_CALL clmux_route_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clSetContextDestructorCallback_fn)first->fast[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clSetContextDestructorCallback_fn)first->cached[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
 	return ((clmux_clSetContextDestructorCallback_fn)resolving_clSetContextDestructorCallback)(context, pfn_notify, user_data);
 }
 
-CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
+CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
 {
 	clmux_fn function = clmux_resolve(command_queue, CLMUX_clGetKernelSuggestedLocalWorkSize);
 	if (!function) return CL_INVALID_COMMAND_QUEUE;
@@ -2029,8 +2078,8 @@ CLMUX_APART static cl_int CL_API_CALL resolving_clGetKernelSuggestedLocalWorkSiz
 
 static cl_int CL_API_CALL clmux_route_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
 {
-	const clmux_binding *first = clmux_fast_binding(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)first->fast[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
+	const clmux_binding *first = clmux_cache_entry(0);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)first->cached[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
 	return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)resolving_clGetKernelSuggestedLocalWorkSize)(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
 }
 

@@ -113,7 +113,7 @@ func (t *Translator) markList(call *Call, queue uint64, wait waitList, event uin
 	if t.vendor.Has(cl.EnqueueMarkerWithWaitList) {
 		return t.vendor.Call(cl.EnqueueMarkerWithWaitList, queue, wait.count, wait.events, event)
 	}
-	bits, status := t.number(call, cl.GetCommandQueueInfo, queue, queueProperties, 8)
+	bits, status := t.number(call, cl.GetCommandQueueInfo, queue, cl.QueueProperties, 8)
 	switch {
 	case status != cl.Success:
 		return status

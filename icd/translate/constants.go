@@ -24,15 +24,13 @@ const (
 	memSize = 0x1102
 )
 
-// Properties of a queue, and the bits of the first.
+// Properties of a queue, and bits of cl.QueueProperties.
 const (
-	queueProperties = 0x1093
-	queueSize       = 0x1094
-	queuePriority   = 0x1096
-	queueThrottle   = 0x1097
+	queueSize     = 0x1094
+	queuePriority = 0x1096
+	queueThrottle = 0x1097
 
 	queueOutOfOrder      = 1 << 0
-	queueOnDevice        = 1 << 2
 	queueOnDeviceDefault = 1 << 3
 )
 

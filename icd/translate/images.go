@@ -1,21 +1,9 @@
 package translate
 
 import (
-	"structs"
-
 	"clmux/internal/cl"
 	"clmux/internal/native"
 )
-
-// imageDescriptor is cl_image_desc.
-type imageDescriptor struct {
-	_                               structs.HostLayout
-	kind                            uint32
-	width, height, depth, arraySize uintptr
-	rowPitch, slicePitch            uintptr
-	mipLevels, samples              uint32
-	memObject                       uintptr
-}
 
 func (t *Translator) image(call *Call) cl.Status {
 	return t.createImage(call, call.Args[0], call.Args[1], call.Args[2], call.Args[3], call.Args[4])
@@ -23,8 +11,8 @@ func (t *Translator) image(call *Call) cl.Status {
 
 // createImage does the work of clCreateImage with whatever the driver has.
 func (t *Translator) createImage(call *Call, context, flags, format, descriptor, host uint64) cl.Status {
-	d := native.At[imageDescriptor](uintptr(descriptor))
-	isPlain := d == nil || d.mipLevels == 0 && d.samples == 0
+	d := native.At[cl.ImageDescriptor](uintptr(descriptor))
+	isPlain := !d.HasLevelsOrSamples()
 	switch {
 	case !isPlain && t.vendor.IsScreened(cl.CreateImage):
 		return cl.InvalidImageDescriptor
@@ -36,15 +24,15 @@ func (t *Translator) createImage(call *Call, context, flags, format, descriptor,
 		return cl.InvalidImageFormatDescriptor
 	case d == nil || !isPlain:
 		return cl.InvalidImageDescriptor
-	case d.kind == memObjectImage2D && d.memObject != 0:
+	case d.Type == memObjectImage2D && d.MemObject != 0:
 		return cl.InvalidOperation
-	case d.memObject != 0 || host == 0 && (d.rowPitch != 0 || d.slicePitch != 0):
+	case d.MemObject != 0 || host == 0 && (d.RowPitch != 0 || d.SlicePitch != 0):
 		return cl.InvalidImageDescriptor
-	case d.kind == memObjectImage2D:
-		return t.produce(call, cl.CreateImage2D, context, flags, format, uint64(d.width), uint64(d.height), uint64(d.rowPitch), host)
-	case d.kind == memObjectImage3D:
+	case d.Type == memObjectImage2D:
+		return t.produce(call, cl.CreateImage2D, context, flags, format, uint64(d.Width), uint64(d.Height), uint64(d.RowPitch), host)
+	case d.Type == memObjectImage3D:
 		return t.produce(call, cl.CreateImage3D, context, flags, format,
-			uint64(d.width), uint64(d.height), uint64(d.depth), uint64(d.rowPitch), uint64(d.slicePitch), host)
+			uint64(d.Width), uint64(d.Height), uint64(d.Depth), uint64(d.RowPitch), uint64(d.SlicePitch), host)
 	default:
 		return cl.InvalidImageDescriptor
 	}
@@ -52,8 +40,8 @@ func (t *Translator) createImage(call *Call, context, flags, format, descriptor,
 
 func (t *Translator) image2DFromDescriptor(call *Call) cl.Status {
 	args := &call.Args
-	return t.describedImage(call, args[6], imageDescriptor{
-		kind: memObjectImage2D, width: uintptr(args[3]), height: uintptr(args[4]), depth: 1, rowPitch: uintptr(args[5]),
+	return t.describedImage(call, args[6], cl.ImageDescriptor{
+		Type: memObjectImage2D, Width: uintptr(args[3]), Height: uintptr(args[4]), Depth: 1, RowPitch: uintptr(args[5]),
 	})
 }
 
@@ -63,15 +51,15 @@ func (t *Translator) image3DFromDescriptor(call *Call) cl.Status {
 	if args[5] <= 1 {
 		return cl.InvalidImageSize
 	}
-	return t.describedImage(call, args[8], imageDescriptor{
-		kind: memObjectImage3D, width: uintptr(args[3]), height: uintptr(args[4]), depth: uintptr(args[5]),
-		rowPitch: uintptr(args[6]), slicePitch: uintptr(args[7]),
+	return t.describedImage(call, args[8], cl.ImageDescriptor{
+		Type: memObjectImage3D, Width: uintptr(args[3]), Height: uintptr(args[4]), Depth: uintptr(args[5]),
+		RowPitch: uintptr(args[6]), SlicePitch: uintptr(args[7]),
 	})
 }
 
 // describedImage serves the older functions, whose first three arguments are those of clCreateImage.
-func (t *Translator) describedImage(call *Call, host uint64, descriptor imageDescriptor) cl.Status {
-	if descriptor.width == 0 || descriptor.height == 0 {
+func (t *Translator) describedImage(call *Call, host uint64, descriptor cl.ImageDescriptor) cl.Status {
+	if descriptor.Width == 0 || descriptor.Height == 0 {
 		return cl.InvalidImageSize
 	}
 	room := &call.scratch().image

@@ -2,20 +2,7 @@ package translate
 
 import (
 	"clmux/internal/cl"
-	"clmux/internal/native"
 )
-
-// propertyList is the address of pairs of 64-bit words that end with a 0, or NULL.
-type propertyList uint64
-
-func (l propertyList) isEmpty() bool { return l == 0 || *native.At[uint64](uintptr(l)) == 0 }
-
-// next takes the first pair off a list that is not empty.
-func (l *propertyList) next() (name, value uint64) {
-	pair := native.At[[2]uint64](uintptr(*l))
-	*l += 16
-	return pair[0], pair[1]
-}
 
 // nameSet holds property names that are less than 64 apart.
 type nameSet uint64
@@ -29,16 +16,14 @@ func (s *nameSet) add(name uint64) bool {
 
 // queueThroughEquivalent keeps device-side queues from the extension, which does not know of them.
 func (t *Translator) queueThroughEquivalent(call *Call) cl.Status {
-	for list := propertyList(call.Args[2]); !list.isEmpty(); {
-		if name, value := list.next(); name == queueProperties && value&queueOnDevice != 0 {
-			return cl.InvalidQueueProperties
-		}
+	if cl.PropertyList(call.Args[2]).WantsDeviceQueue() {
+		return cl.InvalidQueueProperties
 	}
 	return t.throughEquivalent(call)
 }
 
 func (t *Translator) queueFromBits(call *Call) cl.Status {
-	bits, status := queueBits(propertyList(call.Args[2]))
+	bits, status := queueBits(cl.PropertyList(call.Args[2]))
 	if status != cl.Success {
 		return status
 	}
@@ -47,13 +32,13 @@ func (t *Translator) queueFromBits(call *Call) cl.Status {
 
 // queueBits reduces a list to the argument of clCreateCommandQueue. Bits that a
 // vendor defines are the driver's to judge.
-func queueBits(list propertyList) (bits uint64, status cl.Status) {
+func queueBits(list cl.PropertyList) (bits uint64, status cl.Status) {
 	var seen nameSet
 	var hasSize, hasHint bool
-	for !list.isEmpty() {
-		name, value := list.next()
+	for !list.IsEmpty() {
+		name, value := list.Next()
 		switch name {
-		case queueProperties:
+		case cl.QueueProperties:
 			bits = value
 		case queueSize:
 			hasSize = true
@@ -67,7 +52,7 @@ func queueBits(list propertyList) (bits uint64, status cl.Status) {
 		}
 	}
 	switch {
-	case bits&queueOnDevice != 0:
+	case bits&cl.QueueOnDevice != 0:
 		return 0, cl.InvalidQueueProperties
 	case hasSize || bits&queueOnDeviceDefault != 0:
 		return 0, cl.InvalidValue
@@ -80,22 +65,22 @@ func queueBits(list propertyList) (bits uint64, status cl.Status) {
 
 func (t *Translator) queueFromList(call *Call) cl.Status {
 	bits, list := call.Args[2], &call.scratch().properties
-	if bits&(queueOnDevice|queueOnDeviceDefault) != 0 {
+	if bits&(cl.QueueOnDevice|queueOnDeviceDefault) != 0 {
 		return cl.InvalidValue
 	}
 	// The driver shows a list in CL_QUEUE_PROPERTIES_ARRAY, so pass none if none is needed.
 	if bits == 0 {
 		return t.produce(call, cl.CreateCommandQueueWithProperties, call.Args[0], call.Args[1], 0)
 	}
-	list[0], list[1], list[2] = queueProperties, bits, 0
+	list[0], list[1], list[2] = cl.QueueProperties, bits, 0
 	return t.produce(call, cl.CreateCommandQueueWithProperties, call.Args[0], call.Args[1], address(list))
 }
 
 func (t *Translator) samplerFromArguments(call *Call) cl.Status {
 	var normalized, addressing, filter uint64 = 1, addressClamp, filterNearest
 	var seen nameSet
-	for list := propertyList(call.Args[1]); !list.isEmpty(); {
-		name, value := list.next()
+	for list := cl.PropertyList(call.Args[1]); !list.IsEmpty(); {
+		name, value := list.Next()
 		valid := false
 		switch name {
 		case samplerNormalized:
@@ -121,14 +106,14 @@ func (t *Translator) samplerFromList(call *Call) cl.Status {
 // The core specification defines no property of a buffer or an image.
 
 func (t *Translator) bufferWithProperties(call *Call) cl.Status {
-	if !propertyList(call.Args[1]).isEmpty() {
+	if !cl.PropertyList(call.Args[1]).IsEmpty() {
 		return cl.InvalidProperty
 	}
 	return t.produce(call, cl.CreateBuffer, call.Args[0], call.Args[2], call.Args[3], call.Args[4])
 }
 
 func (t *Translator) imageWithProperties(call *Call) cl.Status {
-	if !propertyList(call.Args[1]).isEmpty() {
+	if !cl.PropertyList(call.Args[1]).IsEmpty() {
 		return cl.InvalidProperty
 	}
 	return t.createImage(call, call.Args[0], call.Args[2], call.Args[3], call.Args[4], call.Args[5])

@@ -35,7 +35,7 @@ type scratch struct {
 	events     [2]uintptr
 	properties [7]uint64
 	workSize   uintptr
-	image      imageDescriptor
+	image      cl.ImageDescriptor
 	bytes      [256]byte
 	// args has room for those of clCreateImage3D. Unlike a local array, it takes no time to zero.
 	args [10]uint64
@@ -49,16 +49,16 @@ func (c *Call) scratch() *scratch { return (*scratch)(unsafe.Pointer(&c.Scratch)
 // address makes an argument of a pointer into a Call.
 func address[T any](pointer *T) uint64 { return uint64(native.AddressOf(pointer)) }
 
-// way is a row of translations.tsv, counted from 1.
-type way uint8
+// strategy is a row of translations.tsv, counted from 1.
+type strategy uint8
 
-const noWay way = 0
+const noStrategy strategy = 0
 
 // Translator translates for one vendor. Its methods are safe for concurrent use.
 type Translator struct {
 	vendor *icd.Vendor
-	// ways holds each slot's way, from its first call on.
-	ways [cl.SlotCount]atomic.Uint32
+	// strategies holds each slot's strategy, from its first call on.
+	strategies [cl.SlotCount]atomic.Uint32
 }
 
 // For returns the vendor's Translator. It does not call the driver.
@@ -67,25 +67,27 @@ func For(vendor *icd.Vendor) *Translator { return &Translator{vendor: vendor} }
 // Offers reports whether Run should get the calls of a slot that the driver
 // lacks. It does not call the driver, so it counts on extension functions that
 // Run may not find.
-func (t *Translator) Offers(slot cl.Slot) bool { return chooseWay(t.vendor, slot, true) != noWay }
+func (t *Translator) Offers(slot cl.Slot) bool {
+	return chooseStrategy(t.vendor, slot, true) != noStrategy
+}
 
 // Serves reports whether Run can serve a slot. It may ask the driver for an extension function.
-func (t *Translator) Serves(slot cl.Slot) bool { return t.wayFor(slot) != noWay }
+func (t *Translator) Serves(slot cl.Slot) bool { return t.strategyFor(slot) != noStrategy }
 
-func (t *Translator) wayFor(slot cl.Slot) way {
-	chosen := chooseWay(t.vendor, slot, t.vendor.Equivalent(slot) != 0)
-	t.ways[slot].Store(uint32(chosen))
+func (t *Translator) strategyFor(slot cl.Slot) strategy {
+	chosen := chooseStrategy(t.vendor, slot, t.vendor.Equivalent(slot) != 0)
+	t.strategies[slot].Store(uint32(chosen))
 	return chosen
 }
 
 // Run serves a call that Offers accepts, setting its Status and Value.
 func (t *Translator) Run(call *Call) {
-	chosen := way(t.ways[call.Slot].Load())
-	if chosen == noWay {
-		chosen = t.wayFor(cl.Slot(call.Slot))
+	chosen := strategy(t.strategies[call.Slot].Load())
+	if chosen == noStrategy {
+		chosen = t.strategyFor(cl.Slot(call.Slot))
 	}
 	call.Value = 0
-	call.Status = t.follow(chosen, call)
+	call.Status = t.apply(chosen, call)
 }
 
 // create calls a function that returns an object, if the driver has it. It adds errcode_ret to args.

@@ -20,6 +20,23 @@ const (
 	LayerName       = 0x4241
 )
 
+// Values of param_name for clGetICDLoaderInfoOCLICD.
+const (
+	LoaderOpenCLVersion = 1 + iota
+	LoaderVersion
+	LoaderName
+	LoaderVendor
+)
+
+// Names of properties.
+const (
+	ContextPlatform = 0x1084
+	QueueProperties = 0x1093
+)
+
+// QueueOnDevice is a bit of QueueProperties.
+const QueueOnDevice = 1 << 2
+
 // Bits of cl_device_type.
 const (
 	DeviceTypeDefault     = 1 << 0

@@ -24,7 +24,8 @@ const (
 type Flags struct {
 	Extension bool   // extension: not core, so extension look-up returns the loader's entry point
 	Windows   bool   // windows: has an entry point on Windows only
-	Translate bool   // translate: package translate may stand in for it
+	Translate bool   // translate: package translate may serve it
+	Intercept bool   // intercept: dispatch.Dispatcher.Intercept may see it before the driver does
 	Build     bool   // build: a failure leaves a build log
 	Query     string // query=N: the loader may answer param_name N and above
 }
@@ -138,6 +139,8 @@ func parseFlags(text string) (Flags, error) {
 			flags.Windows = true
 		case "translate":
 			flags.Translate = true
+		case "intercept":
+			flags.Intercept = true
 		case "build":
 			flags.Build = true
 		case "query":

@@ -12,17 +12,19 @@ import (
 
 func init() {
 	maps.Copy(helpers, template.FuncMap{
-		"head":         cDefinition,
-		"forward":      cForward,
-		"finish":       cFinish,
-		"subject":      cSubject,
-		"fastIf":       cFastCondition,
-		"invalid":      invalidSubjectError,
-		"listAt":       listIndex,
-		"pack":         cPack,
-		"maxParams":    maxParams,
-		"versionNodes": versionNodes,
-		"add":          func(a, b int) int { return a + b },
+		"head":          cDefinition,
+		"forward":       cForward,
+		"finish":        cFinish,
+		"subject":       cSubject,
+		"fastIf":        cFastCondition,
+		"invalid":       invalidSubjectError,
+		"listAt":        listIndex,
+		"pack":          cPack,
+		"packForAnswer": cPackForAnswer,
+		"finishCall":    cFinishCall,
+		"maxParams":     maxParams,
+		"versionNodes":  versionNodes,
+		"add":           func(a, b int) int { return a + b },
 	})
 }
 
@@ -65,7 +67,7 @@ func cSubject(f api.Function) string {
 	case api.ByList, api.ByDevices:
 		return f.Params[listIndex(f)].Name + "[0]"
 	case api.ByProperties:
-		return "clmux_context_platform(" + f.Params[0].Name + ")"
+		return "(cl_platform_id)clmuxContextPlatform((uintptr_t)" + f.Params[0].Name + ")"
 	default:
 		return f.Params[0].Name
 	}
@@ -110,6 +112,16 @@ func cPack(f api.Function) string {
 		fmt.Fprintf(&out, "\n\tcall.args[%d] = %s%s;", i, cast, param.Name)
 	}
 	return out.String()
+}
+
+// cPackForAnswer declares and packs a clmux_call. Its result is that of a panic until Go sets another.
+func cPackForAnswer(f api.Function) string {
+	return "clmux_call call;\n\t" + cPack(f) + "\n\tcall.value = 0;\n\tcall.status = CL_OUT_OF_HOST_MEMORY;"
+}
+
+// cFinishCall returns the result that Go left in a clmux_call named call.
+func cFinishCall(f api.Function) string {
+	return cFinish(f, "call.status", "(void *)(uintptr_t)call.value")
 }
 
 func maxParams(table *api.Table) int {

@@ -1,13 +1,11 @@
-package exports
+package dispatch
 
 import (
 	"bytes"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"unsafe"
 
-	"clmux/icd"
 	"clmux/icd/translate"
 	"clmux/internal/cl"
 	"clmux/internal/diag"
@@ -17,21 +15,21 @@ import (
 // longestLoggedString keeps a line, with every byte escaped, within a diag.Buffer.
 const longestLoggedString = 256
 
-// trace logs a call that has returned. It allocates nothing on the Go heap.
-func trace(call *translate.Call, nanoseconds uint64) {
-	function, log := &cl.Functions[call.Slot], log.Load()
-	logCall(log, function, call, nanoseconds)
+// LogCall logs a call that has returned.
+func (d *Dispatcher) LogCall(call *translate.Call, nanoseconds uint64) {
+	function, log := &cl.Functions[call.Slot], d.Log()
+	writeCall(log, function, call, nanoseconds)
 	if function.Builds && log.Wants(diag.Errors) {
 		switch call.Status {
 		case cl.BuildProgramFailure, cl.CompileProgramFailure:
-			logBuild(call.Args[0])
+			d.logBuild(call.Args[0])
 		case cl.LinkProgramFailure:
-			logBuild(call.Value)
+			d.logBuild(call.Value)
 		}
 	}
 }
 
-func logCall(log *diag.Log, function *cl.Function, call *translate.Call, nanoseconds uint64) {
+func writeCall(log *diag.Log, function *cl.Function, call *translate.Call, nanoseconds uint64) {
 	var buffer diag.Buffer
 	line := appendOutcome(appendArguments(append(buffer.Begin(), function.Name...), function, call), function, call)
 	if log.Wants(diag.Calls) {
@@ -98,24 +96,22 @@ func appendString(line []byte, address uintptr) []byte {
 	return line
 }
 
-// tracedChain is what lies beneath the log. logBuild asks through it, since a handle may be a layer's.
-var tracedChain atomic.Pointer[icd.Vendor]
-
-func logBuild(program uint64) {
+// logBuild asks through the layers, since a handle may be a layer's.
+func (d *Dispatcher) logBuild(program uint64) {
 	if program == 0 {
 		return
 	}
-	chain := tracedChain.Load()
+	chain := d.chain.Load().belowLog
 	chain.WithInfo(cl.GetProgramInfo, func(devices []byte) {
 		for _, device := range unsafe.Slice((*uintptr)(unsafe.Pointer(unsafe.SliceData(devices))), uintptr(len(devices))/native.WordSize) {
-			chain.WithInfo(cl.GetProgramBuildInfo, logBuildLines, program, uint64(device), cl.ProgramBuildLog)
+			chain.WithInfo(cl.GetProgramBuildInfo, d.logBuildLines, program, uint64(device), cl.ProgramBuildLog)
 		}
 	}, program, cl.ProgramDevices)
 }
 
-func logBuildLines(text []byte) {
+func (d *Dispatcher) logBuildLines(text []byte) {
 	text, _, _ = bytes.Cut(text, []byte{0})
 	for line := range strings.Lines(unsafe.String(unsafe.SliceData(text), len(text))) {
-		log.Load().Print(diag.Errors, "build log: ", strings.TrimRight(line, "\r\n"))
+		d.Log().Print(diag.Errors, "build log: ", strings.TrimRight(line, "\r\n"))
 	}
 }

@@ -7,8 +7,8 @@ import (
 	"clmux/internal/cl"
 )
 
-// chooseWay returns the first row of translations.tsv that serves a slot for the vendor, or noWay.
-func chooseWay(v *icd.Vendor, slot cl.Slot, hasEquivalent bool) way {
+// chooseStrategy returns the first row of translations.tsv that serves a slot for the vendor, or noStrategy.
+func chooseStrategy(v *icd.Vendor, slot cl.Slot, hasEquivalent bool) strategy {
 	switch {
 	case slot == cl.CreateCommandQueue && v.Has(cl.CreateCommandQueueWithProperties):
 		return 1
@@ -61,10 +61,10 @@ func chooseWay(v *icd.Vendor, slot cl.Slot, hasEquivalent bool) way {
 	case slot == cl.GetKernelSuggestedLocalWorkSize && hasEquivalent:
 		return 25
 	}
-	return noWay
+	return noStrategy
 }
 
-func (t *Translator) follow(row way, call *Call) cl.Status {
+func (t *Translator) apply(row strategy, call *Call) cl.Status {
 	switch row {
 	case 1: // clCreateCommandQueue
 		return t.queueFromList(call)

@@ -1,0 +1,26 @@
+#include "clmux.h"
+
+#define ICD2_TAG ((uintptr_t)0x4F50454E434C3331)
+
+// No object has this key for its first word, while a zeroed one has NULL.
+static clmux_binding empty = {.key = (const void *)UINTPTR_MAX};
+
+__attribute__((aligned(64))) clmux_dispatch_cache clmux_cache = {UINTPTR_MAX, {&empty, &empty, &empty, &empty}};
+clmux_binding *clmux_buckets[1 << CLMUX_BUCKET_BITS];
+const clmux_fn *clmux_outermost = clmux_routes;
+
+clmux_fn clmux_resolve_slowly(const clmux_object *object, int slot)
+{
+	clmux_binding *binding = clmux_find(object->dispatch);
+	if (binding && !binding->is_provisional) {
+		if (__atomic_add_fetch(&binding->calls, 1, __ATOMIC_RELAXED) == CLMUX_CALLS_TO_CACHE) clmuxPromote(binding);
+		return binding->table[slot];
+	}
+	if ((uintptr_t)object->dispatch <= CLMUX_HIGHEST_NULL) return 0;
+	if (object->dispatch[0] == ICD2_TAG) {
+		// The data may be another loader's. It starts with a table all the same.
+		if (!object->dispatch_data) return 0;
+		return object->dispatch_data[slot] ? object->dispatch_data[slot] : clmux_unsupported[slot];
+	}
+	return clmuxBindTable((uintptr_t)object->dispatch) ? clmux_find(object->dispatch)->table[slot] : clmux_out_of_memory[slot];
+}

@@ -1,0 +1,38 @@
+#include <errno.h>
+
+#include "clmux.h"
+
+uint32_t clmux_is_loaded;
+uintptr_t clmux_loading_thread;
+
+cl_int clmux_load(const void *caller)
+{
+	const int host_errno = errno;
+	const bool succeeded = clmuxLoadOrWait((uintptr_t)caller);
+	errno = host_errno;
+	return succeeded ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
+}
+
+bool clmux_claim_loading(uintptr_t from)
+{
+	return __atomic_compare_exchange_n(&clmux_loading_thread, &from, clmux_os_thread(), false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+}
+
+void clmux_give_up_loading(void)
+{
+	uintptr_t self = clmux_os_thread();
+	__atomic_compare_exchange_n(&clmux_loading_thread, &self, 0, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
+}
+
+// On 32-bit Windows the API's convention is not that of Go's exports.
+static cl_int CL_API_CALL get_loader_info(cl_uint param_name, size_t size, void *value, size_t *size_ret)
+{
+	return clmuxLoaderInfo(param_name, size, (uintptr_t)value, (uintptr_t)size_ret);
+}
+
+const clmux_fn clmux_loader_info = (clmux_fn)get_loader_info;
+
+__attribute__((destructor)) static void at_exit(void)
+{
+	if (CLMUX_ACQUIRE(clmux_outermost) != clmux_routes) clmuxEndLayers();
+}

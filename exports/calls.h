@@ -1,0 +1,53 @@
+// The generated tables, and the way into Go. Include clmux.h, not this.
+
+// See dispatch.Stubs.
+extern const clmux_fn clmux_routes[CLMUX_SLOTS], clmux_unsupported[CLMUX_SLOTS], clmux_out_of_memory[CLMUX_SLOTS];
+extern const clmux_fn clmux_translated[CLMUX_SLOTS], clmux_intercepted[CLMUX_SLOTS], clmux_logged[CLMUX_SLOTS];
+extern const clmux_fn clmux_extensions[CLMUX_SLOTS], clmux_loader_info;
+// See dispatch.Router.
+extern const clmux_fn *clmux_outermost, *clmux_log_target;
+extern bool clmux_logs_successes;
+
+// One call of the API. It begins as translate.Call does.
+typedef struct {
+	uint64_t args[CLMUX_MAX_PARAMS];
+	uint64_t value;
+	int32_t status;
+	int32_t slot;
+	uint64_t scratch[64];
+
+	uint64_t nanoseconds;
+} clmux_call;
+
+static inline void *clmux_result(void *value, cl_int status, cl_int *errcode_ret)
+{
+	if (errcode_ret) *errcode_ret = status;
+	return value;
+}
+
+// These are in exports.go. Each runs on the caller's stack, and returns zero after a panic.
+bool clmuxLoadOrWait(uintptr_t caller);
+bool clmuxLoad(void);
+void clmuxEndLayers(void);
+bool clmuxBindTable(uintptr_t key);
+void clmuxPromote(clmux_binding *binding);
+bool clmuxTranslate(clmux_call *call, void *translator);
+bool clmuxAnswer(clmux_call *call, void *translator);
+bool clmuxServe(clmux_call *call);
+bool clmuxIntercept(clmux_call *call, void *vendor);
+void clmuxLogCall(clmux_call *call);
+uintptr_t clmuxDefaultPlatform(void);
+uintptr_t clmuxContextPlatform(uintptr_t properties);
+bool clmuxNamesUnknownPlatform(uintptr_t properties);
+cl_int clmuxLoaderInfo(cl_uint param, uintptr_t size, uintptr_t value, uintptr_t size_ret);
+
+// Until this is set, the entry points that need no object call clmux_load, with their return address.
+extern uint32_t clmux_is_loaded;
+CLMUX_COLD cl_int clmux_load(const void *caller);
+
+// The claim on loading the drivers: the thread that loads or loaded them, or 0.
+extern uintptr_t clmux_loading_thread;
+// Takes the claim for this thread, if from still has it.
+bool clmux_claim_loading(uintptr_t from);
+// Gives it up, if this thread has it.
+void clmux_give_up_loading(void);

@@ -1,0 +1,23 @@
+package icd
+
+import (
+	"clmux/internal/cl"
+	"clmux/internal/native"
+)
+
+// Screen returns the error for a request that would make a driver end the process, or
+// cl.Success. It is for the slots of which Vendor.IsScreened is true.
+func Screen(slot cl.Slot, args *[cl.MaxParams]uint64) cl.Status {
+	switch {
+	case slot == cl.CreateCommandQueueWithProperties && cl.PropertyList(args[2]).WantsDeviceQueue():
+		return cl.InvalidQueueProperties
+	case slot == cl.CreateImage && hasLevelsOrSamples(args[3]), slot == cl.CreateImageWithProperties && hasLevelsOrSamples(args[4]):
+		return cl.InvalidImageDescriptor
+	default:
+		return cl.Success
+	}
+}
+
+func hasLevelsOrSamples(descriptor uint64) bool {
+	return native.At[cl.ImageDescriptor](uintptr(descriptor)).HasLevelsOrSamples()
+}

@@ -1,0 +1,53 @@
+package dispatch
+
+import (
+	"slices"
+
+	"clmux/icd"
+	"clmux/internal/diag"
+	"clmux/internal/native"
+	"clmux/loader"
+)
+
+// layerChain is the layers that were loaded, the one nearest the drivers first.
+type layerChain struct {
+	layers []loader.Layer
+	// belowLog calls the outermost of them. It is nil unless calls are logged.
+	belowLog *icd.Vendor
+}
+
+// stackLayers sends every call through the call log and the layers, if there are any.
+func (d *Dispatcher) stackLayers(layers []loader.Layer) {
+	stubs, chain := d.Router.Stubs(), &layerChain{layers: layers}
+	outermost := stubs.Routes
+	for _, layer := range layers {
+		if layer.Table != nil {
+			outermost = layer.Table
+		}
+	}
+	if log := d.Log(); log.Wants(diag.Errors | diag.Calls) {
+		chain.belowLog = &icd.Vendor{Functions: *outermost}
+		d.Router.SetLogTarget(outermost, log.Wants(diag.Calls))
+		outermost = stubs.Logged
+	}
+	d.chain.Store(chain)
+	d.Router.SetOutermost(outermost)
+	if outermost == stubs.Routes {
+		d.Router.EnableCache()
+	}
+}
+
+// EndLayers calls each clDeinitLayer, the outermost first. It runs once, when the process exits.
+func (d *Dispatcher) EndLayers() {
+	chain := d.chain.Load()
+	if chain == nil {
+		return
+	}
+	for _, layer := range slices.Backward(chain.layers) {
+		if layer.Deinit != 0 {
+			// Destructors may still release objects. Those calls go straight to the drivers.
+			d.Router.SetOutermost(d.Router.Stubs().Routes)
+			native.Call(layer.Deinit)
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package dispatch
+
+import (
+	"math"
+	"strings"
+
+	"clmux/internal/cl"
+	"clmux/internal/native"
+	"clmux/internal/release"
+)
+
+// ownFunction answers for the names that no driver is asked about. name is a C string or NULL.
+func (d *Dispatcher) ownFunction(name uintptr) (function uintptr, isOurs bool) {
+	if name == 0 {
+		return 0, true
+	}
+	stubs, text := d.Router.Stubs(), native.StringAt(name, math.MaxInt)
+	switch text {
+	case "clIcdSetPlatformDispatchDataKHR":
+		return 0, true // With it, a program could take a platform's dispatch data from us.
+	case "clGetICDLoaderInfoOCLICD":
+		return stubs.LoaderInfo, true
+	}
+	// Extensions with a slot in the table go through the loader, for any platform.
+	for slot, entryPoint := range stubs.Extensions {
+		if entryPoint != 0 && cl.Functions[slot].Name == text {
+			return entryPoint, true
+		}
+	}
+	return 0, false
+}
+
+// findFunction is clGetExtensionFunctionAddress.
+func (d *Dispatcher) findFunction(name uintptr) uintptr {
+	function, isOurs := d.ownFunction(name)
+	if isOurs {
+		return function
+	}
+	platforms, text := d.platforms(), native.StringAt(name, math.MaxInt)
+	// One vendor's platforms share a suffix, but not all its extensions. ocl-icd takes
+	// an empty suffix to fit every name, so those platforms are asked last.
+	for _, wantsEmpty := range [...]bool{false, true} {
+		for i := range platforms {
+			if platform := &platforms[i]; function == 0 && (platform.Suffix == "") == wantsEmpty && strings.HasSuffix(text, platform.Suffix) {
+				function = native.Call(platform.Vendor.Driver.Lookup, name)
+			}
+		}
+	}
+	return function
+}
+
+// LoaderInfo is clGetICDLoaderInfoOCLICD.
+func LoaderInfo(param uint32, size, value, sizeOut uintptr) cl.Status {
+	var answer string
+	switch param {
+	case cl.LoaderOpenCLVersion:
+		answer = "OpenCL 3.1\x00"
+	case cl.LoaderVersion:
+		answer = release.Version + "\x00"
+	case cl.LoaderName:
+		answer = "clmux\x00"
+	case cl.LoaderVendor:
+		answer = "The clmux project\x00"
+	}
+	if answer == "" || value != 0 && size < uintptr(len(answer)) {
+		return cl.InvalidValue
+	}
+	if value != 0 {
+		copy(native.SliceAt[byte](value, len(answer)), answer)
+	}
+	if sizeOut != 0 {
+		*native.At[uintptr](sizeOut) = uintptr(len(answer))
+	}
+	return cl.Success
+}

@@ -1,0 +1,110 @@
+package dispatch
+
+import (
+	"clmux/internal/cl"
+	"clmux/internal/native"
+	"clmux/loader"
+)
+
+// platforms returns those that programs see now.
+func (d *Dispatcher) platforms() []loader.Platform {
+	if snapshot := d.snapshot.Load(); snapshot != nil {
+		return snapshot.Platforms
+	}
+	return nil
+}
+
+func (d *Dispatcher) findPlatform(id uintptr) *loader.Platform {
+	platforms := d.platforms()
+	for i := range platforms {
+		if platforms[i].ID == id {
+			return &platforms[i]
+		}
+	}
+	return nil
+}
+
+// listPlatforms is clGetPlatformIDs.
+func (d *Dispatcher) listPlatforms(capacity uint32, list, countOut uintptr) cl.Status {
+	if !hasOutput(capacity, list, countOut) {
+		return cl.InvalidValue
+	}
+	platforms := d.platforms()
+	// The Khronos loader clears the spare entries, and ocl-icd forgives a program
+	// that does not have them. One that is given a count has no need of NULLs.
+	clearsSpare := countOut == 0 || len(platforms) == 0
+	for i := 0; list != 0 && uint32(i) < capacity && (i < len(platforms) || clearsSpare); i++ {
+		var id uintptr
+		if i < len(platforms) {
+			id = platforms[i].ID
+		}
+		setHandle(list, i, id)
+	}
+	setCount(countOut, len(platforms))
+	if len(platforms) == 0 {
+		return cl.PlatformNotFoundKHR
+	}
+	return cl.Success
+}
+
+// hasOutput reports whether a function that lists handles was given somewhere to put its answer.
+func hasOutput(capacity uint32, list, countOut uintptr) bool {
+	return list != 0 && capacity != 0 || list == 0 && countOut != 0
+}
+
+func setHandle(list uintptr, index int, handle uintptr) {
+	*native.At[uintptr](list + uintptr(index)*native.WordSize) = handle
+}
+
+func setCount(countOut uintptr, count int) {
+	if countOut != 0 {
+		*native.At[uint32](countOut) = uint32(count)
+	}
+}
+
+// DefaultPlatform returns the platform that NULL stands for, or 0.
+func (d *Dispatcher) DefaultPlatform() uintptr {
+	if snapshot := d.snapshot.Load(); snapshot != nil && snapshot.Default != nil {
+		return snapshot.Default.ID
+	}
+	return 0
+}
+
+// ContextPlatform returns the platform that context properties name, or else the default one; or 0 if it is not valid.
+func (d *Dispatcher) ContextPlatform(properties uintptr) uintptr {
+	switch id, isNamed := platformProperty(properties); {
+	case !isNamed:
+		return d.DefaultPlatform()
+	case d.isPlatform(id):
+		return id
+	default:
+		return 0
+	}
+}
+
+// NamesUnknownPlatform reports whether context properties name a platform that is neither NULL nor valid.
+func (d *Dispatcher) NamesUnknownPlatform(properties uintptr) bool {
+	id, _ := platformProperty(properties)
+	return id != 0 && !d.isPlatform(id)
+}
+
+func platformProperty(properties uintptr) (id uintptr, found bool) {
+	for ; properties != 0 && *native.At[uintptr](properties) != 0; properties += 2 * native.WordSize {
+		if pair := native.At[[2]uintptr](properties); pair[0] == cl.ContextPlatform {
+			return pair[1], true
+		}
+	}
+	return 0, false
+}
+
+// isPlatform allows for a driver that hands out other handles for its platforms than those it lists.
+func (d *Dispatcher) isPlatform(id uintptr) bool {
+	if d.findPlatform(id) != nil {
+		return true
+	}
+	if id%native.WordSize != 0 {
+		return false
+	}
+	key, isReadable := native.Peek(id)
+	return isReadable && d.Router.IsBound(key)
+}
