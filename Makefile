@@ -30,6 +30,7 @@ all:
 ## generate: Write the generated files again
 generate:
 	$(GO) run ./cmd/clgen
+	for file in $$(grep -rl '^//sys ' internal registry); do $(GO) tool mkwinsyscall -output $${file%/*}/zsyscall_windows.go $$file || exit; done
 
 ## clean: Delete build and dist
 clean:

@@ -20,3 +20,5 @@ require (
 	github.com/russross/blackfriday/v2 v2.1.0 // indirect
 	go.yaml.in/yaml/v3 v3.0.5 // indirect
 )
+
+tool golang.org/x/sys/windows/mkwinsyscall

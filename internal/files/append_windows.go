@@ -1,10 +1,10 @@
 package files
 
 import (
-	"syscall"
 	"unicode/utf16"
 	"unicode/utf8"
-	"unsafe"
+
+	"clmux/internal/winapi"
 
 	"golang.org/x/sys/windows"
 )
@@ -35,8 +35,6 @@ func (a *Appender) Append(text []byte) error {
 	return writeAll(file, text)
 }
 
-var outputDebugString = kernel32.NewProc("OutputDebugStringW")
-
 // PrepareWrites does now what would take a lock at a later write: x/sys finds
 // each function at its first use. These calls fail, and write nothing.
 func PrepareWrites() {
@@ -45,7 +43,7 @@ func PrepareWrites() {
 	_ = windows.GetConsoleMode(0, &unused)
 	_ = windows.WriteConsole(0, nil, 0, &unused, nil)
 	_ = windows.WriteFile(0, nil, &unused, nil)
-	_ = outputDebugString.Find()
+	winapi.PrepareOutputDebugString()
 }
 
 // WriteStderr writes to the process's standard error or, in a windowed program
@@ -68,7 +66,7 @@ func WriteStderr(text []byte) error {
 		buffer[len(units)] = 0
 		var written uint32
 		if isAbsent {
-			_, _, _ = syscall.SyscallN(outputDebugString.Addr(), uintptr(unsafe.Pointer(&buffer)))
+			_ = winapi.OutputDebugString(&buffer[0])
 		} else if err := windows.WriteConsole(stderr, &buffer[0], uint32(len(units)), &written, nil); err != nil {
 			return err
 		}

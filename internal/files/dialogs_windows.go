@@ -2,15 +2,10 @@ package files
 
 import (
 	"runtime"
-	"syscall"
-	"unsafe"
+
+	"clmux/internal/winapi"
 
 	"golang.org/x/sys/windows"
-)
-
-var (
-	kernel32           = windows.NewLazySystemDLL("kernel32.dll")
-	setThreadErrorMode = kernel32.NewProc("SetThreadErrorMode")
 )
 
 // ErrorMode is the error mode that a thread had.
@@ -20,12 +15,12 @@ type ErrorMode uint32
 // Windows would show a dialog for a broken library, or for a path on an empty drive.
 func SuppressDialogs() (previous ErrorMode) {
 	runtime.LockOSThread()
-	_, _, _ = syscall.SyscallN(setThreadErrorMode.Addr(), windows.SEM_FAILCRITICALERRORS|windows.SEM_NOOPENFILEERRORBOX, uintptr(unsafe.Pointer(&previous)))
+	_ = winapi.SetThreadErrorMode(windows.SEM_FAILCRITICALERRORS|windows.SEM_NOOPENFILEERRORBOX, (*uint32)(&previous))
 	return previous
 }
 
 // Restore undoes SuppressDialogs.
 func (m ErrorMode) Restore() {
-	_, _, _ = syscall.SyscallN(setThreadErrorMode.Addr(), uintptr(m), 0)
+	_ = winapi.SetThreadErrorMode(uint32(m), nil)
 	runtime.UnlockOSThread()
 }

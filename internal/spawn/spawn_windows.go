@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/windows"
 
 	"clmux/internal/files"
-	"clmux/internal/native"
+	"clmux/internal/winapi"
 )
 
 // Output runs a program with the host's environment, and no window, and returns
@@ -93,11 +93,7 @@ func readUntil(pipe, process windows.Handle, deadline time.Time) ([]byte, error)
 	return output, windows.WAIT_TIMEOUT
 }
 
-var peekNamedPipe = windows.NewLazySystemDLL("kernel32.dll").NewProc("PeekNamedPipe")
-
 func hasInput(pipe windows.Handle) bool {
-	available := native.New[uint32]()
-	defer native.Free(available)
-	native.Call(peekNamedPipe.Addr(), uintptr(pipe), 0, 0, 0, native.AddressOf(available), 0)
-	return *available > 0
+	var available uint32
+	return winapi.PeekNamedPipe(pipe, nil, 0, nil, &available, nil) == nil && available > 0
 }

@@ -12,18 +12,15 @@ import (
 	"golang.org/x/sys/windows/registry"
 )
 
-var (
-	cfgmgr32    = windows.NewLazySystemDLL("cfgmgr32.dll")
-	listSize    = cfgmgr32.NewProc("CM_Get_Device_ID_List_SizeW")
-	list        = cfgmgr32.NewProc("CM_Get_Device_ID_ListW")
-	locate      = cfgmgr32.NewProc("CM_Locate_DevNodeW")
-	getID       = cfgmgr32.NewProc("CM_Get_Device_IDW")
-	getStatus   = cfgmgr32.NewProc("CM_Get_DevNode_Status")
-	getChild    = cfgmgr32.NewProc("CM_Get_Child")
-	getSibling  = cfgmgr32.NewProc("CM_Get_Sibling")
-	getProperty = cfgmgr32.NewProc("CM_Get_DevNode_PropertyW")
-	openKey     = cfgmgr32.NewProc("CM_Open_DevNode_Key")
-)
+//sys getIDListSize(length *uint32, filter *uint16, flags uint32) (code configRet, err error) [false] = cfgmgr32.CM_Get_Device_ID_List_SizeW?
+//sys getIDList(filter *uint16, ids []uint16, flags uint32) (code configRet, err error) [false] = cfgmgr32.CM_Get_Device_ID_ListW?
+//sys locate(device *Device, id *uint16, flags uint32) (code configRet, err error) [false] = cfgmgr32.CM_Locate_DevNodeW?
+//sys getID(device Device, id []uint16, flags uint32) (code configRet, err error) [false] = cfgmgr32.CM_Get_Device_IDW?
+//sys getStatus(status *uint32, problem *uint32, device Device, flags uint32) (code configRet, err error) [false] = cfgmgr32.CM_Get_DevNode_Status?
+//sys getChild(child *Device, device Device, flags uint32) (code configRet, err error) [false] = cfgmgr32.CM_Get_Child?
+//sys getSibling(sibling *Device, device Device, flags uint32) (code configRet, err error) [false] = cfgmgr32.CM_Get_Sibling?
+//sys getProperty(device Device, key *propertyKey, kind *uint32, value unsafe.Pointer, size *uint32, flags uint32) (code configRet, err error) [false] = cfgmgr32.CM_Get_DevNode_PropertyW?
+//sys openKey(device Device, access uint32, profile uint32, disposition uint32, key *windows.Handle, flags uint32) (code configRet, err error) [false] = cfgmgr32.CM_Open_DevNode_Key?
 
 const displayClass = "{4D36E968-E325-11CE-BFC1-08002BE10318}"
 
@@ -48,15 +45,15 @@ func guid(first uint32, second, third uint16, rest uint64) windows.GUID {
 	return result
 }
 
-// failure is a CONFIGRET. That of x/sys panics in Error where cfgmgr32 lacks CM_MapCrToWin32Err.
-type failure uint32
+// configRet is a CONFIGRET. The Error method of windows.CONFIGRET panics where cfgmgr32 lacks CM_MapCrToWin32Err.
+type configRet uint32
 
 const (
-	errBufferSmall = failure(windows.CR_BUFFER_SMALL)
-	errNoKey       = failure(windows.CR_NO_SUCH_REGISTRY_KEY)
+	errBufferSmall = configRet(windows.CR_BUFFER_SMALL)
+	errNoKey       = configRet(windows.CR_NO_SUCH_REGISTRY_KEY)
 )
 
-func (f failure) Error() string { return "CONFIGRET 0x" + strconv.FormatUint(uint64(f), 16) }
+func (f configRet) Error() string { return "CONFIGRET 0x" + strconv.FormatUint(uint64(f), 16) }
 
 // Device is a node of the tree.
 type Device uint32
@@ -74,11 +71,11 @@ func DisplayAdapters() ([]Device, error) {
 	err := error(errBufferSmall)
 	for attempt := 0; attempt < attempts && errors.Is(err, errBufferSmall); attempt++ {
 		var length uint32
-		if err = call(listSize, uintptr(unsafe.Pointer(&length)), uintptr(unsafe.Pointer(filter)), byClass|present); err != nil || length == 0 {
+		if err = asError(getIDListSize(&length, filter, byClass|present)); err != nil || length == 0 {
 			return nil, err
 		}
 		ids := make([]uint16, min(length, maxListLength))
-		if err = call(list, uintptr(unsafe.Pointer(filter)), uintptr(unsafe.Pointer(&ids[0])), uintptr(len(ids)), byClass|present); err == nil {
+		if err = asError(getIDList(filter, ids, byClass|present)); err == nil {
 			return locateAll(string(utf16.Decode(ids))), nil
 		}
 	}
@@ -92,7 +89,7 @@ func locateAll(ids string) []Device {
 			break
 		}
 		var device Device
-		if call(locate, uintptr(unsafe.Pointer(&device)), uintptr(unsafe.Pointer(windows.StringToUTF16Ptr(id))), 0) == nil && device != 0 {
+		if asError(locate(&device, windows.StringToUTF16Ptr(id), 0)) == nil && device != 0 {
 			devices = append(devices, device)
 		}
 	}
@@ -102,7 +99,7 @@ func locateAll(ids string) []Device {
 // ID returns the device's instance path, as Device Manager shows it.
 func (d Device) ID() string {
 	var id [windows.MAX_DEVICE_ID_LEN + 1]uint16
-	_ = call(getID, uintptr(d), uintptr(unsafe.Pointer(&id)), uintptr(len(id)), 0)
+	_, _ = getID(d, id[:], 0)
 	return windows.UTF16ToString(id[:])
 }
 
@@ -110,7 +107,7 @@ func (d Device) ID() string {
 func (d Device) AwaitsReboot() (bool, error) {
 	const problemNeedsRestart = 14
 	var status, problem uint32
-	err := call(getStatus, uintptr(unsafe.Pointer(&status)), uintptr(unsafe.Pointer(&problem)), uintptr(d), 0)
+	err := asError(getStatus(&status, &problem, d, 0))
 	return status&windows.DN_NEED_RESTART != 0 || status&windows.DN_HAS_PROBLEM != 0 && problem == problemNeedsRestart, err
 }
 
@@ -120,7 +117,7 @@ func (d Device) SoftwareComponents() []Device {
 	step := getChild
 	for range maxChildren {
 		var next Device
-		if call(step, uintptr(unsafe.Pointer(&next)), uintptr(d), 0) != nil || next == 0 {
+		if asError(step(&next, d, 0)) != nil || next == 0 {
 			break
 		}
 		if d, step = next, getSibling; property[windows.GUID](d, &classProperty) == softwareComponentClass {
@@ -137,7 +134,7 @@ func (d Device) LUID() windows.LUID { return property[windows.LUID](d, &luidProp
 func (d Device) DriverKey() (registry.Key, error) {
 	const openExisting, softwareKey = 1, 1
 	var key registry.Key
-	err := call(openKey, uintptr(d), registry.QUERY_VALUE, 0, openExisting, uintptr(unsafe.Pointer(&key)), softwareKey)
+	err := asError(openKey(d, registry.QUERY_VALUE, 0, openExisting, (*windows.Handle)(&key), softwareKey))
 	if err == nil && key == 0 {
 		err = errNoKey
 	}
@@ -149,23 +146,17 @@ func property[T any](device Device, key *propertyKey) T {
 	var value, zero T
 	var kind uint32
 	size := uint32(unsafe.Sizeof(value))
-	err := call(getProperty, uintptr(device), uintptr(unsafe.Pointer(key)), uintptr(unsafe.Pointer(&kind)),
-		uintptr(unsafe.Pointer(&value)), uintptr(unsafe.Pointer(&size)), 0)
-	if err != nil {
+	if asError(getProperty(device, key, &kind, unsafe.Pointer(&value), &size, 0)) != nil {
 		return zero
 	}
 	return value
 }
 
-// Outputs start zeroed, since Wine's stubs succeed without writing them.
-//
-//go:uintptrescapes
-func call(function *windows.LazyProc, args ...uintptr) error {
-	if err := function.Find(); err != nil {
-		return err
+// asError joins a binding's two results. Wine's stubs succeed without writing
+// their outputs, so callers also check for an output that is still zero.
+func asError(code configRet, missing error) error {
+	if code != 0 {
+		return code
 	}
-	if result, _, _ := function.Call(args...); uint32(result) != 0 {
-		return failure(result)
-	}
-	return nil
+	return missing
 }

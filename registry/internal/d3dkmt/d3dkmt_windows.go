@@ -9,12 +9,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-var (
-	gdi32            = windows.NewLazySystemDLL("gdi32.dll")
-	enumAdapters2    = gdi32.NewProc("D3DKMTEnumAdapters2")
-	queryAdapterInfo = gdi32.NewProc("D3DKMTQueryAdapterInfo")
-	closeAdapter     = gdi32.NewProc("D3DKMTCloseAdapter")
-)
+//sys enumAdapters(list *adapterList) (status ntStatus, err error) [false] = gdi32.D3DKMTEnumAdapters2?
+//sys queryAdapterInfo(query *adapterQuery) (status ntStatus, err error) [false] = gdi32.D3DKMTQueryAdapterInfo?
+//sys closeAdapter(handle *uint32) (status ntStatus, err error) [false] = gdi32.D3DKMTCloseAdapter?
 
 // Adapter is D3DKMT_ADAPTERINFO. Close it after use.
 type Adapter struct {
@@ -60,13 +57,13 @@ var ErrNoValue = errors.New("no such value")
 
 // Adapters opens every adapter. A system without these calls has none.
 func Adapters() ([]Adapter, error) {
-	if enumAdapters2.Find() != nil || queryAdapterInfo.Find() != nil || closeAdapter.Find() != nil {
+	if procD3DKMTEnumAdapters2.Find() != nil || procD3DKMTQueryAdapterInfo.Find() != nil || procD3DKMTCloseAdapter.Find() != nil {
 		return nil, nil
 	}
 	err := error(errBufferTooSmall)
 	for attempt := 0; attempt < attempts && errors.Is(err, errBufferTooSmall); attempt++ {
 		var list adapterList
-		if err = call(enumAdapters2, &list); err != nil {
+		if err = asError(enumAdapters(&list)); err != nil {
 			continue
 		}
 		if list.count == 0 {
@@ -74,7 +71,7 @@ func Adapters() ([]Adapter, error) {
 		}
 		adapters := make([]Adapter, min(list.count, maxAdapters))
 		list = adapterList{count: uint32(len(adapters)), adapters: &adapters[0]}
-		if err = call(enumAdapters2, &list); err == nil {
+		if err = asError(enumAdapters(&list)); err == nil {
 			return adapters[:min(list.count, uint32(len(adapters)))], nil
 		}
 	}
@@ -82,7 +79,7 @@ func Adapters() ([]Adapter, error) {
 }
 
 // Close releases the adapter's handle.
-func (a Adapter) Close() { _ = call(closeAdapter, &a.handle) }
+func (a Adapter) Close() { _, _ = closeAdapter(&a.handle) }
 
 // Paths reads a string or multi-string value of the adapter's key. The kernel
 // translates the paths in it, for a container or a virtual machine.
@@ -95,14 +92,14 @@ func (a Adapter) Paths(name string, valueType uint32) ([]uint16, error) {
 		query := (*registryQuery)(unsafe.Pointer(&make([]uint64, size/8+1)[0]))
 		query.key, query.flags, query.valueType = adapterKey, translatePath, valueType
 		copy(query.name[:], windows.StringToUTF16(name))
-		err := call(queryAdapterInfo, &adapterQuery{handle: a.handle, kind: queryRegistry, data: query, size: size})
+		err := asError(queryAdapterInfo(&adapterQuery{handle: a.handle, kind: queryRegistry, data: query, size: size}))
 		switch {
 		case err != nil || query.status != success && query.status != overflow:
 			return nil, ErrNoValue
 		case query.outputSize > maxValueSize:
 			return nil, errors.New("it is over 1 MiB")
 		case query.status == success:
-			// Microsoft gives outputSize now in bytes and now in characters, so go by the terminator.
+			// Microsoft documents outputSize in bytes in some places and in characters in others, so rely on the terminator.
 			return unsafe.Slice(&query.output[0], int(valueSize/2)+len(query.output)), nil
 		}
 		valueSize = query.outputSize
@@ -110,18 +107,19 @@ func (a Adapter) Paths(name string, valueType uint32) ([]uint16, error) {
 	return nil, errors.New("its size keeps changing")
 }
 
-// failure is an NTSTATUS. That of x/sys needs package fmt, which the library cannot link.
-type failure uint32
+// ntStatus is an NTSTATUS. The Error method of windows.NTStatus needs package fmt, which the library cannot link.
+type ntStatus uint32
 
-const errBufferTooSmall = failure(windows.STATUS_BUFFER_TOO_SMALL)
+const errBufferTooSmall = ntStatus(windows.STATUS_BUFFER_TOO_SMALL)
 
-func (f failure) Error() string {
+func (f ntStatus) Error() string {
 	return windows.NTStatus(f).Errno().Error() + " (NTSTATUS 0x" + strconv.FormatUint(uint64(f), 16) + ")"
 }
 
-func call[T any](function *windows.LazyProc, argument *T) error {
-	if status, _, _ := function.Call(uintptr(unsafe.Pointer(argument))); int32(status) < 0 {
-		return failure(status)
+// asError joins a binding's two results.
+func asError(status ntStatus, missing error) error {
+	if int32(status) < 0 {
+		return status
 	}
-	return nil
+	return missing
 }

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-var createFactory = windows.NewLazySystemDLL("dxgi.dll").NewProc("CreateDXGIFactory")
+//sys createFactory(id *windows.GUID, factory **object) (result int32, err error) [false] = dxgi.CreateDXGIFactory?
 
 var factoryInterface = windows.GUID{
 	Data1: 0x7B7166EC, Data2: 0x21C7, Data3: 0x44AE, Data4: [8]byte{0xB2, 0x1A, 0xC9, 0xAE, 0x32, 0x1A, 0xE3, 0x69},
@@ -36,12 +36,8 @@ type description struct {
 
 // Preference returns the adapters, the preferred one first; none if DXGI cannot say.
 func Preference() []windows.LUID {
-	if createFactory.Find() != nil {
-		return nil
-	}
 	var factory *object
-	result, _, _ := createFactory.Call(uintptr(unsafe.Pointer(&factoryInterface)), uintptr(unsafe.Pointer(&factory)))
-	if int32(result) < 0 || factory == nil {
+	if result, err := createFactory(&factoryInterface, &factory); err != nil || result < 0 || factory == nil {
 		return nil
 	}
 	defer factory.call(release)
@@ -60,7 +56,7 @@ func Preference() []windows.LUID {
 	return order
 }
 
-// call reports whether a method succeeded.
+// call reports whether a method succeeded. mkwinsyscall cannot bind methods.
 //
 //go:uintptrescapes
 func (o *object) call(method int, args ...uintptr) bool {

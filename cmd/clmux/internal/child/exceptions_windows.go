@@ -6,6 +6,7 @@ import (
 	"golang.org/x/sys/windows"
 
 	"clmux/internal/native"
+	"clmux/internal/winapi"
 )
 
 var exceptionNames = map[uint32]string{
@@ -38,7 +39,7 @@ func exposeFaults() {
 		_ = windows.TerminateProcess(windows.CurrentProcess(), *native.At[uint32](record))
 		return 0
 	})
-	_, _, _ = windows.NewLazySystemDLL("kernel32.dll").NewProc("SetUnhandledExceptionFilter").Call(filter)
+	_ = winapi.SetUnhandledExceptionFilter(filter)
 }
 
 // TakenSignals returns nothing: Windows has no signal handlers to take.
