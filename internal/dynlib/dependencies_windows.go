@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/windows"
 
+	"clmux/internal/dllsearch"
 	"clmux/internal/files"
 	"clmux/internal/peimage"
 	"clmux/internal/skip"
@@ -61,7 +62,8 @@ func (d *dependencies) meet(importer string, needed peimage.Import) error {
 		return checkSymbols(importer, needed, path)
 	}
 	beside := filepath.Dir(importer)
-	path := findIn(needed.Library, append([]string{d.home, beside, systemFolder()}, searchFolders()...))
+	// The first three are where load has Windows look.
+	path := findIn(needed.Library, append([]dllsearch.Place{{Path: d.home}, {Path: beside}, {Path: dllsearch.SystemFolder()}}, searchFolders()...))
 	if path == "" {
 		return missing(", which is not beside it, in the system's folders or on PATH")
 	}
@@ -73,7 +75,7 @@ func (d *dependencies) meet(importer string, needed peimage.Import) error {
 	}
 	// What lies beside the importer or in the system folder, Windows finds by itself.
 	folder := filepath.Dir(path)
-	if err := d.follow(path); err != nil || folder == beside || strings.EqualFold(folder, systemFolder()) {
+	if err := d.follow(path); err != nil || folder == beside || strings.EqualFold(folder, dllsearch.SystemFolder()) {
 		return err
 	}
 	library, err := load(path)

@@ -1,13 +1,14 @@
 package dynlib
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 
 	"golang.org/x/sys/windows"
 
+	"clmux/internal/dllsearch"
 	"clmux/internal/files"
-	"clmux/internal/native"
 )
 
 // Locate returns the file that Open would load, or "" for a bare name that is
@@ -27,41 +28,25 @@ func Locate(name string) string {
 
 func isBare(name string) bool { return !strings.ContainsAny(name, `\/:`) }
 
-func systemFolder() string {
-	folder, _ := windows.GetSystemDirectory()
-	return folder
-}
-
-var getDLLDirectory = windows.NewLazySystemDLL("kernel32.dll").NewProc("GetDllDirectoryW")
-
-// hostsDLLFolder returns what the host gave SetDllDirectory, or "".
-func hostsDLLFolder() string {
-	folder := native.NewSlice[uint16](int(uint32(native.Call(getDLLDirectory.Addr(), 0, 0))) + 1)
-	defer native.Free(&folder[0])
-	native.Call(getDLLDirectory.Addr(), uintptr(len(folder)), native.AddressOf(&folder[0]))
-	return windows.UTF16ToString(folder)
-}
-
-func searchFolders() []string {
+// searchFolders leaves out the current folder, where anyone may have put a
+// library, and the 16-bit system folder.
+func searchFolders() []dllsearch.Place {
 	windowsFolder, _ := windows.GetSystemWindowsDirectory()
-	path, _ := windows.Getenv("PATH")
-	return append([]string{filepath.Dir(Library(0).Path()), hostsDLLFolder(), systemFolder(), windowsFolder}, filepath.SplitList(path)...)
+	return dllsearch.Folders{
+		Program: filepath.Dir(Library(0).Path()), DLLDirectory: dllsearch.DLLDirectory(),
+		System: dllsearch.SystemFolder(), Windows: windowsFolder, Path: dllsearch.PathFolders(),
+	}.InOrder()
 }
 
-// findIn passes over relative folders, and over another architecture's file while there is hope of a better one.
-func findIn(name string, folders []string) string {
+// findIn returns the first file that this process could load. If there is none
+// it returns the first file of that name, so that its fault can be reported.
+func findIn(name string, folders []dllsearch.Place) string {
 	first := ""
-	for _, folder := range folders {
-		path := filepath.Join(folder, name)
-		if !filepath.IsAbs(folder) || files.KindOf(path) != files.Regular {
-			continue
+	for file := range dllsearch.Files(name, folders) {
+		if checkImage(file.Path) == nil {
+			return file.Path
 		}
-		if checkImage(path) == nil {
-			return path
-		}
-		if first == "" {
-			first = path
-		}
+		first = cmp.Or(first, file.Path)
 	}
 	return first
 }

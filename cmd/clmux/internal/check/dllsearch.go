@@ -8,18 +8,14 @@ import (
 	"slices"
 	"strings"
 
+	"clmux/internal/dllsearch"
 	"clmux/internal/files"
 )
 
-// dllPlace is a folder or file on the search path, and the rule that gives it.
-type dllPlace struct {
-	path, why string
-	system    bool
-}
-
-// dllSearch is the standard search order for a desktop program.
+// dllSearch models another program's search. On other systems it looks in a Wine
+// prefix or a copy of a Windows folder, where names may differ in letter case.
 type dllSearch struct {
-	folders []dllPlace
+	folders []dllsearch.Place
 	// seesWindows is false on another system with no Windows folder at hand.
 	seesWindows bool
 	// chosen stands in for every OpenCL.dll.
@@ -28,26 +24,23 @@ type dllSearch struct {
 }
 
 func newDLLSearch(program, arch, root string) dllSearch {
-	s := dllSearch{folders: []dllPlace{{path: filepath.Dir(program), why: "the program's folder"}}, listings: map[string][]string{}}
+	s := dllSearch{listings: map[string][]string{}}
+	// What the program will give SetDllDirectory cannot be known.
+	folders := dllsearch.Folders{Program: filepath.Dir(program)}
 	if windows := s.windowsFolder(root); windows != "" {
 		// Sysnative is how a 32-bit tool sees the real System32.
 		special := "Sysnative"
 		if arch == "386" {
 			special = "SysWOW64"
 		}
-		system := cmp.Or(s.child(windows, special), s.child(windows, "System32"))
-		s.seesWindows = true
-		s.folders = append(s.folders, dllPlace{system, "the system folder", true},
-			dllPlace{s.child(windows, "System"), "the 16-bit system folder", true}, dllPlace{windows, "the Windows folder", true})
+		folders.System = cmp.Or(s.child(windows, special), s.child(windows, "System32"))
+		folders.System16, folders.Windows, s.seesWindows = s.child(windows, "System"), windows, true
 	}
-	if current, err := os.Getwd(); err == nil {
-		s.folders = append(s.folders, dllPlace{path: current, why: "the current folder"})
-	}
+	folders.Current, _ = os.Getwd()
 	if runtime.GOOS == "windows" {
-		for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
-			s.folders = append(s.folders, dllPlace{path: folder, why: "PATH"})
-		}
+		folders.Path = filepath.SplitList(os.Getenv("PATH"))
 	}
+	s.folders = folders.InOrder()
 	return s
 }
 
@@ -84,14 +77,14 @@ func (s dllSearch) child(folder, name string) string {
 }
 
 // places returns the files of that name, in the order of the search.
-func (s dllSearch) places(name string) []dllPlace {
+func (s dllSearch) places(name string) []dllsearch.Place {
 	if s.chosen != "" && name == openCLDLL {
-		return []dllPlace{{path: s.chosen, why: chosenByFlag}}
+		return []dllsearch.Place{{Path: s.chosen, Why: chosenByFlag}}
 	}
-	var found []dllPlace
+	var found []dllsearch.Place
 	for _, place := range s.folders {
-		place.path = s.child(place.path, name)
-		if place.path != "" && !slices.ContainsFunc(found, func(p dllPlace) bool { return p.path == place.path }) {
+		place.Path = s.child(place.Path, name)
+		if place.Path != "" && !slices.ContainsFunc(found, func(p dllsearch.Place) bool { return p.Path == place.Path }) {
 			found = append(found, place)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"clmux/cmd/clmux/internal/finding"
 	"clmux/cmd/clmux/internal/install"
+	"clmux/internal/dllsearch"
 	"clmux/internal/files"
 	"clmux/internal/peimage"
 )
@@ -94,8 +95,8 @@ func (c *peCheck) checkModule(by module, how string, imports []peimage.Import, f
 		} else if !followed[name] {
 			followed[name] = true
 			// Windows' own DLLs do not lead to OpenCL.
-			if image, place, _ := c.find(name, &Use{}); image != nil && !place.system {
-				c.modules = append(c.modules, module{image, place.path, append(slices.Clone(by.chain), place.path)})
+			if image, place, _ := c.find(name, &Use{}); image != nil && !place.OfWindows {
+				c.modules = append(c.modules, module{image, place.Path, append(slices.Clone(by.chain), place.Path)})
 			}
 		}
 	}
@@ -105,19 +106,19 @@ func (c *peCheck) checkModule(by module, how string, imports []peimage.Import, f
 }
 
 // find returns the first DLL of the program's architecture, and notes the others in use.
-func (c *peCheck) find(name string, use *Use) (*peimage.Image, dllPlace, error) {
+func (c *peCheck) find(name string, use *Use) (*peimage.Image, dllsearch.Place, error) {
 	for _, place := range c.search.places(name) {
-		image, err := c.open(place.path)
+		image, err := c.open(place.Path)
 		if err != nil {
 			return nil, place, err
 		}
 		// On ARM64 Windows, one system DLL serves both.
-		if arch := image.Architecture(); arch == c.Architecture || place.system && arch == "arm64" && c.Architecture == "amd64" {
+		if arch := image.Architecture(); arch == c.Architecture || place.OfWindows && arch == "arm64" && c.Architecture == "amd64" {
 			return image, place, nil
 		}
-		use.PassedOver = append(use.PassedOver, Candidate{place.path, image.Architecture()})
+		use.PassedOver = append(use.PassedOver, Candidate{place.Path, image.Architecture()})
 	}
-	return nil, dllPlace{}, nil
+	return nil, dllsearch.Place{}, nil
 }
 
 func (c *peCheck) checkUse(use Use, wanted []peimage.Symbol) {
@@ -135,9 +136,9 @@ func (c *peCheck) checkUse(use Use, wanted []peimage.Symbol) {
 	}
 	switch {
 	case err != nil:
-		c.add(finding.Error, "broken_library", "The search ends at a broken file: "+place.path+": "+err.Error()+".").Fix = "Remove or replace that file."
+		c.add(finding.Error, "broken_library", "The search ends at a broken file: "+place.Path+": "+err.Error()+".").Fix = "Remove or replace that file."
 	case library != nil:
-		use.found(place.path, place.why)
+		use.found(place.Path, place.Why)
 		use.Unsatisfied = slices.Concat(names, ordinals)
 		consequence := map[string]string{
 			linked: "The program will not start.", delayed: "The program will crash at the first such call.",

@@ -1,30 +1,26 @@
 package survey
 
 import (
-	"os"
 	"path/filepath"
 
-	"golang.org/x/sys/windows"
-
+	"clmux/internal/dllsearch"
 	"clmux/internal/files"
 )
 
 // Find returns every file that an ordinary program's search for a library would
-// meet, past the program's own folder. It loads the first.
+// meet in the system folder and on PATH. It loads the first. The folders that
+// differ from one program to the next are left out.
 func (m *Machine) Find(name string) []Found {
-	system, _ := windows.GetSystemDirectory()
-	folders := []Found{{system, "the system folder"}}
-	for _, folder := range filepath.SplitList(os.Getenv("PATH")) {
-		folders = append(folders, Found{folder, "PATH"})
-	}
 	if filepath.IsAbs(name) {
-		folders = []Found{{"", "its path"}}
-	}
-	var found []Found
-	for _, folder := range folders {
-		if path := filepath.Join(folder.Path, name); filepath.IsAbs(path) && files.KindOf(path) == files.Regular {
-			found = append(found, Found{path, folder.Why})
+		if files.KindOf(name) != files.Regular {
+			return nil
 		}
+		return []Found{{filepath.Clean(name), "its path"}}
+	}
+	folders := dllsearch.Folders{System: dllsearch.SystemFolder(), Path: dllsearch.PathFolders()}
+	var found []Found
+	for file := range dllsearch.Files(name, folders.InOrder()) {
+		found = append(found, Found{file.Path, file.Why})
 	}
 	return found
 }
