@@ -58,7 +58,7 @@ func (v *Vendor) IsScreened(slot cl.Slot) bool { return slices.Contains(v.screen
 // Invoke calls a function that the driver has, and returns what it returns.
 // Addresses among the arguments must not be of Go memory.
 func (v *Vendor) Invoke(slot cl.Slot, args ...uint64) uintptr {
-	return native.CallWide(v.Functions[slot], cl.Functions[slot].Wide, args...)
+	return native.CallWide(v.Functions[slot], cl.Functions[slot].Wide, cl.Functions[slot].Narrow, args...)
 }
 
 // Call calls a function that returns an error code, if the driver has it.
@@ -67,7 +67,7 @@ func (v *Vendor) Call(slot cl.Slot, args ...uint64) cl.Status {
 		return cl.InvalidOperation
 	}
 	// Invoke is too large to be inlined, and every translated call comes this way.
-	return cl.Status(native.CallWide(v.Functions[slot], cl.Functions[slot].Wide, args...))
+	return cl.Status(native.CallWide(v.Functions[slot], cl.Functions[slot].Wide, cl.Functions[slot].Narrow, args...))
 }
 
 // VetAnother vets a table first met on an object. It takes the version and

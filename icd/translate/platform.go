@@ -52,7 +52,7 @@ func (t *Translator) unloadCompiler(call *Call) cl.Status {
 
 func (t *Translator) extensionAddress(call *Call) cl.Status {
 	if name := call.Args[1]; name != 0 && t.isPlatform(call.Args[0]) {
-		call.Value = uint64(native.CallWide(t.vendor.Driver.Lookup, 0, name))
+		call.Value = uint64(native.CallWide(t.vendor.Driver.Lookup, 0, 0, name))
 	}
 	return cl.Success
 }

@@ -33,8 +33,8 @@ type scratch struct {
 	answer     uint64
 	answerSize uintptr
 	events     [2]uintptr
-	properties [7]uint64
 	workSize   uintptr
+	properties [7]uint64
 	image      cl.ImageDescriptor
 	bytes      [256]byte
 	// args has room for those of clCreateImage3D. Unlike a local array, it takes no time to zero.
@@ -43,6 +43,9 @@ type scratch struct {
 
 // This does not compile if scratch is too large.
 const _ = unsafe.Sizeof(Call{}.Scratch) - unsafe.Sizeof(scratch{})
+
+// Nor does this, unless properties is aligned as C expects. On 32-bit Arm, Go aligns a uint64 to 4 bytes only.
+const _ = 0 - unsafe.Offsetof(scratch{}.properties)%8
 
 func (c *Call) scratch() *scratch { return (*scratch)(unsafe.Pointer(&c.Scratch)) }
 
@@ -126,7 +129,7 @@ func (t *Translator) throughEquivalent(call *Call) cl.Status {
 	if function.HasValue {
 		args[count-1], call.Status = address(&call.Status), cl.Success
 	}
-	result := native.CallWide(t.vendor.Equivalent(cl.Slot(call.Slot)), function.Wide, args[:count]...)
+	result := native.CallWide(t.vendor.Equivalent(cl.Slot(call.Slot)), function.Wide, function.Narrow, args[:count]...)
 	if !function.HasValue {
 		return cl.Status(result)
 	}

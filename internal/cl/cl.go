@@ -22,6 +22,7 @@ type Function struct {
 	Since         Version // the version whose table first held the slot
 	FirstAnswered uint32  // of a query, the lowest param_name that the loader may answer
 	Wide          uint16  // a bit for each 64-bit parameter
+	Narrow        uint16  // a bit for each 32-bit parameter
 	ParamCount    uint8
 	Signature     uint8 // equal where one implementation can serve both slots
 	Extension     bool

@@ -16,21 +16,39 @@ const maxWords = 16
 
 // Call calls a C function whose arguments are each at most a word wide. An
 // address among them must not be of a Go variable, which the stock runtime may
-// move: use a Block or a Scratch. It allocates nothing.
+// move: use a Block or a Scratch. A 32-bit argument whose top bit may be set must be
+// converted through int32, for riscv64. It allocates nothing.
 func Call(function uintptr, args ...uintptr) uintptr {
 	result, _ := call(function, unsafe.SliceData(args), min(len(args), maxWords))
 	return result
 }
 
-// CallWide is Call for a function with 64-bit parameters, each marked by a bit of wide.
-func CallWide(function uintptr, wide uint16, args ...uint64) uintptr {
+// CallWide is Call for a function whose parameters are not all a word wide.
+// wide has a bit for each of 64 bits, and narrow for each of 32.
+func CallWide(function uintptr, wide, narrow uint16, args ...uint64) uintptr {
 	if WordSize == 4 {
 		return callSplitting(function, wide, args)
+	}
+	if runtime.GOARCH == "riscv64" {
+		return callExtending(function, narrow, args)
 	}
 	result, _ := call(function, (*uintptr)(unsafe.Pointer(unsafe.SliceData(args))), min(len(args), maxWords))
 	return result
 }
 
+// callExtending sign-extends the 32-bit arguments, as RISC-V's convention asks even of unsigned ones.
+func callExtending(function uintptr, narrow uint16, args []uint64) uintptr {
+	var words [maxWords]uintptr
+	for i, arg := range args {
+		if narrow>>i&1 != 0 {
+			arg = uint64(int32(arg))
+		}
+		words[i] = uintptr(arg)
+	}
+	return Call(function, words[:len(args)]...)
+}
+
+// callSplitting passes each 64-bit argument as two words.
 func callSplitting(function uintptr, wide uint16, args []uint64) uintptr {
 	// On 386, zeroing the larger array would be a fifth of a short call's time.
 	if wide == 0 && len(args) <= 5 {

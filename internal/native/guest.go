@@ -18,18 +18,21 @@ func allocate(size int) uintptr { return uintptr(mallocgc(uintptr(size), nil, tr
 
 func release(uintptr) {}
 
+// On 32-bit Arm, C aligns a 64-bit number to 8 bytes and Go's stack only to 4.
+const smallScratch, alignment = 512, 8
+
 // Scratch lends memory that C may be given. A little lies in the Scratch itself,
 // on the caller's stack, and more comes straight from the kernel. So it takes no
 // lock and leaves nothing behind. Take it once, and then Release it.
 type Scratch struct {
 	mapped Block
-	small  [64]uint64
+	small  [smallScratch + alignment]byte
 }
 
 // Take returns zeroed memory, if there is any to be had.
 func (s *Scratch) Take(size int) (Block, bool) {
-	if uintptr(size) <= unsafe.Sizeof(s.small) {
-		return Block{AddressOf(&s.small), size}, true
+	if uintptr(size) <= smallScratch {
+		return Block{(AddressOf(&s.small) + alignment - 1) &^ (alignment - 1), size}, true
 	}
 	if address := mapPages(size); address != 0 {
 		s.mapped = Block{address, size}

@@ -24,6 +24,12 @@ static void mute_valgrind(intptr_t change)
 #elif defined(__aarch64__)
 	__asm__ volatile("mov x4, %0; ror x12, x12, 3; ror x12, x12, 13; ror x12, x12, 51; ror x12, x12, 61; orr x10, x10, x10"
 	                 : : "r"(request) : "x3", "x4", "memory");
+#elif defined(__arm__)
+	__asm__ volatile("mov r4, %0; ror r12, r12, #3; ror r12, r12, #13; ror r12, r12, #29; ror r12, r12, #19; orr r10, r10, r10"
+	                 : : "r"(request) : "r3", "r4", "memory");
+#elif defined(__riscv)
+	__asm__ volatile("mv a4, %0; .option push; .option norvc; srli zero, zero, 3; srli zero, zero, 13; srli zero, zero, 51; srli zero, zero, 61;"
+	                 "or a0, a0, a0; .option pop" : : "r"(request) : "a3", "a4", "memory");
 #endif
 }
 

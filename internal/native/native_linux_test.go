@@ -26,6 +26,6 @@ func TestReadingStopsAtAGuardPage(t *testing.T) {
 
 func TestCallsAllocateNothing(t *testing.T) {
 	abs, result := find("labs"), uintptr(0)
-	assert.Zero(t, testing.AllocsPerRun(100, func() { result = CallWide(abs, 0, ^uint64(6)) + Call(abs, 1) }))
+	assert.Zero(t, testing.AllocsPerRun(100, func() { result = CallWide(abs, 0, 0, ^uint64(6)) + Call(abs, 1) }))
 	assert.Equal(t, uintptr(8), result)
 }

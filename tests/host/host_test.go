@@ -84,11 +84,12 @@ func TestScenarios(t *testing.T) {
 			handlers_have_room_inside_a_call setuid_reaches_every_thread float_traps_stay_on float_mode_stays_on_every_thread`,
 		"limits.c": `little_address_space little_data no_further_process memory_locked_before memory_locked_after
 			clone_forbidden_before clone_forbidden_after unshare_after root_dropped_keeping_capabilities`,
-		"forks.c":    `first_call_after_fork calls_after_fork calls_after_raw_fork fork_during_the_first_call`,
-		"handlers.c": `handlers_call handlers_jump calls_while_threads_are_stopped later_calls_do_not_ask_dladdr`,
-		"steps.c":    `a_handler_calls_at_every_instruction the_stack_unwinds_at_every_instruction a_handler_jumps_as_the_first_call_begins`,
-		"stacks.c":   `fibers_yield_in_the_driver`,
-		"moments.c":  `first_call_from_many_threads first_call_from_a_cancelled_thread`,
+		"conventions.c": `the_drivers_stack_is_aligned callee_saved_registers_are_kept translated_arguments_arrive_whole`,
+		"forks.c":       `first_call_after_fork calls_after_fork calls_after_raw_fork fork_during_the_first_call`,
+		"handlers.c":    `handlers_call handlers_jump calls_while_threads_are_stopped later_calls_do_not_ask_dladdr`,
+		"steps.c":       `a_handler_calls_at_every_instruction the_stack_unwinds_at_every_instruction a_handler_jumps_as_the_first_call_begins`,
+		"stacks.c":      `fibers_yield_in_the_driver`,
+		"moments.c":     `first_call_from_many_threads first_call_from_a_cancelled_thread`,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			quietAndLogging(t, name, func(_ *testing.T, h host) { h.scenario(source, name).Silent() })

@@ -15,7 +15,7 @@ func init() {
 		"versionName":    func(version string) string { return "Version" + strings.ReplaceAll(version, ".", "") },
 		"statusName":     statusName,
 		"signatureClass": signatureClass,
-		"wideMask":       wideMask,
+		"classMask":      classMask,
 		"paramFormats":   paramFormats,
 	})
 }
@@ -41,10 +41,11 @@ func signatureClass(table *api.Table, f api.Function) int {
 	})
 }
 
-func wideMask(f api.Function) uint16 {
+// classMask has a bit for each parameter of a class.
+func classMask(f api.Function, class api.Class) uint16 {
 	var mask uint16
 	for i, param := range f.Params {
-		if param.Type.Class == api.Bits64 {
+		if param.Type.Class == class {
 			mask |= 1 << i
 		}
 	}
