@@ -22,7 +22,47 @@ static void on_jump(void *host_cancel_state)
 	clmux_give_up_loading();
 }
 
-// A personality routine. The compiler's own, for cleanup attributes, would need libgcc_s.
+__attribute__((used)) static bool load(void)
+{
+	clmux_os_watch_loads(true);
+	return clmuxLoad();
+}
+
+// on_unwind is the personality routine of load_with_personality, so only an unwind from inside
+// the loading reaches it. The compiler's own routine, for cleanup attributes, would need libgcc_s.
+#ifdef __arm__
+
+static CLMUX_NOINLINE __attribute__((naked)) bool load_with_personality(void)
+{
+	__asm__(".personality on_unwind; .save {r4, lr}; push {r4, lr}; bl load; pop {r4, pc}");
+}
+
+// Here the routine must also pop its frame. Without libgcc_s, that means writing to libgcc's context.
+typedef struct {
+	uintptr_t flags, r0_to_r12[13], *sp, lr, pc;
+} libgcc_context;
+
+__attribute__((used)) static _Unwind_Reason_Code on_unwind(_Unwind_State state, void *exception, libgcc_context *context)
+{
+	(void)exception;
+	const bool is_libgcc = context->pc - (uintptr_t)load_with_personality <= 8;
+	if (!is_libgcc) return _URC_FAILURE;
+	if ((state & _US_ACTION_MASK) == _US_UNWIND_FRAME_STARTING) _pthread_cleanup_pop(pushed, true);
+	context->pc = context->sp[1];
+	context->sp += 2;
+	return _URC_CONTINUE_UNWIND;
+}
+
+#else
+
+static CLMUX_NOINLINE bool load_with_personality(void)
+{
+	__asm__(".cfi_personality 0x1B, on_unwind");
+	const bool loaded = load();
+	__asm__ volatile(""); // No tail call.
+	return loaded;
+}
+
 __attribute__((used)) static _Unwind_Reason_Code on_unwind(int version, _Unwind_Action actions)
 {
 	(void)version;
@@ -30,15 +70,7 @@ __attribute__((used)) static _Unwind_Reason_Code on_unwind(int version, _Unwind_
 	return _URC_CONTINUE_UNWIND;
 }
 
-// Only an unwind from inside the loading is to reach on_unwind.
-static CLMUX_NOINLINE bool load_with_personality(void)
-{
-	__asm__(".cfi_personality 0x1B, on_unwind");
-	clmux_os_watch_loads(true);
-	const bool loaded = clmuxLoad();
-	__asm__ volatile(""); // No tail call.
-	return loaded;
-}
+#endif
 
 bool clmux_os_try_loading(uintptr_t from)
 {

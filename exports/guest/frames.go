@@ -1,11 +1,9 @@
 package main
 
 import (
-	"bytes"
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 )
 
@@ -20,7 +18,24 @@ type frames struct {
 // frame is an FDE.
 type frame struct {
 	start, length uint64 // in the text
-	instructions  [][]byte
+	rows          []row
+}
+
+// row describes the stack from one instruction of a function until the next row.
+type row struct {
+	offset uint64 // in the function
+	// size is the distance from the stack pointer to the caller's.
+	size uint64
+	// linkSaved says that the link register's value has been stored at the stack pointer.
+	linkSaved bool
+}
+
+// size returns the most stack that the function itself takes.
+func (f frame) size() (largest uint64) {
+	for _, r := range f.rows {
+		largest = max(largest, r.size)
+	}
+	return largest
 }
 
 func readFrames(o *object) (*frames, error) {
@@ -36,11 +51,11 @@ func readFrames(o *object) (*frames, error) {
 			f.common = body[2:] // after the version, and an empty augmentation
 		} else {
 			start := starts[uint64(at+header)]
-			instructions, err := splitInstructions(body[2*o.wordSize:])
+			rows, err := readRows(body[2*o.wordSize:])
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", o.functionAt(start), err)
 			}
-			f.functions = append(f.functions, frame{start, uint64(order.Uint32(body[o.wordSize:])), instructions})
+			f.functions = append(f.functions, frame{start, uint64(order.Uint32(body[o.wordSize:])), rows})
 		}
 		at = end
 	}
@@ -56,36 +71,54 @@ func readFrames(o *object) (*frames, error) {
 	return &f, nil
 }
 
-// asEHFrame returns assembly for the same records as an .eh_frame, which C++
-// exceptions, thread cancellation, debuggers and profilers all go by. Go saves
-// no register for its caller: crosscall2 has them all.
-func (f *frames) asEHFrame(o *object, section string) []byte {
-	var out bytes.Buffer
-	anchor, _ := o.symbolNamed("guest_start")
-	base := o.symbols[anchor]
-	out.WriteString(".file \"unwind.s\"\n") // Or the library would hold the name of the assembler's scratch file.
-	if o.isPE {
-		fmt.Fprintf(&out, ".section %s, \"dr\"\n", section)
-	} else {
-		fmt.Fprintf(&out, ".hidden %s, guest_g\n.section .note.GNU-stack, \"\", %%progbits\n.section %s, \"a\"\n", base.name, section)
+// DWARF's call frame instructions.
+const (
+	cfaNop, cfaAdvance1, cfaAdvance2, cfaAdvance4, cfaAdvance = 0x00, 0x02, 0x03, 0x04, 0x40
+	cfaOffsetExtended, cfaOffsetExtendedSigned, cfaSameValue  = 0x05, 0x11, 0x08
+	cfaDefineOffset, cfaDefineOffsetSigned                    = 0x0E, 0x13
+)
+
+// dataAlignment is the unit of offsets in Go's CIE, which counts them downwards.
+const dataAlignment = 4
+
+// readRows runs the instructions of an FDE. Go ends each row with an advance, and has rules for no register but the link register.
+func readRows(rest []byte) (rows []row, err error) {
+	var current row
+	advance := func(distance uint64) {
+		rows = append(rows, current)
+		current.offset += distance
 	}
-	record := func(head string, body []byte) {
-		fmt.Fprintf(&out, ".long 2f - 1f\n1: %s\n", head)
-		for _, b := range body {
-			fmt.Fprintf(&out, ".byte %d\n", b)
+	// Both kinds of LEB128 end alike.
+	operand := func() (value uint64, bits int) {
+		value, length := binary.Uvarint(rest)
+		rest = rest[length:]
+		return value, 7 * length
+	}
+	for len(rest) > 0 {
+		code := rest[0]
+		switch rest = rest[1:]; {
+		case code == cfaNop:
+		case code&0xC0 == cfaAdvance:
+			advance(uint64(code - cfaAdvance))
+		case code == cfaAdvance1 || code == cfaAdvance2 || code == cfaAdvance4:
+			var distance [8]byte
+			rest = rest[copy(distance[:1<<(code-cfaAdvance1)], rest):]
+			advance(order.Uint64(distance[:]))
+		case code == cfaDefineOffsetSigned:
+			negated, bits := operand()
+			current.size = -negated & (1<<bits - 1) * dataAlignment
+		case code == cfaSameValue:
+			operand()
+			current.linkSaved = false
+		case code == cfaOffsetExtendedSigned:
+			operand()
+			operand()
+			current.linkSaved = true
+		default:
+			return nil, fmt.Errorf("its unwind record has the unknown instruction %#x", code)
 		}
-		fmt.Fprintf(&out, ".balign %d, 0\n2:\n", o.wordSize)
 	}
-	// The augmentation "zR" has one byte of data: addresses are 32 bits and relative. It follows
-	// the two alignment factors and the return register, which are a byte each.
-	const factors, relative32 = 3, 0x1B
-	out.WriteString("0:\n")
-	record(`.long 0; .byte 1; .asciz "zR"`, bytes.Join([][]byte{f.common[:factors], {1, relative32}, f.common[factors:]}, nil))
-	for _, function := range f.functions {
-		record(fmt.Sprintf(".long 1b - 0b; .long %s%+d - .; .long %d; .byte 0", base.name, int64(function.start-base.offset), function.length),
-			slices.Concat(function.instructions...))
-	}
-	return out.Bytes()
+	return rows, nil
 }
 
 // checkFrameSizes refuses a frame that could step over the guard page at a
@@ -99,48 +132,4 @@ func checkFrameSizes(o *object, f *frames) error {
 		}
 	}
 	return errors.Join(faults...)
-}
-
-// The DWARF instructions that Go writes.
-const (
-	cfaNop, cfaAdvance1, cfaAdvance2, cfaAdvance4, cfaSameValue = 0x00, 0x02, 0x03, 0x04, 0x08
-	cfaOffsetExtended, cfaDefineOffset, cfaAdvance              = 0x11, 0x13, 0x40
-)
-
-// splitInstructions returns each with its operands.
-func splitInstructions(rest []byte) (instructions [][]byte, err error) {
-	for len(rest) > 0 {
-		length := 1
-		skipOperand := func() {
-			_, size := binary.Uvarint(rest[length:]) // Both kinds of LEB128 end alike.
-			length += size
-		}
-		switch code := rest[0]; {
-		case code == cfaNop || code&0xC0 == cfaAdvance:
-		case code == cfaAdvance1 || code == cfaAdvance2 || code == cfaAdvance4:
-			length += 1 << (code - cfaAdvance1)
-		case code == cfaSameValue || code == cfaDefineOffset:
-			skipOperand()
-		case code == cfaOffsetExtended:
-			skipOperand()
-			skipOperand()
-		default:
-			return nil, fmt.Errorf("its unwind record has the unknown instruction %#x", code)
-		}
-		instructions, rest = append(instructions, rest[:length]), rest[length:]
-	}
-	return instructions, nil
-}
-
-// size returns the most stack that the function itself takes.
-func (f frame) size() (largest int) {
-	const dataAlignment = 4
-	for _, instruction := range f.instructions {
-		if instruction[0] == cfaDefineOffset {
-			// The operand is negative, or 0.
-			bits, length := binary.Uvarint(instruction[1:])
-			largest = max(largest, int(-bits&(1<<(7*length)-1))*dataAlignment)
-		}
-	}
-	return largest
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,7 +12,7 @@ import (
 // compilerVariable is set when Go's linker runs this program, and holds the C compiler that it stands for.
 const compilerVariable = "GUEST_LINK_WITH"
 
-const ehFrame = ".eh_frame"
+const ehFrame, ehFrameAlias = ".eh_frame", ".eh_guest"
 
 // compiler is a command with its flags.
 type compiler []string
@@ -47,11 +46,12 @@ func (c compiler) editObject(path string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := errors.Join(shareGoroutine(o), checkFrameSizes(o, frames)); err != nil {
+	if err := checkFrameSizes(o, frames); err != nil {
 		return nil, err
 	}
-	if o.arch == "arm64" {
-		if err := moveStackPointerFirst(o, frames); err != nil {
+	target := processors[o.arch]
+	if target.patch != nil {
+		if err := target.patch(o, frames); err != nil {
 			return nil, err
 		}
 	}
@@ -62,17 +62,18 @@ func (c compiler) editObject(path string) ([]string, error) {
 	if o.isPE && o.arch == "amd64" {
 		return []string{path}, nil
 	}
+	assembly, err := newUnwindTables(o, target.relocation)
+	if err != nil {
+		return nil, err
+	}
+	target.writeTables(assembly, o, frames)
 	tables := filepath.Join(filepath.Dir(path), "unwind.s")
-	if o.isPE {
-		return []string{path, tables}, os.WriteFile(tables, frames.asEHFrame(o, ehFrame), 0o644)
+	if err := os.WriteFile(tables, assembly.Bytes(), 0o644); err != nil || o.isPE {
+		return []string{path, tables}, err
 	}
 	// An ELF linker indexes the tables only if they are in one object with their
 	// code. Until they are, it complains of them under their own name.
-	const alias = ".eh_guest"
 	joined := filepath.Join(filepath.Dir(path), "guest.o")
-	if err := os.WriteFile(tables, frames.asEHFrame(o, alias), 0o644); err != nil {
-		return nil, err
-	}
 	// Debuggers would prefer Go's .debug_frame, which describes the code as it was before the edits.
 	// gdb would also ask, in every host, for Go's script about goroutines.
 	script := filepath.Join(filepath.Dir(path), "discard.ld")
@@ -86,5 +87,5 @@ func (c compiler) editObject(path string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	return []string{joined}, os.WriteFile(joined, bytes.ReplaceAll(content, []byte(alias), []byte(ehFrame)), 0o644)
+	return []string{joined}, os.WriteFile(joined, bytes.ReplaceAll(content, []byte(ehFrameAlias), []byte(ehFrame)), 0o644)
 }

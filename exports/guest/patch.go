@@ -15,7 +15,7 @@ import (
 //
 // The first is pointed at guest_g, whose first word is its own address, and the
 // second loses its segment. Other processors keep g in a register.
-func shareGoroutine(o *object) error {
+func shareGoroutine(o *object, _ *frames) error {
 	const prefixFS, prefixGS, prefixDS = 0x64, 0x65, 0x3E
 	shared, err := o.symbolNamed("guest_g")
 	if err != nil {
@@ -58,13 +58,41 @@ func moveStackPointerFirst(o *object, f *frames) error {
 		}
 		order.PutUint32(code[at:], move)
 		order.PutUint32(code[at+4:], save)
-		// Its unwind record has two rules for the entry, an advance past the pair, and a rule for each of the pair.
-		rules := function.instructions
-		if len(rules) < 5 || int(rules[2][0]) != cfaAdvance+at+8 {
-			return fmt.Errorf("%s has a prologue that is not known; see docs/guest.md", o.functionAt(function.start))
+		// Its second row begins after the pair. Between the two, the stack has moved and nothing is saved yet.
+		rows := function.rows
+		if len(rows) < 2 || rows[1].offset != uint64(at)+8 {
+			return unknownPrologue(o, function)
 		}
-		saved, moved := rules[3], rules[4]
-		function.instructions = slices.Replace(rules, 2, 5, []byte{rules[2][0] - 4}, moved, []byte{cfaAdvance + 4}, saved)
+		function.rows = slices.Insert(rows, 1, row{offset: uint64(at) + 4, size: rows[1].size})
 	}
 	return nil
+}
+
+// trustSecondSave mends riscv64's unwind rows. A function saves its return address
+// below the stack pointer, moves that, and saves the address again. A signal may
+// have overwritten the first copy, so until the second the register is the one to read.
+func trustSecondSave(o *object, f *frames) error {
+	const save, compressedSave = 0x00113023, 0xE006 // sd ra, 0(sp)
+	for i := range f.functions {
+		function := &f.functions[i]
+		if function.size() == 0 {
+			continue
+		}
+		moved := function.rows[1]
+		moved.linkSaved = false
+		switch code := o.text.data[function.start+moved.offset:]; {
+		case order.Uint16(code) == compressedSave:
+			function.rows[1].offset += 2
+		case order.Uint32(code) == save:
+			function.rows[1].offset += 4
+		default:
+			return unknownPrologue(o, function)
+		}
+		function.rows = slices.Insert(function.rows, 1, moved)
+	}
+	return nil
+}
+
+func unknownPrologue(o *object, function *frame) error {
+	return fmt.Errorf("%s has a prologue that is not known; see docs/guest.md", o.functionAt(function.start))
 }

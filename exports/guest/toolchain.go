@@ -38,6 +38,10 @@ type toolchain struct {
 }
 
 func newToolchain(o options, scratch string) (*toolchain, error) {
+	target, err := processorNamed(o.goarch)
+	if err != nil {
+		return nil, err
+	}
 	// go run puts the toolchain that it chose first on PATH.
 	answer, err := exec.Command("go", "env", "GOVERSION", "GOROOT").Output()
 	if err != nil {
@@ -52,8 +56,10 @@ func newToolchain(o options, scratch string) (*toolchain, error) {
 	if err := os.Symlink(root, alias); err != nil {
 		return nil, err
 	}
-	return &toolchain{root: alias, goos: o.goos, goarch: o.goarch, env: append(os.Environ(),
-		"GOROOT="+alias, "GOTOOLCHAIN=local", "GOOS="+o.goos, "GOARCH="+o.goarch, "CGO_ENABLED=1", "CC="+o.compiler,
+	return &toolchain{root: alias, goos: o.goos, goarch: o.goarch, env: append(append(os.Environ(), target.env...),
+		"GOROOT="+alias, "GOTOOLCHAIN=local", "GOOS="+o.goos, "GOARCH="+o.goarch, "CGO_ENABLED=1",
+		// For some processors the C compiler writes no unwind tables unless asked.
+		"CC="+o.compiler+" -fasynchronous-unwind-tables",
 		// With this experiment, compiled code calls the stock allocator's insides in place of mallocgc.
 		"GOEXPERIMENT=nosizespecializedmalloc",
 	)}, nil

@@ -76,6 +76,7 @@ func (c Toolchain) Compile(t testing.TB, args ...string) string {
 	require.NoError(t, err)
 	command := slices.Concat(c.CC, []string{
 		"-O1", "-Wall", "-Wextra", "-Werror",
+		"-fasynchronous-unwind-tables", // Exceptions pass through the fakes, and not every processor has tables by default.
 		"-I" + FakeSource(""), "-iquote", filepath.Join(Root(), "exports"), "-isystem", headers,
 	}, args)
 	output := filepath.Join(cacheDir(), fingerprint(command))

@@ -11,6 +11,10 @@ enum { ANSWER = 42, LARGEST_PAGE = 65536 };
 
 #ifdef __aarch64__
 static const uint32_t returns_answer[] = {0x52800000 | ANSWER << 5, 0xD65F03C0};
+#elif defined(__arm__)
+static const uint32_t returns_answer[] = {0xE3A00000 | ANSWER, 0xE12FFF1E};
+#elif defined(__riscv)
+static const uint32_t returns_answer[] = {0x00000513 | ANSWER << 20, 0x00008067};
 #else
 static const uint8_t returns_answer[] = {0xB8, ANSWER, 0, 0, 0, 0xC3};
 #endif

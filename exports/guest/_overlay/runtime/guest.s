@@ -5,11 +5,7 @@
 // it is read-only: its stack limit of 0 passes every function's check, and no
 // linked code looks further. Its first word points at itself, for the reads of
 // thread-local storage that the link step sends here.
-#ifdef GOARCH_386
-DATA guest_g(SB)/4, $guest_g(SB)
-#else
-DATA guest_g(SB)/8, $guest_g(SB)
-#endif
+DATA guest_g(SB)/const_guestWordSize, $guest_g(SB)
 GLOBL guest_g(SB), RODATA, $g__size
 
 // No stack check fails.

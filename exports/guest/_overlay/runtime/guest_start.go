@@ -7,6 +7,9 @@ import (
 
 //go:cgo_export_static guest_g
 
+// guestWordSize is for guest.s.
+const guestWordSize = goarch.PtrSize
+
 // guestStart is all of start-up. cgo/gcc_start.c calls it as the library is loaded.
 //
 //go:cgo_export_static guest_start
