@@ -81,7 +81,9 @@ func Copy[T any](t testing.TB, values ...T) uint64 {
 	return uint64(native.AddressOf(&copied[0]))
 }
 
-// Read returns a copy of count values at an address.
+// Read returns a copy of count values at an address. Inlined with a constant count, it crashes Go 1.26's compiler.
+//
+//go:noinline
 func Read[T any](address uint64, count int) []T {
 	return append([]T{}, native.SliceAt[T](uintptr(address), count)...)
 }

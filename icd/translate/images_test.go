@@ -1,0 +1,72 @@
+//go:build linux
+
+package translate_test
+
+import (
+	"structs"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"clmux/internal/cl"
+	"clmux/tests/inprocess"
+)
+
+// descriptor is cl_image_desc.
+type descriptor struct {
+	_                                                     structs.HostLayout
+	kind                                                  uint32
+	width, height, depth, arraySize, rowPitch, slicePitch uintptr
+	mipLevels, samples                                    uint32
+	buffer                                                uintptr
+}
+
+const (
+	buffer, image2D, image3D, image1D = 0x10F0, 0x10F1, 0x10F2, 0x10F4
+	// Nothing reads through these.
+	flags, format, host = 4, 0x10, 0x30
+)
+
+func TestADescriptorBecomesSizes(t *testing.T) {
+	r := newRig(t, ofVersion("1.1"))
+	sizes := descriptor{kind: image2D, width: 2, height: 3, depth: 4, rowPitch: 8, slicePitch: 24}
+	assert.Equal(t, args{r.object, flags, format, 2, 3, 8, host}, r.create(cl.CreateImage, cl.CreateImage2D, r.object, flags, format, inprocess.Copy(t, sizes), host))
+	sizes.kind = image3D
+	assert.Equal(t, args{r.object, flags, format, 2, 3, 4, 8, 24, host}, r.create(cl.CreateImage, cl.CreateImage3D, r.object, flags, format, inprocess.Copy(t, sizes), host))
+
+	for _, bad := range []descriptor{{kind: image1D}, {kind: image2D, mipLevels: 1}, {kind: image2D, samples: 1}, {kind: image2D, rowPitch: 8}, {kind: image3D, buffer: 1}} {
+		r.refuses(cl.InvalidImageDescriptor, cl.CreateImage, r.object, flags, format, inprocess.Copy(t, bad), 0)
+	}
+	r.refuses(cl.InvalidImageDescriptor, cl.CreateImage, r.object, flags, format, 0, 0)
+	r.refuses(cl.InvalidOperation, cl.CreateImage, r.object, flags, format, inprocess.Copy(t, descriptor{kind: image2D, buffer: 1}), 0)
+	r.refuses(cl.InvalidImageFormatDescriptor, cl.CreateImage, r.object, flags, 0, inprocess.Copy(t, sizes), host)
+}
+
+func TestSizesBecomeADescriptor(t *testing.T) {
+	r := newRig(t, ofVersion("3.0", cl.CreateImage2D, cl.CreateImage3D))
+	got := r.create(cl.CreateImage2D, cl.CreateImage, r.object, flags, format, 2, 3, 8, host)
+	assert.Equal(t, args{r.object, flags, format, got[3], host}, got)
+	assert.Equal(t, descriptor{kind: image2D, width: 2, height: 3, depth: 1, rowPitch: 8}, inprocess.Read[descriptor](got[3], 1)[0])
+	got = r.create(cl.CreateImage3D, cl.CreateImage, r.object, flags, format, 2, 3, 4, 8, 24, host)
+	assert.Equal(t, args{r.object, flags, format, got[3], host}, got)
+	assert.Equal(t, descriptor{kind: image3D, width: 2, height: 3, depth: 4, rowPitch: 8, slicePitch: 24}, inprocess.Read[descriptor](got[3], 1)[0])
+
+	r.refuses(cl.InvalidImageSize, cl.CreateImage2D, r.object, flags, format, 2, 0)
+	r.refuses(cl.InvalidImageSize, cl.CreateImage3D, r.object, flags, format, 2, 3, 1)
+	r.fail(cl.CreateImage, cl.InvalidImageDescriptor)
+	call, _ := r.run(cl.CreateImage2D, r.object, flags, format, 2, 3)
+	assert.Equal(t, cl.InvalidImageSize, call.Status, "the older function has no other error for it")
+}
+
+func TestATexturesTargetChoosesTheOlderFunction(t *testing.T) {
+	r := newRig(t, ofVersion("1.1"))
+	for target, older := range map[uint64]cl.Slot{
+		0x0DE1: cl.CreateFromGLTexture2D, 0x84F5: cl.CreateFromGLTexture2D, 0x8515: cl.CreateFromGLTexture2D, 0x851A: cl.CreateFromGLTexture2D,
+		0x806F: cl.CreateFromGLTexture3D,
+	} {
+		assert.Equal(t, args{r.object, flags, target, 1, 9}, r.create(cl.CreateFromGLTexture, older, r.object, flags, target, 1, 9))
+	}
+	for _, target := range []uint64{0x0DE0, 0x8514, 0x851B} {
+		r.refuses(cl.InvalidValue, cl.CreateFromGLTexture, r.object, flags, target, 1, 9)
+	}
+}

@@ -1,0 +1,132 @@
+//go:build linux
+
+package translate_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/icd"
+	"clmux/icd/translate"
+	"clmux/internal/cl"
+	"clmux/internal/native"
+	"clmux/tests/harness"
+	"clmux/tests/inprocess"
+)
+
+type (
+	slots = []cl.Slot
+	args  = []uint64
+)
+
+// rig is a Translator over a fake driver.
+type rig struct {
+	*inprocess.Fake
+	*translate.Translator
+	t        *testing.T
+	platform *icd.Platform
+	// object is the driver's, and serves as a handle of any type.
+	object uint64
+}
+
+func newRig(t *testing.T, d harness.Driver) rig {
+	t.Helper()
+	fake := inprocess.Load(t, d)
+	driver, err := icd.Handshake(fake.Library, icd.Options{})
+	require.NoError(t, err)
+	fake.Calls()
+	platform := driver.Platforms[0]
+	return rig{fake, translate.For(platform.Vendor), t, platform, uint64(platform.ID)}
+}
+
+// ofVersion is a driver that has the functions of a version, less some.
+func ofVersion(version string, without ...cl.Slot) harness.Driver {
+	d := harness.Driver{Name: "fake", Version: version, Length: harness.SlotsOf(version), Slots: map[string]harness.Slot{}}
+	for _, slot := range without {
+		d.Slots[slot.String()] = harness.Null
+	}
+	return d
+}
+
+// newCall lies outside Go's memory, as the library's do, and its scratch is as dirty as a stack.
+func (r rig) newCall(slot cl.Slot, arguments ...uint64) *translate.Call {
+	call := native.At[translate.Call](uintptr(inprocess.Copy(r.t, translate.Call{Slot: int32(slot), Value: 0xBAD})))
+	copy(call.Args[:], arguments)
+	for i := range call.Scratch {
+		call.Scratch[i] = 0xA5A5A5A5A5A5A5A5
+	}
+	return call
+}
+
+// run makes a translated call, and returns what it asked of the driver apart from look-ups.
+func (r rig) run(slot cl.Slot, arguments ...uint64) (*translate.Call, inprocess.Calls) {
+	r.t.Helper()
+	require.True(r.t, r.Serves(slot), "%v", slot)
+	r.Calls()
+	call := r.newCall(slot, arguments...)
+	r.Run(call)
+	return call, r.Calls()
+}
+
+// create requires that a call succeeds by one call of target, and returns that call's arguments before errcode_ret.
+func (r rig) create(slot, target cl.Slot, arguments ...uint64) args {
+	r.t.Helper()
+	call, calls := r.run(slot, arguments...)
+	require.Equal(r.t, cl.Success, call.Status)
+	require.Equal(r.t, slots{target}, calls.Slots())
+	assert.Equal(r.t, uint64(calls[0].Value), call.Value)
+	return calls[0].Args[:len(calls[0].Args)-1]
+}
+
+// refuses checks that a call fails without reaching the driver.
+func (r rig) refuses(want cl.Status, slot cl.Slot, arguments ...uint64) {
+	r.t.Helper()
+	call, calls := r.run(slot, arguments...)
+	assert.Equal(r.t, want, call.Status, "%v of %x", slot, arguments)
+	assert.Zero(r.t, call.Value)
+	assert.Empty(r.t, calls)
+}
+
+func (r rig) fail(slot cl.Slot, status cl.Status) {
+	r.On(slot, func(call *inprocess.Call) { call.Status, call.Value = status, 0 })
+}
+
+func TestOffersAsksTheDriverNothingAndServesKnowsWhatExists(t *testing.T) {
+	d := ofVersion("1.0", cl.CreateSampler)
+	d.Functions = map[string]string{"clCreateProgramWithILKHR": "clCreateProgramWithIL"}
+	r := newRig(t, d)
+	for slot, want := range map[cl.Slot]struct{ offers, serves bool }{
+		cl.EnqueueFillBuffer:           {true, true},
+		cl.CreateProgramWithIL:         {true, true},
+		cl.GetKernelSubGroupInfo:       {true, false},
+		cl.CreateSamplerWithProperties: {false, false},
+		cl.CloneKernel:                 {false, false},
+	} {
+		assert.Equal(t, want.offers, r.Offers(slot), "%v", slot)
+		assert.Empty(t, r.Calls())
+		assert.Equal(t, want.serves, r.Serves(slot), "%v", slot)
+		r.Calls()
+	}
+}
+
+func TestAnOfferThatFindsNoExtensionFunctionFails(t *testing.T) {
+	r := newRig(t, ofVersion("1.2"))
+	call := r.newCall(cl.CreateProgramWithIL, r.object)
+	r.Run(call)
+	assert.Equal(t, cl.InvalidOperation, call.Status)
+	assert.Zero(t, call.Value)
+}
+
+func TestAnExtensionFunctionGetsTheCallAndGivesTheResult(t *testing.T) {
+	d := ofVersion("1.2")
+	d.Functions = map[string]string{"clCreateProgramWithILKHR": "clCreateProgramWithIL"}
+	r := newRig(t, d)
+	assert.Equal(t, args{r.object, 0x10, 7}, r.create(cl.CreateProgramWithIL, cl.CreateProgramWithIL, r.object, 0x10, 7))
+
+	r.fail(cl.CreateProgramWithIL, cl.InvalidValue)
+	call, _ := r.run(cl.CreateProgramWithIL, r.object, 0x10, 7)
+	assert.Equal(t, cl.InvalidValue, call.Status)
+	assert.Zero(t, call.Value)
+}
