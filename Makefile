@@ -4,7 +4,8 @@
 GO ?= go
 BUILD ?= build
 VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' internal/release/release.go)
-SOURCES := go.mod go.sum Makefile $(shell find cmd exports icd internal loader registry -type f ! -name '*_test.go' ! -path '*/testdata/*')
+SOURCE_FILES := go.mod go.sum Makefile $(sort $(shell find cmd exports icd internal loader registry -type f ! -name '*_test.go' ! -path '*/testdata/*'))
+SOURCES := $(SOURCE_FILES) $(BUILD)/sources.txt
 
 # Two builds of one commit are identical.
 GO_BUILD := $(GO) build -trimpath -buildvcs=false
@@ -26,6 +27,13 @@ cgo_flags = CGO_CPPFLAGS=$(call go_words,$(CGO_CPPFLAGS) $1) CGO_CFLAGS=$(call g
 ### General
 ## all: Build the library, the tool and the files to install (the default)
 all:
+
+# Times alone would not show that a source was deleted or renamed.
+ifneq ($(SOURCE_FILES),$(shell cat '$(BUILD)/sources.txt' 2>/dev/null))
+.PHONY: $(BUILD)/sources.txt
+endif
+$(BUILD)/sources.txt:
+	@mkdir -p $(@D) && echo '$(SOURCE_FILES)' >$@
 
 ## generate: Write the generated files again
 generate:

@@ -40,13 +40,20 @@ func squaresSource() string           { return inProject("tests/install/testdata
 
 func distFile(t *testing.T, name string) string {
 	t.Helper()
-	return harness.NeedFile(t, inProject("dist", name))
+	path := harness.NeedFile(t, inProject("dist", name))
+	packed, err := os.Stat(path)
+	require.NoError(t, err)
+	built, err := os.Stat(harness.BuiltIn(t, "build/linux-amd64", "tree/install.sh"))
+	require.NoError(t, err)
+	require.False(t, packed.ModTime().Before(built.ModTime()), "%s is older than what it packs: run make dist", path)
+	return path
 }
 
 // newScenario knows nothing of the build folder, and has an ldconfig that does nothing.
 func newScenario(t *testing.T) *harness.Scenario {
 	t.Helper()
 	s := harness.New(t)
+	harness.BuiltIn(t, "build", "tree/install.sh")
 	s.Timeout = 5 * time.Minute
 	s.Env["LDCONFIG"] = "true"
 	delete(s.Env, "LD_LIBRARY_PATH")
@@ -56,7 +63,6 @@ func newScenario(t *testing.T) *harness.Scenario {
 // runMake runs make in the project, and keeps it from rebuilding what other tests are using.
 func runMake(t *testing.T, s *harness.Scenario, args ...string) harness.Result {
 	t.Helper()
-	require.FileExists(t, inProject("build/tree/install.sh"), "run make first")
 	return s.Exec(append([]string{"make", "-s", "-C", harness.Root(), "-o", "build/tree/install.sh"}, args...)...)
 }
 

@@ -95,7 +95,11 @@ func (g Target) String() string { return g.OS + "-" + g.Name }
 // Built returns the path of a file that make built for the target.
 func (g Target) Built(t testing.TB, name string) string {
 	t.Helper()
-	return harness.NeedFile(t, filepath.Join(harness.Root(), "build", g.String(), name))
+	harness.NeedTool(t, g.CC)
+	if Windows(g) {
+		return harness.BuiltIn(t, "build", g.String()+"/"+name)
+	}
+	return harness.BuiltIn(t, "build/"+g.String(), name)
 }
 
 // Launcher returns the command that runs a Linux target's programs, or nothing if this machine runs them itself.
