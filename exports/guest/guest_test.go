@@ -11,6 +11,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
 )
 
 // TestMain lets the test binary stand in for the command, which Go's linker runs again.
@@ -34,9 +36,7 @@ func TestTheLanguageWorksWithoutTheScheduler(t *testing.T) {
 	for arch, cc := range map[string]string{"amd64": "x86_64-linux-gnu-gcc", "386": "i686-linux-gnu-gcc"} {
 		t.Run(arch, func(t *testing.T) {
 			t.Parallel()
-			if _, err := exec.LookPath(cc); err != nil && os.Getenv("CI") != "true" {
-				t.Skip(err)
-			}
+			harness.NeedTool(t, cc)
 			library, host := filepath.Join(t.TempDir(), "language.so"), filepath.Join(t.TempDir(), "host")
 			messages, err := guest(".", "-arch", arch, "-cc", cc, "-o", library, "./testdata/language")
 			require.NoError(t, err, messages)

@@ -60,11 +60,12 @@ func withNoopsOf(b *testing.B, count int, kind harness.Noop) *harness.Scenario {
 	return s
 }
 
-// run runs a program on a loader, and returns the figure that it prints after key; NaN if none.
+// run runs a program on a loader, and returns the figure that it prints after key; NaN if another loader gives none.
 func run(b *testing.B, s *harness.Scenario, loader contender, key, program string, args ...string) float64 {
 	s.Env["LD_LIBRARY_PATH"], s.Env["CLMUX_TEST_LIBRARY"] = loader.folder, filepath.Join(loader.folder, "libOpenCL.so.1")
 	lines := s.Run(program, args...).OK().Lines(key + " ")
 	if len(lines) == 0 {
+		require.NotEqual(b, harness.BuildDir(), loader.folder, "clmux gave no figure for %q", args)
 		return math.NaN()
 	}
 	figure, err := strconv.ParseFloat(lines[0], 64)

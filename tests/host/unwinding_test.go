@@ -36,14 +36,15 @@ func TestControlLeavesADriverAndLaterCallsWork(t *testing.T) {
 	eachWayOut(t, func(t *testing.T, program string) {
 		for _, stage := range slices.Concat(harness.FirstCallStages, harness.LaterStages) {
 			for _, name := range []string{"then_from_the_same_depth", "then_from_higher_up", "then_from_further_down", "then_from_another_thread"} {
-				switch {
-				case stage == harness.AtLoad && (name == "then_from_another_thread" || onMusl()):
-					// Under any loader, the dynamic linker stays locked by the thread that left a constructor.
-				case onMusl() && name == "then_from_further_down" && slices.Contains(harness.FirstCallStages, stage):
-					// The README has this limit.
-				default:
-					quietAndLogging(t, stage+" "+name, func(_ *testing.T, h host) { h.run(program, name, stage).Silent() })
-				}
+				quietAndLogging(t, stage+" "+name, func(t *testing.T, h host) {
+					switch {
+					case stage == harness.AtLoad && (name == "then_from_another_thread" || onMusl()):
+						t.Skip("under any loader, the dynamic linker stays locked by the thread that left a constructor")
+					case onMusl() && name == "then_from_further_down" && slices.Contains(harness.FirstCallStages, stage):
+						t.Skip("musl tells no library of a jump; the README has this limit")
+					}
+					h.run(program, name, stage).Silent()
+				})
 			}
 		}
 	})

@@ -42,13 +42,11 @@ func aloneAndTogether(t *testing.T, test func(*testing.T, setup)) {
 }
 
 // onEachDriver is aloneAndTogether for a program that uses one platform at a time.
-func onEachDriver(t *testing.T, test func(*testing.T, setup, harness.RealDriver), except ...harness.RealDriver) {
+func onEachDriver(t *testing.T, test func(*testing.T, setup, harness.RealDriver)) {
 	t.Parallel()
 	for _, driver := range harness.RealDrivers {
-		if !slices.ContainsFunc(except, func(other harness.RealDriver) bool { return other.Name == driver.Name }) {
-			t.Run(driver.Platform, func(t *testing.T) { test(t, with(t, driver), driver) })
-			t.Run(driver.Platform+" among all", func(t *testing.T) { test(t, with(t, harness.RealDrivers...), driver) })
-		}
+		t.Run(driver.Platform, func(t *testing.T) { test(t, with(t, driver), driver) })
+		t.Run(driver.Platform+" among all", func(t *testing.T) { test(t, with(t, harness.RealDrivers...), driver) })
 	}
 }
 
@@ -113,7 +111,9 @@ func outcomeOf(result harness.Result) outcome {
 func (s setup) runOnBoth(program string, args ...string) (ours, theirs harness.Result) {
 	ours = s.RunTool(program, args...)
 	require.False(s.t, ours.TimedOut, ours)
-	return ours, s.onDebian().RunTool(program, args...)
+	theirs = s.onDebian().RunTool(program, args...)
+	require.False(s.t, theirs.TimedOut, "on Debian's loader: %s", theirs)
+	return ours, theirs
 }
 
 // same requires that a program succeeds with the same output on both loaders, and returns our run.

@@ -4,6 +4,7 @@ package real_test
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -15,8 +16,10 @@ import (
 
 const piglitPass = `PIGLIT: {"result": "pass" }`
 
-// comparePiglit runs the API tests that match the globs. Drivers fail some, and
-// must fail them in just the same way on both loaders.
+var errorCount = regexp.MustCompile(`(?m)^\d+ errors? generated\.\n`)
+
+// comparePiglit runs the API tests that match the globs. Drivers fail some or
+// crash, and must do so in just the same way on both loaders.
 func comparePiglit(t *testing.T, s setup, driver harness.RealDriver, globs ...string) {
 	var programs []string
 	for _, glob := range globs {
@@ -31,10 +34,11 @@ func comparePiglit(t *testing.T, s setup, driver harness.RealDriver, globs ...st
 	passed := 0
 	for _, program := range programs {
 		ours, theirs := s.runOnBoth(program, "-platform", driver.Platform)
+		if theirs.Signal != 0 {
+			// Whether a compiler prints its count before the driver crashes changes from run to run. The rest does not.
+			ours.Stderr, theirs.Stderr = errorCount.ReplaceAllString(ours.Stderr, ""), errorCount.ReplaceAllString(theirs.Stderr, "")
+		}
 		switch name := filepath.Base(program); {
-		case theirs.Signal != 0:
-			// How far a driver gets before it crashes changes from run to run.
-			t.Logf("%s crashes on Debian's loader, and here ends with signal %d", name, ours.Signal)
 		case name == "cl-api-create-command-queue" && driver.Name == harness.PoCL.Name:
 			// PoCL exits when asked for a device-side queue, so we refuse that in its place.
 			assert.Contains(t, ours.Stdout, piglitPass)

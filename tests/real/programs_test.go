@@ -68,7 +68,6 @@ func TestAForkedPyopenclChildExits(t *testing.T) {
 	}
 }
 
-// Clover's compiler aborts on ffmpeg's kernels, on any loader.
 func TestFFmpegFiltersAsOnTheCPU(t *testing.T) {
 	arguments := func(filters string, options ...string) []string {
 		return slices.Concat(options, []string{
@@ -76,12 +75,15 @@ func TestFFmpegFiltersAsOnTheCPU(t *testing.T) {
 		})
 	}
 	onEachDriver(t, func(t *testing.T, s setup, driver harness.RealDriver) {
+		if driver.Name == harness.Clover.Name {
+			t.Skip("Clover's compiler aborts on ffmpeg's kernels, on any loader")
+		}
 		want := s.RunTool("ffmpeg", arguments("format=yuv420p,transpose=clock")...).Silent().Lines("0,")
 		require.Len(t, want, 2)
 		result := s.same("ffmpeg", arguments("format=yuv420p,hwupload,transpose_opencl=clock,hwdownload,format=yuv420p",
 			"-init_hw_device", "opencl=cl:,platform_name="+driver.Platform, "-filter_hw_device", "cl")...)
 		assert.Equal(t, want, result.Lines("0,"))
-	}, harness.Clover)
+	})
 }
 
 func TestCLBlast(t *testing.T) {

@@ -5,6 +5,7 @@ package tool_test
 import (
 	"os"
 	"path/filepath"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -54,18 +55,33 @@ func TestProbeWaitsForHangsSideBySide(t *testing.T) {
 	assert.Equal(t, "timed out", result.Decision("closer").Reason)
 }
 
-func TestProbeKeepsADriversOutputAndCoreFromTheHost(t *testing.T) {
+func TestProbeKeepsADriversOutputFromTheHost(t *testing.T) {
 	s := probing(t)
 	s.addMeddler("wild")
-	s.Dir = s.Mkdir("work")
-	program := harness.Program(t, harness.FakeSource("list.c"))
-	result := s.Exec("/bin/sh", "-c", `ulimit -c "$(ulimit -Hc)"; exec "$0"`, program).Silent()
-	assert.Equal(t, "platform good\ndefault good\n", result.Stdout)
-	left, err := os.ReadDir(s.Dir)
-	require.NoError(t, err)
+	assert.Equal(t, "platform good\ndefault good\n", s.List().Silent().Stdout)
+	assert.Empty(t, s.clmux("probe", "--", s.addMeddler("noisy")).Silent().Stdout)
+}
+
+func TestProbeLeavesNoCoreFile(t *testing.T) {
+	s := probing(t)
+	s.addMeddler("wild")
+	list := func(folder string) (harness.Result, []os.DirEntry) {
+		s.Dir = s.Mkdir(folder)
+		result := s.Exec("/bin/sh", "-c", `ulimit -c "$(ulimit -Hc)"; exec "$0"`, harness.Program(t, harness.FakeSource("list.c")))
+		left, err := os.ReadDir(s.Dir)
+		require.NoError(t, err)
+		return result, left
+	}
+	result, left := list("probed")
+	assert.Equal(t, []string{"good"}, result.Silent().Lines("platform "))
 	assert.Empty(t, left)
 
-	assert.Empty(t, s.clmux("probe", "--", s.addMeddler("noisy")).Silent().Stdout)
+	s.Env["CLMUX_PROBE"] = "0"
+	result, left = list("unprobed")
+	require.Equal(t, syscall.SIGSEGV, result.Signal)
+	if len(left) == 0 {
+		t.Skip("this machine writes no core file to a program's folder, so the check above proves nothing")
+	}
 }
 
 func TestProbeUnderIgnoredAndBlockedSignals(t *testing.T) {

@@ -5,6 +5,7 @@ package tool_test
 import (
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -37,6 +38,9 @@ func TestRunBeatsEveryOtherLoader(t *testing.T) {
 		"with AddressSanitizer":   {stubLoader(t), "-fsanitize=address"},
 	} {
 		t.Run(name, func(t *testing.T) {
+			if slices.Contains(flags, "-fsanitize=address") {
+				harness.Needs(t, "AddressSanitizer")
+			}
 			s := uninstalled(t)
 			s.Env["ASAN_OPTIONS"] = "detect_leaks=0"
 			program := s.Copy(caller(t, flags...), "program")
@@ -76,7 +80,7 @@ func TestRunPassesOnTheProgramsFate(t *testing.T) {
 }
 
 func TestRunFindsTheLibraryInItsPrefix(t *testing.T) {
-	multiarch, err := exec.Command("cc", "-print-multiarch").Output()
+	multiarch, err := exec.Command(harness.Local().CC[0], "-print-multiarch").Output()
 	require.NoError(t, err)
 	for _, folder := range []string{"bin", "lib", "lib64/clmux", "lib/" + strings.TrimSpace(string(multiarch))} {
 		t.Run(folder, func(t *testing.T) {

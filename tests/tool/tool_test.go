@@ -142,7 +142,7 @@ func (r report) platformNames() []string {
 func (s scenario) paste(command string) harness.Result {
 	s.t.Helper()
 	require.NotEmpty(s.t, command)
-	return s.Exec(harness.NeedTool(s.t, "bash"), "-c", strings.TrimPrefix(command, "sudo "))
+	return s.Exec("sh", "-c", strings.TrimPrefix(command, "sudo "))
 }
 
 func (s scenario) read(name string) string {

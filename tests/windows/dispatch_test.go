@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"clmux/cmd/clgen/api"
 	"clmux/tests/harness"
 	"clmux/tests/wine"
 )
@@ -58,7 +59,7 @@ func TestNullHandlesAndMissingFunctionsGiveErrors(t *testing.T) {
 					want = harness.Refused(f, "CL_INVALID_OPERATION")
 				}
 				assert.Equal(t, want, outcomes[f.Name], "%s on %s", f.Name, platform)
-				if f.Route == "object" {
+				if f.Route == api.ByObject {
 					assert.Equal(t, harness.Refused(f, f.Params[0].Type.Invalid), nulls[platform][f.Name], "%s of NULL", f.Name)
 				}
 			}
