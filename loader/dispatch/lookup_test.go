@@ -1,0 +1,59 @@
+//go:build linux
+
+package dispatch_test
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/internal/cl"
+	"clmux/loader/dispatch"
+	"clmux/tests/harness"
+	"clmux/tests/inprocess"
+)
+
+func TestExtensionLookUp(t *testing.T) {
+	offers := map[string]string{"clThingONE": "", "clThingTWO": "", "clIcdSetPlatformDispatchDataKHR": ""}
+	l := loaded(t, nil,
+		harness.Driver{Name: "bare", Suffix: harness.None, Functions: offers},
+		harness.Driver{Name: "lacking", Suffix: "ONE"},
+		harness.Driver{Name: "one", Suffix: "ONE", Functions: offers})
+	ids, _, _ := l.listPlatforms(t, 3, true)
+	of := func(index int, name string) uintptr {
+		function := l.vendorOf(ids[index]).Driver.Extension(name)
+		require.NotZero(t, function)
+		return function
+	}
+	for name, c := range map[string]struct {
+		want   uintptr
+		isOurs bool
+	}{
+		"clThingONE":                      {of(2, "clThingONE"), false},
+		"clThingTWO":                      {of(0, "clThingTWO"), false},
+		"clFlush":                         {0, false},
+		"clCreateFromGLBuffer":            {extension, true},
+		"clGetICDLoaderInfoOCLICD":        {loaderInfo, true},
+		"clIcdSetPlatformDispatchDataKHR": {0, true},
+	} {
+		call := newCall(t, cl.GetExtensionFunctionAddress, cString(t, name))
+		assert.False(t, l.Serve(call))
+		assert.Equal(t, uint64(c.want), call.Value, name)
+
+		call = newCall(t, cl.GetExtensionFunctionAddressForPlatform, 0, cString(t, name))
+		if assert.Equal(t, !c.isOurs, l.Serve(call), name); c.isOurs {
+			assert.Equal(t, uint64(c.want), call.Value, name)
+		}
+	}
+	assert.False(t, l.Serve(newCall(t, cl.GetExtensionFunctionAddressForPlatform)), "a NULL name")
+}
+
+func TestLoaderInfo(t *testing.T) {
+	value, size := uintptr(inprocess.Copy(t, []byte("........")...)), uintptr(inprocess.Copy[uintptr](t, 0))
+	assert.Equal(t, cl.InvalidValue, dispatch.LoaderInfo(cl.LoaderName, 5, value, size))
+	assert.Equal(t, cl.InvalidValue, dispatch.LoaderInfo(cl.LoaderVendor+1, 0, 0, size))
+	assert.Equal(t, cl.Success, dispatch.LoaderInfo(cl.LoaderName, 6, value, size))
+	assert.Equal(t, "clmux\x00..", string(inprocess.Read[byte](uint64(value), 8)))
+	assert.Equal(t, []uintptr{6}, inprocess.Read[uintptr](uint64(size), 1))
+}
