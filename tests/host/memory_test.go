@@ -77,7 +77,7 @@ func TestFaultsBecomeOutOfHostMemory(t *testing.T) {
 	for name, cause := range map[string]string{
 		"no_memory_in_the_first_call": "out of memory",
 		"no_memory_in_later_calls":    "out of memory",
-		"a_panic":                     "runtime error: index out of range [9999] with length 150",
+		"a_panic":                     "runtime error: index out of range [9999] with length " + strconv.Itoa(len(harness.API().Functions)),
 	} {
 		quietAndLogging(t, name, func(t *testing.T, h host) {
 			h.run(harness.Program(t, "-Wl,--export-dynamic-symbol=mmap", "testdata/faults.c"), name, offset).Silent()

@@ -10,18 +10,15 @@ import (
 func TestTableHoldsTheWholeABI(t *testing.T) {
 	table, err := Load()
 	require.NoError(t, err)
-	elf, ordinals := 0, map[int]bool{}
+	// The exported names and ordinals are pinned in tests/abi and tests/windows.
+	const releasedSlots = 150
+	require.GreaterOrEqual(t, len(table.Functions), releasedSlots)
+	assert.Equal(t, "clGetKernelSuggestedLocalWorkSize", table.Functions[releasedSlots-1].Name)
+	ordinals := map[int]bool{}
 	for _, f := range table.Functions {
-		if f.ELF != "" {
-			elf++
-		}
-		if f.Ordinal != 0 {
-			ordinals[f.Ordinal] = true
-		}
+		assert.False(t, ordinals[f.Ordinal], "%s repeats an ordinal", f.Name)
+		ordinals[f.Ordinal] = f.Ordinal != 0
 	}
-	assert.Len(t, table.Functions, 150)
-	assert.Equal(t, 134, elf)
-	assert.Len(t, ordinals, 124)
 	assert.Equal(t, 12, table.Functions[0].StackBytes())
 	assert.Equal(t, 24, table.Functions[2].StackBytes(), "cl_device_type takes two words")
 }
