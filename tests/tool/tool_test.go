@@ -142,7 +142,11 @@ func (r report) platformNames() []string {
 func (s scenario) paste(command string) harness.Result {
 	s.t.Helper()
 	require.NotEmpty(s.t, command)
-	return s.Exec("sh", "-c", strings.TrimPrefix(command, "sudo "))
+	shell := "sh"
+	if strings.Contains(command, "$'") { // Debian's sh lacks these quotes.
+		shell = harness.NeedTool(s.t, "bash")
+	}
+	return s.Exec(shell, "-c", strings.TrimPrefix(command, "sudo "))
 }
 
 func (s scenario) read(name string) string {
