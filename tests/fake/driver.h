@@ -35,7 +35,7 @@ typedef struct {
 	cl_device_id context_devices[MAX_DEVICES];
 	cl_uint context_device_count;
 	fake_fn slots[CLMUX_SLOTS];
-	fake_fn second_slots[CLMUX_SLOTS]; // where the second table differs
+	fake_fn *second_slots; // one for each slot: NULL, or what the second table holds in its place
 	int table_length;
 	bool tagged[2], bare, second_table, same_table;
 } platform_state;

@@ -18,6 +18,7 @@ static void add_platform(const char *name)
 	current = fake_platforms[fake_platform_count++] = allocate(sizeof *current);
 	current->public.name = name;
 	current->table_length = CLMUX_SLOTS;
+	current->second_slots = allocate(sizeof current->slots);
 	memcpy(current->slots, fake_functions, sizeof fake_functions);
 #ifdef FAKE_OVERRIDE
 	fake_override(current);

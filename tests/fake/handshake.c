@@ -7,6 +7,13 @@
 #define ICD2_TAG ((fake_fn)0x434C3331)
 #endif
 
+// Without it the library needs no table of names, whose pages the benchmarks would count.
+#ifdef FAKE_ICD1_ONLY
+#define BUILT_WITH_ICD2 false
+#else
+#define BUILT_WITH_ICD2 true
+#endif
+
 platform_state *fake_platforms[MAX_PLATFORMS];
 cl_uint fake_platform_count;
 const char *fake_withheld;
@@ -76,7 +83,7 @@ void *fake_look_up(const platform_state *only, const char *name)
 	for (cl_uint i = 0; i < fake_platform_count; i++) {
 		const platform_state *state = fake_platforms[i];
 		if (only && state != only) continue;
-		if (state->tagged[0] || state->tagged[1]) {
+		if (BUILT_WITH_ICD2 && (state->tagged[0] || state->tagged[1])) {
 			if (!strcmp(name, "clIcdGetFunctionAddressForPlatformKHR")) return (void *)get_function_address;
 			if (!strcmp(name, "clIcdSetPlatformDispatchDataKHR")) return (void *)set_dispatch_data;
 		}

@@ -55,7 +55,12 @@ FAKE_EXPORT void *CL_API_CALL clGetExtensionFunctionAddress(const char *name) { 
 
 static const fake_fn *static_table(const fake_fn *slots, int count)
 {
+#ifdef FAKE_ICD1_ONLY
+	// Nothing reads only.slots after this, and a second array would cost each copy of the library a page.
+	fake_fn *table = memset(only.slots, 0, sizeof only.slots);
+#else
 	static fake_fn table[CLMUX_SLOTS];
+#endif
 	return memcpy(table, slots, count * sizeof *slots);
 }
 
@@ -74,7 +79,7 @@ __attribute__((constructor)) static void load(void)
 	slots[CLMUX_clEnqueueNDRangeKernel] = (fake_fn)take_9;
 	only.table_length = TABLE_LENGTH;
 	only.devices[only.device_count++].type = CL_DEVICE_TYPE_GPU;
-#ifdef FAKE_ICD2
+#ifndef FAKE_ICD1_ONLY
 	only.tagged[0] = only.tagged[1] = true;
 #endif
 	fake_platforms[fake_platform_count++] = &only;

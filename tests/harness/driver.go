@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -165,13 +164,19 @@ type Noop struct {
 // Noop builds the driver. Each copy of the file is one platform, with one GPU.
 func (c Toolchain) Noop(t testing.TB, n Noop) string {
 	t.Helper()
-	args := []string{"-O2", "-fvisibility=hidden", FakeSource("handshake.c"), FakeSource("noop.c"), FakeSource("znames.c")}
-	for macro, wanted := range map[string]bool{"-DFAKE_OLD": n.Old, "-DFAKE_ICD2": n.ICD2, "-DFAKE_CDECL": n.Cdecl} {
-		if wanted {
-			args = append(args, macro)
-		}
+	args := []string{"-O2", "-fvisibility=hidden", FakeSource("handshake.c"), FakeSource("noop.c")}
+	if n.ICD2 {
+		args = append(args, FakeSource("znames.c"))
+	} else {
+		args = append(args, "-DFAKE_ICD1_ONLY")
 	}
-	return c.Shared(t, slices.Sorted(slices.Values(args))...)
+	if n.Old {
+		args = append(args, "-DFAKE_OLD")
+	}
+	if n.Cdecl {
+		args = append(args, "-DFAKE_CDECL")
+	}
+	return c.Shared(t, args...)
 }
 
 // Driver writes a fake driver as lib/libNAME.so, and does not register it.
