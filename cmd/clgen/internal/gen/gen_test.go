@@ -9,7 +9,7 @@ import (
 )
 
 func TestGeneratedFilesAreFresh(t *testing.T) {
-	require.NoError(t, Check("../.."))
+	require.NoError(t, Check("../../../.."))
 }
 
 func TestCheckNamesAnEditedFile(t *testing.T) {
