@@ -29,7 +29,9 @@ func Missing(t testing.TB, what string) {
 // NeedTool returns the path of a program, or calls Missing. See also Needs.
 func NeedTool(t testing.TB, name string) string {
 	t.Helper()
-	Needs(t, name)
+	if name != Local().CC[0] {
+		Needs(t, name)
+	}
 	path, err := exec.LookPath(name)
 	if err != nil {
 		Missing(t, name)
