@@ -29,8 +29,6 @@ jobs:
     container:
       image: debian:12
       options: --privileged --init
-    env:
-      GOAL: ${{ (github.event_name == 'schedule' || github.event_name == 'workflow_dispatch') && 'test-all' || 'test' }}
     timeout-minutes: 300
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates gcc git libc6-dev make zstd
@@ -40,4 +38,7 @@ jobs:
           go-version: "1.26"
       # The checkout belongs to the runner's user, and the container runs as root.
       - run: git config --global --add safe.directory "$GITHUB_WORKSPACE"
-      - run: make "$GOAL"
+      - if: github.event_name == 'push' || github.event_name == 'pull_request'
+        run: make test
+      - if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+        run: make test-all

@@ -1,7 +1,7 @@
 //go:build linux
 
-// Package cross_test checks the built files of every Linux target. Run make
-// linux-amd64 linux-arm64 linux-386 linux-musl first.
+// Package cross_test checks the built files of every Linux target in
+// mk/targets.txt. Build each with make linux-NAME first.
 package cross_test
 
 import (
@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -19,29 +18,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"clmux/tests/harness"
+	"clmux/tests/targets"
 )
-
-type target struct {
-	name     string
-	machine  elf.Machine
-	cc       string
-	launcher []string
-}
-
-var (
-	amd64 = target{name: "amd64", machine: elf.EM_X86_64, cc: "x86_64-linux-gnu-gcc"}
-	arm64 = target{name: "arm64", machine: elf.EM_AARCH64, cc: "aarch64-linux-gnu-gcc", launcher: []string{"qemu-aarch64", "-L", "/usr/aarch64-linux-gnu"}}
-	i386  = target{name: "386", machine: elf.EM_386, cc: "i686-linux-gnu-gcc"}
-	musl  = target{name: "musl", machine: elf.EM_X86_64, cc: "musl-gcc"}
-
-	glibcTargets = []target{amd64, arm64, i386}
-)
-
-// built returns the path of one of the target's files.
-func (g target) built(t *testing.T, name string) string {
-	t.Helper()
-	return harness.NeedFile(t, filepath.Join(harness.Root(), "build", "linux-"+g.name, name))
-}
 
 func openELF(t *testing.T, path string) *elf.File {
 	t.Helper()
@@ -110,36 +88,33 @@ func TestTheLibraryIsHardened(t *testing.T) {
 	text, err := os.ReadFile("../abi/testdata/exports.txt")
 	require.NoError(t, err)
 	_, exports, _ := strings.Cut(string(text), "\n")
-	for _, g := range append(slices.Clone(glibcTargets), musl) {
-		t.Run(g.name, func(t *testing.T) {
-			library := g.built(t, "libOpenCL.so.1")
-			assert.Equal(t, g.machine, openELF(t, library).Machine)
-			assert.Empty(t, weaknesses(t, library))
-			assert.ElementsMatch(t, strings.Fields(exports), harness.ExportedSymbols(t, library))
-		})
-	}
+	targets.Each(t, targets.Linux, func(t *testing.T, g targets.Target) {
+		library := g.Built(t, "libOpenCL.so.1")
+		program := harness.Toolchain{CC: []string{g.CC}}.Compile(t, "testdata/open.c")
+		assert.Equal(t, openELF(t, program).Machine, openELF(t, library).Machine)
+		assert.Empty(t, weaknesses(t, library))
+		assert.ElementsMatch(t, strings.Fields(exports), harness.ExportedSymbols(t, library))
+	})
 }
 
 func TestTheLibraryHasNoTLSAndCannotMakeThreadsOrTakeSignals(t *testing.T) {
-	for _, g := range append(slices.Clone(glibcTargets), musl) {
-		t.Run(g.name, func(t *testing.T) {
-			file := openELF(t, g.built(t, "libOpenCL.so.1"))
-			assert.False(t, slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_TLS }))
-			imports, err := file.DynamicSymbols()
-			require.NoError(t, err)
-			require.True(t, slices.ContainsFunc(imports, func(s elf.Symbol) bool { return s.Name == "dlopen" }))
-			for _, symbol := range imports {
-				// malloc takes a lock, for which a signal handler could wait for ever.
-				assert.NotRegexp(t, `^(pthread_(create|key_create|sigmask|atfork|mutex.*)|sigaction|signal|sigprocmask|[mc]alloc|abort)$`, symbol.Name)
-			}
-		})
-	}
+	targets.Each(t, targets.Linux, func(t *testing.T, g targets.Target) {
+		file := openELF(t, g.Built(t, "libOpenCL.so.1"))
+		assert.False(t, slices.ContainsFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_TLS }))
+		imports, err := file.DynamicSymbols()
+		require.NoError(t, err)
+		require.True(t, slices.ContainsFunc(imports, func(s elf.Symbol) bool { return s.Name == "dlopen" }))
+		for _, symbol := range imports {
+			// malloc takes a lock, for which a signal handler could wait for ever.
+			assert.NotRegexp(t, `^(pthread_(create|key_create|sigmask|atfork|mutex.*)|sigaction|signal|sigprocmask|[mc]alloc|abort)$`, symbol.Name)
+		}
+	})
 }
 
 // A signal between the two would overwrite the return address. An emulator never delivers one there.
 func TestNoArm64FunctionSavesItsReturnAddressBelowTheStack(t *testing.T) {
 	const save, move = "\x9d\xfa\x3f\xa9", "\x9f\x02\x00\x91" // stp x29, x30, [x20, -8]; mov sp, x20
-	library := arm64.built(t, "libOpenCL.so.1")
+	library := targets.Named(t, "linux-arm64").Built(t, "libOpenCL.so.1")
 	section := openELF(t, library).Section(".text")
 	text, err := section.Data()
 	require.NoError(t, err)
@@ -154,17 +129,15 @@ func TestNoArm64FunctionSavesItsReturnAddressBelowTheStack(t *testing.T) {
 }
 
 func TestTheToolIsHardened(t *testing.T) {
-	for _, g := range glibcTargets {
-		t.Run(g.name, func(t *testing.T) {
-			found := weaknesses(t, g.built(t, "clmux"))
-			if g.machine == elf.EM_386 {
-				// Go's linker gives RELRO to a PIE only, and makes none for 386.
-				assert.Subset(t, []string{noRELRO, lazyBinding, writableGOT}, found)
-				return
-			}
-			assert.Empty(t, found)
-		})
-	}
+	targets.Each(t, targets.Glibc, func(t *testing.T, g targets.Target) {
+		found := weaknesses(t, g.Built(t, "clmux"))
+		if !g.PIE {
+			// Go's linker gives RELRO to a PIE only.
+			assert.Subset(t, []string{noRELRO, lazyBinding, writableGOT}, found)
+			return
+		}
+		assert.Empty(t, found)
+	})
 }
 
 func TestEachWeaknessIsNoticed(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 
 	"clmux/internal/release"
 	"clmux/tests/harness"
+	"clmux/tests/targets"
 )
 
 // newestGlibc returns the N of the newest GLIBC_2.N that a file needs.
@@ -42,55 +43,57 @@ func TestTheManualStatesTheOldestGlibc(t *testing.T) {
 	manual, err := os.ReadFile(filepath.Join(harness.Root(), "docs", "install.md"))
 	require.NoError(t, err)
 	oldest := 0
-	for _, g := range glibcTargets {
-		oldest = max(oldest, newestGlibc(t, g.built(t, "libOpenCL.so.1")), newestGlibc(t, g.built(t, "clmux")))
+	for _, g := range targets.Where(t, targets.Glibc) {
+		oldest = max(oldest, newestGlibc(t, g.Built(t, "libOpenCL.so.1")), newestGlibc(t, g.Built(t, "clmux")))
 	}
 	assert.Contains(t, string(manual), "need glibc 2."+strconv.Itoa(oldest)+" or later")
 }
 
 // scenario has the target's library and one driver.
-func (g target) scenario(t *testing.T) (*harness.Scenario, harness.Toolchain) {
+func scenario(t *testing.T, g targets.Target) (*harness.Scenario, harness.Toolchain) {
 	t.Helper()
 	s := harness.New(t)
-	library := g.built(t, "libOpenCL.so.1")
+	library := g.Built(t, "libOpenCL.so.1")
 	s.Env["LD_LIBRARY_PATH"], s.Env["CLMUX_TEST_LIBRARY"] = filepath.Dir(library), library
-	toolchain := harness.Toolchain{CC: []string{g.cc}, Link: []string{"-Wl,--no-as-needed", "-L" + filepath.Dir(library), "-lOpenCL"}}
+	toolchain := harness.Toolchain{CC: []string{g.CC}, Link: []string{"-Wl,--no-as-needed", "-L" + filepath.Dir(library), "-lOpenCL"}}
 	s.Register("only", toolchain.Driver(t, s.Path("libonly.so"), harness.Driver{Name: "only"}).Path)
 	return s, toolchain
 }
 
-func (g target) run(t *testing.T, s *harness.Scenario, command ...string) harness.Result {
+func run(t *testing.T, g targets.Target, s *harness.Scenario, command ...string) harness.Result {
 	t.Helper()
-	if g.launcher != nil {
-		harness.NeedTool(t, g.launcher[0])
-	}
-	return s.Exec(slices.Concat(g.launcher, command)...).Silent()
+	return s.Exec(slices.Concat(g.Launcher(t), command)...).Silent()
 }
 
 func TestTheLibraryOpensAtRunTime(t *testing.T) {
-	for _, g := range append(slices.Clone(glibcTargets), musl) {
-		t.Run(g.name, func(t *testing.T) {
-			s, toolchain := g.scenario(t)
-			assert.Equal(t, "platforms: 1\n", g.run(t, s, toolchain.Compile(t, "testdata/open.c")).Stdout)
-		})
-	}
+	targets.Each(t, targets.Linux, func(t *testing.T, g targets.Target) {
+		s, toolchain := scenario(t, g)
+		assert.Equal(t, "platforms: 1\n", run(t, g, s, toolchain.Compile(t, "testdata/open.c")).Stdout)
+	})
 }
 
 func TestTheToolRuns(t *testing.T) {
-	for _, g := range append(slices.Clone(glibcTargets), musl) {
-		t.Run(g.name, func(t *testing.T) {
-			s, _ := g.scenario(t)
-			tool := g.built(t, "clmux")
-			assert.Contains(t, g.run(t, s, tool, "--version").Stdout, release.Version)
-			// Listing starts the tool again, which a launcher does not follow. The musl build's tool is for this machine's libc.
-			if g.launcher == nil && g.name != musl.name {
-				assert.Contains(t, g.run(t, s, tool, "list").Stdout, "Platform 0: only")
-			}
-		})
-	}
+	targets.Each(t, targets.Linux, func(t *testing.T, g targets.Target) {
+		s, _ := scenario(t, g)
+		assert.Contains(t, run(t, g, s, g.Built(t, "clmux"), "--version").Stdout, release.Version)
+	})
+}
+
+func TestTheToolLists(t *testing.T) {
+	targets.Each(t, targets.Linux, func(t *testing.T, g targets.Target) {
+		if g.Qemu != "" {
+			t.Skip("listing starts the tool again, which the emulator does not follow")
+		}
+		if !targets.Glibc(g) {
+			t.Skip("the tool is built for this machine's C library")
+		}
+		s, _ := scenario(t, g)
+		assert.Contains(t, run(t, g, s, g.Built(t, "clmux"), "list").Stdout, "Platform 0: only")
+	})
 }
 
 func TestMuslRunsALinkedProgram(t *testing.T) {
-	s, toolchain := musl.scenario(t)
-	assert.Equal(t, []string{"only"}, musl.run(t, s, toolchain.Program(t, harness.FakeSource("list.c"))).Lines("platform "))
+	musl := targets.Named(t, "linux-musl")
+	s, toolchain := scenario(t, musl)
+	assert.Equal(t, []string{"only"}, run(t, musl, s, toolchain.Program(t, harness.FakeSource("list.c"))).Lines("platform "))
 }

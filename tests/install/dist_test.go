@@ -5,9 +5,9 @@ package install_test
 import (
 	"archive/zip"
 	"debug/buildinfo"
-	"debug/pe"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -15,7 +15,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"clmux/internal/release"
 	"clmux/tests/harness"
+	"clmux/tests/targets"
 )
 
 // requireNotices requires the licence text of everything that Go says is in the binaries.
@@ -87,45 +89,68 @@ func TestTheFilesOfTheRPMWork(t *testing.T) {
 
 // rpm's own generator says what a distribution's build of the library would provide and require.
 func TestEachRPMDeclaresWhatItsLibraryHas(t *testing.T) {
-	for arch, rpmArch := range map[string]string{"amd64": "x86_64", "arm64": "aarch64", "386": "i386"} {
-		t.Run(arch, func(t *testing.T) {
-			s := newScenario(t)
-			library := inProject("build", "linux-"+arch, "tree/lib/libOpenCL.so.1.0.0")
-			declared := func(option string) []string {
-				file := distFile(t, strings.Replace(rpm, "x86_64", rpmArch, 1))
-				return s.Exec(harness.NeedTool(t, "rpm"), "--dbpath", s.Path("db"), "-qp", option, file).OK().Lines("lib")
-			}
-			generated := func(option string) []string {
-				names := s.Exec(harness.NeedFile(t, "/usr/lib/rpm/elfdeps"), option, library).OK().Lines("lib")
-				slices.Sort(names)
-				return slices.Compact(names)
-			}
-			assert.ElementsMatch(t, generated("--provides"), declared("--provides"))
-			assert.Len(t, declared("--requires"), 1)
-			assert.Subset(t, generated("--requires"), declared("--requires"))
-		})
-	}
+	targets.Each(t, targets.Packed, func(t *testing.T, g targets.Target) {
+		s := newScenario(t)
+		library := g.Built(t, "tree/lib/libOpenCL.so.1.0.0")
+		declared := func(option string) []string {
+			file := distFile(t, strings.Replace(rpm, "x86_64", g.RPM, 1))
+			return s.Exec(harness.NeedTool(t, "rpm"), "--dbpath", s.Path("db"), "-qp", option, file).OK().Lines("lib")
+		}
+		generated := func(option string) []string {
+			names := s.Exec(harness.NeedFile(t, "/usr/lib/rpm/elfdeps"), option, library).OK().Lines("lib")
+			slices.Sort(names)
+			return slices.Compact(names)
+		}
+		assert.ElementsMatch(t, generated("--provides"), declared("--provides"))
+		assert.Len(t, declared("--requires"), 1)
+		assert.Subset(t, generated("--requires"), declared("--requires"))
+	})
 }
 
-func TestTheZipHoldsBothArchitectures(t *testing.T) {
-	s := newScenario(t)
+// dpkg says where each architecture's libraries belong.
+func TestEachDebHasWorkingFilesInItsArchitecturesFolder(t *testing.T) {
+	targets.Each(t, targets.Packed, func(t *testing.T, g targets.Target) {
+		s := newScenario(t)
+		file := distFile(t, strings.Replace(deb, "amd64", g.Deb, 1))
+		assert.Equal(t, g.Deb+"\n", s.Exec(harness.NeedTool(t, "dpkg-deb"), "--field", file, "Architecture").OK().Stdout)
+		s.Exec("dpkg-deb", "--extract", file, "root").OK()
+		folder := s.Exec(harness.NeedTool(t, "dpkg-architecture"), "--host-arch", g.Deb, "--query", "DEB_HOST_MULTIARCH").OK().Stdout
+		libdir := s.Path("root/usr/lib", strings.TrimSpace(folder))
+
+		toolchain := harness.Toolchain{CC: []string{g.CC}, Link: []string{"-Wl,--no-as-needed", g.Built(t, "libOpenCL.so.1")}}
+		s.Register("only", toolchain.Driver(t, s.Path("libonly.so"), harness.Driver{Name: "only"}).Path)
+		s.Env["LD_LIBRARY_PATH"], s.Env["CLMUX_TEST_LIBRARY"] = libdir, libdir+"/libOpenCL.so.1"
+		list := toolchain.Program(t, harness.FakeSource("list.c"))
+		assert.Equal(t, []string{"only"}, s.Exec(append(g.Launcher(t), list)...).Silent().Lines("platform "))
+		assert.Contains(t, s.Exec(append(g.Launcher(t), s.Path("root/usr/bin/clmux"), "--version")...).Silent().Stdout, release.Version)
+	})
+}
+
+// unzip returns the folder that the Windows zip unpacks to.
+func unzip(t *testing.T, s *harness.Scenario) string {
+	t.Helper()
 	archive, err := zip.OpenReader(distFile(t, zipName+".zip"))
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, archive.Close()) })
 	require.NoError(t, os.CopyFS(s.Root, archive))
+	return s.Path(zipName)
+}
 
-	for arch, machine := range map[string]uint16{"amd64": pe.IMAGE_FILE_MACHINE_AMD64, "386": pe.IMAGE_FILE_MACHINE_I386} {
-		folder := s.Path(zipName, arch)
-		for _, name := range []string{"OpenCL.dll", "clmux.exe", "OpenCL.lib", "libOpenCL.dll.a"} {
-			assert.Equal(t, digest(t, inProject("build", "windows-"+arch, name)), digest(t, filepath.Join(folder, name)), name)
+func TestTheZipHoldsEachWindowsTarget(t *testing.T) {
+	root := unzip(t, newScenario(t))
+	targets.Each(t, targets.Windows, func(t *testing.T, g targets.Target) {
+		folder := filepath.Join(root, g.Name)
+		for _, name := range []string{"OpenCL.lib", "libOpenCL.dll.a"} {
+			assert.Equal(t, digest(t, g.Built(t, name)), digest(t, filepath.Join(folder, name)), name)
 		}
-		dll, err := pe.Open(folder + "/OpenCL.dll")
-		require.NoError(t, err)
-		assert.Equal(t, machine, dll.Machine)
-		require.NoError(t, dll.Close())
-		requireNotices(t, s.Path(zipName, "NOTICES.txt"), folder+"/OpenCL.dll", folder+"/clmux.exe")
-	}
-	assert.Contains(t, read(t, s.Path(zipName, "NOTICES.txt")), "mingw-w64 runtime")
+		for _, name := range []string{"OpenCL.dll", "clmux.exe"} {
+			info, err := buildinfo.ReadFile(filepath.Join(folder, name))
+			require.NoError(t, err)
+			assert.Contains(t, info.Settings, debug.BuildSetting{Key: "GOARCH", Value: g.GOARCH}, name)
+		}
+		requireNotices(t, root+"/NOTICES.txt", folder+"/OpenCL.dll", folder+"/clmux.exe")
+	})
+	assert.Contains(t, read(t, root+"/NOTICES.txt"), "mingw-w64 runtime")
 }
 
 func TestACloneInstallsAndWorksWithoutItsCheckout(t *testing.T) {

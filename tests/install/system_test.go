@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"clmux/tests/harness"
+	"clmux/tests/targets"
 )
 
 const (
@@ -218,6 +219,6 @@ func TestSlowABuildFromNothingPacksTheSameBytes(t *testing.T) {
 	checkout := clone(t, s)
 	run(t, checkout, "env", "GOCACHE="+s.Path("cache"), "TZ=Asia/Tokyo", "TMPDIR="+s.Mkdir("tmp"), "sh", "-c", "umask 077 && make dist")
 	sums := read(t, filepath.Join(checkout, "dist/SHA256SUMS"))
-	assert.Len(t, slices.Collect(strings.Lines(sums)), 10)
+	assert.Len(t, slices.Collect(strings.Lines(sums)), 3*len(targets.Where(t, targets.Packed))+1, "three files for each, and the zip")
 	assert.Equal(t, read(t, distFile(t, "SHA256SUMS")), sums)
 }
