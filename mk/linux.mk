@@ -7,7 +7,8 @@ CFLAGS ?= -g
 # -Bsymbolic-functions undoes Go's -Bsymbolic, under which dlsym would not show us a program's own stubs.
 LIBRARY_LINK_FLAGS := -Wl,-Bsymbolic-functions -Wl,-soname,libOpenCL.so.1 '-Wl,--version-script=$(CURDIR)/exports/zexports.map' \
 	-Wl,-z,relro,-z,now,-z,noexecstack,-z,text -Wl,--as-needed -Wl,-O1
-TOOL_MODE = $(if $(linux-$(or $(GOARCH),$(shell $(GO) env GOARCH)).pie),-buildmode=pie)
+PIE_ARCHS := $(foreach target,$(call targets_where,pie,yes),$($(target).goarch))
+TOOL_MODE = $(if $(filter $(PIE_ARCHS),$(or $(GOARCH),$(shell $(GO) env GOARCH))),-buildmode=pie)
 MANUAL := $(GO_RUN) -tags manual ./cmd/clmux/internal/manual
 LINUX_BUILDS := $(addprefix linux-,$(LINUX_TARGETS))
 

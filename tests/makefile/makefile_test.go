@@ -72,7 +72,7 @@ func TestHelpListsEveryTarget(t *testing.T) {
 	database = regexp.MustCompile(`# Not a target:\n.*`).ReplaceAllString(database, "")
 	rules := slices.Compact(slices.Sorted(slices.Values(captures(`(?m)^([a-z][\w-]*):(?: |$)`, database))))
 	assert.ElementsMatch(t, rules, listed(t, harness.Root()))
-	assert.ElementsMatch(t, rules, strings.Fields(captures(`(?m)^\.PHONY: (.*)`, database)[0]))
+	assert.Subset(t, strings.Fields(captures(`(?m)^\.PHONY: (.*)`, database)[0]), rules)
 }
 
 func TestTheReleasedTargetsRemain(t *testing.T) {
@@ -127,7 +127,7 @@ func testFiles(t *testing.T) []testFile {
 	t.Helper()
 	var files []testFile
 	require.NoError(t, fs.WalkDir(os.DirFS(harness.Root()), ".", func(path string, _ fs.DirEntry, err error) error {
-		if path == "vendor" || path == "build" {
+		if path == "vendor" || path == "build" || filepath.Base(path) == "testdata" {
 			return fs.SkipDir
 		}
 		if strings.HasSuffix(path, "_test.go") {

@@ -92,7 +92,7 @@ func Packed(g Target) bool { return g.Deb != "" }
 
 func (g Target) String() string { return g.OS + "-" + g.Name }
 
-// Built returns the path of a file that make built for the target.
+// Built returns the path of a file that make built for the target, and fails if it is missing or stale.
 func (g Target) Built(t testing.TB, name string) string {
 	t.Helper()
 	harness.NeedTool(t, g.CC)
