@@ -2,7 +2,7 @@ package settings
 
 import (
 	"encoding/binary"
-	"os"
+	"io/fs"
 	"path/filepath"
 	"runtime"
 	"testing"
@@ -19,12 +19,12 @@ func loadUserFile(t *testing.T, content string) Settings {
 
 // Each file is what the first release's `clmux disable --force '*on12*'` made of one in that encoding.
 func TestFilesThatTheFirstReleaseWroteOpenWhole(t *testing.T) {
-	paths, err := filepath.Glob("testdata/edited-1/*.conf")
+	paths, err := fs.Glob(testdata, "testdata/edited-1/*.conf")
 	require.NoError(t, err)
 	require.Len(t, paths, 11)
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
-			content, err := os.ReadFile(path)
+			content, err := testdata.ReadFile(path)
 			require.NoError(t, err)
 			s := loadUserFile(t, string(content))
 			assert.Empty(t, s.Problems)

@@ -1,7 +1,7 @@
 package settings
 
 import (
-	"os"
+	"embed"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -17,6 +17,11 @@ import (
 	"clmux/registry/registration"
 )
 
+// testdata is embedded because the tests also run under Wine, in another folder.
+//
+//go:embed testdata
+var testdata embed.FS
+
 // environment has the given system and user files, and variables.
 func environment(t *testing.T, program, system, user string, variables map[string]string) Environment {
 	env := Environment{
@@ -24,15 +29,13 @@ func environment(t *testing.T, program, system, user string, variables map[strin
 		ProgramNames: func() []string { return []string{program} },
 	}
 	for _, content := range []string{system, user} {
-		folder := t.TempDir()
-		require.NoError(t, os.WriteFile(File(folder), []byte(content), 0o644))
-		env.Folders = append(env.Folders, folder)
+		env.Folders = append(env.Folders, textfiletest.WriteTemp(t, "clmux.conf", content))
 	}
 	return env
 }
 
 func TestFormat1OpensWhole(t *testing.T) {
-	content, err := os.ReadFile("testdata/clmux-1.conf")
+	content, err := testdata.ReadFile("testdata/clmux-1.conf")
 	require.NoError(t, err)
 	for form, saved := range textfiletest.ASCIIForms(string(content)) {
 		t.Run(form, func(t *testing.T) {
@@ -106,7 +109,7 @@ func TestAnOversizedFileIsRefused(t *testing.T) {
 }
 
 func FuzzParse(f *testing.F) {
-	content, err := os.ReadFile("testdata/clmux-1.conf")
+	content, err := testdata.ReadFile("testdata/clmux-1.conf")
 	require.NoError(f, err)
 	for _, saved := range textfiletest.ASCIIForms(string(content)) {
 		f.Add(saved)

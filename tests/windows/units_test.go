@@ -15,8 +15,8 @@ import (
 	"clmux/tests/wine"
 )
 
-// These packages have Go tests that build for Windows only.
-var windowsPackages = []string{"./registry/internal/d3dkmt", "./registry/internal/dxgi", "./internal/dynlib", "./internal/spawn"}
+// These packages have Go tests that differ on Windows, or build only for it.
+var windowsPackages = []string{"./registry", "./registry/settings", "./registry/internal/d3dkmt", "./registry/internal/dxgi", "./internal/dynlib", "./internal/spawn"}
 
 func TestGoTestsForWindows(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {

@@ -3,10 +3,27 @@ package textfiletest
 
 import (
 	"encoding/binary"
+	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"strings"
+	"testing"
 	"unicode/utf16"
+
+	"github.com/stretchr/testify/require"
 )
+
+// WriteTemp writes a file in a folder of its own, and returns the folder. It
+// avoids t.TempDir, whose clean-up needs a call that Wine lacks.
+func WriteTemp(t *testing.T, name, content string) string {
+	folder, err := os.MkdirTemp("", "clmux-")
+	require.NoError(t, err)
+	path := filepath.Join(folder, name)
+	t.Cleanup(func() { require.NoError(t, errors.Join(os.Remove(path), os.Remove(folder))) })
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o644))
+	return folder
+}
 
 // UnicodeForms returns text, by the form's name, in each encoding and with each line end that is read in full.
 func UnicodeForms(text string) map[string][]byte {
