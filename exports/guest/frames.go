@@ -4,8 +4,12 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 )
+
+// trampoline matches the name of a stub for a jump that may be too far for one instruction.
+var trampoline = regexp.MustCompile(`-tramp\d+$`)
 
 // frames is the DWARF .debug_frame of the Go code, which says how to find each
 // function's caller from any of its instructions.
@@ -62,10 +66,14 @@ func readFrames(o *object) (*frames, error) {
 	if len(f.functions) == 0 {
 		return nil, errors.New("the object has no .debug_frame; the flags of Go's linker must not have -w or -s")
 	}
-	// Go writes no record for the helpers by which 386 code learns its own address. They need only the CIE's rules.
+	// Go's linker writes no record for the code that it adds. That needs only the CIE's rules.
 	for _, s := range o.symbols {
-		if s.inText && strings.HasPrefix(s.name, "__x86.get_pc_thunk.") {
+		switch {
+		case !s.inText:
+		case strings.HasPrefix(s.name, "__x86.get_pc_thunk."): // 386 code learns its own address from these.
 			f.functions = append(f.functions, frame{start: s.offset, length: 4})
+		case trampoline.MatchString(s.name):
+			f.functions = append(f.functions, frame{start: s.offset, length: s.size})
 		}
 	}
 	return &f, nil

@@ -3,9 +3,11 @@
 package main
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -13,6 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"clmux/tests/harness"
+	"clmux/tests/targets"
 )
 
 // TestMain lets the test binary stand in for the command, which Go's linker runs again.
@@ -26,34 +29,52 @@ func TestMain(m *testing.M) {
 
 func guest(folder string, args ...string) (string, error) {
 	command := exec.Command(os.Args[0], args...)
-	command.Dir, command.Env = folder, append(os.Environ(), "GUEST_TEST_AS_COMMAND=1")
-	output, err := command.CombinedOutput()
-	return string(output), err
+	command.Dir, command.Env = folder, append(os.Environ(), "GUEST_TEST_AS_COMMAND=1",
+		"GOARM=6", // This is the default on some boards, and must have no effect.
+	)
+	messages, err := command.CombinedOutput()
+	return string(messages), err
+}
+
+// output runs a command that must succeed.
+func output(t *testing.T, command ...string) string {
+	t.Helper()
+	text, err := exec.Command(command[0], command[1:]...).CombinedOutput()
+	require.NoError(t, err, "%s", text)
+	return string(text)
 }
 
 func TestTheLanguageWorksWithoutTheScheduler(t *testing.T) {
-	// Linux 386 keeps every deferred call on a list, and the others keep most in the frame.
-	for arch, cc := range map[string]string{"amd64": "x86_64-linux-gnu-gcc", "386": "i686-linux-gnu-gcc"} {
-		t.Run(arch, func(t *testing.T) {
-			t.Parallel()
-			harness.NeedTool(t, cc)
-			library, host := filepath.Join(t.TempDir(), "language.so"), filepath.Join(t.TempDir(), "host")
-			messages, err := guest(".", "-arch", arch, "-cc", cc, "-o", library, "./testdata/language")
-			require.NoError(t, err, messages)
-			assert.Empty(t, messages)
-			output, err := exec.Command(cc, "-o", host, "testdata/host.c", library).CombinedOutput()
-			require.NoError(t, err, "%s", output)
-			output, err = exec.Command(host).CombinedOutput()
-			require.NoError(t, err, "%s", output)
-			const deferred = "second first loop1 loop0 "
-			assert.Equal(t, []string{
-				"interfaces 777 " + deferred + "= 1",
-				deferred + "reported failure = 0",
-				deferred + "reported runtime error: integer divide by zero = 0",
-				deferred + "reported again = 0",
-			}, strings.Split(strings.TrimSpace(string(output)), "\n"))
-		})
-	}
+	targets.Each(t, targets.Glibc, func(t *testing.T, target targets.Target) {
+		t.Parallel()
+		cc, launcher := harness.Native().CC, []string(nil)
+		if target.GOARCH != runtime.GOARCH {
+			cc, launcher = []string{harness.NeedTool(t, target.CC)}, target.Launcher(t)
+		}
+		library, host := filepath.Join(t.TempDir(), "language.so"), filepath.Join(t.TempDir(), "host")
+		messages, err := guest(".", "-arch", target.GOARCH, "-cc", strings.Join(cc, " "), "-o", library, "./testdata/language")
+		require.NoError(t, err, messages)
+		assert.Empty(t, messages)
+		output(t, append(cc, "-o", host, "testdata/host.c", library)...)
+		const deferred = "second first loop1 loop0 "
+		assert.Equal(t, []string{
+			"interfaces 777 4294967296 " + deferred + "= 1",
+			deferred + "reported failure = 0",
+			deferred + "reported runtime error: integer divide by zero = 0",
+			deferred + "reported again = 0",
+		}, strings.Split(strings.TrimSpace(output(t, append(launcher, host)...)), "\n"))
+
+		// A signal handler could wait for ever for the locks of Go's 64-bit atomics.
+		content, err := os.ReadFile(library)
+		require.NoError(t, err)
+		assert.False(t, bytes.Contains(content, []byte("atomic.(*spinlock).lock")), "an atomic operation takes a lock")
+	})
+}
+
+func TestAnUnknownProcessorIsRefused(t *testing.T) {
+	messages, err := guest(".", "-arch", "mips", "-o", filepath.Join(t.TempDir(), "language.so"), "./testdata/language")
+	require.Error(t, err)
+	assert.Contains(t, messages, "GOARCH is mips, and the library runs on 386, amd64, arm")
 }
 
 func TestTheBuildRefusesWhatCannotRun(t *testing.T) {

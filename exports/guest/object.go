@@ -28,6 +28,7 @@ type symbol struct {
 	name   string
 	inText bool
 	offset uint64 // in its section
+	size   uint64 // in ELF only
 }
 
 type section struct {
@@ -89,7 +90,7 @@ func (o *object) readELF() error {
 	o.symbols = make([]symbol, 1) // debug/elf leaves out the null symbol.
 	for _, s := range symbols {
 		inText := int(s.Section) < len(file.Sections) && file.Sections[s.Section].Name == ".text"
-		o.symbols = append(o.symbols, symbol{s.Name, inText, s.Value})
+		o.symbols = append(o.symbols, symbol{s.Name, inText, s.Value, s.Size})
 	}
 	for _, header := range file.Sections {
 		if header.Type != elf.SHT_REL && header.Type != elf.SHT_RELA {
@@ -129,7 +130,7 @@ func (o *object) readPE() error {
 	for _, s := range file.COFFSymbols {
 		name, _ := s.FullName(file.StringTable) // An auxiliary record has none.
 		inText := s.SectionNumber > 0 && int(s.SectionNumber) <= len(file.Sections) && file.Sections[s.SectionNumber-1].Name == ".text"
-		o.symbols = append(o.symbols, symbol{name, inText, uint64(s.Value)})
+		o.symbols = append(o.symbols, symbol{name, inText, uint64(s.Value), 0})
 	}
 	for _, header := range file.Sections {
 		if header.Characteristics&pe.IMAGE_SCN_CNT_UNINITIALIZED_DATA != 0 {

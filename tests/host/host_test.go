@@ -4,9 +4,11 @@
 package host
 
 import (
+	"debug/elf"
 	"os"
 	"os/exec"
 	"runtime"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
@@ -87,13 +89,30 @@ func TestScenarios(t *testing.T) {
 		"conventions.c": `the_drivers_stack_is_aligned callee_saved_registers_are_kept translated_arguments_arrive_whole`,
 		"forks.c":       `first_call_after_fork calls_after_fork calls_after_raw_fork fork_during_the_first_call`,
 		"handlers.c":    `handlers_call handlers_jump calls_while_threads_are_stopped later_calls_do_not_ask_dladdr`,
-		"steps.c":       `a_handler_calls_at_every_instruction the_stack_unwinds_at_every_instruction a_handler_jumps_as_the_first_call_begins`,
 		"stacks.c":      `fibers_yield_in_the_driver`,
 		"moments.c":     `first_call_from_many_threads first_call_from_a_cancelled_thread`,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			quietAndLogging(t, name, func(_ *testing.T, h host) { h.scenario(source, name).Silent() })
 		}
+	}
+}
+
+func TestSignalsBetweenInstructions(t *testing.T) {
+	t.Parallel()
+	library, err := elf.Open(harness.LibraryPath(t))
+	require.NoError(t, err)
+	code := strconv.FormatUint(library.Section(".text").Addr, 10)
+	require.NoError(t, library.Close())
+	for _, name := range []string{
+		"a_handler_calls_at_every_instruction", "a_handler_jumps_as_the_first_call_begins",
+		"the_stack_unwinds_at_every_instruction", "the_stack_unwinds_from_the_driver",
+	} {
+		quietAndLogging(t, name, func(_ *testing.T, h host) {
+			// Otherwise qemu delivers signals only at branches. The second is the name since qemu 8.1.
+			h.Env["QEMU_SINGLESTEP"], h.Env["QEMU_ONE_INSN_PER_TB"] = "1", "1"
+			h.scenario("steps.c", name, code).Silent()
+		})
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -32,6 +33,11 @@ func eachWayOut(t *testing.T, test func(t *testing.T, program string)) {
 	})
 }
 
+func dlopenStopsExceptions(h host, program string) bool {
+	driver := h.Driver(harness.Driver{Name: "other", Hook: true})
+	return h.run(program, "out_of_dlopen", harness.AtLoad, driver.Path).Signal == syscall.SIGABRT
+}
+
 func TestControlLeavesADriverAndLaterCallsWork(t *testing.T) {
 	eachWayOut(t, func(t *testing.T, program string) {
 		for _, stage := range slices.Concat(harness.FirstCallStages, harness.LaterStages) {
@@ -42,6 +48,8 @@ func TestControlLeavesADriverAndLaterCallsWork(t *testing.T) {
 						t.Skip("under any loader, the dynamic linker stays locked by the thread that left a constructor")
 					case onMusl() && name == "then_from_further_down" && slices.Contains(harness.FirstCallStages, stage):
 						t.Skip("musl tells no library of a jump; the README has this limit")
+					case stage == harness.AtLoad && dlopenStopsExceptions(h, program):
+						t.Skip("with any loader or none, this C library's dlopen lets no exception out of a constructor")
 					}
 					h.run(program, name, stage).Silent()
 				})

@@ -8,6 +8,7 @@
 #ifdef _WIN32
 #include <windows.h>
 #else
+#include <dlfcn.h>
 #include <pthread.h>
 #endif
 
@@ -119,5 +120,19 @@ static void every_time(void)
 	CHECK_EQUAL(count, 1);
 }
 
+// The loader has no part in this. The second argument is a driver.
+static void open_driver(void)
+{
+#ifndef _WIN32
+	void *(*volatile open_library)(const char *, int) = dlopen; // C++ takes dlopen itself never to throw.
+	open_library(arguments[1], RTLD_NOW);
+#endif
+}
+
+static void out_of_dlopen(void)
+{
+	escape_once(open_driver);
+}
+
 MAIN(SCENARIO(then_from_the_same_depth), SCENARIO(then_from_higher_up), SCENARIO(then_from_further_down), SCENARIO(then_from_another_thread),
-     SCENARIO(every_time))
+     SCENARIO(every_time), SCENARIO(out_of_dlopen))

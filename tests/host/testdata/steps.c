@@ -1,9 +1,12 @@
-// A signal after every instruction of a call, by x86's trap flag.
+// A signal after every instruction of a call, by x86's trap flag. Other processors have
+// no such flag, so there a timer interrupts the same calls at thousands of places.
 #include "host.h"
 
+#include <dlfcn.h>
 #include <link.h>
 #include <setjmp.h>
 #include <sys/mman.h>
+#include <sys/time.h>
 #include <ucontext.h>
 
 #ifdef __GLIBC__
@@ -13,43 +16,59 @@
 static cl_device_id device;
 static void (*at_each_step)(void);
 static volatile bool stepping;
-static long steps;
+static volatile long steps;
 static uintptr_t next_instruction;
 
-static void on_trap(int number, siginfo_t *info, void *context)
+#if defined(__x86_64__)
+#define PROGRAM_COUNTER gregs[REG_RIP]
+#elif defined(__i386__)
+#define PROGRAM_COUNTER gregs[REG_EIP]
+#elif defined(__arm__)
+#define PROGRAM_COUNTER arm_pc
+#elif defined(__riscv)
+#define PROGRAM_COUNTER __gregs[0]
+#else
+#define PROGRAM_COUNTER pc
+#endif
+
+#if defined(__x86_64__) || defined(__i386__)
+#define HAS_TRAP_FLAG 1
+enum { STEP_SIGNAL = SIGTRAP, TRAP_FLAG = 0x100 };
+#else
+#define HAS_TRAP_FLAG 0
+enum { STEP_SIGNAL = SIGALRM };
+#endif
+
+static void on_step(int number, siginfo_t *info, void *context)
 {
 	(void)number, (void)info;
-#if defined(__x86_64__) || defined(__i386__)
-	enum { TRAP_FLAG = 0x100 };
-	greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
-	registers[REG_EFL] = stepping ? registers[REG_EFL] | TRAP_FLAG : registers[REG_EFL] & ~TRAP_FLAG;
-#ifdef __i386__
-	next_instruction = registers[REG_EIP];
-#else
-	next_instruction = registers[REG_RIP];
-#endif
+	mcontext_t *registers = &((ucontext_t *)context)->uc_mcontext;
+	next_instruction = registers->PROGRAM_COUNTER;
 	steps++;
 	at_each_step();
+#if HAS_TRAP_FLAG
+	registers->gregs[REG_EFL] = stepping ? registers->gregs[REG_EFL] | TRAP_FLAG : registers->gregs[REG_EFL] & ~TRAP_FLAG;
 #else
-	(void)context;
-	not_possible_here("only x86 lets a program step itself");
+	if (stepping) CHECK_OK(setitimer(ITIMER_REAL, &(struct itimerval){.it_value.tv_usec = 100}, NULL));
 #endif
 }
 
 static void start_stepping(void (*each)(void))
 {
 	at_each_step = each;
-	CHECK_OK(sigaction(SIGTRAP, &(struct sigaction){.sa_sigaction = on_trap, .sa_flags = SA_SIGINFO}, NULL));
+	CHECK_OK(sigaction(STEP_SIGNAL, &(struct sigaction){.sa_sigaction = on_step, .sa_flags = SA_SIGINFO | SA_RESTART}, NULL));
 	stepping = true;
-	raise(SIGTRAP);
+	raise(STEP_SIGNAL);
 }
 
 static void step_through_calls(void (*each)(void))
 {
 	device = first_device();
 	start_stepping(each);
-	forwarded_call(device);
-	translated_call(device);
+	do {
+		forwarded_call(device);
+		translated_call(device);
+	} while (!HAS_TRAP_FLAG && steps < 3000);
 	stepping = false;
 	CHECK(steps > 200);
 }
@@ -77,25 +96,55 @@ static void *outermost_frame(void)
 #endif
 }
 
-// On 386 the C compiler's start files give every library these two helpers, without unwind records.
-static bool is_in_start_file_helper(void)
+// Some code that the toolchain adds to every library has none.
+static bool lacks_unwind_record(void)
 {
+#if defined(__i386__) // Two helpers in the start files.
 	const char *code = (const char *)next_instruction;
 	if (*code == '\xC3') code -= 3;
-	return sizeof code == 4 && (!strncmp(code, "\x8B\x1C\x24\xC3", 4) || !strncmp(code, "\x8B\x14\x24\xC3", 4));
+	return !strncmp(code, "\x8B\x1C\x24\xC3", 4) || !strncmp(code, "\x8B\x14\x24\xC3", 4);
+#elif HAS_TRAP_FLAG
+	return false;
+#else // The PLT, which comes before the code whose offset is the argument. Other modules have one too.
+	Dl_info here, loader;
+	CHECK(dladdr((void *)clFlush, &loader));
+	return !dladdr((void *)next_instruction, &here) || here.dli_fbase != loader.dli_fbase ||
+	       next_instruction - (uintptr_t)loader.dli_fbase < strtoul(arguments[0], NULL, 10);
+#endif
 }
 
 static void check_backtrace(void)
 {
-	CHECK(is_in_start_file_helper() || outermost_frame() == start_of_program);
+	CHECK(lacks_unwind_record() || outermost_frame() == start_of_program);
 }
 
 // As profilers, crash reporters and asynchronous cancellation need.
 static void the_stack_unwinds_at_every_instruction(void)
 {
+#ifdef __arm__
+	not_possible_here("on 32-bit Arm, unwind tables are exact only at calls, for C as for Go");
+#endif
 	start_of_program = outermost_frame();
 	every_kind_of_call();
 	step_through_calls(check_backtrace);
+}
+
+static int stages;
+
+static void check_backtrace_in_driver(const char *stage, const uint64_t *args)
+{
+	(void)args;
+	if (!strcmp(stage, "load")) return; // Not every system's dynamic linker has unwind tables.
+	CHECK(outermost_frame() == start_of_program);
+	stages++;
+}
+
+static void the_stack_unwinds_from_the_driver(void)
+{
+	start_of_program = outermost_frame();
+	in_driver = check_backtrace_in_driver;
+	every_kind_of_call();
+	CHECK(stages > 5);
 }
 
 static sigjmp_buf outside;
@@ -121,7 +170,7 @@ static void jump_and_call_again(void)
 // At steps all the way until the C library takes a lock, from which no program may jump.
 static void a_handler_jumps_as_the_first_call_begins(void)
 {
-#if !defined(__GLIBC__) || !(defined(__x86_64__) || defined(__i386__))
+#if !defined(__GLIBC__) || !HAS_TRAP_FLAG
 	not_possible_here("it needs x86's steps, and glibc's notice of a jump");
 #endif
 	reached_a_lock = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -130,4 +179,4 @@ static void a_handler_jumps_as_the_first_call_begins(void)
 }
 
 MAIN(SCENARIO(a_handler_calls_at_every_instruction), SCENARIO(the_stack_unwinds_at_every_instruction),
-     SCENARIO(a_handler_jumps_as_the_first_call_begins))
+     SCENARIO(the_stack_unwinds_from_the_driver), SCENARIO(a_handler_jumps_as_the_first_call_begins))

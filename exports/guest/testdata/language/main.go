@@ -6,6 +6,7 @@ import "C"
 import (
 	"errors"
 	"strconv"
+	"sync/atomic"
 	_ "unsafe" // for go:linkname
 )
 
@@ -55,9 +56,10 @@ func (failure) Name() string  { return "name" }
 var (
 	someError error = failure{}
 	zero      int
+	counter   atomic.Uint64
 )
 
-func interfacesAndMaps() {
+func interfacesMapsAndAtomics() {
 	// The first table is made at run time, and the second is the linker's.
 	if any(someError).(named).Name() == "name" && any(someError).(error) == someError && !errors.Is(someError, errors.ErrUnsupported) {
 		note("interfaces")
@@ -67,12 +69,14 @@ func interfacesAndMaps() {
 		squares[strconv.Itoa(i)] = i
 	}
 	note(strconv.Itoa(squares["777"]))
+	counter.Store(1<<32 - 1)
+	note(strconv.FormatUint(counter.Add(1), 10))
 }
 
 //export run
 func run(kind C.int) C.int {
 	inLoop([]func(){
-		interfacesAndMaps,
+		interfacesMapsAndAtomics,
 		func() { panic(someError) },
 		func() { zero = 1 / zero },
 		func() {
