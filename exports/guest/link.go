@@ -14,6 +14,9 @@ const compilerVariable = "GUEST_LINK_WITH"
 
 const ehFrame, ehFrameAlias = ".eh_frame", ".eh_guest"
 
+// protectGOT is a linker script that moves the GOT among what is read-only after loading.
+const protectGOT = "SECTIONS { .got : { *(.got.plt) *(.igot.plt) *(.got) *(.igot) } } INSERT AFTER .dynamic;\n"
+
 // compiler is a command with its flags.
 type compiler []string
 
@@ -32,6 +35,13 @@ func (c compiler) link(args []string) error {
 	inputs, err := c.editObject(args[at])
 	if err != nil {
 		return err
+	}
+	if processors[os.Getenv("GOARCH")].gotOutsideRELRO {
+		script := filepath.Join(filepath.Dir(args[at]), "got.ld")
+		if err := os.WriteFile(script, []byte(protectGOT), 0o644); err != nil {
+			return err
+		}
+		args = append(args, "-Wl,-z,now", "-T", script)
 	}
 	return c.run(slices.Concat(args[:at], inputs, args[at+1:], []string{"-Wl,--gc-sections"})...)
 }

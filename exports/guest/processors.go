@@ -17,6 +17,8 @@ type processor struct {
 	writeTables func(*unwindTables, *object, *frames)
 	// relocation is for the addresses in an .eh_frame, if the assembler's own choice will not do.
 	relocation string
+	// gotOutsideRELRO says that the linker's own script may leave the GOT writable.
+	gotOutsideRELRO bool
 }
 
 var processors = map[string]processor{
@@ -25,8 +27,12 @@ var processors = map[string]processor{
 	// For an older Arm, Go's 64-bit atomics take locks.
 	"arm":   {env: []string{"GOARM=7"}, writeTables: (*unwindTables).writeARMIndex},
 	"arm64": {patch: moveStackPointerFirst, writeTables: (*unwindTables).writeEHFrame},
-	// The assembler would write a pair of relocations, which the linker gets wrong when it moves a record.
-	"riscv64": {patch: trustSecondSave, writeTables: (*unwindTables).writeEHFrame, relocation: "R_RISCV_32_PCREL"},
+	"riscv64": {
+		patch: trustSecondSave, writeTables: (*unwindTables).writeEHFrame,
+		// The assembler would write a pair of relocations, which the linker gets wrong when it moves a record.
+		relocation:      "R_RISCV_32_PCREL",
+		gotOutsideRELRO: true, // with binutils 2.40
+	},
 }
 
 func processorNamed(goarch string) (processor, error) {

@@ -80,7 +80,7 @@ func TestFaultsBecomeOutOfHostMemory(t *testing.T) {
 		"a_panic":                     "runtime error: index out of range [9999] with length " + strconv.Itoa(len(harness.API().Functions)),
 	} {
 		quietAndLogging(t, name, func(t *testing.T, h host) {
-			h.run(harness.Program(t, "-Wl,--export-dynamic-symbol=mmap", "testdata/faults.c"), name, offset).Silent()
+			h.run(harness.Program(t, "-Wl,--export-dynamic-symbol=mmap*", "testdata/faults.c"), name, offset).Silent()
 			if path, logs := h.Env["CLMUX_LOG"]; logs {
 				log, err := os.ReadFile(path)
 				require.NoError(t, err)

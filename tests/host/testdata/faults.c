@@ -5,6 +5,9 @@
 
 #include <windows.h>
 #else
+// mmap is to keep its own name, whatever the compiler's defaults are.
+#undef _FILE_OFFSET_BITS
+#undef _TIME_BITS
 #include "host.h"
 
 #include <dlfcn.h>
@@ -44,6 +47,14 @@ FAKE_EXPORT void *mmap(void *address, size_t size, int protection, int flags, in
 {
 	return memory_is_short && size != 2 * (size_t)getpagesize() ? MAP_FAILED : real_mmap(address, size, protection, flags, file, offset);
 }
+
+#ifdef __GLIBC__
+// The library calls this instead if it was built with -D_FILE_OFFSET_BITS=64.
+FAKE_EXPORT void *mmap64(void *address, size_t size, int protection, int flags, int file, off64_t offset)
+{
+	return mmap(address, size, protection, flags, file, (off_t)offset);
+}
+#endif
 
 static char *prepare_library(void)
 {
