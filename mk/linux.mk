@@ -9,6 +9,7 @@ LIBRARY_LINK_FLAGS := -Wl,-Bsymbolic-functions -Wl,-soname,libOpenCL.so.1 '-Wl,-
 	-Wl,-z,relro,-z,now,-z,noexecstack,-z,text -Wl,--as-needed -Wl,-O1
 PIE_ARCHS := $(foreach target,$(call targets_where,pie,yes),$($(target).goarch))
 TOOL_MODE = $(if $(filter $(PIE_ARCHS),$(or $(GOARCH),$(shell $(GO) env GOARCH))),-buildmode=pie)
+TOOL_LD_SO = $(firstword $(foreach target,$(call targets_where,goarch,$(or $(GOARCH),$(shell $(GO) env GOARCH))),$($(target).ld.so)))
 MANUAL := $(GO_RUN) -tags manual ./cmd/clmux/internal/manual
 LINUX_BUILDS := $(addprefix linux-,$(LINUX_TARGETS))
 
@@ -23,7 +24,7 @@ $(BUILD)/libOpenCL.so: $(LIBRARY)
 	ln -sf libOpenCL.so.1 $@
 
 $(TOOL): $(SOURCES) mk/linux.mk mk/targets.txt
-	CGO_ENABLED=0 $(GO_BUILD) $(TOOL_MODE) -ldflags -bindnow -o $@ ./cmd/clmux
+	CGO_ENABLED=0 $(GO_BUILD) $(TOOL_MODE) -ldflags '-bindnow $(addprefix -I=,$(TOOL_LD_SO))' -o $@ ./cmd/clmux
 	@touch $@
 
 ## run: Build, list the platforms and check a kernel's result

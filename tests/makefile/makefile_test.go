@@ -99,7 +99,7 @@ func TestOneRowAddsATarget(t *testing.T) {
 		}
 	}
 	require.NoError(t, os.CopyFS(folder+"/mk", os.DirFS(harness.Root()+"/mk")))
-	const row = "linux-new glibc newarch GONEW=2 yes new_cpu-linux-gnu-gcc qemu-new newdeb newrpm new-multiarch test-all -\n"
+	const row = "linux-new glibc newarch GONEW=2 yes new_cpu-linux-gnu-gcc qemu-new newdeb newrpm new-multiarch test-all - -\n"
 	require.NoError(t, os.WriteFile(folder+"/mk/targets.txt", []byte(read(t, folder+"/mk/targets.txt")+row), 0o644))
 
 	assert.Subset(t, listed(t, folder), []string{"linux-new", "test-new", "dist-new", "lint-linux-new"})
