@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"clmux/internal/arch"
 	"clmux/internal/files"
 	"clmux/registry/internal/appmodel"
 )
@@ -18,7 +19,7 @@ func appPackageDrivers() []Entry {
 	if err != nil && len(folders) == 0 {
 		return []Entry{unreadable(origin, err)}
 	}
-	architecture := map[string]string{"386": "x86", "amd64": "x64", "arm64": "arm64"}[runtime.GOARCH]
+	architecture := arch.Named(runtime.GOARCH).WindowsName
 	var entries []Entry
 	for _, folder := range folders {
 		entry := Entry{Origin: origin, Library: filepath.Join(folder, architecture, "OpenCLOn12.dll")}

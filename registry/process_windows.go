@@ -3,9 +3,9 @@ package registry
 import (
 	"path/filepath"
 
-	"clmux/internal/host"
-
 	winreg "golang.org/x/sys/windows/registry"
+
+	"clmux/internal/host"
 )
 
 // CurrentProcess describes this process, which is privileged at high integrity or above.

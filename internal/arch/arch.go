@@ -17,6 +17,13 @@ type Facts struct {
 	WindowsName string
 }
 
+// IsSoftFloat reports whether an ELF header's flags mark the soft-float ABI of
+// 32-bit Arm. Our target is hard float, and no process can mix the two.
+func (f Facts) IsSoftFloat(elfFlags uint32) bool {
+	const efArmABIFloatSoft = 0x200
+	return f.Name == "arm" && elfFlags&efArmABIFloatSoft != 0
+}
+
 // row returns the architectures in turn, and then the zero value. It is code
 // since each string in a static table would be a relocation in the library.
 func row(i int) Facts {

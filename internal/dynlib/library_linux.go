@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"strings"
 
+	"clmux/internal/elfimage"
 	"clmux/internal/native"
 	"clmux/internal/skip"
 )
@@ -25,7 +26,7 @@ const (
 func Open(name string) (Library, error) {
 	// Names with $ORIGIN or $LIB are the dynamic linker's to expand.
 	if strings.Contains(name, "/") && !strings.Contains(name, "$") {
-		if err := inspectFile(name); err != nil {
+		if err := checkFile(name); err != nil {
 			return 0, err
 		}
 	}
@@ -35,6 +36,27 @@ func Open(name string) (Library, error) {
 		return 0, classifyLoadError(name, err.Error())
 	}
 	return library, nil
+}
+
+// checkFile finds the faults that dlopen would crash on (a truncated file),
+// hang on (a pipe) or misreport (another machine's code).
+func checkFile(path string) error {
+	file, size, err := openFile(path)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = file.Close() }()
+	err = elfimage.CheckFile(file, size)
+	switch foreign, isForeign := errors.AsType[*elfimage.ForeignError](err); {
+	case err == nil:
+		return nil
+	case isForeign:
+		return wrongArchitecture(path, foreign.Architecture)
+	case errors.Is(err, elfimage.ErrNotELF):
+		return skip.Because(skip.NotLibrary, path+" is not an ELF file")
+	default:
+		return truncated(path, size)
+	}
 }
 
 // OpenGlobal loads a library whose symbols then serve all that are loaded later.

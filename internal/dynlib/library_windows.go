@@ -2,7 +2,6 @@ package dynlib
 
 import (
 	"errors"
-	"io/fs"
 	"path/filepath"
 	"runtime"
 	"strconv"
@@ -98,23 +97,18 @@ func checkImage(path string) error {
 // withImage lends use the headers of a library that this process could load.
 // Windows has one error for every way in which a file can fail to be that.
 func withImage(path string, use func(*peimage.Image) error) error {
-	file, size, err := files.OpenRegular(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return &skip.Error{Reason: skip.MissingLibrary, Detail: path + " does not exist", Missing: path}
-	}
+	file, size, err := openFile(path)
 	if err != nil {
-		fault := skip.From(err, skip.Unreadable)
-		return skip.Because(fault.Reason, path+": "+fault.Detail)
+		return err
 	}
 	defer func() { _ = file.Close() }()
 	switch image, err := peimage.FromFile(file); {
 	case errors.Is(err, peimage.ErrNotPE):
 		return skip.Because(skip.NotLibrary, path+" is not a Windows library")
 	case err != nil || image.FileSize > size:
-		return skip.Because(skip.Truncated, path+" ends early, after "+strconv.FormatInt(size, 10)+" bytes")
+		return truncated(path, size)
 	case !canRun(image):
-		return skip.Because(skip.WrongArchitecture,
-			path+" is for "+strconv.Itoa(image.Bits())+"-bit "+image.Architecture()+", and this process is "+runtime.GOARCH)
+		return wrongArchitecture(path, strconv.Itoa(image.Bits())+"-bit "+image.Architecture())
 	case !image.IsDLL:
 		return skip.Because(skip.NotLibrary, path+" is a program")
 	default:

@@ -12,13 +12,14 @@ import (
 type Module struct {
 	Path string
 	// Name is what the module calls itself: its SONAME, or the name in its export directory.
-	Name   string
-	base   uintptr
+	Name string
+	// Base is the address of its first header.
+	Base   uintptr
 	ranges []addressRange
 }
 
 // Is reports whether two values, perhaps of two maps, are of one module.
-func (m *Module) Is(other *Module) bool { return other != nil && m.base == other.base }
+func (m *Module) Is(other *Module) bool { return other != nil && m.Base == other.Base }
 
 type addressRange struct {
 	start, end uintptr
@@ -61,7 +62,7 @@ func (m *AddressMap) ModuleAt(address uintptr) *Module {
 		return nil
 	}
 	for _, module := range m.modules {
-		if module.base == found.base {
+		if module.Base == found.Base {
 			return module
 		}
 	}
@@ -118,7 +119,7 @@ func (m *AddressMap) IsLoader(module *Module) bool {
 		return false
 	}
 	for known := loaderNames.Load(); known != nil; known = known.next {
-		if known.base == module.base && known.name == module.Name {
+		if known.base == module.Base && known.name == module.Name {
 			return known.isLoader
 		}
 	}
@@ -126,7 +127,7 @@ func (m *AddressMap) IsLoader(module *Module) bool {
 	if m.isLate {
 		return true
 	}
-	known := &loaderName{base: module.base, name: module.Name}
+	known := &loaderName{base: module.Base, name: module.Name}
 	known.isLoader = module.exports("clGetPlatformIDs") && !module.exports("clIcdGetPlatformIDsKHR")
 	for known.next = loaderNames.Load(); !loaderNames.CompareAndSwap(known.next, known); {
 		known.next = loaderNames.Load()

@@ -32,20 +32,20 @@ func moduleAt(address uintptr, lockFree bool) *Module {
 	if err != nil {
 		return nil
 	}
-	module := &Module{Name: image.Name(), base: region.AllocationBase}
+	module := &Module{Name: image.Name(), Base: region.AllocationBase}
 	if !lockFree {
-		module.Path = Library(module.base).Path()
+		module.Path = Library(module.Base).Path()
 	}
 	for _, section := range image.Sections {
-		start := module.base + uintptr(section.Address)
+		start := module.Base + uintptr(section.Address)
 		module.ranges = append(module.ranges, addressRange{start, start + uintptr(section.Size), section.Executable})
 	}
 	// The first range that fits counts, so this one stands for the headers and the gaps.
-	module.ranges = append(module.ranges, addressRange{module.base, module.base + uintptr(image.LoadSize), false})
+	module.ranges = append(module.ranges, addressRange{module.Base, module.Base + uintptr(image.LoadSize), false})
 	return module
 }
 
-func (m *Module) exports(symbol string) bool { return Library(m.base).Symbol(symbol) != 0 }
+func (m *Module) exports(symbol string) bool { return Library(m.Base).Symbol(symbol) != 0 }
 
 // AbsolutePath is Path, which Windows keeps absolute.
 func (m *Module) AbsolutePath() string { return m.Path }

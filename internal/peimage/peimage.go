@@ -4,10 +4,13 @@
 package peimage
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
 	"strconv"
+
+	"clmux/internal/arch"
 )
 
 // Why an image cannot be read.
@@ -125,16 +128,7 @@ func (i *Image) readSections(table []byte) {
 
 // Architecture names the image's machine as GOARCH would.
 func (i *Image) Architecture() string {
-	switch i.Machine {
-	case 0x14C:
-		return "386"
-	case 0x8664:
-		return "amd64"
-	case 0xAA64:
-		return "arm64"
-	default:
-		return "PE machine 0x" + strconv.FormatUint(uint64(i.Machine), 16)
-	}
+	return cmp.Or(arch.OfPE(i.Machine).Name, "PE machine 0x"+strconv.FormatUint(uint64(i.Machine), 16))
 }
 
 // Bits is 32 or 64.

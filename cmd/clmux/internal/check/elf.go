@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"clmux/cmd/clmux/internal/elfimage"
+	"clmux/cmd/clmux/internal/elffile"
 	"clmux/cmd/clmux/internal/finding"
 	"clmux/cmd/clmux/internal/install"
 	"clmux/cmd/clmux/internal/ldso"
@@ -28,7 +28,7 @@ type elfCheck struct {
 	// chosen is the library of Options.Library, or nil.
 	chosen *ldso.Object
 	// symbols holds those of each object that begin as OpenCL's do.
-	symbols map[*ldso.Object]map[string][]elfimage.Symbol
+	symbols map[*ldso.Object]map[string][]elffile.Symbol
 }
 
 func (r *Report) examineELF(options Options) error {
@@ -38,7 +38,7 @@ func (r *Report) examineELF(options Options) error {
 	}
 	defer linker.Close()
 	r.Format, r.Architecture = "ELF", linker.Program().Architecture()
-	c := elfCheck{Report: r, linker: linker, symbols: map[*ldso.Object]map[string][]elfimage.Symbol{}}
+	c := elfCheck{Report: r, linker: linker, symbols: map[*ldso.Object]map[string][]elffile.Symbol{}}
 	if options.Library != "" {
 		if c.chosen, err = ldso.Open(options.Library); err != nil {
 			return fmt.Errorf("%s %s: %w", chosenByFlag, options.Library, err)
@@ -125,7 +125,7 @@ func (c *elfCheck) checkLink(by *ldso.Object, answer ldso.Answer) error {
 	return nil
 }
 
-func label(symbol elfimage.Symbol) string {
+func label(symbol elffile.Symbol) string {
 	if symbol.Version == "" {
 		return symbol.Name
 	}
@@ -134,9 +134,9 @@ func label(symbol elfimage.Symbol) string {
 
 // importsOf returns what an object wants of the OpenCL library. A symbol with no
 // version names no library, so it counts if it looks like OpenCL's and no other has it.
-func (c *elfCheck) importsOf(by *ldso.Object, answer ldso.Answer) ([]elfimage.Symbol, error) {
+func (c *elfCheck) importsOf(by *ldso.Object, answer ldso.Answer) ([]elffile.Symbol, error) {
 	symbols, err := by.Symbols("cl")
-	symbols = slices.DeleteFunc(symbols, func(symbol elfimage.Symbol) bool {
+	symbols = slices.DeleteFunc(symbols, func(symbol elffile.Symbol) bool {
 		if symbol.Defined || symbol.Library != "" {
 			return symbol.Library != answer.Name
 		}
@@ -144,13 +144,13 @@ func (c *elfCheck) importsOf(by *ldso.Object, answer ldso.Answer) ([]elfimage.Sy
 			return other != answer.Object && c.defines(other, symbol)
 		})
 	})
-	slices.SortFunc(symbols, func(a, b elfimage.Symbol) int { return strings.Compare(a.Name, b.Name) })
+	slices.SortFunc(symbols, func(a, b elffile.Symbol) int { return strings.Compare(a.Name, b.Name) })
 	return symbols, err
 }
 
-func (c *elfCheck) defines(object *ldso.Object, wanted elfimage.Symbol) bool {
+func (c *elfCheck) defines(object *ldso.Object, wanted elffile.Symbol) bool {
 	if c.symbols[object] == nil {
-		c.symbols[object] = map[string][]elfimage.Symbol{}
+		c.symbols[object] = map[string][]elffile.Symbol{}
 		symbols, _ := object.Symbols("cl") // A damaged library defines nothing.
 		for _, symbol := range symbols {
 			if symbol.Defined {
@@ -159,12 +159,12 @@ func (c *elfCheck) defines(object *ldso.Object, wanted elfimage.Symbol) bool {
 		}
 	}
 	anyVersion := wanted.Version == "" || c.linker.Program().IsMusl()
-	return slices.ContainsFunc(c.symbols[object][wanted.Name], func(symbol elfimage.Symbol) bool {
+	return slices.ContainsFunc(c.symbols[object][wanted.Name], func(symbol elffile.Symbol) bool {
 		return symbol.Version == wanted.Version || !symbol.Hidden && (anyVersion || symbol.Version == "")
 	})
 }
 
-func (c *elfCheck) checkImports(use *Use, by, library *ldso.Object, imports []elfimage.Symbol) {
+func (c *elfCheck) checkImports(use *Use, by, library *ldso.Object, imports []elffile.Symbol) {
 	absentVersions := c.absentVersions(use, by, library)
 	var absentSymbols []string
 	for _, symbol := range imports {

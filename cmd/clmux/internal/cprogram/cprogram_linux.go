@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"clmux/internal/dynlib"
+	"clmux/internal/elfimage"
 	"clmux/internal/native"
 )
 
@@ -19,7 +20,7 @@ func PrepareExit() func(libraries []dynlib.Library) {
 	var loaded []dynlib.Library
 	native.Call(dynlib.GlobalSymbol("__cxa_atexit"), NewCallback(func(uintptr) uintptr {
 		for _, library := range slices.Backward(loaded) {
-			for _, destructor := range slices.Backward(library.Destructors()) {
+			for _, destructor := range slices.Backward(destructors(library)) {
 				native.Call(destructor)
 			}
 		}
@@ -29,4 +30,13 @@ func PrepareExit() func(libraries []dynlib.Library) {
 		loaded = libraries
 		native.Call(dynlib.GlobalSymbol("exit"), 0)
 	}
+}
+
+func destructors(library dynlib.Library) []uintptr {
+	if module := new(dynlib.AddressMap).ModuleOf(library); module != nil {
+		if image, ok := elfimage.FromMemory(module.Base); ok {
+			return image.Destructors()
+		}
+	}
+	return nil
 }

@@ -53,11 +53,3 @@ func builtFor(path string) string {
 	}
 	return ""
 }
-
-// Triplet returns the name of Debian's library folder for a GOARCH, or "".
-func Triplet(arch string) string {
-	return map[string]string{
-		"amd64": "x86_64-linux-gnu", "386": "i386-linux-gnu", "arm64": "aarch64-linux-gnu", "arm": "arm-linux-gnueabihf",
-		"riscv64": "riscv64-linux-gnu", "ppc64le": "powerpc64le-linux-gnu", "s390x": "s390x-linux-gnu", "loong64": "loongarch64-linux-gnu",
-	}[arch]
-}

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"clmux/cmd/clmux/internal/elfimage"
+	"clmux/cmd/clmux/internal/elffile"
 	"clmux/internal/files"
 )
 
@@ -21,7 +21,7 @@ var ErrTooManyLookups = errors.New("it names more libraries and folders than any
 
 // Object is a program or library that the linker has loaded.
 type Object struct {
-	*elfimage.Image
+	*elffile.Image
 	Path string
 	// Why says which rule led to the file.
 	Why string
@@ -81,7 +81,7 @@ func Open(path string) (*Object, error) {
 	}
 	object := &Object{Path: path, File: file, Size: size}
 	if object.info, err = os.Stat(path); err == nil {
-		object.Image, err = elfimage.Read(file, size)
+		object.Image, err = elffile.Read(file, size)
 	}
 	if err != nil {
 		file.Close()

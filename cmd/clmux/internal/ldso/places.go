@@ -1,12 +1,13 @@
 package ldso
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
 
-	"clmux/cmd/clmux/internal/install"
+	"clmux/internal/arch"
 	"clmux/internal/files"
 )
 
@@ -84,7 +85,7 @@ func (l *Linker) underRoot(folders []string, name, why string) []Place {
 
 // libraryFolder is $LIB: Debian's if this system has it, or else the one that most others use.
 func (l *Linker) libraryFolder() string {
-	triplet := install.Triplet(l.Program().Architecture())
+	triplet := arch.Named(l.Program().Architecture()).Triplet
 	for _, name := range []string{"lib/" + triplet, "lib" + strconv.Itoa(l.Program().Bits())} {
 		if name != "lib/" && files.KindOf(l.root+"/usr/"+name) == files.Folder {
 			return name
@@ -121,7 +122,8 @@ func (l *Linker) expand(path string, owner *Object) string {
 		origin = resolved
 	}
 	origin, _ = filepath.Abs(filepath.Dir(origin))
-	platform := map[string]string{"amd64": "x86_64", "386": "i686", "arm64": "aarch64"}[l.Program().Architecture()]
+	// Where there is no platform, as on riscv64, the linker drops the folder. Left as it is, it names nothing.
+	platform := cmp.Or(arch.Named(l.Program().Architecture()).Platform, "$PLATFORM")
 	lib := l.libraryFolder()
 	return strings.NewReplacer("$ORIGIN", origin, "${ORIGIN}", origin, "$LIB", lib, "${LIB}", lib,
 		"$PLATFORM", platform, "${PLATFORM}", platform).Replace(path)

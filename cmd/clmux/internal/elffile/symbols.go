@@ -1,4 +1,4 @@
-package elfimage
+package elffile
 
 import (
 	"bytes"
@@ -102,8 +102,8 @@ func (i *Image) Versions() map[uint16]Version {
 	return versions
 }
 
-// symbolCount works out what no tag states. A GNU hash table that is empty
-// does not cover the imports, but the relocations do.
+// symbolCount returns the length of the symbol table, which no tag states. The hash
+// tables imply it. If there is only an empty GNU one, the relocations name every import.
 func (i *Image) symbolCount() uint64 {
 	if count := i.gnuHashCount(); count > 1 {
 		return count

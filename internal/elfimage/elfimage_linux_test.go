@@ -1,0 +1,74 @@
+package elfimage_test
+
+import (
+	"bytes"
+	"debug/elf"
+	"encoding/binary"
+	"os"
+	"runtime"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/internal/dynlib"
+	"clmux/internal/elfimage"
+	"clmux/internal/native"
+)
+
+func libc(t *testing.T) *dynlib.Module {
+	module := new(dynlib.AddressMap).ModuleAt(dynlib.GlobalSymbol("getenv"))
+	require.NotNil(t, module)
+	return module
+}
+
+func TestAMappedLibraryReadsAsItsFileDoes(t *testing.T) {
+	module := libc(t)
+	file, err := elf.Open(module.Path)
+	require.NoError(t, err)
+	defer file.Close()
+	image, ok := elfimage.FromMemory(module.Base)
+	require.True(t, ok)
+
+	soname, err := file.DynString(elf.DT_SONAME)
+	require.NoError(t, err)
+	assert.Equal(t, append(soname, "")[0], image.Soname())
+	var want []elfimage.Segment
+	for _, p := range file.Progs {
+		if start := module.Base + uintptr(p.Vaddr); p.Type == elf.PT_LOAD {
+			want = append(want, elfimage.Segment{Start: start, End: start + uintptr(p.Memsz), Executable: p.Flags&elf.PF_X != 0})
+		}
+	}
+	assert.Equal(t, want, slices.Collect(image.Segments))
+
+	for _, address := range []uintptr{0, 42, module.Base + native.WordSize} {
+		_, ok := elfimage.FromMemory(address)
+		assert.False(t, ok, "%#x", address)
+	}
+}
+
+func TestCheckFileNamesTheFault(t *testing.T) {
+	sound, err := os.ReadFile(libc(t).Path)
+	require.NoError(t, err)
+	check := func(content []byte) error { return elfimage.CheckFile(bytes.NewReader(content), int64(len(content))) }
+	edited := func(offset int, value uint16) []byte {
+		content := slices.Clone(sound)
+		binary.NativeEndian.PutUint16(content[offset:], value)
+		return content
+	}
+	const machineOffset, flagsOffset32 = 18, 36
+	bits := strconv.Itoa(strconv.IntSize) + "-bit "
+
+	require.NoError(t, check(sound))
+	assert.Equal(t, elfimage.ErrNotELF, check([]byte("text")))
+	for _, size := range []int{0, 2, 20, 100, len(sound) / 4} {
+		assert.Equal(t, elfimage.ErrTruncated, check(sound[:size]), size)
+	}
+	assert.Equal(t, &elfimage.ForeignError{Architecture: bits + "loong64"}, check(edited(machineOffset, uint16(elf.EM_LOONGARCH))))
+	assert.Equal(t, &elfimage.ForeignError{Architecture: bits + "ELF machine 8"}, check(edited(machineOffset, uint16(elf.EM_MIPS))))
+	if runtime.GOARCH == "arm" {
+		assert.Equal(t, &elfimage.ForeignError{Architecture: "soft-float arm"}, check(edited(flagsOffset32, 0x200)))
+	}
+}

@@ -1,0 +1,100 @@
+package elfimage
+
+import (
+	"cmp"
+	"errors"
+	"io"
+	"runtime"
+	"strconv"
+	"unsafe"
+
+	"clmux/internal/arch"
+)
+
+// Why a file cannot be read.
+var (
+	ErrNotELF    = errors.New("not an ELF file")
+	ErrTruncated = errors.New("the file ends early")
+)
+
+// ForeignError is the error for a file of another architecture, which it names.
+type ForeignError struct{ Architecture string }
+
+func (e *ForeignError) Error() string { return "the file is for " + e.Architecture }
+
+const (
+	magic    = "\x7fELF"
+	wordSize = unsafe.Sizeof(uintptr(0))
+)
+
+// header is Elf32_Ehdr or Elf64_Ehdr. Up to machine, the two are the same.
+type header struct {
+	magic                    [4]byte
+	class                    byte
+	_                        [11]byte
+	_, machine               uint16
+	_                        uint32
+	_, segmentsOffset, _     uintptr
+	flags                    uint32
+	_, _, segmentCount, _, _ uint16
+	_                        uint16
+}
+
+// segment is Elf32_Phdr or Elf64_Phdr, which keep their flags in different places.
+type segment struct {
+	kind                                     uint32
+	flags64                                  [wordSize / 8]uint32
+	offset, address, _, fileSize, memorySize uintptr
+	flags32                                  [2 - wordSize/4]uint32
+	_                                        uintptr
+}
+
+const (
+	ptLoad    = 1
+	ptDynamic = 2
+)
+
+func (s *segment) executable() bool { return append(s.flags64[:], s.flags32[:]...)[0]&1 != 0 }
+
+func bytesOf[T any](values []T) []byte {
+	var value T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(value)))
+}
+
+// CheckFile returns ErrNotELF, ErrTruncated or a *ForeignError if this process could not map the file.
+func CheckFile(file io.ReaderAt, size int64) error {
+	var headers [1]header
+	h := &headers[0]
+	n, err := file.ReadAt(bytesOf(headers[:]), 0)
+	if seen := min(n, len(magic)); string(h.magic[:seen]) != magic[:seen] {
+		return ErrNotELF
+	}
+	if err != nil {
+		return ErrTruncated
+	}
+	if err := h.checkArchitecture(); err != nil {
+		return err
+	}
+	segments := make([]segment, h.segmentCount)
+	if _, err := file.ReadAt(bytesOf(segments), int64(h.segmentsOffset)); err != nil {
+		return ErrTruncated
+	}
+	for _, s := range segments {
+		if s.kind == ptLoad && uint64(s.offset)+uint64(s.fileSize) > uint64(size) {
+			return ErrTruncated
+		}
+	}
+	return nil
+}
+
+func (h *header) checkArchitecture() error {
+	own, bits := arch.Named(runtime.GOARCH), 32*int(h.class)
+	if h.machine != own.ELFMachine || bits != own.Bits {
+		name := cmp.Or(arch.OfELF(h.machine).Name, "ELF machine "+strconv.Itoa(int(h.machine)))
+		return &ForeignError{strconv.Itoa(bits) + "-bit " + name}
+	}
+	if own.IsSoftFloat(h.flags) {
+		return &ForeignError{"soft-float " + own.Name}
+	}
+	return nil
+}

@@ -1,0 +1,116 @@
+package elfimage
+
+import (
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"clmux/internal/native"
+)
+
+// Image is a program or library that the dynamic linker has mapped.
+type Image struct {
+	// bias is what the dynamic linker added to the addresses in the file.
+	base, bias uintptr
+	segments   []segment
+}
+
+// Segment is a mapped part of an Image.
+type Segment struct {
+	Start, End uintptr
+	Executable bool
+}
+
+// StartsAt reports whether an ELF header lies at address. It never faults.
+func StartsAt(address uintptr) bool {
+	return native.Readable(address, native.SmallestPage) && string(native.At[header](address).magic[:]) == magic
+}
+
+// FromMemory reads the image whose header lies at base, if one does.
+func FromMemory(base uintptr) (Image, bool) {
+	if base == 0 || !StartsAt(base) {
+		return Image{}, false
+	}
+	h := native.At[header](base)
+	segments := native.SliceAt[segment](base+h.segmentsOffset, int(h.segmentCount))
+	if !native.Readable(base+h.segmentsOffset, uintptr(len(bytesOf(segments)))) {
+		return Image{}, false
+	}
+	return Image{base: base, bias: base - linkedBase(segments), segments: segments}, true
+}
+
+// ProgramBase returns where the running program's header lies, given its load bias.
+func ProgramBase(bias uintptr) uintptr {
+	const atPhdr, atPhnum = 3, 5
+	getauxval := native.Libc().Getauxval
+	return bias + linkedBase(native.SliceAt[segment](native.Call(getauxval, atPhdr), int(native.Call(getauxval, atPhnum))))
+}
+
+// linkedBase is the address that the file gives its own header. It is 0 in position-independent code.
+func linkedBase(segments []segment) uintptr {
+	for i := range segments {
+		if s := &segments[i]; s.kind == ptLoad {
+			return s.address - s.offset
+		}
+	}
+	return 0
+}
+
+// Segments yields the mapped parts.
+func (i *Image) Segments(yield func(Segment) bool) {
+	for n := range i.segments {
+		s := &i.segments[n]
+		if start := i.bias + s.address; s.kind == ptLoad && !yield(Segment{start, start + s.memorySize, s.executable()}) {
+			return
+		}
+	}
+}
+
+// mappedFrom returns how many bytes lie between address and the end of its segment, or 0 if it is in none.
+func (i *Image) mappedFrom(address uintptr) uintptr {
+	for s := range i.Segments {
+		if address >= s.Start && address < s.End {
+			return s.End - address
+		}
+	}
+	return 0
+}
+
+// words views size bytes at address, or as many of them as the image holds.
+func (i *Image) words(address, size uintptr) []uintptr {
+	return native.SliceAt[uintptr](address, int(min(size, i.mappedFrom(address))/wordSize))
+}
+
+// dynamicValue returns the value of a tag of the dynamic section, or 0.
+func (i *Image) dynamicValue(wanted uintptr) (last uintptr) {
+	for n := range i.segments {
+		if s := &i.segments[n]; s.kind == ptDynamic {
+			for tag, value := range DynamicEntries(i.words(i.bias+s.address, s.memorySize)) {
+				if tag == wanted {
+					last = value
+				}
+			}
+		}
+	}
+	return last
+}
+
+// Soname returns DT_SONAME, or "".
+func (i *Image) Soname() string {
+	const dtStrtab, dtSoname = 5, 14
+	table, offset := i.dynamicValue(dtStrtab), i.dynamicValue(dtSoname)
+	if offset == 0 {
+		return ""
+	}
+	// glibc adds the bias to this entry in place, except on riscv64. musl never does.
+	if table < i.base {
+		table += i.bias
+	}
+	return strings.Clone(native.StringAt(table+offset, int(min(i.mappedFrom(table+offset), unix.PathMax))))
+}
+
+// Destructors returns the functions of DT_FINI_ARRAY. At exit the last runs first.
+func (i *Image) Destructors() []uintptr {
+	const dtFiniArray, dtFiniArraySize = 26, 28
+	return i.words(i.bias+i.dynamicValue(dtFiniArray), i.dynamicValue(dtFiniArraySize))
+}
