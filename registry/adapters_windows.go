@@ -45,13 +45,13 @@ func skippedAdapter(origin string, fault *skip.Error) []adapterDriver {
 	return []adapterDriver{{Entry: Entry{Origin: origin, Skip: fault}}}
 }
 
-// inPreferredOrder sorts by DXGI's preference. Both sources see the same
-// adapters, and adapters share drivers, so a repeat is dropped without a word.
+// inPreferredOrder sorts by DXGI's preference. D3DKMT and the device tree list the
+// same adapters, and adapters share drivers, so a repeat is dropped and not logged.
 func inPreferredOrder(drivers []adapterDriver) []Entry {
-	spelling, libraries := speller(), map[string]bool{}
+	canonical, libraries := newCanonicalizer(), map[string]bool{}
 	for i := range drivers {
 		if driver := &drivers[i]; driver.Skip == nil {
-			driver.Library = spelling(driver.Library)
+			driver.Library = canonical(driver.Library)
 			libraries[foldFileName(driver.Library)] = true
 		}
 	}

@@ -25,10 +25,10 @@ func deviceTreeDrivers(valueName string) []adapterDriver {
 		found := deviceDrivers(adapter, luid, valueName)
 		if len(found) == 0 || found[0].Skip != nil {
 			for _, component := range adapter.SoftwareComponents() {
-				found = append(found, heldBack(deviceDrivers(component, luid, valueName), checkReady(component))...)
+				found = append(found, markSkipped(deviceDrivers(component, luid, valueName), checkReady(component))...)
 			}
 		}
-		drivers = append(drivers, heldBack(found, notReady)...)
+		drivers = append(drivers, markSkipped(found, notReady)...)
 	}
 	return drivers
 }
@@ -44,8 +44,8 @@ func checkReady(device cfgmgr.Device) *skip.Error {
 	}
 }
 
-// heldBack marks the drivers with the fault, if there is one.
-func heldBack(drivers []adapterDriver, fault *skip.Error) []adapterDriver {
+// markSkipped marks the drivers with the fault, if there is one.
+func markSkipped(drivers []adapterDriver, fault *skip.Error) []adapterDriver {
 	for i := range drivers {
 		if drivers[i].Skip == nil {
 			drivers[i].Skip = fault

@@ -26,7 +26,7 @@ func foldFileName(name string) string { return strings.ToLower(name) }
 // normalizePaths rejects paths that depend on the current folder, and spells
 // each library as its first entry does, so that it counts as one everywhere.
 func normalizePaths(entries []Entry) []Entry {
-	spelling := speller()
+	canonical := newCanonicalizer()
 	for i := range entries {
 		entry := &entries[i]
 		fromVariable := entry.File == "" && !strings.Contains(entry.Origin, separator)
@@ -35,14 +35,14 @@ func normalizePaths(entries []Entry) []Entry {
 		case !fromVariable && strings.ContainsAny(entry.Library, `\/:`) && !filepath.IsAbs(entry.Library):
 			entry.Skip = skip.Because(skip.Malformed, entry.Library+" depends on the current folder; give its full path")
 		default:
-			entry.Library = spelling(entry.Library)
+			entry.Library = canonical(entry.Library)
 		}
 	}
 	return entries
 }
 
-// speller returns a function that gives, for any name of a library, the first that it was given.
-func speller() func(library string) string {
+// newCanonicalizer returns a function that maps every name of a file to the first of its names that it saw.
+func newCanonicalizer() func(library string) string {
 	first := map[files.Identity]string{}
 	return func(library string) string {
 		identity, known := files.Identify(dynlib.Locate(library))

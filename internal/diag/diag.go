@@ -78,7 +78,7 @@ func (b *Buffer) Begin() []byte { return append(b[:0], "clmux: "...) }
 // End writes a line that Begin started.
 func (l *Log) End(line []byte) { l.write(append(line, '\n')) }
 
-// write has nowhere left to report a failure.
+// write ignores a failure, since there is nowhere to report it.
 func (l *Log) write(text []byte) {
 	if l.file != nil {
 		_ = l.file.Append(text)

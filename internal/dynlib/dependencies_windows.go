@@ -17,37 +17,37 @@ import (
 // not say which one is at fault, and searches PATH only along with the current
 // folder. So what lies on PATH is loaded first, and then found by its name.
 type dependencies struct {
-	// home is the folder of the library itself, which serves its dependencies too.
-	home     string
-	held     []Library
-	followed map[string]bool
+	// driverFolder is the folder of the library itself, which serves its dependencies too.
+	driverFolder string
+	preloaded    []Library
+	checked      map[string]bool
 }
 
 func (d *dependencies) close() {
-	for _, library := range d.held {
+	for _, library := range d.preloaded {
 		library.Close()
 	}
 }
 
-// follow returns the first import of a library, or of one that it needs, that cannot be met.
-func (d *dependencies) follow(path string) error {
-	if d.followed[strings.ToLower(path)] {
+// check returns the first import of a library, or of one that it needs, that cannot be resolved.
+func (d *dependencies) check(path string) error {
+	if d.checked[strings.ToLower(path)] {
 		return nil
 	}
-	if d.followed == nil {
-		d.followed = map[string]bool{}
+	if d.checked == nil {
+		d.checked = map[string]bool{}
 	}
-	d.followed[strings.ToLower(path)] = true
+	d.checked[strings.ToLower(path)] = true
 	return withImage(path, func(image *peimage.Image) (first error) {
 		for _, needed := range image.Imports() {
-			// The rest are still followed: a manifest or the host may supply what seems missing.
-			first = cmp.Or(first, d.meet(path, needed))
+			// The rest are still checked: a manifest or the host may supply what seems missing.
+			first = cmp.Or(first, d.resolve(path, needed))
 		}
 		return first
 	})
 }
 
-func (d *dependencies) meet(importer string, needed peimage.Import) error {
+func (d *dependencies) resolve(importer string, needed peimage.Import) error {
 	missing := func(why string) error {
 		return &skip.Error{Reason: skip.MissingDependency, Missing: needed.Library, Detail: importer + " needs " + needed.Library + why}
 	}
@@ -63,7 +63,7 @@ func (d *dependencies) meet(importer string, needed peimage.Import) error {
 	}
 	beside := filepath.Dir(importer)
 	// The first three are where load has Windows look.
-	path := findIn(needed.Library, append([]dllsearch.Place{{Path: d.home}, {Path: beside}, {Path: dllsearch.SystemFolder()}}, searchFolders()...))
+	path := findIn(needed.Library, append([]dllsearch.Place{{Path: d.driverFolder}, {Path: beside}, {Path: dllsearch.SystemFolder()}}, searchFolders()...))
 	if path == "" {
 		return missing(", which is not beside it, in the system's folders or on PATH")
 	}
@@ -75,14 +75,14 @@ func (d *dependencies) meet(importer string, needed peimage.Import) error {
 	}
 	// What lies beside the importer or in the system folder, Windows finds by itself.
 	folder := filepath.Dir(path)
-	if err := d.follow(path); err != nil || folder == beside || strings.EqualFold(folder, dllsearch.SystemFolder()) {
+	if err := d.check(path); err != nil || folder == beside || strings.EqualFold(folder, dllsearch.SystemFolder()) {
 		return err
 	}
 	library, err := load(path)
 	if err != nil {
 		return classifyLoadError(path, err)
 	}
-	d.held = append(d.held, library)
+	d.preloaded = append(d.preloaded, library)
 	return nil
 }
 
@@ -102,7 +102,7 @@ func loadedPath(name string) string {
 	return Library(module).Path()
 }
 
-// checkSymbols finds no fault where it cannot read the exporter.
+// checkSymbols returns the first import that the exporter lacks. If it cannot read the exporter it returns nil.
 func checkSymbols(importer string, needed peimage.Import, exporter string) error {
 	file, _, err := files.OpenRegular(exporter)
 	if err != nil {

@@ -17,9 +17,9 @@ func TestCodeIsToldFromData(t *testing.T) {
 
 	var addresses AddressMap
 	assert.True(t, addresses.IsCode(GlobalSymbol("getenv")))
-	assert.Empty(t, addresses.protections.seen, "a module's code needs no /proc")
+	assert.Empty(t, addresses.pageProtections.seen, "a module's code needs no /proc")
 	assert.False(t, addresses.IsCode(GlobalSymbol("environ")))
-	assert.Empty(t, addresses.protections.seen, "nor does its data")
+	assert.Empty(t, addresses.pageProtections.seen, "nor does its data")
 	assert.False(t, addresses.IsCode(native.NewBlock(8).Address))
 	assert.False(t, addresses.IsCode(42))
 	assert.True(t, addresses.IsCode(native.AddressOf(&generated[0])))

@@ -91,7 +91,7 @@ func (l Library) Symbol(name string) uintptr {
 	defer text.Free()
 	address := native.Call(native.Libc().Dlsym, uintptr(l), text.Address)
 	if address == 0 {
-		native.Call(native.Libc().Dlerror) // Or the host's next dlerror would give ours.
+		native.Call(native.Libc().Dlerror) // Clears the error, which the host's next dlerror would otherwise return.
 	}
 	return address
 }
@@ -108,8 +108,8 @@ func (l Library) Close() { native.Call(native.Libc().Dlclose, uintptr(l)) }
 // linkMap is the start of struct link_map.
 type linkMap struct{ bias, path, dynamic uintptr }
 
-// anchor returns an address inside the library: that of its dynamic section.
-func (l Library) anchor() uintptr {
+// addressInside returns an address inside the library: that of its dynamic section.
+func (l Library) addressInside() uintptr {
 	const requestLinkMap = 2
 	out := native.New[uintptr]()
 	defer native.Free(out)

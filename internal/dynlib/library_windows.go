@@ -38,10 +38,10 @@ func Open(name string) (Library, error) {
 	if errors.Is(err, windows.ERROR_DLL_INIT_FAILED) {
 		return 0, classifyLoadError(path, err)
 	}
-	needs := dependencies{home: filepath.Dir(path)}
+	needs := dependencies{driverFolder: filepath.Dir(path)}
 	defer needs.close()
-	fault := needs.follow(path)
-	if len(needs.held) > 0 {
+	fault := needs.check(path)
+	if len(needs.preloaded) > 0 {
 		if library, err = load(path); err == nil {
 			return library, nil
 		}
@@ -87,15 +87,15 @@ func (l Library) Path() string {
 // Close gives up one reference to the library.
 func (l Library) Close() { _ = windows.FreeLibrary(windows.Handle(l)) }
 
-// anchor returns an address inside the library: a module's handle is its base.
-func (l Library) anchor() uintptr { return uintptr(l) }
+// addressInside returns an address inside the library: a module's handle is its base.
+func (l Library) addressInside() uintptr { return uintptr(l) }
 
 func checkImage(path string) error {
 	return withImage(path, func(*peimage.Image) error { return nil })
 }
 
-// withImage lends use the headers of a library that this process could load.
-// Windows has one error for every way in which a file can fail to be that.
+// withImage checks that this process could load a file, and then calls use with its
+// headers. Windows gives the same error for every kind of bad file, so the reason is found here.
 func withImage(path string, use func(*peimage.Image) error) error {
 	file, size, err := openFile(path)
 	if err != nil {

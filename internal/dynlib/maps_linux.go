@@ -12,10 +12,10 @@ import (
 	"clmux/internal/native"
 )
 
-// protections holds the kernel's record of each range that was asked about.
-type protections struct{ seen []addressRange }
+// pageProtections holds the kernel's record of each range that was asked about.
+type pageProtections struct{ seen []addressRange }
 
-func (p *protections) executable(address uintptr) (executable, known bool) {
+func (p *pageProtections) executable(address uintptr) (executable, known bool) {
 	if seen, found := findRange(p.seen, address); found {
 		return seen.executable, true
 	}
@@ -49,8 +49,8 @@ func mappedFile(address uintptr) string {
 	return ""
 }
 
-// mappings yields the kernel's record of each range, and lends the name of the
-// file mapped there if any. It yields nothing where /proc cannot be read.
+// mappings yields the kernel's record of each range, and the name of the file
+// mapped there, which is valid only until the next. It yields nothing where /proc cannot be read.
 func mappings(yield func(addressRange, string) bool) {
 	file, _, err := files.OpenRegular("/proc/self/maps")
 	if err != nil {

@@ -18,7 +18,7 @@ type Module struct {
 	ranges []addressRange
 }
 
-// Is reports whether two values, perhaps of two maps, are of one module.
+// Is reports whether two values describe the same module. They may come from different maps.
 func (m *Module) Is(other *Module) bool { return other != nil && m.Base == other.Base }
 
 type addressRange struct {
@@ -35,19 +35,20 @@ func findRange(ranges []addressRange, address uintptr) (addressRange, bool) {
 	return addressRange{}, false
 }
 
-// AddressMap says what lies at an address. It remembers its answers, so use
-// one for a short while only: modules come and go.
+// AddressMap says what lies at an address. It remembers its answers, so keep
+// one only briefly: modules may be loaded and unloaded.
 type AddressMap struct {
-	isLate      bool
-	modules     []*Module
-	protections protections
+	afterFirstCall  bool
+	modules         []*Module
+	pageProtections pageProtections
 }
 
-// NewLateMap is for use after the first call. It keeps from the dynamic linker's
-// locks, so on Windows the modules that it finds have no Path. Only dladdr can
-// find one on musl and before glibc 2.35, so give it those that stay loaded.
+// NewLateMap returns a map for use after the first call, when the dynamic linker's
+// locks must be avoided. So on Windows the modules that it finds have no Path.
+// On musl and before glibc 2.35 finding a module takes dladdr, which locks: pass
+// the modules that are known and stay loaded, and it finds those without asking.
 func NewLateMap(known ...*Module) AddressMap {
-	return AddressMap{isLate: true, modules: slices.DeleteFunc(slices.Clone(known), func(m *Module) bool { return m == nil })}
+	return AddressMap{afterFirstCall: true, modules: slices.DeleteFunc(slices.Clone(known), func(m *Module) bool { return m == nil })}
 }
 
 // ModuleAt returns the module that holds address, or nil.
@@ -57,7 +58,7 @@ func (m *AddressMap) ModuleAt(address uintptr) *Module {
 			return module
 		}
 	}
-	found := moduleAt(address, m.isLate)
+	found := moduleAt(address, m.afterFirstCall)
 	if found == nil {
 		return nil
 	}
@@ -71,7 +72,7 @@ func (m *AddressMap) ModuleAt(address uintptr) *Module {
 }
 
 // ModuleOf returns the library's own module, or nil.
-func (m *AddressMap) ModuleOf(library Library) *Module { return m.ModuleAt(library.anchor()) }
+func (m *AddressMap) ModuleOf(library Library) *Module { return m.ModuleAt(library.addressInside()) }
 
 // InModuleCode reports whether address lies in a part of a module that its file marks as code.
 func (m *AddressMap) InModuleCode(address uintptr) bool {
@@ -89,10 +90,11 @@ func (m *AddressMap) Executable(address uintptr) (executable, known bool) {
 	if m.InModuleCode(address) {
 		return true, true
 	}
-	return m.protections.executable(address)
+	return m.pageProtections.executable(address)
 }
 
-// IsCode reports whether address is known to be code. It takes a module's data for data without asking.
+// IsCode reports whether address is known to be code. Inside a module it trusts
+// the file's flags, and does not ask the kernel.
 func (m *AddressMap) IsCode(address uintptr) bool {
 	if m.ModuleAt(address) != nil || !native.Readable(address, 1) {
 		return m.InModuleCode(address)
@@ -118,29 +120,29 @@ func (m *AddressMap) IsLoader(module *Module) bool {
 	if !strings.HasPrefix(name, "opencl.") && !strings.HasPrefix(name, "opencl-") {
 		return false
 	}
-	for known := loaderNames.Load(); known != nil; known = known.next {
+	for known := loaderCache.Load(); known != nil; known = known.next {
 		if known.base == module.Base && known.name == module.Name {
 			return known.isLoader
 		}
 	}
-	// Every driver was looked at as it was loaded, so this is not one.
-	if m.isLate {
+	// Every driver was cached when it was loaded, so this module is no driver.
+	if m.afterFirstCall {
 		return true
 	}
-	known := &loaderName{base: module.Base, name: module.Name}
+	known := &loaderCacheEntry{base: module.Base, name: module.Name}
 	known.isLoader = module.exports("clGetPlatformIDs") && !module.exports("clIcdGetPlatformIDsKHR")
-	for known.next = loaderNames.Load(); !loaderNames.CompareAndSwap(known.next, known); {
-		known.next = loaderNames.Load()
+	for known.next = loaderCache.Load(); !loaderCache.CompareAndSwap(known.next, known); {
+		known.next = loaderCache.Load()
 	}
 	return known.isLoader
 }
 
-// loaderName is what IsLoader found of a module that is named like one.
-type loaderName struct {
-	next     *loaderName
+// loaderCacheEntry is the result of IsLoader for a module that is named like a loader.
+type loaderCacheEntry struct {
+	next     *loaderCacheEntry
 	base     uintptr
 	name     string
 	isLoader bool
 }
 
-var loaderNames atomic.Pointer[loaderName]
+var loaderCache atomic.Pointer[loaderCacheEntry]

@@ -39,7 +39,7 @@ func findModule(address uintptr) (header, path uintptr) {
 		_                   uint64
 		start, _, linkEntry uintptr
 	}](out.Address)
-	// For a module with gaps, start is that of one segment.
+	// If a module's segments are not contiguous, start is that of one segment and not of the header.
 	switch entry := native.At[linkMap](found.linkEntry); {
 	case *native.At[byte](entry.path) == 0: // the program
 		const atExecName = 31

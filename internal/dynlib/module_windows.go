@@ -10,10 +10,10 @@ import (
 	"clmux/internal/peimage"
 )
 
-// mappedImage reads a module's memory without faulting.
-type mappedImage uintptr
+// safeMemory reads a module's memory without faulting.
+type safeMemory uintptr
 
-func (m mappedImage) ReadAt(buffer []byte, offset int64) (int, error) {
+func (m safeMemory) ReadAt(buffer []byte, offset int64) (int, error) {
 	start := uintptr(m) + uintptr(offset)
 	if len(buffer) > 0 && !native.Readable(start, uintptr(len(buffer))) {
 		return 0, io.EOF
@@ -28,7 +28,7 @@ func moduleAt(address uintptr, lockFree bool) *Module {
 	if windows.VirtualQuery(address, &region, unsafe.Sizeof(region)) != nil || region.Type != memImage {
 		return nil
 	}
-	image, err := peimage.FromMemory(mappedImage(region.AllocationBase))
+	image, err := peimage.FromMemory(safeMemory(region.AllocationBase))
 	if err != nil {
 		return nil
 	}
@@ -40,7 +40,7 @@ func moduleAt(address uintptr, lockFree bool) *Module {
 		start := module.Base + uintptr(section.Address)
 		module.ranges = append(module.ranges, addressRange{start, start + uintptr(section.Size), section.Executable})
 	}
-	// The first range that fits counts, so this one stands for the headers and the gaps.
+	// findRange returns the first match, so this last range covers only the headers and the gaps.
 	module.ranges = append(module.ranges, addressRange{module.Base, module.Base + uintptr(image.LoadSize), false})
 	return module
 }
@@ -50,9 +50,9 @@ func (m *Module) exports(symbol string) bool { return Library(m.Base).Symbol(sym
 // AbsolutePath is Path, which Windows keeps absolute.
 func (m *Module) AbsolutePath() string { return m.Path }
 
-// protections remembers nothing: the system is quick to ask.
-type protections struct{}
+// pageProtections remembers nothing: the system is quick to ask.
+type pageProtections struct{}
 
-func (protections) executable(address uintptr) (executable, known bool) {
+func (pageProtections) executable(address uintptr) (executable, known bool) {
 	return native.Executable(address), true
 }

@@ -21,8 +21,8 @@ func release(uintptr) {}
 // On 32-bit Arm, C aligns a 64-bit number to 8 bytes and Go's stack only to 4.
 const smallScratch, alignment = 512, 8
 
-// Scratch lends memory that C may be given. A little lies in the Scratch itself,
-// on the caller's stack, and more comes straight from the kernel. So it takes no
+// Scratch is temporary memory that C may be given. Up to 512 bytes lie in the Scratch
+// itself, on the caller's stack, and more is mapped from the kernel. So it takes no
 // lock and leaves nothing behind. Take it once, and then Release it.
 type Scratch struct {
 	mapped Block
@@ -40,7 +40,7 @@ func (s *Scratch) Take(size int) (Block, bool) {
 	return s.mapped, s.mapped.Address != 0
 }
 
-// Release ends the loan.
+// Release frees what Take returned.
 func (s *Scratch) Release() {
 	if s.mapped.Address != 0 {
 		unmapPages(s.mapped)

@@ -66,8 +66,8 @@ func mapPages(size int) uintptr {
 
 func unmapPages(block Block) { Call(libc.munmap, block.Address, uintptr(block.Size)) }
 
-// Unchecked runs code that looks at memory which may not be there, or not be
-// filled, on purpose. Valgrind would report that.
+// Unchecked runs look with Valgrind's reports off, for code that reads unmapped
+// or uninitialised memory on purpose.
 func Unchecked(look func()) {
 	Call(libc.muteValgrind, 1)
 	look()

@@ -18,5 +18,5 @@ func mapPages(size int) uintptr {
 
 func unmapPages(block Block) { _ = windows.VirtualFree(block.Address, 0, windows.MEM_RELEASE) }
 
-// Unchecked runs code that looks at memory which may not be there, on purpose.
+// Unchecked runs look. Only the Linux library has to turn off Valgrind's reports for it.
 func Unchecked(look func()) { look() }

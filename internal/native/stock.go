@@ -25,7 +25,7 @@ func allocate(size int) uintptr {
 	return address
 }
 
-// Scratch lends memory that C may be given. Take it once, and then Release it.
+// Scratch is temporary memory that C may be given. Take it once, and then Release it.
 type Scratch struct{ block Block }
 
 // Take returns zeroed memory, if there is any to be had.
@@ -36,15 +36,15 @@ func (s *Scratch) Take(size int) (Block, bool) {
 	return s.block, s.block.Address != 0
 }
 
-// Release ends the loan.
+// Release frees what Take returned.
 func (s *Scratch) Release() {
 	if s.block.Address != 0 {
 		s.block.Free()
 	}
 }
 
-// Prepare is for the library.
+// Prepare does nothing: only the library has to avoid locks.
 func Prepare() {}
 
-// Unchecked runs code that looks at memory which may not be there, on purpose.
+// Unchecked runs look. Only the Linux library has to turn off Valgrind's reports for it.
 func Unchecked(look func()) { look() }

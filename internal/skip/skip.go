@@ -49,7 +49,7 @@ const (
 	Ignored     Reason = "ignored" // set where the process must not trust it
 )
 
-// Error is a reason with its particulars.
+// Error is a reason with its details.
 type Error struct {
 	Reason Reason
 	Detail string

@@ -121,11 +121,11 @@ func (u *Use) found(path, why string) {
 	u.Library, u.Why, u.Loader = path, why, install.Identify(path)
 }
 
-func (u *Use) asker() string { return filepath.Base(u.Chain[len(u.Chain)-1]) }
+func (u *Use) requester() string { return filepath.Base(u.Chain[len(u.Chain)-1]) }
 
-// addAbsence explains a use for which the search found nothing that suits.
-func (r *Report) addAbsence(use Use) {
-	code, message := "library_not_found", use.asker()+" needs "+use.Name+", which is nowhere on its search path."
+// addNotFound explains a use for which the search found nothing that suits.
+func (r *Report) addNotFound(use Use) {
+	code, message := "library_not_found", use.requester()+" needs "+use.Name+", which is nowhere on its search path."
 	if len(use.PassedOver) > 0 {
 		other := use.PassedOver[0]
 		code, message = "wrong_architecture", fmt.Sprintf("The program is for %s, and %s is for %s.", r.Architecture, other.Path, other.Architecture)
@@ -136,7 +136,7 @@ func (r *Report) addAbsence(use Use) {
 // addUnsatisfied explains the imports that a use's library lacks, if there are any.
 func (r *Report) addUnsatisfied(use Use, code, consequence string, missing []string) {
 	if len(missing) > 0 {
-		message := fmt.Sprintf("%s lacks %s, which %s imports. %s", use.Library, ui.And(missing), use.asker(), consequence)
+		message := fmt.Sprintf("%s lacks %s, which %s imports. %s", use.Library, ui.And(missing), use.requester(), consequence)
 		r.remedy(r.add(finding.Error, code, message), use, "Replace that library with a newer loader")
 	}
 }

@@ -65,17 +65,17 @@ func (c *elfCheck) checkLinks() error {
 	absent := map[string]bool{}
 	for _, object := range c.linker.Objects {
 		var seen []string
-		for _, answer := range object.Needs {
+		for _, lookup := range object.Needs {
 			switch {
-			case openCLLibrary.MatchString(filepath.Base(answer.Name)) && !slices.Contains(seen, answer.Name):
-				seen = append(seen, answer.Name)
-				if err := c.checkLink(object, answer); err != nil {
+			case openCLLibrary.MatchString(filepath.Base(lookup.Name)) && !slices.Contains(seen, lookup.Name):
+				seen = append(seen, lookup.Name)
+				if err := c.checkLink(object, lookup); err != nil {
 					return fmt.Errorf("%s: %w", object.Name(), err)
 				}
-			case answer.Object == nil && !absent[answer.Name] && !slices.Contains(seen, answer.Name):
-				absent[answer.Name] = true
+			case lookup.Object == nil && !absent[lookup.Name] && !slices.Contains(seen, lookup.Name):
+				absent[lookup.Name] = true
 				c.add(finding.Warning, "missing_dependency",
-					object.Name()+" needs "+answer.Name+", which cannot be loaded. The program will not start, and that library was not examined.",
+					object.Name()+" needs "+lookup.Name+", which cannot be loaded. The program will not start, and that library was not examined.",
 				).Fix = "Install the package that provides it."
 			}
 		}
@@ -83,30 +83,30 @@ func (c *elfCheck) checkLinks() error {
 	return nil
 }
 
-// resolve describes an answer, and returns the library that would serve it, or nil.
-func (c *elfCheck) resolve(by *ldso.Object, answer ldso.Answer, how string) (Use, *ldso.Object) {
-	use := Use{Name: answer.Name, How: how}
+// resolve describes a lookup, and returns the library that would serve it, or nil.
+func (c *elfCheck) resolve(by *ldso.Object, lookup ldso.Lookup, how string) (Use, *ldso.Object) {
+	use := Use{Name: lookup.Name, How: how}
 	for object := by; object != nil; object = object.Parent {
 		use.Chain = slices.Insert(use.Chain, 0, object.Path)
 	}
 	if c.chosen != nil {
-		answer = ldso.Answer{Object: c.chosen}
+		lookup = ldso.Lookup{Object: c.chosen}
 		if c.chosen.Target != by.Target {
-			answer = ldso.Answer{Foreign: []ldso.Foreign{{Path: c.chosen.Path, Architecture: c.chosen.Architecture()}}}
+			lookup = ldso.Lookup{Foreign: []ldso.Foreign{{Path: c.chosen.Path, Architecture: c.chosen.Architecture()}}}
 		}
 	}
-	for _, foreign := range answer.Foreign {
+	for _, foreign := range lookup.Foreign {
 		use.PassedOver = append(use.PassedOver, Candidate(foreign))
 	}
-	if answer.Object != nil {
-		use.found(answer.Object.Path, answer.Object.Why)
+	if lookup.Object != nil {
+		use.found(lookup.Object.Path, lookup.Object.Why)
 	}
-	return use, answer.Object
+	return use, lookup.Object
 }
 
-func (c *elfCheck) checkLink(by *ldso.Object, answer ldso.Answer) error {
-	use, library := c.resolve(by, answer, linked)
-	imports, err := c.importsOf(by, answer)
+func (c *elfCheck) checkLink(by *ldso.Object, lookup ldso.Lookup) error {
+	use, library := c.resolve(by, lookup, linked)
+	imports, err := c.importsOf(by, lookup)
 	if err != nil {
 		return err
 	}
@@ -116,10 +116,10 @@ func (c *elfCheck) checkLink(by *ldso.Object, answer ldso.Answer) error {
 	switch {
 	case library != nil:
 		c.checkImports(&use, by, library, imports)
-	case answer.Broken != nil && c.chosen == nil:
-		c.add(finding.Error, "broken_library", "The search ends at a broken file: "+answer.Broken.Error()+".").Fix = "Remove or replace that file."
+	case lookup.Broken != nil && c.chosen == nil:
+		c.add(finding.Error, "broken_library", "The search ends at a broken file: "+lookup.Broken.Error()+".").Fix = "Remove or replace that file."
 	default:
-		c.addAbsence(use)
+		c.addNotFound(use)
 	}
 	c.Uses = append(c.Uses, use)
 	return nil
@@ -134,14 +134,14 @@ func label(symbol elffile.Symbol) string {
 
 // importsOf returns what an object wants of the OpenCL library. A symbol with no
 // version names no library, so it counts if it looks like OpenCL's and no other has it.
-func (c *elfCheck) importsOf(by *ldso.Object, answer ldso.Answer) ([]elffile.Symbol, error) {
+func (c *elfCheck) importsOf(by *ldso.Object, lookup ldso.Lookup) ([]elffile.Symbol, error) {
 	symbols, err := by.Symbols("cl")
 	symbols = slices.DeleteFunc(symbols, func(symbol elffile.Symbol) bool {
 		if symbol.Defined || symbol.Library != "" {
-			return symbol.Library != answer.Name
+			return symbol.Library != lookup.Name
 		}
 		return !openCLFunction.MatchString(symbol.Name) || slices.ContainsFunc(c.linker.Objects, func(other *ldso.Object) bool {
-			return other != answer.Object && c.defines(other, symbol)
+			return other != lookup.Object && c.defines(other, symbol)
 		})
 	})
 	slices.SortFunc(symbols, func(a, b elffile.Symbol) int { return strings.Compare(a.Name, b.Name) })
@@ -223,6 +223,6 @@ func (c *elfCheck) checkRunTime() {
 	}
 	// Programs try one name after another.
 	if len(c.Uses) > 0 && !slices.ContainsFunc(c.Uses, func(u Use) bool { return u.Library != "" }) {
-		c.addAbsence(c.Uses[0])
+		c.addNotFound(c.Uses[0])
 	}
 }

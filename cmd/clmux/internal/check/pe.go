@@ -149,7 +149,7 @@ func (c *peCheck) checkUse(use Use, wanted []peimage.Symbol) {
 		c.add(finding.Warning, "library_unknown", openCLDLL+" is not beside the program, and there is no Windows folder here to search.").
 			Fix = "Name the DLL with --library, or set WINEPREFIX."
 	default:
-		c.addAbsence(use)
+		c.addNotFound(use)
 	}
 	c.Uses = append(c.Uses, use)
 }

@@ -17,20 +17,20 @@ import (
 // Command is the first argument of a child.
 const Command = "__child"
 
-// linger bounds the wait for pipes that a process outside the child's group holds open.
-const linger = time.Second
+// drainTimeout bounds the wait for pipes that a process outside the child's group holds open.
+const drainTimeout = time.Second
 
-// Reaction is what the parent makes of a report.
+// Reaction is what the parent does after a report.
 type Reaction int
 
 // The reactions.
 const (
-	Wait    Reaction = iota // the clock runs on
-	Renew                   // the time limit starts again
-	Dismiss                 // nothing more is needed of the child
+	Wait       Reaction = iota // the time limit keeps running
+	ResetTimer                 // the time limit starts again
+	Kill                       // nothing more is needed of the child
 )
 
-// Ending is how a child ended. It is zero for one that was dismissed or exited with 0.
+// Ending is how a child ended. It is zero for one that the parent killed with Kill, or that exited with 0.
 type Ending struct {
 	TimedOut bool
 	// Signal names the signal, or on Windows the exception, that ended the child.
@@ -49,8 +49,8 @@ func Run[Report any](ctx context.Context, request any, limit time.Duration, reac
 	}
 	defer p.close()
 	reports := decode[Report](p)
-	clock := time.NewTimer(limit)
-	defer clock.Stop()
+	timer := time.NewTimer(limit)
+	defer timer.Stop()
 	exited := p.exited
 	for reports != nil || exited != nil {
 		select {
@@ -59,16 +59,16 @@ func Run[Report any](ctx context.Context, request any, limit time.Duration, reac
 				reports = nil
 				continue
 			}
-			if reaction := react(report); reaction == Dismiss {
+			if reaction := react(report); reaction == Kill {
 				return Ending{}, nil
-			} else if reaction == Renew && exited != nil {
-				clock.Reset(limit)
+			} else if reaction == ResetTimer && exited != nil {
+				timer.Reset(limit)
 			}
 		case <-exited:
 			exited = nil
 			p.group.kill()
-			clock.Reset(linger)
-		case <-clock.C:
+			timer.Reset(drainTimeout)
+		case <-timer.C:
 			if exited != nil {
 				p.group.kill()
 				return Ending{TimedOut: true, Output: p.output.text()}, nil
@@ -150,7 +150,7 @@ func decode[Report any](p *process) <-chan Report {
 }
 
 // Attach is the child's side of Run, given the arguments after Command. It reads
-// the request, and leaves the process to die of a fault as a C program would.
+// the request, and makes a fault end the process as it would a C program.
 func Attach[Report any](args []string, request any) (send func(Report), err error) {
 	var pipe io.Writer
 	if pipe, err = inheritedPipe(args); err != nil {
@@ -159,7 +159,7 @@ func Attach[Report any](args []string, request any) (send func(Report), err erro
 	if err := gob.NewDecoder(os.Stdin).Decode(request); err != nil {
 		return nil, err
 	}
-	exposeFaults()
+	restoreDefaultCrashHandling()
 	encoder := gob.NewEncoder(pipe)
 	return func(report Report) {
 		if encoder.Encode(report) != nil {

@@ -30,9 +30,9 @@ func exceptionName(code uint32) string {
 	return fmt.Sprintf("exception 0x%08X", code)
 }
 
-// exposeFaults makes an unhandled exception's code the exit code, with neither
+// restoreDefaultCrashHandling makes an unhandled exception's code the exit code, with neither
 // a dialog nor Go's traceback.
-func exposeFaults() {
+func restoreDefaultCrashHandling() {
 	windows.SetErrorMode(windows.SEM_FAILCRITICALERRORS | windows.SEM_NOGPFAULTERRORBOX | windows.SEM_NOOPENFILEERRORBOX)
 	filter := windows.NewCallback(func(pointers uintptr) uintptr {
 		record := *native.At[uintptr](pointers)
@@ -42,5 +42,5 @@ func exposeFaults() {
 	_ = winapi.SetUnhandledExceptionFilter(filter)
 }
 
-// TakenSignals returns nothing: Windows has no signal handlers to take.
-func TakenSignals() []string { return nil }
+// HandledSignals returns nothing: Windows has no signal handlers.
+func HandledSignals() []string { return nil }

@@ -42,8 +42,8 @@ func inheritedPipe([]string) (*os.File, error) {
 	if unix.Fstat(reportsDescriptor, &status) != nil || status.Mode&unix.S_IFMT != unix.S_IFIFO {
 		return nil, errNoParent
 	}
-	const aside = 100
-	fd, err := unix.FcntlInt(reportsDescriptor, unix.F_DUPFD_CLOEXEC, aside)
+	const firstHighDescriptor = 100
+	fd, err := unix.FcntlInt(reportsDescriptor, unix.F_DUPFD_CLOEXEC, firstHighDescriptor)
 	if err != nil {
 		fd = reportsDescriptor
 		unix.CloseOnExec(fd)

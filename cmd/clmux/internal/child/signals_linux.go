@@ -30,20 +30,20 @@ func programSignals(yield func(unix.Signal) bool) {
 	}
 }
 
-// exposeFaults takes away Go's handlers, which would turn a crash into a
+// restoreDefaultCrashHandling takes away Go's handlers, which would turn a crash into a
 // traceback and exit status 2, and whatever mask the tool inherited.
-func exposeFaults() {
+func restoreDefaultCrashHandling() {
 	debug.SetGCPercent(-1) // The collector stops goroutines with a signal.
 	for signal := range programSignals {
 		sigaction(signal, &disposition{}, nil)
 	}
 	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil)
-	// One byte, unlike none, also stops a core dump that would go to a program.
+	// Linux ignores a limit of 0 when core dumps are piped to a program, but takes 1 to mean no dump.
 	_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{Cur: 1, Max: 1})
 }
 
-// TakenSignals names the signals that have been handled or ignored since Attach.
-func TakenSignals() []string {
+// HandledSignals names the signals that have been handled or ignored since Attach.
+func HandledSignals() []string {
 	var names []string
 	for signal := range programSignals {
 		var current disposition

@@ -37,7 +37,7 @@ func (t *tail) Write(text []byte) (int, error) {
 func (t *tail) text() string {
 	select {
 	case <-t.ended:
-	case <-time.After(linger):
+	case <-time.After(drainTimeout):
 	}
 	t.mutex.Lock()
 	defer t.mutex.Unlock()

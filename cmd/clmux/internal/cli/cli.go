@@ -28,12 +28,12 @@ const (
 // exit ends the tool with a status. Any other error is misuse.
 type exit struct {
 	status int
-	cause  error // nil if all has been said
+	cause  error // nil if the reason has been printed
 }
 
 func (e exit) Error() string { return "exit status " + strconv.Itoa(e.status) }
 
-// failed marks an error as no fault of the command line.
+// failed marks an error as a failure of the work, and not as misuse.
 func failed(err error) error {
 	switch {
 	case err == nil:
@@ -119,7 +119,7 @@ func interruptible() (context.Context, context.CancelFunc) {
 	return signal.NotifyContext(context.Background(), signals...)
 }
 
-// report is what a command has to say.
+// report is a command's result.
 type report interface {
 	Print(*ui.Printer)
 	Healthy() bool

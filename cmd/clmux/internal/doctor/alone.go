@@ -23,8 +23,8 @@ func (e *examination) tryAlone() error {
 		request.Exit = true
 		tried, requests = append(tried, driver), append(requests, request)
 	}
-	// One at a time, for true load times.
-	outcomes, err := e.runAll("Loading each driver", requests, trial.Pace{Width: 1, Patience: time.Second})
+	// One at a time, so that they do not slow each other and distort the load times.
+	outcomes, err := e.runAll("Loading each driver", requests, trial.Concurrency{Slots: 1, SlotTimeout: time.Second})
 	if err != nil {
 		return err
 	}
@@ -35,9 +35,9 @@ func (e *examination) tryAlone() error {
 		case outcome.Result.Drivers[0].Skip != nil:
 			e.skip(driver, outcome.Result.Drivers[0].Skip, "")
 		default:
-			e.admit(driver, outcome.Result)
+			e.recordLoaded(driver, outcome.Result)
 			if death != nil {
-				driver.unruly = true
+				driver.crashes = true
 				driver.add(e.deathFinding(driver, death.Fault(), death.Output))
 			}
 		}
@@ -45,7 +45,7 @@ func (e *examination) tryAlone() error {
 	return nil
 }
 
-// skip records why an entry did not load, in place of all else that was known of it.
+// skip records why an entry did not load, and discards what was recorded of it before.
 func (e *examination) skip(entry *Entry, fault *skip.Error, output string) {
 	*entry = Entry{
 		Source: entry.Source, registration: entry.registration, isLayer: entry.isLayer,
@@ -58,7 +58,7 @@ func (e *examination) skip(entry *Entry, fault *skip.Error, output string) {
 	}
 }
 
-func (e *examination) admit(driver *Entry, result *trial.Result) {
+func (e *examination) recordLoaded(driver *Entry, result *trial.Result) {
 	loaded := result.Drivers[0]
 	driver.Loaded, driver.Path, driver.Signals = true, loaded.Path, result.Signals
 	driver.LoadTime = float64(loaded.LoadTime.Microseconds()) / 1000

@@ -26,8 +26,8 @@ type Report struct {
 	Findings ui.List[finding.Finding] `json:"findings"`
 
 	// Verbose has Print name every unavailable function.
-	Verbose           bool `json:"-"`
-	ofSettings, ofAll []finding.Finding
+	Verbose                          bool `json:"-"`
+	settingsFindings, systemFindings []finding.Finding
 }
 
 // Entry is what became of a driver or layer.
@@ -46,8 +46,8 @@ type Entry struct {
 
 	registration registry.Entry
 	isLayer      bool
-	// unruly marks a driver that has ended a process, and so is kept from the others.
-	unruly   bool
+	// crashes marks a driver that has crashed, exited or hung, and so is left out of the tests of all drivers together.
+	crashes  bool
 	findings []finding.Finding
 }
 
@@ -122,14 +122,14 @@ func Examine(ctx context.Context, machine *survey.Machine, buildLimit time.Durat
 	for _, entry := range slices.Concat(e.Drivers, e.Layers) {
 		e.Findings = append(e.Findings, entry.findings...)
 	}
-	e.Findings = slices.Concat(e.Findings, e.ofSettings, e.ofAll)
+	e.Findings = slices.Concat(e.Findings, e.settingsFindings, e.systemFindings)
 	e.OK = finding.Healthy(e.Findings)
 	return e.Report, nil
 }
 
-func (e *examination) runAll(activity string, requests []trial.Request, pace trial.Pace) ([]trial.Outcome, error) {
+func (e *examination) runAll(activity string, requests []trial.Request, concurrency trial.Concurrency) ([]trial.Outcome, error) {
 	e.progress.Begin(activity, len(requests))
-	return trial.RunAll(e.ctx, requests, pace, e.progress.Advance)
+	return trial.RunAll(e.ctx, requests, concurrency, e.progress.Advance)
 }
 
 func (e *Entry) add(f finding.Finding) {

@@ -95,9 +95,9 @@ func (e *examination) runKernels(activity string, tests []kernelTest) error {
 		requests[i] = e.machine.Request(test.device.driver.registration)
 		requests[i].Tests, requests[i].Limit = []trial.Test{{Place: test.device.found.Place, Kernel: test.name}}, e.buildLimit
 		// A crash at exit is reported once, and must not later be taken for a conflict.
-		requests[i].Exit = test.name == kernel.Integers && !test.device.driver.unruly
+		requests[i].Exit = test.name == kernel.Integers && !test.device.driver.crashes
 	}
-	outcomes, err := e.runAll(activity, requests, trial.Pace{Width: min(runtime.NumCPU(), 4), Patience: 10 * time.Second})
+	outcomes, err := e.runAll(activity, requests, trial.Concurrency{Slots: min(runtime.NumCPU(), 4), SlotTimeout: 10 * time.Second})
 	if err != nil {
 		return err
 	}
@@ -109,8 +109,8 @@ func (e *examination) runKernels(activity string, tests []kernelTest) error {
 
 func (e *examination) recordKernel(test kernelTest, outcome trial.Outcome) {
 	device, driver, death := test.device, test.device.driver, outcome.Death
-	if outcome.Result != nil && death != nil && !driver.unruly {
-		driver.unruly = true
+	if outcome.Result != nil && death != nil && !driver.crashes {
+		driver.crashes = true
 		driver.add(e.deathFinding(driver, death.Fault(), death.Output))
 	}
 	f := finding.Finding{Severity: finding.Error, Message: device.Name + " fails the test of " + kernelTitles[test.name]}

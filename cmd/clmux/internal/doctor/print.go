@@ -25,19 +25,19 @@ func (r *Report) Print(p *ui.Printer) {
 		r.printEntry(p, entry)
 		p.Line()
 	}
-	if len(r.Settings)+len(r.ofSettings) > 0 {
+	if len(r.Settings)+len(r.settingsFindings) > 0 {
 		p.Line(ui.Bold.Of("Settings"))
 		for _, setting := range r.Settings {
 			finding.Labelled(p, 2, ui.Dim.Of(setting.Key), ui.Plain.Of(setting.Value+" (from "+setting.Origin+")"))
 		}
-		finding.Print(p, 2, r.ofSettings)
+		finding.Print(p, 2, r.settingsFindings)
 		p.Line()
 	}
 	p.Line(ui.Bold.Of("System"))
 	for _, loader := range r.Loaders {
 		fact(p, "loader", fmt.Sprintf("%s is %s, found by %s", loader.Path, install.Title(loader.Loader), loader.Why))
 	}
-	finding.Print(p, 2, r.ofAll)
+	finding.Print(p, 2, r.systemFindings)
 	p.Line()
 
 	working := len(slices.DeleteFunc(r.devices(), func(d *Device) bool { return !d.passedAll() }))

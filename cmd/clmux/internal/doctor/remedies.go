@@ -90,7 +90,7 @@ func (e *examination) choiceRemedy(f finding.Finding, entry *Entry, fault *skip.
 
 var undefinedSymbol = regexp.MustCompile(`undefined symbol: ([^\s,]+)`)
 
-// deathMessage adds the symbol whose absence, by the dynamic linker's last words, ended a process.
+// deathMessage words a fatal fault. If the dynamic linker printed that a symbol was undefined, it names the symbol.
 func deathMessage(fault *skip.Error, output string) string {
 	if match := undefinedSymbol.FindStringSubmatch(output); match != nil && fault.Reason == skip.Exited {
 		return sentence(fault) + " The symbol " + match[1] + " is undefined."

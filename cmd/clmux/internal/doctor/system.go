@@ -15,7 +15,7 @@ import (
 func (e *examination) checkSettings() {
 	settings := e.machine.Settings
 	add := func(severity finding.Severity, code, subject, message, fix string) {
-		e.ofSettings = append(e.ofSettings, finding.Finding{Severity: severity, Code: code, Subject: subject, Message: message, Fix: fix})
+		e.settingsFindings = append(e.settingsFindings, finding.Finding{Severity: severity, Code: code, Subject: subject, Message: message, Fix: fix})
 	}
 	for _, problem := range settings.Problems {
 		add(finding.Error, "bad_setting", problem.Origin, problem.Origin+": "+problem.Reason+".", "Correct or remove it. The other settings still apply.")
@@ -45,15 +45,15 @@ func (e *examination) checkDevices() {
 			f.Code, f.Message = "no_driver", "No driver is registered. Searched: "+strings.Join(registry.VendorFolders(e.machine.Process), ", ")+"."
 			f.Fix = "Install your GPU vendor's OpenCL driver, or PoCL for the CPU. Register one that is installed already with: " + ui.Clmux("add", "LIBRARY")
 		}
-		e.ofAll = slices.Insert(e.ofAll, 0, f)
+		e.systemFindings = slices.Insert(e.systemFindings, 0, f)
 	}
 	devices := e.visibleDevices()
 	for i, device := range devices {
 		for _, earlier := range devices[:i] {
-			if sign := sameDevice(earlier, device); sign != "" {
+			if evidence := sameDevice(earlier, device); evidence != "" {
 				device.driver.add(e.offerRemoval(finding.Finding{
 					Severity: finding.Warning, Code: "duplicate_device",
-					Message: fmt.Sprintf("%s is listed twice: %s offers it too (%s). Programs that use every device will use it twice.", device.Name, earlier.driver.Name, sign),
+					Message: fmt.Sprintf("%s is listed twice: %s offers it too (%s). Programs that use every device will use it twice.", device.Name, earlier.driver.Name, evidence),
 				}, device.driver, "Keep the driver that you prefer. If that is the other,"))
 				break
 			}
@@ -61,7 +61,8 @@ func (e *examination) checkDevices() {
 	}
 }
 
-// sameDevice returns the sign that two drivers' devices are one, or "". One driver may well have two alike.
+// sameDevice says why two devices of different drivers seem to be the same hardware, or returns "".
+// Two identical devices of one driver are two cards.
 func sameDevice(a, b *Device) string {
 	switch x, y := a.found, b.found; {
 	case a.driver == b.driver:
@@ -102,16 +103,16 @@ func (e *examination) checkLoaders() {
 		case ours != "":
 			f.Message = fmt.Sprintf("%s (%s) comes before clmux at %s, through %s.", first.Path, install.Title(first.Loader), ours, first.Why)
 			f.Fix = "Remove that file, or put the folder of clmux before it in the search."
-			e.ofAll = append(e.ofAll, f)
+			e.systemFindings = append(e.systemFindings, f)
 		case reachable:
 			f.Message = fmt.Sprintf("Programs that open %s, as hashcat and OpenCV do, get %s (%s) and bypass clmux.", name, first.Path, install.Title(first.Loader))
 			f.Fix = "Replace that file with a link to the clmux library."
-			e.ofAll = append(e.ofAll, f)
+			e.systemFindings = append(e.systemFindings, f)
 		}
 		reachable = reachable || ours != ""
 	}
 	if !reachable {
-		e.ofAll = append(e.ofAll, finding.Finding{
+		e.systemFindings = append(e.systemFindings, finding.Finding{
 			Severity: finding.Note, Code: "not_installed", Subject: install.LibraryName,
 			Message: "clmux is not where programs look for a loader, so its settings and translations do not reach them.",
 			Fix:     "Install it, or start a program on it:", Command: ui.Clmux("run", "--", "PROGRAM"),

@@ -53,7 +53,7 @@ func (e *examination) checkDeviceNodes() {
 	}
 	for i, f := range findings {
 		f.Message = "You may not open " + ui.And(nodes[i]) + ", so drivers will not show you the hardware behind that."
-		e.ofAll = append(e.ofAll, f)
+		e.systemFindings = append(e.systemFindings, f)
 	}
 }
 

@@ -44,7 +44,7 @@ func (e *examination) tryTogether() error {
 			layers[death.Index].Skip = death.Fault()
 			e.skip(e.Layers[death.Index], death.Fault(), death.Output)
 		default:
-			if group, err = e.separate(group, death, plain); err != nil {
+			if group, err = e.isolateConflict(group, death, plain); err != nil {
 				return err
 			}
 		}
@@ -100,7 +100,7 @@ func (e *examination) testKernelsTogether() error {
 		}
 		return request
 	}
-	group := slices.DeleteFunc(slices.Clone(e.Drivers), func(d *Entry) bool { return !d.Loaded || d.unruly })
+	group := slices.DeleteFunc(slices.Clone(e.Drivers), func(d *Entry) bool { return !d.Loaded || d.crashes })
 	for len(group) > 1 {
 		request := working(group)
 		outcome, err := trial.Run(e.ctx, request)
@@ -111,7 +111,7 @@ func (e *examination) testKernelsTogether() error {
 			e.recordFailuresTogether(group, request.Tests, outcome.Result.Tests)
 			return nil
 		}
-		if group, err = e.separate(group, outcome.Death, working); err != nil {
+		if group, err = e.isolateConflict(group, outcome.Death, working); err != nil {
 			return err
 		}
 	}
@@ -129,9 +129,9 @@ func (e *examination) recordFailuresTogether(group []*Entry, tests []trial.Test,
 	}
 }
 
-// separate narrows a group that died down to the drivers that must all be there
-// for it to die. It reports them, and returns the group without one of them.
-func (e *examination) separate(group []*Entry, death *trial.Death, request func([]*Entry) trial.Request) ([]*Entry, error) {
+// isolateConflict finds the smallest set of a group's drivers that still
+// fails together. It reports them, and returns the group without one of them.
+func (e *examination) isolateConflict(group []*Entry, death *trial.Death, request func([]*Entry) trial.Request) ([]*Entry, error) {
 	e.progress.Begin("Finding which drivers fail together", len(group))
 	without := func(drivers []*Entry, left *Entry) []*Entry {
 		return slices.DeleteFunc(slices.Clone(drivers), func(d *Entry) bool { return d == left })
@@ -153,7 +153,7 @@ func (e *examination) separate(group []*Entry, death *trial.Death, request func(
 	if death.Stage == trial.StageExit {
 		victim = culprits[len(culprits)-1]
 	}
-	victim.unruly = true
+	victim.crashes = true
 	var others []string
 	for _, other := range without(culprits, victim) {
 		others = append(others, other.Name)

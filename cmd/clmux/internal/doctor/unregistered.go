@@ -44,7 +44,7 @@ func (e *examination) findUnregistered() error {
 		return err
 	}
 	for i, outcome := range outcomes {
-		e.ofAll = append(e.ofAll, unregisteredFinding(titles[i], requests[i].Drivers[0].Library, outcome))
+		e.systemFindings = append(e.systemFindings, unregisteredFinding(titles[i], requests[i].Drivers[0].Library, outcome))
 	}
 	return nil
 }

@@ -1,4 +1,4 @@
-// Package finding is one thing that the tool has to say, with its remedy.
+// Package finding holds the errors, warnings and notes that the tool reports, each with its remedy.
 package finding
 
 import (

@@ -28,7 +28,7 @@ func Identify(path string) string {
 	}
 }
 
-// Title words what Identify returned for a sentence.
+// Title turns what Identify returned into words for a sentence.
 func Title(loader string) string {
 	if title, special := map[string]string{"khronos": "the Khronos loader", "unknown": "another library"}[loader]; special {
 		return title

@@ -26,7 +26,7 @@ func aliasFor(library string) ([]byte, error) {
 
 	const segmentCount, tagCount, pageSize = 3, 8, 64 << 10
 	segmentSize, symbolSize := 8+6*word, 8+2*word
-	names := "\x00" + plainName + "\x00" + install.LibraryName + "\x00"
+	names := "\x00" + unversionedName + "\x00" + install.LibraryName + "\x00"
 	dynamicAt := len(header) + segmentCount*segmentSize
 	symbolsAt := dynamicAt + tagCount*2*word
 	hashAt := symbolsAt + symbolSize
@@ -44,7 +44,7 @@ func aliasFor(library string) ([]byte, error) {
 	out.segment(elf.PT_DYNAMIC, dynamicAt, symbolsAt-dynamicAt, word)
 	out.segment(elf.PT_GNU_STACK, 0, 0, word) // or the stack would become executable
 	out.words(
-		int(elf.DT_SONAME), 1, int(elf.DT_NEEDED), 2+len(plainName), int(elf.DT_HASH), hashAt,
+		int(elf.DT_SONAME), 1, int(elf.DT_NEEDED), 2+len(unversionedName), int(elf.DT_HASH), hashAt,
 		int(elf.DT_SYMTAB), symbolsAt, int(elf.DT_SYMENT), symbolSize,
 		int(elf.DT_STRTAB), namesAt, int(elf.DT_STRSZ), len(names), int(elf.DT_NULL), 0,
 	)

@@ -16,9 +16,9 @@ import (
 )
 
 const (
-	plainName = "libOpenCL.so"
-	aliasName = "clmux-alias.so"
-	// listSyntax cannot be escaped in the dynamic linker's variables.
+	unversionedName = "libOpenCL.so"
+	aliasName       = "clmux-alias.so"
+	// listSyntax holds the characters that cannot be escaped in the dynamic linker's variables.
 	listSyntax = " :;$"
 )
 
@@ -73,10 +73,10 @@ func prepareFolder(library string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if cache, err := os.UserCacheDir(); err == nil && !strings.ContainsAny(cache, listSyntax) && isOwn(cache) {
+	if cache, err := os.UserCacheDir(); err == nil && !strings.ContainsAny(cache, listSyntax) && isOwnedByUser(cache) {
 		sum := sha256.Sum256([]byte(library + "\x00" + install.Tool()))
 		folder := filepath.Join(cache, "clmux", fmt.Sprintf("run-%x", sum[:8]))
-		if os.MkdirAll(folder, 0o755) == nil && isOwn(folder) && fill(folder, library, alias) == nil {
+		if os.MkdirAll(folder, 0o755) == nil && isOwnedByUser(folder) && fill(folder, library, alias) == nil {
 			return folder, nil
 		}
 	}
@@ -91,8 +91,8 @@ func prepareFolder(library string) (string, error) {
 	return folder, fill(folder, library, alias)
 }
 
-// isOwn keeps root, with another user's HOME, from loading code out of that user's folders.
-func isOwn(path string) bool {
+// isOwnedByUser keeps root, with another user's HOME, from loading code out of that user's folders.
+func isOwnedByUser(path string) bool {
 	var status syscall.Stat_t
 	for syscall.Stat(path, &status) != nil {
 		if path == filepath.Dir(path) {
@@ -108,7 +108,7 @@ func fill(folder, library string, alias []byte) error {
 	partial := filepath.Join(folder, ".partial-"+strconv.Itoa(os.Getpid()))
 	_ = os.Remove(partial) // One may be left from a run that was killed.
 	// The library looks for the tool beside itself.
-	for name, target := range map[string]string{install.LibraryName: library, plainName: library, "clmux": install.Tool()} {
+	for name, target := range map[string]string{install.LibraryName: library, unversionedName: library, "clmux": install.Tool()} {
 		path := filepath.Join(folder, name)
 		if current, _ := os.Readlink(path); current == target {
 			continue

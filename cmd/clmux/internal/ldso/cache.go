@@ -14,7 +14,7 @@ const maxCacheSize = 64 << 20
 func readCache(path string) map[string][]string {
 	const headerSize, entrySize = 48, 24
 	content, _ := files.ReadSmall(path, maxCacheSize)
-	// Older systems put a table in a former format first.
+	// Older systems put a table in the old format first.
 	start := bytes.Index(content, []byte("glibc-ld.so.cache1.1"))
 	if start < 0 || len(content) < start+headerSize {
 		return nil
@@ -28,7 +28,7 @@ func readCache(path string) map[string][]string {
 	paths := map[string][]string{}
 	entries := content[headerSize:]
 	for count := binary.NativeEndian.Uint32(content[20:]); count > 0 && len(entries) >= entrySize; count, entries = count-1, entries[entrySize:] {
-		// The rest are builds for particular processors.
+		// Entries with capability bits are builds for particular processors.
 		if capabilities := binary.NativeEndian.Uint64(entries[16:]); capabilities == 0 {
 			name := text(entries[4:])
 			paths[name] = append(paths[name], text(entries[8:]))

@@ -27,8 +27,8 @@ type Object struct {
 	Why string
 	// Parent is the first object that needed it.
 	Parent *Object
-	// Needs are the answers to Image.Needed, once Linker.LoadAll has run.
-	Needs []Answer
+	// Needs holds a Lookup for each of Image.Needed, once Linker.LoadAll has run.
+	Needs []Lookup
 
 	File  files.File
 	Size  int64
@@ -36,8 +36,8 @@ type Object struct {
 	info  fs.FileInfo
 }
 
-// Answer is the outcome of a search for a name.
-type Answer struct {
+// Lookup is the outcome of a search for a name.
+type Lookup struct {
 	Name string
 	// Object is nil if nothing was found, or if the search ended at a Broken file.
 	Object *Object
@@ -131,16 +131,16 @@ func (l *Linker) Preload() {
 }
 
 // Load finds a library for an object that needs it or passes its name to dlopen.
-func (l *Linker) Load(name string, by *Object) Answer {
-	answer := Answer{Name: name}
+func (l *Linker) Load(name string, by *Object) Lookup {
+	lookup := Lookup{Name: name}
 	for _, object := range l.Objects {
 		if name != "" && (object.Soname == name || slices.Contains(object.names, name)) {
-			answer.Object = object
-			return answer
+			lookup.Object = object
+			return lookup
 		}
 	}
 	if l.lookups > maxLookups {
-		return answer
+		return lookup
 	}
 	for _, place := range l.Places(name, by) {
 		l.lookups++
@@ -148,25 +148,25 @@ func (l *Linker) Load(name string, by *Object) Answer {
 		switch {
 		case files.KindOf(place.Path) == files.Absent || errors.Is(err, fs.ErrPermission):
 		case err != nil:
-			answer.Broken = &fs.PathError{Op: "cannot load", Path: place.Path, Err: err}
-			return answer
+			lookup.Broken = &fs.PathError{Op: "cannot load", Path: place.Path, Err: err}
+			return lookup
 		case object.Target != l.Program().Target:
 			object.File.Close()
 			foreign := Foreign{place.Path, object.Architecture()}
-			if !slices.Contains(answer.Foreign, foreign) {
-				answer.Foreign = append(answer.Foreign, foreign)
+			if !slices.Contains(lookup.Foreign, foreign) {
+				lookup.Foreign = append(lookup.Foreign, foreign)
 			}
 		default:
 			object.Why, object.Parent = place.Why, by
-			answer.Object = l.adopt(object, name)
-			return answer
+			lookup.Object = l.addObject(object, name)
+			return lookup
 		}
 	}
-	return answer
+	return lookup
 }
 
-// adopt adds an object, unless its file is loaded already under another name.
-func (l *Linker) adopt(object *Object, name string) *Object {
+// addObject adds an object, unless its file is loaded already under another name.
+func (l *Linker) addObject(object *Object, name string) *Object {
 	if i := slices.IndexFunc(l.Objects, func(o *Object) bool { return os.SameFile(o.info, object.info) }); i >= 0 {
 		object.File.Close()
 		object = l.Objects[i]

@@ -28,7 +28,7 @@ func (l *Linker) Places(name string, by *Object) []Place {
 		}
 		for folder := range strings.SplitSeq(list, ":") {
 			// An empty item is the current folder.
-			places = append(places, Place{tidy(l.expand(folder, owner), name), why})
+			places = append(places, Place{joinResolved(l.expand(folder, owner), name), why})
 		}
 	}
 	addVariable := func() {
@@ -62,8 +62,8 @@ func (l *Linker) Places(name string, by *Object) []Place {
 	return append(places, l.underRoot(defaults, name, "the default library folders")...)
 }
 
-// tidy joins a folder and a name. It resolves ".." as the kernel does, through links.
-func tidy(folder, name string) string {
+// joinResolved joins a folder and a name. It resolves ".." as the kernel does, through links.
+func joinResolved(folder, name string) string {
 	if strings.Contains(folder, "..") {
 		resolved, err := filepath.EvalSymlinks(folder)
 		if err != nil {

@@ -71,7 +71,7 @@ func (m *Machine) IsChoice(entry registry.Entry, reason skip.Reason) bool {
 	return slices.Contains([]skip.Reason{skip.Masked, skip.Duplicate, skip.Disabled, skip.NotSelected}, reason)
 }
 
-// IsFatal reports whether a reason to skip would, unprobed, have ended or hung a program.
+// IsFatal reports whether a reason to skip would have ended or hung a program that did not probe the driver first.
 func IsFatal(reason skip.Reason) bool {
 	return reason == skip.Crashed || reason == skip.Exited || reason == skip.TimedOut
 }

@@ -27,7 +27,7 @@ func (s *server) loadLayers(result *Result) {
 	}
 }
 
-// baseTable is for layers that make calls while they start. The idle loader
+// baseTable is for layers that make calls while they start. The loader of linkEmptyLoader
 // routes the calls on objects, but it has no platforms of its own to list.
 func (s *server) baseTable() *cl.Table {
 	table := native.New[cl.Table]()

@@ -15,7 +15,7 @@ type Result struct {
 	Tests   []kernel.Result
 	// Platforms are those that programs see, in their order.
 	Platforms []Platform
-	// Signals are those whose handlers the drivers took.
+	// Signals are those that the drivers handle or ignore.
 	Signals []string
 }
 

@@ -16,7 +16,7 @@ import (
 // Drivers get the main thread, as they would in most programs.
 func init() { runtime.LockOSThread() }
 
-// Process is the tool's process, under a program's name for the sections of the settings.
+// Process describes the tool's process under a program's name, so that the program's sections of the settings apply.
 func Process(program string) registry.Process {
 	process := registry.CurrentProcess()
 	process.Names = func() []string {
@@ -47,7 +47,7 @@ func Serve(args []string) (err error) {
 	if !s.Filter {
 		s.loader.Settings.Devices = nil
 	}
-	s.linkIdleLoader()
+	s.linkEmptyLoader()
 	var exit func([]dynlib.Library)
 	if s.Exit {
 		exit = cprogram.PrepareExit()
@@ -56,7 +56,7 @@ func Serve(args []string) (err error) {
 	result := &Result{}
 	s.loadDrivers(result)
 	s.loadLayers(result)
-	result.Signals = child.TakenSignals()
+	result.Signals = child.HandledSignals()
 	for _, test := range s.Tests {
 		result.Tests = append(result.Tests, s.runTest(test))
 	}
@@ -72,9 +72,9 @@ func Serve(args []string) (err error) {
 	return nil
 }
 
-// linkIdleLoader puts a loader in the process, as there is in any program that
-// loads a driver. Should a driver call it, it must load and probe nothing.
-func (s *server) linkIdleLoader() {
+// linkEmptyLoader puts a loader in the process, as there is in any program that
+// loads a driver. All its drivers are disabled, so if one calls it, it loads and probes nothing.
+func (s *server) linkEmptyLoader() {
 	for name, value := range map[string]string{
 		"CLMUX_PROBE": "0", "CLMUX_DISABLE": "*", "CLMUX_DEBUG": "0", "OPENCL_LAYERS": "", "OPENCL_LAYER_PATH": os.DevNull,
 	} {

@@ -60,7 +60,7 @@ type Step struct {
 	Stage loader.Stage
 }
 
-// Death is the untimely end of a child.
+// Death is a child's crash, early exit or time-out, and the step at which it happened.
 type Death struct {
 	Step
 	child.Ending
@@ -95,11 +95,11 @@ func Run(ctx context.Context, request Request) (Outcome, error) {
 		}
 		switch {
 		case r.Result != nil && !request.Exit:
-			return child.Dismiss
+			return child.Kill
 		case request.Overall:
 			return child.Wait
 		default:
-			return child.Renew
+			return child.ResetTimer
 		}
 	})
 	switch {
@@ -116,27 +116,27 @@ func Run(ctx context.Context, request Request) (Outcome, error) {
 	return outcome, nil
 }
 
-// Pace is how many trials run at once. One that outlasts Patience stops
-// counting, so that those which hang do so side by side.
-type Pace struct {
-	Width    int
-	Patience time.Duration
+// Concurrency is how many trials run at once. A trial frees its slot after
+// SlotTimeout even if it still runs, so that the time limits of hung ones overlap.
+type Concurrency struct {
+	Slots       int
+	SlotTimeout time.Duration
 }
 
-// AllAtOnce starts every trial without delay.
-var AllAtOnce = Pace{Width: 1}
+// AllAtOnce starts every trial without delay, since each frees its slot at once.
+var AllAtOnce = Concurrency{Slots: 1}
 
 // RunAll runs the requests, and calls done after each.
-func RunAll(ctx context.Context, requests []Request, pace Pace, done func()) ([]Outcome, error) {
+func RunAll(ctx context.Context, requests []Request, concurrency Concurrency, done func()) ([]Outcome, error) {
 	outcomes, errs := make([]Outcome, len(requests)), make([]error, len(requests))
-	seats := make(chan struct{}, pace.Width)
+	slots := make(chan struct{}, concurrency.Slots)
 	var running sync.WaitGroup
 	for i, request := range requests {
-		seats <- struct{}{}
+		slots <- struct{}{}
 		running.Go(func() {
-			leave := sync.OnceFunc(func() { <-seats })
-			defer leave()
-			defer time.AfterFunc(pace.Patience, leave).Stop()
+			freeSlot := sync.OnceFunc(func() { <-slots })
+			defer freeSlot()
+			defer time.AfterFunc(concurrency.SlotTimeout, freeSlot).Stop()
 			outcomes[i], errs[i] = Run(ctx, request)
 			done()
 		})
@@ -157,7 +157,7 @@ var stagePhrases = map[loader.Stage]string{
 	StageExit:             "as the program ends",
 }
 
-// Fault words the death as a reason to skip.
+// Fault returns the death as a reason to skip.
 func (d *Death) Fault() *skip.Error {
 	when := stagePhrases[d.Stage]
 	switch {

@@ -38,7 +38,7 @@ func quotePOSIX(word string) string {
 	case diag.Escape(word) == word:
 		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 	}
-	// Octal for all else leaves no quote for a shell without $'...' to trip on.
+	// Other characters, quotes included, become octal, so a shell that lacks $'...' still sees one word.
 	var quoted strings.Builder
 	for _, b := range []byte(word) {
 		if isPlain(string(rune(b)), "-_./ ") {
