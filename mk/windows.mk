@@ -2,7 +2,8 @@
 
 LLVM_DLLTOOL ?= llvm-dlltool
 # CFLAGS, CPPFLAGS and LDFLAGS are for Linux, and most distributions' would stop mingw-w64.
-WINDOWS_CFLAGS ?= -g
+# Windows maps debug sections too, and with -g the DLL would take more address space than docs/guest.md promises.
+WINDOWS_CFLAGS ?= -g1
 WINDOWS_FOLDERS := $(addprefix windows-,$(WINDOWS_TARGETS))
 WINDOWS_BUILD_PACKAGES := $(foreach target,$(WINDOWS_FOLDERS),$(call build_packages,$(target)))
 
