@@ -22,10 +22,12 @@ $(foreach name,$(LINUX_TARGETS),$(eval CC_$(name) ?= $(linux-$(name).cc)))
 $(foreach name,$(LINUX_TARGETS),$(eval EXEC_$(name) ?= $(if $(linux-$(name).qemu),$(linux-$(name).qemu) -L /usr/$(call triplet,linux-$(name)))))
 $(foreach name,$(WINDOWS_TARGETS),$(eval MINGW_$(name) ?= $(call triplet,windows-$(name))-))
 
-# Debian's packages for each kind of target.
+# Debian's packages for each kind of target. It has no cross compiler for the machine's own architecture.
 debian_triplet = $(subst _,-,$(call triplet,$1))
-glibc_build_packages = gcc-$(debian_triplet) libc6-dev-$($1.deb)-cross
-glibc_test_packages = g++-$(debian_triplet) $(if $($1.qemu),qemu-user,libc6:$($1.deb))
+is_native = $(filter $($1.deb),$(DEBIAN_ARCH))
+DEBIAN_ARCH := $(shell dpkg --print-architecture 2>/dev/null)
+glibc_build_packages = $(if $(is_native),gcc libc6-dev,gcc-$(debian_triplet) libc6-dev-$($1.deb)-cross)
+glibc_test_packages = $(if $(is_native),g++,g++-$(debian_triplet) $(if $($1.qemu),qemu-user,libc6:$($1.deb)))
 musl_build_packages = musl-tools
 mingw_build_packages = gcc-mingw-w64-$(debian_triplet:%-w64-mingw32=%)-win32 llvm
 mingw_test_packages = g++-mingw-w64-$(debian_triplet:%-w64-mingw32=%)-win32
