@@ -42,6 +42,8 @@ func TestFilteredDevices(t *testing.T) {
 		assert.Equal(t, []any{c.list, c.count, c.status}, []any{inprocess.Read[uintptr](list, 2), inprocess.Read[uint32](count, 1)[0], call.Status})
 	}
 
+	assert.True(t, l.Intercept(vendor, newCall(t, cl.CreateImage)), "a filter leaves other calls to the driver")
+
 	l.router.stubs.Routes[cl.CreateContext] = vendor.Functions[cl.CreateContext]
 	for status, context := range map[cl.Status]uint64{cl.Success: 42, cl.OutOfResources: 0} {
 		var given []uintptr

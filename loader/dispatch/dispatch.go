@@ -100,17 +100,16 @@ func (d *Dispatcher) Intercept(vendor *Vendor, call *translate.Call) (forward bo
 	case vendor.IsScreened(slot):
 		call.Status = icd.Screen(slot, args)
 		return call.Status == cl.Success
-	case vendor.filtersDevices && slot == cl.GetDeviceIDs:
+	case slot == cl.GetDeviceIDs && vendor.filtersDevices:
 		call.Status = d.listDevices(uintptr(args[0]), args[1], uint32(args[2]), uintptr(args[3]), uintptr(args[4]))
 		return false
-	case vendor.filtersDevices:
+	case slot == cl.CreateContextFromType && vendor.filtersDevices:
 		call.Value, call.Status = d.createContextFromType(call)
 		return false
 	case slot == cl.GetDeviceIDs:
 		d.startDevices(vendor, uintptr(args[0]))
-		return true
-	default:
+	case slot == cl.CreateContextFromType:
 		d.startDevices(vendor, d.ContextPlatform(uintptr(args[0])))
-		return true
 	}
+	return true
 }
