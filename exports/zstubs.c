@@ -113,7 +113,9 @@ static cl_context CL_API_CALL out_of_memory_clCreateContextFromType(const cl_con
 
 static cl_context CL_API_CALL intercepted_clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
-	const clmux_binding *binding = clmux_binding_of((cl_platform_id)clmuxContextPlatform((uintptr_t)properties));
+	cl_platform_id platform = (cl_platform_id)clmuxContextPlatform((uintptr_t)properties);
+	if (!platform) return clmux_result(NULL, CL_INVALID_PLATFORM, errcode_ret);
+	const clmux_binding *binding = clmux_binding_of(platform);
 	clmux_call call;
 	call.slot = CLMUX_clCreateContextFromType;
 	call.args[0] = (uintptr_t)properties;

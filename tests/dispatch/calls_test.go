@@ -100,6 +100,14 @@ func TestDispatchDataStartsWithAPlainTable(t *testing.T) {
 	run(t, s, "dispatch_data")
 }
 
+func TestDispatchDataRefusesAPlatformThatIsNotListed(t *testing.T) {
+	s := harness.New(t)
+	s.AddDriver(driver{Name: "a", ICD: harness.ICD2})
+	s.AddDriver(driver{Name: "b", ICD: harness.ICD2})
+	s.Env["CLMUX_DEVICES"] = "name:*"
+	run(t, s, "unknown_platform")
+}
+
 func TestObjectsOfAnUnregisteredDriverAreServed(t *testing.T) {
 	s := twoDrivers(t)
 	own := s.Driver(driver{Name: "own"})

@@ -186,6 +186,18 @@ static void dispatch_data(void)
 	}
 }
 
+// That loader has not checked the platform that context properties name against this one's list.
+static void unknown_platform(void)
+{
+	list_platforms();
+	const fake_fn *table = ((fake_object *)platforms[0])->dispatch_data;
+	fake_object unknown = {0};
+	cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)&unknown, 0};
+	cl_int status = CL_SUCCESS;
+	CHECK(!((clmux_clCreateContextFromType_fn)table[CLMUX_clCreateContextFromType])(properties, CL_DEVICE_TYPE_ALL, NULL, NULL, &status));
+	CHECK_EQUAL(status, CL_INVALID_PLATFORM);
+}
+
 // The program loads a driver by itself, and passes its objects to the loader.
 static void unregistered(void)
 {
@@ -226,7 +238,7 @@ int main(int argc, char **argv)
 	} scenarios[] = {
 		SCENARIO(platform_ids), SCENARIO(no_platform), SCENARIO(null_before_any_call), SCENARIO(lists),
 		SCENARIO(properties), SCENARIO(default_platform), SCENARIO(look_up), SCENARIO(loader_extensions),
-		SCENARIO(loader_info), SCENARIO(dispatch_data), SCENARIO(unregistered), SCENARIO(threads),
+		SCENARIO(loader_info), SCENARIO(dispatch_data), SCENARIO(unknown_platform), SCENARIO(unregistered), SCENARIO(threads),
 	};
 	CHECK(argc > 1);
 	arguments = argv + 2;

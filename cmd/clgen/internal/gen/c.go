@@ -16,6 +16,7 @@ func init() {
 		"forward":       cForward,
 		"finish":        cFinish,
 		"subject":       cSubject,
+		"findBinding":   cFindBinding,
 		"fastIf":        cFastCondition,
 		"invalid":       invalidSubjectError,
 		"listAt":        listIndex,
@@ -71,6 +72,17 @@ func cSubject(f api.Function) string {
 	default:
 		return f.Params[0].Name
 	}
+}
+
+// cFindBinding declares the binding of a stub's subject. Another loader may call a stub
+// through an object's dispatch data, with properties that name no platform of ours.
+func cFindBinding(f api.Function) string {
+	subject, check := cSubject(f), ""
+	if f.Route == api.ByProperties {
+		check = fmt.Sprintf("cl_platform_id platform = %s;\n\tif (!platform) %s\n\t", subject, cFinish(f, invalidSubjectError(f), "NULL"))
+		subject = "platform"
+	}
+	return fmt.Sprintf("%sconst clmux_binding *binding = clmux_binding_of(%s);", check, subject)
 }
 
 // cFastCondition says when a call may go by its subject's key alone, or is
