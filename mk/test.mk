@@ -40,7 +40,7 @@ test-all: test
 test-packages:
 	@mk/need $(TEST_PACKAGES)
 
-# These need real drivers, which are installed for this machine only, or choose their own targets.
+# These need real drivers, sanitizers or the tool's child processes, which other targets lack, or choose their own targets.
 # Every other package in tests runs for each target.
 NATIVE_TESTS := bench cross graph harness install makefile real stress targets tool windows wine
 PORTABLE_TESTS = $(filter-out $(NATIVE_TESTS:%=clmux/tests/%),$(shell $(GO) list ./tests/...))

@@ -1,4 +1,4 @@
-// Package graph_test holds the import graph that docs/architecture.md describes.
+// Package graph_test holds the import graph that CONTRIBUTING.md describes.
 package graph_test
 
 import (
