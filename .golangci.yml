@@ -12,6 +12,9 @@ linters:
       ignore-rules: [rela] # ELF's relocations with addends
   exclusions:
     presets: [std-error-handling]
+    rules:
+      - source: ^//sys\s # mkwinsyscall's directives
+        linters: [gocritic]
 
 formatters:
   enable: [gofmt]

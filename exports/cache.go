@@ -11,8 +11,10 @@ import (
 	"clmux/loader/dispatch"
 )
 
+func cache() *C.clmux_dispatch_cache { return &C.clmux_cache }
+
 func (router) EnableCache() {
-	atomic.StoreUintptr((*uintptr)(unsafe.Pointer(&C.clmux_cache.address_floor)), C.CLMUX_HIGHEST_NULL)
+	atomic.StoreUintptr((*uintptr)(unsafe.Pointer(&cache().address_floor)), C.CLMUX_HIGHEST_NULL)
 }
 
 // Cache spares the likeliest driver the calls by the hash: a branch that was
@@ -34,7 +36,7 @@ func promote(binding *C.clmux_binding) {
 	for slot := range cl.Slot(cl.SlotCount) {
 		binding.cached[slot] = C.clmux_fn((*dispatch.Vendor)(binding.vendor).CachedFunction(slot))
 	}
-	entries := &C.clmux_cache.entries
+	entries := &cache().entries
 	if atomic.AddUint32((*uint32)(&binding.promotions), 1) <= turnsAtFirst {
 		displaced := shared(&entries[0]).Swap(binding)
 		atomic.StoreUint32((*uint32)(&displaced.calls), 0)

@@ -4,7 +4,7 @@ package exports
 
 /*
 #cgo CFLAGS: -O2 -std=gnu11 -fno-plt -fno-strict-aliasing
-#cgo linux CFLAGS: -fvisibility=hidden
+#cgo linux CFLAGS: -fvisibility=hidden -fasynchronous-unwind-tables
 #include "clmux.h"
 */
 import "C"

@@ -8,7 +8,7 @@ import (
 // This file keeps the names that were released before settings had a package of
 // their own. New code imports that package, which documents them.
 
-// The types of package settings.
+//nolint:revive // Package settings documents each.
 type (
 	Assignment   = settings.Assignment
 	Device       = settings.Device

@@ -6,7 +6,6 @@ import (
 	"debug/elf"
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -76,7 +75,7 @@ func TestEachVariableOfFlagsReachesTheCompiler(t *testing.T) {
 			prefix+"LDFLAGS=-Wl,--defsym=ldflags_were_used=1 "+linkFlags)
 		symbols := run(t, folder, "nm", library)
 		for _, variable := range []string{"cppflags", "cflags", "ldflags"} {
-			assert.True(t, strings.Contains(symbols, " "+variable+"_were_used\n"), variable)
+			assert.Contains(t, symbols, " "+variable+"_were_used\n")
 		}
 		return library
 	}

@@ -17,7 +17,7 @@ import (
 // WriteTemp writes a file in a folder of its own, and returns the folder. It
 // avoids t.TempDir, whose clean-up needs a call that Wine lacks.
 func WriteTemp(t *testing.T, name, content string) string {
-	folder, err := os.MkdirTemp("", "clmux-")
+	folder, err := os.MkdirTemp("", "clmux-") //nolint:usetesting // See above.
 	require.NoError(t, err)
 	path := filepath.Join(folder, name)
 	t.Cleanup(func() { require.NoError(t, errors.Join(os.Remove(path), os.Remove(folder))) })
