@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -75,37 +74,6 @@ func (d *Dispatcher) BindTable(key uintptr) {
 
 func (d *Dispatcher) newVendor(vetted *icd.Vendor, set *vendorSet) *Vendor {
 	vendor := &Vendor{Vendor: vetted, Translator: translate.For(vetted), Direct: d.Router.Adapt(vetted), filtersDevices: set.filtersDevices}
-	stubs := d.Router.Stubs()
-	for slot := range cl.Slot(cl.SlotCount) {
-		vendor.Dispatch[slot] = cmp.Or(vendor.stubFor(slot, &stubs, set.translates), vendor.Direct[slot])
-	}
+	vendor.fillDispatch(d.Router.Stubs(), set.translates)
 	return vendor
-}
-
-// stubFor returns what takes a slot's calls in place of the driver's function, or 0.
-func (v *Vendor) stubFor(slot cl.Slot, stubs *Stubs, translates bool) uintptr {
-	choosesDevices := slot == cl.GetDeviceIDs || slot == cl.CreateContextFromType
-	switch has, function := v.Has(slot), &cl.Functions[slot]; {
-	case !has && translates && function.Translatable && v.Translator.Offers(slot):
-		return stubs.Translated[slot]
-	case !has:
-		return stubs.Unsupported[slot]
-	case v.IsScreened(slot):
-		return stubs.Intercepted[slot]
-	case function.FirstAnswered != 0 && translates:
-		return stubs.Translated[slot]
-	case choosesDevices && (v.filtersDevices || v.RacyDeviceStart && v.Has(cl.GetDeviceIDs)):
-		return stubs.Intercepted[slot]
-	default:
-		return 0
-	}
-}
-
-// CachedFunction returns what the dispatch cache calls for a slot. Only the queries
-// that the loader never answers go by the cache, so they need no stub.
-func (v *Vendor) CachedFunction(slot cl.Slot) uintptr {
-	if cl.Functions[slot].FirstAnswered != 0 && v.Has(slot) {
-		return v.Direct[slot]
-	}
-	return v.Dispatch[slot]
 }
