@@ -1349,6 +1349,13 @@ CLMUX_ENTRY cl_program CL_API_CALL clLinkProgram(cl_context context, cl_uint num
 	return ((clmux_clLinkProgram_fn)clmux_outermost[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
 }
 
+CLMUX_COLD static cl_int CL_API_CALL starting_clUnloadPlatformCompiler(cl_platform_id platform)
+{
+	cl_int status = clmux_load(__builtin_return_address(0));
+	if (status != CL_SUCCESS) return status;
+	return ((clmux_clUnloadPlatformCompiler_fn)clmux_outermost[CLMUX_clUnloadPlatformCompiler])(platform);
+}
+
 CLMUX_ENTRY cl_int CL_API_CALL clUnloadPlatformCompiler(cl_platform_id platform)
 {
 	if (CLMUX_LIKELY((uintptr_t)platform > clmux_cache.address_floor)) {
@@ -1359,6 +1366,7 @@ CLMUX_ENTRY cl_int CL_API_CALL clUnloadPlatformCompiler(cl_platform_id platform)
 		if (CLMUX_LIKELY(key == (binding = clmux_cache_entry(2))->key)) { OWN_JUMP(2); return ((clmux_clUnloadPlatformCompiler_fn)binding->cached[CLMUX_clUnloadPlatformCompiler])(platform); }
 		if (CLMUX_LIKELY(key == (binding = clmux_cache_entry(3))->key)) { OWN_JUMP(3); return ((clmux_clUnloadPlatformCompiler_fn)binding->cached[CLMUX_clUnloadPlatformCompiler])(platform); }
 	}
+	if (!CLMUX_ACQUIRE(clmux_is_loaded)) return ((clmux_clUnloadPlatformCompiler_fn)starting_clUnloadPlatformCompiler)(platform);
 	return ((clmux_clUnloadPlatformCompiler_fn)clmux_outermost[CLMUX_clUnloadPlatformCompiler])(platform);
 }
 

@@ -1382,6 +1382,7 @@ static cl_program CL_API_CALL clmux_route_clLinkProgram(cl_context context, cl_u
 
 CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clUnloadPlatformCompiler(cl_platform_id platform)
 {
+	if (!platform) platform = (cl_platform_id)clmuxDefaultPlatform();
 	clmux_fn function = clmux_resolve(platform, CLMUX_clUnloadPlatformCompiler);
 	if (!function) return CL_INVALID_PLATFORM;
 	return ((clmux_clUnloadPlatformCompiler_fn)function)(platform);

@@ -83,7 +83,7 @@ func TestICD2PlatformsWithOneTableKeepTheirOwnFunctions(t *testing.T) {
 // outcomeOfNull is spelled out here, and not read from the table that the library is generated from.
 func outcomeOfNull(f api.Function) string {
 	switch f.Name {
-	case "clUnloadPlatformCompiler", "clCreateContextFromType", "clGetGLContextInfoKHR":
+	case "clCreateContextFromType", "clGetGLContextInfoKHR":
 		return harness.Refused(f, "CL_INVALID_PLATFORM")
 	case "clCreateContext":
 		return harness.Refused(f, "CL_INVALID_DEVICE")
@@ -113,7 +113,7 @@ func TestANullHandleGivesItsTypesError(t *testing.T) {
 			}
 			outcomes := s.Sweep("null", "warm")["b"]
 			for _, f := range harness.Native().Swept() {
-				if f.Params[0].Type.Name == "cl_platform_id" && f.Name != "clUnloadPlatformCompiler" {
+				if f.Params[0].Type.Name == "cl_platform_id" {
 					assert.Equal(t, "reached a", outcomes[f.Name], "%s goes to the default platform", f.Name)
 				} else {
 					assert.Equal(t, outcomeOfNull(f), outcomes[f.Name], f.Name)
