@@ -20,6 +20,7 @@ type Settings struct {
 	Disable      []Pattern
 	Select       []Pattern
 	Devices      DeviceFilter
+	Lazy         []Pattern
 	Probe        bool
 	ProbeTimeout time.Duration
 	Translate    bool
@@ -54,7 +55,7 @@ type Problem struct {
 }
 
 // Keys are the names of the settings. Each is also the variable CLMUX_<KEY>.
-var Keys = [...]string{"disable", "select", "devices", "probe", "probe_timeout", "translate", "debug", "log"}
+var Keys = [...]string{"disable", "select", "devices", "probe", "probe_timeout", "translate", "debug", "log", "lazy"}
 
 // Variable returns the name of the variable for a key.
 func Variable(key string) string { return "CLMUX_" + strings.ToUpper(key) }
@@ -124,6 +125,8 @@ func (s *Settings) set(key, value string) (err error) {
 		s.Select, err = parsePatterns(SplitList(value))
 	case "devices":
 		s.Devices, err = parseDeviceFilter(value)
+	case "lazy":
+		s.Lazy, err = parsePatterns(SplitList(value))
 	case "probe":
 		s.Probe, err = parseSwitch(value, false)
 	case "probe_timeout":
