@@ -52,26 +52,56 @@ func (l *Loader) filterDevices(platforms []Platform) []Platform {
 	if len(l.Settings.Devices) == 0 {
 		return platforms
 	}
-	var kept []Platform
-	count := 0
-	for _, platform := range platforms {
+	var admitted []int
+	devices, count := make([][]Device, len(platforms)), 0
+	for i, platform := range platforms {
 		l.announce(platform.Entry, StageDevices)
-		for _, device := range ListDevices(platform.Platform, count) {
-			count++
+		devices[i] = ListDevices(platform.Platform, count)
+		count += len(devices[i])
+		for _, device := range devices[i] {
 			if l.Settings.Devices.Admits(device.Device) {
-				platform.Visible = append(platform.Visible, device)
-			} else {
-				l.Log.Print(diag.Drivers, "device ", strconv.Itoa(device.Index), ": ", device.Name, " is hidden by ", l.Settings.Sources["devices"].Origin)
+				admitted = append(admitted, device.Index)
 			}
 		}
-		if len(platform.Visible) == 0 {
+	}
+	admitted = l.chooseByLocalRank(admitted)
+	var kept []Platform
+	for i, platform := range platforms {
+		if platform.Visible = l.visibleDevices(devices[i], admitted); len(platform.Visible) > 0 {
+			kept = append(kept, platform)
+		} else {
 			l.Log.Print(diag.Drivers, "driver ", platform.Entry.Origin, ": ", platform.Name, " is hidden: no device of it matches")
-			continue
 		}
-		if !slices.ContainsFunc(platform.Visible, func(d Device) bool { return d.Type&cl.DeviceTypeDefault != 0 }) {
-			platform.Visible[0].Type |= cl.DeviceTypeDefault
-		}
-		kept = append(kept, platform)
 	}
 	return kept
+}
+
+// chooseByLocalRank applies a rank: term to the indices of the devices that the other terms admit.
+func (l *Loader) chooseByLocalRank(admitted []int) []int {
+	local := l.Settings.Rank
+	if local.Source == "" || len(admitted) == 0 {
+		return admitted
+	}
+	chosen := admitted[local.Number%len(admitted):][:1]
+	found := "no rank is set"
+	if local.Variable != "" {
+		found = local.Variable + " is " + strconv.Itoa(local.Number)
+	}
+	l.Log.Print(diag.Drivers, "rank:", local.Source, ": ", found, ", so device ", strconv.Itoa(chosen[0]), " is kept, of ", strconv.Itoa(len(admitted)), " that match")
+	return chosen
+}
+
+// visibleDevices returns those of a platform's devices whose indices are admitted. One of them is the default.
+func (l *Loader) visibleDevices(devices []Device, admitted []int) (visible []Device) {
+	for _, device := range devices {
+		if slices.Contains(admitted, device.Index) {
+			visible = append(visible, device)
+		} else {
+			l.Log.Print(diag.Drivers, "device ", strconv.Itoa(device.Index), ": ", device.Name, " is hidden by ", l.Settings.Sources["devices"].Origin)
+		}
+	}
+	if len(visible) > 0 && !slices.ContainsFunc(visible, func(d Device) bool { return d.Type&cl.DeviceTypeDefault != 0 }) {
+		visible[0].Type |= cl.DeviceTypeDefault
+	}
+	return visible
 }

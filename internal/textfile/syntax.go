@@ -34,16 +34,46 @@ func IsComment(line string) bool {
 // CutComment splits a value from the comment that follows it: a # after a
 // space and outside quotes.
 func CutComment(text string) (value, comment string) {
-	start := 0
-	if _, length, quoted := leadingQuote(text); quoted {
-		start = length
-	}
-	for i := max(start, 1); i < len(text); i++ {
-		if text[i] == '#' && (text[i-1] == ' ' || text[i-1] == '\t') {
+	for i := skipQuoted(text, 0); i < len(text); i = nextUnquoted(text, i) {
+		if text[i] == '#' && i > 0 && (text[i-1] == ' ' || text[i-1] == '\t') {
 			return text[:i], text[i:]
 		}
 	}
 	return text, ""
+}
+
+// Split splits text at each separator that is outside quotes.
+func Split(text string, separator byte) []string {
+	var parts []string
+	start := 0
+	for i := skipQuoted(text, 0); i < len(text); i = nextUnquoted(text, i) {
+		if text[i] == separator {
+			parts, start = append(parts, text[start:i]), i+1
+		}
+	}
+	return append(parts, text[start:])
+}
+
+// nextUnquoted returns the index of the first byte after i that is outside quotes.
+// A quote opens only where an item of a list can begin, so an apostrophe is text.
+func nextUnquoted(text string, i int) int {
+	if text[i] == ',' || text[i] == ':' || text[i] == '|' {
+		return skipQuoted(text, i+1)
+	}
+	return i + 1
+}
+
+func skipQuoted(text string, i int) int {
+	_, length, _ := leadingQuote(text[i:])
+	return i + length
+}
+
+// IsQuoted reports whether one pair of quotes encloses a value.
+func IsQuoted(text string) bool {
+	text, _ = CutComment(text)
+	text = Trim(text)
+	_, length, quoted := leadingQuote(text)
+	return quoted && length == len(text)
 }
 
 // leadingQuote returns the quoted text that text begins with, and its length with the quotes.

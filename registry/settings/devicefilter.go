@@ -19,7 +19,7 @@ type Device struct {
 }
 
 // DeviceFilter is the terms of the devices setting. Each term is one or more
-// tests, of which a device must pass one.
+// tests, of which a device must pass one. Every device passes a rank: term; see Rank.
 type DeviceFilter [][]func(Device) bool
 
 // Admits reports whether the device matches every term.
@@ -34,21 +34,55 @@ func (f DeviceFilter) Admits(device Device) bool {
 	return true
 }
 
-func parseDeviceFilter(value string) (DeviceFilter, error) {
-	var filter DeviceFilter
-	for _, text := range SplitList(value) {
-		kind, choices, _ := strings.Cut(text, ":")
-		var term []func(Device) bool
-		for choice := range strings.SplitSeq(choices, "|") {
-			test, err := parseDeviceTest(strings.ToLower(textfile.Trim(kind)), textfile.Value(choice))
-			if err != nil {
-				return nil, errors.New(quote(text) + ": " + err.Error())
+// addDeviceTerms parses the devices setting into Devices and Rank.
+func (s *Settings) addDeviceTerms(list string) error {
+	for _, text := range splitTerms(list) {
+		if textfile.IsQuoted(text) {
+			if err := s.addDeviceTerms(textfile.Value(text)); err != nil {
+				return err
 			}
-			term = append(term, test)
+		} else if err := s.addDeviceTerm(cutKind(text)); err != nil {
+			return errors.New(quote(text) + ": " + err.Error())
 		}
-		filter = append(filter, term)
 	}
-	return filter, nil
+	return nil
+}
+
+func (s *Settings) addDeviceTerm(kind, values string) error {
+	if kind != "name" { // Only a name's quotes make commas and bars into text.
+		values = textfile.Value(values)
+	}
+	switch kind {
+	case "rank":
+		// It rules out no device by itself, but makes the filter one that is not empty.
+		s.Devices = append(s.Devices, []func(Device) bool{func(Device) bool { return true }})
+		return s.Rank.setSource(values)
+	case "ext":
+		// A device has many extensions, so a list of them asks for all.
+		for _, extension := range splitItems(values) {
+			if err := s.addChoices(kind, textfile.Split(extension, '|')); err != nil {
+				return err
+			}
+		}
+		return nil
+	default:
+		return s.addChoices(kind, splitChoices(kind, values))
+	}
+}
+
+func (s *Settings) addChoices(kind string, choices []string) error {
+	term := make([]func(Device) bool, len(choices))
+	for i, choice := range choices {
+		if strings.HasPrefix(textfile.Trim(choice), `"`) && !textfile.IsQuoted(choice) {
+			return errors.New("quotes must enclose a whole value")
+		}
+		var err error
+		if term[i], err = parseDeviceTest(kind, textfile.Value(choice)); err != nil {
+			return err
+		}
+	}
+	s.Devices = append(s.Devices, term)
+	return nil
 }
 
 func parseDeviceTest(kind, value string) (func(Device) bool, error) {
@@ -65,7 +99,11 @@ func parseDeviceTest(kind, value string) (func(Device) bool, error) {
 		return func(d Device) bool { return slices.ContainsFunc(d.Extensions, pattern.Matches) }, err
 	case kind == "name":
 		pattern, err := parseFolded(value)
-		return func(d Device) bool { return pattern.Matches(strings.TrimSpace(d.Name)) }, err
+		return func(d Device) bool {
+			// A name such as "Graphics [0x9a49]" does not fit itself as a glob.
+			name := strings.TrimSpace(d.Name)
+			return foldForMatch(name) == string(pattern) || pattern.Matches(name)
+		}, err
 	case kind == "index":
 		index, err := strconv.Atoi(value)
 		if err != nil || index < 0 {
@@ -73,7 +111,7 @@ func parseDeviceTest(kind, value string) (func(Device) bool, error) {
 		}
 		return func(d Device) bool { return d.Index == index }, nil
 	}
-	return nil, errors.New("a term is type:, ext:, name: or index: and a value")
+	return nil, errors.New("a term is type:, ext:, name:, index: or rank: and a value")
 }
 
 // deviceTypeBit returns 0 for an unknown name. A map would add its types to every process's start-up relocations.

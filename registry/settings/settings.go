@@ -20,6 +20,7 @@ type Settings struct {
 	Disable      []Pattern
 	Select       []Pattern
 	Devices      DeviceFilter
+	Rank         Rank
 	Lazy         []Pattern
 	Probe        bool
 	ProbeTimeout time.Duration
@@ -90,13 +91,17 @@ func Load(env Environment) Settings {
 		variable := Variable(key)
 		value, set := env.LookupEnv(variable)
 		switch {
-		case set && key == "log" && env.Privileged:
+		case set && key == "log" && env.Privileged && !IsOff(textfile.Trim(value)):
 			s.Problems = append(s.Problems, Problem{variable, "a privileged process takes no path from its environment"})
 		case set:
 			s.apply(Assignment{Key: key, Value: textfile.Trim(value), Origin: variable})
 		}
 	}
 	s.applyOtherLoadersVariables(env)
+	if IsOff(s.Log) {
+		s.Debug, s.Log = 0, ""
+	}
+	s.readRank(env)
 	s.RusticlEnable = env.getenv("RUSTICL_ENABLE")
 	return s
 }
@@ -124,7 +129,8 @@ func (s *Settings) set(key, value string) (err error) {
 	case "select":
 		s.Select, err = parsePatterns(SplitList(value))
 	case "devices":
-		s.Devices, err = parseDeviceFilter(value)
+		s.Devices, s.Rank = nil, Rank{}
+		err = s.addDeviceTerms(value)
 	case "lazy":
 		s.Lazy, err = parsePatterns(SplitList(value))
 	case "probe":
@@ -171,14 +177,23 @@ func SplitList(value string) []string {
 	return items
 }
 
+// IsOff reports whether a value is one of the words that turn a setting off.
+func IsOff(value string) bool {
+	value = strings.ToLower(value)
+	return value == "0" || value == "false" || value == "no" || value == "off"
+}
+
+func isOn(value string) bool {
+	value = strings.ToLower(value)
+	return value == "1" || value == "true" || value == "yes" || value == "on"
+}
+
 func parseSwitch(value string, fallback bool) (bool, error) {
-	switch strings.ToLower(value) {
-	case "":
+	switch {
+	case value == "":
 		return fallback, nil
-	case "1", "true", "yes", "on":
-		return true, nil
-	case "0", "false", "no", "off":
-		return false, nil
+	case isOn(value) || IsOff(value):
+		return isOn(value), nil
 	default:
 		return false, errors.New(quote(value) + " is neither 1 nor 0")
 	}
@@ -198,16 +213,16 @@ func parseTimeout(value string) (time.Duration, error) {
 
 func parseTopics(value string) (topics diag.Topics, err error) {
 	for _, item := range SplitList(strings.ToLower(value)) {
-		switch item {
-		case "drivers", "1":
+		switch {
+		case item == "drivers" || isOn(item):
 			topics |= diag.Drivers
-		case "errors":
+		case item == "errors":
 			topics |= diag.Errors
-		case "calls":
+		case item == "calls":
 			topics |= diag.Calls
-		case "all":
+		case item == "all":
 			topics |= diag.Drivers | diag.Errors | diag.Calls
-		case "0":
+		case IsOff(item):
 		default:
 			topics |= diag.Drivers
 			err = errors.New("unknown topic " + quote(item) + "; the topics are drivers, errors and calls")

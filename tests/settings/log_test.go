@@ -57,6 +57,29 @@ func TestTheLogFileHasTheBytesThatTheSettingsGive(t *testing.T) {
 	assert.NoFileExists(t, s.Path("café.log"))
 }
 
+func TestWordsTurnLoggingOff(t *testing.T) {
+	s, program := logging(t, "")
+	delete(s.Env, "CLMUX_DEBUG")
+	s.Write(systemFile, "debug = errors\n")
+	for _, word := range []string{"off", "No", "FALSE", "0"} {
+		for _, variable := range []string{"CLMUX_DEBUG", "CLMUX_LOG"} {
+			s.Env[variable] = word
+			assert.Empty(t, s.Run(program).OK().Stderr, "%s=%s", variable, word)
+			assert.NoFileExists(t, s.Path(word))
+			delete(s.Env, variable)
+		}
+	}
+	s.Write(userFile, "debug = off\n")
+	s.Run(program).Silent()
+
+	s.Env["CLMUX_DEBUG"], s.Env["CLMUX_LOG"] = "on", "./off"
+	s.Run(program).Silent()
+	content, err := os.ReadFile(s.Path("off"))
+	require.NoError(t, err)
+	assert.Contains(t, string(content), "platform 0: fake")
+	assert.NotContains(t, string(content), "ignored")
+}
+
 func TestALogFileAloneWritesNothing(t *testing.T) {
 	s, program := logging(t, "")
 	s.Env["CLMUX_LOG"] = s.Path("log")

@@ -1,0 +1,106 @@
+package settings
+
+import (
+	"slices"
+	"strings"
+
+	"clmux/internal/textfile"
+)
+
+// This file decides what each comma of the devices setting does: begin a term,
+// separate a term's values, or stand in a device's name.
+
+// splitTerms splits the devices setting at the commas that begin a term.
+func splitTerms(list string) []string {
+	var terms []string
+	for pieces := textfile.Split(list, ','); len(pieces) > 0; {
+		length := 1
+		if !isBlank(pieces[0]) {
+			length = termLength(pieces)
+			terms = append(terms, textfile.Trim(strings.Join(pieces[:length], ",")))
+		}
+		pieces = pieces[length:]
+	}
+	return terms
+}
+
+// termLength returns how many of the pieces between commas make up the first term.
+func termLength(pieces []string) int {
+	kind, _ := cutKind(pieces[0])
+	length, open, doubtful := 1, openParentheses(pieces[0]), false
+	for i := 1; i < len(pieces); i++ {
+		piece := textfile.Value(pieces[i])
+		if next, _ := cutKind(piece); isKind(next) && strings.Contains(piece, ":") {
+			break
+		}
+		enclosed := kind == "name" && open > 0
+		open += openParentheses(piece)
+		switch {
+		case piece == "":
+		case enclosed && open <= 0: // All that a name's parentheses enclose is part of it.
+			length, doubtful = i+1, false
+		case !doubtful && canContinue(kind, pieces[i]):
+			length = i + 1
+		case enclosed:
+			doubtful = true
+		default:
+			return length
+		}
+	}
+	return length
+}
+
+// canContinue reports whether a piece may be more of a term of some kind. If not, it is a mistyped term.
+func canContinue(kind, piece string) bool {
+	switch kind {
+	case "type", "index":
+		return !strings.Contains(piece, ":")
+	case "ext":
+		return !strings.ContainsAny(piece, ":=") && strings.ContainsAny(piece, "_*?")
+	case "name":
+		return textfile.IsQuoted(piece) || !resemblesTerm(textfile.Value(piece))
+	default:
+		return false
+	}
+}
+
+// resemblesTerm is true of "typ:gpu", "type=gpu", "type gpu", "gpu" and "cl_khr_fp64".
+func resemblesTerm(piece string) bool {
+	piece = strings.ToLower(piece)
+	rest := strings.TrimLeft(piece, "abcdefghijklmnopqrstuvwxyz_")
+	word, rest := piece[:len(piece)-len(rest)], textfile.Trim(rest)
+	return isKind(word) || strings.HasPrefix(word, "cl_") || strings.IndexAny(rest, ":=") == 0 ||
+		deviceTypeBit(word) != 0 && (rest == "" || rest[0] == '|')
+}
+
+// splitChoices splits a term's values at bars, and at the commas that are not in a name.
+func splitChoices(kind, values string) []string {
+	var choices []string
+	for _, choice := range textfile.Split(values, '|') {
+		if items := splitItems(choice); kind != "name" || slices.ContainsFunc(items, textfile.IsQuoted) {
+			choices = append(choices, items...)
+		} else {
+			choices = append(choices, choice)
+		}
+	}
+	return choices
+}
+
+// splitItems splits values at commas. It keeps a blank item only in first place, where it is a fault.
+func splitItems(values string) []string {
+	items := textfile.Split(values, ',')
+	return items[:1+len(slices.DeleteFunc(items[1:], isBlank))]
+}
+
+func cutKind(term string) (kind, values string) {
+	kind, values, _ = strings.Cut(term, ":")
+	return strings.ToLower(textfile.Trim(kind)), values
+}
+
+func isKind(word string) bool {
+	return word == "type" || word == "ext" || word == "name" || word == "index" || word == "rank"
+}
+
+func isBlank(text string) bool { return textfile.Value(text) == "" }
+
+func openParentheses(text string) int { return strings.Count(text, "(") - strings.Count(text, ")") }
