@@ -18,10 +18,13 @@ var (
 	rankNone  = rank{}
 )
 
-// sortPlatforms sorts those that follow the pinned ones. Ties keep their search order.
+// sortPlatforms sorts those between the pinned ones at either end. Ties keep their search order.
 func (l *Loader) sortPlatforms(platforms []Platform) {
 	for len(platforms) > 0 && platforms[0].Entry.Pinned {
 		platforms = platforms[1:]
+	}
+	for len(platforms) > 0 && platforms[len(platforms)-1].Entry.Pinned {
+		platforms = platforms[:len(platforms)-1]
 	}
 	rankOf := l.rankByKind
 	switch mode := l.Settings.PlatformSort; mode {

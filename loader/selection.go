@@ -26,13 +26,29 @@ func (l *Loader) Choose(registered []registry.Entry) []registry.Entry {
 	if len(l.Settings.Select) == 0 {
 		return entries
 	}
+	return l.selectEntries(entries, search)
+}
+
+// others is the pattern that stands for the drivers that no other pattern selects.
+const others settings.Pattern = "*"
+
+// selectEntries pins the entries that are named, in that order. Those that only
+// others selects take its place in the list, and are sorted as usual.
+func (l *Loader) selectEntries(entries []registry.Entry, search *driverSearch) []registry.Entry {
 	origin := l.Settings.Sources["select"].Origin
 	ordered := make([]registry.Entry, 0, len(entries))
 	taken := make([]bool, len(entries))
+	othersAt := -1
 	for _, pattern := range l.Settings.Select {
 		matches := search.matching(pattern)
 		if len(matches) == 0 {
 			l.Log.Print(diag.Drivers, "setting ", origin, ": no registered driver matches ", string(pattern))
+		}
+		if pattern == others {
+			if othersAt < 0 {
+				othersAt = len(ordered)
+			}
+			continue
 		}
 		for _, i := range matches {
 			if !taken[i] {
@@ -41,16 +57,21 @@ func (l *Loader) Choose(registered []registry.Entry) []registry.Entry {
 			}
 		}
 	}
+	var rest []registry.Entry
 	for i, entry := range entries {
-		if !taken[i] {
-			// What names no driver, such as an ignored variable, keeps its own reason.
-			if entry.Library != "" || entry.File != "" {
-				entry.Skip = skip.Because(skip.NotSelected, "by "+origin)
-			}
-			ordered = append(ordered, entry)
+		if taken[i] {
+			continue
 		}
+		// What names no driver, such as an ignored variable, keeps its own reason.
+		if othersAt < 0 && (entry.Library != "" || entry.File != "") {
+			entry.Skip = skip.Because(skip.NotSelected, "by "+origin)
+		}
+		rest = append(rest, entry)
 	}
-	return ordered
+	if othersAt < 0 {
+		return append(ordered, rest...)
+	}
+	return append(append(ordered[:othersAt:othersAt], rest...), ordered[othersAt:]...)
 }
 
 // driverSearch tries patterns on entries, and reuses its memory from one to the next.

@@ -30,6 +30,8 @@ func TestChoose(t *testing.T) {
 		{"entries with no library are not one driver", "blank", "", []string{"amd", "pocl", "again", "variable ignored", "blank disabled"}},
 		{"selecting leaves out the rest", "", "pocl", []string{"pocl pinned", "amd not selected", "again not selected", "variable ignored", "blank not selected"}},
 		{"selecting orders, and takes each once", "", "pocl,again,a*", []string{"pocl pinned", "amd pinned", "again pinned", "variable ignored", "blank not selected"}},
+		{"a star leaves the rest unpinned", "", "pocl,*", []string{"pocl pinned", "amd", "again", "variable ignored", "blank empty"}},
+		{"a star takes only what nothing else selects", "", "blank,*,amd", []string{"blank empty pinned", "pocl", "variable ignored", "amd pinned", "again pinned"}},
 		{"disabling outranks selecting", "pocl", "pocl", []string{"pocl disabled pinned", "amd not selected", "again not selected", "variable ignored", "blank not selected"}},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -17,7 +17,7 @@ type Entry struct {
 	File string
 	// Library is the name or path to load.
 	Library string
-	// Pinned entries come first, in the order given, and are not sorted.
+	// Pinned entries keep their places, before or after all the others, and are not sorted.
 	Pinned bool
 	// Skip is why the entry is not to be loaded, or nil.
 	Skip *skip.Error

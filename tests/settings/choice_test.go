@@ -27,14 +27,19 @@ func threeDrivers(s *harness.Scenario) map[string]harness.Fake {
 
 func TestOnlyChosenDriversAreLoaded(t *testing.T) {
 	for settings, want := range map[string]string{
-		"CLMUX_DISABLE=ALPHA":                           "gamma beta",
-		"CLMUX_DISABLE=beta.icd,libgamma.so":            "alpha",
-		"CLMUX_DISABLE=*":                               "",
-		"CLMUX_SELECT=beta,gamma":                       "beta gamma",
-		"CLMUX_SELECT=gamma,*":                          "gamma alpha beta",
-		"CLMUX_SELECT=absent":                           "",
-		"CLMUX_SELECT=gamma,beta CLMUX_DISABLE=g?mma":   "beta",
-		"OCL_ICD_FILENAMES=libbeta.so CLMUX_DISABLE=b*": "alpha gamma",
+		"CLMUX_DISABLE=ALPHA":                               "gamma beta",
+		"CLMUX_DISABLE=beta.icd,libgamma.so":                "alpha",
+		"CLMUX_DISABLE=*":                                   "",
+		"CLMUX_SELECT=beta,gamma":                           "beta gamma",
+		"CLMUX_SELECT=gamma,*":                              "gamma alpha beta",
+		"CLMUX_SELECT=alpha,*":                              "alpha gamma beta",
+		"CLMUX_SELECT=*":                                    "alpha gamma beta",
+		"CLMUX_SELECT=*,alpha":                              "gamma beta alpha",
+		"CLMUX_SELECT=beta,*,alpha,*":                       "beta gamma alpha",
+		"CLMUX_SELECT=gamma,* OCL_ICD_FILENAMES=libbeta.so": "gamma beta alpha",
+		"CLMUX_SELECT=absent":                               "",
+		"CLMUX_SELECT=gamma,beta CLMUX_DISABLE=g?mma":       "beta",
+		"OCL_ICD_FILENAMES=libbeta.so CLMUX_DISABLE=b*":     "alpha gamma",
 	} {
 		t.Run(settings, func(t *testing.T) {
 			s := harness.New(t)
@@ -90,6 +95,7 @@ func TestDevicesAreFiltered(t *testing.T) {
 		"type:gpu,ext:cl_khr_fp64": {"a", "double"},
 		"name:OTH*":                {"b", "other"},
 		"index:3|0":                {"a b", "plain other"},
+		"index:0,3":                {"a b", "plain other"},
 		"type:accelerator":         {"", ""},
 		"type:nonsense":            {"a b", "plain double cpu other"},
 	} {
@@ -118,4 +124,43 @@ func TestEveryWayToADeviceIsFiltered(t *testing.T) {
 			assert.Equal(t, want, result.Lines("context "))
 		}
 	}
+}
+
+func TestADeviceIsChosenByANameWithCommas(t *testing.T) {
+	const name = "llvmpipe (LLVM 15.0.6, 256 bits)"
+	s := harness.New(t)
+	s.AddDriver(harness.Driver{Name: "a", Devices: []harness.Device{{Name: "other"}, {Name: name}}})
+	for _, term := range []string{"name:" + name, `name:"` + name + `"`} {
+		s.Write(userFile, "devices = "+term+", type:gpu\n")
+		assert.Equal(t, []string{name}, s.List("devices").Lines("device "), term)
+	}
+	s.Write(userFile, "")
+	s.Env["CLMUX_DEVICES"] = "name:" + name
+	assert.Equal(t, []string{name}, s.List("devices").Lines("device "))
+}
+
+func TestARankKeepsOneOfTheDevicesThatMatch(t *testing.T) {
+	s := harness.New(t)
+	mixedDevices(s)
+	for _, c := range []struct{ filter, rank, platform, device string }{
+		{"rank:auto", "", "a", "plain"},
+		{"rank:auto", "2", "a", "cpu"},
+		{"rank:auto", "second", "a", "plain"},
+		{"rank:auto,type:gpu", "2", "b", "other"},
+		{"type:gpu,rank:auto", "4", "a", "double"},
+		{"index:2,3,rank:LOCAL_RANK", "1", "b", "other"},
+		{"rank:UNSET", "1", "a", "plain"},
+		{"type:accelerator,rank:auto", "1", "", ""},
+	} {
+		s.Env["CLMUX_DEVICES"], s.Env["LOCAL_RANK"] = c.filter, c.rank
+		result := s.List("devices").Silent()
+		for line, want := range map[string]string{"platform ": c.platform, "default ": c.platform, "device ": c.device} {
+			assert.Equal(t, want, strings.Join(result.Lines(line), " "), "%+v", c)
+		}
+	}
+
+	s.Env["CLMUX_DEVICES"], s.Env["LOCAL_RANK"], s.Env["CLMUX_DEBUG"] = "rank:auto", "6", "drivers"
+	result := s.Run(harness.Program(t, "testdata/devices.c")).OK()
+	assert.Equal(t, []string{"all: cpu", "gpu: -1", "cpu: cpu", "default: cpu"}, result.Lines("context "))
+	assert.Contains(t, result.Stderr, "clmux: rank:auto: LOCAL_RANK is 6, so device 2 is kept, of 4 that match\n")
 }
