@@ -7,7 +7,7 @@ TEST_PACKAGES += $(foreach target,$(TARGETS),$(call test_packages,$(target)))
 # Headers to compile against, the loader to compare with, and Debian's CPU drivers.
 TEST_PACKAGES += opencl-c-headers opencl-clhpp-headers ocl-icd-libopencl1 pocl-opencl-icd mesa-opencl-icd oclgrind
 # tests/real
-TEST_PACKAGES += clinfo python3-pyopencl ffmpeg piglit libclblast-dev python3-opencv default-jdk-headless libjna-java
+TEST_PACKAGES += clinfo python3-pyopencl ffmpeg piglit libclblast-dev python3-opencv default-jdk-headless libjna-java openmpi-bin mpich
 # tests/host, tests/stress and tests/tool
 TEST_PACKAGES += g++ gdb valgrind clang libclang-rt-dev libgc-dev util-linux mount man-db
 # tests/install
@@ -62,10 +62,14 @@ test-other-go:
 	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(GO) test -count=1 -run '^TestHost' ./tests/windows
 	GOTOOLCHAIN=$(OTHER_GO) $(GO) test -count=1 ./exports/guest
 
-# tests/makefile checks that these two leave out no test behind the tag.
-## test-slow: Run the long tests of real programs and of stress
+CONDA_ENVIRONMENT = $(TOOLS)/conda-linux-pyopencl
+CONDA_PLATFORM = linux-$(subst x86_64,64,$(shell uname -m))
+
+# tests/makefile checks that the steps of test-all leave out no test behind the tag.
+## test-slow: Run the long tests of real programs and of stress. Needs micromamba
 test-slow: all
-	$(GO) test -count=1 -timeout 1h -tags slow -run '^TestSlow' ./tests/real ./tests/stress
+	@mk/need-conda '$(CONDA_ENVIRONMENT)' $(CONDA_PLATFORM) python pyopencl pocl-cpu=7 ocl-icd-system
+	CLMUX_TEST_CONDA='$(CONDA_ENVIRONMENT)' $(GO) test -count=1 -timeout 1h -tags slow -run '^TestSlow' ./tests/real ./tests/stress
 
 ## test-install: Install the packages in a throwaway Debian, and rebuild them from an empty cache. Needs root
 test-install: dist

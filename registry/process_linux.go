@@ -7,6 +7,8 @@ import (
 	"clmux/internal/host"
 )
 
+const systemFolder = "/etc/OpenCL"
+
 // CurrentProcess describes this process. A privileged one heeds no variable at all.
 func CurrentProcess() Process {
 	if host.Privileged() {
@@ -17,21 +19,25 @@ func CurrentProcess() Process {
 		}
 	}
 	return Process{
-		LookupEnv: host.Getenv,
-		Names:     func() []string { return []string{executableName(), filepath.Base(host.InvocationName())} },
+		LookupEnv:  host.Getenv,
+		Names:      func() []string { return []string{executableName(), filepath.Base(host.InvocationName())} },
+		Executable: executable,
 	}
+}
+
+// executable returns "" where /proc is not mounted.
+func executable() string {
+	path, _ := files.ReadLink("/proc/self/exe")
+	return path
 }
 
 func executableName() string {
-	path, err := files.ReadLink("/proc/self/exe")
-	if err != nil {
-		return ""
-	}
-	return filepath.Base(path)
+	_, name := filepath.Split(executable())
+	return name
 }
 
 // SystemFolder holds the machine's vendors, layers and settings.
-func (p Process) SystemFolder() string { return p.underSysroot("/etc/OpenCL") }
+func (p Process) SystemFolder() string { return p.underSysroot(systemFolder) }
 
 // UserFolder is the user's counterpart of SystemFolder, or "" if there is none to heed.
 func (p Process) UserFolder() string {

@@ -19,6 +19,8 @@ type Process struct {
 	Privileged bool
 	// Names returns the names that the program goes by, for sections of the settings.
 	Names func() []string
+	// Executable, if set, returns the program's absolute path with no link in it, or "" if that is not known.
+	Executable func() string
 }
 
 // Getenv returns a variable's value, or "" if it is not set.

@@ -23,8 +23,9 @@ func Drivers(p Process) []Entry {
 	vendors := p.PathVariable("OCL_ICD_VENDORS")
 	switch {
 	case vendors == "":
-		found.entries = append(found.entries, systemDrivers()...)
-		for _, folder := range VendorFolders(p) {
+		folders, refused := vendorFolders(p)
+		found.entries = append(append(found.entries, systemDrivers()...), refused...)
+		for _, folder := range folders {
 			found.addFolder(folder, p.PathVariable("OPENCL_VENDOR_PATH") != "")
 		}
 	case files.KindOf(vendors) != files.Absent: // One path, even if it has a colon in it.
@@ -50,14 +51,21 @@ func Layers(p Process) []Entry {
 
 // VendorFolders returns the folders searched for .icd files when OCL_ICD_VENDORS is not set.
 func VendorFolders(p Process) []string {
+	folders, _ := vendorFolders(p)
+	return folders
+}
+
+// vendorFolders also returns an entry for each folder that it leaves out for a fault.
+func vendorFolders(p Process) (folders []string, refused []Entry) {
 	if folder := p.PathVariable("OPENCL_VENDOR_PATH"); folder != "" {
-		return []string{folder}
+		return []string{folder}, nil
 	}
-	var folders []string
 	if user := p.UserFolder(); user != "" {
 		folders = append(folders, user+separator+"vendors")
 	}
-	return append(append(folders, p.SystemFolder()+separator+"vendors"), sharedVendorFolders(p)...)
+	machine := append([]string{p.SystemFolder() + separator + "vendors"}, sharedVendorFolders(p)...)
+	own, refused := prefixVendorFolders(p, append(folders, machine...))
+	return append(append(folders, own...), machine...), refused
 }
 
 type search struct {

@@ -1,12 +1,35 @@
 package registry
 
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"clmux/internal/files"
+)
+
 // Linux registers drivers and layers in files alone.
 func systemDrivers() []Entry { return nil }
 func systemLayers() []Entry  { return nil }
 
 // sharedVendorFolders are searched after the system's own.
 func sharedVendorFolders(p Process) []string {
-	return []string{p.underSysroot("/usr/local/share/OpenCL/vendors"), p.underSysroot("/usr/share/OpenCL/vendors")}
+	const localData, systemData, vendors = "/usr/local/share", "/usr/share", "/OpenCL/vendors"
+	var folders []string
+	for data := range strings.SplitSeq(p.PathVariable("XDG_DATA_DIRS")+":"+localData+":"+systemData, ":") {
+		folder := filepath.Join(data, vendors)
+		if folder == localData+vendors || folder == systemData+vendors {
+			folder = p.underSysroot(folder)
+		} else if !filepath.IsAbs(data) || files.KindOf(folder) != files.Folder {
+			// The variable is not about OpenCL, so a folder of it that cannot be reached is no fault.
+			continue
+		}
+		if !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	// NixOS keeps its drivers here.
+	return append(folders, p.underSysroot("/run/opengl-driver/etc/OpenCL/vendors"))
 }
 
 // foldFileName changes nothing: file names are case-sensitive.

@@ -20,6 +20,8 @@ func systemDrivers() []Entry {
 
 func sharedVendorFolders(Process) []string { return nil }
 
+func prefixVendorFolders(Process, []string) ([]string, []Entry) { return nil, nil }
+
 // foldFileName makes file names comparable: they are case-insensitive.
 func foldFileName(name string) string { return strings.ToLower(name) }
 

@@ -17,10 +17,11 @@ import (
 const inNamespace = `
 mount --bind "$1" /etc/OpenCL
 mount -o remount,bind,suid,exec /etc/OpenCL
-chown 65534:65534 /etc/OpenCL/list
-chmod "$2" /etc/OpenCL/list
-shift 2
-exec env -i "$@" /etc/OpenCL/list`
+program=/etc/OpenCL/$2
+chown 65534:65534 "$program"
+chmod "$3" "$program"
+shift 3
+exec env -i "$@" "$program"`
 
 // privateMounts returns the words that run a command as root in a mount namespace of its own.
 func privateMounts(t *testing.T, s *harness.Scenario) []string {
@@ -43,12 +44,13 @@ func TestAPrivilegedProcessIgnoresVariablesAndTheUsersFolder(t *testing.T) {
 	unshare := privateMounts(t, s)
 	require.NoError(t, os.Chmod(s.Root, 0o755))
 	s.Copy(harness.LibraryPath(t), "etc/OpenCL/libOpenCL.so.1")
-	s.Copy(harness.Program(t, harness.FakeSource("list.c"), "-Wl,-rpath,/etc/OpenCL"), "etc/OpenCL/list")
+	program := "list"
+	s.Copy(harness.Program(t, harness.FakeSource("list.c"), "-Wl,-rpath,/etc/OpenCL"), "etc/OpenCL/"+program)
 	s.AddDriver(driver{Name: "system"})
 	s.AddLayer(harness.Layer{Name: "system-layer"})
 	list := func(mode string, settings ...string) harness.Result {
 		return s.Exec(slices.Concat(unshare, []string{
-			"sh", "-ec", inNamespace, "sh", s.Path("etc/OpenCL"), mode, "CLMUX_TEST_LIBRARY=/etc/OpenCL/libOpenCL.so.1",
+			"sh", "-ec", inNamespace, "sh", s.Path("etc/OpenCL"), program, mode, "CLMUX_TEST_LIBRARY=/etc/OpenCL/libOpenCL.so.1",
 		}, settings)...).OK()
 	}
 
@@ -62,6 +64,7 @@ func TestAPrivilegedProcessIgnoresVariablesAndTheUsersFolder(t *testing.T) {
 	for _, setting := range []string{
 		"HOME=" + s.Path("own"),
 		"XDG_CONFIG_HOME=" + s.Path("own/.config"),
+		"XDG_DATA_DIRS=" + s.Path("own/etc"),
 		"CLMUX_SYSROOT=" + s.Path("own"),
 		"OCL_ICD_FILENAMES=" + s.Path("lib/libown.so"),
 		"OCL_ICD_VENDORS=" + s.Path("lib/libown.so"),
@@ -77,6 +80,15 @@ func TestAPrivilegedProcessIgnoresVariablesAndTheUsersFolder(t *testing.T) {
 		assert.Equal(t, plain.String(), list("4755", setting).String(), "setuid, %s", setting)
 		assert.Equal(t, plain.String(), list("2755", setting).String(), "setgid, %s", setting)
 	}
+
+	// Whoever makes a hard link chooses the prefix in which the program seems to live.
+	// It is to a copy, since only its owner may link to a file that has been given away.
+	program = "prefix/bin/list"
+	s.Write("etc/OpenCL/prefix/etc/OpenCL/vendors/own.icd", s.Path("lib/libown.so"))
+	require.NoError(t, os.Link(s.Copy(s.Path("etc/OpenCL/list"), "etc/OpenCL/copy"), s.Mkdir("etc/OpenCL/prefix/bin")+"/list"))
+	assert.Contains(t, list("755").Lines("platform "), "own")
+	assert.Equal(t, plain.String(), list("4755").String(), "setuid, in a prefix")
+	assert.Equal(t, plain.String(), list("2755").String(), "setgid, in a prefix")
 
 	// The tool would have the process's rights, and might not know them for borrowed.
 	s.Write("etc/OpenCL/clmux.conf", "probe = 1\n")

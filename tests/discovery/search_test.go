@@ -13,7 +13,9 @@ import (
 
 type driver = harness.Driver
 
-var searchOrder = []string{harness.UserVendors, harness.SystemVendors, "usr/local/share/OpenCL/vendors", "usr/share/OpenCL/vendors"}
+var searchOrder = []string{
+	harness.UserVendors, harness.SystemVendors, "usr/local/share/OpenCL/vendors", "usr/share/OpenCL/vendors", "run/opengl-driver/etc/OpenCL/vendors",
+}
 
 // registerAt writes an .icd file for a new driver, and returns the file's path.
 func registerAt(s *harness.Scenario, file, name string) string {
@@ -29,11 +31,11 @@ func explain(s *harness.Scenario) harness.Result {
 
 func TestFoldersAreSearchedInOrderAndFilesByName(t *testing.T) {
 	s := harness.New(t)
-	for i, name := range []string{"z", "y", "x", "w"} {
+	for i, name := range []string{"z", "y", "x", "w", "v"} {
 		registerAt(s, searchOrder[i]+"/"+name+"2.icd", name+"2")
 		registerAt(s, searchOrder[i]+"/"+name+"1.icd", name+"1")
 	}
-	assert.Equal(t, []string{"z1", "z2", "y1", "y2", "x1", "x2", "w1", "w2"}, s.List().Silent().Lines("platform "))
+	assert.Equal(t, []string{"z1", "z2", "y1", "y2", "x1", "x2", "w1", "w2", "v1", "v2"}, s.List().Silent().Lines("platform "))
 }
 
 func TestAFileMasksLaterOnesOfItsName(t *testing.T) {
@@ -48,6 +50,27 @@ func TestAFileMasksLaterOnesOfItsName(t *testing.T) {
 			assert.Equal(t, "masked", result.Decision(masked).Reason)
 			assert.Empty(t, loser.Calls())
 		})
+	}
+}
+
+func TestEachFolderOfXDGDataDirsIsSearchedOnce(t *testing.T) {
+	s := harness.New(t)
+	s.AddDriver(driver{Name: "system"})
+	for name, folder := range map[string]string{"one": "one", "two": "two", "local": "usr/local/share", "usr": "usr/share", "here": "."} {
+		registerAt(s, folder+"/OpenCL/vendors/"+name+".icd", name)
+	}
+	s.Write("file", "")
+	for folders, want := range map[string]string{
+		"":                                    "system local usr",
+		"@/two:@/one/":                        "system two one local usr",
+		"/usr/share/:@/one:/usr/local//share": "system usr one local",
+		"@/one:@/one/:@/absent:@/file":        "system one local usr",
+		":one:.::":                            "system local usr",
+	} {
+		s.Env["XDG_DATA_DIRS"] = strings.ReplaceAll(folders, "@", s.Root)
+		result := explain(s)
+		assert.Equal(t, want, strings.Join(result.Lines("platform "), " "), folders)
+		assert.Len(t, result.Decisions(), len(strings.Fields(want)), folders)
 	}
 }
 

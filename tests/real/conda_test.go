@@ -1,0 +1,42 @@
+//go:build linux && slow
+
+package real_test
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+// Two releases of PoCL crash a process that loads both, so Debian's must stay out.
+func TestSlowCondasPyopenclRunsOnItsOwnPoCL(t *testing.T) {
+	prefix := os.Getenv("CLMUX_TEST_CONDA")
+	if prefix == "" {
+		harness.Missing(t, "the conda environment that make test-slow names in CLMUX_TEST_CONDA")
+	}
+	prefix, err := filepath.EvalSymlinks(harness.NeedFile(t, prefix))
+	require.NoError(t, err)
+	s := with(t, harness.PoCL)
+	s.AddDriver(harness.Driver{Name: "machine", Devices: []harness.Device{{Type: harness.CPU}}})
+	s.Env["PYOPENCL_NO_CACHE"], s.Env["PYTHONDONTWRITEBYTECODE"], s.Env["POCL_CACHE_DIR"] = "1", "1", s.Mkdir("kernels")
+	python, tool := prefix+"/bin/python", harness.Built(t, "clmux")
+	s.Exec(python, "-m", "venv", "--system-site-packages", "--without-pip", "venv").OK()
+
+	for _, program := range []string{python, s.Path("venv/bin/python")} {
+		// The environment's own loader comes first in its RPATH, so only clmux run replaces it.
+		result := s.RunTool(tool, "run", "--debug", "drivers,calls", "--", program, absolute(t, "testdata/conda.py")).OK()
+		assert.Equal(t, []string{harness.PoCL.Platform, "machine"}, result.Lines("platform "))
+		assert.Regexp(t, `(?m)^version OpenCL \S+ PoCL 7\.`, result.Stdout)
+		assert.Contains(t, result.Stdout, squares)
+		assert.Regexp(t, `clmux: clEnqueueNDRangeKernel\(.* = CL_SUCCESS`, result.Stderr)
+		assert.Equal(t, []string{prefix + "/lib"}, result.Lines("PoCL is mapped from "))
+		assert.Equal(t, "masked", result.Decision(s.Path(harness.SystemVendors, "pocl.icd")).Reason)
+		assert.Len(t, result.Decisions(), 3, "ocl-icd-system leads to the real machine's folder, which is not the scenario's")
+	}
+	assert.Contains(t, s.Exec(tool, "list", "--program", python).Silent().Stdout, "driver pocl: "+prefix+"/etc/OpenCL/vendors/pocl.icd")
+}
