@@ -25,7 +25,7 @@ type Machine struct {
 	Limit time.Duration
 }
 
-// Read loads nothing. A program's name brings in its sections of the settings.
+// Read loads nothing. A program's name or path brings in its sections of the settings, and its prefix's drivers.
 func Read(program string) *Machine {
 	m := &Machine{Program: program, Process: trial.Process(program)}
 	m.Settings = registry.LoadSettings(m.Process)

@@ -16,18 +16,6 @@ import (
 // Drivers get the main thread, as they would in most programs.
 func init() { runtime.LockOSThread() }
 
-// Process describes the tool's process under a program's name, so that the program's sections of the settings apply.
-func Process(program string) registry.Process {
-	process := registry.CurrentProcess()
-	process.Names = func() []string {
-		if program == "" {
-			return nil
-		}
-		return []string{program}
-	}
-	return process
-}
-
 // server is the child's side of a trial.
 type server struct {
 	Request
