@@ -64,6 +64,9 @@ func (e *examination) skipFinding(entry *Entry, fault *skip.Error) finding.Findi
 		return f
 	case skip.Ignored:
 		f.Severity, f.Fix = finding.Warning, "Run without elevated rights, or register the library for the whole system."
+		if !e.machine.Process.Privileged {
+			f.Fix = "Install the program in a folder that others cannot write to."
+		}
 		return f
 	}
 	return e.offerRemoval(f, entry, advice+". Or")
@@ -121,7 +124,7 @@ func (e *examination) offerRemoval(f finding.Finding, entry *Entry, advice strin
 	pattern := e.machine.Pattern(entry.registration)
 	isFile := entry.registration.File != ""
 	switch {
-	case !entry.isLayer && pattern != "" && (isFile || strings.Contains(entry.Origin, `\`)):
+	case !entry.isLayer && pattern != "" && !e.machine.IsProgramsOwn(entry.registration) && (isFile || strings.Contains(entry.Origin, `\`)):
 		f.Fix, f.Command = advice+" disable it:", nameCommand("disable", pattern)
 	case isFile && runtime.GOOS == "linux":
 		origin, _ := filepath.Abs(entry.Origin)

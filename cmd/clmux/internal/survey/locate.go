@@ -35,6 +35,13 @@ func (m *Machine) Installed() []registry.Entry {
 	return registry.Drivers(process)
 }
 
+// IsProgramsOwn reports whether an entry comes from the program's prefix, so that other programs do not have it.
+func (m *Machine) IsProgramsOwn(entry registry.Entry) bool {
+	other := m.Process
+	other.Executable = nil
+	return !slices.ContainsFunc(registry.Drivers(other), func(shared registry.Entry) bool { return shared.Origin == entry.Origin })
+}
+
 // Registration returns the first of the entries that names the library, by any path.
 func (m *Machine) Registration(entries []registry.Entry, library string) (registry.Entry, bool) {
 	file := m.fileOf(library)
