@@ -27,16 +27,17 @@ func withDrivers(t *testing.T, names ...string) scenario {
 
 func TestDisableAndEnableKeepTheRestOfTheFile(t *testing.T) {
 	for name, c := range map[string]struct{ before, disabled, enabled string }{
-		"comments":        {before: "# mine\nprobe = 0\n", disabled: "# mine\nprobe = 0\ndisable = a\n"},
-		"a list":          {before: "  Disable  = x   # why\n", disabled: "  Disable  = x, a   # why\n"},
-		"an empty list":   {before: "disable = # why\n", disabled: "disable = a # why\n"},
-		"a section":       {before: "debug = 0\n\n# for it\n[app]\ndisable = a\n", disabled: "debug = 0\ndisable = a\n\n# for it\n[app]\ndisable = a\n"},
-		"a later section": {before: "[app]\nprobe = 1\n[*]\ndisable = x\n", disabled: "[app]\nprobe = 1\n[*]\ndisable = x, a\n"},
-		"two lists":       {before: "disable = b\ndisable =\n", disabled: "disable = b\ndisable = a\n"},
-		"a bad heading":   {before: "[app\ndisable = x\n", disabled: "disable = a\n[app\ndisable = x\n"},
-		"CRLF and a mark": {before: "\uFEFF# mine\r\n", disabled: "\uFEFF# mine\r\ndisable = a\r\n"},
-		"Latin-1":         {before: "# caf\xE9\n", disabled: "# caf\xE9\ndisable = a\n"},
-		"no last newline": {before: "# mine", disabled: "# mine\ndisable = a\n", enabled: "# mine\n"},
+		"comments":           {before: "# mine\nprobe = 0\n", disabled: "# mine\nprobe = 0\ndisable = a\n"},
+		"a name with commas": {before: "devices = name:\"x #1, y\"|*, type:gpu\n", disabled: "devices = name:\"x #1, y\"|*, type:gpu\ndisable = a\n"},
+		"a list":             {before: "  Disable  = x   # why\n", disabled: "  Disable  = x, a   # why\n"},
+		"an empty list":      {before: "disable = # why\n", disabled: "disable = a # why\n"},
+		"a section":          {before: "debug = 0\n\n# for it\n[app]\ndisable = a\n", disabled: "debug = 0\ndisable = a\n\n# for it\n[app]\ndisable = a\n"},
+		"a later section":    {before: "[app]\nprobe = 1\n[*]\ndisable = x\n", disabled: "[app]\nprobe = 1\n[*]\ndisable = x, a\n"},
+		"two lists":          {before: "disable = b\ndisable =\n", disabled: "disable = b\ndisable = a\n"},
+		"a bad heading":      {before: "[app\ndisable = x\n", disabled: "disable = a\n[app\ndisable = x\n"},
+		"CRLF and a mark":    {before: "\uFEFF# mine\r\n", disabled: "\uFEFF# mine\r\ndisable = a\r\n"},
+		"Latin-1":            {before: "# caf\xE9\n", disabled: "# caf\xE9\ndisable = a\n"},
+		"no last newline":    {before: "# mine", disabled: "# mine\ndisable = a\n", enabled: "# mine\n"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := withDrivers(t, "a", "b")
@@ -216,4 +217,15 @@ func TestAddRefusesWhatWouldNotWork(t *testing.T) {
 	assert.Empty(t, s.report("list").Skipped)
 	s.clmux("add", "--force", "libabsent.so").Silent()
 	assert.Len(t, s.report("list").Skipped, 1)
+}
+
+func TestOneUsersRegistrationDoesNotServeTheMachine(t *testing.T) {
+	for _, folder := range []string{harness.UserVendors, "data/OpenCL/vendors"} {
+		s := newScenario(t)
+		library := s.Driver(sound("a")).Path
+		s.Write(folder+"/mine.icd", library)
+		s.Env["XDG_DATA_DIRS"] = s.Path("data")
+		assert.False(t, s.report("add", library).Changed, folder)
+		assert.Equal(t, s.Path(harness.SystemVendors, "a.icd"), s.report("add", "--system", library).File, folder)
+	}
 }

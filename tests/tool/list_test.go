@@ -47,6 +47,15 @@ func TestListAgreesWithTheLibrary(t *testing.T) {
 		delete(s.Env, variable)
 	}
 
+	s.Env["LOCAL_RANK"] = "1"
+	for _, setting := range []string{"select = a*, *", "select = *, c*", "devices = index:0,2", "devices = ext:cl_khr_fp64, rank:auto"} {
+		s.Write(userFile, setting)
+		listing := s.report("list")
+		assert.True(t, listing.OK, setting)
+		assert.Equal(t, s.List("devices").Stdout, listing.seen(), setting)
+	}
+
+	s.Write(userFile, "")
 	for _, p := range s.report("list").Platforms {
 		for _, device := range p.Devices {
 			s.Env["CLMUX_DEVICES"] = fmt.Sprint("index:", device.Index)

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -40,14 +39,11 @@ type machineFlags struct {
 }
 
 func (f *machineFlags) addTo(command *cobra.Command) {
-	command.Flags().StringVar(&f.program, "program", "", "apply the settings' sections for the program `NAME`")
+	command.Flags().StringVar(&f.program, "program", "", "apply the settings and add the drivers that are the program `NAME`'s own")
 	command.Flags().Var(&f.timeout, "timeout", "time allowed for each step of a driver")
 }
 
 func (f *machineFlags) read() *survey.Machine {
-	if f.program != "" {
-		f.program = filepath.Base(f.program)
-	}
 	machine := survey.Read(f.program)
 	if f.timeout != 0 {
 		machine.Limit = time.Duration(f.timeout)
@@ -64,7 +60,8 @@ func newList() *cobra.Command {
 is registered, the layers, and what was skipped. Drivers run in a child process,
 so one that crashes or hangs is reported and the rest are still listed.
 
-A device's number is the one that "index:" matches in CLMUX_DEVICES.`,
+A device's number is the one that "index:" matches in CLMUX_DEVICES. The drivers
+of a program's own prefix, such as a conda environment, are shown with --program.`,
 		Example:           "  clmux list\n  clmux list --program blender --json",
 		Args:              takesNothing,
 		ValidArgsFunction: cobra.NoFileCompletions,

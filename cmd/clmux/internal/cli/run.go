@@ -25,9 +25,9 @@ var runFlags = []struct {
 	{"select", "load only these `DRIVERS`, in this order", completeList(driverNames)},
 	{"disable", "never load these `DRIVERS`", completeList(driverNames)},
 	{"devices", "show only devices that match all `TERMS`, as in type:gpu,ext:cl_khr_fp64", completeList(func() []string {
-		return []string{"type:gpu", "type:cpu", "type:accelerator", "ext:cl_khr_fp64"}
+		return []string{"type:gpu", "type:cpu", "type:accelerator", "ext:cl_khr_fp64", "rank:auto"}
 	})},
-	{"debug", "log these `TOPICS`: drivers, errors, calls", completeList(func() []string { return []string{"drivers", "errors", "calls"} })},
+	{"debug", "log these `TOPICS`: drivers, errors, calls; or off", completeList(func() []string { return []string{"drivers", "errors", "calls"} })},
 	{"log", "write the log to `FILE`", nil},
 }
 
@@ -62,7 +62,7 @@ be started.`,
 		}
 		warn := func(text string) { ui.NewPrinter(os.Stderr).Line(ui.Yellow.Of("clmux: "), ui.Plain.Of(text)) }
 		if value, given := variables[settings.Variable("select")]; given {
-			warnOfUnknownDrivers(value, warn)
+			warnOfUnknownDrivers(args[0], value, warn)
 		}
 		status, err := launch.Run(args, variables, warn)
 		return exit{status, err}
@@ -78,12 +78,16 @@ func runVariables(command *cobra.Command) (map[string]string, error) {
 		}
 		values, _ := flags.GetStringArray(flag.key)
 		value := strings.Join(values, ",")
-		if flag.key == "log" && value != "" {
-			// The program may change its folder.
-			value, _ = filepath.Abs(values[len(values)-1])
+		if flag.key == "log" {
+			if value = values[len(values)-1]; value != "" && !settings.IsOff(value) {
+				value, _ = filepath.Abs(value) // The program may change its folder.
+			}
 		}
-		if err := settings.CheckValue(flag.key, value); err != nil {
-			return nil, fmt.Errorf("--%s: %w", flag.key, err)
+		// Each is checked alone too, or a mistyped term could pass for the rest of the name before it.
+		for _, text := range append(values, value) {
+			if err := settings.CheckValue(flag.key, text); err != nil {
+				return nil, fmt.Errorf("--%s: %w", flag.key, err)
+			}
 		}
 		variables[settings.Variable(flag.key)] = value
 	}
@@ -93,8 +97,8 @@ func runVariables(command *cobra.Command) (map[string]string, error) {
 	return variables, nil
 }
 
-func warnOfUnknownDrivers(list string, warn func(string)) {
-	machine := survey.Read("")
+func warnOfUnknownDrivers(program, list string, warn func(string)) {
+	machine := survey.Read(program)
 	for _, name := range settings.SplitList(list) {
 		if !slices.ContainsFunc(machine.Drivers, settings.Pattern(name).MatchesEntry) {
 			warn("--select: " + machine.NoMatch(name).Error())

@@ -70,10 +70,17 @@ func writeEntryFile(path, library string) error {
 
 // registrationsInScope returns the registrations that serve everyone whom the edit is for.
 func (e *Editor) registrationsInScope() []registry.Entry {
-	user := e.Machine.Process.UserFolder() + string(filepath.Separator)
-	return slices.DeleteFunc(e.Machine.Installed(), func(entry registry.Entry) bool {
-		return e.System && len(user) > 1 && strings.HasPrefix(entry.Origin, user)
-	})
+	machine := *e.Machine
+	if e.System {
+		// Every other variable that leads to a registration is one user's.
+		machine.Process.LookupEnv = func(name string) (string, bool) {
+			if name != "CLMUX_SYSROOT" {
+				return "", false
+			}
+			return e.Machine.Process.LookupEnv(name)
+		}
+	}
+	return machine.Installed()
 }
 
 // tryDriver loads the library in a child process, and returns a sentence on what the driver offers.
