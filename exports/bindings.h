@@ -15,7 +15,7 @@ typedef struct clmux_binding {
 	// These are a *dispatch.Vendor, and its Translator, Dispatch, Direct and Functions.
 	void *vendor, *translator;
 	const clmux_fn *table, *direct, *own;
-	bool is_provisional;
+	bool is_provisional, is_further, may_be_freed;
 	// The calls that it has taken by the hash, up to CLMUX_CALLS_TO_CACHE, and how often it has got that far.
 	uint32_t calls, promotions;
 	// What the dispatch cache calls. It is filled at the first promotion.
@@ -32,8 +32,12 @@ typedef struct {
 	// it reads none at all: a layer's handles need not be pointers.
 	uintptr_t address_floor;
 	clmux_binding *entries[CLMUX_CACHE_ENTRIES];
+	// The same for the routes. They read none while one binding takes every call, or while handles are checked.
+	uintptr_t route_floor;
+	clmux_binding *only;
 } clmux_dispatch_cache;
 extern clmux_dispatch_cache clmux_cache;
+extern bool clmux_checks_handles;
 
 static inline const clmux_binding *clmux_cache_entry(int position)
 {
@@ -59,11 +63,19 @@ static inline clmux_binding *clmux_find(const void *key)
 }
 
 CLMUX_NOINLINE clmux_fn clmux_resolve_slowly(const clmux_object *object, int slot);
+CLMUX_NOINLINE clmux_fn clmux_resolve_unread(const clmux_object *object, int slot);
+
+// The driver's function for a slot whose call has just been refused, if its table has since gained one; or 0.
+CLMUX_COLD clmux_fn clmux_resolve_again(const void *object, int slot);
+
+// These are in tables.go.
+clmux_fn clmuxFollowTable(clmux_binding *binding, int slot, bool only_if_own);
+bool clmuxIsDriversHandle(uintptr_t handle, int slot);
 
 // The function that takes a call on an object, or 0 if it is not an object.
 static inline clmux_fn clmux_resolve(const void *object, int slot)
 {
-	if ((uintptr_t)object <= CLMUX_HIGHEST_NULL) return 0;
+	if ((uintptr_t)object <= clmux_cache.route_floor) return clmux_resolve_unread(object, slot);
 	const clmux_binding *binding = clmux_find(clmux_key(object));
 	if (CLMUX_LIKELY(binding && __atomic_load_n(&binding->calls, __ATOMIC_RELAXED) >= CLMUX_CALLS_TO_CACHE)) return binding->table[slot];
 	return clmux_resolve_slowly(object, slot);
@@ -73,6 +85,7 @@ static inline clmux_fn clmux_resolve(const void *object, int slot)
 // cl_khr_icd 2.0 that differ in their functions are bound by their dispatch data.
 static inline const clmux_binding *clmux_binding_of(const void *object)
 {
+	if (clmux_cache.only) return clmux_cache.only;
 	const clmux_binding *binding = clmux_cache_entry(0);
 	if (CLMUX_LIKELY(binding->key == clmux_key(object))) return binding;
 	binding = clmux_find(clmux_key(object));

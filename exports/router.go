@@ -36,18 +36,71 @@ func (router) Stubs() dispatch.Stubs {
 	}
 }
 
+// Bind changes an existing binding in place, since the dispatch cache and calls under way refer to it.
+// A call that sees it half changed is of a table that has gained a function, for which either half serves.
 func (router) Bind(key uintptr, vendor *dispatch.Vendor, isProvisional bool) {
-	binding := native.New[C.clmux_binding]()
-	binding.key, binding.is_provisional = pointer(key), C.bool(isProvisional)
-	binding.vendor, binding.translator = unsafe.Pointer(vendor), unsafe.Pointer(vendor.Translator)
-	binding.table, binding.direct, binding.own = cTable(vendor.Dispatch), cTable(vendor.Direct), cTable(&vendor.Functions)
-	bucket := shared(C.clmux_bucket(binding.key))
-	for binding.next = bucket.Load(); !bucket.CompareAndSwap(binding.next, binding); {
-		binding.next = bucket.Load()
+	bucket := shared(C.clmux_bucket(pointer(key)))
+	for {
+		head := bucket.Load()
+		if binding := C.clmux_find(pointer(key)); binding != nil {
+			if !isProvisional {
+				rebind(binding, vendor)
+			}
+			return
+		}
+		binding := newBinding(vendor)
+		binding.key, binding.next, binding.is_provisional = pointer(key), head, C.bool(isProvisional)
+		if bucket.CompareAndSwap(head, binding) {
+			return
+		}
 	}
 }
 
-func (router) IsBound(key uintptr) bool { return C.clmux_find(pointer(key)) != nil }
+func newBinding(vendor *dispatch.Vendor) *C.clmux_binding {
+	binding := native.New[C.clmux_binding]()
+	rebind(binding, vendor)
+	return binding
+}
+
+// rebind sets the vendor last. A call that comes sooner finds the old one out of date, and does all this itself.
+func rebind(binding *C.clmux_binding, vendor *dispatch.Vendor) {
+	binding.is_further, binding.may_be_freed = C.bool(vendor.IsFurther), C.bool(vendor.MayBeFreed)
+	atomic.StorePointer(&binding.translator, unsafe.Pointer(vendor.Translator))
+	shared(&binding.direct).Store(cTable(vendor.Direct))
+	shared(&binding.own).Store(cTable(&vendor.Functions))
+	shared(&binding.table).Store(cTable(vendor.Dispatch))
+	atomic.StorePointer(&binding.vendor, unsafe.Pointer(vendor))
+	if atomic.LoadUint32((*uint32)(&binding.promotions)) > 0 {
+		fillCached(binding)
+	}
+	binding.is_provisional = false
+}
+
+func vendorOf(binding *C.clmux_binding) *dispatch.Vendor {
+	return (*dispatch.Vendor)(atomic.LoadPointer(&binding.vendor))
+}
+
+func (router) Bound(key uintptr) *dispatch.Vendor {
+	if binding := C.clmux_find(pointer(key)); binding != nil {
+		return vendorOf(binding)
+	}
+	return nil
+}
+
+func (router) BindAll(vendor *dispatch.Vendor) {
+	if vendor == nil {
+		setFloor(&cache().route_floor, C.CLMUX_HIGHEST_NULL)
+		shared(&cache().only).Store(nil)
+		return
+	}
+	shared(&cache().only).Store(newBinding(vendor))
+	setFloor(&cache().route_floor, ^uintptr(0))
+}
+
+func (router) CheckHandles() {
+	C.clmux_checks_handles = true
+	setFloor(&cache().route_floor, ^uintptr(0))
+}
 
 func (router) SetOutermost(outermost *cl.Table) { shared(&C.clmux_outermost).Store(cTable(outermost)) }
 

@@ -27,7 +27,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetPlatformInfo(cl_platform
 static cl_int CL_API_CALL clmux_route_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && param_name < 0x0905 && clmux_key(platform) == first->key)) return ((clmux_clGetPlatformInfo_fn)first->cached[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)platform > clmux_cache.route_floor && param_name < 0x0905 && clmux_key(platform) == first->key)) return ((clmux_clGetPlatformInfo_fn)first->cached[CLMUX_clGetPlatformInfo])(platform, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetPlatformInfo_fn)resolving_clGetPlatformInfo)(platform, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -42,7 +42,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetDeviceIDs(cl_platform_id
 static cl_int CL_API_CALL clmux_route_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDs_fn)first->cached[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
+	if (CLMUX_LIKELY((uintptr_t)platform > clmux_cache.route_floor && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDs_fn)first->cached[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDs_fn)resolving_clGetDeviceIDs)(platform, device_type, num_entries, devices, num_devices);
 }
 
@@ -56,7 +56,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetDeviceInfo(cl_device_id 
 static cl_int CL_API_CALL clmux_route_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && param_name < 0x1032 && clmux_key(device) == first->key)) return ((clmux_clGetDeviceInfo_fn)first->cached[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)device > clmux_cache.route_floor && param_name < 0x1032 && clmux_key(device) == first->key)) return ((clmux_clGetDeviceInfo_fn)first->cached[CLMUX_clGetDeviceInfo])(device, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetDeviceInfo_fn)resolving_clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -86,7 +86,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainContext(cl_context co
 static cl_int CL_API_CALL clmux_route_clRetainContext(cl_context context)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clRetainContext_fn)first->cached[CLMUX_clRetainContext])(context);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clRetainContext_fn)first->cached[CLMUX_clRetainContext])(context);
 	return ((clmux_clRetainContext_fn)resolving_clRetainContext)(context);
 }
 
@@ -100,7 +100,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseContext(cl_context c
 static cl_int CL_API_CALL clmux_route_clReleaseContext(cl_context context)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clReleaseContext_fn)first->cached[CLMUX_clReleaseContext])(context);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clReleaseContext_fn)first->cached[CLMUX_clReleaseContext])(context);
 	return ((clmux_clReleaseContext_fn)resolving_clReleaseContext)(context);
 }
 
@@ -114,7 +114,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetContextInfo(cl_context c
 static cl_int CL_API_CALL clmux_route_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clGetContextInfo_fn)first->cached[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clGetContextInfo_fn)first->cached[CLMUX_clGetContextInfo])(context, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetContextInfo_fn)resolving_clGetContextInfo)(context, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -128,7 +128,7 @@ CLMUX_NOINLINE static cl_command_queue CL_API_CALL resolving_clCreateCommandQueu
 static cl_command_queue CL_API_CALL clmux_route_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateCommandQueue_fn)first->cached[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateCommandQueue_fn)first->cached[CLMUX_clCreateCommandQueue])(context, device, properties, errcode_ret);
 	return ((clmux_clCreateCommandQueue_fn)resolving_clCreateCommandQueue)(context, device, properties, errcode_ret);
 }
 
@@ -142,7 +142,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainCommandQueue(cl_comma
 static cl_int CL_API_CALL clmux_route_clRetainCommandQueue(cl_command_queue command_queue)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clRetainCommandQueue_fn)first->cached[CLMUX_clRetainCommandQueue])(command_queue);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clRetainCommandQueue_fn)first->cached[CLMUX_clRetainCommandQueue])(command_queue);
 	return ((clmux_clRetainCommandQueue_fn)resolving_clRetainCommandQueue)(command_queue);
 }
 
@@ -156,7 +156,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseCommandQueue(cl_comm
 static cl_int CL_API_CALL clmux_route_clReleaseCommandQueue(cl_command_queue command_queue)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clReleaseCommandQueue_fn)first->cached[CLMUX_clReleaseCommandQueue])(command_queue);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clReleaseCommandQueue_fn)first->cached[CLMUX_clReleaseCommandQueue])(command_queue);
 	return ((clmux_clReleaseCommandQueue_fn)resolving_clReleaseCommandQueue)(command_queue);
 }
 
@@ -170,7 +170,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetCommandQueueInfo(cl_comm
 static cl_int CL_API_CALL clmux_route_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clGetCommandQueueInfo_fn)first->cached[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clGetCommandQueueInfo_fn)first->cached[CLMUX_clGetCommandQueueInfo])(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetCommandQueueInfo_fn)resolving_clGetCommandQueueInfo)(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -184,7 +184,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetCommandQueueProperty(cl_
 static cl_int CL_API_CALL clmux_route_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clSetCommandQueueProperty_fn)first->cached[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clSetCommandQueueProperty_fn)first->cached[CLMUX_clSetCommandQueueProperty])(command_queue, properties, enable, old_properties);
 	return ((clmux_clSetCommandQueueProperty_fn)resolving_clSetCommandQueueProperty)(command_queue, properties, enable, old_properties);
 }
 
@@ -198,7 +198,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateBuffer(cl_context con
 static cl_mem CL_API_CALL clmux_route_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateBuffer_fn)first->cached[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateBuffer_fn)first->cached[CLMUX_clCreateBuffer])(context, flags, size, host_ptr, errcode_ret);
 	return ((clmux_clCreateBuffer_fn)resolving_clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
 }
 
@@ -212,7 +212,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateImage2D(cl_context co
 static cl_mem CL_API_CALL clmux_route_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateImage2D_fn)first->cached[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateImage2D_fn)first->cached[CLMUX_clCreateImage2D])(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 	return ((clmux_clCreateImage2D_fn)resolving_clCreateImage2D)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 }
 
@@ -226,7 +226,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateImage3D(cl_context co
 static cl_mem CL_API_CALL clmux_route_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateImage3D_fn)first->cached[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateImage3D_fn)first->cached[CLMUX_clCreateImage3D])(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 	return ((clmux_clCreateImage3D_fn)resolving_clCreateImage3D)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 }
 
@@ -240,7 +240,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainMemObject(cl_mem memo
 static cl_int CL_API_CALL clmux_route_clRetainMemObject(cl_mem memobj)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clRetainMemObject_fn)first->cached[CLMUX_clRetainMemObject])(memobj);
+	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_cache.route_floor && clmux_key(memobj) == first->key)) return ((clmux_clRetainMemObject_fn)first->cached[CLMUX_clRetainMemObject])(memobj);
 	return ((clmux_clRetainMemObject_fn)resolving_clRetainMemObject)(memobj);
 }
 
@@ -254,7 +254,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseMemObject(cl_mem mem
 static cl_int CL_API_CALL clmux_route_clReleaseMemObject(cl_mem memobj)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clReleaseMemObject_fn)first->cached[CLMUX_clReleaseMemObject])(memobj);
+	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_cache.route_floor && clmux_key(memobj) == first->key)) return ((clmux_clReleaseMemObject_fn)first->cached[CLMUX_clReleaseMemObject])(memobj);
 	return ((clmux_clReleaseMemObject_fn)resolving_clReleaseMemObject)(memobj);
 }
 
@@ -268,7 +268,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetSupportedImageFormats(cl
 static cl_int CL_API_CALL clmux_route_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clGetSupportedImageFormats_fn)first->cached[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clGetSupportedImageFormats_fn)first->cached[CLMUX_clGetSupportedImageFormats])(context, flags, image_type, num_entries, image_formats, num_image_formats);
 	return ((clmux_clGetSupportedImageFormats_fn)resolving_clGetSupportedImageFormats)(context, flags, image_type, num_entries, image_formats, num_image_formats);
 }
 
@@ -282,7 +282,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetMemObjectInfo(cl_mem mem
 static cl_int CL_API_CALL clmux_route_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clGetMemObjectInfo_fn)first->cached[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_cache.route_floor && clmux_key(memobj) == first->key)) return ((clmux_clGetMemObjectInfo_fn)first->cached[CLMUX_clGetMemObjectInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetMemObjectInfo_fn)resolving_clGetMemObjectInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -296,7 +296,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetImageInfo(cl_mem image, 
 static cl_int CL_API_CALL clmux_route_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)image > CLMUX_HIGHEST_NULL && clmux_key(image) == first->key)) return ((clmux_clGetImageInfo_fn)first->cached[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)image > clmux_cache.route_floor && clmux_key(image) == first->key)) return ((clmux_clGetImageInfo_fn)first->cached[CLMUX_clGetImageInfo])(image, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetImageInfo_fn)resolving_clGetImageInfo)(image, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -310,7 +310,7 @@ CLMUX_NOINLINE static cl_sampler CL_API_CALL resolving_clCreateSampler(cl_contex
 static cl_sampler CL_API_CALL clmux_route_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateSampler_fn)first->cached[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateSampler_fn)first->cached[CLMUX_clCreateSampler])(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 	return ((clmux_clCreateSampler_fn)resolving_clCreateSampler)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 }
 
@@ -324,7 +324,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainSampler(cl_sampler sa
 static cl_int CL_API_CALL clmux_route_clRetainSampler(cl_sampler sampler)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)sampler > CLMUX_HIGHEST_NULL && clmux_key(sampler) == first->key)) return ((clmux_clRetainSampler_fn)first->cached[CLMUX_clRetainSampler])(sampler);
+	if (CLMUX_LIKELY((uintptr_t)sampler > clmux_cache.route_floor && clmux_key(sampler) == first->key)) return ((clmux_clRetainSampler_fn)first->cached[CLMUX_clRetainSampler])(sampler);
 	return ((clmux_clRetainSampler_fn)resolving_clRetainSampler)(sampler);
 }
 
@@ -338,7 +338,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseSampler(cl_sampler s
 static cl_int CL_API_CALL clmux_route_clReleaseSampler(cl_sampler sampler)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)sampler > CLMUX_HIGHEST_NULL && clmux_key(sampler) == first->key)) return ((clmux_clReleaseSampler_fn)first->cached[CLMUX_clReleaseSampler])(sampler);
+	if (CLMUX_LIKELY((uintptr_t)sampler > clmux_cache.route_floor && clmux_key(sampler) == first->key)) return ((clmux_clReleaseSampler_fn)first->cached[CLMUX_clReleaseSampler])(sampler);
 	return ((clmux_clReleaseSampler_fn)resolving_clReleaseSampler)(sampler);
 }
 
@@ -352,7 +352,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetSamplerInfo(cl_sampler s
 static cl_int CL_API_CALL clmux_route_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)sampler > CLMUX_HIGHEST_NULL && clmux_key(sampler) == first->key)) return ((clmux_clGetSamplerInfo_fn)first->cached[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)sampler > clmux_cache.route_floor && clmux_key(sampler) == first->key)) return ((clmux_clGetSamplerInfo_fn)first->cached[CLMUX_clGetSamplerInfo])(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetSamplerInfo_fn)resolving_clGetSamplerInfo)(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -366,7 +366,7 @@ CLMUX_NOINLINE static cl_program CL_API_CALL resolving_clCreateProgramWithSource
 static cl_program CL_API_CALL clmux_route_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithSource_fn)first->cached[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithSource_fn)first->cached[CLMUX_clCreateProgramWithSource])(context, count, strings, lengths, errcode_ret);
 	return ((clmux_clCreateProgramWithSource_fn)resolving_clCreateProgramWithSource)(context, count, strings, lengths, errcode_ret);
 }
 
@@ -380,7 +380,7 @@ CLMUX_NOINLINE static cl_program CL_API_CALL resolving_clCreateProgramWithBinary
 static cl_program CL_API_CALL clmux_route_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithBinary_fn)first->cached[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithBinary_fn)first->cached[CLMUX_clCreateProgramWithBinary])(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
 	return ((clmux_clCreateProgramWithBinary_fn)resolving_clCreateProgramWithBinary)(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
 }
 
@@ -394,7 +394,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainProgram(cl_program pr
 static cl_int CL_API_CALL clmux_route_clRetainProgram(cl_program program)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clRetainProgram_fn)first->cached[CLMUX_clRetainProgram])(program);
+	if (CLMUX_LIKELY((uintptr_t)program > clmux_cache.route_floor && clmux_key(program) == first->key)) return ((clmux_clRetainProgram_fn)first->cached[CLMUX_clRetainProgram])(program);
 	return ((clmux_clRetainProgram_fn)resolving_clRetainProgram)(program);
 }
 
@@ -408,7 +408,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseProgram(cl_program p
 static cl_int CL_API_CALL clmux_route_clReleaseProgram(cl_program program)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clReleaseProgram_fn)first->cached[CLMUX_clReleaseProgram])(program);
+	if (CLMUX_LIKELY((uintptr_t)program > clmux_cache.route_floor && clmux_key(program) == first->key)) return ((clmux_clReleaseProgram_fn)first->cached[CLMUX_clReleaseProgram])(program);
 	return ((clmux_clReleaseProgram_fn)resolving_clReleaseProgram)(program);
 }
 
@@ -422,7 +422,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clBuildProgram(cl_program pro
 static cl_int CL_API_CALL clmux_route_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clBuildProgram_fn)first->cached[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
+	if (CLMUX_LIKELY((uintptr_t)program > clmux_cache.route_floor && clmux_key(program) == first->key)) return ((clmux_clBuildProgram_fn)first->cached[CLMUX_clBuildProgram])(program, num_devices, device_list, options, pfn_notify, user_data);
 	return ((clmux_clBuildProgram_fn)resolving_clBuildProgram)(program, num_devices, device_list, options, pfn_notify, user_data);
 }
 
@@ -446,7 +446,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetProgramInfo(cl_program p
 static cl_int CL_API_CALL clmux_route_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clGetProgramInfo_fn)first->cached[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)program > clmux_cache.route_floor && clmux_key(program) == first->key)) return ((clmux_clGetProgramInfo_fn)first->cached[CLMUX_clGetProgramInfo])(program, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetProgramInfo_fn)resolving_clGetProgramInfo)(program, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -460,7 +460,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetProgramBuildInfo(cl_prog
 static cl_int CL_API_CALL clmux_route_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clGetProgramBuildInfo_fn)first->cached[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)program > clmux_cache.route_floor && clmux_key(program) == first->key)) return ((clmux_clGetProgramBuildInfo_fn)first->cached[CLMUX_clGetProgramBuildInfo])(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetProgramBuildInfo_fn)resolving_clGetProgramBuildInfo)(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -474,7 +474,7 @@ CLMUX_NOINLINE static cl_kernel CL_API_CALL resolving_clCreateKernel(cl_program 
 static cl_kernel CL_API_CALL clmux_route_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clCreateKernel_fn)first->cached[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)program > clmux_cache.route_floor && clmux_key(program) == first->key)) return ((clmux_clCreateKernel_fn)first->cached[CLMUX_clCreateKernel])(program, kernel_name, errcode_ret);
 	return ((clmux_clCreateKernel_fn)resolving_clCreateKernel)(program, kernel_name, errcode_ret);
 }
 
@@ -488,7 +488,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clCreateKernelsInProgram(cl_p
 static cl_int CL_API_CALL clmux_route_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clCreateKernelsInProgram_fn)first->cached[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
+	if (CLMUX_LIKELY((uintptr_t)program > clmux_cache.route_floor && clmux_key(program) == first->key)) return ((clmux_clCreateKernelsInProgram_fn)first->cached[CLMUX_clCreateKernelsInProgram])(program, num_kernels, kernels, num_kernels_ret);
 	return ((clmux_clCreateKernelsInProgram_fn)resolving_clCreateKernelsInProgram)(program, num_kernels, kernels, num_kernels_ret);
 }
 
@@ -502,7 +502,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainKernel(cl_kernel kern
 static cl_int CL_API_CALL clmux_route_clRetainKernel(cl_kernel kernel)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clRetainKernel_fn)first->cached[CLMUX_clRetainKernel])(kernel);
+	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_cache.route_floor && clmux_key(kernel) == first->key)) return ((clmux_clRetainKernel_fn)first->cached[CLMUX_clRetainKernel])(kernel);
 	return ((clmux_clRetainKernel_fn)resolving_clRetainKernel)(kernel);
 }
 
@@ -516,7 +516,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseKernel(cl_kernel ker
 static cl_int CL_API_CALL clmux_route_clReleaseKernel(cl_kernel kernel)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clReleaseKernel_fn)first->cached[CLMUX_clReleaseKernel])(kernel);
+	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_cache.route_floor && clmux_key(kernel) == first->key)) return ((clmux_clReleaseKernel_fn)first->cached[CLMUX_clReleaseKernel])(kernel);
 	return ((clmux_clReleaseKernel_fn)resolving_clReleaseKernel)(kernel);
 }
 
@@ -530,7 +530,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetKernelArg(cl_kernel kern
 static cl_int CL_API_CALL clmux_route_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clSetKernelArg_fn)first->cached[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
+	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_cache.route_floor && clmux_key(kernel) == first->key)) return ((clmux_clSetKernelArg_fn)first->cached[CLMUX_clSetKernelArg])(kernel, arg_index, arg_size, arg_value);
 	return ((clmux_clSetKernelArg_fn)resolving_clSetKernelArg)(kernel, arg_index, arg_size, arg_value);
 }
 
@@ -544,7 +544,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetKernelInfo(cl_kernel ker
 static cl_int CL_API_CALL clmux_route_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelInfo_fn)first->cached[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_cache.route_floor && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelInfo_fn)first->cached[CLMUX_clGetKernelInfo])(kernel, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetKernelInfo_fn)resolving_clGetKernelInfo)(kernel, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -558,7 +558,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetKernelWorkGroupInfo(cl_k
 static cl_int CL_API_CALL clmux_route_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelWorkGroupInfo_fn)first->cached[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_cache.route_floor && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelWorkGroupInfo_fn)first->cached[CLMUX_clGetKernelWorkGroupInfo])(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetKernelWorkGroupInfo_fn)resolving_clGetKernelWorkGroupInfo)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -573,7 +573,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clWaitForEvents(cl_uint num_e
 static cl_int CL_API_CALL clmux_route_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY(num_events && event_list && (uintptr_t)event_list[0] > CLMUX_HIGHEST_NULL && clmux_key(event_list[0]) == first->key)) return ((clmux_clWaitForEvents_fn)first->cached[CLMUX_clWaitForEvents])(num_events, event_list);
+	if (CLMUX_LIKELY(num_events && event_list && (uintptr_t)event_list[0] > clmux_cache.route_floor && clmux_key(event_list[0]) == first->key)) return ((clmux_clWaitForEvents_fn)first->cached[CLMUX_clWaitForEvents])(num_events, event_list);
 	return ((clmux_clWaitForEvents_fn)resolving_clWaitForEvents)(num_events, event_list);
 }
 
@@ -587,7 +587,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetEventInfo(cl_event event
 static cl_int CL_API_CALL clmux_route_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clGetEventInfo_fn)first->cached[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)event > clmux_cache.route_floor && clmux_key(event) == first->key)) return ((clmux_clGetEventInfo_fn)first->cached[CLMUX_clGetEventInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetEventInfo_fn)resolving_clGetEventInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -601,7 +601,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainEvent(cl_event event)
 static cl_int CL_API_CALL clmux_route_clRetainEvent(cl_event event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clRetainEvent_fn)first->cached[CLMUX_clRetainEvent])(event);
+	if (CLMUX_LIKELY((uintptr_t)event > clmux_cache.route_floor && clmux_key(event) == first->key)) return ((clmux_clRetainEvent_fn)first->cached[CLMUX_clRetainEvent])(event);
 	return ((clmux_clRetainEvent_fn)resolving_clRetainEvent)(event);
 }
 
@@ -615,7 +615,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseEvent(cl_event event
 static cl_int CL_API_CALL clmux_route_clReleaseEvent(cl_event event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clReleaseEvent_fn)first->cached[CLMUX_clReleaseEvent])(event);
+	if (CLMUX_LIKELY((uintptr_t)event > clmux_cache.route_floor && clmux_key(event) == first->key)) return ((clmux_clReleaseEvent_fn)first->cached[CLMUX_clReleaseEvent])(event);
 	return ((clmux_clReleaseEvent_fn)resolving_clReleaseEvent)(event);
 }
 
@@ -629,7 +629,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetEventProfilingInfo(cl_ev
 static cl_int CL_API_CALL clmux_route_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clGetEventProfilingInfo_fn)first->cached[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)event > clmux_cache.route_floor && clmux_key(event) == first->key)) return ((clmux_clGetEventProfilingInfo_fn)first->cached[CLMUX_clGetEventProfilingInfo])(event, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetEventProfilingInfo_fn)resolving_clGetEventProfilingInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -643,7 +643,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clFlush(cl_command_queue comm
 static cl_int CL_API_CALL clmux_route_clFlush(cl_command_queue command_queue)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clFlush_fn)first->cached[CLMUX_clFlush])(command_queue);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clFlush_fn)first->cached[CLMUX_clFlush])(command_queue);
 	return ((clmux_clFlush_fn)resolving_clFlush)(command_queue);
 }
 
@@ -657,7 +657,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clFinish(cl_command_queue com
 static cl_int CL_API_CALL clmux_route_clFinish(cl_command_queue command_queue)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clFinish_fn)first->cached[CLMUX_clFinish])(command_queue);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clFinish_fn)first->cached[CLMUX_clFinish])(command_queue);
 	return ((clmux_clFinish_fn)resolving_clFinish)(command_queue);
 }
 
@@ -671,7 +671,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueReadBuffer(cl_comman
 static cl_int CL_API_CALL clmux_route_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReadBuffer_fn)first->cached[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReadBuffer_fn)first->cached[CLMUX_clEnqueueReadBuffer])(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReadBuffer_fn)resolving_clEnqueueReadBuffer)(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -685,7 +685,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueWriteBuffer(cl_comma
 static cl_int CL_API_CALL clmux_route_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWriteBuffer_fn)first->cached[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWriteBuffer_fn)first->cached[CLMUX_clEnqueueWriteBuffer])(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueWriteBuffer_fn)resolving_clEnqueueWriteBuffer)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -699,7 +699,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueCopyBuffer(cl_comman
 static cl_int CL_API_CALL clmux_route_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyBuffer_fn)first->cached[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyBuffer_fn)first->cached[CLMUX_clEnqueueCopyBuffer])(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueCopyBuffer_fn)resolving_clEnqueueCopyBuffer)(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -713,7 +713,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueReadImage(cl_command
 static cl_int CL_API_CALL clmux_route_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReadImage_fn)first->cached[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReadImage_fn)first->cached[CLMUX_clEnqueueReadImage])(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReadImage_fn)resolving_clEnqueueReadImage)(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -727,7 +727,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueWriteImage(cl_comman
 static cl_int CL_API_CALL clmux_route_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWriteImage_fn)first->cached[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWriteImage_fn)first->cached[CLMUX_clEnqueueWriteImage])(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueWriteImage_fn)resolving_clEnqueueWriteImage)(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -741,7 +741,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueCopyImage(cl_command
 static cl_int CL_API_CALL clmux_route_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyImage_fn)first->cached[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyImage_fn)first->cached[CLMUX_clEnqueueCopyImage])(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueCopyImage_fn)resolving_clEnqueueCopyImage)(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -755,7 +755,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueCopyImageToBuffer(cl
 static cl_int CL_API_CALL clmux_route_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyImageToBuffer_fn)first->cached[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyImageToBuffer_fn)first->cached[CLMUX_clEnqueueCopyImageToBuffer])(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueCopyImageToBuffer_fn)resolving_clEnqueueCopyImageToBuffer)(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -769,7 +769,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueCopyBufferToImage(cl
 static cl_int CL_API_CALL clmux_route_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyBufferToImage_fn)first->cached[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyBufferToImage_fn)first->cached[CLMUX_clEnqueueCopyBufferToImage])(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueCopyBufferToImage_fn)resolving_clEnqueueCopyBufferToImage)(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -783,7 +783,7 @@ CLMUX_NOINLINE static void* CL_API_CALL resolving_clEnqueueMapBuffer(cl_command_
 static void* CL_API_CALL clmux_route_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMapBuffer_fn)first->cached[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMapBuffer_fn)first->cached[CLMUX_clEnqueueMapBuffer])(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 	return ((clmux_clEnqueueMapBuffer_fn)resolving_clEnqueueMapBuffer)(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 }
 
@@ -797,7 +797,7 @@ CLMUX_NOINLINE static void* CL_API_CALL resolving_clEnqueueMapImage(cl_command_q
 static void* CL_API_CALL clmux_route_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMapImage_fn)first->cached[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMapImage_fn)first->cached[CLMUX_clEnqueueMapImage])(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 	return ((clmux_clEnqueueMapImage_fn)resolving_clEnqueueMapImage)(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 }
 
@@ -811,7 +811,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueUnmapMemObject(cl_co
 static cl_int CL_API_CALL clmux_route_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueUnmapMemObject_fn)first->cached[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueUnmapMemObject_fn)first->cached[CLMUX_clEnqueueUnmapMemObject])(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueUnmapMemObject_fn)resolving_clEnqueueUnmapMemObject)(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -825,7 +825,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueNDRangeKernel(cl_com
 static cl_int CL_API_CALL clmux_route_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueNDRangeKernel_fn)first->cached[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueNDRangeKernel_fn)first->cached[CLMUX_clEnqueueNDRangeKernel])(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueNDRangeKernel_fn)resolving_clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -839,7 +839,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueTask(cl_command_queu
 static cl_int CL_API_CALL clmux_route_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueTask_fn)first->cached[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueTask_fn)first->cached[CLMUX_clEnqueueTask])(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueTask_fn)resolving_clEnqueueTask)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -853,7 +853,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueNativeKernel(cl_comm
 static cl_int CL_API_CALL clmux_route_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueNativeKernel_fn)first->cached[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueNativeKernel_fn)first->cached[CLMUX_clEnqueueNativeKernel])(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueNativeKernel_fn)resolving_clEnqueueNativeKernel)(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -867,7 +867,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueMarker(cl_command_qu
 static cl_int CL_API_CALL clmux_route_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMarker_fn)first->cached[CLMUX_clEnqueueMarker])(command_queue, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMarker_fn)first->cached[CLMUX_clEnqueueMarker])(command_queue, event);
 	return ((clmux_clEnqueueMarker_fn)resolving_clEnqueueMarker)(command_queue, event);
 }
 
@@ -881,7 +881,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueWaitForEvents(cl_com
 static cl_int CL_API_CALL clmux_route_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWaitForEvents_fn)first->cached[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWaitForEvents_fn)first->cached[CLMUX_clEnqueueWaitForEvents])(command_queue, num_events, event_list);
 	return ((clmux_clEnqueueWaitForEvents_fn)resolving_clEnqueueWaitForEvents)(command_queue, num_events, event_list);
 }
 
@@ -895,7 +895,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueBarrier(cl_command_q
 static cl_int CL_API_CALL clmux_route_clEnqueueBarrier(cl_command_queue command_queue)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueBarrier_fn)first->cached[CLMUX_clEnqueueBarrier])(command_queue);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueBarrier_fn)first->cached[CLMUX_clEnqueueBarrier])(command_queue);
 	return ((clmux_clEnqueueBarrier_fn)resolving_clEnqueueBarrier)(command_queue);
 }
 
@@ -920,7 +920,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromGLBuffer(cl_conte
 static cl_mem CL_API_CALL clmux_route_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLBuffer_fn)first->cached[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLBuffer_fn)first->cached[CLMUX_clCreateFromGLBuffer])(context, flags, bufobj, errcode_ret);
 	return ((clmux_clCreateFromGLBuffer_fn)resolving_clCreateFromGLBuffer)(context, flags, bufobj, errcode_ret);
 }
 
@@ -934,7 +934,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromGLTexture2D(cl_co
 static cl_mem CL_API_CALL clmux_route_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLTexture2D_fn)first->cached[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLTexture2D_fn)first->cached[CLMUX_clCreateFromGLTexture2D])(context, flags, target, miplevel, texture, errcode_ret);
 	return ((clmux_clCreateFromGLTexture2D_fn)resolving_clCreateFromGLTexture2D)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
@@ -948,7 +948,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromGLTexture3D(cl_co
 static cl_mem CL_API_CALL clmux_route_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLTexture3D_fn)first->cached[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLTexture3D_fn)first->cached[CLMUX_clCreateFromGLTexture3D])(context, flags, target, miplevel, texture, errcode_ret);
 	return ((clmux_clCreateFromGLTexture3D_fn)resolving_clCreateFromGLTexture3D)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
@@ -962,7 +962,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromGLRenderbuffer(cl
 static cl_mem CL_API_CALL clmux_route_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLRenderbuffer_fn)first->cached[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLRenderbuffer_fn)first->cached[CLMUX_clCreateFromGLRenderbuffer])(context, flags, renderbuffer, errcode_ret);
 	return ((clmux_clCreateFromGLRenderbuffer_fn)resolving_clCreateFromGLRenderbuffer)(context, flags, renderbuffer, errcode_ret);
 }
 
@@ -976,7 +976,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetGLObjectInfo(cl_mem memo
 static cl_int CL_API_CALL clmux_route_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clGetGLObjectInfo_fn)first->cached[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
+	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_cache.route_floor && clmux_key(memobj) == first->key)) return ((clmux_clGetGLObjectInfo_fn)first->cached[CLMUX_clGetGLObjectInfo])(memobj, gl_object_type, gl_object_name);
 	return ((clmux_clGetGLObjectInfo_fn)resolving_clGetGLObjectInfo)(memobj, gl_object_type, gl_object_name);
 }
 
@@ -990,7 +990,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetGLTextureInfo(cl_mem mem
 static cl_int CL_API_CALL clmux_route_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clGetGLTextureInfo_fn)first->cached[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_cache.route_floor && clmux_key(memobj) == first->key)) return ((clmux_clGetGLTextureInfo_fn)first->cached[CLMUX_clGetGLTextureInfo])(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetGLTextureInfo_fn)resolving_clGetGLTextureInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -1004,7 +1004,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueAcquireGLObjects(cl_
 static cl_int CL_API_CALL clmux_route_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireGLObjects_fn)first->cached[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireGLObjects_fn)first->cached[CLMUX_clEnqueueAcquireGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueAcquireGLObjects_fn)resolving_clEnqueueAcquireGLObjects)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1018,7 +1018,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueReleaseGLObjects(cl_
 static cl_int CL_API_CALL clmux_route_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseGLObjects_fn)first->cached[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseGLObjects_fn)first->cached[CLMUX_clEnqueueReleaseGLObjects])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReleaseGLObjects_fn)resolving_clEnqueueReleaseGLObjects)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1040,7 +1040,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetDeviceIDsFromD3D10KHR(cl
 static cl_int CL_API_CALL clmux_route_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)first->cached[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+	if (CLMUX_LIKELY((uintptr_t)platform > clmux_cache.route_floor && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)first->cached[CLMUX_clGetDeviceIDsFromD3D10KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)resolving_clGetDeviceIDsFromD3D10KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 }
 
@@ -1054,7 +1054,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromD3D10BufferKHR(cl
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D10BufferKHR_fn)first->cached[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D10BufferKHR_fn)first->cached[CLMUX_clCreateFromD3D10BufferKHR])(context, flags, resource, errcode_ret);
 	return ((clmux_clCreateFromD3D10BufferKHR_fn)resolving_clCreateFromD3D10BufferKHR)(context, flags, resource, errcode_ret);
 }
 
@@ -1068,7 +1068,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromD3D10Texture2DKHR
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)first->cached[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)first->cached[CLMUX_clCreateFromD3D10Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
 	return ((clmux_clCreateFromD3D10Texture2DKHR_fn)resolving_clCreateFromD3D10Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
@@ -1082,7 +1082,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromD3D10Texture3DKHR
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)first->cached[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)first->cached[CLMUX_clCreateFromD3D10Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
 	return ((clmux_clCreateFromD3D10Texture3DKHR_fn)resolving_clCreateFromD3D10Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
@@ -1096,7 +1096,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueAcquireD3D10ObjectsK
 static cl_int CL_API_CALL clmux_route_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)first->cached[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)first->cached[CLMUX_clEnqueueAcquireD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)resolving_clEnqueueAcquireD3D10ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1110,7 +1110,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueReleaseD3D10ObjectsK
 static cl_int CL_API_CALL clmux_route_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)first->cached[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)first->cached[CLMUX_clEnqueueReleaseD3D10ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)resolving_clEnqueueReleaseD3D10ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1124,7 +1124,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetEventCallback(cl_event e
 static cl_int CL_API_CALL clmux_route_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clSetEventCallback_fn)first->cached[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
+	if (CLMUX_LIKELY((uintptr_t)event > clmux_cache.route_floor && clmux_key(event) == first->key)) return ((clmux_clSetEventCallback_fn)first->cached[CLMUX_clSetEventCallback])(event, command_exec_callback_type, pfn_notify, user_data);
 	return ((clmux_clSetEventCallback_fn)resolving_clSetEventCallback)(event, command_exec_callback_type, pfn_notify, user_data);
 }
 
@@ -1138,7 +1138,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateSubBuffer(cl_mem buff
 static cl_mem CL_API_CALL clmux_route_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)buffer > CLMUX_HIGHEST_NULL && clmux_key(buffer) == first->key)) return ((clmux_clCreateSubBuffer_fn)first->cached[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)buffer > clmux_cache.route_floor && clmux_key(buffer) == first->key)) return ((clmux_clCreateSubBuffer_fn)first->cached[CLMUX_clCreateSubBuffer])(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 	return ((clmux_clCreateSubBuffer_fn)resolving_clCreateSubBuffer)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 }
 
@@ -1152,7 +1152,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetMemObjectDestructorCallb
 static cl_int CL_API_CALL clmux_route_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)memobj > CLMUX_HIGHEST_NULL && clmux_key(memobj) == first->key)) return ((clmux_clSetMemObjectDestructorCallback_fn)first->cached[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
+	if (CLMUX_LIKELY((uintptr_t)memobj > clmux_cache.route_floor && clmux_key(memobj) == first->key)) return ((clmux_clSetMemObjectDestructorCallback_fn)first->cached[CLMUX_clSetMemObjectDestructorCallback])(memobj, pfn_notify, user_data);
 	return ((clmux_clSetMemObjectDestructorCallback_fn)resolving_clSetMemObjectDestructorCallback)(memobj, pfn_notify, user_data);
 }
 
@@ -1166,7 +1166,7 @@ CLMUX_NOINLINE static cl_event CL_API_CALL resolving_clCreateUserEvent(cl_contex
 static cl_event CL_API_CALL clmux_route_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateUserEvent_fn)first->cached[CLMUX_clCreateUserEvent])(context, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateUserEvent_fn)first->cached[CLMUX_clCreateUserEvent])(context, errcode_ret);
 	return ((clmux_clCreateUserEvent_fn)resolving_clCreateUserEvent)(context, errcode_ret);
 }
 
@@ -1180,7 +1180,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetUserEventStatus(cl_event
 static cl_int CL_API_CALL clmux_route_clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)event > CLMUX_HIGHEST_NULL && clmux_key(event) == first->key)) return ((clmux_clSetUserEventStatus_fn)first->cached[CLMUX_clSetUserEventStatus])(event, execution_status);
+	if (CLMUX_LIKELY((uintptr_t)event > clmux_cache.route_floor && clmux_key(event) == first->key)) return ((clmux_clSetUserEventStatus_fn)first->cached[CLMUX_clSetUserEventStatus])(event, execution_status);
 	return ((clmux_clSetUserEventStatus_fn)resolving_clSetUserEventStatus)(event, execution_status);
 }
 
@@ -1194,7 +1194,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueReadBufferRect(cl_co
 static cl_int CL_API_CALL clmux_route_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReadBufferRect_fn)first->cached[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReadBufferRect_fn)first->cached[CLMUX_clEnqueueReadBufferRect])(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReadBufferRect_fn)resolving_clEnqueueReadBufferRect)(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1208,7 +1208,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueWriteBufferRect(cl_c
 static cl_int CL_API_CALL clmux_route_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWriteBufferRect_fn)first->cached[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueWriteBufferRect_fn)first->cached[CLMUX_clEnqueueWriteBufferRect])(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueWriteBufferRect_fn)resolving_clEnqueueWriteBufferRect)(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1222,7 +1222,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueCopyBufferRect(cl_co
 static cl_int CL_API_CALL clmux_route_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyBufferRect_fn)first->cached[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueCopyBufferRect_fn)first->cached[CLMUX_clEnqueueCopyBufferRect])(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueCopyBufferRect_fn)resolving_clEnqueueCopyBufferRect)(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1236,7 +1236,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clCreateSubDevicesEXT(cl_devi
 static cl_int CL_API_CALL clmux_route_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)in_device > CLMUX_HIGHEST_NULL && clmux_key(in_device) == first->key)) return ((clmux_clCreateSubDevicesEXT_fn)first->cached[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
+	if (CLMUX_LIKELY((uintptr_t)in_device > clmux_cache.route_floor && clmux_key(in_device) == first->key)) return ((clmux_clCreateSubDevicesEXT_fn)first->cached[CLMUX_clCreateSubDevicesEXT])(in_device, properties, num_entries, out_devices, num_devices);
 	return ((clmux_clCreateSubDevicesEXT_fn)resolving_clCreateSubDevicesEXT)(in_device, properties, num_entries, out_devices, num_devices);
 }
 
@@ -1250,7 +1250,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainDeviceEXT(cl_device_i
 static cl_int CL_API_CALL clmux_route_clRetainDeviceEXT(cl_device_id device)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clRetainDeviceEXT_fn)first->cached[CLMUX_clRetainDeviceEXT])(device);
+	if (CLMUX_LIKELY((uintptr_t)device > clmux_cache.route_floor && clmux_key(device) == first->key)) return ((clmux_clRetainDeviceEXT_fn)first->cached[CLMUX_clRetainDeviceEXT])(device);
 	return ((clmux_clRetainDeviceEXT_fn)resolving_clRetainDeviceEXT)(device);
 }
 
@@ -1264,7 +1264,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseDeviceEXT(cl_device_
 static cl_int CL_API_CALL clmux_route_clReleaseDeviceEXT(cl_device_id device)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clReleaseDeviceEXT_fn)first->cached[CLMUX_clReleaseDeviceEXT])(device);
+	if (CLMUX_LIKELY((uintptr_t)device > clmux_cache.route_floor && clmux_key(device) == first->key)) return ((clmux_clReleaseDeviceEXT_fn)first->cached[CLMUX_clReleaseDeviceEXT])(device);
 	return ((clmux_clReleaseDeviceEXT_fn)resolving_clReleaseDeviceEXT)(device);
 }
 
@@ -1278,7 +1278,7 @@ CLMUX_NOINLINE static cl_event CL_API_CALL resolving_clCreateEventFromGLsyncKHR(
 static cl_event CL_API_CALL clmux_route_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateEventFromGLsyncKHR_fn)first->cached[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateEventFromGLsyncKHR_fn)first->cached[CLMUX_clCreateEventFromGLsyncKHR])(context, sync, errcode_ret);
 	return ((clmux_clCreateEventFromGLsyncKHR_fn)resolving_clCreateEventFromGLsyncKHR)(context, sync, errcode_ret);
 }
 
@@ -1292,7 +1292,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clCreateSubDevices(cl_device_
 static cl_int CL_API_CALL clmux_route_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)in_device > CLMUX_HIGHEST_NULL && clmux_key(in_device) == first->key)) return ((clmux_clCreateSubDevices_fn)first->cached[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
+	if (CLMUX_LIKELY((uintptr_t)in_device > clmux_cache.route_floor && clmux_key(in_device) == first->key)) return ((clmux_clCreateSubDevices_fn)first->cached[CLMUX_clCreateSubDevices])(in_device, properties, num_devices, out_devices, num_devices_ret);
 	return ((clmux_clCreateSubDevices_fn)resolving_clCreateSubDevices)(in_device, properties, num_devices, out_devices, num_devices_ret);
 }
 
@@ -1306,7 +1306,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clRetainDevice(cl_device_id d
 static cl_int CL_API_CALL clmux_route_clRetainDevice(cl_device_id device)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clRetainDevice_fn)first->cached[CLMUX_clRetainDevice])(device);
+	if (CLMUX_LIKELY((uintptr_t)device > clmux_cache.route_floor && clmux_key(device) == first->key)) return ((clmux_clRetainDevice_fn)first->cached[CLMUX_clRetainDevice])(device);
 	return ((clmux_clRetainDevice_fn)resolving_clRetainDevice)(device);
 }
 
@@ -1320,7 +1320,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clReleaseDevice(cl_device_id 
 static cl_int CL_API_CALL clmux_route_clReleaseDevice(cl_device_id device)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clReleaseDevice_fn)first->cached[CLMUX_clReleaseDevice])(device);
+	if (CLMUX_LIKELY((uintptr_t)device > clmux_cache.route_floor && clmux_key(device) == first->key)) return ((clmux_clReleaseDevice_fn)first->cached[CLMUX_clReleaseDevice])(device);
 	return ((clmux_clReleaseDevice_fn)resolving_clReleaseDevice)(device);
 }
 
@@ -1334,7 +1334,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateImage(cl_context cont
 static cl_mem CL_API_CALL clmux_route_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateImage_fn)first->cached[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateImage_fn)first->cached[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 	return ((clmux_clCreateImage_fn)resolving_clCreateImage)(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
 
@@ -1348,7 +1348,7 @@ CLMUX_NOINLINE static cl_program CL_API_CALL resolving_clCreateProgramWithBuiltI
 static cl_program CL_API_CALL clmux_route_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithBuiltInKernels_fn)first->cached[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithBuiltInKernels_fn)first->cached[CLMUX_clCreateProgramWithBuiltInKernels])(context, num_devices, device_list, kernel_names, errcode_ret);
 	return ((clmux_clCreateProgramWithBuiltInKernels_fn)resolving_clCreateProgramWithBuiltInKernels)(context, num_devices, device_list, kernel_names, errcode_ret);
 }
 
@@ -1362,7 +1362,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clCompileProgram(cl_program p
 static cl_int CL_API_CALL clmux_route_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clCompileProgram_fn)first->cached[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
+	if (CLMUX_LIKELY((uintptr_t)program > clmux_cache.route_floor && clmux_key(program) == first->key)) return ((clmux_clCompileProgram_fn)first->cached[CLMUX_clCompileProgram])(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
 	return ((clmux_clCompileProgram_fn)resolving_clCompileProgram)(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
 }
 
@@ -1376,7 +1376,7 @@ CLMUX_NOINLINE static cl_program CL_API_CALL resolving_clLinkProgram(cl_context 
 static cl_program CL_API_CALL clmux_route_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clLinkProgram_fn)first->cached[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clLinkProgram_fn)first->cached[CLMUX_clLinkProgram])(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
 	return ((clmux_clLinkProgram_fn)resolving_clLinkProgram)(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
 }
 
@@ -1391,7 +1391,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clUnloadPlatformCompiler(cl_p
 static cl_int CL_API_CALL clmux_route_clUnloadPlatformCompiler(cl_platform_id platform)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clUnloadPlatformCompiler_fn)first->cached[CLMUX_clUnloadPlatformCompiler])(platform);
+	if (CLMUX_LIKELY((uintptr_t)platform > clmux_cache.route_floor && clmux_key(platform) == first->key)) return ((clmux_clUnloadPlatformCompiler_fn)first->cached[CLMUX_clUnloadPlatformCompiler])(platform);
 	return ((clmux_clUnloadPlatformCompiler_fn)resolving_clUnloadPlatformCompiler)(platform);
 }
 
@@ -1405,7 +1405,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetKernelArgInfo(cl_kernel 
 static cl_int CL_API_CALL clmux_route_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelArgInfo_fn)first->cached[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_cache.route_floor && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelArgInfo_fn)first->cached[CLMUX_clGetKernelArgInfo])(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetKernelArgInfo_fn)resolving_clGetKernelArgInfo)(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -1419,7 +1419,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueFillBuffer(cl_comman
 static cl_int CL_API_CALL clmux_route_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueFillBuffer_fn)first->cached[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueFillBuffer_fn)first->cached[CLMUX_clEnqueueFillBuffer])(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueFillBuffer_fn)resolving_clEnqueueFillBuffer)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1433,7 +1433,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueFillImage(cl_command
 static cl_int CL_API_CALL clmux_route_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueFillImage_fn)first->cached[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueFillImage_fn)first->cached[CLMUX_clEnqueueFillImage])(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueFillImage_fn)resolving_clEnqueueFillImage)(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1447,7 +1447,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueMigrateMemObjects(cl
 static cl_int CL_API_CALL clmux_route_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMigrateMemObjects_fn)first->cached[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMigrateMemObjects_fn)first->cached[CLMUX_clEnqueueMigrateMemObjects])(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueMigrateMemObjects_fn)resolving_clEnqueueMigrateMemObjects)(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1461,7 +1461,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueMarkerWithWaitList(c
 static cl_int CL_API_CALL clmux_route_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMarkerWithWaitList_fn)first->cached[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueMarkerWithWaitList_fn)first->cached[CLMUX_clEnqueueMarkerWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueMarkerWithWaitList_fn)resolving_clEnqueueMarkerWithWaitList)(command_queue, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1475,7 +1475,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueBarrierWithWaitList(
 static cl_int CL_API_CALL clmux_route_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueBarrierWithWaitList_fn)first->cached[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueBarrierWithWaitList_fn)first->cached[CLMUX_clEnqueueBarrierWithWaitList])(command_queue, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueBarrierWithWaitList_fn)resolving_clEnqueueBarrierWithWaitList)(command_queue, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1504,7 +1504,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromGLTexture(cl_cont
 static cl_mem CL_API_CALL clmux_route_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLTexture_fn)first->cached[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateFromGLTexture_fn)first->cached[CLMUX_clCreateFromGLTexture])(context, flags, target, miplevel, texture, errcode_ret);
 	return ((clmux_clCreateFromGLTexture_fn)resolving_clCreateFromGLTexture)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
@@ -1519,7 +1519,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetDeviceIDsFromD3D11KHR(cl
 static cl_int CL_API_CALL clmux_route_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)first->cached[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+	if (CLMUX_LIKELY((uintptr_t)platform > clmux_cache.route_floor && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)first->cached[CLMUX_clGetDeviceIDsFromD3D11KHR])(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)resolving_clGetDeviceIDsFromD3D11KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 }
 
@@ -1533,7 +1533,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromD3D11BufferKHR(cl
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D11BufferKHR_fn)first->cached[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D11BufferKHR_fn)first->cached[CLMUX_clCreateFromD3D11BufferKHR])(context, flags, resource, errcode_ret);
 	return ((clmux_clCreateFromD3D11BufferKHR_fn)resolving_clCreateFromD3D11BufferKHR)(context, flags, resource, errcode_ret);
 }
 
@@ -1547,7 +1547,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromD3D11Texture2DKHR
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)first->cached[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)first->cached[CLMUX_clCreateFromD3D11Texture2DKHR])(context, flags, resource, subresource, errcode_ret);
 	return ((clmux_clCreateFromD3D11Texture2DKHR_fn)resolving_clCreateFromD3D11Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
@@ -1561,7 +1561,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromD3D11Texture3DKHR
 static cl_mem CL_API_CALL clmux_route_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)first->cached[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)first->cached[CLMUX_clCreateFromD3D11Texture3DKHR])(context, flags, resource, subresource, errcode_ret);
 	return ((clmux_clCreateFromD3D11Texture3DKHR_fn)resolving_clCreateFromD3D11Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
@@ -1575,7 +1575,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromDX9MediaSurfaceKH
 static cl_mem CL_API_CALL clmux_route_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)first->cached[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)first->cached[CLMUX_clCreateFromDX9MediaSurfaceKHR])(context, flags, adapter_type, surface_info, plane, errcode_ret);
 	return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)resolving_clCreateFromDX9MediaSurfaceKHR)(context, flags, adapter_type, surface_info, plane, errcode_ret);
 }
 
@@ -1589,7 +1589,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueAcquireD3D11ObjectsK
 static cl_int CL_API_CALL clmux_route_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)first->cached[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)first->cached[CLMUX_clEnqueueAcquireD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)resolving_clEnqueueAcquireD3D11ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1603,7 +1603,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueReleaseD3D11ObjectsK
 static cl_int CL_API_CALL clmux_route_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)first->cached[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)first->cached[CLMUX_clEnqueueReleaseD3D11ObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)resolving_clEnqueueReleaseD3D11ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1618,7 +1618,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetDeviceIDsFromDX9MediaAda
 static cl_int CL_API_CALL clmux_route_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)platform > CLMUX_HIGHEST_NULL && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)first->cached[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
+	if (CLMUX_LIKELY((uintptr_t)platform > clmux_cache.route_floor && clmux_key(platform) == first->key)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)first->cached[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR])(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 	return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)resolving_clGetDeviceIDsFromDX9MediaAdapterKHR)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 }
 
@@ -1632,7 +1632,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueAcquireDX9MediaSurfa
 static cl_int CL_API_CALL clmux_route_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)first->cached[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)first->cached[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)resolving_clEnqueueAcquireDX9MediaSurfacesKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1646,7 +1646,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueReleaseDX9MediaSurfa
 static cl_int CL_API_CALL clmux_route_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)first->cached[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)first->cached[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)resolving_clEnqueueReleaseDX9MediaSurfacesKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1660,7 +1660,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateFromEGLImageKHR(cl_co
 static cl_mem CL_API_CALL clmux_route_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateFromEGLImageKHR_fn)first->cached[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateFromEGLImageKHR_fn)first->cached[CLMUX_clCreateFromEGLImageKHR])(context, egldisplay, eglimage, flags, properties, errcode_ret);
 	return ((clmux_clCreateFromEGLImageKHR_fn)resolving_clCreateFromEGLImageKHR)(context, egldisplay, eglimage, flags, properties, errcode_ret);
 }
 
@@ -1674,7 +1674,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueAcquireEGLObjectsKHR
 static cl_int CL_API_CALL clmux_route_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)first->cached[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)first->cached[CLMUX_clEnqueueAcquireEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)resolving_clEnqueueAcquireEGLObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1688,7 +1688,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueReleaseEGLObjectsKHR
 static cl_int CL_API_CALL clmux_route_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)first->cached[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)first->cached[CLMUX_clEnqueueReleaseEGLObjectsKHR])(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)resolving_clEnqueueReleaseEGLObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1702,7 +1702,7 @@ CLMUX_NOINLINE static cl_event CL_API_CALL resolving_clCreateEventFromEGLSyncKHR
 static cl_event CL_API_CALL clmux_route_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateEventFromEGLSyncKHR_fn)first->cached[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateEventFromEGLSyncKHR_fn)first->cached[CLMUX_clCreateEventFromEGLSyncKHR])(context, sync, display, errcode_ret);
 	return ((clmux_clCreateEventFromEGLSyncKHR_fn)resolving_clCreateEventFromEGLSyncKHR)(context, sync, display, errcode_ret);
 }
 
@@ -1716,7 +1716,7 @@ CLMUX_NOINLINE static cl_command_queue CL_API_CALL resolving_clCreateCommandQueu
 static cl_command_queue CL_API_CALL clmux_route_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateCommandQueueWithProperties_fn)first->cached[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateCommandQueueWithProperties_fn)first->cached[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
 	return ((clmux_clCreateCommandQueueWithProperties_fn)resolving_clCreateCommandQueueWithProperties)(context, device, properties, errcode_ret);
 }
 
@@ -1730,7 +1730,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreatePipe(cl_context conte
 static cl_mem CL_API_CALL clmux_route_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreatePipe_fn)first->cached[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreatePipe_fn)first->cached[CLMUX_clCreatePipe])(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 	return ((clmux_clCreatePipe_fn)resolving_clCreatePipe)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 }
 
@@ -1744,7 +1744,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetPipeInfo(cl_mem pipe, cl
 static cl_int CL_API_CALL clmux_route_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)pipe > CLMUX_HIGHEST_NULL && clmux_key(pipe) == first->key)) return ((clmux_clGetPipeInfo_fn)first->cached[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)pipe > clmux_cache.route_floor && clmux_key(pipe) == first->key)) return ((clmux_clGetPipeInfo_fn)first->cached[CLMUX_clGetPipeInfo])(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetPipeInfo_fn)resolving_clGetPipeInfo)(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -1758,7 +1758,7 @@ CLMUX_NOINLINE static void* CL_API_CALL resolving_clSVMAlloc(cl_context context,
 static void* CL_API_CALL clmux_route_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clSVMAlloc_fn)first->cached[CLMUX_clSVMAlloc])(context, flags, size, alignment);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clSVMAlloc_fn)first->cached[CLMUX_clSVMAlloc])(context, flags, size, alignment);
 	return ((clmux_clSVMAlloc_fn)resolving_clSVMAlloc)(context, flags, size, alignment);
 }
 
@@ -1772,7 +1772,7 @@ CLMUX_NOINLINE static void CL_API_CALL resolving_clSVMFree(cl_context context, v
 static void CL_API_CALL clmux_route_clSVMFree(cl_context context, void* svm_pointer)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) { ((clmux_clSVMFree_fn)first->cached[CLMUX_clSVMFree])(context, svm_pointer); return; }
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) { ((clmux_clSVMFree_fn)first->cached[CLMUX_clSVMFree])(context, svm_pointer); return; }
 	{ ((clmux_clSVMFree_fn)resolving_clSVMFree)(context, svm_pointer); return; }
 }
 
@@ -1786,7 +1786,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueSVMFree(cl_command_q
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMFree_fn)first->cached[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMFree_fn)first->cached[CLMUX_clEnqueueSVMFree])(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMFree_fn)resolving_clEnqueueSVMFree)(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1800,7 +1800,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueSVMMemcpy(cl_command
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMemcpy_fn)first->cached[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMemcpy_fn)first->cached[CLMUX_clEnqueueSVMMemcpy])(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMMemcpy_fn)resolving_clEnqueueSVMMemcpy)(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1814,7 +1814,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueSVMMemFill(cl_comman
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMemFill_fn)first->cached[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMemFill_fn)first->cached[CLMUX_clEnqueueSVMMemFill])(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMMemFill_fn)resolving_clEnqueueSVMMemFill)(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1828,7 +1828,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueSVMMap(cl_command_qu
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMap_fn)first->cached[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMap_fn)first->cached[CLMUX_clEnqueueSVMMap])(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMMap_fn)resolving_clEnqueueSVMMap)(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1842,7 +1842,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueSVMUnmap(cl_command_
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMUnmap_fn)first->cached[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMUnmap_fn)first->cached[CLMUX_clEnqueueSVMUnmap])(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMUnmap_fn)resolving_clEnqueueSVMUnmap)(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1856,7 +1856,7 @@ CLMUX_NOINLINE static cl_sampler CL_API_CALL resolving_clCreateSamplerWithProper
 static cl_sampler CL_API_CALL clmux_route_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateSamplerWithProperties_fn)first->cached[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateSamplerWithProperties_fn)first->cached[CLMUX_clCreateSamplerWithProperties])(context, sampler_properties, errcode_ret);
 	return ((clmux_clCreateSamplerWithProperties_fn)resolving_clCreateSamplerWithProperties)(context, sampler_properties, errcode_ret);
 }
 
@@ -1870,7 +1870,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetKernelArgSVMPointer(cl_k
 static cl_int CL_API_CALL clmux_route_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clSetKernelArgSVMPointer_fn)first->cached[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
+	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_cache.route_floor && clmux_key(kernel) == first->key)) return ((clmux_clSetKernelArgSVMPointer_fn)first->cached[CLMUX_clSetKernelArgSVMPointer])(kernel, arg_index, arg_value);
 	return ((clmux_clSetKernelArgSVMPointer_fn)resolving_clSetKernelArgSVMPointer)(kernel, arg_index, arg_value);
 }
 
@@ -1884,7 +1884,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetKernelExecInfo(cl_kernel
 static cl_int CL_API_CALL clmux_route_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clSetKernelExecInfo_fn)first->cached[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
+	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_cache.route_floor && clmux_key(kernel) == first->key)) return ((clmux_clSetKernelExecInfo_fn)first->cached[CLMUX_clSetKernelExecInfo])(kernel, param_name, param_value_size, param_value);
 	return ((clmux_clSetKernelExecInfo_fn)resolving_clSetKernelExecInfo)(kernel, param_name, param_value_size, param_value);
 }
 
@@ -1898,7 +1898,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetKernelSubGroupInfoKHR(cl
 static cl_int CL_API_CALL clmux_route_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)in_kernel > CLMUX_HIGHEST_NULL && clmux_key(in_kernel) == first->key)) return ((clmux_clGetKernelSubGroupInfoKHR_fn)first->cached[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)in_kernel > clmux_cache.route_floor && clmux_key(in_kernel) == first->key)) return ((clmux_clGetKernelSubGroupInfoKHR_fn)first->cached[CLMUX_clGetKernelSubGroupInfoKHR])(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetKernelSubGroupInfoKHR_fn)resolving_clGetKernelSubGroupInfoKHR)(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -1912,7 +1912,7 @@ CLMUX_NOINLINE static cl_kernel CL_API_CALL resolving_clCloneKernel(cl_kernel so
 static cl_kernel CL_API_CALL clmux_route_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)source_kernel > CLMUX_HIGHEST_NULL && clmux_key(source_kernel) == first->key)) return ((clmux_clCloneKernel_fn)first->cached[CLMUX_clCloneKernel])(source_kernel, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)source_kernel > clmux_cache.route_floor && clmux_key(source_kernel) == first->key)) return ((clmux_clCloneKernel_fn)first->cached[CLMUX_clCloneKernel])(source_kernel, errcode_ret);
 	return ((clmux_clCloneKernel_fn)resolving_clCloneKernel)(source_kernel, errcode_ret);
 }
 
@@ -1926,7 +1926,7 @@ CLMUX_NOINLINE static cl_program CL_API_CALL resolving_clCreateProgramWithIL(cl_
 static cl_program CL_API_CALL clmux_route_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithIL_fn)first->cached[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateProgramWithIL_fn)first->cached[CLMUX_clCreateProgramWithIL])(context, il, length, errcode_ret);
 	return ((clmux_clCreateProgramWithIL_fn)resolving_clCreateProgramWithIL)(context, il, length, errcode_ret);
 }
 
@@ -1940,7 +1940,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clEnqueueSVMMigrateMem(cl_com
 static cl_int CL_API_CALL clmux_route_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMigrateMem_fn)first->cached[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clEnqueueSVMMigrateMem_fn)first->cached[CLMUX_clEnqueueSVMMigrateMem])(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
 	return ((clmux_clEnqueueSVMMigrateMem_fn)resolving_clEnqueueSVMMigrateMem)(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
 }
 
@@ -1954,7 +1954,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetDeviceAndHostTimer(cl_de
 static cl_int CL_API_CALL clmux_route_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clGetDeviceAndHostTimer_fn)first->cached[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
+	if (CLMUX_LIKELY((uintptr_t)device > clmux_cache.route_floor && clmux_key(device) == first->key)) return ((clmux_clGetDeviceAndHostTimer_fn)first->cached[CLMUX_clGetDeviceAndHostTimer])(device, device_timestamp, host_timestamp);
 	return ((clmux_clGetDeviceAndHostTimer_fn)resolving_clGetDeviceAndHostTimer)(device, device_timestamp, host_timestamp);
 }
 
@@ -1968,7 +1968,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetHostTimer(cl_device_id d
 static cl_int CL_API_CALL clmux_route_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)device > CLMUX_HIGHEST_NULL && clmux_key(device) == first->key)) return ((clmux_clGetHostTimer_fn)first->cached[CLMUX_clGetHostTimer])(device, host_timestamp);
+	if (CLMUX_LIKELY((uintptr_t)device > clmux_cache.route_floor && clmux_key(device) == first->key)) return ((clmux_clGetHostTimer_fn)first->cached[CLMUX_clGetHostTimer])(device, host_timestamp);
 	return ((clmux_clGetHostTimer_fn)resolving_clGetHostTimer)(device, host_timestamp);
 }
 
@@ -1982,7 +1982,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetKernelSubGroupInfo(cl_ke
 static cl_int CL_API_CALL clmux_route_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)kernel > CLMUX_HIGHEST_NULL && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelSubGroupInfo_fn)first->cached[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY((uintptr_t)kernel > clmux_cache.route_floor && clmux_key(kernel) == first->key)) return ((clmux_clGetKernelSubGroupInfo_fn)first->cached[CLMUX_clGetKernelSubGroupInfo])(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetKernelSubGroupInfo_fn)resolving_clGetKernelSubGroupInfo)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 }
 
@@ -1996,7 +1996,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetDefaultDeviceCommandQueu
 static cl_int CL_API_CALL clmux_route_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clSetDefaultDeviceCommandQueue_fn)first->cached[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clSetDefaultDeviceCommandQueue_fn)first->cached[CLMUX_clSetDefaultDeviceCommandQueue])(context, device, command_queue);
 	return ((clmux_clSetDefaultDeviceCommandQueue_fn)resolving_clSetDefaultDeviceCommandQueue)(context, device, command_queue);
 }
 
@@ -2010,7 +2010,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetProgramReleaseCallback(c
 static cl_int CL_API_CALL clmux_route_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clSetProgramReleaseCallback_fn)first->cached[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
+	if (CLMUX_LIKELY((uintptr_t)program > clmux_cache.route_floor && clmux_key(program) == first->key)) return ((clmux_clSetProgramReleaseCallback_fn)first->cached[CLMUX_clSetProgramReleaseCallback])(program, pfn_notify, user_data);
 	return ((clmux_clSetProgramReleaseCallback_fn)resolving_clSetProgramReleaseCallback)(program, pfn_notify, user_data);
 }
 
@@ -2024,7 +2024,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetProgramSpecializationCon
 static cl_int CL_API_CALL clmux_route_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)program > CLMUX_HIGHEST_NULL && clmux_key(program) == first->key)) return ((clmux_clSetProgramSpecializationConstant_fn)first->cached[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
+	if (CLMUX_LIKELY((uintptr_t)program > clmux_cache.route_floor && clmux_key(program) == first->key)) return ((clmux_clSetProgramSpecializationConstant_fn)first->cached[CLMUX_clSetProgramSpecializationConstant])(program, spec_id, spec_size, spec_value);
 	return ((clmux_clSetProgramSpecializationConstant_fn)resolving_clSetProgramSpecializationConstant)(program, spec_id, spec_size, spec_value);
 }
 
@@ -2038,7 +2038,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateBufferWithProperties(
 static cl_mem CL_API_CALL clmux_route_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateBufferWithProperties_fn)first->cached[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateBufferWithProperties_fn)first->cached[CLMUX_clCreateBufferWithProperties])(context, properties, flags, size, host_ptr, errcode_ret);
 	return ((clmux_clCreateBufferWithProperties_fn)resolving_clCreateBufferWithProperties)(context, properties, flags, size, host_ptr, errcode_ret);
 }
 
@@ -2052,7 +2052,7 @@ CLMUX_NOINLINE static cl_mem CL_API_CALL resolving_clCreateImageWithProperties(c
 static cl_mem CL_API_CALL clmux_route_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clCreateImageWithProperties_fn)first->cached[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clCreateImageWithProperties_fn)first->cached[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 	return ((clmux_clCreateImageWithProperties_fn)resolving_clCreateImageWithProperties)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
 
@@ -2066,7 +2066,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clSetContextDestructorCallbac
 static cl_int CL_API_CALL clmux_route_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)context > CLMUX_HIGHEST_NULL && clmux_key(context) == first->key)) return ((clmux_clSetContextDestructorCallback_fn)first->cached[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
+	if (CLMUX_LIKELY((uintptr_t)context > clmux_cache.route_floor && clmux_key(context) == first->key)) return ((clmux_clSetContextDestructorCallback_fn)first->cached[CLMUX_clSetContextDestructorCallback])(context, pfn_notify, user_data);
 	return ((clmux_clSetContextDestructorCallback_fn)resolving_clSetContextDestructorCallback)(context, pfn_notify, user_data);
 }
 
@@ -2080,7 +2080,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL resolving_clGetKernelSuggestedLocalWork
 static cl_int CL_API_CALL clmux_route_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
 {
 	const clmux_binding *first = clmux_cache_entry(0);
-	if (CLMUX_LIKELY((uintptr_t)command_queue > CLMUX_HIGHEST_NULL && clmux_key(command_queue) == first->key)) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)first->cached[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
+	if (CLMUX_LIKELY((uintptr_t)command_queue > clmux_cache.route_floor && clmux_key(command_queue) == first->key)) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)first->cached[CLMUX_clGetKernelSuggestedLocalWorkSize])(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
 	return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)resolving_clGetKernelSuggestedLocalWorkSize)(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
 }
 

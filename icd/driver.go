@@ -3,6 +3,8 @@
 package icd
 
 import (
+	"errors"
+	"slices"
 	"strconv"
 
 	"clmux/internal/cl"
@@ -10,6 +12,8 @@ import (
 	"clmux/internal/native"
 	"clmux/internal/skip"
 )
+
+const entryPointName = "clIcdGetPlatformIDsKHR"
 
 // maxPlatforms bounds a count that a broken driver left unset.
 const maxPlatforms = 1 << 16
@@ -20,11 +24,13 @@ type Driver struct {
 	// Path is the file that was loaded.
 	Path       string
 	Convention native.Convention
-	// Lookup is the driver's clGetExtensionFunctionAddress.
+	// Lookup is the driver's clGetExtensionFunctionAddress. A standalone driver may have none.
 	Lookup    uintptr
 	Platforms []*Platform
 	// Rejected says why each other platform that the driver offered was left out.
 	Rejected []string
+	// Standalone marks an implementation without cl_khr_icd, whose handles need not be pointers.
+	Standalone bool
 
 	// These are for vetting a table after the first call. Either may be nil.
 	module      *dynlib.Module
@@ -45,80 +51,106 @@ type handshake struct {
 }
 
 // Handshake asks a library for its platforms and vets their tables. A failure is a *skip.Error.
+// Its reason is skip.NotAlone if the library is one for Adopt.
 func Handshake(library dynlib.Library, options Options) (*Driver, error) {
+	h := newHandshake(library, options)
+	listPlatforms, err := h.findEntryPoint()
+	if err != nil {
+		return nil, err
+	}
+	ids, err := platformIDs(entryPointName, listPlatforms)
+	if err != nil {
+		return nil, err
+	}
+	if err := h.addPlatforms(ids, h.addPlatform); err != nil {
+		return nil, h.unlessStandalone(err)
+	}
+	h.finishVendors()
+	h.vetter.recordDefinitions(h.Driver)
+	return h.Driver, nil
+}
+
+func newHandshake(library dynlib.Library, options Options) handshake {
 	driver := &Driver{Library: library}
 	h := handshake{Driver: driver, Options: options, vetter: newVetter(driver)}
 	if h.module = h.vetter.module; h.module != nil {
 		h.Path = h.module.Path
 	}
-	listPlatforms, err := h.findEntryPoint()
-	if err != nil {
-		return nil, err
+	return h
+}
+
+// findEntryPoint returns clIcdGetPlatformIDsKHR, and sets Lookup and Convention.
+func (h handshake) findEntryPoint() (uintptr, *skip.Error) {
+	isLoader := skip.Because(skip.IsLoader, h.Path+" is an OpenCL loader; name a driver's own library")
+	if h.module != nil && h.vetter.loaders.holds(h.module.Base) {
+		return 0, isLoader
 	}
-	ids, err := platformIDs(listPlatforms)
-	if err != nil {
-		return nil, err
+	if h.Lookup = h.vetter.ownSymbol(cl.GetExtensionFunctionAddress.String()); h.Lookup == 0 {
+		return 0, h.unlessStandalone(skip.Because(skip.NotDriver, h.Path+" does not export clGetExtensionFunctionAddress"))
 	}
+	name := native.NewString(entryPointName)
+	defer name.Free()
+	var address uintptr
+	if address, h.Convention = native.CallDetecting(h.Lookup, name.Address); address != 0 {
+		return address, nil
+	}
+	if address := h.vetter.ownSymbol(entryPointName); address != 0 {
+		return address, nil
+	}
+	// This finds a library that passes its calls on to a loader.
+	if h.Extension(loaderInfoName) != 0 {
+		return 0, isLoader
+	}
+	return 0, h.unlessStandalone(skip.Because(skip.NotDriver, h.Path+" does not offer "+entryPointName))
+}
+
+// addPlatforms fails only if add takes none.
+func (h handshake) addPlatforms(ids []uintptr, add func(id uintptr) error) *skip.Error {
 	for i, id := range ids {
-		if err := h.addPlatform(id); err != nil {
+		err := errors.New("is listed twice")
+		if !slices.ContainsFunc(h.Platforms, func(p *Platform) bool { return p.ID == id }) {
+			err = add(id)
+		}
+		if err != nil {
 			h.Rejected = append(h.Rejected, "platform "+strconv.Itoa(i)+" "+err.Error())
 		}
 	}
 	if len(h.Platforms) == 0 {
-		return nil, skip.Because(skip.NoPlatforms, h.Rejected[0])
+		return skip.Because(skip.NoPlatforms, h.Rejected[0])
 	}
-	h.finishVendors()
-	h.vetter.recordDefinitions(driver)
-	return driver, nil
-}
-
-// findEntryPoint returns clIcdGetPlatformIDsKHR.
-func (h handshake) findEntryPoint() (uintptr, error) {
-	const entryPoint = "clIcdGetPlatformIDsKHR"
-	isLoader := skip.Because(skip.IsLoader, h.Path+" is an OpenCL loader; name a driver's own library")
-	if h.vetter.addresses.IsLoader(h.vetter.module) {
-		return 0, isLoader
-	}
-	if h.Lookup = h.vetter.ownSymbol(cl.GetExtensionFunctionAddress.String()); h.Lookup != 0 {
-		name := native.NewString(entryPoint)
-		defer name.Free()
-		var address uintptr
-		if address, h.Convention = native.CallDetecting(h.Lookup, name.Address); address != 0 {
-			return address, nil
-		}
-		if address := h.vetter.ownSymbol(entryPoint); address != 0 {
-			return address, nil
-		}
-		if h.Extension("clGetICDLoaderInfoOCLICD") != 0 {
-			return 0, isLoader
-		}
-		return 0, skip.Because(skip.NotDriver, h.Path+" does not offer "+entryPoint)
-	}
-	return 0, skip.Because(skip.NotDriver, h.Path+" does not export clGetExtensionFunctionAddress")
+	return nil
 }
 
 // Extension asks the driver's clGetExtensionFunctionAddress for a function.
 func (d *Driver) Extension(name string) uintptr {
 	text := native.NewString(name)
 	defer text.Free()
-	return native.Call(d.Lookup, text.Address)
+	return d.LookUp(text.Address)
+}
+
+// LookUp is Extension for a C string.
+func (d *Driver) LookUp(name uintptr) uintptr {
+	if d.Lookup == 0 {
+		return 0
+	}
+	return native.Call(d.Lookup, name)
 }
 
 // function finds a function through look-up, or else among the library's symbols.
 func (h handshake) function(name string) uintptr {
-	if address := h.Extension(name); address != 0 && !h.vetter.inLoader(address) {
+	if address := h.Extension(name); address != 0 && !h.vetter.loaders.holds(address) {
 		return address
 	}
 	return h.vetter.ownSymbol(name)
 }
 
-func platformIDs(listPlatforms uintptr) ([]uintptr, error) {
+func platformIDs(name string, listPlatforms uintptr) ([]uintptr, *skip.Error) {
 	ids, status := listHandles(maxPlatforms, func(capacity, list, count uintptr) cl.Status {
 		return cl.Status(native.Call(listPlatforms, capacity, list, count))
 	})
 	switch {
 	case status != cl.Success:
-		return nil, skip.Because(skip.NoPlatforms, "clIcdGetPlatformIDsKHR gave "+status.String())
+		return nil, skip.Because(skip.NoPlatforms, name+" gave "+status.String())
 	case len(ids) == 0:
 		return nil, skip.Because(skip.NoPlatforms, "the driver lists none")
 	default:

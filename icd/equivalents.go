@@ -69,8 +69,8 @@ func (v *Vendor) findEquivalent(e equivalent) (shared uintptr) {
 	defer name.Free()
 	for _, platform := range v.Platforms {
 		addresses := dynlib.NewLateMap(v.Driver.module) // Each look-up may make new code.
-		address := platform.extension(name.Address)
-		if address == 0 || !addresses.MayBeCode(address) || addresses.IsLoader(addresses.ModuleAt(address)) {
+		address := platform.Extension(name.Address)
+		if address == 0 || !addresses.MayBeCode(address) || (&loaderTest{addresses: &addresses}).holds(address) {
 			continue
 		}
 		if shared != 0 && shared != address {
@@ -81,9 +81,10 @@ func (v *Vendor) findEquivalent(e equivalent) (shared uintptr) {
 	return shared
 }
 
-func (p *Platform) extension(name uintptr) uintptr {
+// Extension asks the platform for the function that a C string names.
+func (p *Platform) Extension(name uintptr) uintptr {
 	if p.Vendor.Has(cl.GetExtensionFunctionAddressForPlatform) {
 		return p.Vendor.Invoke(cl.GetExtensionFunctionAddressForPlatform, uint64(p.ID), uint64(name))
 	}
-	return native.Call(p.Vendor.Driver.Lookup, name)
+	return p.Vendor.Driver.LookUp(name)
 }

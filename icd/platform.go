@@ -23,10 +23,17 @@ type Platform struct {
 	Version cl.Version
 }
 
-func (h handshake) addPlatform(id uintptr) error {
-	if slices.ContainsFunc(h.Platforms, func(p *Platform) bool { return p.ID == id }) {
-		return errors.New("is listed twice")
+// KeysOf returns the first word of what may be an object and, under cl_khr_icd 2.0, its dispatch data.
+// Each is 0 if it cannot be read.
+func KeysOf(object uintptr) (key, data uintptr) {
+	key, _ = native.Peek(object)
+	if tag, _ := native.Peek(key &^ (native.WordSize - 1)); tag == managedTag {
+		data, _ = native.Peek(object + native.WordSize)
 	}
+	return key, data
+}
+
+func (h handshake) addPlatform(id uintptr) error {
 	key, _ := native.Peek(id)
 	words := native.ReadableWords(key, cl.SlotCount)
 	if len(words) <= int(cl.GetPlatformInfo) {
@@ -37,15 +44,13 @@ func (h handshake) addPlatform(id uintptr) error {
 		return err
 	}
 	platform := &Platform{ID: id, Vendor: vendor}
-	if !platform.identify(h.AssumeICDExtension) {
+	if !platform.showsICDExtension() && !h.AssumeICDExtension {
 		if len(vendor.Platforms) == 0 && !vendor.Managed {
 			native.Free(vendor.Dispatch)
 		}
 		return errors.New("has neither an ICD suffix nor cl_khr_icd; OCL_ICD_ASSUME_ICD_EXTENSION=1 admits it")
 	}
-	vendor.Platforms = append(vendor.Platforms, platform)
-	vendor.Version = max(vendor.Version, platform.Version)
-	h.Platforms = append(h.Platforms, platform)
+	h.admit(platform)
 	return nil
 }
 
@@ -96,19 +101,24 @@ func (h handshake) managedVendor(id, key uintptr) (*Vendor, error) {
 	return vendor, nil
 }
 
-// identify reads the platform's names, and reports whether it is an ICD platform.
-func (p *Platform) identify(assumeICD bool) bool {
+// showsICDExtension also reads the suffix.
+func (p *Platform) showsICDExtension() bool {
 	var status cl.Status
-	if p.Suffix, status = p.Text(cl.PlatformICDSuffix); status != cl.Success && !assumeICD {
-		if extensions, _ := p.Text(cl.PlatformExtensions); !slices.Contains(strings.Fields(extensions), "cl_khr_icd") {
-			return false
-		}
+	if p.Suffix, status = p.Text(cl.PlatformICDSuffix); status == cl.Success {
+		return true
 	}
+	extensions, _ := p.Text(cl.PlatformExtensions)
+	return slices.Contains(strings.Fields(extensions), "cl_khr_icd")
+}
+
+// admit reads a platform's name and version, and adds it to its vendor and driver.
+func (h handshake) admit(p *Platform) {
 	p.Name, _ = p.Text(cl.PlatformName)
 	p.VersionText, _ = p.Text(cl.PlatformVersion)
 	claimed, _ := cl.VersionAfter(p.VersionText, "OpenCL ")
 	p.Version = max(claimed, cl.Version10)
-	return true
+	p.Vendor.Platforms, p.Vendor.Version = append(p.Vendor.Platforms, p), max(p.Vendor.Version, p.Version)
+	h.Platforms = append(h.Platforms, p)
 }
 
 // finishVendors vets each table, now that the versions of all its platforms are known.

@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 
 	"clmux/internal/cl"
-	"clmux/internal/dynlib"
 	"clmux/internal/native"
 )
 
@@ -28,7 +27,7 @@ type Vendor struct {
 	Platforms []*Platform
 	// Version is the highest that those platforms claim.
 	Version cl.Version
-	// Key is the first word of the table's objects.
+	// Key is the first word of the table's objects, or 0 for a standalone driver.
 	Key uintptr
 	// Managed is true for cl_khr_icd 2.0, whose objects hold Dispatch in their second word.
 	Managed bool
@@ -41,6 +40,8 @@ type Vendor struct {
 	// RacyDeviceStart marks a driver whose first clGetDeviceIDs must run alone.
 	RacyDeviceStart bool
 
+	// words is the table as it was vetted, or nil if the functions came from elsewhere.
+	words       *cl.Table
 	screened    []cl.Slot
 	equivalents [cl.SlotCount]atomic.Uintptr
 }
@@ -68,48 +69,4 @@ func (v *Vendor) Call(slot cl.Slot, args ...uint64) cl.Status {
 	}
 	// Invoke is too large to be inlined, and every translated call comes this way.
 	return cl.Status(native.CallWide(v.Functions[slot], cl.Functions[slot].Wide, cl.Functions[slot].Narrow, args...))
-}
-
-// VetAnother vets a table first met on an object. It takes the version and
-// quirks of the driver whose code the table points at.
-func VetAnother(key uintptr, drivers []*Driver) *Vendor {
-	vendor := newVendor(&Driver{}, key)
-	var owner *Vendor
-	native.Unchecked(func() { owner = ownerOf(native.ReadableWords(key, int(coreEnd(cl.Version10))), drivers) })
-	if owner != nil {
-		vendor.Driver, vendor.Platforms, vendor.Version = owner.Driver, owner.Platforms, owner.Version
-	}
-	newLateVetter(vendor.Driver).vetTable(vendor)
-	vendor.applyQuirks()
-	return vendor
-}
-
-// ownerOf returns the known table that has the most in common with words:
-// the same function in a slot, or failing that one from the same module.
-func ownerOf(words []uintptr, drivers []*Driver) *Vendor {
-	var modules []*dynlib.Module
-	for _, driver := range drivers {
-		modules = append(modules, driver.module)
-	}
-	addresses := dynlib.NewLateMap(modules...)
-	var owner *Vendor
-	best := 0
-	for _, driver := range drivers {
-		for _, vendor := range driver.Vendors() {
-			home, score := addresses.ModuleAt(vendor.Functions[cl.GetPlatformInfo]), 0
-			for slot, word := range words {
-				switch {
-				case word == 0:
-				case word == vendor.Functions[slot]:
-					score += 2
-				case home != nil && addresses.ModuleAt(word) == home:
-					score++
-				}
-			}
-			if score > best {
-				owner, best = vendor, score
-			}
-		}
-	}
-	return owner
 }

@@ -14,6 +14,7 @@ type vetter struct {
 	library   dynlib.Library
 	module    *dynlib.Module
 	addresses dynlib.AddressMap
+	loaders   loaderTest
 	// known stands in for the dynamic linker, which takes a lock, after the first call.
 	known *definitions
 }
@@ -25,23 +26,26 @@ type definitions struct {
 
 func newVetter(driver *Driver) *vetter {
 	v := &vetter{library: driver.Library}
-	v.module = v.addresses.ModuleOf(v.library)
+	v.module, v.loaders.addresses = v.addresses.ModuleOf(v.library), &v.addresses
 	return v
 }
 
 // newLateVetter is for a table first met on an object. It takes no lock, unless a slot would be lost.
 func newLateVetter(driver *Driver) *vetter {
-	return &vetter{
+	v := &vetter{
 		library: driver.Library, module: driver.module,
 		addresses: dynlib.NewLateMap(driver.module), known: cmp.Or(driver.definitions, &noDefinitions),
 	}
+	v.loaders.addresses = &v.addresses
+	return v
 }
 
 var noDefinitions definitions
 
-// recordDefinitions asks now what a late vetter may need to know. That is only
+// recordDefinitions asks now what a late vetter may need to know. Most of that is only
 // for a driver that defines the API's own names, which few do.
 func (v *vetter) recordDefinitions(driver *Driver) {
+	v.loaders.holds(v.inProcess(cl.GetPlatformIDs)) // It remembers the loader that is first in the process, which may not be this one.
 	isRedirected := func(vendor *Vendor) bool { return slices.Contains(vendor.Verdicts[:], Redirected) }
 	if !slices.ContainsFunc(driver.Vendors(), isRedirected) && v.ownSymbol(cl.CreateContext.String()) == 0 {
 		return
@@ -70,7 +74,9 @@ func coreEnd(version cl.Version) cl.Slot {
 func (v *vetter) vetTable(vendor *Vendor) { native.Unchecked(func() { v.vetWords(vendor) }) }
 
 func (v *vetter) vetWords(vendor *Vendor) {
-	words := native.ReadableWords(vendor.Key, cl.SlotCount)
+	// The driver may be writing the table, so it is read once.
+	vendor.words = new(cl.Table)
+	words := vendor.words[:copy(vendor.words[:], native.ReadableWords(vendor.Key, cl.SlotCount))]
 	core := words[:min(int(coreEnd(vendor.Version)), len(words))]
 	makesCode := slices.ContainsFunc(core, func(word uintptr) bool { return word != 0 && !v.addresses.InModuleCode(word) })
 	for slot := cl.Slot(len(core)); int(slot) < len(words); slot++ {
@@ -153,14 +159,14 @@ func (v *vetter) redirect(slot cl.Slot, word uintptr) (uintptr, Verdict) {
 		return word, Present
 	}
 	own := v.inDriver(slot)
-	if v.known == &noDefinitions && v.library != 0 && v.addresses.IsLoader(module) {
+	if v.known == &noDefinitions && v.library != 0 && v.loaders.holds(word) {
 		own = v.library.Symbol(slot.String()) // Nothing at the first call showed that this would be needed.
 	}
 	isInterposed := own != 0 && own != word && word == v.inProcess(slot)
 	switch {
-	case !isInterposed && !v.addresses.IsLoader(module):
+	case !isInterposed && !v.loaders.holds(word):
 		return word, Present
-	case own != 0 && !v.inLoader(own):
+	case own != 0 && !v.loaders.holds(own):
 		return own, Redirected
 	default:
 		return 0, Null
@@ -185,12 +191,8 @@ func (v *vetter) inProcess(slot cl.Slot) uintptr {
 
 // ownSymbol is the driver's definition of name, and not that of a loader which it links.
 func (v *vetter) ownSymbol(name string) uintptr {
-	if address := v.library.Symbol(name); address != 0 && !v.inLoader(address) {
+	if address := v.library.Symbol(name); address != 0 && !v.loaders.holds(address) {
 		return address
 	}
 	return 0
-}
-
-func (v *vetter) inLoader(address uintptr) bool {
-	return v.addresses.IsLoader(v.addresses.ModuleAt(address))
 }

@@ -22,18 +22,21 @@ type Layer struct {
 	Table *cl.Table
 	// Deinit is the clDeinitLayer to call at exit, or 0.
 	Deinit uintptr
+	// Module is the layer's library, if it has a Deinit.
+	Module *dynlib.Module
 }
 
 // LoadLayers stacks the layers on base, the first one nearest to it.
 func (l *Loader) LoadLayers(entries []registry.Entry, base *cl.Table) []Layer {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	layers, seen := make([]Layer, len(entries)), origins{}
+	layers, seen := make([]Layer, len(entries)), new(libraries)
 	for i, entry := range entries {
 		layer, began := &layers[i], time.Now()
 		layer.Entry = entry
 		if entry.Skip == nil {
-			if err := l.loadLayer(layer, base, seen); err != nil {
+			l.announce(entry, StageLoad)
+			if err := tryFiles(&layer.Entry, func() error { return l.loadLayer(layer, base, seen) }); err != nil {
 				layer.Entry.Skip = skip.From(err, skip.LoadFailed)
 			} else {
 				base = layer.Table
@@ -44,9 +47,8 @@ func (l *Loader) LoadLayers(entries []registry.Entry, base *cl.Table) []Layer {
 	return layers
 }
 
-func (l *Loader) loadLayer(layer *Layer, target *cl.Table, seen origins) error {
-	l.announce(layer.Entry, StageLoad)
-	library, err := seen.open(layer.Entry)
+func (l *Loader) loadLayer(layer *Layer, target *cl.Table, seen *libraries) error {
+	library, err := seen.open(layer.Entry, dynlib.Open)
 	if err != nil {
 		return err
 	}
@@ -76,6 +78,9 @@ func (l *Loader) loadLayer(layer *Layer, target *cl.Table, seen origins) error {
 	}
 	layer.Table, layer.Deinit = native.New[cl.Table](), deinit
 	*layer.Table = *target
+	if deinit != 0 {
+		layer.Module = new(dynlib.AddressMap).ModuleOf(library)
+	}
 	for slot, function := range native.ReadableWords(out.table, int(min(out.count, cl.SlotCount))) {
 		if function != 0 {
 			layer.Table[slot] = function

@@ -9,8 +9,6 @@ import (
 
 	"clmux/icd"
 	"clmux/internal/diag"
-	"clmux/internal/dynlib"
-	"clmux/internal/skip"
 	"clmux/registry"
 	"clmux/registry/settings"
 )
@@ -33,6 +31,11 @@ type Loader struct {
 	OnStage func(registry.Entry, Stage)
 	// OnLoaded, if set, is lent the platforms in search order, before any driver is asked for devices.
 	OnLoaded func(*Snapshot)
+	// OnStandalone, if set, is lent the table of a driver without cl_khr_icd before that is asked for platforms.
+	OnStandalone func(*icd.Vendor)
+
+	// passedLazily holds the entries that probing found to work when bound lazily.
+	passedLazily []registry.Entry
 }
 
 // Decision is what became of one registered driver.
@@ -41,6 +44,8 @@ type Decision struct {
 	Entry    registry.Entry
 	Driver   *icd.Driver
 	LoadTime time.Duration
+	// Undefined is a symbol for want of which the library was bound lazily, or "".
+	Undefined string
 }
 
 // Platform is a platform as programs see it.
@@ -75,17 +80,13 @@ func (s *Snapshot) Drivers() []*icd.Driver {
 func (l *Loader) LoadDrivers(entries []registry.Entry) *Snapshot {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	snapshot, seen := &Snapshot{}, origins{}
-	for _, entry := range entries {
-		decision := l.loadDriver(entry, seen)
-		l.logDecision("driver", decision.Entry, decision.LoadTime)
+	snapshot := &Snapshot{Decisions: l.decide(entries)}
+	for i, decision := range snapshot.Decisions {
 		if decision.Driver != nil {
-			l.logPlatforms(decision)
 			for _, platform := range decision.Driver.Platforms {
-				snapshot.Platforms = append(snapshot.Platforms, Platform{Platform: platform, Entry: entry})
+				snapshot.Platforms = append(snapshot.Platforms, Platform{Platform: platform, Entry: entries[i]})
 			}
 		}
-		snapshot.Decisions = append(snapshot.Decisions, decision)
 	}
 	if l.OnLoaded != nil {
 		l.OnLoaded(snapshot)
@@ -95,40 +96,6 @@ func (l *Loader) LoadDrivers(entries []registry.Entry) *Snapshot {
 	snapshot.Default = l.defaultPlatform(snapshot.Platforms)
 	l.logOrder(snapshot.Platforms)
 	return snapshot
-}
-
-func (l *Loader) loadDriver(entry registry.Entry, seen origins) Decision {
-	decision := Decision{Entry: entry}
-	if entry.Skip != nil {
-		return decision
-	}
-	l.Log.Print(diag.Drivers, "driver ", entry.Origin, ": trying ", entry.Library)
-	began := time.Now()
-	driver, err := l.openDriver(entry, seen)
-	if decision.Driver, decision.LoadTime = driver, time.Since(began); err != nil {
-		decision.Entry.Skip = skip.From(err, skip.LoadFailed)
-	}
-	return decision
-}
-
-func (l *Loader) openDriver(entry registry.Entry, seen origins) (*icd.Driver, error) {
-	l.announce(entry, StageLoad)
-	library, err := seen.open(entry)
-	if err != nil {
-		return nil, err
-	}
-	// A library that fails the handshake stays loaded: it may have started threads.
-	l.announce(entry, StagePlatforms)
-	driver, err := icd.Handshake(library, icd.Options{AssumeICDExtension: l.Settings.AssumeICDExtension})
-	if err != nil {
-		return nil, err
-	}
-	// A wrapper library offers the very platforms of the driver behind it.
-	if first, known := seen[driver.Platforms[0].ID]; known {
-		return nil, skip.Because(skip.Duplicate, "it offers the platforms of "+first)
-	}
-	seen[driver.Platforms[0].ID] = entry.Origin
-	return driver, nil
 }
 
 func (l *Loader) announce(entry registry.Entry, stage Stage) {
@@ -149,20 +116,4 @@ func (l *Loader) defaultPlatform(platforms []Platform) *icd.Platform {
 			strconv.Itoa(len(platforms)), " platforms, counted from 0, so there is no default platform")
 	}
 	return nil
-}
-
-// origins holds the entry that first named each library or platform handle.
-type origins map[uintptr]string
-
-func (o origins) open(entry registry.Entry) (dynlib.Library, error) {
-	library, err := dynlib.Open(entry.Library)
-	if err != nil {
-		return 0, err
-	}
-	if first, known := o[uintptr(library)]; known {
-		library.Close()
-		return 0, skip.Because(skip.Duplicate, entry.Library+" is the library of "+first)
-	}
-	o[uintptr(library)] = entry.Origin
-	return library, nil
 }

@@ -31,7 +31,14 @@ func (l *Loader) logDecision(kind string, entry registry.Entry, took time.Durati
 	}
 }
 
-func (l *Loader) logPlatforms(decision Decision) {
+func (l *Loader) logDriver(decision Decision) {
+	l.logDecision("driver", decision.Entry, decision.LoadTime)
+	if decision.Driver == nil {
+		return
+	}
+	if decision.Undefined != "" {
+		l.Log.Print(diag.Drivers, "driver ", decision.Entry.Origin, ": bound lazily: a call of ", decision.Undefined, ", which is undefined, would end the program")
+	}
 	for _, reason := range decision.Driver.Rejected {
 		l.Log.Print(diag.Drivers, "driver ", decision.Entry.Origin, ": ", reason)
 	}
@@ -42,11 +49,13 @@ func (l *Loader) logOrder(platforms []Platform) {
 		l.Log.Print(diag.Drivers, "no platform is available; `clmux doctor` says what to do")
 	}
 	for i, platform := range platforms {
-		generation := "1"
+		generation := "cl_khr_icd 1"
 		if platform.Vendor.Managed {
-			generation = "2.0"
+			generation = "cl_khr_icd 2.0"
+		} else if platform.Vendor.Driver.Standalone {
+			generation = "without cl_khr_icd"
 		}
 		l.Log.Print(diag.Drivers, "platform ", strconv.Itoa(i), ": ", platform.Name, " (OpenCL ", platform.Version.String(),
-			", cl_khr_icd ", generation, ") from ", platform.Entry.Origin)
+			", ", generation, ") from ", platform.Entry.Origin)
 	}
 }

@@ -3,6 +3,7 @@ package loader
 import (
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -17,21 +18,32 @@ import (
 // probeGrace is how much longer than its drivers the tool itself may take.
 const probeGrace = 5 * time.Second
 
+// PassedLazily is the reason in the ProbeLine of a library that has an undefined symbol, and passed its trial when bound lazily.
+const PassedLazily skip.Reason = "needs lazy binding"
+
 // Probe has the clmux tool try each driver in a process of its own, and marks
 // those that crash, exit or hang. self is the path of this library. Where the
 // trial cannot be made, the drivers load untried.
 //
 // The tool is run as "clmux probe --timeout D --arch GOARCH -- LIBRARY...", and
-// prints a ProbeLine for each library that fails.
+// prints a ProbeLine for each library that fails or is PassedLazily. Where a library
+// may be found beside its file, "--origin INDEX=FILE" names that file.
 func (l *Loader) Probe(entries []registry.Entry, self string) {
-	var tried []*registry.Entry
-	var libraries []string
-	for i := range entries {
-		if entries[i].Skip == nil {
-			tried, libraries = append(tried, &entries[i]), append(libraries, entries[i].Library)
-		}
+	if !l.Settings.Probe {
+		return
 	}
-	if !l.Settings.Probe || len(tried) == 0 {
+	var tried []*registry.Entry
+	var libraries, origins []string
+	for i := range entries {
+		if entries[i].Skip != nil {
+			continue
+		}
+		if LibraryBeside(entries[i]) != "" {
+			origins = append(origins, "--origin", strconv.Itoa(len(tried))+"="+entries[i].Origin)
+		}
+		tried, libraries = append(tried, &entries[i]), append(libraries, entries[i].Library)
+	}
+	if len(tried) == 0 {
 		return
 	}
 	tool := findTool(self)
@@ -40,17 +52,22 @@ func (l *Loader) Probe(entries []registry.Entry, self string) {
 		return
 	}
 	timeout := l.Settings.ProbeTimeout
-	command := append([]string{tool, "probe", "--timeout", timeout.String(), "--arch", runtime.GOARCH, "--"}, libraries...)
+	command := slices.Concat([]string{tool, "probe", "--timeout", timeout.String(), "--arch", runtime.GOARCH}, origins, []string{"--"}, libraries)
 	output, err := spawn.Output(command, timeout+probeGrace)
 	if err != nil {
 		l.Log.Print(diag.AnyTopic, "cannot probe drivers: ", tool, ": ", err.Error())
 	}
 	for line := range strings.Lines(string(output)) {
 		line = strings.TrimRight(line, "\r\n")
-		if index, fault, ok := parseProbeLine(line); ok && index < len(tried) {
-			tried[index].Skip = fault
-		} else {
+		switch index, fault, ok := parseProbeLine(line); {
+		case !ok || index >= len(tried):
 			l.Log.Print(diag.AnyTopic, "probe: ", line)
+		case fault.Reason == PassedLazily:
+			l.passedLazily = append(l.passedLazily, *tried[index])
+		case fault.Reason == skip.UndefinedSymbol && !l.bindsLazily(*tried[index]):
+			// This program may define the symbol. If not, loading it fails and does no harm.
+		default:
+			tried[index].Skip = fault
 		}
 	}
 }

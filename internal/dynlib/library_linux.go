@@ -23,15 +23,20 @@ const (
 )
 
 // Open loads a library on the calling thread. A failure is a *skip.Error.
-func Open(name string) (Library, error) {
+// It binds every symbol, so an undefined one is found here, where it does not end the process.
+func Open(name string) (Library, error) { return open(name, rtldNow) }
+
+// OpenLazily is Open, but binds each function at its first call. That call ends the process if the function is undefined.
+func OpenLazily(name string) (Library, error) { return open(name, rtldLazy) }
+
+func open(name string, mode uintptr) (Library, error) {
 	// Names with $ORIGIN or $LIB are the dynamic linker's to expand.
 	if strings.Contains(name, "/") && !strings.Contains(name, "$") {
 		if err := checkFile(name); err != nil {
 			return 0, err
 		}
 	}
-	// RTLD_NOW finds an undefined symbol here, where it does not end the process.
-	library, err := dlopen(name, rtldNow)
+	library, err := dlopen(name, mode)
 	if err != nil {
 		return 0, classifyLoadError(name, err.Error())
 	}

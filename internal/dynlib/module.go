@@ -1,9 +1,8 @@
 package dynlib
 
 import (
+	"bytes"
 	"slices"
-	"strings"
-	"sync/atomic"
 
 	"clmux/internal/native"
 )
@@ -20,6 +19,25 @@ type Module struct {
 
 // Is reports whether two values describe the same module. They may come from different maps.
 func (m *Module) Is(other *Module) bool { return other != nil && m.Base == other.Base }
+
+// Contains reports whether address lies in the module.
+func (m *Module) Contains(address uintptr) bool {
+	_, inside := findRange(m.ranges, address)
+	return inside
+}
+
+// Size is the span of addresses that the module takes.
+func (m *Module) Size() uintptr { return m.ranges[len(m.ranges)-1].end - m.Base }
+
+// Defines reports whether the module itself exports a symbol. It asks the dynamic linker.
+func (m *Module) Defines(symbol string) bool { return m.Contains(m.symbol(symbol)) }
+
+// Mentions reports whether text occurs anywhere in the module. It reads all of it.
+func (m *Module) Mentions(text string) bool {
+	return slices.ContainsFunc(m.ranges, func(r addressRange) bool {
+		return native.Readable(r.start, r.end-r.start) && bytes.Contains(native.SliceAt[byte](r.start, int(r.end-r.start)), []byte(text))
+	})
+}
 
 type addressRange struct {
 	start, end uintptr
@@ -51,10 +69,13 @@ func NewLateMap(known ...*Module) AddressMap {
 	return AddressMap{afterFirstCall: true, modules: slices.DeleteFunc(slices.Clone(known), func(m *Module) bool { return m == nil })}
 }
 
+// IsLate reports whether the map came from NewLateMap.
+func (m *AddressMap) IsLate() bool { return m.afterFirstCall }
+
 // ModuleAt returns the module that holds address, or nil.
 func (m *AddressMap) ModuleAt(address uintptr) *Module {
 	for _, module := range m.modules {
-		if _, inside := findRange(module.ranges, address); inside {
+		if module.Contains(address) {
 			return module
 		}
 	}
@@ -108,41 +129,3 @@ func (m *AddressMap) MayBeCode(address uintptr) bool {
 	executable, known := m.Executable(address)
 	return executable || !known
 }
-
-// IsLoader reports whether the module is an ICD loader, this one or another.
-// Calling it to ask would make it load every driver. Some drivers take a
-// loader's name, but they export the entry point of cl_khr_icd.
-func (m *AddressMap) IsLoader(module *Module) bool {
-	if module == nil {
-		return false
-	}
-	name := strings.TrimPrefix(strings.ToLower(module.Name), "lib")
-	if !strings.HasPrefix(name, "opencl.") && !strings.HasPrefix(name, "opencl-") {
-		return false
-	}
-	for known := loaderCache.Load(); known != nil; known = known.next {
-		if known.base == module.Base && known.name == module.Name {
-			return known.isLoader
-		}
-	}
-	// Every driver was cached when it was loaded, so this module is no driver.
-	if m.afterFirstCall {
-		return true
-	}
-	known := &loaderCacheEntry{base: module.Base, name: module.Name}
-	known.isLoader = module.exports("clGetPlatformIDs") && !module.exports("clIcdGetPlatformIDsKHR")
-	for known.next = loaderCache.Load(); !loaderCache.CompareAndSwap(known.next, known); {
-		known.next = loaderCache.Load()
-	}
-	return known.isLoader
-}
-
-// loaderCacheEntry is the result of IsLoader for a module that is named like a loader.
-type loaderCacheEntry struct {
-	next     *loaderCacheEntry
-	base     uintptr
-	name     string
-	isLoader bool
-}
-
-var loaderCache atomic.Pointer[loaderCacheEntry]

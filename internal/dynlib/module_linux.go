@@ -1,6 +1,7 @@
 package dynlib
 
 import (
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 
@@ -67,13 +68,36 @@ func moduleAt(address uintptr, _ bool) *Module {
 	return module
 }
 
-func (m *Module) exports(symbol string) bool {
+// InModule reports whether address lies in any module. It allocates nothing.
+func InModule(address uintptr) bool {
+	header, _ := findModule(address)
+	return header != 0
+}
+
+func (m *Module) symbol(name string) uintptr {
 	library, err := dlopen(m.Path, rtldLazy|rtldNoLoad)
 	if err != nil {
-		return false
+		return 0
 	}
 	defer library.Close()
-	return library.Symbol(symbol) != 0
+	return library.Symbol(name)
+}
+
+// IsNamesake reports whether name may stand for another file that has the module's name.
+func (m *Module) IsNamesake(name string) bool {
+	base := filepath.Base(name)
+	if base != m.Name && base != filepath.Base(m.Path) {
+		return false
+	}
+	if base == name {
+		return true // While the module is loaded, the dynamic linker may not say what else the name would find.
+	}
+	library, err := dlopen(name, rtldLazy|rtldNoLoad)
+	if err != nil {
+		return true
+	}
+	defer library.Close()
+	return !m.Contains(library.addressInside())
 }
 
 // AbsolutePath is Path, whatever the current folder was when the module was loaded; or "".

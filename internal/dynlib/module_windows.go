@@ -2,6 +2,8 @@ package dynlib
 
 import (
 	"io"
+	"path/filepath"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
@@ -21,18 +23,26 @@ func (m safeMemory) ReadAt(buffer []byte, offset int64) (int, error) {
 	return copy(buffer, native.SliceAt[byte](start, len(buffer))), nil
 }
 
-// moduleAt asks the kernel, since GetModuleHandleEx may wait for the loader lock.
-func moduleAt(address uintptr, lockFree bool) *Module {
+// moduleBase asks the kernel, since GetModuleHandleEx may wait for the loader lock.
+func moduleBase(address uintptr) uintptr {
 	const memImage = 0x1000000
 	var region windows.MemoryBasicInformation
 	if windows.VirtualQuery(address, &region, unsafe.Sizeof(region)) != nil || region.Type != memImage {
+		return 0
+	}
+	return region.AllocationBase
+}
+
+func moduleAt(address uintptr, lockFree bool) *Module {
+	base := moduleBase(address)
+	if base == 0 {
 		return nil
 	}
-	image, err := peimage.FromMemory(safeMemory(region.AllocationBase))
+	image, err := peimage.FromMemory(safeMemory(base))
 	if err != nil {
 		return nil
 	}
-	module := &Module{Name: image.Name(), Base: region.AllocationBase}
+	module := &Module{Name: image.Name(), Base: base}
 	if !lockFree {
 		module.Path = Library(module.Base).Path()
 	}
@@ -45,7 +55,17 @@ func moduleAt(address uintptr, lockFree bool) *Module {
 	return module
 }
 
-func (m *Module) exports(symbol string) bool { return Library(m.Base).Symbol(symbol) != 0 }
+// InModule reports whether address lies in any module. It allocates nothing.
+func InModule(address uintptr) bool { return moduleBase(address) != 0 }
+
+func (m *Module) symbol(name string) uintptr { return Library(m.Base).Symbol(name) }
+
+// IsNamesake reports whether name may stand for another file that has the module's name.
+// Package registry spells every name of one file alike.
+func (m *Module) IsNamesake(name string) bool {
+	base, own := filepath.Base(name), filepath.Base(m.Path)
+	return strings.EqualFold(base, own) || strings.EqualFold(base+".dll", own)
+}
 
 // AbsolutePath is Path, which Windows keeps absolute.
 func (m *Module) AbsolutePath() string { return m.Path }

@@ -18,6 +18,11 @@ func allocate(size int) uintptr { return uintptr(mallocgc(uintptr(size), nil, tr
 
 func release(uintptr) {}
 
+var inLibrary byte
+
+// InLibrary returns an address inside the clmux library, when that is what runs this code.
+func InLibrary() uintptr { return AddressOf(&inLibrary) }
+
 // On 32-bit Arm, C aligns a 64-bit number to 8 bytes and Go's stack only to 4.
 const smallScratch, alignment = 512, 8
 

@@ -25,6 +25,9 @@ func allocate(size int) uintptr {
 	return address
 }
 
+// InLibrary returns 0: this code is not part of the clmux library.
+func InLibrary() uintptr { return 0 }
+
 // Scratch is temporary memory that C may be given. Take it once, and then Release it.
 type Scratch struct{ block Block }
 

@@ -47,6 +47,8 @@ const (
 	Disabled    Reason = "disabled"
 	NotSelected Reason = "not selected"
 	Ignored     Reason = "ignored" // set where the process must not trust it
+	// NotAlone marks an implementation without cl_khr_icd, whose objects cannot be told from another driver's.
+	NotAlone Reason = "not alone"
 )
 
 // Error is a reason with its details.

@@ -40,8 +40,14 @@ type Router interface {
 	Adapt(vendor *icd.Vendor) *cl.Table
 	// Bind sends the objects whose first word is key to a vendor, in place of any earlier one.
 	// A provisional key is passed to Dispatcher.BindTable at each call, until it is bound again.
+	// It takes no earlier one's place.
 	Bind(key uintptr, vendor *Vendor, isProvisional bool)
-	IsBound(key uintptr) bool
+	// Bound returns the vendor of a key, or nil.
+	Bound(key uintptr) *Vendor
+	// BindAll sends every handle to a vendor, and has none read. With nil, it goes back to keys.
+	BindAll(vendor *Vendor)
+	// CheckHandles has no handle read from now on, unless Dispatcher.IsDriversHandle accepts it.
+	CheckHandles()
 	// Cache puts a bound key in the dispatch cache now, before it has taken any call.
 	Cache(key uintptr)
 	// EnableCache lets the entry points use the dispatch cache, which bypasses every layer.
@@ -68,6 +74,9 @@ type Dispatcher struct {
 	vendors  atomic.Pointer[vendorSet]
 	snapshot atomic.Pointer[loader.Snapshot]
 	chain    atomic.Pointer[layerChain]
+
+	// standalone is set while a driver without cl_khr_icd takes every call.
+	standalone, layersEnded atomic.Bool
 }
 
 // Log returns the debug log, which may be nil.

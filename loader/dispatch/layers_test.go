@@ -31,7 +31,9 @@ func TestALayerLeavesTheChainWhenItEnds(t *testing.T) {
 	l := loaded(t, variables{"OPENCL_LAYERS": layer.Path})
 	assert.False(t, l.router.cacheIsOn)
 	assert.NotEqual(t, route, l.router.outermost[cl.Flush])
+	assert.False(t, l.router.checksHandles)
 	l.EndLayers()
+	assert.True(t, l.router.checksHandles)
 	assert.Same(t, l.router.stubs.Routes, l.router.outermost)
 	assert.Equal(t, []string{harness.AtLoad, "clInitLayerWithProperties", "clDeinitLayer"}, layer.Calls())
 }

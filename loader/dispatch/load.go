@@ -17,7 +17,7 @@ func (d *Dispatcher) Load(process registry.Process) {
 	defer d.aborted.leave()
 	settings := registry.LoadSettings(process)
 	d.log.Store(diag.Open(settings.Debug, settings.Log))
-	policy := loader.Loader{Settings: settings, Log: d.Log(), OnStage: d.aborted.enter}
+	policy := loader.Loader{Settings: settings, Log: d.Log(), OnStage: d.aborted.enter, OnStandalone: d.bindEarly}
 	policy.LogSettings()
 
 	d.aborted.countLast()
@@ -32,7 +32,7 @@ func (d *Dispatcher) Load(process registry.Process) {
 	}
 	snapshot := policy.LoadDrivers(entries)
 	d.snapshot.Store(snapshot)
-	if snapshot.Default != nil {
+	if snapshot.Default != nil && !d.standalone.Load() {
 		d.Router.Cache(snapshot.Default.Vendor.Key)
 	}
 

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 
+	"clmux/icd"
 	"clmux/internal/cl"
 	"clmux/internal/native"
 	"clmux/internal/release"
@@ -42,11 +43,19 @@ func (d *Dispatcher) findFunction(name uintptr) uintptr {
 	for _, wantsEmpty := range [...]bool{false, true} {
 		for i := range platforms {
 			if platform := &platforms[i]; function == 0 && (platform.Suffix == "") == wantsEmpty && strings.HasSuffix(text, platform.Suffix) {
-				function = native.Call(platform.Vendor.Driver.Lookup, name)
+				function = lookUp(platform.Platform, name)
 			}
 		}
 	}
 	return function
+}
+
+// lookUp allows for a standalone driver that has dropped the older of the two look-ups.
+func lookUp(platform *icd.Platform, name uintptr) uintptr {
+	if driver := platform.Vendor.Driver; driver.Lookup != 0 {
+		return driver.LookUp(name)
+	}
+	return platform.Extension(name)
 }
 
 // LoaderInfo is clGetICDLoaderInfoOCLICD.

@@ -102,9 +102,5 @@ func (d *Dispatcher) isPlatform(id uintptr) bool {
 	if d.findPlatform(id) != nil {
 		return true
 	}
-	if id%native.WordSize != 0 {
-		return false
-	}
-	key, isReadable := native.Peek(id)
-	return isReadable && d.Router.IsBound(key)
+	return !d.standalone.Load() && d.vendorOf(id) != nil
 }

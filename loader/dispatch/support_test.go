@@ -35,6 +35,8 @@ type fakeRouter struct {
 	provisional          map[uintptr]bool
 	cached               []uintptr
 	cacheIsOn            bool
+	only                 *dispatch.Vendor
+	checksHandles        bool
 	outermost, logTarget *cl.Table
 	logsSuccesses        bool
 }
@@ -57,7 +59,9 @@ func newRouter() *fakeRouter {
 
 func (r *fakeRouter) Stubs() dispatch.Stubs              { return r.stubs }
 func (r *fakeRouter) Adapt(vendor *icd.Vendor) *cl.Table { return &vendor.Functions }
-func (r *fakeRouter) IsBound(key uintptr) bool           { return r.bound[key] != nil }
+func (r *fakeRouter) Bound(key uintptr) *dispatch.Vendor { return r.bound[key] }
+func (r *fakeRouter) BindAll(vendor *dispatch.Vendor)    { r.only = vendor }
+func (r *fakeRouter) CheckHandles()                      { r.checksHandles = true }
 func (r *fakeRouter) Cache(key uintptr)                  { r.cached = append(r.cached, key) }
 func (r *fakeRouter) EnableCache()                       { r.cacheIsOn = true }
 func (r *fakeRouter) SetOutermost(table *cl.Table)       { r.outermost = table }

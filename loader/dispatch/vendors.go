@@ -1,13 +1,13 @@
 package dispatch
 
 import (
+	"cmp"
 	"slices"
 	"sync/atomic"
 
 	"clmux/icd"
 	"clmux/icd/translate"
 	"clmux/internal/cl"
-	"clmux/internal/diag"
 	"clmux/internal/native"
 )
 
@@ -17,6 +17,14 @@ type Vendor struct {
 	Translator *translate.Translator
 	// Direct are the driver's own functions, callable in the API's convention.
 	Direct *cl.Table
+
+	// IsFurther marks a table that was first met on an object, and MayBeFreed
+	// such a table that does not lie in its driver's library.
+	IsFurther, MayBeFreed bool
+
+	// history leads to the vendors that have had this key, through earlier, the newest first.
+	history *atomic.Pointer[Vendor]
+	earlier *Vendor
 
 	filtersDevices bool
 	// See startDevices.
@@ -32,9 +40,14 @@ type vendorSet struct {
 
 func (d *Dispatcher) bindDrivers(set *vendorSet) {
 	bound := map[uintptr]bool{}
+	var standalone *Vendor
 	for _, driver := range set.drivers {
 		for _, vetted := range driver.Vendors() {
 			vendor := d.newVendor(vetted, set)
+			if driver.Standalone {
+				standalone = vendor
+				continue
+			}
 			if vendor.Managed {
 				d.Router.Bind(native.AddressOf(vendor.Dispatch), vendor, false)
 			}
@@ -44,7 +57,16 @@ func (d *Dispatcher) bindDrivers(set *vendorSet) {
 			}
 		}
 	}
+	d.bindAll(standalone)
 	d.vendors.Store(set)
+}
+
+// bindEarly serves the calls that a standalone driver makes of its own exports while it lists its platforms.
+func (d *Dispatcher) bindEarly(vetted *icd.Vendor) { d.bindAll(d.newVendor(vetted, new(vendorSet))) }
+
+func (d *Dispatcher) bindAll(vendor *Vendor) {
+	d.standalone.Store(vendor != nil)
+	d.Router.BindAll(vendor)
 }
 
 // keyIdentifies is false where platforms of cl_khr_icd 2.0 share a tagged
@@ -55,25 +77,20 @@ func keyIdentifies(vendor *icd.Vendor) bool {
 	})
 }
 
-// BindTable vets and binds a table that was first met on an object. Threads that meet it
-// together each do, which costs a little memory and no lock. Until the drivers are
-// loaded its owner is unknown, so the binding is provisional.
-func (d *Dispatcher) BindTable(key uintptr) {
-	set := d.vendors.Load()
-	isProvisional := set == nil
-	if isProvisional {
-		if d.Router.IsBound(key) {
-			return
-		}
-		set = new(vendorSet)
+// vendorOf returns the vendor of what may not be an object, or nil. It never faults.
+func (d *Dispatcher) vendorOf(handle uintptr) *Vendor {
+	if handle%native.WordSize != 0 {
+		return nil
 	}
-	vetted := icd.VetAnother(key, set.drivers)
-	d.Log().Print(diag.Drivers, "vetted a further dispatch table of ", vetted.Driver.Path)
-	d.Router.Bind(key, d.newVendor(vetted, set), isProvisional)
+	var key, data uintptr
+	native.Unchecked(func() { key, data = icd.KeysOf(handle) })
+	return cmp.Or(d.Router.Bound(key), d.Router.Bound(data))
 }
 
 func (d *Dispatcher) newVendor(vetted *icd.Vendor, set *vendorSet) *Vendor {
 	vendor := &Vendor{Vendor: vetted, Translator: translate.For(vetted), Direct: d.Router.Adapt(vetted), filtersDevices: set.filtersDevices}
+	vendor.history = new(atomic.Pointer[Vendor])
+	vendor.history.Store(vendor)
 	vendor.fillDispatch(d.Router.Stubs(), set.translates)
 	return vendor
 }

@@ -111,14 +111,18 @@ func TestANullHandleGivesItsTypesError(t *testing.T) {
 			if way != "directly" {
 				s.AddLayer(harness.Layer{Name: "layer", Quiet: true})
 			}
-			outcomes := s.Sweep("null", "warm")["b"]
-			for _, f := range harness.Native().Swept() {
-				if f.Params[0].Type.Name == "cl_platform_id" {
-					assert.Equal(t, "reached a", outcomes[f.Name], "%s goes to the default platform", f.Name)
-				} else {
-					assert.Equal(t, outcomeOfNull(f), outcomes[f.Name], f.Name)
-				}
-			}
+			assertNullOutcomes(t, s.Sweep("null", "warm")["b"], "a")
 		})
+	}
+}
+
+func assertNullOutcomes(t *testing.T, outcomes map[string]string, defaultPlatform string) {
+	t.Helper()
+	for _, f := range harness.Native().Swept() {
+		if f.Params[0].Type.Name == "cl_platform_id" {
+			assert.Equal(t, "reached "+defaultPlatform, outcomes[f.Name], "%s goes to the default platform", f.Name)
+		} else {
+			assert.Equal(t, outcomeOfNull(f), outcomes[f.Name], f.Name)
+		}
 	}
 }

@@ -33,6 +33,9 @@ static fake_recorder recorders[MAX_PLATFORMS];
 static cl_uint platform_count;
 static bool null_subject, no_errcode;
 static cl_int errcode;
+static const fake_handles *numbering; // of a standalone fake
+
+static uintptr_t handle_of(const void *object) { return (uintptr_t)(numbering ? numbering->handle_of(object) : object); }
 
 // Arguments differ from each other, use their type's whole width, and are safe to follow.
 static uint64_t make_argument(const sweep_function *function, int index, fake_platform *platform)
@@ -42,8 +45,8 @@ static uint64_t make_argument(const sweep_function *function, int index, fake_pl
 	const uint64_t pattern = 0x8172635495867700u + 0x0000010000010000u * function->slot + index;
 	const bool null = null_subject && index == function->subject;
 	switch (function->kinds[index]) {
-	case 'P': return null ? 0 : (uintptr_t)platform;
-	case 'h': return null ? 0 : (uintptr_t)&platform->objects[index];
+	case 'P': return null ? 0 : handle_of(platform);
+	case 'h': return null ? 0 : handle_of(&platform->objects[index]);
 	case 'e': return no_errcode ? 0 : (uintptr_t)&errcode;
 	case 'n': return index + 1;
 	case 'i': return (uint32_t)pattern;
@@ -52,10 +55,10 @@ static uint64_t make_argument(const sweep_function *function, int index, fake_pl
 	case 's': strcpy((char *)buffer, "sweep"); break;
 	case 'c':
 		buffer[0] = CL_CONTEXT_PLATFORM;
-		buffer[1] = null ? 0 : (uintptr_t)platform;
+		buffer[1] = null ? 0 : handle_of(platform);
 		break;
 	case 'l':
-		for (int i = 0; i < BUFFER_WORDS && !null; i++) buffer[i] = (uintptr_t)&platform->objects[index];
+		for (int i = 0; i < BUFFER_WORDS && !null; i++) buffer[i] = handle_of(&platform->objects[index]);
 		break;
 	}
 	return (uintptr_t)buffer;
@@ -101,7 +104,7 @@ static void print_outcome(const sweep_function *function, const uint64_t *args, 
 static void sweep_one(const sweep_function *function, cl_uint owner)
 {
 	fake_fn address = function->exported;
-	if (!address) address = (fake_fn)clGetExtensionFunctionAddressForPlatform((cl_platform_id)platforms[owner], function->name);
+	if (!address) address = (fake_fn)clGetExtensionFunctionAddressForPlatform((cl_platform_id)handle_of(platforms[owner]), function->name);
 	// Flushed first, so that a crash shows which call it was.
 	printf("calling %s\n", function->name);
 	fflush(stdout);
@@ -133,8 +136,8 @@ static bool asked(char **argv, const char *mode)
 static void warm_up(fake_platform *platform)
 {
 	for (int i = 0; i < WARMING_CALLS; i++) {
-		clRetainMemObject((cl_mem)platform->objects);
-		clGetDeviceIDs((cl_platform_id)platform, CL_DEVICE_TYPE_ALL, 0, NULL, &(cl_uint){0});
+		clRetainMemObject((cl_mem)handle_of(platform->objects));
+		clGetDeviceIDs((cl_platform_id)handle_of(platform), CL_DEVICE_TYPE_ALL, 0, NULL, &(cl_uint){0});
 	}
 }
 
@@ -148,6 +151,8 @@ int main(int argc, char **argv)
 		fprintf(stderr, "clGetPlatformIDs gave %d and %u platforms\n", status, platform_count);
 		return 1;
 	}
+	numbering = clGetExtensionFunctionAddress("fake_handles");
+	for (cl_uint i = 0; numbering && i < platform_count; i++) platforms[i] = numbering->object_of(platforms[i]);
 #ifndef _WIN32
 	if (asked(argv, "fork")) go_on_in_a_child();
 #endif

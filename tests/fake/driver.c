@@ -36,9 +36,9 @@ static cl_int answer_from(const fake_call *call, const fake_info *info)
 
 static cl_int get_device_info(const fake_call *call, platform_state *state)
 {
-	if (call->args[1] == CL_DEVICE_PLATFORM) return answer(call, &state, sizeof state);
+	if (call->args[1] == CL_DEVICE_PLATFORM) return answer(call, &(void *){HANDLE_OF(state)}, sizeof(void *));
 	for (cl_uint i = 0; i < state->device_count; i++)
-		if (POINTER(call, 0) == &state->devices[i]) return answer_from(call, state->devices[i].info);
+		if (POINTER(call, 0) == HANDLE_OF(&state->devices[i])) return answer_from(call, state->devices[i].info);
 	return CL_INVALID_DEVICE;
 }
 
@@ -53,6 +53,10 @@ static cl_int carry_out(fake_call *call, platform_state *state)
 {
 	switch (call->slot) {
 	case CLMUX_clGetPlatformIDs:
+#ifdef FAKE_STANDALONE
+		// Whole implementations call their own exports, and on Linux those calls reach the loader.
+		if (state && clGetPlatformInfo(HANDLE_OF(state), CL_PLATFORM_NAME, 0, NULL, &(size_t){0}) != CL_SUCCESS) return CL_OUT_OF_RESOURCES;
+#endif
 		return fake_list_platforms(call->args[0], POINTER(call, 1), POINTER(call, 2));
 	case CLMUX_clGetPlatformInfo:
 		return answer_from(call, state->info);
@@ -90,9 +94,9 @@ static platform_state *platform_of(const fake_object *object)
 
 void fake_serve(fake_call *call, const void *subject)
 {
-	platform_state *state = platform_of(subject);
+	platform_state *state = platform_of(OBJECT_OF(subject));
 	fake_enter(fake_slot_names[call->slot], call->args, call->count);
-	call->value = state ? &state->public.objects[0] : NULL;
+	call->value = state ? HANDLE_OF(&state->public.objects[0]) : NULL;
 	fake_recorder *recorder = state ? state->public.recorder : NULL;
 	if (recorder) {
 		call->status = RECORDED_STATUS_BASE - call->slot;
@@ -115,16 +119,16 @@ FAKE_EXPORT cl_int CL_API_CALL clFlush(cl_command_queue queue)
 }
 #endif
 
-#ifndef FAKE_LOOKUP_ONLY
-
+#if !defined FAKE_LOOKUP_ONLY && !defined FAKE_API_ONLY
 FAKE_EXPORT cl_int CL_API_CALL clIcdGetPlatformIDsKHR(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms)
 {
 	return fake_list_platforms(num_entries, platforms, num_platforms);
 }
+#endif
 
+#ifndef FAKE_LOOKUP_ONLY
 FAKE_EXPORT cl_int CL_API_CALL clGetPlatformInfo(cl_platform_id platform, cl_platform_info name, size_t size, void *value, size_t *size_ret)
 {
 	return ((clmux_clGetPlatformInfo_fn)fake_functions[CLMUX_clGetPlatformInfo])(platform, name, size, value, size_ret);
 }
-
 #endif

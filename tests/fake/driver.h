@@ -56,6 +56,17 @@ cl_int fake_list_devices(platform_state *state, cl_device_type type, cl_uint roo
 // Looks among the extensions of one platform, or of all for NULL.
 void *fake_look_up(const platform_state *only, const char *name);
 
+// From standalone.c. In any other build a handle is its object's address.
+
+#ifdef FAKE_STANDALONE
+extern const fake_handles fake_numbering;
+#define HANDLE_OF(object) fake_numbering.handle_of(object)
+#define OBJECT_OF(handle) fake_numbering.object_of(handle)
+#else
+#define HANDLE_OF(object) ((void *)(object))
+#define OBJECT_OF(handle) ((void *)(handle))
+#endif
+
 // From driver.c and driver_setup.c. The benchmarks' build has noop.c in their place, and only fake_enter.
 
 // Logs a stage, and acts on it.

@@ -55,6 +55,11 @@ typedef struct fake_platform {
 	fake_recorder *recorder;
 } fake_platform;
 
+// A standalone fake's handles are numbers. Look-up of "fake_handles" gives these, which turn one into the other.
+typedef struct {
+	void *(*object_of)(const void *handle), *(*handle_of)(const void *object);
+} fake_handles;
+
 // What an extension function with no slot behind it is: it returns the name of its driver's first platform.
 typedef const char *(CL_API_CALL *fake_identify_fn)(void);
 

@@ -40,7 +40,7 @@ void fake_lay_out(platform_state *state, const fake_fn *(*place)(const fake_fn *
 cl_int CL_API_CALL fake_list_platforms(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms)
 {
 	fake_enter("clIcdGetPlatformIDsKHR", NULL, 0);
-	for (cl_uint i = 0; platforms && i < num_entries && i < fake_platform_count; i++) platforms[i] = (cl_platform_id)fake_platforms[i];
+	for (cl_uint i = 0; platforms && i < num_entries && i < fake_platform_count; i++) platforms[i] = HANDLE_OF(fake_platforms[i]);
 	if (num_platforms) *num_platforms = fake_platform_count;
 	return fake_platform_count ? CL_SUCCESS : CL_PLATFORM_NOT_FOUND_KHR;
 }
@@ -50,7 +50,7 @@ cl_int fake_list_devices(platform_state *state, cl_device_type type, cl_uint roo
 	cl_uint count = 0;
 	for (cl_uint i = 0; i < state->device_count; i++) {
 		if (!(type & state->devices[i].type) && !(i == 0 && (type & CL_DEVICE_TYPE_DEFAULT))) continue;
-		if (devices && count < room) devices[count] = (cl_device_id)&state->devices[i];
+		if (devices && count < room) devices[count] = HANDLE_OF(&state->devices[i]);
 		count++;
 	}
 	if (count_ret) *count_ret = count;
@@ -79,7 +79,11 @@ static cl_int CL_API_CALL set_dispatch_data(cl_platform_id platform, void *data)
 void *fake_look_up(const platform_state *only, const char *name)
 {
 	if (!name || (fake_withheld && !strcmp(name, fake_withheld))) return NULL;
+#ifdef FAKE_STANDALONE
+	if (!strcmp(name, "fake_handles")) return (void *)&fake_numbering;
+#else
 	if (!strcmp(name, "clIcdGetPlatformIDsKHR")) return (void *)fake_list_platforms;
+#endif
 	for (cl_uint i = 0; i < fake_platform_count; i++) {
 		const platform_state *state = fake_platforms[i];
 		if (only && state != only) continue;

@@ -1244,137 +1244,405 @@ const fake_fn fake_functions[CLMUX_SLOTS] = {
 	(fake_fn)fake_clGetKernelSuggestedLocalWorkSize,
 };
 
+// FAKE_EXPORT_UP_TO is an OpenCL version, such as 12 for 1.2.
+#if defined FAKE_EXPORT_ALL && !defined FAKE_EXPORT_UP_TO
+#define FAKE_EXPORT_UP_TO 99
+#endif
 #ifdef FAKE_EXPORT_ALL
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetPlatformIDs(cl_uint num_entries, cl_platform_id* platforms, cl_uint* num_platforms) { return fake_clGetPlatformIDs(num_entries, platforms, num_platforms); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices) { return fake_clGetDeviceIDs(platform, device_type, num_entries, devices, num_devices); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetDeviceInfo(device, param_name, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_context CL_API_CALL clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret) { return fake_clCreateContext(properties, num_devices, devices, pfn_notify, user_data, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_context CL_API_CALL clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret) { return fake_clCreateContextFromType(properties, device_type, pfn_notify, user_data, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clRetainContext(cl_context context) { return fake_clRetainContext(context); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clReleaseContext(cl_context context) { return fake_clReleaseContext(context); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetContextInfo(context, param_name, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_command_queue CL_API_CALL clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret) { return fake_clCreateCommandQueue(context, device, properties, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clRetainCommandQueue(cl_command_queue command_queue) { return fake_clRetainCommandQueue(command_queue); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clReleaseCommandQueue(cl_command_queue command_queue) { return fake_clReleaseCommandQueue(command_queue); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetCommandQueueInfo(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties) { return fake_clSetCommandQueueProperty(command_queue, properties, enable, old_properties); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_mem CL_API_CALL clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret) { return fake_clCreateBuffer(context, flags, size, host_ptr, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_mem CL_API_CALL clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret) { return fake_clCreateImage2D(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_mem CL_API_CALL clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret) { return fake_clCreateImage3D(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clRetainMemObject(cl_mem memobj) { return fake_clRetainMemObject(memobj); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clReleaseMemObject(cl_mem memobj) { return fake_clReleaseMemObject(memobj); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats) { return fake_clGetSupportedImageFormats(context, flags, image_type, num_entries, image_formats, num_image_formats); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetMemObjectInfo(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetImageInfo(image, param_name, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_sampler CL_API_CALL clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret) { return fake_clCreateSampler(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clRetainSampler(cl_sampler sampler) { return fake_clRetainSampler(sampler); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clReleaseSampler(cl_sampler sampler) { return fake_clReleaseSampler(sampler); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetSamplerInfo(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_program CL_API_CALL clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret) { return fake_clCreateProgramWithSource(context, count, strings, lengths, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_program CL_API_CALL clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret) { return fake_clCreateProgramWithBinary(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clRetainProgram(cl_program program) { return fake_clRetainProgram(program); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clReleaseProgram(cl_program program) { return fake_clReleaseProgram(program); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data) { return fake_clBuildProgram(program, num_devices, device_list, options, pfn_notify, user_data); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clUnloadCompiler(void) { return fake_clUnloadCompiler(); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetProgramInfo(program, param_name, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetProgramBuildInfo(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_kernel CL_API_CALL clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret) { return fake_clCreateKernel(program, kernel_name, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret) { return fake_clCreateKernelsInProgram(program, num_kernels, kernels, num_kernels_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clRetainKernel(cl_kernel kernel) { return fake_clRetainKernel(kernel); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clReleaseKernel(cl_kernel kernel) { return fake_clReleaseKernel(kernel); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value) { return fake_clSetKernelArg(kernel, arg_index, arg_size, arg_value); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetKernelInfo(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetKernelWorkGroupInfo(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clWaitForEvents(cl_uint num_events, const cl_event* event_list) { return fake_clWaitForEvents(num_events, event_list); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetEventInfo(event, param_name, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clRetainEvent(cl_event event) { return fake_clRetainEvent(event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clReleaseEvent(cl_event event) { return fake_clReleaseEvent(event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetEventProfilingInfo(event, param_name, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clFlush(cl_command_queue command_queue) { return fake_clFlush(command_queue); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clFinish(cl_command_queue command_queue) { return fake_clFinish(command_queue); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueReadBuffer(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueWriteBuffer(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueCopyBuffer(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueReadImage(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueWriteImage(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueCopyImage(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueCopyImageToBuffer(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueCopyBufferToImage(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT void* CL_API_CALL clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret) { return fake_clEnqueueMapBuffer(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT void* CL_API_CALL clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret) { return fake_clEnqueueMapImage(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueUnmapMemObject(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueNDRangeKernel(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueTask(command_queue, kernel, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueNativeKernel(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueMarker(cl_command_queue command_queue, cl_event* event) { return fake_clEnqueueMarker(command_queue, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list) { return fake_clEnqueueWaitForEvents(command_queue, num_events, event_list); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueBarrier(cl_command_queue command_queue) { return fake_clEnqueueBarrier(command_queue); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_mem CL_API_CALL clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret) { return fake_clCreateFromGLBuffer(context, flags, bufobj, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_mem CL_API_CALL clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret) { return fake_clCreateFromGLTexture2D(context, flags, target, miplevel, texture, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_mem CL_API_CALL clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret) { return fake_clCreateFromGLTexture3D(context, flags, target, miplevel, texture, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_mem CL_API_CALL clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret) { return fake_clCreateFromGLRenderbuffer(context, flags, renderbuffer, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name) { return fake_clGetGLObjectInfo(memobj, gl_object_type, gl_object_name); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetGLTextureInfo(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueAcquireGLObjects(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueReleaseGLObjects(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 10
 FAKE_EXPORT cl_int CL_API_CALL clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetGLContextInfoKHR(properties, param_name, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 11
 FAKE_EXPORT cl_int CL_API_CALL clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data) { return fake_clSetEventCallback(event, command_exec_callback_type, pfn_notify, user_data); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 11
 FAKE_EXPORT cl_mem CL_API_CALL clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret) { return fake_clCreateSubBuffer(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 11
 FAKE_EXPORT cl_int CL_API_CALL clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data) { return fake_clSetMemObjectDestructorCallback(memobj, pfn_notify, user_data); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 11
 FAKE_EXPORT cl_event CL_API_CALL clCreateUserEvent(cl_context context, cl_int* errcode_ret) { return fake_clCreateUserEvent(context, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 11
 FAKE_EXPORT cl_int CL_API_CALL clSetUserEventStatus(cl_event event, cl_int execution_status) { return fake_clSetUserEventStatus(event, execution_status); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 11
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueReadBufferRect(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 11
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueWriteBufferRect(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 11
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueCopyBufferRect(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 11
 FAKE_EXPORT cl_int CL_API_CALL clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices) { return fake_clCreateSubDevicesEXT(in_device, properties, num_entries, out_devices, num_devices); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 11
 FAKE_EXPORT cl_int CL_API_CALL clRetainDeviceEXT(cl_device_id device) { return fake_clRetainDeviceEXT(device); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 11
 FAKE_EXPORT cl_int CL_API_CALL clReleaseDeviceEXT(cl_device_id device) { return fake_clReleaseDeviceEXT(device); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 11
 FAKE_EXPORT cl_event CL_API_CALL clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret) { return fake_clCreateEventFromGLsyncKHR(context, sync, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_int CL_API_CALL clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret) { return fake_clCreateSubDevices(in_device, properties, num_devices, out_devices, num_devices_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_int CL_API_CALL clRetainDevice(cl_device_id device) { return fake_clRetainDevice(device); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_int CL_API_CALL clReleaseDevice(cl_device_id device) { return fake_clReleaseDevice(device); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_mem CL_API_CALL clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret) { return fake_clCreateImage(context, flags, image_format, image_desc, host_ptr, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_program CL_API_CALL clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret) { return fake_clCreateProgramWithBuiltInKernels(context, num_devices, device_list, kernel_names, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_int CL_API_CALL clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data) { return fake_clCompileProgram(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_program CL_API_CALL clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret) { return fake_clLinkProgram(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_int CL_API_CALL clUnloadPlatformCompiler(cl_platform_id platform) { return fake_clUnloadPlatformCompiler(platform); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_int CL_API_CALL clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetKernelArgInfo(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueFillBuffer(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueFillImage(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueMigrateMemObjects(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueMarkerWithWaitList(command_queue, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueBarrierWithWaitList(command_queue, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT void* CL_API_CALL clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name) { return fake_clGetExtensionFunctionAddressForPlatform(platform, func_name); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_mem CL_API_CALL clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret) { return fake_clCreateFromGLTexture(context, flags, target, miplevel, texture, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_mem CL_API_CALL clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret) { return fake_clCreateFromEGLImageKHR(context, egldisplay, eglimage, flags, properties, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueAcquireEGLObjectsKHR(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueReleaseEGLObjectsKHR(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 12
 FAKE_EXPORT cl_event CL_API_CALL clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret) { return fake_clCreateEventFromEGLSyncKHR(context, sync, display, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 20
 FAKE_EXPORT cl_command_queue CL_API_CALL clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret) { return fake_clCreateCommandQueueWithProperties(context, device, properties, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 20
 FAKE_EXPORT cl_mem CL_API_CALL clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret) { return fake_clCreatePipe(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 20
 FAKE_EXPORT cl_int CL_API_CALL clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetPipeInfo(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 20
 FAKE_EXPORT void* CL_API_CALL clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment) { return fake_clSVMAlloc(context, flags, size, alignment); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 20
 FAKE_EXPORT void CL_API_CALL clSVMFree(cl_context context, void* svm_pointer) { fake_clSVMFree(context, svm_pointer); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 20
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueSVMFree(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 20
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueSVMMemcpy(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 20
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueSVMMemFill(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 20
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueSVMMap(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 20
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueSVMUnmap(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 20
 FAKE_EXPORT cl_sampler CL_API_CALL clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret) { return fake_clCreateSamplerWithProperties(context, sampler_properties, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 20
 FAKE_EXPORT cl_int CL_API_CALL clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value) { return fake_clSetKernelArgSVMPointer(kernel, arg_index, arg_value); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 20
 FAKE_EXPORT cl_int CL_API_CALL clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value) { return fake_clSetKernelExecInfo(kernel, param_name, param_value_size, param_value); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 20
 FAKE_EXPORT cl_int CL_API_CALL clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetKernelSubGroupInfoKHR(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 21
 FAKE_EXPORT cl_kernel CL_API_CALL clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret) { return fake_clCloneKernel(source_kernel, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 21
 FAKE_EXPORT cl_program CL_API_CALL clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret) { return fake_clCreateProgramWithIL(context, il, length, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 21
 FAKE_EXPORT cl_int CL_API_CALL clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event) { return fake_clEnqueueSVMMigrateMem(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 21
 FAKE_EXPORT cl_int CL_API_CALL clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp) { return fake_clGetDeviceAndHostTimer(device, device_timestamp, host_timestamp); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 21
 FAKE_EXPORT cl_int CL_API_CALL clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp) { return fake_clGetHostTimer(device, host_timestamp); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 21
 FAKE_EXPORT cl_int CL_API_CALL clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret) { return fake_clGetKernelSubGroupInfo(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 21
 FAKE_EXPORT cl_int CL_API_CALL clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue) { return fake_clSetDefaultDeviceCommandQueue(context, device, command_queue); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 22
 FAKE_EXPORT cl_int CL_API_CALL clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data) { return fake_clSetProgramReleaseCallback(program, pfn_notify, user_data); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 22
 FAKE_EXPORT cl_int CL_API_CALL clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value) { return fake_clSetProgramSpecializationConstant(program, spec_id, spec_size, spec_value); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 30
 FAKE_EXPORT cl_mem CL_API_CALL clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret) { return fake_clCreateBufferWithProperties(context, properties, flags, size, host_ptr, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 30
 FAKE_EXPORT cl_mem CL_API_CALL clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret) { return fake_clCreateImageWithProperties(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 30
 FAKE_EXPORT cl_int CL_API_CALL clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data) { return fake_clSetContextDestructorCallback(context, pfn_notify, user_data); }
+#endif
+#if FAKE_EXPORT_UP_TO >= 31
 FAKE_EXPORT cl_int CL_API_CALL clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size) { return fake_clGetKernelSuggestedLocalWorkSize(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size); }
+#endif
 #endif

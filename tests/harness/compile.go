@@ -34,6 +34,9 @@ func Native() Toolchain {
 	}
 }
 
+// OnMusl reports whether the library under test is built for musl.
+func OnMusl() bool { return strings.Contains(os.Getenv("CLMUX_TEST_CC"), "musl") }
+
 // Program is Native().Program.
 func Program(t testing.TB, args ...string) string {
 	t.Helper()

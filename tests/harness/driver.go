@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/binary"
 	"encoding/hex"
+	"maps"
 	"strings"
 	"testing"
 )
@@ -34,11 +35,15 @@ type Driver struct {
 	Siblings    []Driver // further platforms
 	NoPlatforms bool
 	Exports     Exports
-	Behaviour   string            // a C file whose fake_override replaces some slots; see tests/fake/driver.h
-	Withhold    string            // look-up gives NULL for this function
-	At          map[string]Action // by stage
-	Log         bool              // for Fake.Calls; it opens a file for each call
-	Hook        bool              // it calls the program's fake_hook at each stage; see tests/fake/scenario.h
+	// Standalone makes it a whole implementation without cl_khr_icd, whose handles are not
+	// pointers. It exports the functions of its Version, and look-up offers its other extensions.
+	Standalone bool
+	Flags      []string          // for the compiler, such as a SONAME
+	Behaviour  string            // a C file whose fake_override replaces some slots; see tests/fake/driver.h
+	Withhold   string            // look-up gives NULL for this function
+	At         map[string]Action // by stage
+	Log        bool              // for Fake.Calls; it opens a file for each call
+	Hook       bool              // it calls the program's fake_hook at each stage; see tests/fake/scenario.h
 }
 
 // OldDriver is the driver of tests/fake/scenario.h. It has OpenCL 1.1, so the
@@ -48,6 +53,16 @@ func OldDriver() Driver {
 		Name: "old", Version: "1.1", Length: SlotsOf("1.1"), SecondTable: true, Hook: true,
 		Devices: []Device{{Extensions: "cl_first" + strings.Repeat(" ", 600) + "cl_second"}},
 	}
+}
+
+// WithUndefinedSymbol returns a driver that refers to absent_symbol, and can be bound lazily.
+// If it is to call that, it does so while it loads.
+func WithUndefinedSymbol(name string, calls bool) Driver {
+	d := Driver{Name: name, Flags: []string{FakeSource("undefined.c"), "-Wl,-z,lazy"}}
+	if calls {
+		d.Flags = append(d.Flags, "-DCALLS")
+	}
+	return d
 }
 
 // Device describes a fake device.
@@ -111,6 +126,8 @@ const (
 	ExportLookupOnly Exports = "-DFAKE_LOOKUP_ONLY"  // nothing more
 	ExportFlush      Exports = "-DFAKE_EXPORT_FLUSH" // the usual ones and clFlush
 	ExportAll        Exports = "-DFAKE_EXPORT_ALL"   // the whole API, as Oclgrind does
+	// ExportAPIOnly is the whole API and not clIcdGetPlatformIDsKHR, as clvk and the loaders have it.
+	ExportAPIOnly Exports = "-DFAKE_EXPORT_ALL -DFAKE_API_ONLY"
 )
 
 // SlotsOf returns the length of the table of an OpenCL version, such as "1.2".
@@ -136,10 +153,10 @@ func Ulong(value uint64) []byte { return binary.NativeEndian.AppendUint64(nil, v
 // Driver writes a fake driver to path, with its settings beside it.
 func (c Toolchain) Driver(t testing.TB, path string, d Driver) Fake {
 	t.Helper()
-	var flags []string
-	if d.Exports != ExportUsual {
-		flags = append(flags, string(d.Exports))
+	if d.Standalone {
+		d = standalone(d)
 	}
+	flags := append(strings.Fields(string(d.Exports)), d.Flags...)
 	if d.Behaviour != "" {
 		flags = append(flags, "-DFAKE_OVERRIDE", d.Behaviour)
 	}
@@ -152,6 +169,21 @@ func (c Toolchain) Driver(t testing.TB, path string, d Driver) Fake {
 		}
 	}
 	return conf.install(t, c.fake(t, flags, "handshake.c", "driver.c", "driver_setup.c", "zdriver.c"), path, d.Log, d.At)
+}
+
+func standalone(d Driver) Driver {
+	version := cmp.Or(d.Version, "3.1")
+	d.Exports, d.Suffix, d.Extensions = ExportAPIOnly, None, None
+	d.Flags = append([]string{"-DFAKE_STANDALONE", "-DFAKE_EXPORT_UP_TO=" + strings.ReplaceAll(version, ".", ""), FakeSource("standalone.c")}, d.Flags...)
+	offered := map[string]string{}
+	for _, f := range API().Functions {
+		if f.Extension && f.ELF == "" && f.Since <= version {
+			offered[f.Name] = f.Name
+		}
+	}
+	maps.Copy(offered, d.Functions)
+	d.Functions = offered
+	return d
 }
 
 // Noop is a kind of the benchmarks' build of the fake driver, tests/fake/noop.c.

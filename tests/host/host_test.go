@@ -201,7 +201,7 @@ func TestFirstCallFromAConstructor(t *testing.T) {
 	t.Run("of a library that is opened and closed", func(t *testing.T) {
 		result := withOldDriver(t).Run(harness.Native().Compile(t, "testdata/cycles.c"), plugin(t))
 		cycles := 20
-		if onMusl() { // It never unloads a library.
+		if harness.OnMusl() { // It never unloads a library.
 			cycles = 1
 		}
 		assert.Len(t, result.Silent().Lines("called"), 2*cycles)

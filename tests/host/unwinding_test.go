@@ -3,9 +3,7 @@
 package host
 
 import (
-	"os"
 	"slices"
-	"strings"
 	"syscall"
 	"testing"
 
@@ -13,8 +11,6 @@ import (
 
 	"clmux/tests/harness"
 )
-
-func onMusl() bool { return strings.Contains(os.Getenv("CLMUX_TEST_CC"), "musl") }
 
 // eachWayOut runs a test on the program that jumps, and on the one that throws.
 func eachWayOut(t *testing.T, test func(t *testing.T, program string)) {
@@ -25,7 +21,7 @@ func eachWayOut(t *testing.T, test func(t *testing.T, program string)) {
 	})
 	t.Run("exception", func(t *testing.T) {
 		t.Parallel()
-		if onMusl() {
+		if harness.OnMusl() {
 			t.Skip("Debian has no C++ library for musl")
 		}
 		harness.Needs(t, "a C++ compiler")
@@ -44,9 +40,9 @@ func TestControlLeavesADriverAndLaterCallsWork(t *testing.T) {
 			for _, name := range []string{"then_from_the_same_depth", "then_from_higher_up", "then_from_further_down", "then_from_another_thread"} {
 				quietAndLogging(t, stage+" "+name, func(t *testing.T, h host) {
 					switch {
-					case stage == harness.AtLoad && (name == "then_from_another_thread" || onMusl()):
+					case stage == harness.AtLoad && (name == "then_from_another_thread" || harness.OnMusl()):
 						t.Skip("under any loader, the dynamic linker stays locked by the thread that left a constructor")
-					case onMusl() && name == "then_from_further_down" && slices.Contains(harness.FirstCallStages, stage):
+					case harness.OnMusl() && name == "then_from_further_down" && slices.Contains(harness.FirstCallStages, stage):
 						t.Skip("musl tells no library of a jump; the README has this limit")
 					case stage == harness.AtLoad && dlopenStopsExceptions(h, program):
 						t.Skip("with any loader or none, this C library's dlopen lets no exception out of a constructor")

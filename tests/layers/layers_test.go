@@ -173,6 +173,31 @@ func TestLayersEndOutermostFirstAndLaterCallsGoStraightToTheDriver(t *testing.T)
 	assert.Equal(t, "layer c clDeinitLayer\nlayer a clDeinitLayer\nthe last call worked\n", afterMain)
 }
 
+func TestAHandleThatALayerMadeUpIsRefusedOnceItHasEnded(t *testing.T) {
+	for _, d := range []harness.Driver{{Name: "icd"}, {Name: "standalone", Standalone: true}} {
+		t.Run(d.Name, func(t *testing.T) {
+			s := harness.New(t)
+			s.AddDriver(d)
+			s.Env["OPENCL_LAYERS"] = harness.Native().Shared(t, "testdata/made_up.c")
+			var args []string
+			if d.Standalone {
+				args = append(args, d.Name)
+			}
+			assert.Equal(t, "the last calls were made\n", s.Run(harness.Program(t, "testdata/after_the_end.c"), args...).Silent().Stdout)
+		})
+	}
+}
+
+// Such platforms are bound by their dispatch data, and not by their table.
+func TestICD2PlatformsWithOneTableOutliveTheLayers(t *testing.T) {
+	s := harness.New(t)
+	s.AddDriver(harness.Driver{Name: "a", ICD: harness.ICD2Bare, Siblings: []harness.Driver{
+		{Name: "b", ICD: harness.ICD2Bare, SameTable: true, Slots: map[string]harness.Slot{"clFlush": harness.Null}},
+	}})
+	s.AddLayer(layer{Name: "layer", Generation: harness.BothInits, Deinit: true, Quiet: true})
+	assert.Contains(t, s.Run(harness.Program(t, "testdata/lifetime.c")).Silent().Stdout, "the last call worked")
+}
+
 func TestLegacyTerminationUsesTheOldInitAndNoDeinit(t *testing.T) {
 	s := oneDriver(t)
 	s.AddLayer(layer{Name: "a", Generation: harness.BothInits, Deinit: true})

@@ -1,0 +1,97 @@
+package icd
+
+import (
+	"clmux/internal/cl"
+	"clmux/internal/dynlib"
+	"clmux/internal/native"
+)
+
+// VetAnother vets a table first met on an object. It takes the version and
+// quirks of the driver whose code the table points at.
+func VetAnother(key uintptr, drivers []*Driver) *Vendor {
+	vendor := newVendor(&Driver{}, key)
+	var owner *Vendor
+	native.Unchecked(func() { owner = ownerOf(native.ReadableWords(key, int(coreEnd(cl.Version10))), drivers) })
+	if owner != nil {
+		vendor.Driver, vendor.Platforms, vendor.Version = owner.Driver, owner.Platforms, owner.Version
+	}
+	newLateVetter(vendor.Driver).vetTable(vendor)
+	vendor.applyQuirks()
+	return vendor
+}
+
+// VetAgain vets a table that is never freed, and has changed. It takes no function away.
+func (v *Vendor) VetAgain() *Vendor {
+	vendor := newVendor(v.Driver, v.Key)
+	vendor.Platforms, vendor.Version = v.Platforms, v.Version
+	newLateVetter(v.Driver).vetTable(vendor)
+	for slot := range cl.Slot(cl.SlotCount) {
+		if !vendor.Has(slot) {
+			vendor.fill(slot, v.Functions[slot])
+		}
+	}
+	vendor.applyQuirks()
+	return vendor
+}
+
+// IsStatic reports whether the table lies in its driver's own library, and so is never freed.
+func (v *Vendor) IsStatic() bool { return v.Driver.module != nil && v.Driver.module.Contains(v.Key) }
+
+// HasChanged reports whether the table differs from what was vetted: in one given
+// slot, or in any that had a function. It allocates nothing.
+func (v *Vendor) HasChanged(slot cl.Slot) (changed bool) {
+	if v.words == nil {
+		return false
+	}
+	last := cl.Slot(cl.SlotCount - 1)
+	for last > slot && !v.Has(last) {
+		last--
+	}
+	// The page where the table begins is in use. Another may have gone with an earlier table.
+	words := native.SliceAt[uintptr](v.Key, int(last)+1)
+	if v.Key%native.SmallestPage+uintptr(len(words))*native.WordSize > native.SmallestPage {
+		words = native.ReadableWords(v.Key, len(words))
+	}
+	native.Unchecked(func() { changed = v.differsFrom(words, slot) })
+	return changed
+}
+
+func (v *Vendor) differsFrom(words []uintptr, slot cl.Slot) bool {
+	for i, word := range words {
+		// What follows a table in memory may change all the time.
+		if word != v.words[i] && (v.Has(cl.Slot(i)) || cl.Slot(i) == slot && (v.Verdicts[i] != PastEnd || dynlib.InModule(word))) {
+			return true
+		}
+	}
+	return false
+}
+
+// ownerOf returns the known table that has the most in common with words:
+// the same function in a slot, or failing that one from the same module.
+func ownerOf(words []uintptr, drivers []*Driver) *Vendor {
+	var modules []*dynlib.Module
+	for _, driver := range drivers {
+		modules = append(modules, driver.module)
+	}
+	addresses := dynlib.NewLateMap(modules...)
+	var owner *Vendor
+	best := 0
+	for _, driver := range drivers {
+		for _, vendor := range driver.Vendors() {
+			home, score := addresses.ModuleAt(vendor.Functions[cl.GetPlatformInfo]), 0
+			for slot, word := range words {
+				switch {
+				case word == 0:
+				case word == vendor.Functions[slot]:
+					score += 2
+				case home != nil && addresses.ModuleAt(word) == home:
+					score++
+				}
+			}
+			if score > best {
+				owner, best = vendor, score
+			}
+		}
+	}
+	return owner
+}

@@ -1,0 +1,74 @@
+package icd
+
+import (
+	"errors"
+
+	"clmux/internal/cl"
+	"clmux/internal/dynlib"
+	"clmux/internal/native"
+	"clmux/internal/skip"
+)
+
+// unlessStandalone returns the fault of a library that is no ICD driver, unless it is a whole implementation.
+func (h handshake) unlessStandalone(fault *skip.Error) *skip.Error {
+	for _, slot := range [...]cl.Slot{cl.GetPlatformIDs, cl.GetPlatformInfo, cl.GetDeviceIDs} {
+		if h.vetter.ownSymbol(slot.String()) == 0 {
+			return fault
+		}
+	}
+	return skip.Because(skip.NotAlone, fault.Detail)
+}
+
+// Adopt takes on a library that Handshake refused with skip.NotAlone. Its exports are its table,
+// and its objects are never read. A failure is a *skip.Error.
+//
+// Such a library's calls of its own exports are bound to the loader's. So prepare is lent
+// the table before the library can have made an object.
+func Adopt(library dynlib.Library, prepare func(*Vendor)) (*Driver, error) {
+	h := newHandshake(library, Options{})
+	h.Standalone = true
+	if _, fault := h.findEntryPoint(); fault != nil && fault.Reason != skip.NotAlone {
+		return nil, fault
+	}
+	vendor := newVendor(h.Driver, 0)
+	for slot := range cl.Slot(cl.SlotCount) {
+		vendor.fill(slot, h.vetter.ownSymbol(slot.String()))
+	}
+	prepare(vendor)
+	ids, err := platformIDs(cl.GetPlatformIDs.String(), vendor.Functions[cl.GetPlatformIDs])
+	if err == nil {
+		err = h.addPlatforms(ids, func(id uintptr) error {
+			if id == 0 {
+				return errors.New("is NULL")
+			}
+			h.admit(&Platform{ID: id, Vendor: vendor})
+			return nil
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	h.lookUpExtensions(vendor)
+	vendor.applyQuirks()
+	return h.Driver, nil
+}
+
+// lookUpExtensions fills the slots of the extension functions that the library does not export.
+func (h handshake) lookUpExtensions(vendor *Vendor) {
+	for slot := range cl.Slot(cl.SlotCount) {
+		if !cl.Functions[slot].Extension || vendor.Has(slot) {
+			continue
+		}
+		name := native.NewString(slot.String())
+		if address := h.Platforms[0].Extension(name.Address); !h.vetter.loaders.holds(address) {
+			vendor.fill(slot, address)
+		}
+		name.Free()
+	}
+}
+
+func (v *Vendor) fill(slot cl.Slot, function uintptr) {
+	if function != 0 {
+		v.Functions[slot], v.Verdicts[slot] = function, Present
+	}
+}

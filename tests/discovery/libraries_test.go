@@ -1,0 +1,118 @@
+package discovery_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+func named(d driver, soname string, flags ...string) driver {
+	d.Flags = append(flags, "-Wl,-soname,"+soname)
+	return d
+}
+
+func TestALibraryWithNoPlatformDoesNotHideItsNamesake(t *testing.T) {
+	for name, c := range map[string]struct {
+		file  string
+		first driver
+	}{
+		"no platform":              {"libamd.so", driver{NoPlatforms: true}},
+		"no handshake":             {"libamd.so", driver{Exports: harness.ExportLookupOnly, Withhold: harness.AtPlatforms}},
+		"alike in its SONAME only": {"libamd.so.2.1", driver{NoPlatforms: true}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := harness.New(t)
+			c.first.Name = "empty"
+			s.Register("a", harness.Native().Driver(t, s.Path("store", c.file), named(c.first, "libamd.so")).Path)
+			s.Driver(named(driver{Name: "amd"}, "libamd.so"))
+			s.Register("b", "libamd.so")
+			assert.Equal(t, []string{"amd"}, s.Platforms())
+			assert.Contains(t, explain(s).Stderr, "b.icd: closed "+s.Path("store", c.file))
+		})
+	}
+}
+
+// Each of two releases brings its own build of a library that it needs.
+func TestANamesakeDoesNotGetTheDependenciesOfALibraryWithNoPlatform(t *testing.T) {
+	if harness.OnMusl() {
+		t.Skip("musl never unloads a library")
+	}
+	s, cc := harness.New(t), harness.Native()
+	for release, d := range map[string]driver{"1": {Name: "old", NoPlatforms: true}, "2": harness.WithUndefinedSymbol("new", true)} {
+		function := map[string]string{"1": "older_symbol", "2": "absent_symbol"}[release]
+		runtime := cc.Shared(t, harness.FakeSource("broken.c"), "-Dunrelated_function="+function, "-Wl,-soname,libruntime.so")
+		s.Copy(runtime, release+"/libruntime.so")
+		d.Flags = append(d.Flags, "-Wl,--no-as-needed", runtime, "-Wl,-rpath,$ORIGIN")
+		s.Register(release, cc.Driver(t, s.Path(release, "libamd.so"), d).Path)
+	}
+	assert.Equal(t, []string{"new"}, s.Platforms())
+}
+
+func TestALibraryWithNoPlatformStaysLoadedUnlessItIsInTheWay(t *testing.T) {
+	s := harness.New(t)
+	empty := s.AddDriver(driver{Name: "a", NoPlatforms: true, Log: true})
+	require.NoError(t, os.Symlink(s.Path(harness.Libraries), s.Path("link")))
+	s.Register("b", empty.Path)
+	s.Register("c", s.Path("link/liba.so"))
+	s.AddDriver(driver{Name: "z"})
+	result := explain(s)
+	assert.NotContains(t, result.Stderr, ": closed ")
+	assert.Equal(t, "duplicate", result.Decision("c.icd").Reason)
+	assert.Equal(t, 1, strings.Count(strings.Join(empty.Calls(), " "), harness.AtLoad))
+}
+
+func TestALibraryIsSoughtBesideItsFile(t *testing.T) {
+	for name, c := range map[string]struct{ written, file string }{
+		"by bare name":              {"libcpu.so", "libcpu.so"},
+		"by relative path":          {"../wheel/sub/libcpu.so", "sub/libcpu.so"},
+		"after its folder is moved": {"/absent/build/libcpu.so", "libcpu.so"},
+		"named as the loader is":    {"libOpenCL.so.1", "libOpenCL.so.1"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := harness.New(t)
+			harness.Native().Driver(t, s.Path("wheel", c.file), driver{Name: "wheel"})
+			file := s.Write("wheel/cpu.icd", c.written)
+			s.Mkdir(harness.SystemVendors)
+			require.NoError(t, os.Symlink("../../../wheel/cpu.icd", s.Path(harness.SystemVendors, "cpu.icd")))
+			assert.Equal(t, []string{"wheel"}, s.Platforms(), "through a link")
+			s.Env["OCL_ICD_VENDORS"] = file
+			assert.Equal(t, []string{"wheel"}, s.Platforms())
+			assert.Contains(t, explain(s).Decision("cpu.icd").Loaded, s.Path("wheel")+"/")
+		})
+	}
+}
+
+func TestTheUsualSearchComesBeforeTheFilesFolder(t *testing.T) {
+	s := harness.New(t)
+	s.Driver(driver{Name: "usual", File: "cpu"})
+	harness.Native().Driver(t, s.Path(harness.SystemVendors, "libcpu.so"), driver{Name: "beside"})
+	s.Register("cpu", "libcpu.so")
+	assert.Equal(t, []string{"usual"}, s.Platforms())
+}
+
+func TestALayerIsSoughtBesideItsFile(t *testing.T) {
+	s := harness.New(t)
+	s.AddDriver(driver{Name: "a"})
+	harness.Native().Layer(t, s.Path(harness.SystemLayers, "libtrace.so"), harness.Layer{Name: "trace"})
+	s.Write(harness.SystemLayers+"/trace.lay", "libtrace.so")
+	assert.Contains(t, s.List().Lines("layer trace "), "clGetPlatformIDs")
+}
+
+func TestOnlyTheDriversThatTheSettingNamesAreBoundLazily(t *testing.T) {
+	s := harness.New(t)
+	s.AddDriver(harness.WithUndefinedSymbol("harmless", false))
+	s.AddDriver(harness.WithUndefinedSymbol("fatal", true))
+	s.AddDriver(driver{Name: "sound"})
+	assert.Equal(t, []string{"sound"}, s.Platforms())
+	s.Write("etc/OpenCL/clmux.conf", "lazy = harm*, sound\n")
+	assert.Equal(t, []string{"harmless", "sound"}, s.Platforms())
+	result := explain(s)
+	assert.Equal(t, "undefined symbol", result.Decision("fatal.icd").Reason)
+	assert.Contains(t, result.Stderr, "harmless.icd: bound lazily: a call of absent_symbol")
+	assert.NotContains(t, result.Stderr, "sound.icd: bound lazily")
+}
