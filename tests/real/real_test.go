@@ -4,6 +4,8 @@
 package real_test
 
 import (
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -46,4 +48,27 @@ func TestARealDriverRegisteredTwiceIsListedOnce(t *testing.T) {
 	s := with(t, harness.PoCL)
 	s.Register("again", harness.NeedFile(t, "/usr/lib/*/libpocl.so.2.*"))
 	assert.Equal(t, []string{harness.PoCL.Platform}, s.Platforms())
+}
+
+// Oclgrind's other build exports the whole API, to be preloaded in a loader's place, and calls those exports itself.
+func TestAKernelRunsOnAWholeImplementation(t *testing.T) {
+	for generation, entryPoint := range map[string]string{
+		"cl_khr_icd 1":       harness.AtPlatforms,
+		"without cl_khr_icd": "clIcdGetPlatformIDsKI1", // It has the same hash, so the library still loads.
+	} {
+		t.Run(generation, func(t *testing.T) {
+			s := with(t)
+			content, err := os.ReadFile(strings.Replace(s.RealLibrary(harness.Oclgrind), "-icd.so", ".so", 1))
+			require.NoError(t, err)
+			s.Register("board", s.Write("board/libOpenCL.so", strings.ReplaceAll(string(content), harness.AtPlatforms, entryPoint)))
+			assert.Contains(t, s.Exec(harness.Built(t, "clmux"), "doctor").OK().Stdout, "1 of 1 device passed")
+
+			s.AddLayer(harness.Layer{Name: "spy"})
+			s.Env["CLMUX_DEBUG"], s.Env["CLMUX_PROBE"] = "drivers", "1"
+			result := s.Run(harness.Program(t, "testdata/kernel.c")).OK()
+			assert.Equal(t, []string{harness.Oclgrind.Platform}, result.Lines("ran on "))
+			assert.Contains(t, result.Lines("layer spy "), "clEnqueueNDRangeKernel")
+			assert.Contains(t, result.Stderr, ", "+generation+")")
+		})
+	}
 }

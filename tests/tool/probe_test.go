@@ -131,3 +131,40 @@ func TestProbeDeclinesAnotherArchitecture(t *testing.T) {
 	bad := s.Driver(faulty("bad", harness.AtLoad, harness.Crash))
 	assert.Regexp(t, `^this clmux tool is for \w+ and cannot try mips drivers.*\n$`, s.clmux("probe", "--arch", "mips", "--", bad.Path).Silent().Stdout)
 }
+
+func TestProbeLoadsADriverThatPassesWhenBoundLazily(t *testing.T) {
+	s := probing(t)
+	s.AddDriver(harness.WithUndefinedSymbol("harmless", false))
+	s.AddDriver(harness.WithUndefinedSymbol("fatal", true))
+	s.Env["CLMUX_DEBUG"] = "drivers"
+	for _, lazy := range []string{"", "fatal"} {
+		s.Env["CLMUX_LAZY"] = lazy
+		result := s.List()
+		assert.ElementsMatch(t, []string{"good", "harmless"}, result.Lines("platform "), lazy)
+		assert.Equal(t, "undefined symbol", result.Decision("fatal.icd").Reason)
+		assert.Contains(t, result.Decision("fatal.icd").Detail, "absent_symbol")
+	}
+}
+
+// The tool's child lacks what the program defines, and that is no fault of the driver's.
+func TestProbeKeepsADriverWhoseSymbolTheProgramDefines(t *testing.T) {
+	s := probing(t)
+	s.AddDriver(harness.WithUndefinedSymbol("plugin", true))
+	program := harness.Program(t, harness.FakeSource("list.c"), harness.FakeSource("broken.c"), "-Dunrelated_function=absent_symbol", "-rdynamic")
+	assert.ElementsMatch(t, []string{"good", "plugin"}, s.Run(program).Silent().Lines("platform "))
+}
+
+func TestProbeTriesALibraryBesideItsFile(t *testing.T) {
+	s := probing(t)
+	harness.Native().Driver(t, s.Path(harness.SystemVendors, "libbad.so"), faulty("bad", harness.AtLoad, harness.Crash))
+	s.Register("bad", "libbad.so")
+	s.Env["CLMUX_DEBUG"] = "drivers"
+	assert.Equal(t, "crashed", s.List().Decision("bad.icd").Reason)
+}
+
+func TestProbePassesADriverWithoutICD(t *testing.T) {
+	s := newScenario(t)
+	s.Env["CLMUX_PROBE"] = "1"
+	s.AddDriver(harness.Driver{Name: "board", Standalone: true})
+	assert.Equal(t, []string{"board"}, s.Platforms())
+}

@@ -2,12 +2,16 @@ package cli
 
 import (
 	"fmt"
+	"path/filepath"
 	"runtime"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"clmux/cmd/clmux/internal/trial"
+	"clmux/internal/skip"
 	"clmux/loader"
 	"clmux/registry"
 	"clmux/registry/settings"
@@ -20,6 +24,7 @@ func newProbe() *cobra.Command {
 	command := &cobra.Command{Use: "probe LIBRARY...", Short: "Report the drivers that crash, exit or hang", Hidden: true}
 	command.Flags().Var(&timeout, "timeout", "time allowed for each driver")
 	arch := command.Flags().String("arch", runtime.GOARCH, "the architecture of the library that asks")
+	origins := command.Flags().StringArray("origin", nil, "INDEX=FILE: the .icd file beside which a library is also sought")
 	command.Run = func(_ *cobra.Command, libraries []string) {
 		if *arch != runtime.GOARCH {
 			fmt.Printf("this clmux tool is for %s and cannot try %s drivers; they load untried\n", runtime.GOARCH, *arch)
@@ -27,14 +32,20 @@ func newProbe() *cobra.Command {
 		}
 		requests := make([]trial.Request, len(libraries))
 		for i, library := range libraries {
-			requests[i] = trial.Request{Drivers: []registry.Entry{{Library: library}}, Limit: time.Duration(timeout), Overall: true}
+			entry := registry.Entry{Library: library}
+			for _, origin := range *origins {
+				if file, isItsOwn := strings.CutPrefix(origin, strconv.Itoa(i)+"="); isItsOwn {
+					entry.Origin, entry.File = file, filepath.Base(file)
+				}
+			}
+			requests[i] = trial.Request{Drivers: []registry.Entry{entry}, Lazy: true, Limit: time.Duration(timeout), Overall: true}
 		}
 		ctx, stop := interruptible()
 		defer stop()
 		outcomes, err := trial.RunAll(ctx, requests, trial.AllAtOnce, func() {})
 		for i, outcome := range outcomes {
-			if outcome.Death != nil {
-				fmt.Print(loader.ProbeLine(i, outcome.Death.Fault()))
+			if verdict := probeVerdict(outcome); verdict != nil {
+				fmt.Print(loader.ProbeLine(i, verdict))
 			}
 		}
 		if err != nil {
@@ -42,4 +53,19 @@ func newProbe() *cobra.Command {
 		}
 	}
 	return command
+}
+
+// probeVerdict returns what the library needs to be told of a trial, or nil.
+func probeVerdict(outcome trial.Outcome) *skip.Error {
+	if outcome.Death != nil {
+		fault := outcome.Death.Fault()
+		if symbol := trial.UndefinedSymbol(fault, outcome.Death.Output); symbol != "" {
+			return skip.Because(skip.UndefinedSymbol, "it calls "+symbol+", and exits with "+fault.Detail)
+		}
+		return fault
+	}
+	if outcome.Result != nil && outcome.Result.Drivers[0].Undefined != "" {
+		return skip.Because(loader.PassedLazily, outcome.Result.Drivers[0].Undefined+" is undefined")
+	}
+	return nil
 }

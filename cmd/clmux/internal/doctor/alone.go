@@ -62,6 +62,12 @@ func (e *examination) recordLoaded(driver *Entry, result *trial.Result) {
 	loaded := result.Drivers[0]
 	driver.Loaded, driver.Path, driver.Signals = true, loaded.Path, result.Signals
 	driver.LoadTime = float64(loaded.LoadTime.Microseconds()) / 1000
+	if loaded.Undefined != "" {
+		driver.add(finding.Finding{
+			Severity: finding.Note, Code: "bound_lazily", Fix: "Update it together with whatever should define that.",
+			Message: "It is bound lazily, since " + loaded.Undefined + " is undefined. A call of that would end the program.",
+		})
+	}
 	for _, reason := range loaded.Rejected {
 		f := finding.Finding{Severity: finding.Warning, Code: "platform_rejected", Message: "Its " + reason + "."}
 		driver.add(e.offerRemoval(f, driver, "Update the driver, or"))

@@ -3,11 +3,11 @@ package doctor
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"strings"
 
 	"clmux/cmd/clmux/internal/finding"
+	"clmux/cmd/clmux/internal/trial"
 	"clmux/cmd/clmux/internal/ui"
 	"clmux/internal/files"
 	"clmux/internal/skip"
@@ -51,6 +51,9 @@ func (e *examination) skipFinding(entry *Entry, fault *skip.Error) finding.Findi
 		advice = "Install or update the package that provides " + cmp.Or(fault.Missing, "the missing library")
 	case skip.UndefinedSymbol:
 		advice = "The library was built against another release of whatever should define " + cmp.Or(fault.Missing, "the symbol") + ". Update the two together"
+		if pattern := e.machine.Pattern(entry.registration); runtime.GOOS == "linux" && !entry.isLayer && pattern != "" {
+			advice += ". If it never calls that, " + settings.Variable("lazy") + "=" + pattern + " loads it"
+		}
 	case skip.WrongArchitecture:
 		f.Severity, advice = finding.Warning, "It serves only programs of its own architecture. Install its "+runtime.GOARCH+" build"
 	case skip.NotLibrary, skip.NotDriver, skip.NotLayer, skip.IsLoader:
@@ -83,6 +86,9 @@ func (e *examination) choiceRemedy(f finding.Finding, entry *Entry, fault *skip.
 	case skip.NotSelected:
 		f.Message = "Not selected " + fault.Detail + "."
 		f.Fix = "To use it, add " + pattern + " to that list."
+	case skip.NotAlone:
+		f.Message = "It lacks cl_khr_icd, so a program can use it only with no other driver."
+		f.Fix, f.Command = "To run a program on it:", ui.Clmux("run", "--select", pattern, "--", "PROGRAM")
 	case skip.Masked:
 		f.Message = "Masked " + fault.Detail + ", which has the same name."
 	case skip.Empty, skip.NotRegular:
@@ -91,12 +97,10 @@ func (e *examination) choiceRemedy(f finding.Finding, entry *Entry, fault *skip.
 	return f
 }
 
-var undefinedSymbol = regexp.MustCompile(`undefined symbol: ([^\s,]+)`)
-
 // deathMessage words a fatal fault. If the dynamic linker printed that a symbol was undefined, it names the symbol.
 func deathMessage(fault *skip.Error, output string) string {
-	if match := undefinedSymbol.FindStringSubmatch(output); match != nil && fault.Reason == skip.Exited {
-		return sentence(fault) + " The symbol " + match[1] + " is undefined."
+	if symbol := trial.UndefinedSymbol(fault, output); symbol != "" {
+		return sentence(fault) + " The symbol " + symbol + " is undefined."
 	}
 	return sentence(fault)
 }

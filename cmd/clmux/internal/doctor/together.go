@@ -7,7 +7,6 @@ import (
 	"clmux/cmd/clmux/internal/kernel"
 	"clmux/cmd/clmux/internal/trial"
 	"clmux/cmd/clmux/internal/ui"
-	"clmux/internal/skip"
 	"clmux/registry"
 )
 
@@ -56,7 +55,7 @@ func (e *examination) recordTogether(group []*Entry, result *trial.Result) {
 		if driver.Skip == nil {
 			continue
 		}
-		if e.skip(group[i], driver.Skip, ""); driver.Skip.Reason != skip.Duplicate {
+		if e.skip(group[i], driver.Skip, ""); !e.machine.IsChoice(group[i].registration, driver.Skip.Reason) {
 			f := &group[i].findings[0]
 			f.Severity, f.Code, f.Message = finding.Error, "conflict", "It loads alone, but not after the other drivers. "+f.Message
 		}

@@ -97,6 +97,9 @@ func (e *Editor) tryDriver(ctx context.Context, change *Change, library string) 
 	}
 	switch {
 	case fault == nil:
+		if outcome.Result.Drivers[0].Standalone {
+			change.add(finding.Note, "not_alone", library, "It lacks cl_khr_icd, so programs get it only when no other driver loads, or when it alone is selected.")
+		}
 		var offers []string
 		for _, platform := range outcome.Result.Platforms {
 			offers = append(offers, platform.Name+" ("+ui.Count(len(platform.Devices), "device")+")")

@@ -4,6 +4,7 @@ import (
 	"os"
 	"slices"
 
+	"clmux/loader"
 	"clmux/registry"
 )
 
@@ -46,11 +47,19 @@ func (m *Machine) IsProgramsOwn(entry registry.Entry) bool {
 func (m *Machine) Registration(entries []registry.Entry, library string) (registry.Entry, bool) {
 	file := m.fileOf(library)
 	for _, entry := range entries {
-		if entry.Library == library || file != nil && entry.Library != "" && os.SameFile(file, m.fileOf(entry.Library)) {
+		if entry.Library == library || file != nil && entry.Library != "" && os.SameFile(file, m.registeredFile(entry)) {
 			return entry, true
 		}
 	}
 	return registry.Entry{}, false
+}
+
+func (m *Machine) registeredFile(entry registry.Entry) os.FileInfo {
+	if file := m.fileOf(entry.Library); file != nil {
+		return file
+	}
+	file, _ := os.Stat(loader.LibraryBeside(entry))
+	return file
 }
 
 func (m *Machine) fileOf(library string) os.FileInfo {

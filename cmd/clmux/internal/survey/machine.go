@@ -68,7 +68,7 @@ func (m *Machine) IsChoice(entry registry.Entry, reason skip.Reason) bool {
 			return other.File == entry.File && other.Skip != nil && other.Skip.Reason == skip.Masked && other.Origin != entry.Origin
 		})
 	}
-	return slices.Contains([]skip.Reason{skip.Masked, skip.Duplicate, skip.Disabled, skip.NotSelected}, reason)
+	return slices.Contains([]skip.Reason{skip.Masked, skip.Duplicate, skip.Disabled, skip.NotSelected, skip.NotAlone}, reason)
 }
 
 // IsFatal reports whether a reason to skip would have ended or hung a program that did not probe the driver first.

@@ -26,6 +26,10 @@ type Driver struct {
 	LoadTime time.Duration
 	// Rejected says why some of its platforms were left out.
 	Rejected []string
+	// Undefined is a symbol for want of which it was bound lazily, or "".
+	Undefined string
+	// Standalone marks an implementation without cl_khr_icd.
+	Standalone bool
 }
 
 // Layer is what became of a layer.

@@ -8,9 +8,12 @@ import (
 	"clmux/cmd/clmux/internal/child"
 	"clmux/cmd/clmux/internal/cprogram"
 	"clmux/cmd/clmux/internal/kernel"
+	"clmux/icd"
+	"clmux/internal/cl"
 	"clmux/internal/dynlib"
 	"clmux/loader"
 	"clmux/registry"
+	"clmux/registry/settings"
 )
 
 // Drivers get the main thread, as they would in most programs.
@@ -34,6 +37,9 @@ func Serve(args []string) (err error) {
 	s.loader.Settings = registry.LoadSettings(Process(s.Program))
 	if !s.Filter {
 		s.loader.Settings.Devices = nil
+	}
+	if s.Lazy || s.loader.Settings.Probe {
+		s.loader.Settings.Lazy = []settings.Pattern{"*"}
 	}
 	s.linkEmptyLoader()
 	var exit func([]dynlib.Library)
@@ -79,11 +85,17 @@ func (s *server) loadDrivers(result *Result) {
 	s.loader.OnStage = func(entry registry.Entry, stage loader.Stage) {
 		s.enter(Step{Index: slices.Index(s.Drivers, entry), Stage: stage})
 	}
+	s.loader.OnStandalone = func(*icd.Vendor) { s.send(report{CallsItsExports: true}) }
+	s.loader.OnLoaded = func(loaded *loader.Snapshot) {
+		if slices.ContainsFunc(loaded.Platforms, func(p loader.Platform) bool { return p.Vendor.Verdicts[cl.CreateContext] == icd.Redirected }) {
+			s.send(report{CallsItsExports: true})
+		}
+	}
 	s.snapshot = s.loader.LoadDrivers(s.Drivers)
 	for _, decision := range s.snapshot.Decisions {
-		driver := Driver{Skip: decision.Entry.Skip, LoadTime: decision.LoadTime}
+		driver := Driver{Skip: decision.Entry.Skip, LoadTime: decision.LoadTime, Undefined: decision.Undefined}
 		if decision.Driver != nil {
-			driver.Path, driver.Rejected = decision.Driver.Path, decision.Driver.Rejected
+			driver.Path, driver.Rejected, driver.Standalone = decision.Driver.Path, decision.Driver.Rejected, decision.Driver.Standalone
 		}
 		result.Drivers = append(result.Drivers, driver)
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"runtime"
 	"strings"
 	"sync"
@@ -28,7 +29,9 @@ type Request struct {
 	Filter bool
 	// Describe asks more of devices than the library does.
 	Describe bool
-	Tests    []Test
+	// Lazy binds a driver lazily if it has an undefined symbol, as probing does.
+	Lazy  bool
+	Tests []Test
 	// Exit also runs the drivers' destructors.
 	Exit bool
 	// Limit is the time allowed for each step, or with Overall for all of them.
@@ -77,6 +80,8 @@ type Outcome struct {
 type report struct {
 	Step   *Step
 	Result *Result
+	// CallsItsExports says that a driver's calls of its own exports would go to the child's empty loader, which cannot serve them.
+	CallsItsExports bool
 }
 
 var ownLibrary = sync.OnceValue(func() string { return install.Library(runtime.GOARCH) })
@@ -84,7 +89,12 @@ var ownLibrary = sync.OnceValue(func() string { return install.Library(runtime.G
 // Run has a child carry out the request. An error is the tool's own, never a driver's.
 func Run(ctx context.Context, request Request) (Outcome, error) {
 	request.Library = ownLibrary()
+	return run(ctx, request)
+}
+
+func run(ctx context.Context, request Request) (Outcome, error) {
 	var outcome Outcome
+	var startsOver bool
 	var last *Step
 	ending, err := child.Run(ctx, request, request.Limit, func(r report) child.Reaction {
 		if r.Step != nil {
@@ -93,8 +103,9 @@ func Run(ctx context.Context, request Request) (Outcome, error) {
 		if r.Result != nil {
 			outcome.Result = r.Result
 		}
+		startsOver = startsOver || r.CallsItsExports && request.Library != ""
 		switch {
-		case r.Result != nil && !request.Exit:
+		case startsOver, r.Result != nil && !request.Exit:
 			return child.Kill
 		case request.Overall:
 			return child.Wait
@@ -105,6 +116,9 @@ func Run(ctx context.Context, request Request) (Outcome, error) {
 	switch {
 	case err != nil:
 		return outcome, err
+	case startsOver:
+		request.Library = ""
+		return run(ctx, request)
 	case outcome.Result != nil && !ending.TimedOut && ending.Signal == "" && ending.Code == 0:
 	case last == nil && ending.TimedOut:
 		return outcome, fmt.Errorf("a child process did not start within %v", request.Limit)
@@ -155,6 +169,16 @@ var stagePhrases = map[loader.Stage]string{
 	StageBuild:            "while building a kernel",
 	StageRun:              "while running a kernel",
 	StageExit:             "as the program ends",
+}
+
+var undefinedSymbol = regexp.MustCompile(`undefined symbol: ([^\s,]+)`)
+
+// UndefinedSymbol returns the symbol for want of which the dynamic linker says that it ended a child, or "".
+func UndefinedSymbol(fault *skip.Error, output string) string {
+	if match := undefinedSymbol.FindStringSubmatch(output); match != nil && fault.Reason == skip.Exited {
+		return match[1]
+	}
+	return ""
 }
 
 // Fault returns the death as a reason to skip.

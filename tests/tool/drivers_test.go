@@ -1,0 +1,55 @@
+//go:build linux
+
+package tool_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"clmux/tests/harness"
+)
+
+func standalone() harness.Driver {
+	board := sound("board")
+	board.Standalone = true
+	return board
+}
+
+func TestTheToolServesADriverWithoutICDAsProgramsDo(t *testing.T) {
+	s := newScenario(t)
+	assert.Contains(t, s.report("add", s.Driver(standalone()).Path).finding("not_alone").Message, "lacks cl_khr_icd")
+	assert.Equal(t, []string{"board"}, s.report("list").platformNames())
+	assert.Empty(t, s.report("doctor").faults())
+
+	s.AddDriver(sound("other"))
+	assert.Equal(t, []string{"other"}, s.report("list").platformNames())
+	report := s.report("doctor")
+	assert.Empty(t, report.faults())
+	command := strings.Replace(report.finding("not_alone").Command, "PROGRAM", harness.Program(t, harness.FakeSource("list.c")), 1)
+	assert.Equal(t, []string{"board"}, s.paste(command).OK().Lines("platform "))
+}
+
+func TestTheToolBindsLazilyWhenProgramsDo(t *testing.T) {
+	for variable, value := range map[string]string{"CLMUX_LAZY": "harmless", "CLMUX_PROBE": "1"} {
+		t.Run(variable, func(t *testing.T) {
+			s, driver := newScenario(t), harness.WithUndefinedSymbol("harmless", false)
+			driver.Devices = sound("harmless").Devices
+			s.AddDriver(driver)
+			assert.Contains(t, s.report("doctor").finding("undefined_symbol").Fix, "CLMUX_LAZY=harmless loads it")
+			s.Env[variable] = value
+			assert.Equal(t, []string{"harmless"}, s.report("list").platformNames())
+			assert.Contains(t, s.report("doctor").finding("bound_lazily").Message, "absent_symbol")
+		})
+	}
+}
+
+func TestTheToolFindsALibraryBesideItsFile(t *testing.T) {
+	s := newScenario(t)
+	path := harness.Native().Driver(t, s.Path(harness.SystemVendors, "libwheel.so"), sound("wheel")).Path
+	s.Register("wheel", "libwheel.so")
+	assert.Equal(t, []string{"wheel"}, s.report("list").platformNames())
+	assert.Empty(t, s.report("doctor").faults())
+	assert.False(t, s.report("add", path).Changed, "it is registered already")
+}
