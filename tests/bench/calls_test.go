@@ -32,6 +32,9 @@ func BenchmarkForwardedCalls(b *testing.B) {
 		row("the last of eight", eight, function, "7", "1")
 		row("under an empty layer", layered, function, "0", "1")
 	}
+	heap := withNoops(b, 1)
+	heap.Env["HEAP_TABLE"] = "1"
+	row("a further table, on the heap", heap, "clSetKernelArg", "0", "1")
 }
 
 func BenchmarkTranslatedCalls(b *testing.B) {

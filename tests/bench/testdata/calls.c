@@ -1,6 +1,7 @@
 // Usage: calls FUNCTION FIRST COUNT BATCH
 // Prints the nanoseconds a call takes, going round COUNT platforms from FIRST:
 // the fastest of many batches. With -DDIRECT it calls through the driver's own table.
+// With HEAP_TABLE set, the calls are on an object that has a copy of the table on the heap.
 #include <time.h>
 
 #include "check.h"
@@ -58,6 +59,12 @@ int main(int argc, char **argv)
 	// A loader that predates cl_khr_icd 2.0 may find no platform.
 	if (clGetPlatformIDs(16, (cl_platform_id *)platforms, &found) != CL_SUCCESS) return 0;
 	CHECK((int)found >= first + count);
+	fake_object copy;
+	if (getenv("HEAP_TABLE")) {
+		copy = *(fake_object *)platforms[first];
+		copy.dispatch = memcpy(malloc(sizeof(fake_fn[CLMUX_SLOTS])), copy.dispatch, sizeof(fake_fn[CLMUX_SLOTS]));
+		platforms[first] = &copy;
+	}
 	for (size_t i = 0; i < sizeof loops / sizeof *loops; i++) {
 		if (strcmp(loops[i].name, argv[1])) continue;
 		double best = 1e18;
