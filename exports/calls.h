@@ -4,6 +4,8 @@
 extern const clmux_fn clmux_routes[CLMUX_SLOTS], clmux_unsupported[CLMUX_SLOTS], clmux_out_of_memory[CLMUX_SLOTS];
 extern const clmux_fn clmux_translated[CLMUX_SLOTS], clmux_intercepted[CLMUX_SLOTS], clmux_logged[CLMUX_SLOTS];
 extern const clmux_fn clmux_extensions[CLMUX_SLOTS], clmux_loader_info;
+// See translate.Hooks.
+void CL_CALLBACK clmux_memory_destructor(cl_mem memory, void *user_data);
 // See dispatch.Router.
 extern const clmux_fn *clmux_outermost, *clmux_log_target;
 extern bool clmux_logs_successes;
@@ -33,6 +35,7 @@ bool clmuxBindTable(uintptr_t key);
 void clmuxPromote(clmux_binding *binding);
 bool clmuxTranslate(clmux_call *call, void *translator);
 bool clmuxAnswer(clmux_call *call, void *translator);
+void clmuxForgetMemory(uintptr_t memory);
 bool clmuxServe(clmux_call *call);
 bool clmuxIntercept(clmux_call *call, void *vendor);
 void clmuxLogCall(clmux_call *call);

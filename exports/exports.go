@@ -14,6 +14,7 @@ import (
 	"unsafe"
 
 	"clmux/icd/translate"
+	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/internal/native"
 	"clmux/loader/dispatch"
@@ -43,6 +44,10 @@ func clmuxLoadOrWait(caller C.uintptr_t) C.bool {
 //export clmuxLoad
 func clmuxLoad() C.bool {
 	native.Prepare()
+	translate.SetHooks(translate.Hooks{
+		MemoryDestructor: uintptr(C.clmux_memory_destructor),
+		CreateQueue:      uintptr(C.clmux_routes[cl.CreateCommandQueueWithProperties]),
+	})
 	dispatcher.Load(registry.CurrentProcess())
 	return true
 }
@@ -70,6 +75,9 @@ func clmuxAnswer(request *C.clmux_call, translator unsafe.Pointer) C.bool {
 	(*translate.Translator)(translator).Answer(asCall(request))
 	return true
 }
+
+//export clmuxForgetMemory
+func clmuxForgetMemory(memory C.uintptr_t) { translate.ForgetMemory(uintptr(memory)) }
 
 //export clmuxServe
 func clmuxServe(request *C.clmux_call) (forward C.bool) {

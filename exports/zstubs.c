@@ -159,6 +159,26 @@ static cl_int CL_API_CALL out_of_memory_clGetContextInfo(cl_context context, cl_
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clGetContextInfo;
+	call.args[0] = (uintptr_t)context;
+	call.args[1] = param_name;
+	call.args[2] = (uintptr_t)param_value_size;
+	call.args[3] = (uintptr_t)param_value;
+	call.args[4] = (uintptr_t)param_value_size_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clGetContextInfo];
+	if (CLMUX_LIKELY(param_name < 0x1083 && own)) return ((clmux_clGetContextInfo_fn)own)(context, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetContextInfo_fn)amended_clGetContextInfo)(context, param_name, param_value_size, param_value, param_value_size_ret);
+}
+
 static cl_command_queue CL_API_CALL unsupported_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
@@ -191,6 +211,15 @@ static cl_int CL_API_CALL out_of_memory_clRetainCommandQueue(cl_command_queue co
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
+static cl_int CL_API_CALL translated_clRetainCommandQueue(cl_command_queue command_queue)
+{
+	clmux_call call;
+	call.slot = CLMUX_clRetainCommandQueue;
+	call.args[0] = (uintptr_t)command_queue;
+	if (!clmuxTranslate(&call, clmux_binding_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
 static cl_int CL_API_CALL unsupported_clReleaseCommandQueue(cl_command_queue command_queue)
 {
 	return CL_INVALID_OPERATION;
@@ -201,6 +230,15 @@ static cl_int CL_API_CALL out_of_memory_clReleaseCommandQueue(cl_command_queue c
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
+static cl_int CL_API_CALL translated_clReleaseCommandQueue(cl_command_queue command_queue)
+{
+	clmux_call call;
+	call.slot = CLMUX_clReleaseCommandQueue;
+	call.args[0] = (uintptr_t)command_queue;
+	if (!clmuxTranslate(&call, clmux_binding_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
 static cl_int CL_API_CALL unsupported_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_INVALID_OPERATION;
@@ -209,6 +247,26 @@ static cl_int CL_API_CALL unsupported_clGetCommandQueueInfo(cl_command_queue com
 static cl_int CL_API_CALL out_of_memory_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
+}
+
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clGetCommandQueueInfo;
+	call.args[0] = (uintptr_t)command_queue;
+	call.args[1] = param_name;
+	call.args[2] = (uintptr_t)param_value_size;
+	call.args[3] = (uintptr_t)param_value;
+	call.args[4] = (uintptr_t)param_value_size_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	const clmux_fn own = clmux_binding_of(command_queue)->direct[CLMUX_clGetCommandQueueInfo];
+	if (CLMUX_LIKELY(param_name < 0x1094 && own)) return ((clmux_clGetCommandQueueInfo_fn)own)(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetCommandQueueInfo_fn)amended_clGetCommandQueueInfo)(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
@@ -229,6 +287,19 @@ static cl_mem CL_API_CALL unsupported_clCreateBuffer(cl_context context, cl_mem_
 static cl_mem CL_API_CALL out_of_memory_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clCreateBuffer;
+	call.args[0] = (uintptr_t)context;
+	call.args[1] = flags;
+	call.args[2] = (uintptr_t)size;
+	call.args[3] = (uintptr_t)host_ptr;
+	call.args[4] = (uintptr_t)errcode_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
@@ -295,6 +366,15 @@ static cl_int CL_API_CALL out_of_memory_clRetainMemObject(cl_mem memobj)
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
+static cl_int CL_API_CALL translated_clRetainMemObject(cl_mem memobj)
+{
+	clmux_call call;
+	call.slot = CLMUX_clRetainMemObject;
+	call.args[0] = (uintptr_t)memobj;
+	if (!clmuxTranslate(&call, clmux_binding_of(memobj)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
 static cl_int CL_API_CALL unsupported_clReleaseMemObject(cl_mem memobj)
 {
 	return CL_INVALID_OPERATION;
@@ -303,6 +383,15 @@ static cl_int CL_API_CALL unsupported_clReleaseMemObject(cl_mem memobj)
 static cl_int CL_API_CALL out_of_memory_clReleaseMemObject(cl_mem memobj)
 {
 	return CL_OUT_OF_HOST_MEMORY;
+}
+
+static cl_int CL_API_CALL translated_clReleaseMemObject(cl_mem memobj)
+{
+	clmux_call call;
+	call.slot = CLMUX_clReleaseMemObject;
+	call.args[0] = (uintptr_t)memobj;
+	if (!clmuxTranslate(&call, clmux_binding_of(memobj)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
@@ -315,6 +404,20 @@ static cl_int CL_API_CALL out_of_memory_clGetSupportedImageFormats(cl_context co
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
+static cl_int CL_API_CALL translated_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
+{
+	clmux_call call;
+	call.slot = CLMUX_clGetSupportedImageFormats;
+	call.args[0] = (uintptr_t)context;
+	call.args[1] = flags;
+	call.args[2] = image_type;
+	call.args[3] = num_entries;
+	call.args[4] = (uintptr_t)image_formats;
+	call.args[5] = (uintptr_t)num_image_formats;
+	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
 static cl_int CL_API_CALL unsupported_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_INVALID_OPERATION;
@@ -325,6 +428,26 @@ static cl_int CL_API_CALL out_of_memory_clGetMemObjectInfo(cl_mem memobj, cl_mem
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clGetMemObjectInfo;
+	call.args[0] = (uintptr_t)memobj;
+	call.args[1] = param_name;
+	call.args[2] = (uintptr_t)param_value_size;
+	call.args[3] = (uintptr_t)param_value;
+	call.args[4] = (uintptr_t)param_value_size_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(memobj)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	const clmux_fn own = clmux_binding_of(memobj)->direct[CLMUX_clGetMemObjectInfo];
+	if (CLMUX_LIKELY(param_name < 0x1107 && own)) return ((clmux_clGetMemObjectInfo_fn)own)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetMemObjectInfo_fn)amended_clGetMemObjectInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_INVALID_OPERATION;
@@ -333,6 +456,26 @@ static cl_int CL_API_CALL unsupported_clGetImageInfo(cl_mem image, cl_image_info
 static cl_int CL_API_CALL out_of_memory_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
+}
+
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clGetImageInfo;
+	call.args[0] = (uintptr_t)image;
+	call.args[1] = param_name;
+	call.args[2] = (uintptr_t)param_value_size;
+	call.args[3] = (uintptr_t)param_value;
+	call.args[4] = (uintptr_t)param_value_size_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(image)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	const clmux_fn own = clmux_binding_of(image)->direct[CLMUX_clGetImageInfo];
+	if (CLMUX_LIKELY(param_name < 0x1117 && own)) return ((clmux_clGetImageInfo_fn)own)(image, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetImageInfo_fn)amended_clGetImageInfo)(image, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
 static cl_sampler CL_API_CALL unsupported_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
@@ -368,6 +511,15 @@ static cl_int CL_API_CALL out_of_memory_clRetainSampler(cl_sampler sampler)
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
+static cl_int CL_API_CALL translated_clRetainSampler(cl_sampler sampler)
+{
+	clmux_call call;
+	call.slot = CLMUX_clRetainSampler;
+	call.args[0] = (uintptr_t)sampler;
+	if (!clmuxTranslate(&call, clmux_binding_of(sampler)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
 static cl_int CL_API_CALL unsupported_clReleaseSampler(cl_sampler sampler)
 {
 	return CL_INVALID_OPERATION;
@@ -378,6 +530,15 @@ static cl_int CL_API_CALL out_of_memory_clReleaseSampler(cl_sampler sampler)
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
+static cl_int CL_API_CALL translated_clReleaseSampler(cl_sampler sampler)
+{
+	clmux_call call;
+	call.slot = CLMUX_clReleaseSampler;
+	call.args[0] = (uintptr_t)sampler;
+	if (!clmuxTranslate(&call, clmux_binding_of(sampler)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
 static cl_int CL_API_CALL unsupported_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_INVALID_OPERATION;
@@ -386,6 +547,26 @@ static cl_int CL_API_CALL unsupported_clGetSamplerInfo(cl_sampler sampler, cl_sa
 static cl_int CL_API_CALL out_of_memory_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
+}
+
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clGetSamplerInfo;
+	call.args[0] = (uintptr_t)sampler;
+	call.args[1] = param_name;
+	call.args[2] = (uintptr_t)param_value_size;
+	call.args[3] = (uintptr_t)param_value;
+	call.args[4] = (uintptr_t)param_value_size_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(sampler)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	const clmux_fn own = clmux_binding_of(sampler)->direct[CLMUX_clGetSamplerInfo];
+	if (CLMUX_LIKELY(param_name < 0x1158 && own)) return ((clmux_clGetSamplerInfo_fn)own)(sampler, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetSamplerInfo_fn)amended_clGetSamplerInfo)(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
 static cl_program CL_API_CALL unsupported_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
@@ -458,6 +639,26 @@ static cl_int CL_API_CALL out_of_memory_clGetProgramInfo(cl_program program, cl_
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clGetProgramInfo;
+	call.args[0] = (uintptr_t)program;
+	call.args[1] = param_name;
+	call.args[2] = (uintptr_t)param_value_size;
+	call.args[3] = (uintptr_t)param_value;
+	call.args[4] = (uintptr_t)param_value_size_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(program)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	const clmux_fn own = clmux_binding_of(program)->direct[CLMUX_clGetProgramInfo];
+	if (CLMUX_LIKELY(param_name < 0x1167 && own)) return ((clmux_clGetProgramInfo_fn)own)(program, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetProgramInfo_fn)amended_clGetProgramInfo)(program, param_name, param_value_size, param_value, param_value_size_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_INVALID_OPERATION;
@@ -466,6 +667,27 @@ static cl_int CL_API_CALL unsupported_clGetProgramBuildInfo(cl_program program, 
 static cl_int CL_API_CALL out_of_memory_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
+}
+
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clGetProgramBuildInfo;
+	call.args[0] = (uintptr_t)program;
+	call.args[1] = (uintptr_t)device;
+	call.args[2] = param_name;
+	call.args[3] = (uintptr_t)param_value_size;
+	call.args[4] = (uintptr_t)param_value;
+	call.args[5] = (uintptr_t)param_value_size_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(program)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	const clmux_fn own = clmux_binding_of(program)->direct[CLMUX_clGetProgramBuildInfo];
+	if (CLMUX_LIKELY(param_name < 0x1184 && own)) return ((clmux_clGetProgramBuildInfo_fn)own)(program, device, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetProgramBuildInfo_fn)amended_clGetProgramBuildInfo)(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
 static cl_kernel CL_API_CALL unsupported_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
@@ -528,6 +750,26 @@ static cl_int CL_API_CALL out_of_memory_clGetKernelInfo(cl_kernel kernel, cl_ker
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clGetKernelInfo;
+	call.args[0] = (uintptr_t)kernel;
+	call.args[1] = param_name;
+	call.args[2] = (uintptr_t)param_value_size;
+	call.args[3] = (uintptr_t)param_value;
+	call.args[4] = (uintptr_t)param_value_size_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(kernel)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	const clmux_fn own = clmux_binding_of(kernel)->direct[CLMUX_clGetKernelInfo];
+	if (CLMUX_LIKELY(param_name < 0x1195 && own)) return ((clmux_clGetKernelInfo_fn)own)(kernel, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetKernelInfo_fn)amended_clGetKernelInfo)(kernel, param_name, param_value_size, param_value, param_value_size_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_INVALID_OPERATION;
@@ -536,6 +778,27 @@ static cl_int CL_API_CALL unsupported_clGetKernelWorkGroupInfo(cl_kernel kernel,
 static cl_int CL_API_CALL out_of_memory_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
+}
+
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clGetKernelWorkGroupInfo;
+	call.args[0] = (uintptr_t)kernel;
+	call.args[1] = (uintptr_t)device;
+	call.args[2] = param_name;
+	call.args[3] = (uintptr_t)param_value_size;
+	call.args[4] = (uintptr_t)param_value;
+	call.args[5] = (uintptr_t)param_value_size_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(kernel)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	const clmux_fn own = clmux_binding_of(kernel)->direct[CLMUX_clGetKernelWorkGroupInfo];
+	if (CLMUX_LIKELY(param_name < 0x11B3 && own)) return ((clmux_clGetKernelWorkGroupInfo_fn)own)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetKernelWorkGroupInfo_fn)amended_clGetKernelWorkGroupInfo)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
@@ -556,6 +819,26 @@ static cl_int CL_API_CALL unsupported_clGetEventInfo(cl_event event, cl_event_in
 static cl_int CL_API_CALL out_of_memory_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
+}
+
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clGetEventInfo;
+	call.args[0] = (uintptr_t)event;
+	call.args[1] = param_name;
+	call.args[2] = (uintptr_t)param_value_size;
+	call.args[3] = (uintptr_t)param_value;
+	call.args[4] = (uintptr_t)param_value_size_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(event)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	const clmux_fn own = clmux_binding_of(event)->direct[CLMUX_clGetEventInfo];
+	if (CLMUX_LIKELY(param_name < 0x11D4 && own)) return ((clmux_clGetEventInfo_fn)own)(event, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetEventInfo_fn)amended_clGetEventInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clRetainEvent(cl_event event)
@@ -586,6 +869,26 @@ static cl_int CL_API_CALL unsupported_clGetEventProfilingInfo(cl_event event, cl
 static cl_int CL_API_CALL out_of_memory_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
+}
+
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clGetEventProfilingInfo;
+	call.args[0] = (uintptr_t)event;
+	call.args[1] = param_name;
+	call.args[2] = (uintptr_t)param_value_size;
+	call.args[3] = (uintptr_t)param_value;
+	call.args[4] = (uintptr_t)param_value_size_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(event)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	const clmux_fn own = clmux_binding_of(event)->direct[CLMUX_clGetEventProfilingInfo];
+	if (CLMUX_LIKELY(param_name < 0x1284 && own)) return ((clmux_clGetEventProfilingInfo_fn)own)(event, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetEventProfilingInfo_fn)amended_clGetEventProfilingInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clFlush(cl_command_queue command_queue)
@@ -841,6 +1144,18 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromGLBuffer(cl_context context,
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
+static cl_mem CL_API_CALL translated_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clCreateFromGLBuffer;
+	call.args[0] = (uintptr_t)context;
+	call.args[1] = flags;
+	call.args[2] = bufobj;
+	call.args[3] = (uintptr_t)errcode_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
 static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
@@ -849,6 +1164,20 @@ static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture2D(cl_context context
 static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clCreateFromGLTexture2D;
+	call.args[0] = (uintptr_t)context;
+	call.args[1] = flags;
+	call.args[2] = target;
+	call.args[3] = miplevel;
+	call.args[4] = texture;
+	call.args[5] = (uintptr_t)errcode_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
@@ -861,6 +1190,20 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture3D(cl_context conte
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
+static cl_mem CL_API_CALL translated_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clCreateFromGLTexture3D;
+	call.args[0] = (uintptr_t)context;
+	call.args[1] = flags;
+	call.args[2] = target;
+	call.args[3] = miplevel;
+	call.args[4] = texture;
+	call.args[5] = (uintptr_t)errcode_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
 static cl_mem CL_API_CALL unsupported_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
@@ -869,6 +1212,18 @@ static cl_mem CL_API_CALL unsupported_clCreateFromGLRenderbuffer(cl_context cont
 static cl_mem CL_API_CALL out_of_memory_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clCreateFromGLRenderbuffer;
+	call.args[0] = (uintptr_t)context;
+	call.args[1] = flags;
+	call.args[2] = renderbuffer;
+	call.args[3] = (uintptr_t)errcode_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
@@ -941,6 +1296,18 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10BufferKHR(cl_context co
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
+static cl_mem CL_API_CALL translated_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clCreateFromD3D10BufferKHR;
+	call.args[0] = (uintptr_t)context;
+	call.args[1] = flags;
+	call.args[2] = (uintptr_t)resource;
+	call.args[3] = (uintptr_t)errcode_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
@@ -951,6 +1318,19 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10Texture2DKHR(cl_context
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
+static cl_mem CL_API_CALL translated_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clCreateFromD3D10Texture2DKHR;
+	call.args[0] = (uintptr_t)context;
+	call.args[1] = flags;
+	call.args[2] = (uintptr_t)resource;
+	call.args[3] = subresource;
+	call.args[4] = (uintptr_t)errcode_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
@@ -959,6 +1339,19 @@ static cl_mem CL_API_CALL unsupported_clCreateFromD3D10Texture3DKHR(cl_context c
 static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clCreateFromD3D10Texture3DKHR;
+	call.args[0] = (uintptr_t)context;
+	call.args[1] = flags;
+	call.args[2] = (uintptr_t)resource;
+	call.args[3] = subresource;
+	call.args[4] = (uintptr_t)errcode_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -999,6 +1392,19 @@ static cl_mem CL_API_CALL unsupported_clCreateSubBuffer(cl_mem buffer, cl_mem_fl
 static cl_mem CL_API_CALL out_of_memory_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clCreateSubBuffer;
+	call.args[0] = (uintptr_t)buffer;
+	call.args[1] = flags;
+	call.args[2] = buffer_create_type;
+	call.args[3] = (uintptr_t)buffer_create_info;
+	call.args[4] = (uintptr_t)errcode_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(buffer)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
@@ -1249,6 +1655,20 @@ static cl_int CL_API_CALL out_of_memory_clGetKernelArgInfo(cl_kernel kernel, cl_
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
+static cl_int CL_API_CALL translated_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clGetKernelArgInfo;
+	call.args[0] = (uintptr_t)kernel;
+	call.args[1] = arg_index;
+	call.args[2] = param_name;
+	call.args[3] = (uintptr_t)param_value_size;
+	call.args[4] = (uintptr_t)param_value;
+	call.args[5] = (uintptr_t)param_value_size_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(kernel)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
 static cl_int CL_API_CALL unsupported_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_INVALID_OPERATION;
@@ -1404,6 +1824,18 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11BufferKHR(cl_context co
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
+static cl_mem CL_API_CALL translated_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clCreateFromD3D11BufferKHR;
+	call.args[0] = (uintptr_t)context;
+	call.args[1] = flags;
+	call.args[2] = (uintptr_t)resource;
+	call.args[3] = (uintptr_t)errcode_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
@@ -1412,6 +1844,19 @@ static cl_mem CL_API_CALL unsupported_clCreateFromD3D11Texture2DKHR(cl_context c
 static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clCreateFromD3D11Texture2DKHR;
+	call.args[0] = (uintptr_t)context;
+	call.args[1] = flags;
+	call.args[2] = (uintptr_t)resource;
+	call.args[3] = subresource;
+	call.args[4] = (uintptr_t)errcode_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
@@ -1424,6 +1869,19 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11Texture3DKHR(cl_context
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
+static cl_mem CL_API_CALL translated_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clCreateFromD3D11Texture3DKHR;
+	call.args[0] = (uintptr_t)context;
+	call.args[1] = flags;
+	call.args[2] = (uintptr_t)resource;
+	call.args[3] = subresource;
+	call.args[4] = (uintptr_t)errcode_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
 static cl_mem CL_API_CALL unsupported_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
@@ -1432,6 +1890,20 @@ static cl_mem CL_API_CALL unsupported_clCreateFromDX9MediaSurfaceKHR(cl_context 
 static cl_mem CL_API_CALL out_of_memory_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clCreateFromDX9MediaSurfaceKHR;
+	call.args[0] = (uintptr_t)context;
+	call.args[1] = flags;
+	call.args[2] = adapter_type;
+	call.args[3] = (uintptr_t)surface_info;
+	call.args[4] = plane;
+	call.args[5] = (uintptr_t)errcode_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -1492,6 +1964,20 @@ static cl_mem CL_API_CALL unsupported_clCreateFromEGLImageKHR(cl_context context
 static cl_mem CL_API_CALL out_of_memory_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clCreateFromEGLImageKHR;
+	call.args[0] = (uintptr_t)context;
+	call.args[1] = (uintptr_t)egldisplay;
+	call.args[2] = (uintptr_t)eglimage;
+	call.args[3] = flags;
+	call.args[4] = (uintptr_t)properties;
+	call.args[5] = (uintptr_t)errcode_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -1571,6 +2057,20 @@ static cl_mem CL_API_CALL out_of_memory_clCreatePipe(cl_context context, cl_mem_
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
+static cl_mem CL_API_CALL translated_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clCreatePipe;
+	call.args[0] = (uintptr_t)context;
+	call.args[1] = flags;
+	call.args[2] = pipe_packet_size;
+	call.args[3] = pipe_max_packets;
+	call.args[4] = (uintptr_t)properties;
+	call.args[5] = (uintptr_t)errcode_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_INVALID_OPERATION;
@@ -1579,6 +2079,26 @@ static cl_int CL_API_CALL unsupported_clGetPipeInfo(cl_mem pipe, cl_pipe_info pa
 static cl_int CL_API_CALL out_of_memory_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
+}
+
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	clmux_call call;
+	call.slot = CLMUX_clGetPipeInfo;
+	call.args[0] = (uintptr_t)pipe;
+	call.args[1] = param_name;
+	call.args[2] = (uintptr_t)param_value_size;
+	call.args[3] = (uintptr_t)param_value;
+	call.args[4] = (uintptr_t)param_value_size_ret;
+	if (!clmuxTranslate(&call, clmux_binding_of(pipe)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+{
+	const clmux_fn own = clmux_binding_of(pipe)->direct[CLMUX_clGetPipeInfo];
+	if (CLMUX_LIKELY(param_name < 0x1120 && own)) return ((clmux_clGetPipeInfo_fn)own)(pipe, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetPipeInfo_fn)amended_clGetPipeInfo)(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
 static void* CL_API_CALL unsupported_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
@@ -2230,24 +2750,59 @@ const clmux_fn clmux_out_of_memory[CLMUX_SLOTS] = {
 const clmux_fn clmux_translated[CLMUX_SLOTS] = {
 	[CLMUX_clGetPlatformInfo] = (clmux_fn)answered_clGetPlatformInfo,
 	[CLMUX_clGetDeviceInfo] = (clmux_fn)answered_clGetDeviceInfo,
+	[CLMUX_clGetContextInfo] = (clmux_fn)translated_clGetContextInfo,
 	[CLMUX_clCreateCommandQueue] = (clmux_fn)translated_clCreateCommandQueue,
+	[CLMUX_clRetainCommandQueue] = (clmux_fn)translated_clRetainCommandQueue,
+	[CLMUX_clReleaseCommandQueue] = (clmux_fn)translated_clReleaseCommandQueue,
+	[CLMUX_clGetCommandQueueInfo] = (clmux_fn)translated_clGetCommandQueueInfo,
+	[CLMUX_clCreateBuffer] = (clmux_fn)translated_clCreateBuffer,
 	[CLMUX_clCreateImage2D] = (clmux_fn)translated_clCreateImage2D,
 	[CLMUX_clCreateImage3D] = (clmux_fn)translated_clCreateImage3D,
+	[CLMUX_clRetainMemObject] = (clmux_fn)translated_clRetainMemObject,
+	[CLMUX_clReleaseMemObject] = (clmux_fn)translated_clReleaseMemObject,
+	[CLMUX_clGetSupportedImageFormats] = (clmux_fn)translated_clGetSupportedImageFormats,
+	[CLMUX_clGetMemObjectInfo] = (clmux_fn)translated_clGetMemObjectInfo,
+	[CLMUX_clGetImageInfo] = (clmux_fn)translated_clGetImageInfo,
 	[CLMUX_clCreateSampler] = (clmux_fn)translated_clCreateSampler,
+	[CLMUX_clRetainSampler] = (clmux_fn)translated_clRetainSampler,
+	[CLMUX_clReleaseSampler] = (clmux_fn)translated_clReleaseSampler,
+	[CLMUX_clGetSamplerInfo] = (clmux_fn)translated_clGetSamplerInfo,
+	[CLMUX_clGetProgramInfo] = (clmux_fn)translated_clGetProgramInfo,
+	[CLMUX_clGetProgramBuildInfo] = (clmux_fn)translated_clGetProgramBuildInfo,
+	[CLMUX_clGetKernelInfo] = (clmux_fn)translated_clGetKernelInfo,
+	[CLMUX_clGetKernelWorkGroupInfo] = (clmux_fn)translated_clGetKernelWorkGroupInfo,
+	[CLMUX_clGetEventInfo] = (clmux_fn)translated_clGetEventInfo,
+	[CLMUX_clGetEventProfilingInfo] = (clmux_fn)translated_clGetEventProfilingInfo,
 	[CLMUX_clEnqueueTask] = (clmux_fn)translated_clEnqueueTask,
 	[CLMUX_clEnqueueMarker] = (clmux_fn)translated_clEnqueueMarker,
 	[CLMUX_clEnqueueWaitForEvents] = (clmux_fn)translated_clEnqueueWaitForEvents,
 	[CLMUX_clEnqueueBarrier] = (clmux_fn)translated_clEnqueueBarrier,
+	[CLMUX_clCreateFromGLBuffer] = (clmux_fn)translated_clCreateFromGLBuffer,
+	[CLMUX_clCreateFromGLTexture2D] = (clmux_fn)translated_clCreateFromGLTexture2D,
+	[CLMUX_clCreateFromGLTexture3D] = (clmux_fn)translated_clCreateFromGLTexture3D,
+	[CLMUX_clCreateFromGLRenderbuffer] = (clmux_fn)translated_clCreateFromGLRenderbuffer,
+	[CLMUX_clCreateFromD3D10BufferKHR] = (clmux_fn)translated_clCreateFromD3D10BufferKHR,
+	[CLMUX_clCreateFromD3D10Texture2DKHR] = (clmux_fn)translated_clCreateFromD3D10Texture2DKHR,
+	[CLMUX_clCreateFromD3D10Texture3DKHR] = (clmux_fn)translated_clCreateFromD3D10Texture3DKHR,
+	[CLMUX_clCreateSubBuffer] = (clmux_fn)translated_clCreateSubBuffer,
 	[CLMUX_clRetainDevice] = (clmux_fn)translated_clRetainDevice,
 	[CLMUX_clReleaseDevice] = (clmux_fn)translated_clReleaseDevice,
 	[CLMUX_clCreateImage] = (clmux_fn)translated_clCreateImage,
 	[CLMUX_clUnloadPlatformCompiler] = (clmux_fn)translated_clUnloadPlatformCompiler,
+	[CLMUX_clGetKernelArgInfo] = (clmux_fn)translated_clGetKernelArgInfo,
 	[CLMUX_clEnqueueFillBuffer] = (clmux_fn)translated_clEnqueueFillBuffer,
 	[CLMUX_clEnqueueMarkerWithWaitList] = (clmux_fn)translated_clEnqueueMarkerWithWaitList,
 	[CLMUX_clEnqueueBarrierWithWaitList] = (clmux_fn)translated_clEnqueueBarrierWithWaitList,
 	[CLMUX_clGetExtensionFunctionAddressForPlatform] = (clmux_fn)translated_clGetExtensionFunctionAddressForPlatform,
 	[CLMUX_clCreateFromGLTexture] = (clmux_fn)translated_clCreateFromGLTexture,
+	[CLMUX_clCreateFromD3D11BufferKHR] = (clmux_fn)translated_clCreateFromD3D11BufferKHR,
+	[CLMUX_clCreateFromD3D11Texture2DKHR] = (clmux_fn)translated_clCreateFromD3D11Texture2DKHR,
+	[CLMUX_clCreateFromD3D11Texture3DKHR] = (clmux_fn)translated_clCreateFromD3D11Texture3DKHR,
+	[CLMUX_clCreateFromDX9MediaSurfaceKHR] = (clmux_fn)translated_clCreateFromDX9MediaSurfaceKHR,
+	[CLMUX_clCreateFromEGLImageKHR] = (clmux_fn)translated_clCreateFromEGLImageKHR,
 	[CLMUX_clCreateCommandQueueWithProperties] = (clmux_fn)translated_clCreateCommandQueueWithProperties,
+	[CLMUX_clCreatePipe] = (clmux_fn)translated_clCreatePipe,
+	[CLMUX_clGetPipeInfo] = (clmux_fn)translated_clGetPipeInfo,
 	[CLMUX_clCreateSamplerWithProperties] = (clmux_fn)translated_clCreateSamplerWithProperties,
 	[CLMUX_clCreateProgramWithIL] = (clmux_fn)translated_clCreateProgramWithIL,
 	[CLMUX_clGetKernelSubGroupInfo] = (clmux_fn)translated_clGetKernelSubGroupInfo,

@@ -4,6 +4,9 @@ import "clmux/internal/native"
 
 const wordSize = int(native.WordSize)
 
+// noConformance has the form vYYYY-MM-DD-XX, and is earlier than any release of the test suite.
+const noConformance = "v0000-01-01-00"
+
 // Values of param_name.
 const (
 	deviceCompilerAvailable  = 0x1028
@@ -11,6 +14,7 @@ const (
 	deviceOpenCLCVersion     = 0x103D
 	deviceBuiltInKernels     = 0x103F
 	deviceParent             = 0x1042
+	deviceMaxReadWriteImages = 0x104C
 	deviceMaxOnDeviceQueues  = 0x1051
 	deviceMaxPipeArgs        = 0x1055
 	deviceILVersion          = 0x105B
@@ -18,10 +22,37 @@ const (
 	deviceWavefrontWidthAMD  = 0x4043
 	deviceParentEXT          = 0x4054
 
-	queueContext = 0x1090
+	contextDevices = 0x1081
 
-	memType = 0x1100
-	memSize = 0x1102
+	queueContext         = 0x1090
+	queueDevice          = 0x1091
+	queueReferenceCount  = 0x1092
+	queuePropertiesArray = 0x1098
+
+	memType       = 0x1100
+	memSize       = 0x1102
+	memContext    = 0x1106
+	memProperties = 0x110A
+
+	samplerContext    = 0x1151
+	samplerProperties = 0x1158
+
+	programContext      = 0x1161
+	programSource       = 0x1164
+	programBuildStatus  = 0x1181
+	programBuildOptions = 0x1182
+
+	kernelName              = 0x1190
+	kernelArgumentCount     = 0x1191
+	kernelContext           = 0x1193
+	kernelProgram           = 0x1194
+	kernelFirstArgumentInfo = 0x1196
+	kernelLastArgumentInfo  = 0x119A
+	kernelCompileSubGroups  = 0x11BA
+
+	eventQueue   = 0x11D0
+	eventContext = 0x11D4
+	profilingEnd = 0x1283
 )
 
 // Properties of a queue, and bits of cl.QueueProperties.
@@ -49,11 +80,21 @@ const (
 
 // Flags and types of a memory object.
 const (
-	memCopyHostPtr = 1 << 5
+	memCopyHostPtr        = 1 << 5
+	memKernelReadAndWrite = 1 << 12
 
-	memObjectBuffer  = 0x10F0
-	memObjectImage2D = 0x10F1
-	memObjectImage3D = 0x10F2
+	memObjectBuffer    = 0x10F0
+	memObjectImage2D   = 0x10F1
+	memObjectImage3D   = 0x10F2
+	memObjectLastImage = 0x10F6
+	memObjectPipe      = 0x10F7
+)
+
+// States of a program.
+const (
+	buildSuccess     = 0
+	binaryNone       = 0
+	binaryExecutable = 4
 )
 
 // Targets of an OpenGL texture.

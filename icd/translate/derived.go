@@ -6,7 +6,7 @@ import (
 	"clmux/internal/cl"
 )
 
-// The methods here derive an answer from the driver's answers to older queries.
+// The methods here derive an answer about a platform or device from the driver's answers to older queries.
 
 func (q *query) sameAs(param uint64) {
 	if value, known := q.askNumber(param, q.itemSize); known {
@@ -46,7 +46,9 @@ func (q *query) rootPartition() {
 
 func (q *query) hasSubGroups() { q.flag(q.hasExtension("cl_khr_subgroups")) }
 
-func (q *query) workGroupMultiple() {
+func (q *query) workGroupMultiple() { q.number(q.warpWidth()) }
+
+func (q *query) warpWidth() uint64 {
 	var width uint64
 	switch {
 	case q.hasExtension("cl_nv_device_attribute_query"):
@@ -54,7 +56,7 @@ func (q *query) workGroupMultiple() {
 	case q.hasExtension("cl_amd_device_attribute_query"):
 		width, _ = q.askNumber(deviceWavefrontWidthAMD, 4)
 	}
-	q.number(max(width, 1))
+	return max(width, 1)
 }
 
 // language returns the device's version of OpenCL C, or 0 if it compiles none.

@@ -36,8 +36,8 @@ func hasWord(text, separators, wanted string) bool {
 // entryReader gives the name and version that a word stands for, or no name.
 type entryReader func(word string) (string, cl.Version)
 
-// unversioned reads a name whose driver predates versions for it, and so has the first.
-func unversioned(word string) (string, cl.Version) { return word, cl.Version10 }
+// unversioned reads a name whose driver predates versions for it, which the specification writes as 0.0.0.
+func unversioned(word string) (string, cl.Version) { return word, 0 }
 
 // versionedIL reads a word such as "SPIR-V_1.2".
 func versionedIL(word string) (string, cl.Version) {
@@ -80,7 +80,9 @@ func (q *query) listFrom(param uint64, separators string, read entryReader) bool
 	return q.withText(param, func(text string) { q.list(text, separators, read) })
 }
 
-func (q *query) extensionList() { q.listFrom(q.extensionsParam(), whiteSpace, unversioned) }
+func (q *query) extensionList() {
+	q.listFrom(q.either(cl.PlatformExtensions, cl.DeviceExtensions), whiteSpace, unversioned)
+}
 
 func (q *query) builtInKernelList() {
 	if !q.listFrom(deviceBuiltInKernels, ";", unversioned) && q.version < cl.Version12 {

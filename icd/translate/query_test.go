@@ -84,7 +84,7 @@ func TestAnswersAreDerivedFromOlderQueries(t *testing.T) {
 		},
 		"extensions, long, repeated and too long": {
 			device{Extensions: " cl_ab\tcl_a" + strings.Repeat(" ", 300) + strings.Repeat("x", 64) + " cl_a cl_z"}, extensionList,
-			slices.Concat(named("cl_ab", 1, 0), named("cl_a", 1, 0), named("cl_z", 1, 0)),
+			slices.Concat(named("cl_ab", 0, 0), named("cl_a", 0, 0), named("cl_z", 0, 0)),
 		},
 		"intermediate languages": {
 			device{Version: "2.1", Info: info{ilVersion: harness.Text("SPIR-V_1.2 bare A_B_2.0")}}, ilList,
@@ -92,7 +92,7 @@ func TestAnswersAreDerivedFromOlderQueries(t *testing.T) {
 		},
 		"built-in kernels": {
 			device{Version: "1.2", Info: info{builtInKernels: harness.Text("one; two;")}}, kernelList,
-			slices.Concat(named("one", 1, 0), named("two", 1, 0)),
+			slices.Concat(named("one", 0, 0), named("two", 0, 0)),
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -141,7 +141,7 @@ func TestOnlyARefusalOfTheQueryItselfIsAnswered(t *testing.T) {
 	assert.Equal(t, cl.InvalidValue, call.Status, "the driver knows this one, and only wants more room")
 }
 
-func TestEveryQueryOfTheTableIsAnsweredWithoutAllocating(t *testing.T) {
+func TestEveryQueryOfAPlatformOrDeviceIsAnsweredWithoutAllocating(t *testing.T) {
 	const firstWidth, lastWidth = 0x1006, 0x100B
 	widths := info{}
 	for param := uint32(firstWidth); param <= lastWidth; param++ {
@@ -153,11 +153,11 @@ func TestEveryQueryOfTheTableIsAnsweredWithoutAllocating(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, tables.Queries)
 	room := inprocess.Copy(t, make([]byte, 1024)...)
-	for _, query := range tables.Queries {
+	for _, query := range tables.QueriesOf("clGetPlatformInfo", "clGetDeviceInfo") {
 		param, err := strconv.ParseUint(query.Value, 0, 32)
 		require.NoError(t, err)
 		call := r.newCall(cl.GetDeviceInfo, device, param, 1024, room)
-		if query.OfPlatform() {
+		if query.Function == "clGetPlatformInfo" {
 			call = r.newCall(cl.GetPlatformInfo, r.object, param, 1024, room)
 		}
 		assert.Zero(t, testing.AllocsPerRun(10, func() {

@@ -1,8 +1,8 @@
 // Package translate serves the calls and queries that a driver lacks with the
 // ones that it has. cmd/clgen/api holds the tables that choose among its methods.
 //
-// It runs with no collector and no signal handlers, so it allocates
-// nothing on the Go heap and follows no pointer that may be NULL.
+// It runs with no collector and no signal handlers, so it follows no pointer that may
+// be NULL. It allocates nothing on the Go heap but records of property lists, which are used again.
 package translate
 
 import (
@@ -83,14 +83,22 @@ func (t *Translator) strategyFor(slot cl.Slot) strategy {
 	return chosen
 }
 
-// Run serves a call that Offers accepts, setting its Status and Value.
+// Run serves a call that Offers or Amends accepts, setting its Status and Value.
 func (t *Translator) Run(call *Call) {
-	chosen := strategy(t.strategies[call.Slot].Load())
-	if chosen == noStrategy {
-		chosen = t.strategyFor(cl.Slot(call.Slot))
-	}
+	slot := cl.Slot(call.Slot)
 	call.Value = 0
-	call.Status = t.apply(chosen, call)
+	if t.vendor.Has(slot) {
+		call.Status = t.amend(call)
+	} else {
+		chosen := strategy(t.strategies[slot].Load())
+		if chosen == noStrategy {
+			chosen = t.strategyFor(slot)
+		}
+		call.Status = t.apply(chosen, call)
+	}
+	if cl.Functions[slot].HasValue {
+		t.review(call)
+	}
 }
 
 // create calls a function that returns an object, if the driver has it. It adds errcode_ret to args.

@@ -34,32 +34,36 @@ func chooseStrategy(v *icd.Vendor, slot cl.Slot, hasEquivalent bool) strategy {
 		return 11
 	case slot == cl.UnloadPlatformCompiler:
 		return 12
-	case slot == cl.EnqueueFillBuffer && v.Has(cl.EnqueueCopyBuffer) && v.Has(cl.CreateBuffer) && v.Has(cl.ReleaseMemObject) && v.Has(cl.GetMemObjectInfo) && v.Has(cl.GetCommandQueueInfo) && v.Has(cl.ReleaseEvent):
+	case slot == cl.GetKernelArgInfo && v.Has(cl.GetKernelInfo):
 		return 13
-	case slot == cl.EnqueueMarkerWithWaitList && v.Has(cl.EnqueueMarker) && v.Has(cl.GetCommandQueueInfo):
+	case slot == cl.EnqueueFillBuffer && v.Has(cl.EnqueueCopyBuffer) && v.Has(cl.CreateBuffer) && v.Has(cl.ReleaseMemObject) && v.Has(cl.GetMemObjectInfo) && v.Has(cl.GetCommandQueueInfo) && v.Has(cl.ReleaseEvent):
 		return 14
-	case slot == cl.EnqueueBarrierWithWaitList && v.Has(cl.EnqueueBarrier) && (v.Has(cl.EnqueueMarker) || v.Has(cl.EnqueueMarkerWithWaitList)) && v.Has(cl.GetCommandQueueInfo) && v.Has(cl.ReleaseEvent):
+	case slot == cl.EnqueueMarkerWithWaitList && v.Has(cl.EnqueueMarker) && v.Has(cl.GetCommandQueueInfo):
 		return 15
-	case slot == cl.GetExtensionFunctionAddressForPlatform:
+	case slot == cl.EnqueueBarrierWithWaitList && v.Has(cl.EnqueueBarrier) && (v.Has(cl.EnqueueMarker) || v.Has(cl.EnqueueMarkerWithWaitList)) && v.Has(cl.GetCommandQueueInfo) && v.Has(cl.ReleaseEvent):
 		return 16
-	case slot == cl.CreateFromGLTexture && (v.Has(cl.CreateFromGLTexture2D) || v.Has(cl.CreateFromGLTexture3D)):
+	case slot == cl.GetExtensionFunctionAddressForPlatform:
 		return 17
-	case slot == cl.CreateCommandQueueWithProperties && hasEquivalent:
+	case slot == cl.CreateFromGLTexture && (v.Has(cl.CreateFromGLTexture2D) || v.Has(cl.CreateFromGLTexture3D)):
 		return 18
-	case slot == cl.CreateCommandQueueWithProperties && v.Has(cl.CreateCommandQueue):
+	case slot == cl.CreateCommandQueueWithProperties && hasEquivalent:
 		return 19
-	case slot == cl.CreateSamplerWithProperties && v.Has(cl.CreateSampler):
+	case slot == cl.CreateCommandQueueWithProperties && v.Has(cl.CreateCommandQueue):
 		return 20
-	case slot == cl.CreateProgramWithIL && hasEquivalent:
+	case slot == cl.GetPipeInfo && v.Has(cl.GetMemObjectInfo):
 		return 21
-	case slot == cl.GetKernelSubGroupInfo && hasEquivalent:
+	case slot == cl.CreateSamplerWithProperties && v.Has(cl.CreateSampler):
 		return 22
-	case slot == cl.CreateBufferWithProperties && v.Has(cl.CreateBuffer):
+	case slot == cl.CreateProgramWithIL && hasEquivalent:
 		return 23
-	case slot == cl.CreateImageWithProperties && (v.Has(cl.CreateImage) || v.Has(cl.CreateImage2D) || v.Has(cl.CreateImage3D)):
+	case slot == cl.GetKernelSubGroupInfo && hasEquivalent:
 		return 24
-	case slot == cl.GetKernelSuggestedLocalWorkSize && hasEquivalent:
+	case slot == cl.CreateBufferWithProperties && v.Has(cl.CreateBuffer):
 		return 25
+	case slot == cl.CreateImageWithProperties && (v.Has(cl.CreateImage) || v.Has(cl.CreateImage2D) || v.Has(cl.CreateImage3D)):
+		return 26
+	case slot == cl.GetKernelSuggestedLocalWorkSize && hasEquivalent:
+		return 27
 	}
 	return noStrategy
 }
@@ -90,31 +94,35 @@ func (t *Translator) apply(row strategy, call *Call) cl.Status {
 		return t.image(call)
 	case 12: // clUnloadPlatformCompiler
 		return t.unloadCompiler(call)
-	case 13: // clEnqueueFillBuffer
+	case 13: // clGetKernelArgInfo
+		return t.argumentInfo(call)
+	case 14: // clEnqueueFillBuffer
 		return t.fillBuffer(call)
-	case 14: // clEnqueueMarkerWithWaitList
+	case 15: // clEnqueueMarkerWithWaitList
 		return t.markerWithWaitList(call)
-	case 15: // clEnqueueBarrierWithWaitList
+	case 16: // clEnqueueBarrierWithWaitList
 		return t.barrierWithWaitList(call)
-	case 16: // clGetExtensionFunctionAddressForPlatform
+	case 17: // clGetExtensionFunctionAddressForPlatform
 		return t.extensionAddress(call)
-	case 17: // clCreateFromGLTexture
+	case 18: // clCreateFromGLTexture
 		return t.glTexture(call)
-	case 18: // clCreateCommandQueueWithProperties
-		return t.queueThroughEquivalent(call)
 	case 19: // clCreateCommandQueueWithProperties
+		return t.queueThroughEquivalent(call)
+	case 20: // clCreateCommandQueueWithProperties
 		return t.queueFromBits(call)
-	case 20: // clCreateSamplerWithProperties
+	case 21: // clGetPipeInfo
+		return t.pipeInfo(call)
+	case 22: // clCreateSamplerWithProperties
 		return t.samplerFromArguments(call)
-	case 21: // clCreateProgramWithIL
-		return t.throughEquivalent(call)
-	case 22: // clGetKernelSubGroupInfo
-		return t.throughEquivalent(call)
-	case 23: // clCreateBufferWithProperties
+	case 23: // clCreateProgramWithIL
+		return t.programFromIL(call)
+	case 24: // clGetKernelSubGroupInfo
+		return t.subGroupInfo(call)
+	case 25: // clCreateBufferWithProperties
 		return t.bufferWithProperties(call)
-	case 24: // clCreateImageWithProperties
+	case 26: // clCreateImageWithProperties
 		return t.imageWithProperties(call)
-	case 25: // clGetKernelSuggestedLocalWorkSize
+	case 27: // clGetKernelSuggestedLocalWorkSize
 		return t.throughEquivalent(call)
 	}
 	return cl.InvalidOperation

@@ -19,10 +19,25 @@ func (l *PropertyList) Next() (name, value uint64) {
 	return pair[0], pair[1]
 }
 
+// Words views the list with its terminator. NULL has no words.
+func (l PropertyList) Words() []uint64 {
+	if l == 0 {
+		return nil
+	}
+	count := 1
+	for rest := l; !rest.IsEmpty(); rest.Next() {
+		count += 2
+	}
+	return native.SliceAt[uint64](uintptr(l), count)
+}
+
 // WantsDeviceQueue reports whether a queue's properties ask for a device-side queue.
-func (l PropertyList) WantsDeviceQueue() bool {
+func (l PropertyList) WantsDeviceQueue() bool { return l.HasQueueBit(QueueOnDevice) }
+
+// HasQueueBit reports whether a queue's properties set a bit of QueueProperties.
+func (l PropertyList) HasQueueBit(bit uint64) bool {
 	for !l.IsEmpty() {
-		if name, value := l.Next(); name == QueueProperties && value&QueueOnDevice != 0 {
+		if name, value := l.Next(); name == QueueProperties && value&bit != 0 {
 			return true
 		}
 	}

@@ -24,14 +24,26 @@ type Function struct {
 	Wide          uint16  // a bit for each 64-bit parameter
 	Narrow        uint16  // a bit for each 32-bit parameter
 	ParamCount    uint8
-	Signature     uint8 // equal where one implementation can serve both slots
+	Signature     uint8      // equal where one implementation can serve both slots
+	Tracked       ObjectType // what it creates, counts or describes, if that may have a property list
 	Extension     bool
 	Windows       bool // callable on Windows only
 	Translatable  bool
+	Amendable     bool // the loader may take the call although the driver has the function
 	Builds        bool // a failure leaves a build log
 	HasStatus     bool // gives an error code, returned or through errcode_ret
 	HasValue      bool // returns a handle or pointer
 }
+
+// ObjectType is a type of object that is made with a property list, or 0.
+type ObjectType uint8
+
+// The types.
+const (
+	Queue ObjectType = 1 + iota
+	MemObject
+	Sampler
+)
 
 // Status is an OpenCL error code.
 type Status int32

@@ -21,6 +21,8 @@ func (v *Vendor) stubFor(slot cl.Slot, stubs *Stubs, translates bool) uintptr {
 		return stubs.Translated[slot]
 	case !has:
 		return stubs.Unsupported[slot]
+	case translates && v.Translator.Amends(slot): // It applies the screens too.
+		return stubs.Translated[slot]
 	case v.IsScreened(slot):
 		return stubs.Intercepted[slot]
 	case function.FirstAnswered != 0 && translates:

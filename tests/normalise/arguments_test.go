@@ -27,6 +27,7 @@ func TestTranslatedArguments(t *testing.T) {
 			"clGetKernelSubGroupInfoKHR":            "clGetKernelSubGroupInfoKHR",
 			"clGetKernelSuggestedLocalWorkSizeKHR":  "clGetKernelSuggestedLocalWorkSize",
 		}
+		d.Devices = []harness.Device{{Extensions: "cl_khr_il_program cl_khr_subgroups"}}
 		return d
 	}
 	old, withTwin, secondTable, managed := ofVersion("fake", "1.1"), promoted(ofVersion("fake", "2.0")), promoted(ofVersion("fake", "1.2")), promoted(ofVersion("fake", "1.2"))

@@ -17,7 +17,7 @@ import (
 // hiding is a set of slots that testdata/hider.c takes from PoCL.
 type hiding struct {
 	slots []cl.Slot
-	old   bool
+	old   string // the version that it then passes for
 }
 
 func slotsFrom(first, end cl.Slot) (slots []cl.Slot) {
@@ -28,8 +28,11 @@ func slotsFrom(first, end cl.Slot) (slots []cl.Slot) {
 }
 
 var (
-	asOpenCL11 = hiding{slots: slotsFrom(cl.CreateSubDevicesEXT, cl.GetKernelSuggestedLocalWorkSize), old: true}
-	oldCalls   = hiding{slots: []cl.Slot{
+	asOpenCL10   = hiding{slots: slotsFrom(cl.SetEventCallback, cl.GetKernelSuggestedLocalWorkSize), old: "1.0"}
+	asOpenCL12   = hiding{slots: slotsFrom(cl.CreateCommandQueueWithProperties, cl.GetKernelSuggestedLocalWorkSize), old: "1.2"}
+	asOpenCL11   = hiding{slots: slotsFrom(cl.CreateSubDevicesEXT, cl.GetKernelSuggestedLocalWorkSize), old: "1.1"}
+	withoutLists = hiding{slots: []cl.Slot{cl.CreateCommandQueueWithProperties, cl.CreateSamplerWithProperties, cl.CreateBufferWithProperties, cl.CreateImageWithProperties}}
+	oldCalls     = hiding{slots: []cl.Slot{
 		cl.CreateCommandQueue, cl.CreateSampler, cl.CreateImage2D, cl.CreateImage3D,
 		cl.EnqueueTask, cl.EnqueueMarker, cl.EnqueueBarrier, cl.EnqueueWaitForEvents,
 	}}
@@ -42,8 +45,8 @@ func onHiddenPoCL(t *testing.T, hidden hiding) *harness.Scenario {
 	for _, slot := range hidden.slots {
 		s.Env["HIDER_SLOTS"] += " " + strconv.Itoa(int(slot))
 	}
-	if hidden.old {
-		s.Env["HIDER_OLD"] = "1"
+	if hidden.old != "" {
+		s.Env["HIDER_OLD"] = hidden.old
 	}
 	s.Register("hider", harness.Native().Shared(t, "testdata/hider.c"))
 	return s
@@ -57,11 +60,15 @@ func TestTranslationsDoWhatPoCLDoes(t *testing.T) {
 		cases  string
 	}{
 		{"new calls on 1.1", asOpenCL11, ordering + " commands:fills commands:fill-waits commands:platform commands:threads objects:queues objects:samplers objects:buffers objects:images"},
+		{"new queries on 1.0", asOpenCL10, "answers:objects answers:programs"},
+		{"new queries on 1.2", asOpenCL12, "answers:objects answers:programs"},
+		// PoCL then answers the query for a list, and says that there was none.
+		{"no calls with lists", withoutLists, "objects:queues objects:samplers objects:buffers objects:images"},
 		{"old calls", oldCalls, ordering + " commands:task objects:queues objects:samplers objects:images"},
 		{"images with properties only", hiding{slots: []cl.Slot{cl.CreateImage, cl.CreateImage2D, cl.CreateImage3D}}, "objects:images"},
 		{"no image with properties", hiding{slots: []cl.Slot{cl.CreateImageWithProperties}}, "objects:images"},
 		{"no new marker", hiding{slots: []cl.Slot{cl.EnqueueMarkerWithWaitList}}, ordering},
-		{"no new barrier", hiding{slots: []cl.Slot{cl.EnqueueBarrierWithWaitList}, old: true}, ordering},
+		{"no new barrier", hiding{slots: []cl.Slot{cl.EnqueueBarrierWithWaitList}, old: "1.1"}, ordering},
 		// PoCL's own clEnqueueWaitForEvents is fatal, so nothing is left that takes a list.
 		{"no way to wait", hiding{slots: []cl.Slot{cl.EnqueueMarkerWithWaitList, cl.EnqueueBarrierWithWaitList}}, ordering},
 	} {
@@ -79,7 +86,7 @@ func TestAnswersHaveTheSizesThatPoCLGives(t *testing.T) {
 	// PoCL 3.1 gives four bytes for this bit field.
 	theirs["CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES"] = refused
 	compared := 0
-	for _, query := range compatibility(t).Queries {
+	for _, query := range deviceQueries(t) {
 		our, their := ours[query.Name], theirs[query.Name]
 		if !strings.HasSuffix(query.Type, "[]") && our != refused && their != refused {
 			assert.Len(t, our, len(their), query.Name)

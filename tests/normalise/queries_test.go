@@ -21,15 +21,16 @@ const refused = "refused -30"
 // answers holds the bytes of each answer, or the refusal, by the query's name.
 type answers map[string]string
 
-func compatibility(t testing.TB) *api.Compatibility {
+// deviceQueries are those of platforms and devices.
+func deviceQueries(t testing.TB) []api.Query {
 	tables, err := harness.API().Compatibility()
 	require.NoError(t, err)
-	return tables
+	return tables.QueriesOf("clGetPlatformInfo", "clGetDeviceInfo")
 }
 
-// askAll makes every query of the table.
+// askAll makes each of deviceQueries.
 func askAll(t *testing.T, s *harness.Scenario, args ...string) answers {
-	queries := compatibility(t).Queries
+	queries := deviceQueries(t)
 	for _, query := range queries {
 		args = append(args, query.Value)
 	}
@@ -84,7 +85,7 @@ func TestEveryQueryOfAPlain10Device(t *testing.T) {
 	want := answers{
 		"CL_PLATFORM_HOST_TIMER_RESOLUTION":            u64(0),
 		"CL_PLATFORM_NUMERIC_VERSION":                  version(1, 0),
-		"CL_PLATFORM_EXTENSIONS_WITH_VERSION":          entry("cl_khr_icd", 1, 0),
+		"CL_PLATFORM_EXTENSIONS_WITH_VERSION":          entry("cl_khr_icd", 0, 0),
 		"CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR":           u32(16),
 		"CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT":          u32(8),
 		"CL_DEVICE_NATIVE_VECTOR_WIDTH_INT":            u32(4),
@@ -98,6 +99,7 @@ func TestEveryQueryOfAPlain10Device(t *testing.T) {
 		"CL_DEVICE_ATOMIC_FENCE_CAPABILITIES":          u64(0b10011),
 		"CL_DEVICE_OPENCL_C_ALL_VERSIONS":              entry("OpenCL C", 1, 0),
 		"CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE": word(t, 1),
+		"CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED":  "v0000-01-01-00\x00",
 		"CL_DEVICE_UUID":                               refused,
 		"CL_DRIVER_UUID":                               refused,
 	}
@@ -106,7 +108,7 @@ func TestEveryQueryOfAPlain10Device(t *testing.T) {
 		"cl_uint": u32(0), "cl_bool": u32(0), "cl_bitfield": u64(0), "size_t": word(t, 0), "cl_device_id": word(t, 0),
 		"char[]": "\x00", "cl_uchar[8]": u64(0), "cl_bool[6]": strings.Repeat(u32(0), 6),
 	}
-	for _, query := range compatibility(t).Queries {
+	for _, query := range deviceQueries(t) {
 		if _, named := want[query.Name]; !named {
 			want[query.Name] = zeros[query.Type]
 		}
@@ -125,9 +127,9 @@ func TestOnlyQueriesNewerThanTheDeviceAreAnswered(t *testing.T) {
 			}}))
 			delete(got, "CL_DEVICE_BUILT_IN_KERNELS")
 			delete(got, "CL_DEVICE_IL_VERSION")
-			for _, query := range compatibility(t).Queries {
+			for _, query := range deviceQueries(t) {
 				if answer, asked := got[query.Name]; asked {
-					assert.Equal(t, query.Since > claimed && query.Method != "" && !query.OfPlatform(), answer != refused, query.Name)
+					assert.Equal(t, query.Since > claimed && query.Method != "" && query.Function == "clGetDeviceInfo", answer != refused, query.Name)
 				}
 			}
 		})
@@ -138,7 +140,7 @@ func TestAnswersFollowWhatTheDeviceHas(t *testing.T) {
 	var manyNames, manyEntries string
 	for i := range 40 {
 		manyNames += fmt.Sprintf("cl_fake_extension_%d ", i)
-		manyEntries += entry(fmt.Sprint("cl_fake_extension_", i), 1, 0)
+		manyEntries += entry(fmt.Sprint("cl_fake_extension_", i), 0, 0)
 	}
 	languages12 := entry("OpenCL C", 1, 0) + entry("OpenCL C", 1, 1) + entry("OpenCL C", 1, 2)
 	full20 := info{0x103D: harness.Text("OpenCL C 2.0 "), 0x1051: harness.Uint(1), 0x1055: harness.Uint(16)}
@@ -177,8 +179,8 @@ func TestAnswersFollowWhatTheDeviceHas(t *testing.T) {
 				0x103D: harness.Text("OpenCL C 1.2 fake"),
 			}},
 			answers{
-				"EXTENSIONS_WITH_VERSION":       entry("a", 1, 0) + entry("ab", 1, 0) + entry(strings.Repeat("m", 63), 1, 0),
-				"BUILT_IN_KERNELS_WITH_VERSION": entry("first", 1, 0) + entry("second", 1, 0),
+				"EXTENSIONS_WITH_VERSION":       entry("a", 0, 0) + entry("ab", 0, 0) + entry(strings.Repeat("m", 63), 0, 0),
+				"BUILT_IN_KERNELS_WITH_VERSION": entry("first", 0, 0) + entry("second", 0, 0),
 				"ILS_WITH_VERSION":              entry("SPIR-V", 1, 0) + entry("SPIR-V", 1, 2) + entry("My_IL", 10, 3),
 				"OPENCL_C_ALL_VERSIONS":         languages12,
 				"NUMERIC_VERSION":               version(1, 2),

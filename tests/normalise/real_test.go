@@ -58,7 +58,7 @@ func TestEveryRealDeviceAnswersTheQueriesNewerThanIt(t *testing.T) {
 			s := harness.New(t)
 			s.AddReal(c.driver)
 			got := askAll(t, s)
-			for _, query := range compatibility(t).Queries {
+			for _, query := range deviceQueries(t) {
 				dependsOnDevice := query.Method == "" || strings.Contains(query.Name, "SPIRV") || len(query.Unless) > 0
 				if query.Since > c.claims && !dependsOnDevice {
 					assert.NotContains(t, got[query.Name], "refused", query.Name)

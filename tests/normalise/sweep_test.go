@@ -31,6 +31,8 @@ var translated = map[string]string{
 	"clReleaseDevice":                          "diverted to clReleaseDeviceEXT",
 	"clCreateImage":                            "diverted to clCreateImageWithProperties",
 	"clUnloadPlatformCompiler":                 toUnswept,
+	"clGetKernelArgInfo":                       "diverted to clGetKernelInfo",
+	"clGetPipeInfo":                            "diverted to clGetMemObjectInfo",
 	"clEnqueueFillBuffer":                      "returned -30", // the size of the sweep's pattern
 	"clEnqueueMarkerWithWaitList":              "diverted to clGetCommandQueueInfo",
 	"clEnqueueBarrierWithWaitList":             "diverted to clEnqueueMarkerWithWaitList",
@@ -49,6 +51,7 @@ var translated = map[string]string{
 func translatedOn(version string) map[string]string {
 	outcomes := maps.Clone(translated)
 	if version < "2.0" {
+		outcomes["clGetPipeInfo"] = "returned -38"
 		outcomes["clGetKernelSubGroupInfo"] = translated["clCreateProgramWithIL"]
 	}
 	if version < "1.2" {

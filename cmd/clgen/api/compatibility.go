@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -30,19 +31,17 @@ type Translation struct {
 	Note   string
 }
 
-// Query is a param_name of clGetPlatformInfo or clGetDeviceInfo.
+// Query is a param_name of a clGetXxxInfo function.
 type Query struct {
-	Name   string
-	Value  string // "0x1036"
-	Since  string // "1.1"
-	Type   string
-	Unless []string
-	Method string // empty if the query is never answered
-	Note   string
+	Name     string
+	Function string
+	Value    string // "0x1036"
+	Since    string // "1.1"
+	Type     string
+	Unless   []string
+	Method   string // empty if the query is never answered
+	Note     string
 }
-
-// OfPlatform reports whether the query is one of clGetPlatformInfo.
-func (q Query) OfPlatform() bool { return strings.HasPrefix(q.Name, "CL_PLATFORM_") }
 
 // Compatibility parses the embedded tables, and checks them against t.
 func (t *Table) Compatibility() (*Compatibility, error) {
@@ -55,7 +54,23 @@ func (t *Table) Compatibility() (*Compatibility, error) {
 			return nil, fmt.Errorf("functions.tsv and translations.tsv disagree about %s", f.Name)
 		}
 	}
+	for _, query := range c.Queries {
+		if !slices.ContainsFunc(t.Functions, query.passesThrough) {
+			return nil, fmt.Errorf("no function of functions.tsv lets the loader see %s", query.Name)
+		}
+	}
 	return c, nil
+}
+
+// passesThrough reports whether f is the query's function, and has a flag that admits it. Values have four digits.
+func (q Query) passesThrough(f Function) bool {
+	first := cmp.Or(f.Query, f.AmendFrom)
+	return f.Name == q.Function && first != "" && first <= q.Value
+}
+
+// QueriesOf returns the queries of the functions.
+func (c *Compatibility) QueriesOf(functions ...string) []Query {
+	return slices.DeleteFunc(slices.Clone(c.Queries), func(q Query) bool { return !slices.Contains(functions, q.Function) })
 }
 
 // TranslationsOf returns the ways to serve a function.
@@ -74,7 +89,7 @@ func (c *Compatibility) addTranslation(row map[string]string) error {
 
 func (c *Compatibility) addQuery(row map[string]string) error {
 	c.Queries = append(c.Queries, Query{
-		Name: row["name"], Value: row["value"], Since: row["since"], Type: row["type"],
+		Name: row["name"], Function: row["function"], Value: row["value"], Since: row["since"], Type: row["type"],
 		Unless: splitList(row["unless"]), Method: row["method"], Note: row["note"],
 	})
 	return nil

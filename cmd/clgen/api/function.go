@@ -28,6 +28,11 @@ type Flags struct {
 	Intercept bool   // intercept: dispatch.Dispatcher.Intercept may see it before the driver does
 	Build     bool   // build: a failure leaves a build log
 	Query     string // query=N: the loader may answer param_name N and above
+	// amend, or amend=N: package translate may take the call although the driver has the function, for param_name N and above
+	Amend     bool
+	AmendFrom string
+	// track: it creates, counts or describes a type of object whose property lists package translate may record
+	Track bool
 }
 
 // Param is one parameter.
@@ -51,6 +56,9 @@ type Function struct {
 
 // ReturnsStatus reports whether the error code is the return value.
 func (f Function) ReturnsStatus() bool { return f.Returns.Name == "cl_int" }
+
+// ReachesTranslator reports whether package translate may take the call in the driver's place.
+func (f Function) ReachesTranslator() bool { return f.Translate || f.Amend || f.Track }
 
 // ReturnsNothing reports whether the function is void.
 func (f Function) ReturnsNothing() bool { return f.Returns.Class == Void }
@@ -145,6 +153,10 @@ func parseFlags(text string) (Flags, error) {
 			flags.Build = true
 		case "query":
 			flags.Query = value
+		case "amend":
+			flags.Amend, flags.AmendFrom = true, value
+		case "track":
+			flags.Track = true
 		default:
 			return flags, fmt.Errorf("unknown flag %q", flag)
 		}

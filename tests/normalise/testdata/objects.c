@@ -16,12 +16,22 @@ enum { ROUNDS = 300 };
 		our_status == CL_SUCCESS;                        \
 	})
 #define CHECK_SAME(type, function, name) CHECK_EQUAL(INFO(type, function, ours, name), INFO(type, function, theirs, name))
+#define CHECK_SAME_LIST(function, name)                                                       \
+	do {                                                                                  \
+		cl_properties our_list[8], their_list[8];                                     \
+		size_t our_size, their_size;                                                  \
+		CHECK_OK(function(ours, name, sizeof our_list, our_list, &our_size));         \
+		CHECK_OK(NATIVE(function)(theirs, name, sizeof their_list, their_list, &their_size)); \
+		CHECK_EQUAL(our_size, their_size);                                            \
+		CHECK(!memcmp(our_list, their_list, our_size));                               \
+	} while (0)
 
 static int outcomes[2];
 
 static void compare_queues(cl_command_queue ours, cl_command_queue theirs)
 {
 	CHECK_SAME(cl_command_queue_properties, clGetCommandQueueInfo, CL_QUEUE_PROPERTIES);
+	CHECK_SAME_LIST(clGetCommandQueueInfo, CL_QUEUE_PROPERTIES_ARRAY);
 	CHECK_SAME(cl_device_id, clGetCommandQueueInfo, CL_QUEUE_DEVICE);
 	CHECK_SAME(cl_uint, clGetCommandQueueInfo, CL_QUEUE_REFERENCE_COUNT);
 	CHECK_OK(clReleaseCommandQueue(ours));
@@ -43,6 +53,7 @@ static void queues(void)
 
 static void compare_samplers(cl_sampler ours, cl_sampler theirs)
 {
+	CHECK_SAME_LIST(clGetSamplerInfo, CL_SAMPLER_PROPERTIES);
 	CHECK_SAME(cl_bool, clGetSamplerInfo, CL_SAMPLER_NORMALIZED_COORDS);
 	CHECK_SAME(cl_addressing_mode, clGetSamplerInfo, CL_SAMPLER_ADDRESSING_MODE);
 	CHECK_SAME(cl_filter_mode, clGetSamplerInfo, CL_SAMPLER_FILTER_MODE);
@@ -76,6 +87,7 @@ static cl_mem_flags random_flags(void)
 static void compare_memory(cl_mem ours, cl_mem theirs)
 {
 	CHECK_SAME(cl_mem_object_type, clGetMemObjectInfo, CL_MEM_TYPE);
+	CHECK_SAME_LIST(clGetMemObjectInfo, CL_MEM_PROPERTIES);
 	CHECK_SAME(cl_mem_flags, clGetMemObjectInfo, CL_MEM_FLAGS);
 	CHECK_SAME(size_t, clGetMemObjectInfo, CL_MEM_SIZE);
 	CHECK_SAME(cl_uint, clGetMemObjectInfo, CL_MEM_REFERENCE_COUNT);

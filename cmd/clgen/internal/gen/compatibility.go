@@ -59,6 +59,7 @@ func answerSize(query api.Query) (string, error) {
 		"char": "1", "cl_bool": "4", "cl_uint": "4", "cl_version": "4", "cl_ulong": "8", "cl_bitfield": "8",
 		"cl_uchar[8]": "8", "cl_bool[6]": "24", "cl_name_version": "nameVersionSize",
 		"size_t": "wordSize", "intptr_t": "wordSize", "cl_device_id": "wordSize", "char*": "wordSize",
+		"cl_properties": "8", "cl_context": "wordSize", "cl_command_queue": "wordSize", "cl_mem": "wordSize",
 	}[strings.TrimSuffix(query.Type, "[]")]
 	if !known {
 		return "", fmt.Errorf("%s has the unknown type %s", query.Name, query.Type)

@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -17,6 +18,7 @@ func init() {
 		"signatureClass": signatureClass,
 		"classMask":      classMask,
 		"paramFormats":   paramFormats,
+		"trackedType":    trackedType,
 	})
 }
 
@@ -39,6 +41,19 @@ func signatureClass(table *api.Table, f api.Function) int {
 	return slices.IndexFunc(table.Functions, func(other api.Function) bool {
 		return other.Signature() == f.Signature() || stem(other.Name) == stem(f.Name)
 	})
+}
+
+// trackedType is the cl.ObjectType that f creates, or else that of its first argument.
+func trackedType(f api.Function) (string, error) {
+	object := f.Returns
+	if f.ReturnsStatus() {
+		object = f.Params[0].Type
+	}
+	name, known := map[string]string{"cl_command_queue": "Queue", "cl_mem": "MemObject", "cl_sampler": "Sampler"}[object.Name]
+	if !known {
+		return "", fmt.Errorf("%s has the flag track, but a %s has no property list", f.Name, object.Name)
+	}
+	return name, nil
 }
 
 // classMask has a bit for each parameter of a class.

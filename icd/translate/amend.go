@@ -1,0 +1,97 @@
+package translate
+
+import (
+	"clmux/icd"
+	"clmux/internal/cl"
+	"clmux/internal/native"
+)
+
+// Amends reports whether Run should get the calls of a slot that the driver has, to
+// answer newer queries or to keep property lists. It does not call the driver.
+func (t *Translator) Amends(slot cl.Slot) bool {
+	switch function := &cl.Functions[slot]; {
+	case slot == cl.GetExtensionFunctionAddressForPlatform:
+		return t.tracks(cl.Queue)
+	case slot == cl.RetainMemObject || slot == cl.ReleaseMemObject:
+		return t.tracks(cl.MemObject) && !t.reportsDestruction()
+	case function.Tracked != 0:
+		return t.tracks(function.Tracked)
+	default:
+		return function.Amendable && t.version() < cl.Version30
+	}
+}
+
+// version returns the lowest that the table's platforms claim. An object does not tell which is its own.
+func (t *Translator) version() cl.Version {
+	lowest := t.vendor.Version
+	for _, platform := range t.vendor.Platforms {
+		lowest = min(lowest, platform.Version)
+	}
+	return lowest
+}
+
+// amend serves a call that Amends accepts.
+func (t *Translator) amend(call *Call) cl.Status {
+	switch slot := cl.Slot(call.Slot); slot {
+	case cl.RetainCommandQueue, cl.RetainMemObject, cl.RetainSampler:
+		return t.retain(call)
+	case cl.ReleaseCommandQueue, cl.ReleaseMemObject, cl.ReleaseSampler:
+		return t.release(call)
+	case cl.GetSupportedImageFormats:
+		return t.imageFormats(call)
+	default:
+		if cl.Functions[slot].HasValue {
+			return t.screenAndForward(call)
+		}
+		return t.info(call)
+	}
+}
+
+func (t *Translator) screenAndForward(call *Call) cl.Status {
+	if slot := cl.Slot(call.Slot); t.vendor.IsScreened(slot) {
+		if status := icd.Screen(slot, &call.Args); status != cl.Success {
+			return status
+		}
+	}
+	return t.forward(call)
+}
+
+func (t *Translator) info(call *Call) cl.Status {
+	// The record comes first: a driver that never saw the list may say that there was none.
+	if !isListQuery(call) || !t.replyFromRecord(call) {
+		call.Status = t.forward(call)
+		t.Answer(call)
+	}
+	return call.Status
+}
+
+// forward gives the driver's own function every argument as it came. The status of one
+// that returns an object is known only if the caller asked for it.
+func (t *Translator) forward(call *Call) cl.Status {
+	function := &cl.Functions[call.Slot]
+	args := call.Args[:function.ParamCount]
+	result := t.vendor.Invoke(cl.Slot(call.Slot), args...)
+	if !function.HasValue {
+		return cl.Status(result)
+	}
+	call.Value = uint64(result)
+	if statusOut := uintptr(args[len(args)-1]); function.HasStatus && statusOut != 0 {
+		return *native.At[cl.Status](statusOut)
+	}
+	return cl.Success
+}
+
+// review sees each object or address that is about to be returned, by a translation or by the driver's own function.
+func (t *Translator) review(call *Call) {
+	switch slot := cl.Slot(call.Slot); {
+	case call.Value == 0 && slot == cl.CreateImage:
+		t.explainImageFailure(call, call.Args[3])
+	case call.Value == 0 && slot == cl.CreateImageWithProperties:
+		t.explainImageFailure(call, call.Args[4])
+	case call.Value == 0:
+	case slot == cl.GetExtensionFunctionAddressForPlatform:
+		t.divertQueueExtension(call)
+	case cl.Functions[slot].Tracked != 0:
+		t.recordCreation(call)
+	}
+}

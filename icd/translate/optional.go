@@ -1,0 +1,107 @@
+package translate
+
+import (
+	"clmux/internal/cl"
+	"clmux/internal/native"
+)
+
+// The methods here give the results that OpenCL 3.0 prescribes for a device without an optional feature.
+
+// contextOf returns a query about the context that is a call's first argument.
+func (t *Translator) contextOf(call *Call) query {
+	return query{translator: t, call: call, slot: cl.GetContextInfo, object: call.Args[0]}
+}
+
+// lacks reports whether a device is older than a feature, and does not list its extension.
+func (q *query) lacks(since cl.Version, extension string) bool {
+	return q.predates(since) && !q.hasExtension(extension)
+}
+
+func lacksIL(device query) bool { return device.lacks(cl.Version21, "cl_khr_il_program") }
+
+func lacksImagesFromBuffers(device query) bool {
+	return device.lacks(cl.Version20, "cl_khr_image2d_from_buffer")
+}
+
+func lacksReadWriteImages(device query) bool {
+	if limit, known := device.askNumber(deviceMaxReadWriteImages, 4); known {
+		return limit == 0
+	}
+	return device.predates(cl.Version20)
+}
+
+// imageFormats serves clGetSupportedImageFormats. An older driver may refuse the
+// flag for read-write images, or ignore it and list formats that it cannot so use.
+func (t *Translator) imageFormats(call *Call) cl.Status {
+	flags, imageType, room, formats, countOut := call.Args[1], call.Args[2], call.Args[3], call.Args[4], uintptr(call.Args[5])
+	if imageType < memObjectImage2D || imageType > memObjectLastImage || room == 0 && formats != 0 {
+		return t.forward(call)
+	}
+	if context := t.contextOf(call); flags&memKernelReadAndWrite == 0 || !context.everyDevice(lacksReadWriteImages) {
+		// The types after 3D came with OpenCL 1.2.
+		if status := t.forward(call); !isRefusal(status) || imageType <= memObjectImage3D || t.version() >= cl.Version12 {
+			return status
+		}
+	}
+	if countOut != 0 {
+		*native.At[uint32](countOut) = 0
+	}
+	return cl.Success
+}
+
+// explainImageFailure renames the error for a 2D image from a buffer, which to OpenCL 1.2 is a bad descriptor.
+func (t *Translator) explainImageFailure(call *Call, descriptor uint64) {
+	d, context := native.At[cl.ImageDescriptor](uintptr(descriptor)), t.contextOf(call)
+	if d != nil && d.Type == memObjectImage2D && d.MemObject != 0 && call.Status != cl.InvalidOperation && context.everyDevice(lacksImagesFromBuffers) {
+		call.Status = cl.InvalidOperation
+	}
+}
+
+// isPipe is about a call's first argument.
+func (t *Translator) isPipe(call *Call) bool {
+	if !t.vendor.Has(cl.CreatePipe) {
+		return false
+	}
+	memoryType, status := t.number(call, cl.GetMemObjectInfo, call.Args[0], memType, 4)
+	return status == cl.Success && memoryType == memObjectPipe
+}
+
+func (t *Translator) pipeInfo(call *Call) cl.Status {
+	if t.isPipe(call) {
+		return cl.InvalidOperation
+	}
+	return cl.InvalidMemObject
+}
+
+// A platform offers an extension function if any of its devices has the extension, and these two serve the others.
+
+func (t *Translator) programFromIL(call *Call) cl.Status {
+	status := t.throughEquivalent(call)
+	if context := t.contextOf(call); status == cl.InvalidValue && context.everyDevice(lacksIL) {
+		return cl.InvalidOperation
+	}
+	return status
+}
+
+func (t *Translator) subGroupInfo(call *Call) cl.Status {
+	status := t.throughEquivalent(call)
+	if !isRefusal(status) {
+		return status
+	}
+	// That function takes the same kernel and device, and the device may be NULL for both.
+	kernel := t.queryOf(call)
+	kernel.slot, kernel.itemSize = cl.GetKernelWorkGroupInfo, wordSize
+	switch {
+	case kernel.everyDevice(lacksSubGroups):
+		return cl.InvalidOperation
+	case call.Args[2] == kernelCompileSubGroups && kernel.everyDevice(lacksIL):
+		kernel.zero()
+		return call.Status
+	default:
+		return status
+	}
+}
+
+func lacksSubGroups(device query) bool {
+	return device.lacks(cl.Version21, "cl_khr_subgroups") && !device.hasExtension("cl_intel_subgroups")
+}
