@@ -126,10 +126,11 @@ func (t *Translator) release(call *Call) cl.Status {
 // fateOf is asked before the program's last release. An event keeps its queue and hands it back, while
 // no query returns a sampler, or a memory object of OpenCL 1.0. Not every driver counts its own references.
 func (t *Translator) fateOf(call *Call) records.Fate {
-	if cl.Slot(call.Slot) == cl.ReleaseCommandQueue {
-		if count, _ := t.number(call, cl.GetCommandQueueInfo, call.Args[0], queueReferenceCount, 4); count > 1 {
-			return records.KeptByDriver
-		}
+	if cl.Slot(call.Slot) != cl.ReleaseCommandQueue {
+		return records.Gone
+	}
+	if count, _ := t.number(call, cl.GetCommandQueueInfo, call.Args[0], queueReferenceCount, 4); count > 1 {
+		return records.KeptByDriver
 	}
 	return records.LikelyGone
 }

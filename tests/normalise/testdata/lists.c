@@ -155,7 +155,7 @@ static long resident_kib(void)
 // A record for each address of the driver would take over 10 MiB.
 static void million(void)
 {
-	enum { WARM = 30000, SLACK_KIB = 128 };
+	enum { WARM = 30000, SLACK_KIB = 64 };
 	make_and_release(0, WARM);
 	const long before = resident_kib();
 	make_and_release(WARM, 1000000);

@@ -14,6 +14,8 @@ type Fate uint8
 const (
 	LikelyGone Fate = iota
 	KeptByDriver
+	// Gone is for an object that nothing can hand back. Its record goes at once.
+	Gone
 )
 
 // Grace is the number of later last releases of its fate for which a released object's record is sure to last.
@@ -41,10 +43,10 @@ func (s state) with(phase state, count uint32) state {
 	return s&^(generationUnit-1) | phase | state(count)
 }
 
-// record is a node of a hash trie. It is never unlinked, and serves any handle whose path leads through it.
+// record is a node of a binary hash trie. It is never unlinked, and serves any handle whose path leads through it.
 type record struct {
 	state    atomic.Uint64
-	children [4]atomic.Pointer[record]
+	children [2]atomic.Pointer[record]
 	// These are written in the phase writing only, and read atomically.
 	handle uintptr
 	length uint32
@@ -67,8 +69,8 @@ type path uint64
 func pathOf(handle uintptr) path { return path(handle) * 0x9E3779B97F4A7C15 }
 
 func (p *path) below(r *record) *atomic.Pointer[record] {
-	child := &r.children[*p>>62]
-	*p <<= 2
+	child := &r.children[*p>>63]
+	*p <<= 1
 	return child
 }
 
@@ -76,7 +78,7 @@ func (p *path) below(r *record) *atomic.Pointer[record] {
 type Set struct {
 	root atomic.Pointer[record]
 	// releases is each Fate's clock.
-	releases [2]atomic.Uint32
+	releases [Gone]atomic.Uint32
 }
 
 func (s *Set) find(handle uintptr) (*record, state) {
@@ -124,7 +126,7 @@ type place struct {
 }
 
 // choose returns the handle's own record, or else the deepest spare one on its path, or else where that ends.
-// Those near the root lie on every path, and if they are left spare the trie stops growing.
+// Those near the root lie on every path, so they are kept for when all below them are taken.
 func (s *Set) choose(handle uintptr) (chosen *record, seen state, end place) {
 	end = place{&s.root, pathOf(handle)}
 	for r := end.link.Load(); r != nil; r = end.link.Load() {
@@ -206,13 +208,15 @@ func (s *Set) Retain(handle uintptr) {
 }
 
 // Release takes a reference away, and reports whether there was one. At the last it asks
-// for the object's fate. The record still answers after that, until it is needed for another.
+// for the object's fate. Unless that is Gone, the record still answers until it is needed for another.
 func (s *Set) Release(handle uintptr, fate func() Fate) bool {
 	for r, now := s.find(handle); now.phase() == held; r, now = s.find(handle) {
 		next := now - 1
 		if now.count() == 1 {
-			f := fate()
-			next = now.with(released+state(f)*phaseUnit, s.releases[f].Add(1))
+			next = now.with(vacant, 0)
+			if f := fate(); f != Gone {
+				next = now.with(released+state(f)*phaseUnit, s.releases[f].Add(1))
+			}
 		}
 		if r.change(now, next) {
 			return true

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func gone() Fate { return LikelyGone }
-func kept() Fate { return KeptByDriver }
+func likelyGone() Fate { return LikelyGone }
+func kept() Fate       { return KeptByDriver }
 
 // listOf returns nil if there is no record.
 func (s *Set) listOf(handle uintptr) []uint64 {
@@ -69,10 +69,10 @@ func TestHeldRecordsAgreeWithAMap(t *testing.T) {
 			set.Retain(handle)
 		default:
 			require.Equal(t, o.list, set.listOf(handle))
-			require.True(t, set.Release(handle, gone))
+			require.True(t, set.Release(handle, likelyGone))
 			if o.references--; o.references == 0 {
 				delete(held, handle)
-				require.False(t, set.Release(handle, gone))
+				require.False(t, set.Release(handle, likelyGone))
 			}
 		}
 		require.Equal(t, held[handle] != nil, set.IsHeld(handle))
@@ -80,18 +80,21 @@ func TestHeldRecordsAgreeWithAMap(t *testing.T) {
 }
 
 func TestHandlesThatAreNeverUsedAgainGrowNothing(t *testing.T) {
-	for _, fate := range []func() Fate{gone, kept} {
+	for _, fate := range []func() Fate{likelyGone, kept} {
 		var set Set
 		set.churn(1, 1_000_000, fate)
 		assert.Less(t, set.root.Load().size(), 4*Grace)
 	}
+	var set Set
+	set.churn(1, 1000, func() Fate { return Gone })
+	assert.Equal(t, 1, set.root.Load().size())
 }
 
 func TestAReleasedRecordLastsForTheGraceOfItsOwnFate(t *testing.T) {
 	var set Set
 	set.Add(1, []uint64{7}, nil)
 	set.Release(1, kept)
-	set.churn(2, 100*Grace, gone)
+	set.churn(2, 100*Grace, likelyGone)
 	set.churn(1<<20, Grace, kept)
 	assert.Equal(t, []uint64{7}, set.listOf(1))
 
