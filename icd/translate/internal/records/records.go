@@ -106,15 +106,17 @@ func (s *Set) Add(handle uintptr, list []uint64, abandon func()) {
 	r.state.Store(uint64(claimed.with(held, 1)))
 }
 
-// claim returns a record on the handle's path for this thread to write.
+// claim returns a record on the handle's path for this thread to write. It gives up competing
+// for old ones after a few tries, since a signal handler that interrupts it might win every time.
 func (s *Set) claim(handle uintptr, abandon func()) (*record, state) {
-	for {
+	const tries = 8
+	for try := 1; ; try++ {
 		r, now, end := s.choose(handle)
-		if r == nil {
-			return attach(newRecord(abandon), end), writing
-		}
-		if r.change(now, now.rewritten()) {
+		switch {
+		case r != nil && r.change(now, now.rewritten()):
 			return r, now.rewritten()
+		case r == nil || try == tries:
+			return attach(newRecord(abandon), end), writing
 		}
 	}
 }
@@ -181,11 +183,23 @@ func newRoom(length int, abandon func()) (room *[]uint64) {
 	return &words
 }
 
-// Forget drops a handle's record, if it has one.
+// Forget drops a handle's records.
 func (s *Set) Forget(handle uintptr) {
-	for r, now := s.find(handle); r != nil; r, now = s.find(handle) {
-		r.change(now, now.with(vacant, 0))
+	for r, rest := s.root.Load(), pathOf(handle); r != nil; r = rest.below(r).Load() {
+		if seen, matches := r.stateFor(handle); matches {
+			r.update(seen, func(now state) state { return now.with(vacant, 0) })
+		}
 	}
+}
+
+// update changes the record's state, unless it has passed to another object since it was seen.
+func (r *record) update(seen state, next func(now state) state) bool {
+	for now := seen; now.generation() == seen.generation() && now.phase() >= held; now = r.load() {
+		if r.change(now, next(now)) {
+			return true
+		}
+	}
+	return false
 }
 
 // IsHeld reports whether a handle has a record, and the program a reference.
@@ -196,33 +210,32 @@ func (s *Set) IsHeld(handle uintptr) bool {
 
 // Retain counts a reference. It may be the first again, of an object that the driver has handed back.
 func (s *Set) Retain(handle uintptr) {
-	for r, now := s.find(handle); r != nil; r, now = s.find(handle) {
-		next := now + 1
-		if now.phase() != held {
-			next = now.with(held, 1)
-		}
-		if r.change(now, next) {
-			return
-		}
+	if r, seen := s.find(handle); r != nil {
+		r.update(seen, func(now state) state {
+			if now.phase() != held {
+				return now.with(held, 1)
+			}
+			return now + 1
+		})
 	}
 }
 
-// Release takes a reference away, and reports whether there was one. At the last it asks
-// for the object's fate. Unless that is Gone, the record still answers until it is needed for another.
+// Release takes a reference away, and reports whether there was one. At the last it asks for the
+// object's fate. Unless that is Gone, the record still answers until it is needed for another.
 func (s *Set) Release(handle uintptr, fate func() Fate) bool {
-	for r, now := s.find(handle); now.phase() == held; r, now = s.find(handle) {
-		next := now - 1
-		if now.count() == 1 {
-			next = now.with(vacant, 0)
-			if f := fate(); f != Gone {
-				next = now.with(released+state(f)*phaseUnit, s.releases[f].Add(1))
-			}
+	r, seen := s.find(handle)
+	return seen.phase() == held && r.update(seen, func(now state) state {
+		switch {
+		case now.phase() != held:
+			return now
+		case now.count() > 1:
+			return now - 1
 		}
-		if r.change(now, next) {
-			return true
+		if f := fate(); f != Gone {
+			return now.with(released+state(f)*phaseUnit, s.releases[f].Add(1))
 		}
-	}
-	return false
+		return now.with(vacant, 0)
+	})
 }
 
 // List is a view of a record, which is right only if IsCurrent is true after it has been read.
