@@ -5,7 +5,7 @@ extern const clmux_fn clmux_routes[CLMUX_SLOTS], clmux_unsupported[CLMUX_SLOTS],
 extern const clmux_fn clmux_translated[CLMUX_SLOTS], clmux_intercepted[CLMUX_SLOTS], clmux_logged[CLMUX_SLOTS];
 extern const clmux_fn clmux_extensions[CLMUX_SLOTS], clmux_loader_info;
 // See translate.Hooks.
-void CL_CALLBACK clmux_memory_destructor(cl_mem memory, void *user_data);
+extern const clmux_fn clmux_memory_destructor;
 // See dispatch.Router.
 extern const clmux_fn *clmux_outermost, *clmux_log_target;
 extern bool clmux_logs_successes;

@@ -1,8 +1,10 @@
 #include "clmux.h"
 
 // On 32-bit Windows the convention of a callback is not that of Go's exports.
-void CL_CALLBACK clmux_memory_destructor(cl_mem memory, void *user_data)
+static void CL_CALLBACK forget_memory(cl_mem memory, void *user_data)
 {
 	(void)user_data;
 	clmuxForgetMemory((uintptr_t)memory);
 }
+
+const clmux_fn clmux_memory_destructor = (clmux_fn)forget_memory;

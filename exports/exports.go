@@ -46,7 +46,7 @@ func clmuxLoad() C.bool {
 	native.Prepare()
 	translate.SetHooks(translate.Hooks{
 		MemoryDestructor: uintptr(C.clmux_memory_destructor),
-		CreateQueue:      uintptr(C.clmux_routes[cl.CreateCommandQueueWithProperties]),
+		CreateQueue:      table(&C.clmux_routes)[cl.CreateCommandQueueWithProperties],
 	})
 	dispatcher.Load(registry.CurrentProcess())
 	return true

@@ -42,3 +42,10 @@ func TestObjectsShowTheListsThatTheyWereMadeWith(t *testing.T) {
 		}
 	}
 }
+
+func TestAnObjectThatGetsNoRecordIsReleased(t *testing.T) {
+	s, driver := harness.New(t), ofVersion("fake", "1.2")
+	driver.Behaviour = "testdata/counting.c"
+	s.AddDriver(driver)
+	s.Run(harness.Program(t, "testdata/shortage.c")).Silent()
+}
