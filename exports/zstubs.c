@@ -17,6 +17,8 @@ static cl_int CL_API_CALL out_of_memory_clGetPlatformIDs(cl_uint num_entries, cl
 
 static cl_int CL_API_CALL unsupported_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clGetPlatformInfo);
+	if (filled) return ((clmux_clGetPlatformInfo_fn)filled)(platform, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -42,6 +44,8 @@ static cl_int CL_API_CALL answered_clGetPlatformInfo(cl_platform_id platform, cl
 
 static cl_int CL_API_CALL unsupported_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
+	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clGetDeviceIDs);
+	if (filled) return ((clmux_clGetDeviceIDs_fn)filled)(platform, device_type, num_entries, devices, num_devices);
 	return CL_INVALID_OPERATION;
 }
 
@@ -68,6 +72,8 @@ static cl_int CL_API_CALL intercepted_clGetDeviceIDs(cl_platform_id platform, cl
 
 static cl_int CL_API_CALL unsupported_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(device, CLMUX_clGetDeviceInfo);
+	if (filled) return ((clmux_clGetDeviceInfo_fn)filled)(device, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -93,6 +99,8 @@ static cl_int CL_API_CALL answered_clGetDeviceInfo(cl_device_id device, cl_devic
 
 static cl_context CL_API_CALL unsupported_clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(devices[0], CLMUX_clCreateContext);
+	if (filled) return ((clmux_clCreateContext_fn)filled)(properties, num_devices, devices, pfn_notify, user_data, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -103,6 +111,8 @@ static cl_context CL_API_CALL out_of_memory_clCreateContext(const cl_context_pro
 
 static cl_context CL_API_CALL unsupported_clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again((cl_platform_id)clmuxContextPlatform((uintptr_t)properties), CLMUX_clCreateContextFromType);
+	if (filled) return ((clmux_clCreateContextFromType_fn)filled)(properties, device_type, pfn_notify, user_data, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -131,6 +141,8 @@ static cl_context CL_API_CALL intercepted_clCreateContextFromType(const cl_conte
 
 static cl_int CL_API_CALL unsupported_clRetainContext(cl_context context)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clRetainContext);
+	if (filled) return ((clmux_clRetainContext_fn)filled)(context);
 	return CL_INVALID_OPERATION;
 }
 
@@ -141,6 +153,8 @@ static cl_int CL_API_CALL out_of_memory_clRetainContext(cl_context context)
 
 static cl_int CL_API_CALL unsupported_clReleaseContext(cl_context context)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clReleaseContext);
+	if (filled) return ((clmux_clReleaseContext_fn)filled)(context);
 	return CL_INVALID_OPERATION;
 }
 
@@ -151,6 +165,8 @@ static cl_int CL_API_CALL out_of_memory_clReleaseContext(cl_context context)
 
 static cl_int CL_API_CALL unsupported_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clGetContextInfo);
+	if (filled) return ((clmux_clGetContextInfo_fn)filled)(context, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -162,13 +178,14 @@ static cl_int CL_API_CALL out_of_memory_clGetContextInfo(cl_context context, cl_
 CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clGetContextInfo;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = param_name;
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -181,6 +198,8 @@ static cl_int CL_API_CALL translated_clGetContextInfo(cl_context context, cl_con
 
 static cl_command_queue CL_API_CALL unsupported_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateCommandQueue);
+	if (filled) return ((clmux_clCreateCommandQueue_fn)filled)(context, device, properties, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -192,17 +211,24 @@ static cl_command_queue CL_API_CALL out_of_memory_clCreateCommandQueue(cl_contex
 static cl_command_queue CL_API_CALL translated_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateCommandQueue;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)device;
 	call.args[2] = properties;
 	call.args[3] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	const bool is_lacking = !binding->own[CLMUX_clCreateCommandQueue];
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateCommandQueue);
+	if (filled) return ((clmux_clCreateCommandQueue_fn)filled)(context, device, properties, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clRetainCommandQueue(cl_command_queue command_queue)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clRetainCommandQueue);
+	if (filled) return ((clmux_clRetainCommandQueue_fn)filled)(command_queue);
 	return CL_INVALID_OPERATION;
 }
 
@@ -214,14 +240,17 @@ static cl_int CL_API_CALL out_of_memory_clRetainCommandQueue(cl_command_queue co
 static cl_int CL_API_CALL translated_clRetainCommandQueue(cl_command_queue command_queue)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(command_queue);
 	call.slot = CLMUX_clRetainCommandQueue;
 	call.args[0] = (uintptr_t)command_queue;
-	if (!clmuxTranslate(&call, clmux_binding_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clReleaseCommandQueue(cl_command_queue command_queue)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clReleaseCommandQueue);
+	if (filled) return ((clmux_clReleaseCommandQueue_fn)filled)(command_queue);
 	return CL_INVALID_OPERATION;
 }
 
@@ -233,14 +262,17 @@ static cl_int CL_API_CALL out_of_memory_clReleaseCommandQueue(cl_command_queue c
 static cl_int CL_API_CALL translated_clReleaseCommandQueue(cl_command_queue command_queue)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(command_queue);
 	call.slot = CLMUX_clReleaseCommandQueue;
 	call.args[0] = (uintptr_t)command_queue;
-	if (!clmuxTranslate(&call, clmux_binding_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clGetCommandQueueInfo);
+	if (filled) return ((clmux_clGetCommandQueueInfo_fn)filled)(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -252,13 +284,14 @@ static cl_int CL_API_CALL out_of_memory_clGetCommandQueueInfo(cl_command_queue c
 CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(command_queue);
 	call.slot = CLMUX_clGetCommandQueueInfo;
 	call.args[0] = (uintptr_t)command_queue;
 	call.args[1] = param_name;
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -271,6 +304,8 @@ static cl_int CL_API_CALL translated_clGetCommandQueueInfo(cl_command_queue comm
 
 static cl_int CL_API_CALL unsupported_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clSetCommandQueueProperty);
+	if (filled) return ((clmux_clSetCommandQueueProperty_fn)filled)(command_queue, properties, enable, old_properties);
 	return CL_INVALID_OPERATION;
 }
 
@@ -281,6 +316,8 @@ static cl_int CL_API_CALL out_of_memory_clSetCommandQueueProperty(cl_command_que
 
 static cl_mem CL_API_CALL unsupported_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateBuffer);
+	if (filled) return ((clmux_clCreateBuffer_fn)filled)(context, flags, size, host_ptr, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -292,18 +329,21 @@ static cl_mem CL_API_CALL out_of_memory_clCreateBuffer(cl_context context, cl_me
 static cl_mem CL_API_CALL translated_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateBuffer;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
 	call.args[2] = (uintptr_t)size;
 	call.args[3] = (uintptr_t)host_ptr;
 	call.args[4] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateImage2D);
+	if (filled) return ((clmux_clCreateImage2D_fn)filled)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -315,6 +355,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateImage2D(cl_context context, cl_m
 static cl_mem CL_API_CALL translated_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateImage2D;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
@@ -324,12 +365,18 @@ static cl_mem CL_API_CALL translated_clCreateImage2D(cl_context context, cl_mem_
 	call.args[5] = (uintptr_t)image_row_pitch;
 	call.args[6] = (uintptr_t)host_ptr;
 	call.args[7] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	const bool is_lacking = !binding->own[CLMUX_clCreateImage2D];
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateImage2D);
+	if (filled) return ((clmux_clCreateImage2D_fn)filled)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateImage3D);
+	if (filled) return ((clmux_clCreateImage3D_fn)filled)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -341,6 +388,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateImage3D(cl_context context, cl_m
 static cl_mem CL_API_CALL translated_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateImage3D;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
@@ -352,12 +400,18 @@ static cl_mem CL_API_CALL translated_clCreateImage3D(cl_context context, cl_mem_
 	call.args[7] = (uintptr_t)image_slice_pitch;
 	call.args[8] = (uintptr_t)host_ptr;
 	call.args[9] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	const bool is_lacking = !binding->own[CLMUX_clCreateImage3D];
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateImage3D);
+	if (filled) return ((clmux_clCreateImage3D_fn)filled)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clRetainMemObject(cl_mem memobj)
 {
+	clmux_fn filled = clmux_resolve_again(memobj, CLMUX_clRetainMemObject);
+	if (filled) return ((clmux_clRetainMemObject_fn)filled)(memobj);
 	return CL_INVALID_OPERATION;
 }
 
@@ -369,14 +423,17 @@ static cl_int CL_API_CALL out_of_memory_clRetainMemObject(cl_mem memobj)
 static cl_int CL_API_CALL translated_clRetainMemObject(cl_mem memobj)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(memobj);
 	call.slot = CLMUX_clRetainMemObject;
 	call.args[0] = (uintptr_t)memobj;
-	if (!clmuxTranslate(&call, clmux_binding_of(memobj)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clReleaseMemObject(cl_mem memobj)
 {
+	clmux_fn filled = clmux_resolve_again(memobj, CLMUX_clReleaseMemObject);
+	if (filled) return ((clmux_clReleaseMemObject_fn)filled)(memobj);
 	return CL_INVALID_OPERATION;
 }
 
@@ -388,14 +445,17 @@ static cl_int CL_API_CALL out_of_memory_clReleaseMemObject(cl_mem memobj)
 static cl_int CL_API_CALL translated_clReleaseMemObject(cl_mem memobj)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(memobj);
 	call.slot = CLMUX_clReleaseMemObject;
 	call.args[0] = (uintptr_t)memobj;
-	if (!clmuxTranslate(&call, clmux_binding_of(memobj)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clGetSupportedImageFormats);
+	if (filled) return ((clmux_clGetSupportedImageFormats_fn)filled)(context, flags, image_type, num_entries, image_formats, num_image_formats);
 	return CL_INVALID_OPERATION;
 }
 
@@ -407,6 +467,7 @@ static cl_int CL_API_CALL out_of_memory_clGetSupportedImageFormats(cl_context co
 static cl_int CL_API_CALL translated_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clGetSupportedImageFormats;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
@@ -414,12 +475,14 @@ static cl_int CL_API_CALL translated_clGetSupportedImageFormats(cl_context conte
 	call.args[3] = num_entries;
 	call.args[4] = (uintptr_t)image_formats;
 	call.args[5] = (uintptr_t)num_image_formats;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(memobj, CLMUX_clGetMemObjectInfo);
+	if (filled) return ((clmux_clGetMemObjectInfo_fn)filled)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -431,13 +494,14 @@ static cl_int CL_API_CALL out_of_memory_clGetMemObjectInfo(cl_mem memobj, cl_mem
 CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(memobj);
 	call.slot = CLMUX_clGetMemObjectInfo;
 	call.args[0] = (uintptr_t)memobj;
 	call.args[1] = param_name;
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(memobj)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -450,6 +514,8 @@ static cl_int CL_API_CALL translated_clGetMemObjectInfo(cl_mem memobj, cl_mem_in
 
 static cl_int CL_API_CALL unsupported_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(image, CLMUX_clGetImageInfo);
+	if (filled) return ((clmux_clGetImageInfo_fn)filled)(image, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -461,13 +527,14 @@ static cl_int CL_API_CALL out_of_memory_clGetImageInfo(cl_mem image, cl_image_in
 CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(image);
 	call.slot = CLMUX_clGetImageInfo;
 	call.args[0] = (uintptr_t)image;
 	call.args[1] = param_name;
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(image)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -480,6 +547,8 @@ static cl_int CL_API_CALL translated_clGetImageInfo(cl_mem image, cl_image_info 
 
 static cl_sampler CL_API_CALL unsupported_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateSampler);
+	if (filled) return ((clmux_clCreateSampler_fn)filled)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -491,18 +560,25 @@ static cl_sampler CL_API_CALL out_of_memory_clCreateSampler(cl_context context, 
 static cl_sampler CL_API_CALL translated_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateSampler;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = normalized_coords;
 	call.args[2] = addressing_mode;
 	call.args[3] = filter_mode;
 	call.args[4] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	const bool is_lacking = !binding->own[CLMUX_clCreateSampler];
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateSampler);
+	if (filled) return ((clmux_clCreateSampler_fn)filled)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clRetainSampler(cl_sampler sampler)
 {
+	clmux_fn filled = clmux_resolve_again(sampler, CLMUX_clRetainSampler);
+	if (filled) return ((clmux_clRetainSampler_fn)filled)(sampler);
 	return CL_INVALID_OPERATION;
 }
 
@@ -514,14 +590,17 @@ static cl_int CL_API_CALL out_of_memory_clRetainSampler(cl_sampler sampler)
 static cl_int CL_API_CALL translated_clRetainSampler(cl_sampler sampler)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(sampler);
 	call.slot = CLMUX_clRetainSampler;
 	call.args[0] = (uintptr_t)sampler;
-	if (!clmuxTranslate(&call, clmux_binding_of(sampler)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clReleaseSampler(cl_sampler sampler)
 {
+	clmux_fn filled = clmux_resolve_again(sampler, CLMUX_clReleaseSampler);
+	if (filled) return ((clmux_clReleaseSampler_fn)filled)(sampler);
 	return CL_INVALID_OPERATION;
 }
 
@@ -533,14 +612,17 @@ static cl_int CL_API_CALL out_of_memory_clReleaseSampler(cl_sampler sampler)
 static cl_int CL_API_CALL translated_clReleaseSampler(cl_sampler sampler)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(sampler);
 	call.slot = CLMUX_clReleaseSampler;
 	call.args[0] = (uintptr_t)sampler;
-	if (!clmuxTranslate(&call, clmux_binding_of(sampler)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(sampler, CLMUX_clGetSamplerInfo);
+	if (filled) return ((clmux_clGetSamplerInfo_fn)filled)(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -552,13 +634,14 @@ static cl_int CL_API_CALL out_of_memory_clGetSamplerInfo(cl_sampler sampler, cl_
 CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(sampler);
 	call.slot = CLMUX_clGetSamplerInfo;
 	call.args[0] = (uintptr_t)sampler;
 	call.args[1] = param_name;
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(sampler)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -571,6 +654,8 @@ static cl_int CL_API_CALL translated_clGetSamplerInfo(cl_sampler sampler, cl_sam
 
 static cl_program CL_API_CALL unsupported_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateProgramWithSource);
+	if (filled) return ((clmux_clCreateProgramWithSource_fn)filled)(context, count, strings, lengths, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -581,6 +666,8 @@ static cl_program CL_API_CALL out_of_memory_clCreateProgramWithSource(cl_context
 
 static cl_program CL_API_CALL unsupported_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateProgramWithBinary);
+	if (filled) return ((clmux_clCreateProgramWithBinary_fn)filled)(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -591,6 +678,8 @@ static cl_program CL_API_CALL out_of_memory_clCreateProgramWithBinary(cl_context
 
 static cl_int CL_API_CALL unsupported_clRetainProgram(cl_program program)
 {
+	clmux_fn filled = clmux_resolve_again(program, CLMUX_clRetainProgram);
+	if (filled) return ((clmux_clRetainProgram_fn)filled)(program);
 	return CL_INVALID_OPERATION;
 }
 
@@ -601,6 +690,8 @@ static cl_int CL_API_CALL out_of_memory_clRetainProgram(cl_program program)
 
 static cl_int CL_API_CALL unsupported_clReleaseProgram(cl_program program)
 {
+	clmux_fn filled = clmux_resolve_again(program, CLMUX_clReleaseProgram);
+	if (filled) return ((clmux_clReleaseProgram_fn)filled)(program);
 	return CL_INVALID_OPERATION;
 }
 
@@ -611,6 +702,8 @@ static cl_int CL_API_CALL out_of_memory_clReleaseProgram(cl_program program)
 
 static cl_int CL_API_CALL unsupported_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
 {
+	clmux_fn filled = clmux_resolve_again(program, CLMUX_clBuildProgram);
+	if (filled) return ((clmux_clBuildProgram_fn)filled)(program, num_devices, device_list, options, pfn_notify, user_data);
 	return CL_INVALID_OPERATION;
 }
 
@@ -631,6 +724,8 @@ static cl_int CL_API_CALL out_of_memory_clUnloadCompiler(void)
 
 static cl_int CL_API_CALL unsupported_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(program, CLMUX_clGetProgramInfo);
+	if (filled) return ((clmux_clGetProgramInfo_fn)filled)(program, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -642,13 +737,14 @@ static cl_int CL_API_CALL out_of_memory_clGetProgramInfo(cl_program program, cl_
 CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(program);
 	call.slot = CLMUX_clGetProgramInfo;
 	call.args[0] = (uintptr_t)program;
 	call.args[1] = param_name;
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(program)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -661,6 +757,8 @@ static cl_int CL_API_CALL translated_clGetProgramInfo(cl_program program, cl_pro
 
 static cl_int CL_API_CALL unsupported_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(program, CLMUX_clGetProgramBuildInfo);
+	if (filled) return ((clmux_clGetProgramBuildInfo_fn)filled)(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -672,6 +770,7 @@ static cl_int CL_API_CALL out_of_memory_clGetProgramBuildInfo(cl_program program
 CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(program);
 	call.slot = CLMUX_clGetProgramBuildInfo;
 	call.args[0] = (uintptr_t)program;
 	call.args[1] = (uintptr_t)device;
@@ -679,7 +778,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetProgramBuildInfo(cl_progra
 	call.args[3] = (uintptr_t)param_value_size;
 	call.args[4] = (uintptr_t)param_value;
 	call.args[5] = (uintptr_t)param_value_size_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(program)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -692,6 +791,8 @@ static cl_int CL_API_CALL translated_clGetProgramBuildInfo(cl_program program, c
 
 static cl_kernel CL_API_CALL unsupported_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(program, CLMUX_clCreateKernel);
+	if (filled) return ((clmux_clCreateKernel_fn)filled)(program, kernel_name, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -702,6 +803,8 @@ static cl_kernel CL_API_CALL out_of_memory_clCreateKernel(cl_program program, co
 
 static cl_int CL_API_CALL unsupported_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
 {
+	clmux_fn filled = clmux_resolve_again(program, CLMUX_clCreateKernelsInProgram);
+	if (filled) return ((clmux_clCreateKernelsInProgram_fn)filled)(program, num_kernels, kernels, num_kernels_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -712,6 +815,8 @@ static cl_int CL_API_CALL out_of_memory_clCreateKernelsInProgram(cl_program prog
 
 static cl_int CL_API_CALL unsupported_clRetainKernel(cl_kernel kernel)
 {
+	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clRetainKernel);
+	if (filled) return ((clmux_clRetainKernel_fn)filled)(kernel);
 	return CL_INVALID_OPERATION;
 }
 
@@ -722,6 +827,8 @@ static cl_int CL_API_CALL out_of_memory_clRetainKernel(cl_kernel kernel)
 
 static cl_int CL_API_CALL unsupported_clReleaseKernel(cl_kernel kernel)
 {
+	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clReleaseKernel);
+	if (filled) return ((clmux_clReleaseKernel_fn)filled)(kernel);
 	return CL_INVALID_OPERATION;
 }
 
@@ -732,6 +839,8 @@ static cl_int CL_API_CALL out_of_memory_clReleaseKernel(cl_kernel kernel)
 
 static cl_int CL_API_CALL unsupported_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
 {
+	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clSetKernelArg);
+	if (filled) return ((clmux_clSetKernelArg_fn)filled)(kernel, arg_index, arg_size, arg_value);
 	return CL_INVALID_OPERATION;
 }
 
@@ -742,6 +851,8 @@ static cl_int CL_API_CALL out_of_memory_clSetKernelArg(cl_kernel kernel, cl_uint
 
 static cl_int CL_API_CALL unsupported_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clGetKernelInfo);
+	if (filled) return ((clmux_clGetKernelInfo_fn)filled)(kernel, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -753,13 +864,14 @@ static cl_int CL_API_CALL out_of_memory_clGetKernelInfo(cl_kernel kernel, cl_ker
 CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(kernel);
 	call.slot = CLMUX_clGetKernelInfo;
 	call.args[0] = (uintptr_t)kernel;
 	call.args[1] = param_name;
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(kernel)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -772,6 +884,8 @@ static cl_int CL_API_CALL translated_clGetKernelInfo(cl_kernel kernel, cl_kernel
 
 static cl_int CL_API_CALL unsupported_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clGetKernelWorkGroupInfo);
+	if (filled) return ((clmux_clGetKernelWorkGroupInfo_fn)filled)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -783,6 +897,7 @@ static cl_int CL_API_CALL out_of_memory_clGetKernelWorkGroupInfo(cl_kernel kerne
 CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(kernel);
 	call.slot = CLMUX_clGetKernelWorkGroupInfo;
 	call.args[0] = (uintptr_t)kernel;
 	call.args[1] = (uintptr_t)device;
@@ -790,7 +905,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetKernelWorkGroupInfo(cl_ker
 	call.args[3] = (uintptr_t)param_value_size;
 	call.args[4] = (uintptr_t)param_value;
 	call.args[5] = (uintptr_t)param_value_size_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(kernel)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -803,6 +918,8 @@ static cl_int CL_API_CALL translated_clGetKernelWorkGroupInfo(cl_kernel kernel, 
 
 static cl_int CL_API_CALL unsupported_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
 {
+	clmux_fn filled = clmux_resolve_again(event_list[0], CLMUX_clWaitForEvents);
+	if (filled) return ((clmux_clWaitForEvents_fn)filled)(num_events, event_list);
 	return CL_INVALID_OPERATION;
 }
 
@@ -813,6 +930,8 @@ static cl_int CL_API_CALL out_of_memory_clWaitForEvents(cl_uint num_events, cons
 
 static cl_int CL_API_CALL unsupported_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(event, CLMUX_clGetEventInfo);
+	if (filled) return ((clmux_clGetEventInfo_fn)filled)(event, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -824,13 +943,14 @@ static cl_int CL_API_CALL out_of_memory_clGetEventInfo(cl_event event, cl_event_
 CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(event);
 	call.slot = CLMUX_clGetEventInfo;
 	call.args[0] = (uintptr_t)event;
 	call.args[1] = param_name;
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(event)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -843,6 +963,8 @@ static cl_int CL_API_CALL translated_clGetEventInfo(cl_event event, cl_event_inf
 
 static cl_int CL_API_CALL unsupported_clRetainEvent(cl_event event)
 {
+	clmux_fn filled = clmux_resolve_again(event, CLMUX_clRetainEvent);
+	if (filled) return ((clmux_clRetainEvent_fn)filled)(event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -853,6 +975,8 @@ static cl_int CL_API_CALL out_of_memory_clRetainEvent(cl_event event)
 
 static cl_int CL_API_CALL unsupported_clReleaseEvent(cl_event event)
 {
+	clmux_fn filled = clmux_resolve_again(event, CLMUX_clReleaseEvent);
+	if (filled) return ((clmux_clReleaseEvent_fn)filled)(event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -863,6 +987,8 @@ static cl_int CL_API_CALL out_of_memory_clReleaseEvent(cl_event event)
 
 static cl_int CL_API_CALL unsupported_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(event, CLMUX_clGetEventProfilingInfo);
+	if (filled) return ((clmux_clGetEventProfilingInfo_fn)filled)(event, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -874,13 +1000,14 @@ static cl_int CL_API_CALL out_of_memory_clGetEventProfilingInfo(cl_event event, 
 CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(event);
 	call.slot = CLMUX_clGetEventProfilingInfo;
 	call.args[0] = (uintptr_t)event;
 	call.args[1] = param_name;
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(event)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
 }
 
@@ -893,6 +1020,8 @@ static cl_int CL_API_CALL translated_clGetEventProfilingInfo(cl_event event, cl_
 
 static cl_int CL_API_CALL unsupported_clFlush(cl_command_queue command_queue)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clFlush);
+	if (filled) return ((clmux_clFlush_fn)filled)(command_queue);
 	return CL_INVALID_OPERATION;
 }
 
@@ -903,6 +1032,8 @@ static cl_int CL_API_CALL out_of_memory_clFlush(cl_command_queue command_queue)
 
 static cl_int CL_API_CALL unsupported_clFinish(cl_command_queue command_queue)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clFinish);
+	if (filled) return ((clmux_clFinish_fn)filled)(command_queue);
 	return CL_INVALID_OPERATION;
 }
 
@@ -913,6 +1044,8 @@ static cl_int CL_API_CALL out_of_memory_clFinish(cl_command_queue command_queue)
 
 static cl_int CL_API_CALL unsupported_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueReadBuffer);
+	if (filled) return ((clmux_clEnqueueReadBuffer_fn)filled)(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -923,6 +1056,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueReadBuffer(cl_command_queue com
 
 static cl_int CL_API_CALL unsupported_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueWriteBuffer);
+	if (filled) return ((clmux_clEnqueueWriteBuffer_fn)filled)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -933,6 +1068,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueWriteBuffer(cl_command_queue co
 
 static cl_int CL_API_CALL unsupported_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueCopyBuffer);
+	if (filled) return ((clmux_clEnqueueCopyBuffer_fn)filled)(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -943,6 +1080,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueCopyBuffer(cl_command_queue com
 
 static cl_int CL_API_CALL unsupported_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueReadImage);
+	if (filled) return ((clmux_clEnqueueReadImage_fn)filled)(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -953,6 +1092,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueReadImage(cl_command_queue comm
 
 static cl_int CL_API_CALL unsupported_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueWriteImage);
+	if (filled) return ((clmux_clEnqueueWriteImage_fn)filled)(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -963,6 +1104,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueWriteImage(cl_command_queue com
 
 static cl_int CL_API_CALL unsupported_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueCopyImage);
+	if (filled) return ((clmux_clEnqueueCopyImage_fn)filled)(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -973,6 +1116,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueCopyImage(cl_command_queue comm
 
 static cl_int CL_API_CALL unsupported_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueCopyImageToBuffer);
+	if (filled) return ((clmux_clEnqueueCopyImageToBuffer_fn)filled)(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -983,6 +1128,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueCopyImageToBuffer(cl_command_qu
 
 static cl_int CL_API_CALL unsupported_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueCopyBufferToImage);
+	if (filled) return ((clmux_clEnqueueCopyBufferToImage_fn)filled)(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -993,6 +1140,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueCopyBufferToImage(cl_command_qu
 
 static void* CL_API_CALL unsupported_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueMapBuffer);
+	if (filled) return ((clmux_clEnqueueMapBuffer_fn)filled)(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1003,6 +1152,8 @@ static void* CL_API_CALL out_of_memory_clEnqueueMapBuffer(cl_command_queue comma
 
 static void* CL_API_CALL unsupported_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueMapImage);
+	if (filled) return ((clmux_clEnqueueMapImage_fn)filled)(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1013,6 +1164,8 @@ static void* CL_API_CALL out_of_memory_clEnqueueMapImage(cl_command_queue comman
 
 static cl_int CL_API_CALL unsupported_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueUnmapMemObject);
+	if (filled) return ((clmux_clEnqueueUnmapMemObject_fn)filled)(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1023,6 +1176,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueUnmapMemObject(cl_command_queue
 
 static cl_int CL_API_CALL unsupported_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueNDRangeKernel);
+	if (filled) return ((clmux_clEnqueueNDRangeKernel_fn)filled)(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1033,6 +1188,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueNDRangeKernel(cl_command_queue 
 
 static cl_int CL_API_CALL unsupported_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueTask);
+	if (filled) return ((clmux_clEnqueueTask_fn)filled)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1044,18 +1201,25 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueTask(cl_command_queue command_q
 static cl_int CL_API_CALL translated_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(command_queue);
 	call.slot = CLMUX_clEnqueueTask;
 	call.args[0] = (uintptr_t)command_queue;
 	call.args[1] = (uintptr_t)kernel;
 	call.args[2] = num_events_in_wait_list;
 	call.args[3] = (uintptr_t)event_wait_list;
 	call.args[4] = (uintptr_t)event;
-	if (!clmuxTranslate(&call, clmux_binding_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	const bool is_lacking = !binding->own[CLMUX_clEnqueueTask];
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return call.status;
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueTask);
+	if (filled) return ((clmux_clEnqueueTask_fn)filled)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueNativeKernel);
+	if (filled) return ((clmux_clEnqueueNativeKernel_fn)filled)(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1066,6 +1230,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueNativeKernel(cl_command_queue c
 
 static cl_int CL_API_CALL unsupported_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueMarker);
+	if (filled) return ((clmux_clEnqueueMarker_fn)filled)(command_queue, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1077,15 +1243,22 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueMarker(cl_command_queue command
 static cl_int CL_API_CALL translated_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(command_queue);
 	call.slot = CLMUX_clEnqueueMarker;
 	call.args[0] = (uintptr_t)command_queue;
 	call.args[1] = (uintptr_t)event;
-	if (!clmuxTranslate(&call, clmux_binding_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	const bool is_lacking = !binding->own[CLMUX_clEnqueueMarker];
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return call.status;
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueMarker);
+	if (filled) return ((clmux_clEnqueueMarker_fn)filled)(command_queue, event);
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueWaitForEvents);
+	if (filled) return ((clmux_clEnqueueWaitForEvents_fn)filled)(command_queue, num_events, event_list);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1097,16 +1270,23 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueWaitForEvents(cl_command_queue 
 static cl_int CL_API_CALL translated_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(command_queue);
 	call.slot = CLMUX_clEnqueueWaitForEvents;
 	call.args[0] = (uintptr_t)command_queue;
 	call.args[1] = num_events;
 	call.args[2] = (uintptr_t)event_list;
-	if (!clmuxTranslate(&call, clmux_binding_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	const bool is_lacking = !binding->own[CLMUX_clEnqueueWaitForEvents];
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return call.status;
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueWaitForEvents);
+	if (filled) return ((clmux_clEnqueueWaitForEvents_fn)filled)(command_queue, num_events, event_list);
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueBarrier(cl_command_queue command_queue)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueBarrier);
+	if (filled) return ((clmux_clEnqueueBarrier_fn)filled)(command_queue);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1118,9 +1298,14 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueBarrier(cl_command_queue comman
 static cl_int CL_API_CALL translated_clEnqueueBarrier(cl_command_queue command_queue)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(command_queue);
 	call.slot = CLMUX_clEnqueueBarrier;
 	call.args[0] = (uintptr_t)command_queue;
-	if (!clmuxTranslate(&call, clmux_binding_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	const bool is_lacking = !binding->own[CLMUX_clEnqueueBarrier];
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return call.status;
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueBarrier);
+	if (filled) return ((clmux_clEnqueueBarrier_fn)filled)(command_queue);
 	return call.status;
 }
 
@@ -1136,6 +1321,8 @@ static void* CL_API_CALL out_of_memory_clGetExtensionFunctionAddress(const char*
 
 static cl_mem CL_API_CALL unsupported_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromGLBuffer);
+	if (filled) return ((clmux_clCreateFromGLBuffer_fn)filled)(context, flags, bufobj, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1147,17 +1334,20 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromGLBuffer(cl_context context,
 static cl_mem CL_API_CALL translated_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateFromGLBuffer;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
 	call.args[2] = bufobj;
 	call.args[3] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromGLTexture2D);
+	if (filled) return ((clmux_clCreateFromGLTexture2D_fn)filled)(context, flags, target, miplevel, texture, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1169,6 +1359,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture2D(cl_context conte
 static cl_mem CL_API_CALL translated_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateFromGLTexture2D;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
@@ -1176,12 +1367,14 @@ static cl_mem CL_API_CALL translated_clCreateFromGLTexture2D(cl_context context,
 	call.args[3] = miplevel;
 	call.args[4] = texture;
 	call.args[5] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromGLTexture3D);
+	if (filled) return ((clmux_clCreateFromGLTexture3D_fn)filled)(context, flags, target, miplevel, texture, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1193,6 +1386,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture3D(cl_context conte
 static cl_mem CL_API_CALL translated_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateFromGLTexture3D;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
@@ -1200,12 +1394,14 @@ static cl_mem CL_API_CALL translated_clCreateFromGLTexture3D(cl_context context,
 	call.args[3] = miplevel;
 	call.args[4] = texture;
 	call.args[5] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromGLRenderbuffer);
+	if (filled) return ((clmux_clCreateFromGLRenderbuffer_fn)filled)(context, flags, renderbuffer, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1217,17 +1413,20 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromGLRenderbuffer(cl_context co
 static cl_mem CL_API_CALL translated_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateFromGLRenderbuffer;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
 	call.args[2] = renderbuffer;
 	call.args[3] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
 {
+	clmux_fn filled = clmux_resolve_again(memobj, CLMUX_clGetGLObjectInfo);
+	if (filled) return ((clmux_clGetGLObjectInfo_fn)filled)(memobj, gl_object_type, gl_object_name);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1238,6 +1437,8 @@ static cl_int CL_API_CALL out_of_memory_clGetGLObjectInfo(cl_mem memobj, cl_gl_o
 
 static cl_int CL_API_CALL unsupported_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(memobj, CLMUX_clGetGLTextureInfo);
+	if (filled) return ((clmux_clGetGLTextureInfo_fn)filled)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1248,6 +1449,8 @@ static cl_int CL_API_CALL out_of_memory_clGetGLTextureInfo(cl_mem memobj, cl_gl_
 
 static cl_int CL_API_CALL unsupported_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueAcquireGLObjects);
+	if (filled) return ((clmux_clEnqueueAcquireGLObjects_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1258,6 +1461,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireGLObjects(cl_command_que
 
 static cl_int CL_API_CALL unsupported_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueReleaseGLObjects);
+	if (filled) return ((clmux_clEnqueueReleaseGLObjects_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1268,6 +1473,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseGLObjects(cl_command_que
 
 static cl_int CL_API_CALL unsupported_clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again((cl_platform_id)clmuxContextPlatform((uintptr_t)properties), CLMUX_clGetGLContextInfoKHR);
+	if (filled) return ((clmux_clGetGLContextInfoKHR_fn)filled)(properties, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1278,6 +1485,8 @@ static cl_int CL_API_CALL out_of_memory_clGetGLContextInfoKHR(const cl_context_p
 
 static cl_int CL_API_CALL unsupported_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
+	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clGetDeviceIDsFromD3D10KHR);
+	if (filled) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)filled)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1288,6 +1497,8 @@ static cl_int CL_API_CALL out_of_memory_clGetDeviceIDsFromD3D10KHR(cl_platform_i
 
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromD3D10BufferKHR);
+	if (filled) return ((clmux_clCreateFromD3D10BufferKHR_fn)filled)(context, flags, resource, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1299,17 +1510,20 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10BufferKHR(cl_context co
 static cl_mem CL_API_CALL translated_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateFromD3D10BufferKHR;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromD3D10Texture2DKHR);
+	if (filled) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)filled)(context, flags, resource, subresource, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1321,18 +1535,21 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10Texture2DKHR(cl_context
 static cl_mem CL_API_CALL translated_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateFromD3D10Texture2DKHR;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromD3D10Texture3DKHR);
+	if (filled) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)filled)(context, flags, resource, subresource, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1344,18 +1561,21 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10Texture3DKHR(cl_context
 static cl_mem CL_API_CALL translated_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateFromD3D10Texture3DKHR;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueAcquireD3D10ObjectsKHR);
+	if (filled) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1366,6 +1586,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireD3D10ObjectsKHR(cl_comma
 
 static cl_int CL_API_CALL unsupported_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueReleaseD3D10ObjectsKHR);
+	if (filled) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1376,6 +1598,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseD3D10ObjectsKHR(cl_comma
 
 static cl_int CL_API_CALL unsupported_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
 {
+	clmux_fn filled = clmux_resolve_again(event, CLMUX_clSetEventCallback);
+	if (filled) return ((clmux_clSetEventCallback_fn)filled)(event, command_exec_callback_type, pfn_notify, user_data);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1386,6 +1610,8 @@ static cl_int CL_API_CALL out_of_memory_clSetEventCallback(cl_event event, cl_in
 
 static cl_mem CL_API_CALL unsupported_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(buffer, CLMUX_clCreateSubBuffer);
+	if (filled) return ((clmux_clCreateSubBuffer_fn)filled)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1397,18 +1623,21 @@ static cl_mem CL_API_CALL out_of_memory_clCreateSubBuffer(cl_mem buffer, cl_mem_
 static cl_mem CL_API_CALL translated_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(buffer);
 	call.slot = CLMUX_clCreateSubBuffer;
 	call.args[0] = (uintptr_t)buffer;
 	call.args[1] = flags;
 	call.args[2] = buffer_create_type;
 	call.args[3] = (uintptr_t)buffer_create_info;
 	call.args[4] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(buffer)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
 {
+	clmux_fn filled = clmux_resolve_again(memobj, CLMUX_clSetMemObjectDestructorCallback);
+	if (filled) return ((clmux_clSetMemObjectDestructorCallback_fn)filled)(memobj, pfn_notify, user_data);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1419,6 +1648,8 @@ static cl_int CL_API_CALL out_of_memory_clSetMemObjectDestructorCallback(cl_mem 
 
 static cl_event CL_API_CALL unsupported_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateUserEvent);
+	if (filled) return ((clmux_clCreateUserEvent_fn)filled)(context, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1429,6 +1660,8 @@ static cl_event CL_API_CALL out_of_memory_clCreateUserEvent(cl_context context, 
 
 static cl_int CL_API_CALL unsupported_clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
+	clmux_fn filled = clmux_resolve_again(event, CLMUX_clSetUserEventStatus);
+	if (filled) return ((clmux_clSetUserEventStatus_fn)filled)(event, execution_status);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1439,6 +1672,8 @@ static cl_int CL_API_CALL out_of_memory_clSetUserEventStatus(cl_event event, cl_
 
 static cl_int CL_API_CALL unsupported_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueReadBufferRect);
+	if (filled) return ((clmux_clEnqueueReadBufferRect_fn)filled)(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1449,6 +1684,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueReadBufferRect(cl_command_queue
 
 static cl_int CL_API_CALL unsupported_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueWriteBufferRect);
+	if (filled) return ((clmux_clEnqueueWriteBufferRect_fn)filled)(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1459,6 +1696,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueWriteBufferRect(cl_command_queu
 
 static cl_int CL_API_CALL unsupported_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueCopyBufferRect);
+	if (filled) return ((clmux_clEnqueueCopyBufferRect_fn)filled)(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1469,6 +1708,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueCopyBufferRect(cl_command_queue
 
 static cl_int CL_API_CALL unsupported_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
 {
+	clmux_fn filled = clmux_resolve_again(in_device, CLMUX_clCreateSubDevicesEXT);
+	if (filled) return ((clmux_clCreateSubDevicesEXT_fn)filled)(in_device, properties, num_entries, out_devices, num_devices);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1479,6 +1720,8 @@ static cl_int CL_API_CALL out_of_memory_clCreateSubDevicesEXT(cl_device_id in_de
 
 static cl_int CL_API_CALL unsupported_clRetainDeviceEXT(cl_device_id device)
 {
+	clmux_fn filled = clmux_resolve_again(device, CLMUX_clRetainDeviceEXT);
+	if (filled) return ((clmux_clRetainDeviceEXT_fn)filled)(device);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1489,6 +1732,8 @@ static cl_int CL_API_CALL out_of_memory_clRetainDeviceEXT(cl_device_id device)
 
 static cl_int CL_API_CALL unsupported_clReleaseDeviceEXT(cl_device_id device)
 {
+	clmux_fn filled = clmux_resolve_again(device, CLMUX_clReleaseDeviceEXT);
+	if (filled) return ((clmux_clReleaseDeviceEXT_fn)filled)(device);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1499,6 +1744,8 @@ static cl_int CL_API_CALL out_of_memory_clReleaseDeviceEXT(cl_device_id device)
 
 static cl_event CL_API_CALL unsupported_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateEventFromGLsyncKHR);
+	if (filled) return ((clmux_clCreateEventFromGLsyncKHR_fn)filled)(context, sync, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1509,6 +1756,8 @@ static cl_event CL_API_CALL out_of_memory_clCreateEventFromGLsyncKHR(cl_context 
 
 static cl_int CL_API_CALL unsupported_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
 {
+	clmux_fn filled = clmux_resolve_again(in_device, CLMUX_clCreateSubDevices);
+	if (filled) return ((clmux_clCreateSubDevices_fn)filled)(in_device, properties, num_devices, out_devices, num_devices_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1519,6 +1768,8 @@ static cl_int CL_API_CALL out_of_memory_clCreateSubDevices(cl_device_id in_devic
 
 static cl_int CL_API_CALL unsupported_clRetainDevice(cl_device_id device)
 {
+	clmux_fn filled = clmux_resolve_again(device, CLMUX_clRetainDevice);
+	if (filled) return ((clmux_clRetainDevice_fn)filled)(device);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1530,14 +1781,21 @@ static cl_int CL_API_CALL out_of_memory_clRetainDevice(cl_device_id device)
 static cl_int CL_API_CALL translated_clRetainDevice(cl_device_id device)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(device);
 	call.slot = CLMUX_clRetainDevice;
 	call.args[0] = (uintptr_t)device;
-	if (!clmuxTranslate(&call, clmux_binding_of(device)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	const bool is_lacking = !binding->own[CLMUX_clRetainDevice];
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return call.status;
+	clmux_fn filled = clmux_resolve_again(device, CLMUX_clRetainDevice);
+	if (filled) return ((clmux_clRetainDevice_fn)filled)(device);
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clReleaseDevice(cl_device_id device)
 {
+	clmux_fn filled = clmux_resolve_again(device, CLMUX_clReleaseDevice);
+	if (filled) return ((clmux_clReleaseDevice_fn)filled)(device);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1549,14 +1807,21 @@ static cl_int CL_API_CALL out_of_memory_clReleaseDevice(cl_device_id device)
 static cl_int CL_API_CALL translated_clReleaseDevice(cl_device_id device)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(device);
 	call.slot = CLMUX_clReleaseDevice;
 	call.args[0] = (uintptr_t)device;
-	if (!clmuxTranslate(&call, clmux_binding_of(device)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	const bool is_lacking = !binding->own[CLMUX_clReleaseDevice];
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return call.status;
+	clmux_fn filled = clmux_resolve_again(device, CLMUX_clReleaseDevice);
+	if (filled) return ((clmux_clReleaseDevice_fn)filled)(device);
 	return call.status;
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateImage);
+	if (filled) return ((clmux_clCreateImage_fn)filled)(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1568,6 +1833,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateImage(cl_context context, cl_mem
 static cl_mem CL_API_CALL translated_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateImage;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
@@ -1575,7 +1841,11 @@ static cl_mem CL_API_CALL translated_clCreateImage(cl_context context, cl_mem_fl
 	call.args[3] = (uintptr_t)image_desc;
 	call.args[4] = (uintptr_t)host_ptr;
 	call.args[5] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	const bool is_lacking = !binding->own[CLMUX_clCreateImage];
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateImage);
+	if (filled) return ((clmux_clCreateImage_fn)filled)(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1598,6 +1868,8 @@ static cl_mem CL_API_CALL intercepted_clCreateImage(cl_context context, cl_mem_f
 
 static cl_program CL_API_CALL unsupported_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateProgramWithBuiltInKernels);
+	if (filled) return ((clmux_clCreateProgramWithBuiltInKernels_fn)filled)(context, num_devices, device_list, kernel_names, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1608,6 +1880,8 @@ static cl_program CL_API_CALL out_of_memory_clCreateProgramWithBuiltInKernels(cl
 
 static cl_int CL_API_CALL unsupported_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
 {
+	clmux_fn filled = clmux_resolve_again(program, CLMUX_clCompileProgram);
+	if (filled) return ((clmux_clCompileProgram_fn)filled)(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1618,6 +1892,8 @@ static cl_int CL_API_CALL out_of_memory_clCompileProgram(cl_program program, cl_
 
 static cl_program CL_API_CALL unsupported_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clLinkProgram);
+	if (filled) return ((clmux_clLinkProgram_fn)filled)(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1628,6 +1904,8 @@ static cl_program CL_API_CALL out_of_memory_clLinkProgram(cl_context context, cl
 
 static cl_int CL_API_CALL unsupported_clUnloadPlatformCompiler(cl_platform_id platform)
 {
+	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clUnloadPlatformCompiler);
+	if (filled) return ((clmux_clUnloadPlatformCompiler_fn)filled)(platform);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1639,14 +1917,21 @@ static cl_int CL_API_CALL out_of_memory_clUnloadPlatformCompiler(cl_platform_id 
 static cl_int CL_API_CALL translated_clUnloadPlatformCompiler(cl_platform_id platform)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(platform);
 	call.slot = CLMUX_clUnloadPlatformCompiler;
 	call.args[0] = (uintptr_t)platform;
-	if (!clmuxTranslate(&call, clmux_binding_of(platform)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	const bool is_lacking = !binding->own[CLMUX_clUnloadPlatformCompiler];
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return call.status;
+	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clUnloadPlatformCompiler);
+	if (filled) return ((clmux_clUnloadPlatformCompiler_fn)filled)(platform);
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clGetKernelArgInfo);
+	if (filled) return ((clmux_clGetKernelArgInfo_fn)filled)(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1658,6 +1943,7 @@ static cl_int CL_API_CALL out_of_memory_clGetKernelArgInfo(cl_kernel kernel, cl_
 static cl_int CL_API_CALL translated_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(kernel);
 	call.slot = CLMUX_clGetKernelArgInfo;
 	call.args[0] = (uintptr_t)kernel;
 	call.args[1] = arg_index;
@@ -1665,12 +1951,18 @@ static cl_int CL_API_CALL translated_clGetKernelArgInfo(cl_kernel kernel, cl_uin
 	call.args[3] = (uintptr_t)param_value_size;
 	call.args[4] = (uintptr_t)param_value;
 	call.args[5] = (uintptr_t)param_value_size_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(kernel)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	const bool is_lacking = !binding->own[CLMUX_clGetKernelArgInfo];
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return call.status;
+	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clGetKernelArgInfo);
+	if (filled) return ((clmux_clGetKernelArgInfo_fn)filled)(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueFillBuffer);
+	if (filled) return ((clmux_clEnqueueFillBuffer_fn)filled)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1682,6 +1974,7 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueFillBuffer(cl_command_queue com
 static cl_int CL_API_CALL translated_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(command_queue);
 	call.slot = CLMUX_clEnqueueFillBuffer;
 	call.args[0] = (uintptr_t)command_queue;
 	call.args[1] = (uintptr_t)buffer;
@@ -1692,12 +1985,18 @@ static cl_int CL_API_CALL translated_clEnqueueFillBuffer(cl_command_queue comman
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	if (!clmuxTranslate(&call, clmux_binding_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	const bool is_lacking = !binding->own[CLMUX_clEnqueueFillBuffer];
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return call.status;
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueFillBuffer);
+	if (filled) return ((clmux_clEnqueueFillBuffer_fn)filled)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueFillImage);
+	if (filled) return ((clmux_clEnqueueFillImage_fn)filled)(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1708,6 +2007,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueFillImage(cl_command_queue comm
 
 static cl_int CL_API_CALL unsupported_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueMigrateMemObjects);
+	if (filled) return ((clmux_clEnqueueMigrateMemObjects_fn)filled)(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1718,6 +2019,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueMigrateMemObjects(cl_command_qu
 
 static cl_int CL_API_CALL unsupported_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueMarkerWithWaitList);
+	if (filled) return ((clmux_clEnqueueMarkerWithWaitList_fn)filled)(command_queue, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1729,17 +2032,24 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueMarkerWithWaitList(cl_command_q
 static cl_int CL_API_CALL translated_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(command_queue);
 	call.slot = CLMUX_clEnqueueMarkerWithWaitList;
 	call.args[0] = (uintptr_t)command_queue;
 	call.args[1] = num_events_in_wait_list;
 	call.args[2] = (uintptr_t)event_wait_list;
 	call.args[3] = (uintptr_t)event;
-	if (!clmuxTranslate(&call, clmux_binding_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	const bool is_lacking = !binding->own[CLMUX_clEnqueueMarkerWithWaitList];
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return call.status;
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueMarkerWithWaitList);
+	if (filled) return ((clmux_clEnqueueMarkerWithWaitList_fn)filled)(command_queue, num_events_in_wait_list, event_wait_list, event);
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueBarrierWithWaitList);
+	if (filled) return ((clmux_clEnqueueBarrierWithWaitList_fn)filled)(command_queue, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1751,17 +2061,24 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueBarrierWithWaitList(cl_command_
 static cl_int CL_API_CALL translated_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(command_queue);
 	call.slot = CLMUX_clEnqueueBarrierWithWaitList;
 	call.args[0] = (uintptr_t)command_queue;
 	call.args[1] = num_events_in_wait_list;
 	call.args[2] = (uintptr_t)event_wait_list;
 	call.args[3] = (uintptr_t)event;
-	if (!clmuxTranslate(&call, clmux_binding_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	const bool is_lacking = !binding->own[CLMUX_clEnqueueBarrierWithWaitList];
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return call.status;
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueBarrierWithWaitList);
+	if (filled) return ((clmux_clEnqueueBarrierWithWaitList_fn)filled)(command_queue, num_events_in_wait_list, event_wait_list, event);
 	return call.status;
 }
 
 static void* CL_API_CALL unsupported_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name)
 {
+	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clGetExtensionFunctionAddressForPlatform);
+	if (filled) return ((clmux_clGetExtensionFunctionAddressForPlatform_fn)filled)(platform, func_name);
 	return NULL;
 }
 
@@ -1773,15 +2090,22 @@ static void* CL_API_CALL out_of_memory_clGetExtensionFunctionAddressForPlatform(
 static void* CL_API_CALL translated_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(platform);
 	call.slot = CLMUX_clGetExtensionFunctionAddressForPlatform;
 	call.args[0] = (uintptr_t)platform;
 	call.args[1] = (uintptr_t)func_name;
-	if (!clmuxTranslate(&call, clmux_binding_of(platform)->translator)) return NULL;
+	const bool is_lacking = !binding->own[CLMUX_clGetExtensionFunctionAddressForPlatform];
+	if (!clmuxTranslate(&call, binding->translator)) return NULL;
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return (void *)(uintptr_t)call.value;
+	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clGetExtensionFunctionAddressForPlatform);
+	if (filled) return ((clmux_clGetExtensionFunctionAddressForPlatform_fn)filled)(platform, func_name);
 	return (void *)(uintptr_t)call.value;
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromGLTexture);
+	if (filled) return ((clmux_clCreateFromGLTexture_fn)filled)(context, flags, target, miplevel, texture, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1793,6 +2117,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture(cl_context context
 static cl_mem CL_API_CALL translated_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateFromGLTexture;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
@@ -1800,12 +2125,18 @@ static cl_mem CL_API_CALL translated_clCreateFromGLTexture(cl_context context, c
 	call.args[3] = miplevel;
 	call.args[4] = texture;
 	call.args[5] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	const bool is_lacking = !binding->own[CLMUX_clCreateFromGLTexture];
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromGLTexture);
+	if (filled) return ((clmux_clCreateFromGLTexture_fn)filled)(context, flags, target, miplevel, texture, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
+	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clGetDeviceIDsFromD3D11KHR);
+	if (filled) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)filled)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1816,6 +2147,8 @@ static cl_int CL_API_CALL out_of_memory_clGetDeviceIDsFromD3D11KHR(cl_platform_i
 
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromD3D11BufferKHR);
+	if (filled) return ((clmux_clCreateFromD3D11BufferKHR_fn)filled)(context, flags, resource, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1827,17 +2160,20 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11BufferKHR(cl_context co
 static cl_mem CL_API_CALL translated_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateFromD3D11BufferKHR;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromD3D11Texture2DKHR);
+	if (filled) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)filled)(context, flags, resource, subresource, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1849,18 +2185,21 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11Texture2DKHR(cl_context
 static cl_mem CL_API_CALL translated_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateFromD3D11Texture2DKHR;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromD3D11Texture3DKHR);
+	if (filled) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)filled)(context, flags, resource, subresource, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1872,18 +2211,21 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11Texture3DKHR(cl_context
 static cl_mem CL_API_CALL translated_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateFromD3D11Texture3DKHR;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromDX9MediaSurfaceKHR);
+	if (filled) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)filled)(context, flags, adapter_type, surface_info, plane, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1895,6 +2237,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromDX9MediaSurfaceKHR(cl_contex
 static cl_mem CL_API_CALL translated_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateFromDX9MediaSurfaceKHR;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
@@ -1902,12 +2245,14 @@ static cl_mem CL_API_CALL translated_clCreateFromDX9MediaSurfaceKHR(cl_context c
 	call.args[3] = (uintptr_t)surface_info;
 	call.args[4] = plane;
 	call.args[5] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueAcquireD3D11ObjectsKHR);
+	if (filled) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1918,6 +2263,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireD3D11ObjectsKHR(cl_comma
 
 static cl_int CL_API_CALL unsupported_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueReleaseD3D11ObjectsKHR);
+	if (filled) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1928,6 +2275,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseD3D11ObjectsKHR(cl_comma
 
 static cl_int CL_API_CALL unsupported_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
+	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR);
+	if (filled) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)filled)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1938,6 +2287,8 @@ static cl_int CL_API_CALL out_of_memory_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_
 
 static cl_int CL_API_CALL unsupported_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR);
+	if (filled) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1948,6 +2299,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireDX9MediaSurfacesKHR(cl_c
 
 static cl_int CL_API_CALL unsupported_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR);
+	if (filled) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1958,6 +2311,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseDX9MediaSurfacesKHR(cl_c
 
 static cl_mem CL_API_CALL unsupported_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromEGLImageKHR);
+	if (filled) return ((clmux_clCreateFromEGLImageKHR_fn)filled)(context, egldisplay, eglimage, flags, properties, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -1969,6 +2324,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromEGLImageKHR(cl_context conte
 static cl_mem CL_API_CALL translated_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateFromEGLImageKHR;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)egldisplay;
@@ -1976,12 +2332,14 @@ static cl_mem CL_API_CALL translated_clCreateFromEGLImageKHR(cl_context context,
 	call.args[3] = flags;
 	call.args[4] = (uintptr_t)properties;
 	call.args[5] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueAcquireEGLObjectsKHR);
+	if (filled) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -1992,6 +2350,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireEGLObjectsKHR(cl_command
 
 static cl_int CL_API_CALL unsupported_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueReleaseEGLObjectsKHR);
+	if (filled) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2002,6 +2362,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseEGLObjectsKHR(cl_command
 
 static cl_event CL_API_CALL unsupported_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateEventFromEGLSyncKHR);
+	if (filled) return ((clmux_clCreateEventFromEGLSyncKHR_fn)filled)(context, sync, display, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -2012,6 +2374,8 @@ static cl_event CL_API_CALL out_of_memory_clCreateEventFromEGLSyncKHR(cl_context
 
 static cl_command_queue CL_API_CALL unsupported_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateCommandQueueWithProperties);
+	if (filled) return ((clmux_clCreateCommandQueueWithProperties_fn)filled)(context, device, properties, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -2023,12 +2387,17 @@ static cl_command_queue CL_API_CALL out_of_memory_clCreateCommandQueueWithProper
 static cl_command_queue CL_API_CALL translated_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateCommandQueueWithProperties;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)device;
 	call.args[2] = (uintptr_t)properties;
 	call.args[3] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	const bool is_lacking = !binding->own[CLMUX_clCreateCommandQueueWithProperties];
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateCommandQueueWithProperties);
+	if (filled) return ((clmux_clCreateCommandQueueWithProperties_fn)filled)(context, device, properties, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2049,6 +2418,8 @@ static cl_command_queue CL_API_CALL intercepted_clCreateCommandQueueWithProperti
 
 static cl_mem CL_API_CALL unsupported_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreatePipe);
+	if (filled) return ((clmux_clCreatePipe_fn)filled)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -2060,6 +2431,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreatePipe(cl_context context, cl_mem_
 static cl_mem CL_API_CALL translated_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreatePipe;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = flags;
@@ -2067,12 +2439,14 @@ static cl_mem CL_API_CALL translated_clCreatePipe(cl_context context, cl_mem_fla
 	call.args[3] = pipe_max_packets;
 	call.args[4] = (uintptr_t)properties;
 	call.args[5] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(pipe, CLMUX_clGetPipeInfo);
+	if (filled) return ((clmux_clGetPipeInfo_fn)filled)(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2084,13 +2458,18 @@ static cl_int CL_API_CALL out_of_memory_clGetPipeInfo(cl_mem pipe, cl_pipe_info 
 CLMUX_NOINLINE static cl_int CL_API_CALL amended_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(pipe);
 	call.slot = CLMUX_clGetPipeInfo;
 	call.args[0] = (uintptr_t)pipe;
 	call.args[1] = param_name;
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(pipe)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	const bool is_lacking = !binding->own[CLMUX_clGetPipeInfo];
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return call.status;
+	clmux_fn filled = clmux_resolve_again(pipe, CLMUX_clGetPipeInfo);
+	if (filled) return ((clmux_clGetPipeInfo_fn)filled)(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 	return call.status;
 }
 
@@ -2103,6 +2482,8 @@ static cl_int CL_API_CALL translated_clGetPipeInfo(cl_mem pipe, cl_pipe_info par
 
 static void* CL_API_CALL unsupported_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clSVMAlloc);
+	if (filled) return ((clmux_clSVMAlloc_fn)filled)(context, flags, size, alignment);
 	return NULL;
 }
 
@@ -2113,6 +2494,8 @@ static void* CL_API_CALL out_of_memory_clSVMAlloc(cl_context context, cl_svm_mem
 
 static void CL_API_CALL unsupported_clSVMFree(cl_context context, void* svm_pointer)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clSVMFree);
+	if (filled) { ((clmux_clSVMFree_fn)filled)(context, svm_pointer); return; }
 	return;
 }
 
@@ -2123,6 +2506,8 @@ static void CL_API_CALL out_of_memory_clSVMFree(cl_context context, void* svm_po
 
 static cl_int CL_API_CALL unsupported_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueSVMFree);
+	if (filled) return ((clmux_clEnqueueSVMFree_fn)filled)(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2133,6 +2518,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueSVMFree(cl_command_queue comman
 
 static cl_int CL_API_CALL unsupported_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueSVMMemcpy);
+	if (filled) return ((clmux_clEnqueueSVMMemcpy_fn)filled)(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2143,6 +2530,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueSVMMemcpy(cl_command_queue comm
 
 static cl_int CL_API_CALL unsupported_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueSVMMemFill);
+	if (filled) return ((clmux_clEnqueueSVMMemFill_fn)filled)(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2153,6 +2542,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueSVMMemFill(cl_command_queue com
 
 static cl_int CL_API_CALL unsupported_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueSVMMap);
+	if (filled) return ((clmux_clEnqueueSVMMap_fn)filled)(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2163,6 +2554,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueSVMMap(cl_command_queue command
 
 static cl_int CL_API_CALL unsupported_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueSVMUnmap);
+	if (filled) return ((clmux_clEnqueueSVMUnmap_fn)filled)(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2173,6 +2566,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueSVMUnmap(cl_command_queue comma
 
 static cl_sampler CL_API_CALL unsupported_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateSamplerWithProperties);
+	if (filled) return ((clmux_clCreateSamplerWithProperties_fn)filled)(context, sampler_properties, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -2184,16 +2579,23 @@ static cl_sampler CL_API_CALL out_of_memory_clCreateSamplerWithProperties(cl_con
 static cl_sampler CL_API_CALL translated_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateSamplerWithProperties;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)sampler_properties;
 	call.args[2] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	const bool is_lacking = !binding->own[CLMUX_clCreateSamplerWithProperties];
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateSamplerWithProperties);
+	if (filled) return ((clmux_clCreateSamplerWithProperties_fn)filled)(context, sampler_properties, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
 {
+	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clSetKernelArgSVMPointer);
+	if (filled) return ((clmux_clSetKernelArgSVMPointer_fn)filled)(kernel, arg_index, arg_value);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2204,6 +2606,8 @@ static cl_int CL_API_CALL out_of_memory_clSetKernelArgSVMPointer(cl_kernel kerne
 
 static cl_int CL_API_CALL unsupported_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
 {
+	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clSetKernelExecInfo);
+	if (filled) return ((clmux_clSetKernelExecInfo_fn)filled)(kernel, param_name, param_value_size, param_value);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2214,6 +2618,8 @@ static cl_int CL_API_CALL out_of_memory_clSetKernelExecInfo(cl_kernel kernel, cl
 
 static cl_int CL_API_CALL unsupported_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(in_kernel, CLMUX_clGetKernelSubGroupInfoKHR);
+	if (filled) return ((clmux_clGetKernelSubGroupInfoKHR_fn)filled)(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2224,6 +2630,8 @@ static cl_int CL_API_CALL out_of_memory_clGetKernelSubGroupInfoKHR(cl_kernel in_
 
 static cl_kernel CL_API_CALL unsupported_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(source_kernel, CLMUX_clCloneKernel);
+	if (filled) return ((clmux_clCloneKernel_fn)filled)(source_kernel, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -2234,6 +2642,8 @@ static cl_kernel CL_API_CALL out_of_memory_clCloneKernel(cl_kernel source_kernel
 
 static cl_program CL_API_CALL unsupported_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateProgramWithIL);
+	if (filled) return ((clmux_clCreateProgramWithIL_fn)filled)(context, il, length, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -2245,17 +2655,24 @@ static cl_program CL_API_CALL out_of_memory_clCreateProgramWithIL(cl_context con
 static cl_program CL_API_CALL translated_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateProgramWithIL;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)il;
 	call.args[2] = (uintptr_t)length;
 	call.args[3] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	const bool is_lacking = !binding->own[CLMUX_clCreateProgramWithIL];
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateProgramWithIL);
+	if (filled) return ((clmux_clCreateProgramWithIL_fn)filled)(context, il, length, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueSVMMigrateMem);
+	if (filled) return ((clmux_clEnqueueSVMMigrateMem_fn)filled)(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2266,6 +2683,8 @@ static cl_int CL_API_CALL out_of_memory_clEnqueueSVMMigrateMem(cl_command_queue 
 
 static cl_int CL_API_CALL unsupported_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
 {
+	clmux_fn filled = clmux_resolve_again(device, CLMUX_clGetDeviceAndHostTimer);
+	if (filled) return ((clmux_clGetDeviceAndHostTimer_fn)filled)(device, device_timestamp, host_timestamp);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2276,6 +2695,8 @@ static cl_int CL_API_CALL out_of_memory_clGetDeviceAndHostTimer(cl_device_id dev
 
 static cl_int CL_API_CALL unsupported_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
 {
+	clmux_fn filled = clmux_resolve_again(device, CLMUX_clGetHostTimer);
+	if (filled) return ((clmux_clGetHostTimer_fn)filled)(device, host_timestamp);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2286,6 +2707,8 @@ static cl_int CL_API_CALL out_of_memory_clGetHostTimer(cl_device_id device, cl_u
 
 static cl_int CL_API_CALL unsupported_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
+	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clGetKernelSubGroupInfo);
+	if (filled) return ((clmux_clGetKernelSubGroupInfo_fn)filled)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2297,6 +2720,7 @@ static cl_int CL_API_CALL out_of_memory_clGetKernelSubGroupInfo(cl_kernel kernel
 static cl_int CL_API_CALL translated_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(kernel);
 	call.slot = CLMUX_clGetKernelSubGroupInfo;
 	call.args[0] = (uintptr_t)kernel;
 	call.args[1] = (uintptr_t)device;
@@ -2306,12 +2730,18 @@ static cl_int CL_API_CALL translated_clGetKernelSubGroupInfo(cl_kernel kernel, c
 	call.args[5] = (uintptr_t)param_value_size;
 	call.args[6] = (uintptr_t)param_value;
 	call.args[7] = (uintptr_t)param_value_size_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(kernel)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	const bool is_lacking = !binding->own[CLMUX_clGetKernelSubGroupInfo];
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return call.status;
+	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clGetKernelSubGroupInfo);
+	if (filled) return ((clmux_clGetKernelSubGroupInfo_fn)filled)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 	return call.status;
 }
 
 static cl_int CL_API_CALL unsupported_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clSetDefaultDeviceCommandQueue);
+	if (filled) return ((clmux_clSetDefaultDeviceCommandQueue_fn)filled)(context, device, command_queue);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2322,6 +2752,8 @@ static cl_int CL_API_CALL out_of_memory_clSetDefaultDeviceCommandQueue(cl_contex
 
 static cl_int CL_API_CALL unsupported_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
 {
+	clmux_fn filled = clmux_resolve_again(program, CLMUX_clSetProgramReleaseCallback);
+	if (filled) return ((clmux_clSetProgramReleaseCallback_fn)filled)(program, pfn_notify, user_data);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2332,6 +2764,8 @@ static cl_int CL_API_CALL out_of_memory_clSetProgramReleaseCallback(cl_program p
 
 static cl_int CL_API_CALL unsupported_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
 {
+	clmux_fn filled = clmux_resolve_again(program, CLMUX_clSetProgramSpecializationConstant);
+	if (filled) return ((clmux_clSetProgramSpecializationConstant_fn)filled)(program, spec_id, spec_size, spec_value);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2342,6 +2776,8 @@ static cl_int CL_API_CALL out_of_memory_clSetProgramSpecializationConstant(cl_pr
 
 static cl_mem CL_API_CALL unsupported_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateBufferWithProperties);
+	if (filled) return ((clmux_clCreateBufferWithProperties_fn)filled)(context, properties, flags, size, host_ptr, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -2353,6 +2789,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateBufferWithProperties(cl_context 
 static cl_mem CL_API_CALL translated_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateBufferWithProperties;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)properties;
@@ -2360,12 +2797,18 @@ static cl_mem CL_API_CALL translated_clCreateBufferWithProperties(cl_context con
 	call.args[3] = (uintptr_t)size;
 	call.args[4] = (uintptr_t)host_ptr;
 	call.args[5] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	const bool is_lacking = !binding->own[CLMUX_clCreateBufferWithProperties];
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateBufferWithProperties);
+	if (filled) return ((clmux_clCreateBufferWithProperties_fn)filled)(context, properties, flags, size, host_ptr, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateImageWithProperties);
+	if (filled) return ((clmux_clCreateImageWithProperties_fn)filled)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
@@ -2377,6 +2820,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateImageWithProperties(cl_context c
 static cl_mem CL_API_CALL translated_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(context);
 	call.slot = CLMUX_clCreateImageWithProperties;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)properties;
@@ -2385,7 +2829,11 @@ static cl_mem CL_API_CALL translated_clCreateImageWithProperties(cl_context cont
 	call.args[4] = (uintptr_t)image_desc;
 	call.args[5] = (uintptr_t)host_ptr;
 	call.args[6] = (uintptr_t)errcode_ret;
-	if (!clmuxTranslate(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	const bool is_lacking = !binding->own[CLMUX_clCreateImageWithProperties];
+	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateImageWithProperties);
+	if (filled) return ((clmux_clCreateImageWithProperties_fn)filled)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2409,6 +2857,8 @@ static cl_mem CL_API_CALL intercepted_clCreateImageWithProperties(cl_context con
 
 static cl_int CL_API_CALL unsupported_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
 {
+	clmux_fn filled = clmux_resolve_again(context, CLMUX_clSetContextDestructorCallback);
+	if (filled) return ((clmux_clSetContextDestructorCallback_fn)filled)(context, pfn_notify, user_data);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2419,6 +2869,8 @@ static cl_int CL_API_CALL out_of_memory_clSetContextDestructorCallback(cl_contex
 
 static cl_int CL_API_CALL unsupported_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
 {
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clGetKernelSuggestedLocalWorkSize);
+	if (filled) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)filled)(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
 	return CL_INVALID_OPERATION;
 }
 
@@ -2430,6 +2882,7 @@ static cl_int CL_API_CALL out_of_memory_clGetKernelSuggestedLocalWorkSize(cl_com
 static cl_int CL_API_CALL translated_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
 {
 	clmux_call call;
+	const clmux_binding *binding = clmux_binding_of(command_queue);
 	call.slot = CLMUX_clGetKernelSuggestedLocalWorkSize;
 	call.args[0] = (uintptr_t)command_queue;
 	call.args[1] = (uintptr_t)kernel;
@@ -2437,7 +2890,11 @@ static cl_int CL_API_CALL translated_clGetKernelSuggestedLocalWorkSize(cl_comman
 	call.args[3] = (uintptr_t)global_work_offset;
 	call.args[4] = (uintptr_t)global_work_size;
 	call.args[5] = (uintptr_t)suggested_local_work_size;
-	if (!clmuxTranslate(&call, clmux_binding_of(command_queue)->translator)) return CL_OUT_OF_HOST_MEMORY;
+	const bool is_lacking = !binding->own[CLMUX_clGetKernelSuggestedLocalWorkSize];
+	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
+	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return call.status;
+	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clGetKernelSuggestedLocalWorkSize);
+	if (filled) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)filled)(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
 	return call.status;
 }
 

@@ -5,7 +5,6 @@ import (
 
 	"clmux/icd"
 	"clmux/internal/cl"
-	"clmux/internal/native"
 )
 
 // countDeviceReference serves clRetainDevice and clReleaseDevice. Only a sub-device has a count.
@@ -52,7 +51,7 @@ func (t *Translator) unloadCompiler(call *Call) cl.Status {
 
 func (t *Translator) extensionAddress(call *Call) cl.Status {
 	if name := call.Args[1]; name != 0 && t.isPlatform(call.Args[0]) {
-		call.Value = uint64(native.CallWide(t.vendor.Driver.Lookup, 0, 0, name))
+		call.Value = uint64(t.vendor.Driver.LookUp(uintptr(name)))
 	}
 	return cl.Success
 }
