@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "device.h"
+#include "resident.h"
 
 typedef enum { QUEUE, BUFFER, SAMPLER, TYPES } type;
 
@@ -143,20 +144,12 @@ static void made_by_extensions(void)
 	check(&unseen);
 }
 
-static long resident_kib(void)
-{
-	FILE *file = fopen("/proc/self/statm", "r");
-	long pages;
-	CHECK(file && fscanf(file, "%*d %ld", &pages) == 1);
-	fclose(file);
-	return pages * (getpagesize() / 1024);
-}
-
 // A record for each address of the driver would take over 10 MiB.
 static void million(void)
 {
 	enum { WARM = 30000, SLACK_KIB = 64 };
 	make_and_release(0, WARM);
+	resident_kib();
 	const long before = resident_kib();
 	make_and_release(WARM, 1000000);
 	const long growth = resident_kib() - before;

@@ -8,6 +8,7 @@
 
 #include "counter.h"
 #include "device.h"
+#include "resident.h"
 
 static void *any; // the platform, which serves as a handle of any type
 static counter *driver;
@@ -40,23 +41,6 @@ static void call_kind(int kind)
 	case 15: CHECK_OK(clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS_WITH_VERSION, sizeof *names, names, NULL)); break;
 	}
 	if (event) CHECK_OK(clReleaseEvent(event));
-}
-
-// Of the program's own writable mappings. An emulator's statm would count the emulator's too.
-static long resident_kib(void)
-{
-	long kib = 0;
-	char rights[5];
-	FILE *maps = fopen("/proc/self/maps", "r");
-	for (size_t page, end; fscanf(maps, "%zx-%zx %4s%*[^\n]", &page, &end, rights) == 3;) {
-		for (unsigned char state; rights[1] == 'w' && page < end; page += getpagesize()) {
-			CHECK_OK(mincore((void *)page, 1, &state));
-			kib += (state & 1) * getpagesize() / 1024;
-		}
-	}
-	fclose(maps);
-	CHECK(kib > 0);
-	return kib;
 }
 
 // One kind of call that kept 8 bytes would add 488 KiB.
