@@ -2,8 +2,10 @@
 
 // See dispatch.Stubs.
 extern const clmux_fn clmux_routes[CLMUX_SLOTS], clmux_unsupported[CLMUX_SLOTS], clmux_out_of_memory[CLMUX_SLOTS];
-extern const clmux_fn clmux_translated[CLMUX_SLOTS], clmux_intercepted[CLMUX_SLOTS], clmux_logged[CLMUX_SLOTS];
+extern const clmux_fn clmux_translated[CLMUX_SLOTS], clmux_intercepted[CLMUX_SLOTS];
 extern const clmux_fn clmux_extensions[CLMUX_SLOTS], clmux_loader_info;
+extern clmux_fn clmux_logged[CLMUX_SLOTS];
+void clmux_fill_logged(void);
 // See translate.Hooks.
 extern const clmux_fn clmux_memory_destructor;
 // See dispatch.Router.

@@ -105,5 +105,6 @@ func (router) CheckHandles() {
 func (router) SetOutermost(outermost *cl.Table) { shared(&C.clmux_outermost).Store(cTable(outermost)) }
 
 func (router) SetLogTarget(next *cl.Table, logSuccesses bool) {
+	C.clmux_fill_logged()
 	C.clmux_log_target, C.clmux_logs_successes = cTable(next), C.bool(logSuccesses)
 }

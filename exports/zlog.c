@@ -2676,155 +2676,161 @@ static cl_int CL_API_CALL logged_clGetKernelSuggestedLocalWorkSize(cl_command_qu
 	return call.status;
 }
 
-const clmux_fn clmux_logged[CLMUX_SLOTS] = {
-	(clmux_fn)logged_clGetPlatformIDs,
-	(clmux_fn)logged_clGetPlatformInfo,
-	(clmux_fn)logged_clGetDeviceIDs,
-	(clmux_fn)logged_clGetDeviceInfo,
-	(clmux_fn)logged_clCreateContext,
-	(clmux_fn)logged_clCreateContextFromType,
-	(clmux_fn)logged_clRetainContext,
-	(clmux_fn)logged_clReleaseContext,
-	(clmux_fn)logged_clGetContextInfo,
-	(clmux_fn)logged_clCreateCommandQueue,
-	(clmux_fn)logged_clRetainCommandQueue,
-	(clmux_fn)logged_clReleaseCommandQueue,
-	(clmux_fn)logged_clGetCommandQueueInfo,
-	(clmux_fn)logged_clSetCommandQueueProperty,
-	(clmux_fn)logged_clCreateBuffer,
-	(clmux_fn)logged_clCreateImage2D,
-	(clmux_fn)logged_clCreateImage3D,
-	(clmux_fn)logged_clRetainMemObject,
-	(clmux_fn)logged_clReleaseMemObject,
-	(clmux_fn)logged_clGetSupportedImageFormats,
-	(clmux_fn)logged_clGetMemObjectInfo,
-	(clmux_fn)logged_clGetImageInfo,
-	(clmux_fn)logged_clCreateSampler,
-	(clmux_fn)logged_clRetainSampler,
-	(clmux_fn)logged_clReleaseSampler,
-	(clmux_fn)logged_clGetSamplerInfo,
-	(clmux_fn)logged_clCreateProgramWithSource,
-	(clmux_fn)logged_clCreateProgramWithBinary,
-	(clmux_fn)logged_clRetainProgram,
-	(clmux_fn)logged_clReleaseProgram,
-	(clmux_fn)logged_clBuildProgram,
-	(clmux_fn)logged_clUnloadCompiler,
-	(clmux_fn)logged_clGetProgramInfo,
-	(clmux_fn)logged_clGetProgramBuildInfo,
-	(clmux_fn)logged_clCreateKernel,
-	(clmux_fn)logged_clCreateKernelsInProgram,
-	(clmux_fn)logged_clRetainKernel,
-	(clmux_fn)logged_clReleaseKernel,
-	(clmux_fn)logged_clSetKernelArg,
-	(clmux_fn)logged_clGetKernelInfo,
-	(clmux_fn)logged_clGetKernelWorkGroupInfo,
-	(clmux_fn)logged_clWaitForEvents,
-	(clmux_fn)logged_clGetEventInfo,
-	(clmux_fn)logged_clRetainEvent,
-	(clmux_fn)logged_clReleaseEvent,
-	(clmux_fn)logged_clGetEventProfilingInfo,
-	(clmux_fn)logged_clFlush,
-	(clmux_fn)logged_clFinish,
-	(clmux_fn)logged_clEnqueueReadBuffer,
-	(clmux_fn)logged_clEnqueueWriteBuffer,
-	(clmux_fn)logged_clEnqueueCopyBuffer,
-	(clmux_fn)logged_clEnqueueReadImage,
-	(clmux_fn)logged_clEnqueueWriteImage,
-	(clmux_fn)logged_clEnqueueCopyImage,
-	(clmux_fn)logged_clEnqueueCopyImageToBuffer,
-	(clmux_fn)logged_clEnqueueCopyBufferToImage,
-	(clmux_fn)logged_clEnqueueMapBuffer,
-	(clmux_fn)logged_clEnqueueMapImage,
-	(clmux_fn)logged_clEnqueueUnmapMemObject,
-	(clmux_fn)logged_clEnqueueNDRangeKernel,
-	(clmux_fn)logged_clEnqueueTask,
-	(clmux_fn)logged_clEnqueueNativeKernel,
-	(clmux_fn)logged_clEnqueueMarker,
-	(clmux_fn)logged_clEnqueueWaitForEvents,
-	(clmux_fn)logged_clEnqueueBarrier,
-	(clmux_fn)logged_clGetExtensionFunctionAddress,
-	(clmux_fn)logged_clCreateFromGLBuffer,
-	(clmux_fn)logged_clCreateFromGLTexture2D,
-	(clmux_fn)logged_clCreateFromGLTexture3D,
-	(clmux_fn)logged_clCreateFromGLRenderbuffer,
-	(clmux_fn)logged_clGetGLObjectInfo,
-	(clmux_fn)logged_clGetGLTextureInfo,
-	(clmux_fn)logged_clEnqueueAcquireGLObjects,
-	(clmux_fn)logged_clEnqueueReleaseGLObjects,
-	(clmux_fn)logged_clGetGLContextInfoKHR,
-	(clmux_fn)logged_clGetDeviceIDsFromD3D10KHR,
-	(clmux_fn)logged_clCreateFromD3D10BufferKHR,
-	(clmux_fn)logged_clCreateFromD3D10Texture2DKHR,
-	(clmux_fn)logged_clCreateFromD3D10Texture3DKHR,
-	(clmux_fn)logged_clEnqueueAcquireD3D10ObjectsKHR,
-	(clmux_fn)logged_clEnqueueReleaseD3D10ObjectsKHR,
-	(clmux_fn)logged_clSetEventCallback,
-	(clmux_fn)logged_clCreateSubBuffer,
-	(clmux_fn)logged_clSetMemObjectDestructorCallback,
-	(clmux_fn)logged_clCreateUserEvent,
-	(clmux_fn)logged_clSetUserEventStatus,
-	(clmux_fn)logged_clEnqueueReadBufferRect,
-	(clmux_fn)logged_clEnqueueWriteBufferRect,
-	(clmux_fn)logged_clEnqueueCopyBufferRect,
-	(clmux_fn)logged_clCreateSubDevicesEXT,
-	(clmux_fn)logged_clRetainDeviceEXT,
-	(clmux_fn)logged_clReleaseDeviceEXT,
-	(clmux_fn)logged_clCreateEventFromGLsyncKHR,
-	(clmux_fn)logged_clCreateSubDevices,
-	(clmux_fn)logged_clRetainDevice,
-	(clmux_fn)logged_clReleaseDevice,
-	(clmux_fn)logged_clCreateImage,
-	(clmux_fn)logged_clCreateProgramWithBuiltInKernels,
-	(clmux_fn)logged_clCompileProgram,
-	(clmux_fn)logged_clLinkProgram,
-	(clmux_fn)logged_clUnloadPlatformCompiler,
-	(clmux_fn)logged_clGetKernelArgInfo,
-	(clmux_fn)logged_clEnqueueFillBuffer,
-	(clmux_fn)logged_clEnqueueFillImage,
-	(clmux_fn)logged_clEnqueueMigrateMemObjects,
-	(clmux_fn)logged_clEnqueueMarkerWithWaitList,
-	(clmux_fn)logged_clEnqueueBarrierWithWaitList,
-	(clmux_fn)logged_clGetExtensionFunctionAddressForPlatform,
-	(clmux_fn)logged_clCreateFromGLTexture,
-	(clmux_fn)logged_clGetDeviceIDsFromD3D11KHR,
-	(clmux_fn)logged_clCreateFromD3D11BufferKHR,
-	(clmux_fn)logged_clCreateFromD3D11Texture2DKHR,
-	(clmux_fn)logged_clCreateFromD3D11Texture3DKHR,
-	(clmux_fn)logged_clCreateFromDX9MediaSurfaceKHR,
-	(clmux_fn)logged_clEnqueueAcquireD3D11ObjectsKHR,
-	(clmux_fn)logged_clEnqueueReleaseD3D11ObjectsKHR,
-	(clmux_fn)logged_clGetDeviceIDsFromDX9MediaAdapterKHR,
-	(clmux_fn)logged_clEnqueueAcquireDX9MediaSurfacesKHR,
-	(clmux_fn)logged_clEnqueueReleaseDX9MediaSurfacesKHR,
-	(clmux_fn)logged_clCreateFromEGLImageKHR,
-	(clmux_fn)logged_clEnqueueAcquireEGLObjectsKHR,
-	(clmux_fn)logged_clEnqueueReleaseEGLObjectsKHR,
-	(clmux_fn)logged_clCreateEventFromEGLSyncKHR,
-	(clmux_fn)logged_clCreateCommandQueueWithProperties,
-	(clmux_fn)logged_clCreatePipe,
-	(clmux_fn)logged_clGetPipeInfo,
-	(clmux_fn)logged_clSVMAlloc,
-	(clmux_fn)logged_clSVMFree,
-	(clmux_fn)logged_clEnqueueSVMFree,
-	(clmux_fn)logged_clEnqueueSVMMemcpy,
-	(clmux_fn)logged_clEnqueueSVMMemFill,
-	(clmux_fn)logged_clEnqueueSVMMap,
-	(clmux_fn)logged_clEnqueueSVMUnmap,
-	(clmux_fn)logged_clCreateSamplerWithProperties,
-	(clmux_fn)logged_clSetKernelArgSVMPointer,
-	(clmux_fn)logged_clSetKernelExecInfo,
-	(clmux_fn)logged_clGetKernelSubGroupInfoKHR,
-	(clmux_fn)logged_clCloneKernel,
-	(clmux_fn)logged_clCreateProgramWithIL,
-	(clmux_fn)logged_clEnqueueSVMMigrateMem,
-	(clmux_fn)logged_clGetDeviceAndHostTimer,
-	(clmux_fn)logged_clGetHostTimer,
-	(clmux_fn)logged_clGetKernelSubGroupInfo,
-	(clmux_fn)logged_clSetDefaultDeviceCommandQueue,
-	(clmux_fn)logged_clSetProgramReleaseCallback,
-	(clmux_fn)logged_clSetProgramSpecializationConstant,
-	(clmux_fn)logged_clCreateBufferWithProperties,
-	(clmux_fn)logged_clCreateImageWithProperties,
-	(clmux_fn)logged_clSetContextDestructorCallback,
-	(clmux_fn)logged_clGetKernelSuggestedLocalWorkSize,
-};
+clmux_fn clmux_logged[CLMUX_SLOTS];
+
+// An initialiser would be relocated in every process, and few log.
+void clmux_fill_logged(void)
+{
+	// volatile keeps the compiler from making such an initialiser itself.
+	volatile clmux_fn *table = clmux_logged;
+	table[CLMUX_clGetPlatformIDs] = (clmux_fn)logged_clGetPlatformIDs;
+	table[CLMUX_clGetPlatformInfo] = (clmux_fn)logged_clGetPlatformInfo;
+	table[CLMUX_clGetDeviceIDs] = (clmux_fn)logged_clGetDeviceIDs;
+	table[CLMUX_clGetDeviceInfo] = (clmux_fn)logged_clGetDeviceInfo;
+	table[CLMUX_clCreateContext] = (clmux_fn)logged_clCreateContext;
+	table[CLMUX_clCreateContextFromType] = (clmux_fn)logged_clCreateContextFromType;
+	table[CLMUX_clRetainContext] = (clmux_fn)logged_clRetainContext;
+	table[CLMUX_clReleaseContext] = (clmux_fn)logged_clReleaseContext;
+	table[CLMUX_clGetContextInfo] = (clmux_fn)logged_clGetContextInfo;
+	table[CLMUX_clCreateCommandQueue] = (clmux_fn)logged_clCreateCommandQueue;
+	table[CLMUX_clRetainCommandQueue] = (clmux_fn)logged_clRetainCommandQueue;
+	table[CLMUX_clReleaseCommandQueue] = (clmux_fn)logged_clReleaseCommandQueue;
+	table[CLMUX_clGetCommandQueueInfo] = (clmux_fn)logged_clGetCommandQueueInfo;
+	table[CLMUX_clSetCommandQueueProperty] = (clmux_fn)logged_clSetCommandQueueProperty;
+	table[CLMUX_clCreateBuffer] = (clmux_fn)logged_clCreateBuffer;
+	table[CLMUX_clCreateImage2D] = (clmux_fn)logged_clCreateImage2D;
+	table[CLMUX_clCreateImage3D] = (clmux_fn)logged_clCreateImage3D;
+	table[CLMUX_clRetainMemObject] = (clmux_fn)logged_clRetainMemObject;
+	table[CLMUX_clReleaseMemObject] = (clmux_fn)logged_clReleaseMemObject;
+	table[CLMUX_clGetSupportedImageFormats] = (clmux_fn)logged_clGetSupportedImageFormats;
+	table[CLMUX_clGetMemObjectInfo] = (clmux_fn)logged_clGetMemObjectInfo;
+	table[CLMUX_clGetImageInfo] = (clmux_fn)logged_clGetImageInfo;
+	table[CLMUX_clCreateSampler] = (clmux_fn)logged_clCreateSampler;
+	table[CLMUX_clRetainSampler] = (clmux_fn)logged_clRetainSampler;
+	table[CLMUX_clReleaseSampler] = (clmux_fn)logged_clReleaseSampler;
+	table[CLMUX_clGetSamplerInfo] = (clmux_fn)logged_clGetSamplerInfo;
+	table[CLMUX_clCreateProgramWithSource] = (clmux_fn)logged_clCreateProgramWithSource;
+	table[CLMUX_clCreateProgramWithBinary] = (clmux_fn)logged_clCreateProgramWithBinary;
+	table[CLMUX_clRetainProgram] = (clmux_fn)logged_clRetainProgram;
+	table[CLMUX_clReleaseProgram] = (clmux_fn)logged_clReleaseProgram;
+	table[CLMUX_clBuildProgram] = (clmux_fn)logged_clBuildProgram;
+	table[CLMUX_clUnloadCompiler] = (clmux_fn)logged_clUnloadCompiler;
+	table[CLMUX_clGetProgramInfo] = (clmux_fn)logged_clGetProgramInfo;
+	table[CLMUX_clGetProgramBuildInfo] = (clmux_fn)logged_clGetProgramBuildInfo;
+	table[CLMUX_clCreateKernel] = (clmux_fn)logged_clCreateKernel;
+	table[CLMUX_clCreateKernelsInProgram] = (clmux_fn)logged_clCreateKernelsInProgram;
+	table[CLMUX_clRetainKernel] = (clmux_fn)logged_clRetainKernel;
+	table[CLMUX_clReleaseKernel] = (clmux_fn)logged_clReleaseKernel;
+	table[CLMUX_clSetKernelArg] = (clmux_fn)logged_clSetKernelArg;
+	table[CLMUX_clGetKernelInfo] = (clmux_fn)logged_clGetKernelInfo;
+	table[CLMUX_clGetKernelWorkGroupInfo] = (clmux_fn)logged_clGetKernelWorkGroupInfo;
+	table[CLMUX_clWaitForEvents] = (clmux_fn)logged_clWaitForEvents;
+	table[CLMUX_clGetEventInfo] = (clmux_fn)logged_clGetEventInfo;
+	table[CLMUX_clRetainEvent] = (clmux_fn)logged_clRetainEvent;
+	table[CLMUX_clReleaseEvent] = (clmux_fn)logged_clReleaseEvent;
+	table[CLMUX_clGetEventProfilingInfo] = (clmux_fn)logged_clGetEventProfilingInfo;
+	table[CLMUX_clFlush] = (clmux_fn)logged_clFlush;
+	table[CLMUX_clFinish] = (clmux_fn)logged_clFinish;
+	table[CLMUX_clEnqueueReadBuffer] = (clmux_fn)logged_clEnqueueReadBuffer;
+	table[CLMUX_clEnqueueWriteBuffer] = (clmux_fn)logged_clEnqueueWriteBuffer;
+	table[CLMUX_clEnqueueCopyBuffer] = (clmux_fn)logged_clEnqueueCopyBuffer;
+	table[CLMUX_clEnqueueReadImage] = (clmux_fn)logged_clEnqueueReadImage;
+	table[CLMUX_clEnqueueWriteImage] = (clmux_fn)logged_clEnqueueWriteImage;
+	table[CLMUX_clEnqueueCopyImage] = (clmux_fn)logged_clEnqueueCopyImage;
+	table[CLMUX_clEnqueueCopyImageToBuffer] = (clmux_fn)logged_clEnqueueCopyImageToBuffer;
+	table[CLMUX_clEnqueueCopyBufferToImage] = (clmux_fn)logged_clEnqueueCopyBufferToImage;
+	table[CLMUX_clEnqueueMapBuffer] = (clmux_fn)logged_clEnqueueMapBuffer;
+	table[CLMUX_clEnqueueMapImage] = (clmux_fn)logged_clEnqueueMapImage;
+	table[CLMUX_clEnqueueUnmapMemObject] = (clmux_fn)logged_clEnqueueUnmapMemObject;
+	table[CLMUX_clEnqueueNDRangeKernel] = (clmux_fn)logged_clEnqueueNDRangeKernel;
+	table[CLMUX_clEnqueueTask] = (clmux_fn)logged_clEnqueueTask;
+	table[CLMUX_clEnqueueNativeKernel] = (clmux_fn)logged_clEnqueueNativeKernel;
+	table[CLMUX_clEnqueueMarker] = (clmux_fn)logged_clEnqueueMarker;
+	table[CLMUX_clEnqueueWaitForEvents] = (clmux_fn)logged_clEnqueueWaitForEvents;
+	table[CLMUX_clEnqueueBarrier] = (clmux_fn)logged_clEnqueueBarrier;
+	table[CLMUX_clGetExtensionFunctionAddress] = (clmux_fn)logged_clGetExtensionFunctionAddress;
+	table[CLMUX_clCreateFromGLBuffer] = (clmux_fn)logged_clCreateFromGLBuffer;
+	table[CLMUX_clCreateFromGLTexture2D] = (clmux_fn)logged_clCreateFromGLTexture2D;
+	table[CLMUX_clCreateFromGLTexture3D] = (clmux_fn)logged_clCreateFromGLTexture3D;
+	table[CLMUX_clCreateFromGLRenderbuffer] = (clmux_fn)logged_clCreateFromGLRenderbuffer;
+	table[CLMUX_clGetGLObjectInfo] = (clmux_fn)logged_clGetGLObjectInfo;
+	table[CLMUX_clGetGLTextureInfo] = (clmux_fn)logged_clGetGLTextureInfo;
+	table[CLMUX_clEnqueueAcquireGLObjects] = (clmux_fn)logged_clEnqueueAcquireGLObjects;
+	table[CLMUX_clEnqueueReleaseGLObjects] = (clmux_fn)logged_clEnqueueReleaseGLObjects;
+	table[CLMUX_clGetGLContextInfoKHR] = (clmux_fn)logged_clGetGLContextInfoKHR;
+	table[CLMUX_clGetDeviceIDsFromD3D10KHR] = (clmux_fn)logged_clGetDeviceIDsFromD3D10KHR;
+	table[CLMUX_clCreateFromD3D10BufferKHR] = (clmux_fn)logged_clCreateFromD3D10BufferKHR;
+	table[CLMUX_clCreateFromD3D10Texture2DKHR] = (clmux_fn)logged_clCreateFromD3D10Texture2DKHR;
+	table[CLMUX_clCreateFromD3D10Texture3DKHR] = (clmux_fn)logged_clCreateFromD3D10Texture3DKHR;
+	table[CLMUX_clEnqueueAcquireD3D10ObjectsKHR] = (clmux_fn)logged_clEnqueueAcquireD3D10ObjectsKHR;
+	table[CLMUX_clEnqueueReleaseD3D10ObjectsKHR] = (clmux_fn)logged_clEnqueueReleaseD3D10ObjectsKHR;
+	table[CLMUX_clSetEventCallback] = (clmux_fn)logged_clSetEventCallback;
+	table[CLMUX_clCreateSubBuffer] = (clmux_fn)logged_clCreateSubBuffer;
+	table[CLMUX_clSetMemObjectDestructorCallback] = (clmux_fn)logged_clSetMemObjectDestructorCallback;
+	table[CLMUX_clCreateUserEvent] = (clmux_fn)logged_clCreateUserEvent;
+	table[CLMUX_clSetUserEventStatus] = (clmux_fn)logged_clSetUserEventStatus;
+	table[CLMUX_clEnqueueReadBufferRect] = (clmux_fn)logged_clEnqueueReadBufferRect;
+	table[CLMUX_clEnqueueWriteBufferRect] = (clmux_fn)logged_clEnqueueWriteBufferRect;
+	table[CLMUX_clEnqueueCopyBufferRect] = (clmux_fn)logged_clEnqueueCopyBufferRect;
+	table[CLMUX_clCreateSubDevicesEXT] = (clmux_fn)logged_clCreateSubDevicesEXT;
+	table[CLMUX_clRetainDeviceEXT] = (clmux_fn)logged_clRetainDeviceEXT;
+	table[CLMUX_clReleaseDeviceEXT] = (clmux_fn)logged_clReleaseDeviceEXT;
+	table[CLMUX_clCreateEventFromGLsyncKHR] = (clmux_fn)logged_clCreateEventFromGLsyncKHR;
+	table[CLMUX_clCreateSubDevices] = (clmux_fn)logged_clCreateSubDevices;
+	table[CLMUX_clRetainDevice] = (clmux_fn)logged_clRetainDevice;
+	table[CLMUX_clReleaseDevice] = (clmux_fn)logged_clReleaseDevice;
+	table[CLMUX_clCreateImage] = (clmux_fn)logged_clCreateImage;
+	table[CLMUX_clCreateProgramWithBuiltInKernels] = (clmux_fn)logged_clCreateProgramWithBuiltInKernels;
+	table[CLMUX_clCompileProgram] = (clmux_fn)logged_clCompileProgram;
+	table[CLMUX_clLinkProgram] = (clmux_fn)logged_clLinkProgram;
+	table[CLMUX_clUnloadPlatformCompiler] = (clmux_fn)logged_clUnloadPlatformCompiler;
+	table[CLMUX_clGetKernelArgInfo] = (clmux_fn)logged_clGetKernelArgInfo;
+	table[CLMUX_clEnqueueFillBuffer] = (clmux_fn)logged_clEnqueueFillBuffer;
+	table[CLMUX_clEnqueueFillImage] = (clmux_fn)logged_clEnqueueFillImage;
+	table[CLMUX_clEnqueueMigrateMemObjects] = (clmux_fn)logged_clEnqueueMigrateMemObjects;
+	table[CLMUX_clEnqueueMarkerWithWaitList] = (clmux_fn)logged_clEnqueueMarkerWithWaitList;
+	table[CLMUX_clEnqueueBarrierWithWaitList] = (clmux_fn)logged_clEnqueueBarrierWithWaitList;
+	table[CLMUX_clGetExtensionFunctionAddressForPlatform] = (clmux_fn)logged_clGetExtensionFunctionAddressForPlatform;
+	table[CLMUX_clCreateFromGLTexture] = (clmux_fn)logged_clCreateFromGLTexture;
+	table[CLMUX_clGetDeviceIDsFromD3D11KHR] = (clmux_fn)logged_clGetDeviceIDsFromD3D11KHR;
+	table[CLMUX_clCreateFromD3D11BufferKHR] = (clmux_fn)logged_clCreateFromD3D11BufferKHR;
+	table[CLMUX_clCreateFromD3D11Texture2DKHR] = (clmux_fn)logged_clCreateFromD3D11Texture2DKHR;
+	table[CLMUX_clCreateFromD3D11Texture3DKHR] = (clmux_fn)logged_clCreateFromD3D11Texture3DKHR;
+	table[CLMUX_clCreateFromDX9MediaSurfaceKHR] = (clmux_fn)logged_clCreateFromDX9MediaSurfaceKHR;
+	table[CLMUX_clEnqueueAcquireD3D11ObjectsKHR] = (clmux_fn)logged_clEnqueueAcquireD3D11ObjectsKHR;
+	table[CLMUX_clEnqueueReleaseD3D11ObjectsKHR] = (clmux_fn)logged_clEnqueueReleaseD3D11ObjectsKHR;
+	table[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR] = (clmux_fn)logged_clGetDeviceIDsFromDX9MediaAdapterKHR;
+	table[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR] = (clmux_fn)logged_clEnqueueAcquireDX9MediaSurfacesKHR;
+	table[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR] = (clmux_fn)logged_clEnqueueReleaseDX9MediaSurfacesKHR;
+	table[CLMUX_clCreateFromEGLImageKHR] = (clmux_fn)logged_clCreateFromEGLImageKHR;
+	table[CLMUX_clEnqueueAcquireEGLObjectsKHR] = (clmux_fn)logged_clEnqueueAcquireEGLObjectsKHR;
+	table[CLMUX_clEnqueueReleaseEGLObjectsKHR] = (clmux_fn)logged_clEnqueueReleaseEGLObjectsKHR;
+	table[CLMUX_clCreateEventFromEGLSyncKHR] = (clmux_fn)logged_clCreateEventFromEGLSyncKHR;
+	table[CLMUX_clCreateCommandQueueWithProperties] = (clmux_fn)logged_clCreateCommandQueueWithProperties;
+	table[CLMUX_clCreatePipe] = (clmux_fn)logged_clCreatePipe;
+	table[CLMUX_clGetPipeInfo] = (clmux_fn)logged_clGetPipeInfo;
+	table[CLMUX_clSVMAlloc] = (clmux_fn)logged_clSVMAlloc;
+	table[CLMUX_clSVMFree] = (clmux_fn)logged_clSVMFree;
+	table[CLMUX_clEnqueueSVMFree] = (clmux_fn)logged_clEnqueueSVMFree;
+	table[CLMUX_clEnqueueSVMMemcpy] = (clmux_fn)logged_clEnqueueSVMMemcpy;
+	table[CLMUX_clEnqueueSVMMemFill] = (clmux_fn)logged_clEnqueueSVMMemFill;
+	table[CLMUX_clEnqueueSVMMap] = (clmux_fn)logged_clEnqueueSVMMap;
+	table[CLMUX_clEnqueueSVMUnmap] = (clmux_fn)logged_clEnqueueSVMUnmap;
+	table[CLMUX_clCreateSamplerWithProperties] = (clmux_fn)logged_clCreateSamplerWithProperties;
+	table[CLMUX_clSetKernelArgSVMPointer] = (clmux_fn)logged_clSetKernelArgSVMPointer;
+	table[CLMUX_clSetKernelExecInfo] = (clmux_fn)logged_clSetKernelExecInfo;
+	table[CLMUX_clGetKernelSubGroupInfoKHR] = (clmux_fn)logged_clGetKernelSubGroupInfoKHR;
+	table[CLMUX_clCloneKernel] = (clmux_fn)logged_clCloneKernel;
+	table[CLMUX_clCreateProgramWithIL] = (clmux_fn)logged_clCreateProgramWithIL;
+	table[CLMUX_clEnqueueSVMMigrateMem] = (clmux_fn)logged_clEnqueueSVMMigrateMem;
+	table[CLMUX_clGetDeviceAndHostTimer] = (clmux_fn)logged_clGetDeviceAndHostTimer;
+	table[CLMUX_clGetHostTimer] = (clmux_fn)logged_clGetHostTimer;
+	table[CLMUX_clGetKernelSubGroupInfo] = (clmux_fn)logged_clGetKernelSubGroupInfo;
+	table[CLMUX_clSetDefaultDeviceCommandQueue] = (clmux_fn)logged_clSetDefaultDeviceCommandQueue;
+	table[CLMUX_clSetProgramReleaseCallback] = (clmux_fn)logged_clSetProgramReleaseCallback;
+	table[CLMUX_clSetProgramSpecializationConstant] = (clmux_fn)logged_clSetProgramSpecializationConstant;
+	table[CLMUX_clCreateBufferWithProperties] = (clmux_fn)logged_clCreateBufferWithProperties;
+	table[CLMUX_clCreateImageWithProperties] = (clmux_fn)logged_clCreateImageWithProperties;
+	table[CLMUX_clSetContextDestructorCallback] = (clmux_fn)logged_clSetContextDestructorCallback;
+	table[CLMUX_clGetKernelSuggestedLocalWorkSize] = (clmux_fn)logged_clGetKernelSuggestedLocalWorkSize;
+}

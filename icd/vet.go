@@ -3,6 +3,7 @@ package icd
 import (
 	"cmp"
 	"slices"
+	"sync/atomic"
 
 	"clmux/internal/cl"
 	"clmux/internal/dynlib"
@@ -27,6 +28,10 @@ type definitions struct {
 func newVetter(driver *Driver) *vetter {
 	v := &vetter{library: driver.Library}
 	v.module, v.loaders.addresses = v.addresses.ModuleOf(v.library), &v.addresses
+	// This is true of most drivers, and is quicker to ask than loadsDrivers.
+	if v.library.Symbol(cl.GetPlatformIDs.String()) == 0 {
+		v.loaders.drivers = append(v.loaders.drivers, v.module)
+	}
 	return v
 }
 
@@ -40,12 +45,18 @@ func newLateVetter(driver *Driver) *vetter {
 	return v
 }
 
-var noDefinitions definitions
+var (
+	noDefinitions     definitions
+	hasMetFirstLoader atomic.Bool
+)
 
 // recordDefinitions asks now what a late vetter may need to know. Most of that is only
 // for a driver that defines the API's own names, which few do.
 func (v *vetter) recordDefinitions(driver *Driver) {
-	v.loaders.holds(v.inProcess(cl.GetPlatformIDs)) // It remembers the loader that is first in the process, which may not be this one.
+	// The loader that is first in the process may not be this one. It is remembered once it has been met.
+	if !hasMetFirstLoader.Swap(true) {
+		v.loaders.holds(v.inProcess(cl.GetPlatformIDs))
+	}
 	isRedirected := func(vendor *Vendor) bool { return slices.Contains(vendor.Verdicts[:], Redirected) }
 	if !slices.ContainsFunc(driver.Vendors(), isRedirected) && v.ownSymbol(cl.CreateContext.String()) == 0 {
 		return

@@ -7,18 +7,16 @@ import "strconv"
 type Slot int
 
 // String returns the C function's name.
-func (s Slot) String() string { return Functions[s].Name }
+func (s Slot) String() string { return Functions[s].Name() }
 
 // Table is a dispatch table: a function's address for each slot.
 type Table [SlotCount]uintptr
 
 // Function holds what the library needs to know of a slot.
 type Function struct {
-	Name string
-	// Params is the parameter names, space-separated, each after a format letter:
-	// s (string), d (signed), u (unsigned) or x (hexadecimal). It is one string
-	// because each pointer here is a relocation in every process that links us.
-	Params        string
+	// textAt is where in functionText the name begins, the parameters begin, and they end.
+	// A string here would be a relocation, and a written page, in every process that links us.
+	textAt        [3]uint16
 	Since         Version // the version whose table first held the slot
 	FirstAnswered uint32  // of a query, the lowest param_name that the loader may answer
 	Wide          uint16  // a bit for each 64-bit parameter
@@ -44,6 +42,13 @@ const (
 	MemObject
 	Sampler
 )
+
+// Name returns the C function's name.
+func (f *Function) Name() string { return functionText[f.textAt[0]:f.textAt[1]] }
+
+// Params returns the parameter names, space-separated, each after a format letter:
+// s (string), d (signed), u (unsigned) or x (hexadecimal).
+func (f *Function) Params() string { return functionText[f.textAt[1]:f.textAt[2]] }
 
 // Status is an OpenCL error code.
 type Status int32

@@ -31,7 +31,7 @@ func (d *Dispatcher) LogCall(call *translate.Call, nanoseconds uint64) {
 
 func writeCall(log *diag.Log, function *cl.Function, call *translate.Call, nanoseconds uint64) {
 	var buffer diag.Buffer
-	line := appendOutcome(appendArguments(append(buffer.Begin(), function.Name...), function, call), function, call)
+	line := appendOutcome(appendArguments(append(buffer.Begin(), function.Name()...), function, call), function, call)
 	if log.Wants(diag.Calls) {
 		line = append(strconv.AppendUint(append(line, " in "...), nanoseconds, 10), " ns"...)
 	}
@@ -41,7 +41,7 @@ func writeCall(log *diag.Log, function *cl.Function, call *translate.Call, nanos
 func appendArguments(line []byte, function *cl.Function, call *translate.Call) []byte {
 	line = append(line, '(')
 	i := 0
-	for param := range strings.FieldsSeq(function.Params) {
+	for param := range strings.FieldsSeq(function.Params()) {
 		if i > 0 {
 			line = append(line, ", "...)
 		}

@@ -25,7 +25,7 @@ type Stubs struct {
 	Translated *cl.Table
 	// Intercepted call Dispatcher.Intercept.
 	Intercepted *cl.Table
-	// Logged call the next table, and then Dispatcher.LogCall.
+	// Logged call the next table, and then Dispatcher.LogCall. They are there once Router.SetLogTarget has been called.
 	Logged *cl.Table
 	// Extensions are the entry points that extension look-up returns.
 	Extensions *cl.Table

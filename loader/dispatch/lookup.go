@@ -24,7 +24,7 @@ func (d *Dispatcher) ownFunction(name uintptr) (function uintptr, isOurs bool) {
 	}
 	// Extensions with a slot in the table go through the loader, for any platform.
 	for slot, entryPoint := range stubs.Extensions {
-		if entryPoint != 0 && cl.Functions[slot].Name == text {
+		if entryPoint != 0 && cl.Functions[slot].Name() == text {
 			return entryPoint, true
 		}
 	}

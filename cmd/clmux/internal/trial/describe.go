@@ -92,7 +92,7 @@ func (s *server) gaps(platform *icd.Platform) []Gap {
 			continue
 		}
 		gaps = append(gaps, Gap{
-			Function:   function.Name,
+			Function:   function.Name(),
 			Why:        verdictWords[platform.Vendor.Verdicts[slot]],
 			Translated: s.loader.Settings.Translate && function.Translatable && translator.Serves(slot),
 			Claimed:    !function.Extension && function.Since <= platform.Version,
