@@ -1,14 +1,15 @@
-// Package dllsearch holds the order in which Windows seeks a DLL that a desktop
-// program names without a folder.
+// Package dllsearch says where Windows seeks a DLL that is named without a
+// folder: by default in any desktop program, and in this process as it is now.
 package dllsearch
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Folders are the folders of one search. A search passes over those that it leaves empty.
 type Folders struct {
-	Program string
-	// DLLDirectory is what the program gave SetDllDirectory.
-	DLLDirectory              string
+	Program                   string
 	System, System16, Windows string
 	Current                   string
 	Path                      []string
@@ -25,7 +26,6 @@ type Place struct {
 func (f Folders) InOrder() []Place {
 	places := []Place{
 		{f.Program, "the program's folder", false},
-		{f.DLLDirectory, "SetDllDirectory", false},
 		{f.System, "the system folder", true},
 		{f.System16, "the 16-bit system folder", true},
 		{f.Windows, "the Windows folder", true},
@@ -36,3 +36,7 @@ func (f Folders) InOrder() []Place {
 	}
 	return slices.DeleteFunc(places, func(place Place) bool { return place.Path == "" })
 }
+
+// Split returns the folders of a list such as PATH. Unlike a shell, the search
+// for a DLL gives quotes no meaning.
+func Split(list string) []string { return strings.Split(list, ";") }

@@ -14,7 +14,7 @@ func paths(folders Folders) (paths []string) {
 }
 
 func TestFoldersComeInWindowsOrderAndEmptyOnesAreLeftOut(t *testing.T) {
-	all := Folders{Path: []string{"7", "8"}, Current: "6", Windows: "5", System16: "4", System: "3", DLLDirectory: "2", Program: "1"}
-	assert.Equal(t, []string{"1", "2", "3", "4", "5", "6", "7", "8"}, paths(all))
+	all := Folders{Path: []string{"6", "7"}, Current: "5", Windows: "4", System16: "3", System: "2", Program: "1"}
+	assert.Equal(t, []string{"1", "2", "3", "4", "5", "6", "7"}, paths(all))
 	assert.Equal(t, []string{"3", "8"}, paths(Folders{System: "3", Path: []string{"", "8"}}))
 }

@@ -3,6 +3,7 @@ package dllsearch
 import (
 	"iter"
 	"path/filepath"
+	"slices"
 
 	"golang.org/x/sys/windows"
 
@@ -19,15 +20,27 @@ func SystemFolder() string {
 // PathFolders returns the folders of this process's PATH.
 func PathFolders() []string {
 	path, _ := windows.Getenv("PATH")
-	return filepath.SplitList(path)
+	return Split(path)
 }
 
-// DLLDirectory returns what this process gave SetDllDirectory, or "".
-func DLLDirectory() string {
-	length, _ := winapi.GetDllDirectory(0, nil)
-	folder := make([]uint16, length+1)
-	_, _ = winapi.GetDllDirectory(uint32(len(folder)), &folder[0])
-	return windows.UTF16ToString(folder)
+// Allowed returns the folders that LoadLibraryEx would search now, given these
+// arguments, less the current folder and any that depend on it. They reflect
+// SetDefaultDllDirectories and AddDllDirectory, which no documented call reads back.
+func Allowed(library string, flags uint32) ([]string, error) {
+	name, err := windows.UTF16PtrFromString(library)
+	if err != nil {
+		return nil, err
+	}
+	var path, packageFolders *uint16
+	status, err := winapi.LdrGetDllPath(name, flags, &path, &packageFolders)
+	if err != nil {
+		return nil, err
+	}
+	if status != windows.STATUS_SUCCESS {
+		return nil, status.Errno()
+	}
+	defer func() { _ = winapi.RtlReleasePath(path) }()
+	return slices.DeleteFunc(Split(windows.UTF16PtrToString(path)), func(folder string) bool { return !filepath.IsAbs(folder) }), nil
 }
 
 // Files yields the regular files of that name in the folders. It passes over

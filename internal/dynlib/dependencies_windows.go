@@ -1,105 +1,99 @@
 package dynlib
 
 import (
-	"cmp"
-	"path/filepath"
 	"strings"
 
 	"golang.org/x/sys/windows"
 
-	"clmux/internal/dllsearch"
 	"clmux/internal/files"
 	"clmux/internal/peimage"
 	"clmux/internal/skip"
 )
 
-// dependencies follows the imports of a library that did not load. Windows does
-// not say which one is at fault, and searches PATH only along with the current
-// folder. So what lies on PATH is loaded first, and then found by its name.
-type dependencies struct {
-	// driverFolder is the folder of the library itself, which serves its dependencies too.
-	driverFolder string
-	preloaded    []Library
-	checked      map[string]bool
+// explain finds the import that kept a library from loading, since Windows names
+// only the kind of fault. If it finds none it returns that fault.
+func explain(path string, folders searchPath, fault *skip.Error) error {
+	if fault.Reason == skip.InitFailed {
+		return fault
+	}
+	d := dependencies{folders: folders, lacksSymbol: fault.Reason == skip.UndefinedSymbol, checked: map[string]bool{}}
+	if err := d.check(path); err != nil {
+		return err
+	}
+	return fault
 }
 
-func (d *dependencies) close() {
-	for _, library := range d.preloaded {
-		library.Close()
-	}
+// dependencies follows the imports of a library that did not load.
+type dependencies struct {
+	folders searchPath
+	// lacksSymbol says that the fault to find is a missing symbol, and not a missing library.
+	lacksSymbol bool
+	checked     map[string]bool
 }
 
 // check returns the first import of a library, or of one that it needs, that cannot be resolved.
 func (d *dependencies) check(path string) error {
-	if d.checked[strings.ToLower(path)] {
-		return nil
-	}
-	if d.checked == nil {
-		d.checked = map[string]bool{}
-	}
-	d.checked[strings.ToLower(path)] = true
-	return withImage(path, func(image *peimage.Image) (first error) {
+	return withImage(path, func(image *peimage.Image) error {
 		for _, needed := range image.Imports() {
-			// The rest are still checked: a manifest or the host may supply what seems missing.
-			first = cmp.Or(first, d.resolve(path, needed))
+			if err := d.resolve(path, needed); err != nil {
+				return err
+			}
 		}
-		return first
+		return nil
 	})
 }
 
 func (d *dependencies) resolve(importer string, needed peimage.Import) error {
+	name := strings.ToLower(needed.Library)
+	seen := d.checked[name]
+	d.checked[name] = true
+	// Each importer has symbols of its own.
+	if seen && !d.lacksSymbol || isAPISet(name) && systemProvides(name) {
+		return nil
+	}
+	path := loadedPath(name)
+	isLoaded := path != ""
+	if !isLoaded {
+		path = d.folders.find(fileName(needed.Library))
+	}
+	var err error
+	switch {
+	case d.lacksSymbol:
+		err = checkSymbols(importer, needed, path)
+	case !isLoaded:
+		err = checkPresent(importer, needed.Library, path)
+	}
+	if err != nil || seen || isLoaded || path == "" {
+		return err
+	}
+	return d.check(path)
+}
+
+// checkPresent returns the fault of the file that the search found for an import, which is "" if it found none.
+func checkPresent(importer, name, path string) error {
 	missing := func(why string) error {
-		return &skip.Error{Reason: skip.MissingDependency, Missing: needed.Library, Detail: importer + " needs " + needed.Library + why}
+		return &skip.Error{Reason: skip.MissingDependency, Missing: name, Detail: importer + " needs " + name + why}
 	}
-	if isAPISet(needed.Library) {
-		library, err := windows.LoadLibraryEx(needed.Library, 0, windows.LOAD_LIBRARY_SEARCH_SYSTEM32)
-		if err == nil {
-			Library(library).Close()
-			return nil
-		}
-	}
-	if path := loadedPath(needed.Library); path != "" {
-		return checkSymbols(importer, needed, path)
-	}
-	beside := filepath.Dir(importer)
-	// The first three are where load has Windows look.
-	path := findIn(needed.Library, append([]dllsearch.Place{{Path: d.driverFolder}, {Path: beside}, {Path: dllsearch.SystemFolder()}}, searchFolders()...))
 	if path == "" {
-		return missing(", which is not beside it, in the system's folders or on PATH")
+		return missing(", which is " + whyNotFound(name, "it"))
 	}
 	if err := checkImage(path); err != nil {
 		return missing(", but " + skip.From(err, skip.LoadFailed).Detail)
 	}
-	if err := checkSymbols(importer, needed, path); err != nil {
-		return err
-	}
-	// What lies beside the importer or in the system folder, Windows finds by itself.
-	folder := filepath.Dir(path)
-	if err := d.check(path); err != nil || folder == beside || strings.EqualFold(folder, dllsearch.SystemFolder()) {
-		return err
-	}
-	library, err := load(path)
-	if err != nil {
-		return classifyLoadError(path, err)
-	}
-	d.preloaded = append(d.preloaded, library)
 	return nil
 }
 
 // isAPISet reports whether Windows maps the name to a library of its choosing.
-func isAPISet(name string) bool {
-	name = strings.ToLower(name)
-	return strings.HasPrefix(name, "api-") || strings.HasPrefix(name, "ext-")
+func isAPISet(lowerCaseName string) bool {
+	return strings.HasPrefix(lowerCaseName, "api-") || strings.HasPrefix(lowerCaseName, "ext-")
 }
 
-// loadedPath returns the file of the loaded library that an import of name binds to, or "".
-func loadedPath(name string) string {
-	var module windows.Handle
-	wide, err := windows.UTF16PtrFromString(name)
-	if err != nil || windows.GetModuleHandleEx(windows.GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT, wide, &module) != nil {
-		return ""
+func systemProvides(apiSet string) bool {
+	library, err := windows.LoadLibraryEx(apiSet, 0, windows.LOAD_LIBRARY_SEARCH_SYSTEM32)
+	if err == nil {
+		Library(library).Close()
 	}
-	return Library(module).Path()
+	return err == nil
 }
 
 // checkSymbols returns the first import that the exporter lacks. If it cannot read the exporter it returns nil.

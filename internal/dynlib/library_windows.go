@@ -5,25 +5,26 @@ import (
 	"path/filepath"
 	"runtime"
 	"strconv"
+	"strings"
 
 	"golang.org/x/sys/windows"
 
 	"clmux/internal/files"
 	"clmux/internal/peimage"
 	"clmux/internal/skip"
+	"clmux/internal/winapi"
 )
 
 // Library is a loaded library. Two names for one library give equal values.
 type Library uintptr
 
-// Open loads a library on the calling thread. Neither it nor its dependencies
-// are sought in the current folder. A failure is a *skip.Error, and no dialog.
+// Open loads a library on the calling thread. It and its dependencies are sought
+// where the host allows, but not in the current folder. A failure is a *skip.Error, and no dialog.
 func Open(name string) (Library, error) {
 	defer files.SuppressDialogs().Restore()
 	path := Locate(name)
 	if path == "" {
-		return 0, &skip.Error{Reason: skip.MissingLibrary, Missing: name,
-			Detail: name + " is not beside the program, in the system's folders or on PATH"}
+		return openUnlocated(name)
 	}
 	if full, err := windows.FullPath(path); err == nil {
 		path = full
@@ -31,37 +32,66 @@ func Open(name string) (Library, error) {
 	if err := checkImage(path); err != nil {
 		return 0, err
 	}
-	library, err := load(path)
-	if err == nil {
-		return library, nil
+	search := alteredSearchPath
+	if isBare(name) {
+		search = usualSearchPath
 	}
-	if errors.Is(err, windows.ERROR_DLL_INIT_FAILED) {
+	folders, err := search(path)
+	if err != nil {
 		return 0, classifyLoadError(path, err)
 	}
-	needs := dependencies{driverFolder: filepath.Dir(path)}
-	defer needs.close()
-	fault := needs.check(path)
-	if len(needs.preloaded) > 0 {
-		if library, err = load(path); err == nil {
-			return library, nil
-		}
+	library, err := folders.loadFile(path)
+	if err != nil {
+		return 0, explain(path, folders, classifyLoadError(path, err))
 	}
-	if fault != nil {
-		return 0, fault
-	}
-	return 0, classifyLoadError(path, err)
+	return library, nil
 }
 
-// load has Windows seek dependencies beside the library, in the folders that
-// the host has added, and in the system folder.
-func load(path string) (Library, error) {
+// openUnlocated leaves a bare name to Windows, since a manifest can supply a library that is in none of the folders.
+func openUnlocated(name string) (Library, error) {
+	folders, err := usualSearchPath(name)
+	if err != nil {
+		return 0, classifyLoadError(name, err)
+	}
+	switch library, err := folders.load(name); {
+	case errors.Is(err, windows.ERROR_MOD_NOT_FOUND):
+		return 0, &skip.Error{Reason: skip.MissingLibrary, Missing: name, Detail: name + " is " + whyNotFound(fileName(name), "the program")}
+	case err != nil:
+		return 0, classifyLoadError(name, err)
+	default:
+		return library, nil
+	}
+}
+
+func (s searchPath) loadFile(path string) (Library, error) {
 	full, err := files.Extended(path)
 	if err != nil {
 		return 0, err
 	}
-	handle, err := windows.LoadLibraryEx(full, 0,
-		windows.LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR|windows.LOAD_LIBRARY_SEARCH_USER_DIRS|windows.LOAD_LIBRARY_SEARCH_SYSTEM32)
-	return Library(handle), err
+	if filepath.Ext(full) == "" {
+		full += "." // or Windows would add ".dll"
+	}
+	return s.load(full)
+}
+
+// load has Windows search these folders and no others. No flags of LoadLibraryEx,
+// which is a wrapper of this call, keep PATH and leave out the current folder.
+func (s searchPath) load(name string) (Library, error) {
+	path, err := windows.UTF16PtrFromString(strings.Join(s, ";"))
+	if err != nil {
+		return 0, err
+	}
+	library, err := windows.NewNTUnicodeString(name)
+	if err != nil {
+		return 0, err
+	}
+	var module windows.Handle
+	status, err := winapi.LdrLoadDll(path, nil, library, &module)
+	// Some codes of success carry a remark.
+	if int32(status) < 0 {
+		return 0, status.Errno()
+	}
+	return Library(module), err
 }
 
 // Symbol returns the address of what the library exports as name, or 0.

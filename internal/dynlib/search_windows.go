@@ -3,6 +3,7 @@ package dynlib
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/windows"
@@ -12,41 +13,101 @@ import (
 )
 
 // Locate returns the file that Open would load, or "" for a bare name that is
-// nowhere. The search is that of LoadLibrary without the current folder.
+// in none of the folders that it searches.
 func Locate(name string) string {
-	if filepath.Ext(name) == "" && (isBare(name) || files.KindOf(name) == files.Absent) {
-		name += ".dll"
-	}
-	if !isBare(name) {
+	name = fileName(name)
+	if !isSought(name) {
 		return name
 	}
-	if path := loadedPath(name); path != "" {
+	if isBare(name) {
+		if path := loadedPath(name); path != "" {
+			return path
+		}
+	}
+	folders, _ := usualSearchPath(name)
+	if path := folders.find(name); path != "" || isBare(name) {
 		return path
 	}
-	return findIn(name, searchFolders())
+	return name
+}
+
+// searchPath holds the folders in which libraries are sought, in order. They are
+// those of the Khronos loader's search, less the current one.
+type searchPath []string
+
+// usualSearchPath is for a library that has a bare name, and for its dependencies.
+func usualSearchPath(name string) (searchPath, error) { return dllsearch.Allowed(name, 0) }
+
+// alteredSearchPath is for the dependencies of a library that is named by its
+// path. Its folder takes the place of the program's, which then comes last.
+func alteredSearchPath(path string) (searchPath, error) {
+	full, err := files.Extended(path)
+	if err != nil {
+		return nil, err
+	}
+	folders, err := dllsearch.Allowed(full, windows.LOAD_WITH_ALTERED_SEARCH_PATH)
+	if err != nil {
+		return nil, err
+	}
+	usual, err := usualSearchPath(full)
+	for _, folder := range usual {
+		if !slices.Contains(folders, folder) {
+			folders = append(folders, folder)
+		}
+	}
+	return folders, err
+}
+
+// find returns the first file that this process could load. If there is none
+// it returns the first file of that name, so that its fault can be reported.
+func (s searchPath) find(name string) string {
+	first := ""
+	for _, folder := range s {
+		if path := filepath.Join(folder, name); files.KindOf(path) == files.Regular {
+			if checkImage(path) == nil {
+				return path
+			}
+			first = cmp.Or(first, path)
+		}
+	}
+	return first
+}
+
+// fileName completes a name as LoadLibrary does.
+func fileName(name string) string {
+	if name = strings.TrimRight(name, " "); filepath.Ext(name) == "" {
+		return name + ".dll"
+	}
+	return name
 }
 
 func isBare(name string) bool { return !strings.ContainsAny(name, `\/:`) }
 
-// searchFolders leaves out the current folder, where anyone may have put a
-// library, and the 16-bit system folder.
-func searchFolders() []dllsearch.Place {
-	windowsFolder, _ := windows.GetSystemWindowsDirectory()
-	return dllsearch.Folders{
-		Program: filepath.Dir(Library(0).Path()), DLLDirectory: dllsearch.DLLDirectory(),
-		System: dllsearch.SystemFolder(), Windows: windowsFolder, Path: dllsearch.PathFolders(),
-	}.InOrder()
+// isSought reports whether Windows appends the name to each folder, as it does
+// with a.dll and sub\a.dll, but not with .\a.dll, \a.dll or C:a.dll.
+func isSought(name string) bool {
+	first, _, _ := strings.Cut(filepath.FromSlash(name), `\`)
+	return first != "" && first != "." && first != ".." && !strings.Contains(first, ":")
 }
 
-// findIn returns the first file that this process could load. If there is none
-// it returns the first file of that name, so that its fault can be reported.
-func findIn(name string, folders []dllsearch.Place) string {
-	first := ""
-	for file := range dllsearch.Files(name, folders) {
-		if checkImage(file.Path) == nil {
-			return file.Path
-		}
-		first = cmp.Or(first, file.Path)
+// loadedPath returns the file of the loaded library that a bare name stands for, or "".
+func loadedPath(name string) string {
+	var module windows.Handle
+	wide, err := windows.UTF16PtrFromString(name)
+	if err != nil || windows.GetModuleHandleEx(windows.GET_MODULE_HANDLE_EX_FLAG_UNCHANGED_REFCOUNT, wide, &module) != nil {
+		return ""
 	}
-	return first
+	return Library(module).Path()
+}
+
+// whyNotFound tells a file that is absent from one that the host has put out of reach.
+func whyNotFound(name, beside string) string {
+	windowsFolder, _ := windows.GetSystemWindowsDirectory()
+	usual := dllsearch.Folders{
+		Program: filepath.Dir(Library(0).Path()), System: dllsearch.SystemFolder(), Windows: windowsFolder, Path: dllsearch.PathFolders(),
+	}
+	for file := range dllsearch.Files(name, usual.InOrder()) {
+		return "in " + filepath.Dir(file.Path) + ", but the program has turned off the search of " + file.Why
+	}
+	return "not beside " + beside + ", in the system's folders or on PATH"
 }

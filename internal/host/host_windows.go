@@ -12,9 +12,9 @@ import (
 // Getenv reads the host's environment as it is now.
 func Getenv(name string) (string, bool) { return windows.Getenv(name) }
 
-// Privileged reports whether the process runs at high integrity or above, or cannot tell.
+// Privileged reports whether the process runs above medium integrity, or cannot tell.
 func Privileged() bool {
-	const highIntegrity = 0x3000
+	const mediumIntegrity = 0x2000
 	var token windows.Token
 	if windows.OpenProcessToken(windows.CurrentProcess(), windows.TOKEN_QUERY, &token) != nil {
 		return true
@@ -30,7 +30,7 @@ func Privileged() bool {
 	if windows.GetTokenInformation(token, windows.TokenIntegrityLevel, native.At[byte](native.AddressOf(label)), uint32(unsafe.Sizeof(*label)), &size) != nil {
 		return true
 	}
-	return label.Label.Sid.SubAuthority(0) >= highIntegrity
+	return label.Label.Sid.SubAuthority(0) > mediumIntegrity
 }
 
 // ProgramPath returns the file of the running program.

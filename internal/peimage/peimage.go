@@ -32,6 +32,7 @@ type Image struct {
 	mapped                   bool
 	wordSize                 uint32
 	exportTable, importTable uint32
+	scratch                  []byte
 }
 
 // Section is a part of an Image. Address is relative to the image's start in memory.
@@ -44,7 +45,9 @@ type Section struct {
 var le = binary.LittleEndian
 
 // FromFile reads the headers of an image as it lies in a file.
-func FromFile(source io.ReaderAt) (*Image, error) { return readHeaders(&Image{source: source}) }
+func FromFile(source io.ReaderAt) (*Image, error) {
+	return readHeaders(&Image{source: &bufferedFile{source, map[int64][]byte{}}})
+}
 
 // FromMemory reads the headers of an image as Windows has mapped it.
 func FromMemory(source io.ReaderAt) (*Image, error) {
@@ -149,4 +152,12 @@ func (i *Image) read(buffer []byte, address uint32) []byte {
 		}
 	}
 	return buffer
+}
+
+// view is read into memory that the next view uses again, since the library never frees any.
+func (i *Image) view(address uint32, size int) []byte {
+	if len(i.scratch) < size {
+		i.scratch = make([]byte, size)
+	}
+	return i.read(i.scratch[:size], address)
 }

@@ -83,23 +83,25 @@ func (i *Image) Exports(symbol Symbol) bool {
 	if i.exportTable == 0 {
 		return false
 	}
-	directory := i.read(make([]byte, 40), i.exportTable)
+	field := func(offset uint32) uint32 { return i.number(i.exportTable + offset) }
 	if symbol.Name == "" {
-		index := uint32(symbol.Ordinal) - le.Uint32(directory[16:])
-		return index < le.Uint32(directory[20:]) && i.number(le.Uint32(directory[28:])+4*index) != 0
+		index := uint32(symbol.Ordinal) - field(16)
+		return index < field(20) && i.number(field(28)+4*index) != 0
 	}
-	nameAt := func(index int) string { return i.text(i.number(le.Uint32(directory[32:]) + 4*uint32(index))) }
-	count := int(min(le.Uint32(directory[24:]), maxSymbols))
-	index := sort.Search(count, func(index int) bool { return nameAt(index) >= symbol.Name })
-	return index < count && nameAt(index) == symbol.Name
+	names, count := field(32), int(min(field(24), maxSymbols))
+	nameAt := func(index int) []byte { return i.viewText(i.number(names + 4*uint32(index))) }
+	index := sort.Search(count, func(index int) bool { return string(nameAt(index)) >= symbol.Name })
+	return index < count && string(nameAt(index)) == symbol.Name
 }
 
-func (i *Image) number(address uint32) uint32 { return le.Uint32(i.read(make([]byte, 4), address)) }
+func (i *Image) number(address uint32) uint32 { return le.Uint32(i.view(address, 4)) }
 
-func (i *Image) text(address uint32) string {
+func (i *Image) text(address uint32) string { return string(i.viewText(address)) }
+
+func (i *Image) viewText(address uint32) []byte {
 	for size := 64; ; size *= 4 {
-		if text, _, ended := bytes.Cut(i.read(make([]byte, size), address), []byte{0}); ended || size >= maxName {
-			return string(text)
+		if text, _, ended := bytes.Cut(i.view(address, size), []byte{0}); ended || size >= maxName {
+			return text
 		}
 	}
 }

@@ -1,8 +1,10 @@
 package winapi
 
-//sys GetDllDirectory(length uint32, folder *uint16) (needed uint32, err error) = kernel32.GetDllDirectoryW?
+//sys LdrGetDllPath(library *uint16, flags uint32, path **uint16, packageFolders **uint16) (status windows.NTStatus, err error) [false] = ntdll.LdrGetDllPath?
+//sys LdrLoadDll(path *uint16, characteristics *uint32, library *windows.NTUnicodeString, module *windows.Handle) (status windows.NTStatus, err error) [false] = ntdll.LdrLoadDll?
 //sys OutputDebugString(text *uint16) = kernel32.OutputDebugStringW?
 //sys PeekNamedPipe(pipe windows.Handle, buffer *byte, size uint32, read *uint32, available *uint32, leftInMessage *uint32) (err error) = kernel32.PeekNamedPipe?
+//sys RtlReleasePath(path *uint16) = ntdll.RtlReleasePath?
 //sys SetThreadErrorMode(mode uint32, previous *uint32) (err error) = kernel32.SetThreadErrorMode?
 //sys SetUnhandledExceptionFilter(filter uintptr) = kernel32.SetUnhandledExceptionFilter?
 

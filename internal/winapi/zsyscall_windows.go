@@ -39,26 +39,16 @@ func errnoErr(e syscall.Errno) error {
 
 var (
 	modkernel32 = windows.NewLazySystemDLL("kernel32.dll")
+	modntdll    = windows.NewLazySystemDLL("ntdll.dll")
 
-	procGetDllDirectoryW            = modkernel32.NewProc("GetDllDirectoryW")
 	procOutputDebugStringW          = modkernel32.NewProc("OutputDebugStringW")
 	procPeekNamedPipe               = modkernel32.NewProc("PeekNamedPipe")
 	procSetThreadErrorMode          = modkernel32.NewProc("SetThreadErrorMode")
 	procSetUnhandledExceptionFilter = modkernel32.NewProc("SetUnhandledExceptionFilter")
+	procLdrGetDllPath               = modntdll.NewProc("LdrGetDllPath")
+	procLdrLoadDll                  = modntdll.NewProc("LdrLoadDll")
+	procRtlReleasePath              = modntdll.NewProc("RtlReleasePath")
 )
-
-func GetDllDirectory(length uint32, folder *uint16) (needed uint32, err error) {
-	err = procGetDllDirectoryW.Find()
-	if err != nil {
-		return
-	}
-	r0, _, e1 := syscall.SyscallN(procGetDllDirectoryW.Addr(), uintptr(length), uintptr(unsafe.Pointer(folder)))
-	needed = uint32(r0)
-	if needed == 0 {
-		err = errnoErr(e1)
-	}
-	return
-}
 
 func OutputDebugString(text *uint16) (err error) {
 	err = procOutputDebugStringW.Find()
@@ -99,5 +89,40 @@ func SetUnhandledExceptionFilter(filter uintptr) (err error) {
 		return
 	}
 	syscall.SyscallN(procSetUnhandledExceptionFilter.Addr(), uintptr(filter))
+	return
+}
+
+func LdrGetDllPath(library *uint16, flags uint32, path **uint16, packageFolders **uint16) (status windows.NTStatus, err error) {
+	err = procLdrGetDllPath.Find()
+	if err != nil {
+		return
+	}
+	r0, _, e1 := syscall.SyscallN(procLdrGetDllPath.Addr(), uintptr(unsafe.Pointer(library)), uintptr(flags), uintptr(unsafe.Pointer(path)), uintptr(unsafe.Pointer(packageFolders)))
+	status = windows.NTStatus(r0)
+	if false {
+		err = errnoErr(e1)
+	}
+	return
+}
+
+func LdrLoadDll(path *uint16, characteristics *uint32, library *windows.NTUnicodeString, module *windows.Handle) (status windows.NTStatus, err error) {
+	err = procLdrLoadDll.Find()
+	if err != nil {
+		return
+	}
+	r0, _, e1 := syscall.SyscallN(procLdrLoadDll.Addr(), uintptr(unsafe.Pointer(path)), uintptr(unsafe.Pointer(characteristics)), uintptr(unsafe.Pointer(library)), uintptr(unsafe.Pointer(module)))
+	status = windows.NTStatus(r0)
+	if false {
+		err = errnoErr(e1)
+	}
+	return
+}
+
+func RtlReleasePath(path *uint16) (err error) {
+	err = procRtlReleasePath.Find()
+	if err != nil {
+		return
+	}
+	syscall.SyscallN(procRtlReleasePath.Addr(), uintptr(unsafe.Pointer(path)))
 	return
 }

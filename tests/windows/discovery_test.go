@@ -144,7 +144,7 @@ func setPathVariables(s *wine.Scenario) {
 func TestAnOrdinaryProcessHeedsTheUser(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		setPathVariables(s)
-		result := listOn(t, s, system{integrity: high - 1})
+		result := listOn(t, s, system{integrity: medium})
 		assert.Equal(t, []string{"first", "second", "key", "user"}, platforms(result))
 		assert.Contains(t, result.Stdout, "layer variable clGetPlatformIDs")
 
@@ -170,6 +170,15 @@ func TestAnElevatedProcessTakesNoPathFromTheUser(t *testing.T) {
 		for _, variable := range append(others, "OCL_ICD_FILENAMES", "OPENCL_LAYERS") {
 			assert.Regexp(t, variable+": (skipped: )?ignored: a privileged process", result.Stderr)
 		}
+	})
+}
+
+func TestAnythingAboveMediumIntegrityIsPrivileged(t *testing.T) {
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+		s.Env["OCL_ICD_FILENAMES"] = driver(s, "variable")
+		s.AddDriver(harness.Driver{Name: "key"})
+		assert.Equal(t, []string{"variable", "key"}, platforms(listOn(t, s, system{integrity: low})))
+		assert.Equal(t, []string{"key"}, platforms(listOn(t, s, system{integrity: uiAccess})))
 	})
 }
 

@@ -4,6 +4,7 @@
 package windows
 
 import (
+	"cmp"
 	"strconv"
 	"testing"
 
@@ -13,8 +14,10 @@ import (
 
 // Integrity levels.
 const (
-	medium = 0x2000
-	high   = 0x3000
+	low      = 0x1000
+	medium   = 0x2000
+	uiAccess = 0x2010
+	high     = 0x3000
 )
 
 // system is the Windows that testdata/mock.c plays.
@@ -46,7 +49,7 @@ func flag(set bool) wine.Value { return wine.DWORD(map[bool]uint32{true: 1}[set]
 func listOn(t *testing.T, s *wine.Scenario, mock system) harness.Result {
 	t.Helper()
 	const settings = `Mock\0`
-	s.Set(settings, "Integrity", wine.DWORD(max(mock.integrity, medium)))
+	s.Set(settings, "Integrity", wine.DWORD(cmp.Or(mock.integrity, medium)))
 	s.Set(settings, "Hotplug", flag(mock.hotplug))
 	s.Set(settings, "Failing", flag(mock.failing))
 	for name, text := range map[string]string{"Preference": mock.preference, "Package": mock.appPackage} {

@@ -14,6 +14,7 @@
 #include <dxgi.h>
 #include <stdbool.h>
 #include <wchar.h>
+#include <winternl.h>
 
 #include "check.h"
 
@@ -293,17 +294,27 @@ static BOOL WINAPI mock_GetTokenInformation(HANDLE token, TOKEN_INFORMATION_CLAS
 	return done;
 }
 
-// Wine raises no dialogs, and loads a library whose imports are not all there.
-static HMODULE WINAPI mock_LoadLibraryExW(const wchar_t *path, HANDLE file, DWORD flags)
+static HMODULE WINAPI mock_LoadLibraryExW(const wchar_t *name, HANDLE file, DWORD flags)
 {
-	if (wcschr(path, L'\\')) {
-		CHECK(GetThreadErrorMode() & SEM_FAILCRITICALERRORS);
-	} else {
-		CHECK_EQUAL(flags, LOAD_LIBRARY_SEARCH_SYSTEM32);
-	}
-	if (!wcsstr(path, L"unbound")) return LoadLibraryExW(path, file, flags);
-	SetLastError(ERROR_PROC_NOT_FOUND);
-	return NULL;
+	CHECK_EQUAL(flags, LOAD_LIBRARY_SEARCH_SYSTEM32);
+	return LoadLibraryExW(name, file, flags);
+}
+
+// Wine raises no dialogs, and loads a library whose imports are not all there.
+static NTSTATUS WINAPI mock_LdrLoadDll(const wchar_t *path, ULONG *characteristics, UNICODE_STRING *name, HMODULE *module)
+{
+	__typeof__(&mock_LdrLoadDll) real = (void *)GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "LdrLoadDll");
+	CHECK(GetThreadErrorMode() & SEM_FAILCRITICALERRORS);
+	CHECK(path && (uintptr_t)path % 2 == 0); // Windows takes an odd value for flags.
+	return wcsstr(name->Buffer, L"unbound") ? (NTSTATUS)STATUS_ENTRYPOINT_NOT_FOUND : real(path, characteristics, name, module);
+}
+
+static int reads;
+
+static BOOL WINAPI mock_ReadFile(HANDLE file, void *buffer, DWORD size, DWORD *done, OVERLAPPED *position)
+{
+	reads++;
+	return ReadFile(file, buffer, size, done, position);
 }
 
 // Windows would ask for a disk if the path were on an empty drive.
@@ -326,7 +337,7 @@ static void *WINAPI find(HMODULE module, const char *name)
 	MOCK(CM_Get_Device_ID_List_SizeW); MOCK(CM_Get_Device_ID_ListW); MOCK(CM_Locate_DevNodeW); MOCK(CM_Get_Device_IDW);
 	MOCK(CM_Get_DevNode_Status); MOCK(CM_Get_Child); MOCK(CM_Get_Sibling); MOCK(CM_Get_DevNode_PropertyW); MOCK(CM_Open_DevNode_Key);
 	MOCK(CreateDXGIFactory); MOCK(GetPackagesByPackageFamily); MOCK(GetPackagePathByFullName);
-	MOCK(GetTokenInformation); MOCK(LoadLibraryExW); MOCK(CreateFileW); MOCK(FindFirstFileW);
+	MOCK(GetTokenInformation); MOCK(LoadLibraryExW); MOCK(LdrLoadDll); MOCK(ReadFile); MOCK(CreateFileW); MOCK(FindFirstFileW);
 	return (void *)GetProcAddress(module, name);
 }
 
@@ -346,7 +357,8 @@ __attribute__((constructor)) static void install(void)
 	if (_wgetenv(L"TEST_APPDATA")) SetEnvironmentVariableW(L"APPDATA", _wgetenv(L"TEST_APPDATA"));
 }
 
-__attribute__((destructor)) static void check_all_is_returned(void)
+__attribute__((destructor)) static void finish(void)
 {
+	printf("reads %d\n", reads);
 	CHECK_EQUAL(held, 0);
 }

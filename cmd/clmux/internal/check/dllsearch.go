@@ -38,7 +38,7 @@ func newDLLSearch(program, arch, root string) dllSearch {
 	}
 	folders.Current, _ = os.Getwd()
 	if runtime.GOOS == "windows" {
-		folders.Path = filepath.SplitList(os.Getenv("PATH"))
+		folders.Path = dllsearch.Split(os.Getenv("PATH"))
 	}
 	s.folders = folders.InOrder()
 	return s
