@@ -50,3 +50,14 @@ func TestABareNameIsSoughtInTheHostsDLLFolder(t *testing.T) {
 	require.NoError(t, windows.SetDllDirectory(filepath.Dir(path)))
 	assert.Equal(t, path, Locate("clmux-bare"))
 }
+
+func TestOneCloseUnloadsALibrary(t *testing.T) {
+	const name = "cabinet.dll"
+	for _, spelling := range []string{name, Locate(name)} {
+		library, err := Open(spelling)
+		require.NoError(t, err)
+		require.NotEmpty(t, loadedPath(name))
+		library.Close()
+		assert.Empty(t, loadedPath(name), spelling)
+	}
+}

@@ -2,6 +2,7 @@ package peimage
 
 import (
 	"bytes"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -60,6 +61,23 @@ func TestEveryCutIsNoticed(t *testing.T) {
 	}
 	_, err := FromFile(bytes.NewReader([]byte("\x7fELF")))
 	assert.ErrorIs(t, err, ErrNotPE)
+}
+
+func TestABufferedFileReadsAsItsFileDoes(t *testing.T) {
+	content := make([]byte, 3*blockSize)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(content)
+	for _, length := range []int{0, 2 * blockSize, 2*blockSize + 1} {
+		file := bytes.NewReader(content[:length])
+		buffered := &bufferedFile{file, map[int64][]byte{}}
+		for _, offset := range []int64{0, blockSize - 1, blockSize, 2 * blockSize, 5 * blockSize} {
+			for _, size := range []int{1, 2, 2*blockSize + 1} {
+				want, got := make([]byte, size), make([]byte, size)
+				wantCount, wantErr := file.ReadAt(want, offset)
+				count, err := buffered.ReadAt(got, offset)
+				require.Equal(t, []any{wantCount, wantErr, want}, []any{count, err, got}, "%d bytes at %d of %d", size, offset, length)
+			}
+		}
+	}
 }
 
 func FuzzImage(f *testing.F) {
