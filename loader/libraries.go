@@ -1,12 +1,9 @@
 package loader
 
 import (
-	"cmp"
-	"path/filepath"
 	"slices"
 
 	"clmux/internal/dynlib"
-	"clmux/internal/files"
 	"clmux/internal/skip"
 	"clmux/registry"
 )
@@ -70,29 +67,10 @@ func tryFiles(entry *registry.Entry, try func() error) error {
 	}
 	switch skip.From(err, skip.LoadFailed).Reason {
 	case skip.MissingLibrary, skip.WrongArchitecture, skip.IsLoader:
-		if path := LibraryBeside(*entry); path != "" {
+		if path := entry.LibraryBeside(); path != "" {
 			entry.Library = path
 			return try()
 		}
 	}
 	return err
-}
-
-// LibraryBeside returns another file of the library's name that lies beside the entry's file, or beside what that is a link to; or "".
-func LibraryBeside(entry registry.Entry) string {
-	if entry.File == "" {
-		return ""
-	}
-	name := entry.Library
-	if filepath.IsAbs(name) {
-		name = filepath.Base(name)
-	}
-	for file := range files.Links(entry.Origin) {
-		// Dir and Join would resolve ".." without regard to links.
-		folder, _ := filepath.Split(file)
-		if path := cmp.Or(folder, "./") + name; path != entry.Library && files.KindOf(path) == files.Regular {
-			return path
-		}
-	}
-	return ""
 }

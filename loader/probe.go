@@ -38,7 +38,7 @@ func (l *Loader) Probe(entries []registry.Entry, self string) {
 		if entries[i].Skip != nil {
 			continue
 		}
-		if LibraryBeside(entries[i]) != "" {
+		if entries[i].LibraryBeside() != "" {
 			origins = append(origins, "--origin", strconv.Itoa(len(tried))+"="+entries[i].Origin)
 		}
 		tried, libraries = append(tried, &entries[i]), append(libraries, entries[i].Library)

@@ -8,7 +8,7 @@ import (
 	"clmux/internal/host"
 )
 
-// CurrentProcess describes this process, which is privileged at high integrity or above.
+// CurrentProcess describes this process, which is privileged above medium integrity.
 func CurrentProcess() Process {
 	return Process{
 		LookupEnv:  host.Getenv,

@@ -34,10 +34,12 @@ func normalizePaths(entries []Entry) []Entry {
 		fromVariable := entry.File == "" && !strings.Contains(entry.Origin, separator)
 		switch {
 		case entry.Skip != nil:
-		case !fromVariable && strings.ContainsAny(entry.Library, `\/:`) && !filepath.IsAbs(entry.Library):
-			entry.Skip = skip.Because(skip.Malformed, entry.Library+" depends on the current folder; give its full path")
-		default:
+		case fromVariable || !strings.ContainsAny(entry.Library, `\/:`) || filepath.IsAbs(dynlib.Locate(entry.Library)):
 			entry.Library = canonical(entry.Library)
+		case entry.LibraryBeside() != "":
+			entry.Library = canonical(entry.LibraryBeside())
+		default:
+			entry.Skip = skip.Because(skip.Malformed, entry.Library+" depends on the current folder; give its full path")
 		}
 	}
 	return entries

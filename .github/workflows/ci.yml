@@ -41,4 +41,8 @@ jobs:
       - if: github.event_name == 'push' || github.event_name == 'pull_request'
         run: make test
       - if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
+      - if: github.event_name == 'schedule' || github.event_name == 'workflow_dispatch'
         run: make test-all

@@ -36,10 +36,7 @@ func Open(name string) (Library, error) {
 	if isBare(name) {
 		search = usualSearchPath
 	}
-	folders, err := search(path)
-	if err != nil {
-		return 0, classifyLoadError(path, err)
-	}
+	folders := search(path)
 	library, err := folders.loadFile(path)
 	if err != nil {
 		return 0, explain(path, folders, classifyLoadError(path, err))
@@ -49,11 +46,7 @@ func Open(name string) (Library, error) {
 
 // openUnlocated leaves a bare name to Windows, since a manifest can supply a library that is in none of the folders.
 func openUnlocated(name string) (Library, error) {
-	folders, err := usualSearchPath(name)
-	if err != nil {
-		return 0, classifyLoadError(name, err)
-	}
-	switch library, err := folders.load(name); {
+	switch library, err := usualSearchPath(name).load(name); {
 	case errors.Is(err, windows.ERROR_MOD_NOT_FOUND):
 		return 0, &skip.Error{Reason: skip.MissingLibrary, Missing: name, Detail: name + " is " + whyNotFound(fileName(name), "the program")}
 	case err != nil:

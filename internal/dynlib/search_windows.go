@@ -24,8 +24,7 @@ func Locate(name string) string {
 			return path
 		}
 	}
-	folders, _ := usualSearchPath(name)
-	if path := folders.find(name); path != "" || isBare(name) {
+	if path := usualSearchPath(name).find(name); path != "" || isBare(name) {
 		return path
 	}
 	return name
@@ -35,27 +34,36 @@ func Locate(name string) string {
 // those of the Khronos loader's search, less the current one.
 type searchPath []string
 
+// allowed keeps to the system folder if Windows does not tell the host's search path, so that a driver
+// is not lost with that undocumented call.
+func allowed(name string, flags uint32) searchPath {
+	folders, err := dllsearch.Allowed(name, flags)
+	switch {
+	case err == nil:
+		return folders
+	case flags == windows.LOAD_WITH_ALTERED_SEARCH_PATH:
+		return searchPath{filepath.Dir(name), dllsearch.SystemFolder()}
+	default:
+		return searchPath{dllsearch.SystemFolder()}
+	}
+}
+
 // usualSearchPath is for a library that has a bare name, and for its dependencies.
-func usualSearchPath(name string) (searchPath, error) { return dllsearch.Allowed(name, 0) }
+func usualSearchPath(name string) searchPath { return allowed(name, 0) }
 
 // alteredSearchPath is for the dependencies of a library that is named by its
 // path. Its folder takes the place of the program's, which then comes last.
-func alteredSearchPath(path string) (searchPath, error) {
-	full, err := files.Extended(path)
-	if err != nil {
-		return nil, err
+func alteredSearchPath(path string) searchPath {
+	if full, err := files.Extended(path); err == nil {
+		path = full
 	}
-	folders, err := dllsearch.Allowed(full, windows.LOAD_WITH_ALTERED_SEARCH_PATH)
-	if err != nil {
-		return nil, err
-	}
-	usual, err := usualSearchPath(full)
-	for _, folder := range usual {
+	folders := allowed(path, windows.LOAD_WITH_ALTERED_SEARCH_PATH)
+	for _, folder := range usualSearchPath(path) {
 		if !slices.Contains(folders, folder) {
 			folders = append(folders, folder)
 		}
 	}
-	return folders, err
+	return folders
 }
 
 // find returns the first file that this process could load. If there is none

@@ -3,9 +3,11 @@
 package registration
 
 import (
+	"cmp"
 	"path/filepath"
 	"strings"
 
+	"clmux/internal/files"
 	"clmux/internal/skip"
 )
 
@@ -40,4 +42,23 @@ func (e Entry) Names() []string {
 		}
 	}
 	return names
+}
+
+// LibraryBeside returns another file of the library's name that lies beside the entry's file, or beside what that is a link to; or "".
+func (e Entry) LibraryBeside() string {
+	if e.File == "" {
+		return ""
+	}
+	name := e.Library
+	if filepath.IsAbs(name) {
+		name = filepath.Base(name)
+	}
+	for file := range files.Links(e.Origin) {
+		// Dir and Join would resolve ".." without regard to links.
+		folder, _ := filepath.Split(file)
+		if path := cmp.Or(folder, "./") + name; path != e.Library && files.KindOf(path) == files.Regular {
+			return path
+		}
+	}
+	return ""
 }

@@ -309,6 +309,12 @@ static NTSTATUS WINAPI mock_LdrLoadDll(const wchar_t *path, ULONG *characteristi
 	return wcsstr(name->Buffer, L"unbound") ? (NTSTATUS)STATUS_ENTRYPOINT_NOT_FOUND : real(path, characteristics, name, module);
 }
 
+static NTSTATUS WINAPI mock_LdrGetDllPath(const wchar_t *name, ULONG flags, wchar_t **path, wchar_t **more)
+{
+	__typeof__(&mock_LdrGetDllPath) real = (void *)GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "LdrGetDllPath");
+	return number(0, L"Failing") ? (NTSTATUS)STATUS_INVALID_PARAMETER : real(name, flags, path, more);
+}
+
 static int reads;
 
 static BOOL WINAPI mock_ReadFile(HANDLE file, void *buffer, DWORD size, DWORD *done, OVERLAPPED *position)
@@ -337,7 +343,7 @@ static void *WINAPI find(HMODULE module, const char *name)
 	MOCK(CM_Get_Device_ID_List_SizeW); MOCK(CM_Get_Device_ID_ListW); MOCK(CM_Locate_DevNodeW); MOCK(CM_Get_Device_IDW);
 	MOCK(CM_Get_DevNode_Status); MOCK(CM_Get_Child); MOCK(CM_Get_Sibling); MOCK(CM_Get_DevNode_PropertyW); MOCK(CM_Open_DevNode_Key);
 	MOCK(CreateDXGIFactory); MOCK(GetPackagesByPackageFamily); MOCK(GetPackagePathByFullName);
-	MOCK(GetTokenInformation); MOCK(LoadLibraryExW); MOCK(LdrLoadDll); MOCK(ReadFile); MOCK(CreateFileW); MOCK(FindFirstFileW);
+	MOCK(GetTokenInformation); MOCK(LoadLibraryExW); MOCK(LdrGetDllPath); MOCK(LdrLoadDll); MOCK(ReadFile); MOCK(CreateFileW); MOCK(FindFirstFileW);
 	return (void *)GetProcAddress(module, name);
 }
 

@@ -4,7 +4,6 @@ import (
 	"os"
 	"slices"
 
-	"clmux/loader"
 	"clmux/registry"
 )
 
@@ -58,7 +57,7 @@ func (m *Machine) registeredFile(entry registry.Entry) os.FileInfo {
 	if file := m.fileOf(entry.Library); file != nil {
 		return file
 	}
-	file, _ := os.Stat(loader.LibraryBeside(entry))
+	file, _ := os.Stat(entry.LibraryBeside())
 	return file
 }
 

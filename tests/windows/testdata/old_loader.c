@@ -1,0 +1,13 @@
+// A loader as GPU toolkits ship them. It does not name itself, and never returns from a call.
+#include <windows.h>
+
+static int start(void)
+{
+	HKEY key;
+	RegOpenKeyExA(HKEY_LOCAL_MACHINE, "SOFTWARE\\Khronos\\OpenCL\\Vendors", 0, KEY_READ, &key);
+	Sleep(INFINITE);
+	return 0;
+}
+
+__declspec(dllexport) int clGetPlatformIDs(void) { return start(); }
+__declspec(dllexport) int clGetExtensionFunctionAddress(void) { return start(); }
