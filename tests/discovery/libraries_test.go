@@ -11,8 +11,8 @@ import (
 	"clmux/tests/harness"
 )
 
-func named(d driver, soname string, flags ...string) driver {
-	d.Flags = append(flags, "-Wl,-soname,"+soname)
+func named(d driver, soname string) driver {
+	d.Flags = []string{"-Wl,-soname," + soname}
 	return d
 }
 
