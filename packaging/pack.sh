@@ -10,9 +10,9 @@ trap 'rm -rf "$scratch"' EXIT
 # set_times FOLDER gives everything in it the commit's time.
 set_times() { find "$1" -exec touch -h -d "@$SOURCE_DATE_EPOCH" {} +; }
 
-# strip_files STRIP LIBRARY TOOL. The library keeps its symbols, which name its frames in a host's backtraces.
-# Without --preserve-dates, a Windows file's header would get the present time.
+# strip_files STRIP HOW FILE... Without --preserve-dates, a Windows file's header would get the present time.
 strip_files() {
-	"$1" --preserve-dates --strip-debug "$2"
-	"$1" --preserve-dates --strip-all "$3"
+	program=$1
+	shift
+	"$program" --preserve-dates "$@"
 }
