@@ -65,11 +65,11 @@ static inline clmux_binding *clmux_find(const void *key)
 CLMUX_NOINLINE clmux_fn clmux_resolve_slowly(const clmux_object *object, int slot);
 CLMUX_NOINLINE clmux_fn clmux_resolve_unread(const clmux_object *object, int slot);
 
-// The driver's function for a slot whose call has just been refused, if its table has since gained one; or 0.
+// What takes a call that has just been refused, if the driver's table has changed since it was vetted; or 0.
 CLMUX_COLD clmux_fn clmux_resolve_again(const void *object, int slot);
 
 // These are in tables.go.
-clmux_fn clmuxFollowTable(clmux_binding *binding, int slot, bool only_if_own);
+clmux_fn clmuxFollowTable(clmux_binding *binding, int slot, bool was_refused);
 bool clmuxIsDriversHandle(uintptr_t handle, int slot);
 
 // The function that takes a call on an object, or 0 if it is not an object.

@@ -88,18 +88,17 @@ func (router) Bound(key uintptr) *dispatch.Vendor {
 }
 
 func (router) BindAll(vendor *dispatch.Vendor) {
-	if vendor == nil {
-		setFloor(&cache().route_floor, C.CLMUX_HIGHEST_NULL)
-		shared(&cache().only).Store(nil)
-		return
-	}
 	shared(&cache().only).Store(newBinding(vendor))
 	setFloor(&cache().route_floor, ^uintptr(0))
 }
 
-func (router) CheckHandles() {
-	C.clmux_checks_handles = true
-	setFloor(&cache().route_floor, ^uintptr(0))
+func (router) CheckHandles(checks bool) {
+	C.clmux_checks_handles = C.bool(checks)
+	if checks || cache().only != nil {
+		setFloor(&cache().route_floor, ^uintptr(0))
+	} else {
+		setFloor(&cache().route_floor, C.CLMUX_HIGHEST_NULL)
+	}
 }
 
 func (router) SetOutermost(outermost *cl.Table) { shared(&C.clmux_outermost).Store(cTable(outermost)) }

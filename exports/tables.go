@@ -6,9 +6,10 @@ import "C"
 import "clmux/internal/cl"
 
 //export clmuxFollowTable
-func clmuxFollowTable(binding *C.clmux_binding, slot C.int, onlyIfOwn C.bool) C.clmux_fn {
-	vendor := dispatcher.FollowTable(vendorOf(binding), cl.Slot(slot))
-	if bool(onlyIfOwn) && !vendor.Has(cl.Slot(slot)) {
+func clmuxFollowTable(binding *C.clmux_binding, slot C.int, wasRefused C.bool) C.clmux_fn {
+	old := vendorOf(binding)
+	vendor := dispatcher.FollowTable(old, cl.Slot(slot))
+	if bool(wasRefused) && vendor == old && !vendor.Has(cl.Slot(slot)) {
 		return 0
 	}
 	return C.clmux_fn(vendor.Dispatch[slot])

@@ -2096,7 +2096,7 @@ static void* CL_API_CALL translated_clGetExtensionFunctionAddressForPlatform(cl_
 	call.args[1] = (uintptr_t)func_name;
 	const bool is_lacking = !binding->own[CLMUX_clGetExtensionFunctionAddressForPlatform];
 	if (!clmuxTranslate(&call, binding->translator)) return NULL;
-	if (CLMUX_LIKELY(call.status == CL_SUCCESS || !is_lacking)) return (void *)(uintptr_t)call.value;
+	if (CLMUX_LIKELY(call.value || !is_lacking)) return (void *)(uintptr_t)call.value;
 	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clGetExtensionFunctionAddressForPlatform);
 	if (filled) return ((clmux_clGetExtensionFunctionAddressForPlatform_fn)filled)(platform, func_name);
 	return (void *)(uintptr_t)call.value;

@@ -88,14 +88,19 @@ func (h handshake) findEntryPoint() (uintptr, *skip.Error) {
 	if h.Lookup = h.vetter.ownSymbol(cl.GetExtensionFunctionAddress.String()); h.Lookup == 0 {
 		return 0, h.unlessStandalone(skip.Because(skip.NotDriver, h.Path+" does not export clGetExtensionFunctionAddress"))
 	}
+	exported := h.vetter.ownSymbol(entryPointName)
+	if exported == 0 && h.vetter.ownSymbol(cl.GetPlatformIDs.String()) != 0 {
+		// It may lack cl_khr_icd, and call itself from its look-up. A failure matters only to Adopt, which tries again.
+		_ = h.bindToItself()
+	}
 	name := native.NewString(entryPointName)
 	defer name.Free()
 	var address uintptr
 	if address, h.Convention = native.CallDetecting(h.Lookup, name.Address); address != 0 {
 		return address, nil
 	}
-	if address := h.vetter.ownSymbol(entryPointName); address != 0 {
-		return address, nil
+	if exported != 0 {
+		return exported, nil
 	}
 	// This finds a library that passes its calls on to a loader.
 	if h.Extension(loaderInfoName) != 0 {

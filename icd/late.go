@@ -1,6 +1,8 @@
 package icd
 
 import (
+	"slices"
+
 	"clmux/internal/cl"
 	"clmux/internal/dynlib"
 	"clmux/internal/native"
@@ -34,17 +36,46 @@ func (v *Vendor) VetAgain() *Vendor {
 	return vendor
 }
 
+// KeysOf returns the first word of what may be an object and, under cl_khr_icd 2.0, its dispatch data.
+// Each is 0 if it cannot be read.
+func KeysOf(object uintptr) (key, data uintptr) {
+	native.Unchecked(func() {
+		if key = wordAt(object); wordAt(key) == managedTag {
+			data = wordAt(object + native.WordSize)
+		}
+	})
+	return key, data
+}
+
+// Serves reports whether a slot of what may be a table holds one of the driver's functions. It never faults.
+func (d *Driver) Serves(key uintptr, slot cl.Slot) (serves bool) {
+	native.Unchecked(func() {
+		function := wordAt(key + uintptr(slot)*native.WordSize)
+		serves = function != 0 && (d.module != nil && d.module.HasCodeAt(function) ||
+			slices.ContainsFunc(d.Platforms, func(p *Platform) bool { return p.Vendor.Functions[slot] == function }))
+	})
+	return serves
+}
+
+// wordAt returns 0 where there is no word to read.
+func wordAt(address uintptr) (word uintptr) {
+	if address%native.WordSize == 0 {
+		word, _ = native.Peek(address)
+	}
+	return word
+}
+
 // IsStatic reports whether the table lies in its driver's own library, and so is never freed.
 func (v *Vendor) IsStatic() bool { return v.Driver.module != nil && v.Driver.module.Contains(v.Key) }
 
-// HasChanged reports whether the table differs from what was vetted: in one given
-// slot, or in any that had a function. It allocates nothing.
+// HasChanged reports whether the table differs from what was vetted: in a given slot,
+// or in any other before its end. It allocates nothing.
 func (v *Vendor) HasChanged(slot cl.Slot) (changed bool) {
 	if v.words == nil {
 		return false
 	}
 	last := cl.Slot(cl.SlotCount - 1)
-	for last > slot && !v.Has(last) {
+	for last > slot && v.Verdicts[last] == PastEnd {
 		last--
 	}
 	// The page where the table begins is in use. Another may have gone with an earlier table.
@@ -58,8 +89,12 @@ func (v *Vendor) HasChanged(slot cl.Slot) (changed bool) {
 
 func (v *Vendor) differsFrom(words []uintptr, slot cl.Slot) bool {
 	for i, word := range words {
-		// What follows a table in memory may change all the time.
-		if word != v.words[i] && (v.Has(cl.Slot(i)) || cl.Slot(i) == slot && (v.Verdicts[i] != PastEnd || dynlib.InModule(word))) {
+		if word == v.words[i] {
+			continue
+		}
+		// An empty slot may in truth be whatever follows the table in memory, and change all the time.
+		isCalled, isWithin := cl.Slot(i) == slot, v.Verdicts[i] != PastEnd
+		if v.Has(cl.Slot(i)) || isCalled && isWithin || (isCalled || isWithin) && dynlib.InModule(word) {
 			return true
 		}
 	}

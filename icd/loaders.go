@@ -56,17 +56,21 @@ func (t *loaderTest) holds(address uintptr) bool {
 	return true
 }
 
-// loadsDrivers reports whether a module offers the API to programs and reads the registrations of drivers.
+// loadsDrivers reports whether a module offers the API to programs, reads the registrations of drivers,
+// opens libraries and looks for their entry point.
 func loadsDrivers(module *dynlib.Module) bool {
 	// This is several times any loader, and spares reading a driver with a compiler in it.
 	const largestLoader = 16 << 20
 	if !module.Defines(cl.GetPlatformIDs.String()) || module.Defines(entryPointName) || module.Size() > largestLoader {
 		return false
 	}
-	registrations := "OpenCL/vendors"
+	registrations, opener := "OpenCL/vendors", "dlopen"
 	if runtime.GOOS == "windows" {
-		registrations = `OpenCL\Vendors`
+		registrations, opener = `OpenCL\Vendors`, "LoadLibrary"
 	}
-	// A few drivers read the registrations too. They advertise cl_khr_icd, which only loaders new enough to name themselves look for.
-	return (module.Mentions(registrations) || module.Mentions("OCL_ICD_VENDORS")) && (module.Mentions(loaderInfoName) || !module.Mentions("cl_khr_icd"))
+	if !module.Mentions(registrations) && !module.Mentions("OCL_ICD_VENDORS") || !module.Mentions(opener) || !module.Mentions(entryPointName) {
+		return false
+	}
+	// A few drivers do all that too. They advertise cl_khr_icd, which only loaders new enough to name themselves look for.
+	return module.Mentions(loaderInfoName) || !module.Mentions("cl_khr_icd")
 }

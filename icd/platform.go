@@ -23,16 +23,6 @@ type Platform struct {
 	Version cl.Version
 }
 
-// KeysOf returns the first word of what may be an object and, under cl_khr_icd 2.0, its dispatch data.
-// Each is 0 if it cannot be read.
-func KeysOf(object uintptr) (key, data uintptr) {
-	key, _ = native.Peek(object)
-	if tag, _ := native.Peek(key &^ (native.WordSize - 1)); tag == managedTag {
-		data, _ = native.Peek(object + native.WordSize)
-	}
-	return key, data
-}
-
 func (h handshake) addPlatform(id uintptr) error {
 	key, _ := native.Peek(id)
 	words := native.ReadableWords(key, cl.SlotCount)

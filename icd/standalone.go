@@ -2,6 +2,7 @@ package icd
 
 import (
 	"errors"
+	"slices"
 
 	"clmux/internal/cl"
 	"clmux/internal/dynlib"
@@ -21,20 +22,19 @@ func (h handshake) unlessStandalone(fault *skip.Error) *skip.Error {
 
 // Adopt takes on a library that Handshake refused with skip.NotAlone. Its exports are its table,
 // and its objects are never read. A failure is a *skip.Error.
-//
-// Such a library's calls of its own exports are bound to the loader's. So prepare is lent
-// the table before the library can have made an object.
-func Adopt(library dynlib.Library, prepare func(*Vendor)) (*Driver, error) {
+func Adopt(library dynlib.Library) (*Driver, error) {
 	h := newHandshake(library, Options{})
 	h.Standalone = true
 	if _, fault := h.findEntryPoint(); fault != nil && fault.Reason != skip.NotAlone {
 		return nil, fault
 	}
+	if err := h.bindToItself(); err != nil {
+		return nil, skip.Because(skip.LoadFailed, "cannot bind the calls that "+h.Path+" makes of its own exports: "+err.Error())
+	}
 	vendor := newVendor(h.Driver, 0)
 	for slot := range cl.Slot(cl.SlotCount) {
 		vendor.fill(slot, h.vetter.ownSymbol(slot.String()))
 	}
-	prepare(vendor)
 	ids, err := platformIDs(cl.GetPlatformIDs.String(), vendor.Functions[cl.GetPlatformIDs])
 	if err == nil {
 		err = h.addPlatforms(ids, func(id uintptr) error {
@@ -51,6 +51,27 @@ func Adopt(library dynlib.Library, prepare func(*Vendor)) (*Driver, error) {
 	h.lookUpExtensions(vendor)
 	vendor.applyQuirks()
 	return h.Driver, nil
+}
+
+// bindToItself makes a whole implementation's calls of its own exports reach them, as they do in a program that
+// links it. The dynamic linker has bound them to the loader, whose filters and layers they were never meant to meet.
+func (h handshake) bindToItself() error {
+	own := map[string]uintptr{}
+	var modules []*dynlib.Module
+	for slot := range cl.Slot(cl.SlotCount) {
+		address := h.vetter.ownSymbol(slot.String())
+		own[slot.String()] = address
+		// The library that is registered may be a stub that links the real one.
+		if module := h.vetter.addresses.ModuleAt(address); module != nil && !slices.Contains(modules, module) {
+			modules = append(modules, module)
+		}
+	}
+	for _, module := range modules {
+		if err := module.Rebind(func(symbol string) uintptr { return own[symbol] }); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // lookUpExtensions fills the slots of the extension functions that the library does not export.

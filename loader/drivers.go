@@ -1,7 +1,9 @@
 package loader
 
 import (
+	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"clmux/icd"
@@ -24,17 +26,16 @@ type driverLoad struct {
 type attempt struct {
 	Decision
 	registered registry.Entry
-	library    dynlib.Library
 }
 
 // decide loads what it can, and returns a Decision for each entry.
 func (l *Loader) decide(entries []registry.Entry) []Decision {
-	load := driverLoad{Loader: l, firstPlatforms: map[uintptr]string{}}
+	pass := driverLoad{Loader: l, firstPlatforms: map[uintptr]string{}}
 	attempts := make([]attempt, len(entries))
 	for i, entry := range entries {
 		a := &attempts[i]
 		if a.Entry, a.registered = entry, entry; entry.Skip == nil {
-			a.run(func() error { return tryFiles(&a.Entry, func() error { return load.handshake(a) }) })
+			a.run(func() error { return tryFiles(&a.Entry, func() error { return pass.load(a) }) })
 		}
 		if !a.isStandalone() {
 			l.logDriver(a.Decision)
@@ -44,7 +45,7 @@ func (l *Loader) decide(entries []registry.Entry) []Decision {
 	for i := range attempts {
 		a := &attempts[i]
 		if a.isStandalone() {
-			l.adoptIfAlone(a, attempts)
+			pass.adoptIfAlone(a, attempts)
 			l.logDriver(a.Decision)
 		}
 		decisions[i] = a.Decision
@@ -63,20 +64,35 @@ func (a *attempt) run(step func() error) {
 
 // isStandalone reports whether the handshake has found an implementation without cl_khr_icd.
 func (a *attempt) isStandalone() bool {
-	return a.library != 0 && a.Entry.Skip != nil && a.Entry.Skip.Reason == skip.NotAlone
+	return a.registered.Skip == nil && a.Entry.Skip != nil && a.Entry.Skip.Reason == skip.NotAlone
 }
 
-func (l *driverLoad) handshake(a *attempt) (err error) {
+// load tries a library, and then again if closing others of its name may help.
+func (l *driverLoad) load(a *attempt) error {
+	err := l.handshake(a)
+	if err == nil {
+		return nil
+	}
+	closed := l.libraries.closeNamesakes(a.Entry)
+	if len(closed) == 0 {
+		return err
+	}
+	l.Log.Print(diag.Drivers, "driver ", a.Entry.Origin, ": closed ", strings.Join(closed, " and "), ", which may be in its way")
+	return l.handshake(a)
+}
+
+func (l *driverLoad) handshake(a *attempt) error {
 	l.Log.Print(diag.Drivers, "driver ", a.Entry.Origin, ": trying ", a.Entry.Library)
 	l.announce(a.registered, StageLoad)
-	if a.library, err = l.open(a); err != nil {
+	library, err := l.open(a)
+	if err != nil {
 		return err
 	}
 	l.announce(a.registered, StagePlatforms)
-	driver, err := icd.Handshake(a.library, icd.Options{AssumeICDExtension: l.Settings.AssumeICDExtension})
+	driver, err := icd.Handshake(library, icd.Options{AssumeICDExtension: l.Settings.AssumeICDExtension})
 	if err != nil {
-		if reason := skip.From(err, skip.LoadFailed).Reason; reason != skip.NotAlone && reason != skip.IsLoader {
-			l.libraries.markUnused(a.library)
+		if skip.From(err, skip.LoadFailed).Reason != skip.IsLoader {
+			l.libraries.markUnused(library)
 		}
 		return err
 	}
@@ -89,9 +105,6 @@ func (l *driverLoad) handshake(a *attempt) (err error) {
 }
 
 func (l *driverLoad) open(a *attempt) (dynlib.Library, error) {
-	for _, path := range l.libraries.unloadNamesakes(a.Entry.Library) {
-		l.Log.Print(diag.Drivers, "driver ", a.Entry.Origin, ": closed ", path, ", which has the same name and no platform")
-	}
 	library, err := l.libraries.open(a.Entry, dynlib.Open)
 	if err == nil {
 		return library, nil
@@ -105,25 +118,30 @@ func (l *driverLoad) open(a *attempt) (dynlib.Library, error) {
 }
 
 func (l *Loader) bindsLazily(entry registry.Entry) bool {
-	return slices.Contains(l.passedLazily, entry) ||
-		slices.ContainsFunc(l.Settings.Lazy, func(pattern settings.Pattern) bool { return pattern.MatchesEntry(entry) })
+	if works, wasTried := l.worksLazily[entry]; wasTried {
+		return works
+	}
+	return slices.ContainsFunc(l.Settings.Lazy, func(pattern settings.Pattern) bool { return pattern.MatchesEntry(entry) })
 }
 
 // adoptIfAlone serves an implementation without cl_khr_icd, unless another driver has loaded:
 // nothing in a handle would say whose it is.
-func (l *Loader) adoptIfAlone(a *attempt, all []attempt) {
+func (l *driverLoad) adoptIfAlone(a *attempt, all []attempt) {
 	if other := slices.IndexFunc(all, func(other attempt) bool { return other.Driver != nil }); other >= 0 {
+		// Its shorter names may be another's too: clvk is also libOpenCL.
 		a.Entry.Skip.Detail += ", so it cannot be used beside " + all[other].Entry.Origin + "; to use it alone, set " +
-			settings.Variable("select") + "=" + a.registered.Names()[0]
+			settings.Variable("select") + "=" + cmp.Or(a.registered.File, a.registered.Library)
 		return
 	}
 	l.announce(a.registered, StagePlatforms)
-	a.run(func() (err error) {
-		a.Driver, err = icd.Adopt(a.library, func(vendor *icd.Vendor) {
-			if l.OnStandalone != nil {
-				l.OnStandalone(vendor)
-			}
-		})
+	a.run(func() error {
+		library, err := l.libraries.of(a.Entry), error(nil)
+		if library == 0 { // It has made way for a namesake.
+			library, err = l.open(a)
+		}
+		if err == nil {
+			a.Driver, err = icd.Adopt(library)
+		}
 		return err
 	})
 }

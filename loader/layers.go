@@ -22,8 +22,6 @@ type Layer struct {
 	Table *cl.Table
 	// Deinit is the clDeinitLayer to call at exit, or 0.
 	Deinit uintptr
-	// Module is the layer's library, if it has a Deinit.
-	Module *dynlib.Module
 }
 
 // LoadLayers stacks the layers on base, the first one nearest to it.
@@ -78,9 +76,6 @@ func (l *Loader) loadLayer(layer *Layer, target *cl.Table, seen *libraries) erro
 	}
 	layer.Table, layer.Deinit = native.New[cl.Table](), deinit
 	*layer.Table = *target
-	if deinit != 0 {
-		layer.Module = new(dynlib.AddressMap).ModuleOf(library)
-	}
 	for slot, function := range native.ReadableWords(out.table, int(min(out.count, cl.SlotCount))) {
 		if function != 0 {
 			layer.Table[slot] = function

@@ -44,17 +44,41 @@ func (all *libraries) markUnused(library dynlib.Library) {
 	all.find(library).unused = new(dynlib.AddressMap).ModuleOf(library)
 }
 
-// unloadNamesakes makes way for a library, and returns the paths of those that it closed. While one of
-// its name is loaded, the system gives that one for the bare name, and that one's dependencies for its own.
-func (all *libraries) unloadNamesakes(name string) (paths []string) {
-	*all = slices.DeleteFunc(*all, func(o openLibrary) bool {
-		if o.unused == nil || o.entry.Library == name || !o.unused.IsNamesake(name) {
-			return false
+// of returns the library that is open for an entry, or 0.
+func (all *libraries) of(entry registry.Entry) dynlib.Library {
+	for _, o := range *all {
+		if o.isOf(entry) {
+			return o.Library
 		}
-		paths = append(paths, o.unused.Path)
-		o.Close()
-		return true
+	}
+	return 0
+}
+
+func (o *openLibrary) isOf(entry registry.Entry) bool {
+	return o.entry.Origin == entry.Origin && o.entry.Library == entry.Library
+}
+
+// closeNamesakes makes way for an entry that has failed, and returns the paths of the libraries that were in it. While one
+// of its name is loaded, the system gives that one for the bare name, and that one's dependencies for its own.
+func (all *libraries) closeNamesakes(entry registry.Entry) (paths []string) {
+	closeIf := func(isWanted func(o *openLibrary) bool) {
+		*all = slices.DeleteFunc(*all, func(o openLibrary) bool {
+			if o.unused == nil || !isWanted(&o) {
+				return false
+			}
+			o.Close()
+			return true
+		})
+	}
+	closeIf(func(o *openLibrary) bool {
+		isNamesake := o.entry.Library != entry.Library && o.unused.IsNamesake(entry.Library)
+		if isNamesake {
+			paths = append(paths, o.unused.Path)
+		}
+		return isNamesake
 	})
+	// The entry's own library holds on to the dependencies that it was given.
+	closeIf(func(o *openLibrary) bool { return len(paths) > 0 && o.isOf(entry) })
 	return paths
 }
 
@@ -66,7 +90,7 @@ func tryFiles(entry *registry.Entry, try func() error) error {
 		return nil
 	}
 	switch skip.From(err, skip.LoadFailed).Reason {
-	case skip.MissingLibrary, skip.WrongArchitecture, skip.IsLoader:
+	case skip.MissingLibrary, skip.WrongArchitecture, skip.IsLoader, skip.Duplicate:
 		if path := entry.LibraryBeside(); path != "" {
 			entry.Library = path
 			return try()

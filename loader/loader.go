@@ -31,11 +31,9 @@ type Loader struct {
 	OnStage func(registry.Entry, Stage)
 	// OnLoaded, if set, is lent the platforms in search order, before any driver is asked for devices.
 	OnLoaded func(*Snapshot)
-	// OnStandalone, if set, is lent the table of a driver without cl_khr_icd before that is asked for platforms.
-	OnStandalone func(*icd.Vendor)
 
-	// passedLazily holds the entries that probing found to work when bound lazily.
-	passedLazily []registry.Entry
+	// worksLazily holds what probing found of the entries that it had to bind lazily.
+	worksLazily map[registry.Entry]bool
 }
 
 // Decision is what became of one registered driver.

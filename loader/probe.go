@@ -57,15 +57,15 @@ func (l *Loader) Probe(entries []registry.Entry, self string) {
 	if err != nil {
 		l.Log.Print(diag.AnyTopic, "cannot probe drivers: ", tool, ": ", err.Error())
 	}
+	l.worksLazily = map[registry.Entry]bool{}
 	for line := range strings.Lines(string(output)) {
 		line = strings.TrimRight(line, "\r\n")
 		switch index, fault, ok := parseProbeLine(line); {
 		case !ok || index >= len(tried):
 			l.Log.Print(diag.AnyTopic, "probe: ", line)
-		case fault.Reason == PassedLazily:
-			l.passedLazily = append(l.passedLazily, *tried[index])
-		case fault.Reason == skip.UndefinedSymbol && !l.bindsLazily(*tried[index]):
-			// This program may define the symbol. If not, loading it fails and does no harm.
+		case fault.Reason == PassedLazily || fault.Reason == skip.UndefinedSymbol:
+			// Even one that failed is still opened in the usual way, since this program may define the symbol.
+			l.worksLazily[*tried[index]] = fault.Reason == PassedLazily
 		default:
 			tried[index].Skip = fault
 		}

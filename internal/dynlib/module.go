@@ -26,6 +26,12 @@ func (m *Module) Contains(address uintptr) bool {
 	return inside
 }
 
+// HasCodeAt reports whether address lies in a part of the module that its file marks as code.
+func (m *Module) HasCodeAt(address uintptr) bool {
+	found, _ := findRange(m.ranges, address)
+	return found.executable
+}
+
 // Size is the span of addresses that the module takes.
 func (m *Module) Size() uintptr { return m.ranges[len(m.ranges)-1].end - m.Base }
 
@@ -98,11 +104,7 @@ func (m *AddressMap) ModuleOf(library Library) *Module { return m.ModuleAt(libra
 // InModuleCode reports whether address lies in a part of a module that its file marks as code.
 func (m *AddressMap) InModuleCode(address uintptr) bool {
 	module := m.ModuleAt(address)
-	if module == nil {
-		return false
-	}
-	found, _ := findRange(module.ranges, address)
-	return found.executable
+	return module != nil && module.HasCodeAt(address)
 }
 
 // Executable reports whether address can be jumped to, if that can be known.

@@ -83,6 +83,25 @@ func (m *Module) symbol(name string) uintptr {
 	return library.Symbol(name)
 }
 
+// Rebind points the module's references to functions at other definitions, as linking with
+// -Bsymbolic would have. definition returns 0 for a symbol that is to be left alone.
+func (m *Module) Rebind(definition func(symbol string) uintptr) error {
+	image, _ := elfimage.FromMemory(m.Base)
+	for reference := range image.References {
+		function := definition(reference.Symbol)
+		if function == 0 {
+			continue
+		}
+		// Any other value is not the function's plain address.
+		if bound := *native.At[uintptr](reference.Address); bound != function && (reference.IsCall || bound == GlobalSymbol(reference.Symbol)) {
+			if err := image.Bind(reference, function); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
 // IsNamesake reports whether name may stand for another file that has the module's name.
 func (m *Module) IsNamesake(name string) bool {
 	base := filepath.Base(name)

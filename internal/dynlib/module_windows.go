@@ -60,6 +60,9 @@ func InModule(address uintptr) bool { return moduleBase(address) != 0 }
 
 func (m *Module) symbol(name string) uintptr { return Library(m.Base).Symbol(name) }
 
+// Rebind has nothing to do: on Windows every import names its library.
+func (m *Module) Rebind(func(symbol string) uintptr) error { return nil }
+
 // IsNamesake reports whether name may stand for another file that has the module's name.
 // Package registry spells every name of one file alike.
 func (m *Module) IsNamesake(name string) bool {

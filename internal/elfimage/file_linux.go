@@ -54,7 +54,9 @@ const (
 	ptDynamic = 2
 )
 
-func (s *segment) executable() bool { return append(s.flags64[:], s.flags32[:]...)[0]&1 != 0 }
+func (s *segment) flags() uint32    { return append(s.flags64[:], s.flags32[:]...)[0] }
+func (s *segment) executable() bool { return s.flags()&1 != 0 }
+func (s *segment) writable() bool   { return s.flags()&2 != 0 }
 
 func bytesOf[T any](values []T) []byte {
 	var value T

@@ -95,18 +95,30 @@ func (i *Image) dynamicValue(wanted uintptr) (last uintptr) {
 	return last
 }
 
+const dtStrtab = 5
+
+// dynamicAddress is dynamicValue for the tag of a table. glibc adds the
+// bias to those in place, except on riscv64. musl never does.
+func (i *Image) dynamicAddress(tag uintptr) uintptr {
+	address := i.dynamicValue(tag)
+	if address < i.base {
+		address += i.bias
+	}
+	return address
+}
+
 // Soname returns DT_SONAME, or "".
 func (i *Image) Soname() string {
-	const dtStrtab, dtSoname = 5, 14
-	table, offset := i.dynamicValue(dtStrtab), i.dynamicValue(dtSoname)
+	const dtSoname = 14
+	offset := i.dynamicValue(dtSoname)
 	if offset == 0 {
 		return ""
 	}
-	// glibc adds the bias to this entry in place, except on riscv64. musl never does.
-	if table < i.base {
-		table += i.bias
-	}
-	return strings.Clone(native.StringAt(table+offset, int(min(i.mappedFrom(table+offset), unix.PathMax))))
+	return strings.Clone(i.stringAt(i.dynamicAddress(dtStrtab) + offset))
+}
+
+func (i *Image) stringAt(address uintptr) string {
+	return native.StringAt(address, int(min(i.mappedFrom(address), unix.PathMax)))
 }
 
 // Destructors returns the functions of DT_FINI_ARRAY. At exit the last runs first.

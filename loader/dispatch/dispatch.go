@@ -44,10 +44,10 @@ type Router interface {
 	Bind(key uintptr, vendor *Vendor, isProvisional bool)
 	// Bound returns the vendor of a key, or nil.
 	Bound(key uintptr) *Vendor
-	// BindAll sends every handle to a vendor, and has none read. With nil, it goes back to keys.
+	// BindAll sends every handle to a vendor, and has none read.
 	BindAll(vendor *Vendor)
-	// CheckHandles has no handle read from now on, unless Dispatcher.IsDriversHandle accepts it.
-	CheckHandles()
+	// CheckHandles sets whether a handle must pass Dispatcher.IsDriversHandle before it is read.
+	CheckHandles(checks bool)
 	// Cache puts a bound key in the dispatch cache now, before it has taken any call.
 	Cache(key uintptr)
 	// EnableCache lets the entry points use the dispatch cache, which bypasses every layer.

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"clmux/icd"
-	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/internal/native"
 	"clmux/loader"
@@ -47,22 +46,10 @@ func (d *Dispatcher) EndLayers() {
 	for _, layer := range slices.Backward(chain.layers) {
 		if layer.Deinit != 0 {
 			// Destructors may still release objects. Those calls go straight to the drivers, if the objects are theirs.
-			d.Router.CheckHandles()
+			d.Router.CheckHandles(true)
 			d.Router.SetOutermost(d.Router.Stubs().Routes)
 			native.Call(layer.Deinit)
 		}
 	}
 	d.layersEnded.Store(true)
-}
-
-// IsDriversHandle reports whether a call may go on once layers have begun to end. The
-// handle may be one that a layer made up: any number, or freed memory, or an object with the layer's own table.
-func (d *Dispatcher) IsDriversHandle(handle uintptr, slot cl.Slot) bool {
-	if d.standalone.Load() {
-		return !d.layersEnded.Load() // Nothing tells its handles from others, but the layers need them to end.
-	}
-	vendor := d.vendorOf(handle)
-	return vendor != nil && len(vendor.Platforms) > 0 && !slices.ContainsFunc(d.chain.Load().layers, func(layer loader.Layer) bool {
-		return layer.Module != nil && layer.Module.Contains(vendor.Functions[slot])
-	})
 }

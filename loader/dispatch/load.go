@@ -17,7 +17,7 @@ func (d *Dispatcher) Load(process registry.Process) {
 	defer d.aborted.leave()
 	settings := registry.LoadSettings(process)
 	d.log.Store(diag.Open(settings.Debug, settings.Log))
-	policy := loader.Loader{Settings: settings, Log: d.Log(), OnStage: d.aborted.enter, OnStandalone: d.bindEarly}
+	policy := loader.Loader{Settings: settings, Log: d.Log(), OnStage: d.aborted.enter}
 	policy.LogSettings()
 
 	d.aborted.countLast()
@@ -28,8 +28,11 @@ func (d *Dispatcher) Load(process registry.Process) {
 	// A driver may list the platforms when it is asked for devices, and a layer while it starts.
 	policy.OnLoaded = func(unsorted *loader.Snapshot) {
 		d.bindDrivers(&vendorSet{unsorted.Drivers(), settings.Translate, len(settings.Devices) > 0})
+		d.Router.CheckHandles(false)
 		d.snapshot.Store(&loader.Snapshot{Platforms: slices.Clone(unsorted.Platforms)})
 	}
+	// A constructor runs before its library can be bound to itself, and may call the loader with handles that are not pointers.
+	d.Router.CheckHandles(true)
 	snapshot := policy.LoadDrivers(entries)
 	d.snapshot.Store(snapshot)
 	if snapshot.Default != nil && !d.standalone.Load() {

@@ -61,7 +61,7 @@ func (r *fakeRouter) Stubs() dispatch.Stubs              { return r.stubs }
 func (r *fakeRouter) Adapt(vendor *icd.Vendor) *cl.Table { return &vendor.Functions }
 func (r *fakeRouter) Bound(key uintptr) *dispatch.Vendor { return r.bound[key] }
 func (r *fakeRouter) BindAll(vendor *dispatch.Vendor)    { r.only = vendor }
-func (r *fakeRouter) CheckHandles()                      { r.checksHandles = true }
+func (r *fakeRouter) CheckHandles(checks bool)           { r.checksHandles = checks }
 func (r *fakeRouter) Cache(key uintptr)                  { r.cached = append(r.cached, key) }
 func (r *fakeRouter) EnableCache()                       { r.cacheIsOn = true }
 func (r *fakeRouter) SetOutermost(table *cl.Table)       { r.outermost = table }

@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"cmp"
 	"slices"
 	"sync/atomic"
 
@@ -40,12 +39,12 @@ type vendorSet struct {
 
 func (d *Dispatcher) bindDrivers(set *vendorSet) {
 	bound := map[uintptr]bool{}
-	var standalone *Vendor
 	for _, driver := range set.drivers {
 		for _, vetted := range driver.Vendors() {
 			vendor := d.newVendor(vetted, set)
 			if driver.Standalone {
-				standalone = vendor
+				d.Router.BindAll(vendor)
+				d.standalone.Store(true)
 				continue
 			}
 			if vendor.Managed {
@@ -57,16 +56,7 @@ func (d *Dispatcher) bindDrivers(set *vendorSet) {
 			}
 		}
 	}
-	d.bindAll(standalone)
 	d.vendors.Store(set)
-}
-
-// bindEarly serves the calls that a standalone driver makes of its own exports while it lists its platforms.
-func (d *Dispatcher) bindEarly(vetted *icd.Vendor) { d.bindAll(d.newVendor(vetted, new(vendorSet))) }
-
-func (d *Dispatcher) bindAll(vendor *Vendor) {
-	d.standalone.Store(vendor != nil)
-	d.Router.BindAll(vendor)
 }
 
 // keyIdentifies is false where platforms of cl_khr_icd 2.0 share a tagged
@@ -75,16 +65,6 @@ func keyIdentifies(vendor *icd.Vendor) bool {
 	return !vendor.Managed || !slices.ContainsFunc(vendor.Driver.Platforms, func(p *icd.Platform) bool {
 		return p.Vendor.Key == vendor.Key && (p.Vendor.Functions != vendor.Functions || p.Version != vendor.Version)
 	})
-}
-
-// vendorOf returns the vendor of what may not be an object, or nil. It never faults.
-func (d *Dispatcher) vendorOf(handle uintptr) *Vendor {
-	if handle%native.WordSize != 0 {
-		return nil
-	}
-	var key, data uintptr
-	native.Unchecked(func() { key, data = icd.KeysOf(handle) })
-	return cmp.Or(d.Router.Bound(key), d.Router.Bound(data))
 }
 
 func (d *Dispatcher) newVendor(vetted *icd.Vendor, set *vendorSet) *Vendor {

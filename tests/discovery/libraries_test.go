@@ -23,6 +23,7 @@ func TestALibraryWithNoPlatformDoesNotHideItsNamesake(t *testing.T) {
 	}{
 		"no platform":              {"libamd.so", driver{NoPlatforms: true}},
 		"no handshake":             {"libamd.so", driver{Exports: harness.ExportLookupOnly, Withhold: harness.AtPlatforms}},
+		"without cl_khr_icd":       {"libamd.so", driver{Standalone: true}},
 		"alike in its SONAME only": {"libamd.so.2.1", driver{NoPlatforms: true}},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -64,6 +65,37 @@ func TestALibraryWithNoPlatformStaysLoadedUnlessItIsInTheWay(t *testing.T) {
 	assert.NotContains(t, result.Stderr, ": closed ")
 	assert.Equal(t, "duplicate", result.Decision("c.icd").Reason)
 	assert.Equal(t, 1, strings.Count(strings.Join(empty.Calls(), " "), harness.AtLoad))
+}
+
+// Closing it would take the code from under any thread that it has started.
+func TestALibraryWithNoPlatformStaysLoadedIfItsNamesakeWorks(t *testing.T) {
+	s := harness.New(t)
+	for folder, d := range map[string]driver{"a": {Name: "empty", NoPlatforms: true}, "b": {Name: "amd"}} {
+		s.Register(folder, harness.Native().Driver(t, s.Path(folder, "libamd.so"), named(d, "libamd.so")).Path)
+	}
+	result := explain(s)
+	assert.Equal(t, []string{"amd"}, result.Lines("platform "))
+	assert.NotContains(t, result.Stderr, ": closed ")
+}
+
+func TestADriverWithoutICDComesBackIfItsNamesakeIsNoUse(t *testing.T) {
+	s := harness.New(t)
+	for folder, d := range map[string]driver{"a": {Name: "board", Standalone: true}, "b": {Name: "empty", NoPlatforms: true}} {
+		s.Register(folder, harness.Native().Driver(t, s.Path(folder, "libgpu.so"), d).Path)
+	}
+	result := explain(s)
+	assert.Equal(t, []string{"board"}, result.Lines("platform "))
+	assert.Contains(t, result.Stderr, ": closed ")
+}
+
+func TestEachOfTwoNamesakesIsFoundBesideItsOwnFile(t *testing.T) {
+	s := harness.New(t)
+	for _, name := range []string{"a", "b"} {
+		harness.Native().Driver(t, s.Path(name, "libcpu.so"), named(driver{Name: name}, "libcpu.so"))
+		s.Write(name+"/"+name+".icd", "libcpu.so")
+	}
+	s.Env["OCL_ICD_VENDORS"] = s.Path("a") + ":" + s.Path("b")
+	assert.Equal(t, []string{"a", "b"}, s.Platforms())
 }
 
 func TestALibraryIsSoughtBesideItsFile(t *testing.T) {

@@ -81,6 +81,7 @@ func TestADriverWithoutICDIsSkippedBesideAnotherUntilSelected(t *testing.T) {
 
 			_, advice, found := strings.Cut(decision.Detail, "set ")
 			require.True(t, found, decision.Detail)
+			assert.Equal(t, "CLMUX_SELECT=board.icd", advice)
 			variable, value, _ := strings.Cut(advice, "=")
 			s.Env[variable] = value
 			assert.Equal(t, []string{"board"}, s.List().Lines("platform "))
@@ -101,4 +102,25 @@ func TestALibraryWithAHandshakeButNoICDPlatformIsServedByItsExports(t *testing.T
 	s := harness.New(t)
 	s.AddDriver(driver{Name: "half", Exports: harness.ExportAll, Length: 1})
 	assert.Equal(t, harness.Intact, s.Sweep()["half"]["clFlush"])
+}
+
+func TestADriverWithoutICDReachesItsOwnExports(t *testing.T) {
+	for _, flags := range []string{"-Wl,-z,norelro", "-Wl,-z,relro,-z,now", "-fno-plt", "-DEARLY", "-DLAZY -Wl,-z,lazy", "behind a stub"} {
+		t.Run(flags, func(t *testing.T) {
+			s, cc := harness.New(t), harness.Native()
+			if flags == "behind a stub" {
+				inner := s.Copy(cc.Shared(t, "testdata/self_calls.c", "-Wl,-soname,libinner.so"), "lib/libinner.so")
+				s.Register("board", cc.Shared(t, harness.FakeSource("broken.c"), "-Wl,--no-as-needed", inner))
+			} else {
+				s.Register("board", cc.Shared(t, append(strings.Fields(flags), "testdata/self_calls.c")...))
+			}
+			s.AddLayer(harness.Layer{Name: "spy"})
+			s.Env["CLMUX_DEVICES"], s.Env["CLMUX_LAZY"], s.Env["CLMUX_DEBUG"] = "type:gpu", "board", "drivers"
+			result := s.List("devices")
+			assert.Equal(t, []string{"OpenCL 1.2"}, result.Lines("device "))
+			assert.Contains(t, result.Stderr, "(OpenCL 1.2, without cl_khr_icd)")
+			assert.Equal(t, []string{"clInitLayer", "clGetPlatformIDs", "clGetPlatformInfo", "clGetDeviceIDs", "clGetDeviceInfo", "clGetPlatformInfo"},
+				result.Lines("layer spy "), "only the program's calls")
+		})
+	}
 }

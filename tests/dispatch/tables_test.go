@@ -13,12 +13,13 @@ func withChangingTables(t *testing.T) *harness.Scenario {
 	s := harness.New(t)
 	s.AddDriver(driver{Name: "a", Version: "1.2", SecondTable: true, Slots: map[string]harness.Slot{
 		"clGetHostTimer": harness.Null, "clCreateProgramWithIL": harness.Null,
+		"clCreateCommandQueue": harness.Null, "clCreateCommandQueueWithProperties": harness.Null, "clGetExtensionFunctionAddressForPlatform": harness.Null,
 	}})
 	return s
 }
 
 func TestCallsFollowATableThatChanges(t *testing.T) {
-	for _, name := range []string{"reused", "reused_by_a_shorter_table", "filled_later", "filled_for_many_threads"} {
+	for _, name := range []string{"reused", "reused_by_a_shorter_table", "filled_later", "filled_for_a_translation", "filled_for_many_threads"} {
 		t.Run(name, func(t *testing.T) {
 			s, program := withChangingTables(t), harness.Program(t, "testdata/tables.c")
 			s.Run(program, name).Silent()

@@ -53,10 +53,6 @@ static cl_int carry_out(fake_call *call, platform_state *state)
 {
 	switch (call->slot) {
 	case CLMUX_clGetPlatformIDs:
-#ifdef FAKE_STANDALONE
-		// Whole implementations call their own exports, and on Linux those calls reach the loader.
-		if (state && clGetPlatformInfo(HANDLE_OF(state), CL_PLATFORM_NAME, 0, NULL, &(size_t){0}) != CL_SUCCESS) return CL_OUT_OF_RESOURCES;
-#endif
 		return fake_list_platforms(call->args[0], POINTER(call, 1), POINTER(call, 2));
 	case CLMUX_clGetPlatformInfo:
 		return answer_from(call, state->info);

@@ -188,6 +188,13 @@ func TestAHandleThatALayerMadeUpIsRefusedOnceItHasEnded(t *testing.T) {
 	}
 }
 
+func TestAnObjectWhoseTableWasNeverMetOutlivesTheLayers(t *testing.T) {
+	s := harness.New(t)
+	s.AddDriver(harness.Driver{Name: "a", SecondTable: true})
+	s.AddLayer(layer{Name: "layer", Generation: harness.BothInits, Deinit: true, Quiet: true})
+	assert.Contains(t, s.Run(harness.Program(t, "testdata/lifetime.c")).Silent().Stdout, "the last call worked")
+}
+
 // Such platforms are bound by their dispatch data, and not by their table.
 func TestICD2PlatformsWithOneTableOutliveTheLayers(t *testing.T) {
 	s := harness.New(t)

@@ -151,7 +151,10 @@ func TestProbeKeepsADriverWhoseSymbolTheProgramDefines(t *testing.T) {
 	s := probing(t)
 	s.AddDriver(harness.WithUndefinedSymbol("plugin", true))
 	program := harness.Program(t, harness.FakeSource("list.c"), harness.FakeSource("broken.c"), "-Dunrelated_function=absent_symbol", "-rdynamic")
-	assert.ElementsMatch(t, []string{"good", "plugin"}, s.Run(program).Silent().Lines("platform "))
+	for _, lazy := range []string{"", "plugin"} {
+		s.Env["CLMUX_LAZY"] = lazy
+		assert.ElementsMatch(t, []string{"good", "plugin"}, s.Run(program).Silent().Lines("platform "), lazy)
+	}
 }
 
 func TestProbeTriesALibraryBesideItsFile(t *testing.T) {

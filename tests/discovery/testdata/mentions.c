@@ -1,2 +1,2 @@
-// Linked into a driver that, like AMD's, reads the registrations and advertises the extension.
-const char *const fake_mentions[] __attribute__((visibility("default"))) = {"/etc/OpenCL/vendors/", "OCL_ICD_VENDORS", "cl_khr_icd"};
+// Linked into a driver that, like AMD's, reads the registrations, opens libraries and advertises the extension.
+const char *const fake_mentions[] __attribute__((visibility("default"))) = {"/etc/OpenCL/vendors/", "OCL_ICD_VENDORS", "dlopen", "cl_khr_icd"};

@@ -115,6 +115,20 @@ static void filled_later(void)
 	}
 }
 
+static void *look_up(void *platform, const char *name) { return look_up; }
+
+// Each is translated, in vain until the driver fills another slot or this one.
+static void filled_for_a_translation(void)
+{
+	fake_fn *table = make_writable(platform()->self.dispatch);
+	CHECK_EQUAL(translated_status(platform()), CL_INVALID_OPERATION);
+	table[CLMUX_clCreateCommandQueue] = (fake_fn)first_queue;
+	CHECK_EQUAL(translated_status(platform()), FIRST);
+	CHECK(!clGetExtensionFunctionAddressForPlatform((cl_platform_id)platform(), "clLater"));
+	table[CLMUX_clGetExtensionFunctionAddressForPlatform] = (fake_fn)look_up;
+	CHECK(clGetExtensionFunctionAddressForPlatform((cl_platform_id)platform(), "clLater") == look_up);
+}
+
 static pthread_barrier_t together;
 
 static void *call_when_filled(void *object)
@@ -134,4 +148,5 @@ static void filled_for_many_threads(void)
 	for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
 }
 
-MAIN(SCENARIO(reused), SCENARIO(reused_by_a_shorter_table), SCENARIO(noisy_neighbour), SCENARIO(filled_later), SCENARIO(filled_for_many_threads))
+MAIN(SCENARIO(reused), SCENARIO(reused_by_a_shorter_table), SCENARIO(noisy_neighbour), SCENARIO(filled_later),
+	SCENARIO(filled_for_a_translation), SCENARIO(filled_for_many_threads))

@@ -12,6 +12,7 @@ static ssize_t last_call(void *cookie, const char *text, size_t size)
 	(void)cookie;
 	cl_uint count = 0;
 	if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count) != CL_SUCCESS || count != 1) _exit(1);
+	if (clReleaseMemObject((cl_mem)((fake_platform *)platform)->objects) != CL_SUCCESS) _exit(1);
 	return write(STDOUT_FILENO, text, size);
 }
 

@@ -5,6 +5,7 @@ static int start(void)
 {
 	HKEY key;
 	RegOpenKeyExA(HKEY_LOCAL_MACHINE, "SOFTWARE\\Khronos\\OpenCL\\Vendors", 0, KEY_READ, &key);
+	GetProcAddress(LoadLibraryA("driver.dll"), "clIcdGetPlatformIDsKHR");
 	Sleep(INFINITE);
 	return 0;
 }

@@ -85,7 +85,6 @@ func (s *server) loadDrivers(result *Result) {
 	s.loader.OnStage = func(entry registry.Entry, stage loader.Stage) {
 		s.enter(Step{Index: slices.Index(s.Drivers, entry), Stage: stage})
 	}
-	s.loader.OnStandalone = func(*icd.Vendor) { s.send(report{CallsItsExports: true}) }
 	s.loader.OnLoaded = func(loaded *loader.Snapshot) {
 		if slices.ContainsFunc(loaded.Platforms, func(p loader.Platform) bool { return p.Vendor.Verdicts[cl.CreateContext] == icd.Redirected }) {
 			s.send(report{CallsItsExports: true})
