@@ -7,7 +7,9 @@ extern const clmux_fn clmux_extensions[CLMUX_SLOTS], clmux_loader_info;
 extern clmux_fn clmux_logged[CLMUX_SLOTS];
 void clmux_fill_logged(void);
 // See translate.Hooks.
-extern const clmux_fn clmux_memory_destructor;
+enum { CLMUX_Queue, CLMUX_MemObject, CLMUX_Sampler, CLMUX_OBJECT_TYPES };
+extern uint32_t clmux_has_lists[CLMUX_OBJECT_TYPES];
+extern const clmux_fn clmux_memory_destructor, clmux_create_queue;
 // See dispatch.Router.
 extern const clmux_fn *clmux_outermost, *clmux_log_target;
 extern bool clmux_logs_successes;
@@ -36,6 +38,7 @@ void clmuxEndLayers(void);
 bool clmuxBindTable(uintptr_t key);
 void clmuxPromote(clmux_binding *binding);
 bool clmuxTranslate(clmux_call *call, void *translator);
+bool clmuxRunEquivalent(clmux_call *call, void *translator);
 bool clmuxAnswer(clmux_call *call, void *translator);
 void clmuxForgetMemory(uintptr_t memory);
 bool clmuxServe(clmux_call *call);

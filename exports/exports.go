@@ -46,7 +46,8 @@ func clmuxLoad() C.bool {
 	native.Prepare()
 	translate.SetHooks(translate.Hooks{
 		MemoryDestructor: uintptr(C.clmux_memory_destructor),
-		CreateQueue:      table(&C.clmux_routes)[cl.CreateCommandQueueWithProperties],
+		CreateQueue:      uintptr(C.clmux_create_queue),
+		HasLists:         (*[cl.Sampler]atomic.Uint32)(unsafe.Pointer(&C.clmux_has_lists)),
 	})
 	dispatcher.Load(registry.CurrentProcess())
 	return true
@@ -67,6 +68,12 @@ func clmuxPromote(binding *C.clmux_binding) { promote(binding) }
 //export clmuxTranslate
 func clmuxTranslate(request *C.clmux_call, translator unsafe.Pointer) C.bool {
 	(*translate.Translator)(translator).Run(asCall(request))
+	return true
+}
+
+//export clmuxRunEquivalent
+func clmuxRunEquivalent(request *C.clmux_call, translator unsafe.Pointer) C.bool {
+	(*translate.Translator)(translator).RunEquivalent(asCall(request))
 	return true
 }
 

@@ -208,7 +208,7 @@ static cl_command_queue CL_API_CALL out_of_memory_clCreateCommandQueue(cl_contex
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_command_queue CL_API_CALL translated_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_command_queue CL_API_CALL amended_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -225,6 +225,13 @@ static cl_command_queue CL_API_CALL translated_clCreateCommandQueue(cl_context c
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
+static cl_command_queue CL_API_CALL translated_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateCommandQueue];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Queue]) && own)) return ((clmux_clCreateCommandQueue_fn)own)(context, device, properties, errcode_ret);
+	return ((clmux_clCreateCommandQueue_fn)amended_clCreateCommandQueue)(context, device, properties, errcode_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clRetainCommandQueue(cl_command_queue command_queue)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clRetainCommandQueue);
@@ -237,7 +244,7 @@ static cl_int CL_API_CALL out_of_memory_clRetainCommandQueue(cl_command_queue co
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL translated_clRetainCommandQueue(cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clRetainCommandQueue(cl_command_queue command_queue)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(command_queue);
@@ -245,6 +252,13 @@ static cl_int CL_API_CALL translated_clRetainCommandQueue(cl_command_queue comma
 	call.args[0] = (uintptr_t)command_queue;
 	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clRetainCommandQueue(cl_command_queue command_queue)
+{
+	const clmux_fn own = clmux_binding_of(command_queue)->direct[CLMUX_clRetainCommandQueue];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Queue]) && own)) return ((clmux_clRetainCommandQueue_fn)own)(command_queue);
+	return ((clmux_clRetainCommandQueue_fn)amended_clRetainCommandQueue)(command_queue);
 }
 
 static cl_int CL_API_CALL unsupported_clReleaseCommandQueue(cl_command_queue command_queue)
@@ -259,7 +273,7 @@ static cl_int CL_API_CALL out_of_memory_clReleaseCommandQueue(cl_command_queue c
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL translated_clReleaseCommandQueue(cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clReleaseCommandQueue(cl_command_queue command_queue)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(command_queue);
@@ -267,6 +281,13 @@ static cl_int CL_API_CALL translated_clReleaseCommandQueue(cl_command_queue comm
 	call.args[0] = (uintptr_t)command_queue;
 	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clReleaseCommandQueue(cl_command_queue command_queue)
+{
+	const clmux_fn own = clmux_binding_of(command_queue)->direct[CLMUX_clReleaseCommandQueue];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Queue]) && own)) return ((clmux_clReleaseCommandQueue_fn)own)(command_queue);
+	return ((clmux_clReleaseCommandQueue_fn)amended_clReleaseCommandQueue)(command_queue);
 }
 
 static cl_int CL_API_CALL unsupported_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
@@ -326,7 +347,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateBuffer(cl_context context, cl_me
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -338,6 +359,13 @@ static cl_mem CL_API_CALL translated_clCreateBuffer(cl_context context, cl_mem_f
 	call.args[4] = (uintptr_t)errcode_ret;
 	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateBuffer];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateBuffer_fn)own)(context, flags, size, host_ptr, errcode_ret);
+	return ((clmux_clCreateBuffer_fn)amended_clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
@@ -352,7 +380,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateImage2D(cl_context context, cl_m
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -373,6 +401,13 @@ static cl_mem CL_API_CALL translated_clCreateImage2D(cl_context context, cl_mem_
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
+static cl_mem CL_API_CALL translated_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateImage2D];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateImage2D_fn)own)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
+	return ((clmux_clCreateImage2D_fn)amended_clCreateImage2D)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
+}
+
 static cl_mem CL_API_CALL unsupported_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateImage3D);
@@ -385,7 +420,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateImage3D(cl_context context, cl_m
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -408,6 +443,13 @@ static cl_mem CL_API_CALL translated_clCreateImage3D(cl_context context, cl_mem_
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
+static cl_mem CL_API_CALL translated_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateImage3D];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateImage3D_fn)own)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
+	return ((clmux_clCreateImage3D_fn)amended_clCreateImage3D)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clRetainMemObject(cl_mem memobj)
 {
 	clmux_fn filled = clmux_resolve_again(memobj, CLMUX_clRetainMemObject);
@@ -420,7 +462,7 @@ static cl_int CL_API_CALL out_of_memory_clRetainMemObject(cl_mem memobj)
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL translated_clRetainMemObject(cl_mem memobj)
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clRetainMemObject(cl_mem memobj)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(memobj);
@@ -428,6 +470,13 @@ static cl_int CL_API_CALL translated_clRetainMemObject(cl_mem memobj)
 	call.args[0] = (uintptr_t)memobj;
 	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clRetainMemObject(cl_mem memobj)
+{
+	const clmux_fn own = clmux_binding_of(memobj)->direct[CLMUX_clRetainMemObject];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clRetainMemObject_fn)own)(memobj);
+	return ((clmux_clRetainMemObject_fn)amended_clRetainMemObject)(memobj);
 }
 
 static cl_int CL_API_CALL unsupported_clReleaseMemObject(cl_mem memobj)
@@ -442,7 +491,7 @@ static cl_int CL_API_CALL out_of_memory_clReleaseMemObject(cl_mem memobj)
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL translated_clReleaseMemObject(cl_mem memobj)
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clReleaseMemObject(cl_mem memobj)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(memobj);
@@ -450,6 +499,13 @@ static cl_int CL_API_CALL translated_clReleaseMemObject(cl_mem memobj)
 	call.args[0] = (uintptr_t)memobj;
 	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clReleaseMemObject(cl_mem memobj)
+{
+	const clmux_fn own = clmux_binding_of(memobj)->direct[CLMUX_clReleaseMemObject];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clReleaseMemObject_fn)own)(memobj);
+	return ((clmux_clReleaseMemObject_fn)amended_clReleaseMemObject)(memobj);
 }
 
 static cl_int CL_API_CALL unsupported_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
@@ -557,7 +613,7 @@ static cl_sampler CL_API_CALL out_of_memory_clCreateSampler(cl_context context, 
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_sampler CL_API_CALL translated_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_sampler CL_API_CALL amended_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -575,6 +631,13 @@ static cl_sampler CL_API_CALL translated_clCreateSampler(cl_context context, cl_
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
+static cl_sampler CL_API_CALL translated_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateSampler];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Sampler]) && own)) return ((clmux_clCreateSampler_fn)own)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
+	return ((clmux_clCreateSampler_fn)amended_clCreateSampler)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
+}
+
 static cl_int CL_API_CALL unsupported_clRetainSampler(cl_sampler sampler)
 {
 	clmux_fn filled = clmux_resolve_again(sampler, CLMUX_clRetainSampler);
@@ -587,7 +650,7 @@ static cl_int CL_API_CALL out_of_memory_clRetainSampler(cl_sampler sampler)
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL translated_clRetainSampler(cl_sampler sampler)
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clRetainSampler(cl_sampler sampler)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(sampler);
@@ -595,6 +658,13 @@ static cl_int CL_API_CALL translated_clRetainSampler(cl_sampler sampler)
 	call.args[0] = (uintptr_t)sampler;
 	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clRetainSampler(cl_sampler sampler)
+{
+	const clmux_fn own = clmux_binding_of(sampler)->direct[CLMUX_clRetainSampler];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Sampler]) && own)) return ((clmux_clRetainSampler_fn)own)(sampler);
+	return ((clmux_clRetainSampler_fn)amended_clRetainSampler)(sampler);
 }
 
 static cl_int CL_API_CALL unsupported_clReleaseSampler(cl_sampler sampler)
@@ -609,7 +679,7 @@ static cl_int CL_API_CALL out_of_memory_clReleaseSampler(cl_sampler sampler)
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL translated_clReleaseSampler(cl_sampler sampler)
+CLMUX_NOINLINE static cl_int CL_API_CALL amended_clReleaseSampler(cl_sampler sampler)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(sampler);
@@ -617,6 +687,13 @@ static cl_int CL_API_CALL translated_clReleaseSampler(cl_sampler sampler)
 	call.args[0] = (uintptr_t)sampler;
 	if (!clmuxTranslate(&call, binding->translator)) return CL_OUT_OF_HOST_MEMORY;
 	return call.status;
+}
+
+static cl_int CL_API_CALL translated_clReleaseSampler(cl_sampler sampler)
+{
+	const clmux_fn own = clmux_binding_of(sampler)->direct[CLMUX_clReleaseSampler];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Sampler]) && own)) return ((clmux_clReleaseSampler_fn)own)(sampler);
+	return ((clmux_clReleaseSampler_fn)amended_clReleaseSampler)(sampler);
 }
 
 static cl_int CL_API_CALL unsupported_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
@@ -1331,7 +1408,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromGLBuffer(cl_context context,
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -1342,6 +1419,13 @@ static cl_mem CL_API_CALL translated_clCreateFromGLBuffer(cl_context context, cl
 	call.args[3] = (uintptr_t)errcode_ret;
 	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateFromGLBuffer];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateFromGLBuffer_fn)own)(context, flags, bufobj, errcode_ret);
+	return ((clmux_clCreateFromGLBuffer_fn)amended_clCreateFromGLBuffer)(context, flags, bufobj, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
@@ -1356,7 +1440,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture2D(cl_context conte
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -1371,6 +1455,13 @@ static cl_mem CL_API_CALL translated_clCreateFromGLTexture2D(cl_context context,
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
+static cl_mem CL_API_CALL translated_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateFromGLTexture2D];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateFromGLTexture2D_fn)own)(context, flags, target, miplevel, texture, errcode_ret);
+	return ((clmux_clCreateFromGLTexture2D_fn)amended_clCreateFromGLTexture2D)(context, flags, target, miplevel, texture, errcode_ret);
+}
+
 static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromGLTexture3D);
@@ -1383,7 +1474,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture3D(cl_context conte
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -1398,6 +1489,13 @@ static cl_mem CL_API_CALL translated_clCreateFromGLTexture3D(cl_context context,
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
+static cl_mem CL_API_CALL translated_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateFromGLTexture3D];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateFromGLTexture3D_fn)own)(context, flags, target, miplevel, texture, errcode_ret);
+	return ((clmux_clCreateFromGLTexture3D_fn)amended_clCreateFromGLTexture3D)(context, flags, target, miplevel, texture, errcode_ret);
+}
+
 static cl_mem CL_API_CALL unsupported_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromGLRenderbuffer);
@@ -1410,7 +1508,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromGLRenderbuffer(cl_context co
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -1421,6 +1519,13 @@ static cl_mem CL_API_CALL translated_clCreateFromGLRenderbuffer(cl_context conte
 	call.args[3] = (uintptr_t)errcode_ret;
 	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateFromGLRenderbuffer];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateFromGLRenderbuffer_fn)own)(context, flags, renderbuffer, errcode_ret);
+	return ((clmux_clCreateFromGLRenderbuffer_fn)amended_clCreateFromGLRenderbuffer)(context, flags, renderbuffer, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
@@ -1507,7 +1612,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10BufferKHR(cl_context co
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -1518,6 +1623,13 @@ static cl_mem CL_API_CALL translated_clCreateFromD3D10BufferKHR(cl_context conte
 	call.args[3] = (uintptr_t)errcode_ret;
 	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateFromD3D10BufferKHR];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateFromD3D10BufferKHR_fn)own)(context, flags, resource, errcode_ret);
+	return ((clmux_clCreateFromD3D10BufferKHR_fn)amended_clCreateFromD3D10BufferKHR)(context, flags, resource, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
@@ -1532,7 +1644,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10Texture2DKHR(cl_context
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -1544,6 +1656,13 @@ static cl_mem CL_API_CALL translated_clCreateFromD3D10Texture2DKHR(cl_context co
 	call.args[4] = (uintptr_t)errcode_ret;
 	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateFromD3D10Texture2DKHR];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)own)(context, flags, resource, subresource, errcode_ret);
+	return ((clmux_clCreateFromD3D10Texture2DKHR_fn)amended_clCreateFromD3D10Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
@@ -1558,7 +1677,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10Texture3DKHR(cl_context
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -1570,6 +1689,13 @@ static cl_mem CL_API_CALL translated_clCreateFromD3D10Texture3DKHR(cl_context co
 	call.args[4] = (uintptr_t)errcode_ret;
 	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateFromD3D10Texture3DKHR];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)own)(context, flags, resource, subresource, errcode_ret);
+	return ((clmux_clCreateFromD3D10Texture3DKHR_fn)amended_clCreateFromD3D10Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -1620,7 +1746,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateSubBuffer(cl_mem buffer, cl_mem_
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(buffer);
@@ -1632,6 +1758,13 @@ static cl_mem CL_API_CALL translated_clCreateSubBuffer(cl_mem buffer, cl_mem_fla
 	call.args[4] = (uintptr_t)errcode_ret;
 	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(buffer)->direct[CLMUX_clCreateSubBuffer];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateSubBuffer_fn)own)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
+	return ((clmux_clCreateSubBuffer_fn)amended_clCreateSubBuffer)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
@@ -2114,7 +2247,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture(cl_context context
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -2131,6 +2264,13 @@ static cl_mem CL_API_CALL translated_clCreateFromGLTexture(cl_context context, c
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromGLTexture);
 	if (filled) return ((clmux_clCreateFromGLTexture_fn)filled)(context, flags, target, miplevel, texture, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateFromGLTexture];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateFromGLTexture_fn)own)(context, flags, target, miplevel, texture, errcode_ret);
+	return ((clmux_clCreateFromGLTexture_fn)amended_clCreateFromGLTexture)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
@@ -2157,7 +2297,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11BufferKHR(cl_context co
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -2168,6 +2308,13 @@ static cl_mem CL_API_CALL translated_clCreateFromD3D11BufferKHR(cl_context conte
 	call.args[3] = (uintptr_t)errcode_ret;
 	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateFromD3D11BufferKHR];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateFromD3D11BufferKHR_fn)own)(context, flags, resource, errcode_ret);
+	return ((clmux_clCreateFromD3D11BufferKHR_fn)amended_clCreateFromD3D11BufferKHR)(context, flags, resource, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
@@ -2182,7 +2329,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11Texture2DKHR(cl_context
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -2194,6 +2341,13 @@ static cl_mem CL_API_CALL translated_clCreateFromD3D11Texture2DKHR(cl_context co
 	call.args[4] = (uintptr_t)errcode_ret;
 	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateFromD3D11Texture2DKHR];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)own)(context, flags, resource, subresource, errcode_ret);
+	return ((clmux_clCreateFromD3D11Texture2DKHR_fn)amended_clCreateFromD3D11Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
@@ -2208,7 +2362,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11Texture3DKHR(cl_context
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -2220,6 +2374,13 @@ static cl_mem CL_API_CALL translated_clCreateFromD3D11Texture3DKHR(cl_context co
 	call.args[4] = (uintptr_t)errcode_ret;
 	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateFromD3D11Texture3DKHR];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)own)(context, flags, resource, subresource, errcode_ret);
+	return ((clmux_clCreateFromD3D11Texture3DKHR_fn)amended_clCreateFromD3D11Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
 static cl_mem CL_API_CALL unsupported_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
@@ -2234,7 +2395,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromDX9MediaSurfaceKHR(cl_contex
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -2247,6 +2408,13 @@ static cl_mem CL_API_CALL translated_clCreateFromDX9MediaSurfaceKHR(cl_context c
 	call.args[5] = (uintptr_t)errcode_ret;
 	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateFromDX9MediaSurfaceKHR];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)own)(context, flags, adapter_type, surface_info, plane, errcode_ret);
+	return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)amended_clCreateFromDX9MediaSurfaceKHR)(context, flags, adapter_type, surface_info, plane, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -2321,7 +2489,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreateFromEGLImageKHR(cl_context conte
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -2334,6 +2502,13 @@ static cl_mem CL_API_CALL translated_clCreateFromEGLImageKHR(cl_context context,
 	call.args[5] = (uintptr_t)errcode_ret;
 	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreateFromEGLImageKHR];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreateFromEGLImageKHR_fn)own)(context, egldisplay, eglimage, flags, properties, errcode_ret);
+	return ((clmux_clCreateFromEGLImageKHR_fn)amended_clCreateFromEGLImageKHR)(context, egldisplay, eglimage, flags, properties, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
@@ -2428,7 +2603,7 @@ static cl_mem CL_API_CALL out_of_memory_clCreatePipe(cl_context context, cl_mem_
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_mem CL_API_CALL translated_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL amended_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
 {
 	clmux_call call;
 	const clmux_binding *binding = clmux_binding_of(context);
@@ -2441,6 +2616,13 @@ static cl_mem CL_API_CALL translated_clCreatePipe(cl_context context, cl_mem_fla
 	call.args[5] = (uintptr_t)errcode_ret;
 	if (!clmuxTranslate(&call, binding->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
+}
+
+static cl_mem CL_API_CALL translated_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
+{
+	const clmux_fn own = clmux_binding_of(context)->direct[CLMUX_clCreatePipe];
+	if (CLMUX_LIKELY(!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject]) && own)) return ((clmux_clCreatePipe_fn)own)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
+	return ((clmux_clCreatePipe_fn)amended_clCreatePipe)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 }
 
 static cl_int CL_API_CALL unsupported_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)

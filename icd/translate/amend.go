@@ -58,9 +58,20 @@ func (t *Translator) screenAndForward(call *Call) cl.Status {
 
 func (t *Translator) info(call *Call) cl.Status {
 	// The record comes first: a driver that never saw the list may say that there was none.
-	if !isListQuery(call) || !t.replyFromRecord(call) {
-		call.Status = t.forward(call)
-		t.Answer(call)
+	if isListQuery(call) && t.replyFromRecord(call) {
+		return call.Status
+	}
+	sizeArg := &call.Args[cl.Functions[call.Slot].ParamCount-1]
+	given, spare := *sizeArg, &call.scratch().answerSize
+	if given == 0 {
+		*spare, *sizeArg = 1, address(spare)
+	}
+	call.Status = t.forward(call)
+	// Clover succeeds with nothing where it knows a query's name but not its answer.
+	isEmpty := call.Status == cl.Success && *native.At[uintptr](uintptr(*sizeArg)) == 0
+	if *sizeArg = given; isEmpty || isRefusal(call.Status) {
+		q := t.queryOf(call)
+		q.answer(call.param())
 	}
 	return call.Status
 }
@@ -90,7 +101,7 @@ func (t *Translator) review(call *Call) {
 		t.explainImageFailure(call, call.Args[4])
 	case call.Value == 0:
 	case slot == cl.GetExtensionFunctionAddressForPlatform:
-		t.divertQueueExtension(call)
+		call.Value = uint64(t.Divert(uintptr(call.Args[1]), uintptr(call.Value)))
 	case cl.Functions[slot].Tracked != 0:
 		t.recordCreation(call)
 	}

@@ -89,6 +89,7 @@ func TestAnswersAboutObjects(t *testing.T) {
 		"one older device of two":      {"2.1", devices{{Version: "1.2"}, {}}, nil, cl.GetMemObjectInfo, args{usesSVM}, refused},
 		"IL on the second device":      {"1.2", devices{{}, {Extensions: "cl_khr_il_program"}}, nil, cl.GetProgramInfo, args{programIL}, refused},
 		"no device-side queues":        {"2.0", plain, nil, cl.GetCommandQueueInfo, args{defaultQueue}, word(0)},
+		"success with nothing":         {"1.1", plain, info{defaultQueue: none}, cl.GetCommandQueueInfo, args{defaultQueue}, word(0)},
 		"an unknown default queue":     {"2.0", queues, nil, cl.GetCommandQueueInfo, args{defaultQueue}, refused},
 		"a pipe's list":                {"2.0", plain, info{memoryType: harness.Uint(pipeType)}, cl.GetPipeInfo, args{pipeList}, none},
 		"an image is no pipe":          {"2.0", plain, info{memoryType: harness.Uint(imageType2D)}, cl.GetPipeInfo, args{pipeList}, cl.InvalidMemObject},
@@ -113,6 +114,26 @@ func TestAnswersAboutObjects(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			assert.Equal(t, c.want, withObjects(t, ofVersion(c.version), c.answers, c.devices...).ask(c.slot, c.middle...))
 		})
+	}
+}
+
+// Each refusal may reach the program's error callback.
+func TestADriverRefusesAQueryOfOneValueOnce(t *testing.T) {
+	r := withObjects(t, ofVersion("1.2"), nil, harness.Device{})
+	r.Calls()
+	assert.Equal(t, harness.Uint(0), r.ask(cl.GetMemObjectInfo, usesSVM))
+	assert.Len(t, r.Calls().Of(cl.GetMemObjectInfo), 1)
+}
+
+func TestAnImageFromABufferKeepsAnErrorOfResources(t *testing.T) {
+	const allocationFailure cl.Status = -4
+	r := withObjects(t, ofVersion("1.2"), nil, harness.Device{})
+	descriptor := inprocess.Copy(t, cl.ImageDescriptor{Type: imageType2D, MemObject: uintptr(r.object)})
+	for given, want := range map[cl.Status]cl.Status{allocationFailure: allocationFailure, cl.InvalidImageDescriptor: cl.InvalidOperation} {
+		r.On(cl.CreateImage, func(call *inprocess.Call) { call.Status = given })
+		call := r.newCall(cl.CreateImage, r.object, 0, 0, descriptor, 0, inprocess.Copy[cl.Status](t, 0))
+		r.Run(call)
+		assert.Equal(t, want, call.Status)
 	}
 }
 

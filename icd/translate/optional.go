@@ -52,7 +52,9 @@ func (t *Translator) imageFormats(call *Call) cl.Status {
 // explainImageFailure renames the error for a 2D image from a buffer, which to OpenCL 1.2 is a bad descriptor.
 func (t *Translator) explainImageFailure(call *Call, descriptor uint64) {
 	d, context := native.At[cl.ImageDescriptor](uintptr(descriptor)), t.contextOf(call)
-	if d != nil && d.Type == memObjectImage2D && d.MemObject != 0 && call.Status != cl.InvalidOperation && context.everyDevice(lacksImagesFromBuffers) {
+	// The codes that say what is invalid begin with CL_INVALID_VALUE. The others are of resources and formats.
+	isInvalid := call.Status <= cl.InvalidValue && call.Status != cl.InvalidOperation
+	if d != nil && d.Type == memObjectImage2D && d.MemObject != 0 && isInvalid && context.everyDevice(lacksImagesFromBuffers) {
 		call.Status = cl.InvalidOperation
 	}
 }

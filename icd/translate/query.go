@@ -73,14 +73,17 @@ func (q *query) either(ofPlatform, ofDevice uint64) uint64 {
 }
 
 // isDue reports whether the query is newer than its object, and unknown to the driver.
-func (q *query) isDue(since cl.Version, itemSize int) bool {
+func (q *query) isDue(since cl.Version, itemSize int, isArray bool) bool {
 	q.itemSize = itemSize
-	if !q.isNewer(since) {
+	// Success with no bytes is an answer only for an array.
+	if isArray && q.call.Status == cl.Success || !q.isNewer(since) {
 		return false
 	}
-	// A driver that knows the query gives the same code for too small a buffer.
-	_, value, _ := q.call.output()
-	return value == 0 || q.ask(uint64(q.call.param()), 0, 0, address(&q.call.scratch().answerSize)) != cl.Success
+	// A driver that knows the query gives the same code for too small a buffer. An object of
+	// a context is not asked without need, since each refusal may reach the program's callback.
+	room, value, _ := q.call.output()
+	hasRoom := !isArray && room >= uint64(itemSize) && !q.isOfPlatformOrDevice()
+	return value == 0 || q.call.Status == cl.Success || hasRoom || q.ask(uint64(q.call.param()), 0, 0, address(&q.call.scratch().answerSize)) != cl.Success
 }
 
 // isNewer reports whether a version is known to be later than the object's.

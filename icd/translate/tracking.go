@@ -3,6 +3,7 @@ package translate
 import (
 	"encoding/binary"
 	"slices"
+	"sync/atomic"
 
 	"clmux/icd"
 	"clmux/icd/translate/internal/records"
@@ -12,12 +13,14 @@ import (
 
 // The methods here keep the property lists that a driver cannot report, for as long as their objects live.
 
-// Hooks are the addresses of two C functions that lead back to this package. Either may be 0.
+// Hooks are what the library's C offers this package. Each may be zero.
 type Hooks struct {
 	// MemoryDestructor is a memory object's destructor callback that calls ForgetMemory.
 	MemoryDestructor uintptr
-	// CreateQueue is a clCreateCommandQueueWithProperties that finds the context's driver.
+	// CreateQueue is a clCreateCommandQueueWithPropertiesKHR that calls RunEquivalent for the context's driver.
 	CreateQueue uintptr
+	// HasLists is set, for each cl.ObjectType, at its first record. Until then the calls that only keep records need not come here.
+	HasLists *[cl.Sampler]atomic.Uint32
 }
 
 var hooks Hooks
@@ -90,6 +93,9 @@ func (t *Translator) recordCreation(call *Call) {
 		set.Retain(handle)
 		return
 	}
+	if hooks.HasLists != nil && hooks.HasLists[objectType-1].Load() == 0 {
+		hooks.HasLists[objectType-1].Store(1)
+	}
 	set.Add(handle, list.Words(), func() { t.vendor.Call(releaser(objectType), call.Value) })
 	if objectType == cl.MemObject && t.reportsDestruction() && !t.watchDestruction(call.Value) {
 		set.Release(handle, func() records.Fate { return records.KeptByDriver })
@@ -156,14 +162,24 @@ func (t *Translator) replyFromRecord(call *Call) bool {
 	return list.IsCurrent()
 }
 
-// divertQueueExtension makes look-up give the core function for clCreateCommandQueueWithPropertiesKHR, where
-// that does the same. A queue made behind our back would have no record, or that of an earlier queue.
-func (t *Translator) divertQueueExtension(call *Call) {
-	const core, name = cl.CreateCommandQueueWithProperties, "clCreateCommandQueueWithPropertiesKHR"
-	if call.Args[1] == 0 || native.StringAt(uintptr(call.Args[1]), len(name)+1) != name || hooks.CreateQueue == 0 {
+// Divert returns what look-up is to give for a name, a C string, for which a driver gave function. It stands in for
+// clCreateCommandQueueWithPropertiesKHR: a queue made behind our back would have no record, or that of an earlier queue.
+func (t *Translator) Divert(name, function uintptr) uintptr {
+	const wanted = "clCreateCommandQueueWithPropertiesKHR"
+	if name != 0 && hooks.CreateQueue != 0 && native.StringAt(name, len(wanted)+1) == wanted &&
+		t.tracks(cl.Queue) && function == t.vendor.Equivalent(cl.CreateCommandQueueWithProperties) {
+		return hooks.CreateQueue
+	}
+	return function
+}
+
+// RunEquivalent is Run for a call of the extension function. The core function will
+// not do in its place, since an older device's driver may have only a stub for that.
+func (t *Translator) RunEquivalent(call *Call) {
+	if t.vendor.Equivalent(cl.Slot(call.Slot)) == 0 {
+		call.Status = cl.InvalidContext // It is of another platform than the function.
 		return
 	}
-	if t.vendor.Has(core) || t.vendor.Equivalent(core) == uintptr(call.Value) {
-		call.Value = uint64(hooks.CreateQueue)
-	}
+	call.Status = t.throughEquivalent(call)
+	t.review(call)
 }

@@ -27,7 +27,7 @@ func (d *Dispatcher) Load(process registry.Process) {
 	}
 	// A driver may list the platforms when it is asked for devices, and a layer while it starts.
 	policy.OnLoaded = func(unsorted *loader.Snapshot) {
-		d.bindDrivers(&vendorSet{unsorted.Drivers(), settings.Translate, len(settings.Devices) > 0})
+		d.bindDrivers(&vendorSet{drivers: unsorted.Drivers(), translates: settings.Translate, filtersDevices: len(settings.Devices) > 0})
 		d.Router.CheckHandles(false)
 		d.snapshot.Store(&loader.Snapshot{Platforms: slices.Clone(unsorted.Platforms)})
 	}

@@ -43,19 +43,23 @@ func (d *Dispatcher) findFunction(name uintptr) uintptr {
 	for _, wantsEmpty := range [...]bool{false, true} {
 		for i := range platforms {
 			if platform := &platforms[i]; function == 0 && (platform.Suffix == "") == wantsEmpty && strings.HasSuffix(text, platform.Suffix) {
-				function = lookUp(platform.Platform, name)
+				function = d.lookUp(platform.Platform, name)
 			}
 		}
 	}
 	return function
 }
 
-// lookUp allows for a standalone driver that has dropped the older of the two look-ups.
-func lookUp(platform *icd.Platform, name uintptr) uintptr {
+func (d *Dispatcher) lookUp(platform *icd.Platform, name uintptr) (function uintptr) {
 	if driver := platform.Vendor.Driver; driver.Lookup != 0 {
-		return driver.LookUp(name)
+		function = driver.LookUp(name)
+	} else {
+		function = platform.Extension(name) // A standalone driver may have dropped the older look-up.
 	}
-	return platform.Extension(name)
+	if translator := d.vendors.Load().translators[platform.Vendor]; translator != nil && function != 0 {
+		return translator.Divert(name, function)
+	}
+	return function
 }
 
 // LoaderInfo is clGetICDLoaderInfoOCLICD.

@@ -35,13 +35,19 @@ type Vendor struct {
 type vendorSet struct {
 	drivers                    []*icd.Driver
 	translates, filtersDevices bool
+	// translators are those of the platforms' tables, unless translation is off.
+	translators map[*icd.Vendor]*translate.Translator
 }
 
 func (d *Dispatcher) bindDrivers(set *vendorSet) {
 	bound := map[uintptr]bool{}
+	set.translators = map[*icd.Vendor]*translate.Translator{}
 	for _, driver := range set.drivers {
 		for _, vetted := range driver.Vendors() {
 			vendor := d.newVendor(vetted, set)
+			if set.translates {
+				set.translators[vetted] = vendor.Translator
+			}
 			if driver.Standalone {
 				d.Router.BindAll(vendor)
 				d.standalone.Store(true)

@@ -45,6 +45,8 @@ func TestCommasInTheDevicesSetting(t *testing.T) {
 		`name:Acme, Inc. Graphics [0x9a49]`:                       {2},
 		`name:Acme, Inc.*|llvmpipe (*, 256 bits)`:                 {0, 2},
 		`name:"Acme, Inc.*"|'Acme'`:                               {2, 3},
+		`name:llvm*,*Radeon*`:                                     {0, 1},
+		`name:llvmpipe (*, *)`:                                    {0},
 		`name:"Acme", "*, 256 bits)"`:                             {0, 3},
 		`name:"Bob's #2 | type:cpu, gpu"`:                         {4},
 		`name:Bob's*, type:custom, name:*'s*`:                     {4},

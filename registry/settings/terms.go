@@ -79,11 +79,16 @@ func splitChoices(kind, values string) []string {
 	for _, choice := range textfile.Split(values, '|') {
 		if items := splitItems(choice); kind != "name" || slices.ContainsFunc(items, textfile.IsQuoted) {
 			choices = append(choices, items...)
-		} else {
-			choices = append(choices, choice)
+		} else if choices = append(choices, choice); len(items) > 1 && !slices.ContainsFunc(items, isNoWholeGlob) {
+			choices = append(choices, items...)
 		}
 	}
 	return choices
+}
+
+// isNoWholeGlob is false of each piece of "*RTX*,*Radeon*", which may well be meant as a list.
+func isNoWholeGlob(piece string) bool {
+	return !strings.Contains(piece, "*") || openParentheses(piece) != 0 || strings.ContainsAny(piece, "[]")
 }
 
 // splitItems splits values at commas. It keeps a blank item only in first place, where it is a fault.

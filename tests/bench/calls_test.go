@@ -42,7 +42,7 @@ func BenchmarkTranslatedCalls(b *testing.B) {
 	program := harness.Program(b, "-O2", "testdata/calls.c")
 	old, current := withNoopsOf(b, 1, harness.Noop{Old: true}), withNoops(b, 1)
 	fmt.Printf("\n%-58s%10s%10s%10s%10s\n", "Translated call, ns", "1.1 driver", "native", "ratio", "excess")
-	for _, function := range []string{"clRetainDevice", "clCreateCommandQueueWithProperties", "clEnqueueMarkerWithWaitList"} {
+	for _, function := range []string{"clRetainDevice", "clCreateCommandQueueWithProperties", "clEnqueueMarkerWithWaitList", "clRetainCommandQueue"} {
 		on := func(s *harness.Scenario) func() float64 {
 			return func() float64 { return run(b, s, ours, "ns", program, function, "0", "1", "2000") }
 		}

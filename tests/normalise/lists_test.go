@@ -12,6 +12,8 @@ import (
 func TestObjectsShowTheListsThatTheyWereMadeWith(t *testing.T) {
 	secondTable, managed, claimsMore := ofVersion("fake", "1.2"), ofVersion("fake", "1.2"), ofVersion("fake", "1.2")
 	secondTable.SecondTable, managed.ICD, claimsMore.Version = true, harness.ICD2Bare, "3.0"
+	stubbed := ofVersion("fake", "2.1")
+	stubbed.Suffix = harness.None
 	for _, c := range []struct {
 		name           string
 		driver         harness.Driver
@@ -25,6 +27,7 @@ func TestObjectsShowTheListsThatTheyWereMadeWith(t *testing.T) {
 		{"1.1 with the extension", ofVersion("fake", "1.1"), "EXTENSION", "reused-addresses made-by-extensions"},
 		{"1.2 with the extension", ofVersion("fake", "1.2"), "EXTENSION", "reused-addresses made-by-extensions"},
 		{"2.1, which takes lists itself", ofVersion("fake", "2.1"), "EXTENSION", "reused-addresses made-by-extensions kept-queue"},
+		{"a stub for the core function", stubbed, "EXTENSION STUB", "extension-only"},
 		{"a second table", secondTable, "", "reused-addresses kept-buffer"},
 		{"cl_khr_icd 2.0", managed, "EXTENSION", "reused-addresses made-by-extensions"},
 		{"claims more", claimsMore, "", "reused-addresses"},

@@ -94,3 +94,6 @@ func (c *Compatibility) addQuery(row map[string]string) error {
 	})
 	return nil
 }
+
+// IsArray reports whether the answer has any number of items.
+func (q Query) IsArray() bool { return strings.HasSuffix(q.Type, "[]") }

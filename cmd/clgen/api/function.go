@@ -167,3 +167,9 @@ func parseFlags(text string) (Flags, error) {
 func splitList(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
 }
+
+// OnlyKeepsRecords reports whether the translator has nothing to do for a driver's own
+// function while no object of its type has a record: it neither makes one nor needs a check.
+func (f Function) OnlyKeepsRecords() bool {
+	return f.Track && !f.Amend && !f.Intercept && !strings.HasSuffix(f.Name, "WithProperties")
+}

@@ -38,6 +38,7 @@ LOOP(clSetKernelArg, CALL(clSetKernelArg, o, 0, 4, &event))
 LOOP(clGetDeviceInfo, CALL(clGetDeviceInfo, o, CL_DEVICE_TYPE, 0, NULL, NULL))
 LOOP(clEnqueueNDRangeKernel, CALL(clEnqueueNDRangeKernel, o, o, 1, NULL, NULL, NULL, 0, NULL, NULL))
 LOOP(clRetainDevice, CALL(clRetainDevice, o))
+LOOP(clRetainCommandQueue, CALL(clRetainCommandQueue, o))
 LOOP(clCreateCommandQueueWithProperties, !CALL(clCreateCommandQueueWithProperties, o, o, profiling, NULL))
 LOOP(clEnqueueMarkerWithWaitList, CALL(clEnqueueMarkerWithWaitList, o, 1, (cl_event *)&objects[turn], &event))
 
@@ -47,7 +48,7 @@ static const struct {
 	int (*run)(void **, int, int);
 } loops[] = {
 	NAMED(clFlush), NAMED(clSetKernelArg), NAMED(clGetDeviceInfo), NAMED(clEnqueueNDRangeKernel),
-	NAMED(clRetainDevice), NAMED(clCreateCommandQueueWithProperties), NAMED(clEnqueueMarkerWithWaitList),
+	NAMED(clRetainDevice), NAMED(clCreateCommandQueueWithProperties), NAMED(clEnqueueMarkerWithWaitList), NAMED(clRetainCommandQueue),
 };
 
 int main(int argc, char **argv)

@@ -3,7 +3,7 @@
 //
 // A new object takes the first free address. With COUNTING_SCATTERS set, it takes the one unused for longest.
 // With COUNTING_HIDES set, a queue's count leaves out its events' references. With COUNTING_EXTENSION set, look-up
-// offers clCreateCommandQueueWithPropertiesKHR.
+// offers clCreateCommandQueueWithPropertiesKHR. With COUNTING_STUB set, the core function of that name always fails.
 #include <stdlib.h>
 
 #include "driver.h"
@@ -58,6 +58,7 @@ static void *create(object *parent, cl_int *status)
 
 static void *queue(void *context, void *device, cl_ulong bits, cl_int *status) { return create(NULL, status); }
 static void *queue_from_list(void *context, void *device, void *list, cl_int *status) { return create(NULL, status); }
+static void *no_queue(void *context, void *device, void *list, cl_int *status) { return *status = CL_INVALID_OPERATION, NULL; }
 static void *sampler(void *context, cl_bool normalized, cl_uint addressing, cl_uint filter, cl_int *status) { return create(NULL, status); }
 static void *sampler_from_list(void *context, void *list, cl_int *status) { return create(NULL, status); }
 static void *buffer(void *context, cl_ulong flags, size_t size, void *host, cl_int *status) { return create(NULL, status); }
@@ -90,7 +91,7 @@ void fake_override(platform_state *state)
 	if (scatters) memset(objects, 0, sizeof objects);
 	fake_fn *slots = state->slots;
 	slots[CLMUX_clCreateCommandQueue] = (fake_fn)queue;
-	slots[CLMUX_clCreateCommandQueueWithProperties] = (fake_fn)queue_from_list;
+	slots[CLMUX_clCreateCommandQueueWithProperties] = getenv("COUNTING_STUB") ? (fake_fn)no_queue : (fake_fn)queue_from_list;
 	slots[CLMUX_clCreateSampler] = (fake_fn)sampler;
 	slots[CLMUX_clCreateSamplerWithProperties] = (fake_fn)sampler_from_list;
 	slots[CLMUX_clCreateBuffer] = (fake_fn)buffer;

@@ -144,6 +144,21 @@ static void made_by_extensions(void)
 	check(&unseen);
 }
 
+// The platform has no suffix, so the older look-up asks it too.
+static void extension_only(void)
+{
+	const char *name = "clCreateCommandQueueWithPropertiesKHR";
+	const clmux_clCreateCommandQueueWithProperties_fn functions[] = {
+		clGetExtensionFunctionAddressForPlatform(platform, name), clGetExtensionFunctionAddress(name),
+	};
+	for (size_t i = 0; i < COUNT(functions); i++) {
+		object queue = {QUEUE, NULL, 3, {CL_QUEUE_PRIORITY_KHR, 1 + i}};
+		queue.handle = CREATE(functions[i], context, device, queue.list);
+		check(&queue);
+		release(&queue);
+	}
+}
+
 // A record for each address of the driver would take over 10 MiB.
 static void million(void)
 {
@@ -209,7 +224,7 @@ int main(int argc, char **argv)
 {
 	static const test_case cases[] = {
 		{"reused-addresses", reused_addresses}, {"retains", retains}, {"kept-buffer", kept_buffer}, {"kept-queue", kept_queue},
-		{"made-by-extensions", made_by_extensions}, {"million", million}, {"storm", storm},
+		{"made-by-extensions", made_by_extensions}, {"extension-only", extension_only}, {"million", million}, {"storm", storm},
 	};
 	CHECK_EQUAL(argc, 2);
 	open_device();
