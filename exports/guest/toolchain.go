@@ -28,8 +28,15 @@ func checkRelease(release string) error {
 		release, testedReleases[len(testedReleases)-1])
 }
 
-// There is no collector to tell of a write.
-const noWriteBarriers = "-gcflags=all=-wb=false"
+func compilerFlags(goos string) string {
+	// There is no collector to tell of a write.
+	flags := "-gcflags=all=-wb=false"
+	if goos == "windows" {
+		// Windows maps debug sections into each process, so they leave out which calls were inlined.
+		flags += " -gendwarfinl=0"
+	}
+	return flags
+}
 
 // toolchain runs the go command for one target.
 type toolchain struct {
@@ -82,7 +89,7 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 	}
 	// Two builds of one commit are identical. Go's own build ID would hash the path of this program, so the C linker makes one instead.
 	command := t.command("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", o.output,
-		"-overlay", replacements.file, "-tags", "guest", noWriteBarriers,
+		"-overlay", replacements.file, "-tags", "guest", compilerFlags(t.goos),
 		"-ldflags", fmt.Sprintf(`-buildid= -dumpdep -E guest_no_constructor -extld "'%s'" -extldflags "-Wl,--build-id=sha1 %s"`, self, o.linkFlags), pkg)
 	command.Env = append(slices.Clone(t.env), compilerVariable+"="+o.compiler)
 	var output bytes.Buffer
@@ -105,7 +112,7 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 
 func (t *toolchain) vet(replacements *overlay) error {
 	// The stock runtime does not pass the first check, and its renamed assembly would not pass the second.
-	flags := []string{"vet", "-unsafeptr=false", "-asmdecl=false", noWriteBarriers, "-overlay", replacements.file}
+	flags := []string{"vet", "-unsafeptr=false", "-asmdecl=false", compilerFlags(t.goos), "-overlay", replacements.file}
 	command := t.command(append(flags, replacements.packages...)...)
 	// Warnings are errors only here, so that a packager's flags or a newer compiler cannot stop a build.
 	command.Env = append(slices.Clone(t.env), "CGO_CFLAGS=-O2 -Werror")
