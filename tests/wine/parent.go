@@ -4,24 +4,33 @@ package wine
 
 import (
 	"debug/buildinfo"
+	"os"
 	"path/filepath"
+
+	"github.com/stretchr/testify/require"
 
 	"clmux/tests/harness"
 )
 
-// needsParent reports whether a program's Unix exit status cannot be trusted. 32-bit
-// Wine 8 dies of SIGSEGV if a process exits while one of its threads is starting, after
-// the exit code is recorded. Go's scheduler starts threads at any time.
-func (s *Scenario) needsParent(program string) bool {
-	if s.Arch != I386 {
-		return false
-	}
+// needsParent reports whether a program's Unix exit status and standard error cannot be trusted. If a process
+// exits while one of its threads is starting, Wine 8 may print a "client error" of its own there, and on 32 bits
+// die of SIGSEGV after the exit code is recorded. Go's scheduler starts threads at any time.
+func needsParent(program string) bool {
 	_, err := buildinfo.ReadFile(program)
 	return err == nil
 }
 
-// underParent returns a command that runs a program and exits with the code that Windows reports for it.
-func (s *Scenario) underParent(program string) []string {
+// runUnderParent returns the exit code that Windows reports for a program, and what the program itself wrote to standard error.
+func (s *Scenario) runUnderParent(program string, args ...string) harness.Result {
 	s.t.Helper()
-	return []string{s.CC.Compile(s.t, filepath.Join(harness.Root(), "tests/wine/testdata/parent.c")), Path(program)}
+	parent, stderr := s.CC.Compile(s.t, filepath.Join(harness.Root(), "tests/wine/testdata/parent.c")), s.Write("stderr", "")
+	s.Env["TEST_STDERR"] = Path(stderr)
+	result := s.Exec(commandLine(append([]string{parent, Path(program)}, args...)...)...)
+	if result.Stderr != "" {
+		s.t.Log("Wine printed:", result.Stderr)
+	}
+	written, err := os.ReadFile(stderr)
+	require.NoError(s.t, err)
+	result.Stderr = string(written)
+	return result
 }

@@ -9,15 +9,17 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Without the parent, about one run in ten ends with SIGSEGV.
-func TestAnExitWhileThreadsStartKeepsItsCode(t *testing.T) {
-	s := New(t, I386)
-	program := s.Copy(s.CC.Compile(t, "testdata/hasty.c"), Programs+"/hasty.exe")
-	assert.False(t, s.needsParent(program))
-	assert.True(t, s.needsParent(I386.Built(t, "clmux.exe")))
-	boot(t)
-	for range 30 {
-		result := s.Exec(commandLine(s.underParent(program)...)...)
-		require.Equal(t, 7, result.Code, result)
-	}
+// Without the parent, about one run in eight has a message of Wine's, and on 386 one in ten ends with SIGSEGV.
+func TestAnExitWhileThreadsStartKeepsItsCodeAndItsOutput(t *testing.T) {
+	Each(t, func(t *testing.T, s *Scenario) {
+		program := s.Copy(s.CC.Compile(t, "testdata/hasty.c"), Programs+"/hasty.exe")
+		assert.False(t, needsParent(program))
+		assert.True(t, needsParent(s.Arch.Built(t, "clmux.exe")))
+		boot(t)
+		for range 30 {
+			result := s.runUnderParent(program)
+			require.Equal(t, 7, result.Code, result)
+			require.Equal(t, "mine", result.Stderr)
+		}
+	})
 }

@@ -75,11 +75,12 @@ func (s *Scenario) Run(program string, args ...string) harness.Result {
 	s.own(s.Arch)
 	boot(s.t)
 	s.applyEdits()
-	command := []string{program}
-	if s.needsParent(program) {
-		command = s.underParent(program)
+	var result harness.Result
+	if needsParent(program) {
+		result = s.runUnderParent(program, args...)
+	} else {
+		result = s.Exec(commandLine(append([]string{program}, args...)...)...)
 	}
-	result := s.Exec(commandLine(append(command, args...)...)...)
 	result.Stdout, result.Stderr = strings.ReplaceAll(result.Stdout, "\r\n", "\n"), strings.ReplaceAll(result.Stderr, "\r\n", "\n")
 	return result
 }
