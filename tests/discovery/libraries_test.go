@@ -33,7 +33,11 @@ func TestALibraryWithNoPlatformDoesNotHideItsNamesake(t *testing.T) {
 			s.Driver(named(driver{Name: "amd"}, "libamd.so"))
 			s.Register("b", "libamd.so")
 			assert.Equal(t, []string{"amd"}, s.Platforms())
-			assert.Contains(t, explain(s).Stderr, "b.icd: closed "+s.Path("store", c.file))
+			if log := explain(s).Stderr; harness.OnMusl() {
+				assert.NotContains(t, log, ": closed ", "musl finds no library by its SONAME, so none is in the way")
+			} else {
+				assert.Contains(t, log, "b.icd: closed "+s.Path("store", c.file))
+			}
 		})
 	}
 }
