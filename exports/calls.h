@@ -2,8 +2,8 @@
 
 // See dispatch.Stubs.
 extern const clmux_fn clmux_routes[CLMUX_SLOTS], clmux_unsupported[CLMUX_SLOTS], clmux_out_of_memory[CLMUX_SLOTS];
-extern const clmux_fn clmux_translated[CLMUX_SLOTS], clmux_intercepted[CLMUX_SLOTS];
 extern const clmux_fn clmux_extensions[CLMUX_SLOTS], clmux_loader_info;
+void clmux_fill_stubs(clmux_fn *translated, clmux_fn *intercepted);
 extern clmux_fn clmux_logged[CLMUX_SLOTS];
 void clmux_fill_logged(void);
 // See translate.Hooks.

@@ -44,6 +44,7 @@ func clmuxLoadOrWait(caller C.uintptr_t) C.bool {
 //export clmuxLoad
 func clmuxLoad() C.bool {
 	native.Prepare()
+	prepareStubs()
 	translate.SetHooks(translate.Hooks{
 		MemoryDestructor: uintptr(C.clmux_memory_destructor),
 		CreateQueue:      uintptr(C.clmux_create_queue),

@@ -28,10 +28,21 @@ func shared[T any](variable **T) *atomic.Pointer[T] {
 	return (*atomic.Pointer[T])(unsafe.Pointer(variable))
 }
 
+var translatedStubs, interceptedStubs *cl.Table
+
+// prepareStubs runs on the loading thread, before any vendor is bound.
+func prepareStubs() {
+	if interceptedStubs == nil {
+		translated, intercepted := native.New[cl.Table](), native.New[cl.Table]()
+		C.clmux_fill_stubs(cTable(translated), cTable(intercepted))
+		translatedStubs, interceptedStubs = translated, intercepted
+	}
+}
+
 func (router) Stubs() dispatch.Stubs {
 	return dispatch.Stubs{
-		Routes: table(&C.clmux_routes), Unsupported: table(&C.clmux_unsupported), Translated: table(&C.clmux_translated),
-		Intercepted: table(&C.clmux_intercepted), Logged: table(&C.clmux_logged), Extensions: table(&C.clmux_extensions),
+		Routes: table(&C.clmux_routes), Unsupported: table(&C.clmux_unsupported), Translated: translatedStubs,
+		Intercepted: interceptedStubs, Logged: table(&C.clmux_logged), Extensions: table(&C.clmux_extensions),
 		LoaderInfo: uintptr(C.clmux_loader_info),
 	}
 }

@@ -21,7 +21,7 @@ type Stubs struct {
 	Routes *cl.Table
 	// Unsupported return CL_INVALID_OPERATION.
 	Unsupported *cl.Table
-	// Translated call the vendor's Translator.
+	// Translated call the vendor's Translator. They and Intercepted are there once Dispatcher.Load has begun.
 	Translated *cl.Table
 	// Intercepted call Dispatcher.Intercept.
 	Intercepted *cl.Table
