@@ -1,6 +1,7 @@
 package icd
 
 import (
+	"bytes"
 	"slices"
 
 	"clmux/internal/cl"
@@ -74,12 +75,8 @@ func (v *Vendor) HasChanged(slot cl.Slot) (changed bool) {
 	if v.words == nil {
 		return false
 	}
-	last := cl.Slot(cl.SlotCount - 1)
-	for last > slot && v.Verdicts[last] == PastEnd {
-		last--
-	}
 	// The page where the table begins is in use. Another may have gone with an earlier table.
-	words := native.SliceAt[uintptr](v.Key, int(last)+1)
+	words := native.SliceAt[uintptr](v.Key, max(v.length, int(slot)+1))
 	if v.Key%native.SmallestPage+uintptr(len(words))*native.WordSize > native.SmallestPage {
 		words = native.ReadableWords(v.Key, len(words))
 	}
@@ -88,6 +85,10 @@ func (v *Vendor) HasChanged(slot cl.Slot) (changed bool) {
 }
 
 func (v *Vendor) differsFrom(words []uintptr, slot cl.Slot) bool {
+	// Every refused call asks, and bytes compare faster than words in a loop.
+	if bytes.Equal(native.BytesOf(words), native.BytesOf(v.words[:len(words)])) {
+		return false
+	}
 	for i, word := range words {
 		if word == v.words[i] {
 			continue

@@ -40,8 +40,9 @@ type Vendor struct {
 	// RacyDeviceStart marks a driver whose first clGetDeviceIDs must run alone.
 	RacyDeviceStart bool
 
-	// words is the table as it was vetted, or nil if the functions came from elsewhere.
+	// words is the table as it was vetted, or nil if the functions came from elsewhere. It seemed to end at length.
 	words       *cl.Table
+	length      int
 	screened    []cl.Slot
 	equivalents [cl.SlotCount]atomic.Uintptr
 }

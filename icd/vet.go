@@ -95,6 +95,7 @@ func (v *vetter) vetWords(vendor *Vendor) {
 			words = words[:slot]
 		}
 	}
+	vendor.length = len(words)
 	// A driver whose working function does not look like code is taken at its word.
 	knowsCode := len(words) > int(cl.GetPlatformInfo) && !v.isData(words[cl.GetPlatformInfo])
 	for slot := range cl.Slot(cl.SlotCount) {

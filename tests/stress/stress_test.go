@@ -98,7 +98,7 @@ func BenchmarkLatencyUnderContention(b *testing.B) {
 	s, program := withEchoes(b), harness.Program(b, "-O2", "testdata/latency.c")
 	fmt.Printf("\n%-24s%10s%10s%10s%10s\n", "ns a call, with the clock", "median", "99%", "99.99%", "sleeps")
 	for _, count := range []string{"1", "2", "8", "64", "256"} {
-		for _, kind := range []string{"forwarded", "translated"} {
+		for _, kind := range []string{"forwarded", "translated", "failing"} {
 			fmt.Printf("%-11s%4s threads %s", kind, count, s.Run(program, count, kind).Silent().Stdout)
 		}
 	}

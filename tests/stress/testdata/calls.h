@@ -30,7 +30,7 @@ static inline void translated_task(fake_platform *driver, uint32_t number, void 
 {
 	cl_command_queue queue = echo_object(driver, number);
 	cl_event event = NULL;
-	const cl_int status = clEnqueueTask(queue, (cl_kernel)&(echo_kernel){inside, number}, 0, NULL, &event);
+	const cl_int status = clEnqueueTask(queue, (cl_kernel)&(echo_kernel){inside, number, false}, 0, NULL, &event);
 	CHECK_EQUAL(status, echo_digest(echo_number(driver), CLMUX_clEnqueueNDRangeKernel, number, 1));
 	CHECK_EQUAL(event, queue);
 }

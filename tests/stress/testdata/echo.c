@@ -19,7 +19,7 @@ static cl_int enqueue_range(void *queue, const echo_kernel *kernel, cl_uint dime
 	if (kernel->run) kernel->run();
 	if (dimensions != 1 || offset || *local != 1 || wait_count) return CL_INVALID_VALUE;
 	*event = queue;
-	return echo_digest(own_number, CLMUX_clEnqueueNDRangeKernel, kernel->number, *global);
+	return kernel->succeeds ? CL_SUCCESS : echo_digest(own_number, CLMUX_clEnqueueNDRangeKernel, kernel->number, *global);
 }
 
 static void *create_queue(void *context, void *device, cl_command_queue_properties bits, cl_int *status)

@@ -5,6 +5,8 @@
 
 #include "fake.h"
 
+#include <stdbool.h>
+
 // The drivers, by their number. Each lacks something that the loader translates.
 enum {
 	ECHO_OLD,     // OpenCL 1.1
@@ -22,6 +24,7 @@ static inline void *echo_object(fake_platform *platform, uint32_t number) { retu
 typedef struct {
 	void (*run)(void);
 	uint32_t number;
+	bool succeeds; // in place of giving a digest, which the loader takes for a failure
 } echo_kernel;
 
 // A positive number, so no error code equals it.

@@ -1,4 +1,4 @@
-// Usage: latency THREADS translated|forwarded
+// Usage: latency THREADS forwarded|translated|failing
 // Times each call, and prints percentiles in nanoseconds and how often the threads went to sleep.
 #define _GNU_SOURCE
 #include "calls.h"
@@ -11,7 +11,7 @@ enum { CALLS = 1 << 22 };
 
 static uint32_t samples[CALLS];
 static int calls_each;
-static bool translated;
+static void (*timed_call)(fake_platform *driver, uint32_t number);
 static pthread_barrier_t start;
 static atomic_long sleeps;
 
@@ -29,6 +29,14 @@ static long times_asleep(void)
 	return usage.ru_nvcsw;
 }
 
+static void succeeding_task(fake_platform *driver, uint32_t number)
+{
+	cl_event event;
+	CHECK_OK(clEnqueueTask(echo_object(driver, number), (cl_kernel)&(echo_kernel){.succeeds = true}, 0, NULL, &event));
+}
+
+static void failing_task(fake_platform *driver, uint32_t number) { translated_task(driver, number, NULL); }
+
 static void *measure(void *number)
 {
 	fake_platform *drivers[ECHO_DRIVERS];
@@ -39,7 +47,7 @@ static void *measure(void *number)
 	const long before = times_asleep();
 	for (int i = 0; i < calls_each; i++) {
 		const uint64_t began = now();
-		translated ? translated_task(drivers[0], i, NULL) : forwarded_call(drivers[0], i);
+		timed_call(drivers[0], i);
 		mine[i] = now() - began;
 	}
 	sleeps += times_asleep() - before;
@@ -55,7 +63,7 @@ int main(int argc, char **argv)
 {
 	CHECK_EQUAL(argc, 3);
 	const int threads = atoi(argv[1]);
-	translated = !strcmp(argv[2], "translated");
+	timed_call = !strcmp(argv[2], "translated") ? succeeding_task : !strcmp(argv[2], "failing") ? failing_task : forwarded_call;
 	calls_each = CALLS / threads;
 	const size_t count = (size_t)calls_each * threads;
 	pthread_barrier_init(&start, NULL, threads);
