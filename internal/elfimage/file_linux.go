@@ -9,6 +9,7 @@ import (
 	"unsafe"
 
 	"clmux/internal/arch"
+	"clmux/internal/native"
 )
 
 // Why a file cannot be read.
@@ -58,16 +59,11 @@ func (s *segment) flags() uint32    { return append(s.flags64[:], s.flags32[:]..
 func (s *segment) executable() bool { return s.flags()&1 != 0 }
 func (s *segment) writable() bool   { return s.flags()&2 != 0 }
 
-func bytesOf[T any](values []T) []byte {
-	var value T
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(value)))
-}
-
 // CheckFile returns ErrNotELF, ErrTruncated or a *ForeignError if this process could not map the file.
 func CheckFile(file io.ReaderAt, size int64) error {
 	var headers [1]header
 	h := &headers[0]
-	n, err := file.ReadAt(bytesOf(headers[:]), 0)
+	n, err := file.ReadAt(native.BytesOf(headers[:]), 0)
 	if seen := min(n, len(magic)); string(h.magic[:seen]) != magic[:seen] {
 		return ErrNotELF
 	}
@@ -78,7 +74,7 @@ func CheckFile(file io.ReaderAt, size int64) error {
 		return err
 	}
 	segments := make([]segment, h.segmentCount)
-	if _, err := file.ReadAt(bytesOf(segments), int64(h.segmentsOffset)); err != nil {
+	if _, err := file.ReadAt(native.BytesOf(segments), int64(h.segmentsOffset)); err != nil {
 		return ErrTruncated
 	}
 	for _, s := range segments {

@@ -33,7 +33,7 @@ func FromMemory(base uintptr) (Image, bool) {
 	}
 	h := native.At[header](base)
 	segments := native.SliceAt[segment](base+h.segmentsOffset, int(h.segmentCount))
-	if !native.Readable(base+h.segmentsOffset, uintptr(len(bytesOf(segments)))) {
+	if !native.Readable(base+h.segmentsOffset, uintptr(len(native.BytesOf(segments)))) {
 		return Image{}, false
 	}
 	return Image{base: base, bias: base - linkedBase(segments), segments: segments}, true

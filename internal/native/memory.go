@@ -8,9 +8,10 @@ func At[T any](address uintptr) *T { return *(**T)(unsafe.Pointer(&address)) }
 // SliceAt views the foreign memory at address as count values.
 func SliceAt[T any](address uintptr, count int) []T { return unsafe.Slice(At[T](address), count) }
 
-// BytesOf views words as bytes. It copies nothing.
-func BytesOf(words []uintptr) []byte {
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(words))), uintptr(len(words))*WordSize)
+// BytesOf views values as bytes. It copies nothing.
+func BytesOf[T any](values []T) []byte {
+	var value T
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(value)))
 }
 
 // AddressOf is the address of memory that came from At, New or C.
