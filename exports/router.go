@@ -33,9 +33,8 @@ var translatedStubs, interceptedStubs *cl.Table
 // prepareStubs runs on the loading thread, before any vendor is bound.
 func prepareStubs() {
 	if interceptedStubs == nil {
-		translated, intercepted := native.New[cl.Table](), native.New[cl.Table]()
-		C.clmux_fill_stubs(cTable(translated), cTable(intercepted))
-		translatedStubs, interceptedStubs = translated, intercepted
+		translatedStubs, interceptedStubs = native.New[cl.Table](), native.New[cl.Table]()
+		C.clmux_fill_stubs(cTable(translatedStubs), cTable(interceptedStubs))
 	}
 }
 
