@@ -1,0 +1,45 @@
+package symbols
+
+import (
+	"debug/elf"
+	"encoding/binary"
+	"errors"
+
+	"clmux/internal/files"
+)
+
+// image is what ELF and PE files have in common.
+type image struct {
+	file    files.File
+	order   binary.ByteOrder
+	code    []segment
+	modeBit uint64                   // set in the addresses of Thumb code
+	section func(name string) []byte // decompressed; nil if absent or damaged
+	symbols func() []symbol          // the functions, best source first
+}
+
+// segment maps offsets to the addresses that the linker gave.
+type segment struct{ offset, size, address uint64 }
+
+func (m *image) readHeaders() error {
+	var magic [4]byte
+	_, _ = m.file.ReadAt(magic[:], 0)
+	switch {
+	case string(magic[:]) == elf.ELFMAG:
+		return m.readELF()
+	case string(magic[:2]) == "MZ":
+		return m.readPE()
+	}
+	return errors.New("neither an ELF nor a PE file")
+}
+
+// callAddress steps back into the call: what follows it may belong to another line or function.
+func (m *image) callAddress(returnOffset uint64) (uint64, bool) {
+	offset := returnOffset&^m.modeBit - 1
+	for _, s := range m.code {
+		if offset >= s.offset && offset-s.offset < s.size {
+			return s.address + offset - s.offset, true
+		}
+	}
+	return 0, false
+}

@@ -1,0 +1,102 @@
+// Package symbols names the function, file and line that a return address was called from.
+package symbols
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"clmux/internal/files"
+)
+
+// Place is where in a program an address lies. What is not known is empty.
+type Place struct {
+	Function, File string
+	Line           int
+}
+
+// Table finds places in one program or library. It is not safe for concurrent use.
+type Table struct {
+	path    string
+	image   *image // nil once closed
+	loaded  bool
+	symbols []symbol
+	units   []*unit
+}
+
+// Open reads the headers of an ELF or PE file. The rest waits for the first look-up.
+func Open(path string) (*Table, error) {
+	image, err := openImage(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return &Table{path: path, image: image}, nil
+}
+
+// Caller returns the place of the call before a return address, which is given
+// as an offset in the file for ELF, and as an RVA for PE.
+func (t *Table) Caller(offset uint64) Place {
+	if t.image == nil {
+		return Place{}
+	}
+	address, ok := t.image.callAddress(offset)
+	if !ok {
+		return Place{}
+	}
+	if !t.loaded {
+		t.load()
+	}
+	name := symbolAt(t.symbols, address)
+	place := Place{Function: readable(name)}
+	if i := slices.IndexFunc(t.units, func(u *unit) bool { return covers(u.ranges, address) }); i >= 0 {
+		guard(func() { place = userFrame(t.units[i].frames(address, name)) })
+	}
+	return place
+}
+
+// Close releases the file. Caller then finds nothing.
+func (t *Table) Close() error {
+	if t.image == nil {
+		return nil
+	}
+	file := t.image.file
+	*t = Table{}
+	return file.Close()
+}
+
+func (t *Table) load() {
+	t.loaded = true
+	guard(func() { t.symbols = t.image.symbols() })
+	guard(func() { t.units = readUnits(t.image) })
+	if len(t.units) > 0 {
+		return
+	}
+	guard(func() {
+		if debug := openDebugFile(t.path, t.image); debug != nil {
+			defer debug.file.Close()
+			t.symbols = append(debug.symbols(), t.symbols...)
+			t.units = readUnits(debug)
+		}
+	})
+}
+
+func openImage(path string) (*image, error) {
+	file, _, err := files.OpenRegular(path)
+	if err != nil {
+		return nil, err
+	}
+	m := &image{file: file}
+	err = errors.New("damaged headers")
+	guard(func() { err = m.readHeaders() })
+	if err != nil {
+		_ = file.Close()
+		return nil, err
+	}
+	return m, nil
+}
+
+// guard cuts a step short where the debug packages panic on damaged input.
+func guard(step func()) {
+	defer func() { _ = recover() }()
+	step()
+}
