@@ -24,6 +24,16 @@ void clmux_give_up_loading(void)
 	__atomic_compare_exchange_n(&clmux_loading_thread, &self, 0, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
 }
 
+// The result is that of a panic until Go sets another.
+void clmux_observe(clmux_observed_call *call, const void *caller)
+{
+	call->thread = clmux_os_thread();
+	call->caller = (uintptr_t)caller;
+	call->value = 0;
+	call->status = CL_OUT_OF_HOST_MEMORY;
+	clmuxObserve(call);
+}
+
 // On 32-bit Windows the API's convention is not that of Go's exports.
 static cl_int CL_API_CALL get_loader_info(cl_uint param_name, size_t size, void *value, size_t *size_ret)
 {
@@ -34,5 +44,5 @@ const clmux_fn clmux_loader_info = (clmux_fn)get_loader_info;
 
 __attribute__((destructor)) static void at_exit(void)
 {
-	if (CLMUX_ACQUIRE(clmux_outermost) != clmux_routes) clmuxEndLayers();
+	if (CLMUX_ACQUIRE(clmux_outermost) != clmux_routes) clmuxExit();
 }

@@ -4,26 +4,35 @@
 extern const clmux_fn clmux_routes[CLMUX_SLOTS], clmux_unsupported[CLMUX_SLOTS], clmux_out_of_memory[CLMUX_SLOTS];
 extern const clmux_fn clmux_extensions[CLMUX_SLOTS], clmux_loader_info;
 void clmux_fill_stubs(clmux_fn *translated, clmux_fn *intercepted);
-extern clmux_fn clmux_logged[CLMUX_SLOTS];
-void clmux_fill_logged(void);
+extern clmux_fn clmux_observed[CLMUX_SLOTS];
+void clmux_fill_observed(void);
+// See observe.Hooks.
+extern const clmux_fn clmux_command_callback;
 // See translate.Hooks.
 enum { CLMUX_Queue, CLMUX_MemObject, CLMUX_Sampler, CLMUX_OBJECT_TYPES };
 extern uint32_t clmux_has_lists[CLMUX_OBJECT_TYPES];
 extern const clmux_fn clmux_memory_destructor, clmux_create_queue;
 // See dispatch.Router.
-extern const clmux_fn *clmux_outermost, *clmux_log_target;
-extern bool clmux_logs_successes;
+extern const clmux_fn *clmux_outermost;
 
-// One call of the API. It begins as translate.Call does.
+// One call of the API. See translate.Call.
 typedef struct {
 	uint64_t args[CLMUX_MAX_PARAMS];
 	uint64_t value;
 	int32_t status;
 	int32_t slot;
 	uint64_t scratch[64];
-
-	uint64_t nanoseconds;
 } clmux_call;
+
+// See observe.Call.
+typedef struct {
+	uint64_t id, thread, caller, args[CLMUX_MAX_PARAMS];
+	uint64_t value;
+	int32_t status;
+	int32_t slot;
+	uint64_t scratch[2];
+} clmux_observed_call;
+void clmux_observe(clmux_observed_call *call, const void *caller);
 
 static inline void *clmux_result(void *value, cl_int status, cl_int *errcode_ret)
 {
@@ -34,7 +43,7 @@ static inline void *clmux_result(void *value, cl_int status, cl_int *errcode_ret
 // These are in exports.go. Each runs on the caller's stack, and returns zero after a panic.
 bool clmuxLoadOrWait(uintptr_t caller);
 bool clmuxLoad(void);
-void clmuxEndLayers(void);
+void clmuxExit(void);
 bool clmuxBindTable(uintptr_t key);
 void clmuxPromote(clmux_binding *binding);
 bool clmuxTranslate(clmux_call *call, void *translator);
@@ -43,7 +52,8 @@ bool clmuxAnswer(clmux_call *call, void *translator);
 void clmuxForgetMemory(uintptr_t memory);
 bool clmuxServe(clmux_call *call);
 bool clmuxIntercept(clmux_call *call, void *vendor);
-void clmuxLogCall(clmux_call *call);
+void clmuxObserve(clmux_observed_call *call);
+void clmuxEndCommand(uintptr_t event, cl_int status, uintptr_t id);
 uintptr_t clmuxDefaultPlatform(void);
 uintptr_t clmuxContextPlatform(uintptr_t properties);
 bool clmuxNamesUnknownPlatform(uintptr_t properties);

@@ -18,15 +18,16 @@ import (
 	"clmux/internal/diag"
 	"clmux/internal/native"
 	"clmux/loader/dispatch"
+	"clmux/loader/observe"
 	"clmux/registry"
 )
 
 var dispatcher = dispatch.Dispatcher{Router: router{}, Threads: threads{}}
 
-// clmux_call begins as translate.Call does: neither difference compiles if it is negative.
+// C's calls are the size of Go's, or one of these does not compile.
 const (
-	_ = unsafe.Offsetof(C.clmux_call{}.nanoseconds) - unsafe.Sizeof(translate.Call{})
-	_ = unsafe.Sizeof(translate.Call{}) - unsafe.Offsetof(C.clmux_call{}.nanoseconds)
+	_ = 0 - (unsafe.Sizeof(C.clmux_call{}) ^ unsafe.Sizeof(translate.Call{}))
+	_ = 0 - (unsafe.Sizeof(C.clmux_observed_call{}) ^ unsafe.Sizeof(observe.Call{}))
 )
 
 func asCall(request *C.clmux_call) *translate.Call { return (*translate.Call)(unsafe.Pointer(request)) }
@@ -54,8 +55,11 @@ func clmuxLoad() C.bool {
 	return true
 }
 
-//export clmuxEndLayers
-func clmuxEndLayers() { dispatcher.EndLayers() }
+//export clmuxExit
+func clmuxExit() {
+	dispatcher.EndLayers()
+	dispatcher.Observer().NoteExit()
+}
 
 //export clmuxBindTable
 func clmuxBindTable(key C.uintptr_t) C.bool {
@@ -97,9 +101,14 @@ func clmuxIntercept(request *C.clmux_call, vendor unsafe.Pointer) (forward C.boo
 	return C.bool(dispatcher.Intercept((*dispatch.Vendor)(vendor), asCall(request)))
 }
 
-//export clmuxLogCall
-func clmuxLogCall(request *C.clmux_call) {
-	dispatcher.LogCall(asCall(request), uint64(request.nanoseconds))
+//export clmuxObserve
+func clmuxObserve(request *C.clmux_observed_call) {
+	dispatcher.Observer().Observe((*observe.Call)(unsafe.Pointer(request)))
+}
+
+//export clmuxEndCommand
+func clmuxEndCommand(event C.uintptr_t, status C.cl_int, id C.uintptr_t) {
+	dispatcher.Observer().EndCommand(uintptr(event), cl.Status(status), uint32(id))
 }
 
 //export clmuxDefaultPlatform

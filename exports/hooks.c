@@ -1,4 +1,4 @@
-// The functions that package translate hands to drivers and programs. See translate.Hooks.
+// The functions that Go hands to drivers and programs. See translate.Hooks and observe.Hooks.
 #include "clmux.h"
 
 uint32_t clmux_has_lists[CLMUX_OBJECT_TYPES];
@@ -8,6 +8,11 @@ static void CL_CALLBACK forget_memory(cl_mem memory, void *user_data)
 {
 	(void)user_data;
 	clmuxForgetMemory((uintptr_t)memory);
+}
+
+static void CL_CALLBACK end_command(cl_event event, cl_int status, void *id)
+{
+	clmuxEndCommand((uintptr_t)event, status, (uintptr_t)id);
 }
 
 static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_id device, const cl_queue_properties *list, cl_int *errcode_ret)
@@ -21,3 +26,4 @@ static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_i
 }
 
 const clmux_fn clmux_memory_destructor = (clmux_fn)forget_memory, clmux_create_queue = (clmux_fn)create_queue;
+const clmux_fn clmux_command_callback = (clmux_fn)end_command;

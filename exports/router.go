@@ -10,6 +10,7 @@ import (
 	"clmux/internal/cl"
 	"clmux/internal/native"
 	"clmux/loader/dispatch"
+	"clmux/loader/observe"
 )
 
 // router is the dispatch.Router that the entry points follow. It takes no lock.
@@ -41,7 +42,7 @@ func prepareStubs() {
 func (router) Stubs() dispatch.Stubs {
 	return dispatch.Stubs{
 		Routes: table(&C.clmux_routes), Unsupported: table(&C.clmux_unsupported), Translated: translatedStubs,
-		Intercepted: interceptedStubs, Logged: table(&C.clmux_logged), Extensions: table(&C.clmux_extensions),
+		Intercepted: interceptedStubs, Extensions: table(&C.clmux_extensions),
 		LoaderInfo: uintptr(C.clmux_loader_info),
 	}
 }
@@ -113,7 +114,10 @@ func (router) CheckHandles(checks bool) {
 
 func (router) SetOutermost(outermost *cl.Table) { shared(&C.clmux_outermost).Store(cTable(outermost)) }
 
-func (router) SetLogTarget(next *cl.Table, logSuccesses bool) {
-	C.clmux_fill_logged()
-	C.clmux_log_target, C.clmux_logs_successes = cTable(next), C.bool(logSuccesses)
+func (router) ObserverHooks() observe.Hooks {
+	C.clmux_fill_observed()
+	return observe.Hooks{
+		Entries: table(&C.clmux_observed), CommandCallback: uintptr(C.clmux_command_callback),
+		Thread: uintptr(C.clmux_os_thread), Now: threads{}.Now,
+	}
 }

@@ -2,10 +2,10 @@
 .PHONY: bench bench-windows conformance conformance-windows
 
 BENCH_PACKAGES := opencl-c-headers ocl-icd-libopencl1 pocl-opencl-icd mesa-opencl-icd oclgrind clinfo
-BENCH = PEER='$(if $(PEER),$(abspath $(PEER)))' $(GO) test -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 30m -p 1 -v
+BENCH = INTERCEPT='$(if $(INTERCEPT),$(abspath $(INTERCEPT)))' PEER='$(if $(PEER),$(abspath $(PEER)))' $(GO) test -run '^$$' -bench '$(or $(ONLY),.)' -benchtime 1x -timeout 30m -p 1 -v
 CONFORMANCE = CI=true SUITE='$(abspath $(SUITE))' $(GO) test -count=1 -tags conformance -v
 
-## bench: Measure beside ocl-icd. PEER=DIR adds the libOpenCL.so.1 in DIR, and ONLY=REGEXP picks benchmarks
+## bench: Measure beside ocl-icd. PEER=DIR adds the loader in DIR, INTERCEPT=DIR Intel's Intercept Layer, and ONLY=REGEXP picks benchmarks
 bench: all
 	@mk/need $(BENCH_PACKAGES)
 	$(BENCH) ./tests/bench ./tests/tool

@@ -6,9 +6,9 @@ import (
 	"sync/atomic"
 
 	"clmux/icd"
-	"clmux/icd/translate/internal/records"
 	"clmux/internal/cl"
 	"clmux/internal/native"
+	"clmux/internal/records"
 )
 
 // The methods here keep the property lists that a driver cannot report, for as long as their objects live.

@@ -14,9 +14,10 @@ type Table [SlotCount]uintptr
 
 // Function holds what the library needs to know of a slot.
 type Function struct {
-	// textAt is where in functionText the name begins, the parameters begin, and they end.
+	// textAt is where in functionText the name begins and ends.
 	// A string here would be a relocation, and a written page, in every process that links us.
-	textAt        [3]uint16
+	textAt        [2]uint16
+	firstParam    uint16
 	Since         Version // the version whose table first held the slot
 	FirstAnswered uint32  // of a query, the lowest param_name that the loader may answer
 	Wide          uint16  // a bit for each 64-bit parameter
@@ -27,10 +28,16 @@ type Function struct {
 	Extension     bool
 	Windows       bool // callable on Windows only
 	Translatable  bool
-	Amendable     bool // the loader may take the call although the driver has the function
-	Builds        bool // a failure leaves a build log
-	HasStatus     bool // gives an error code, returned or through errcode_ret
-	HasValue      bool // returns a handle or pointer
+	Amendable     bool  // the loader may take the call although the driver has the function
+	Builds        bool  // a failure leaves a build log
+	HasStatus     bool  // gives an error code, returned or through errcode_ret
+	HasValue      bool  // returns a handle or pointer
+	HasErrcode    bool  // its last parameter is errcode_ret
+	Makes         Class // the type of the handle that it returns
+	// These have a bit for each parameter that points at something to record, before the call and after it.
+	Inputs, Outputs uint16
+	// These are the positions of param_name, blocking_xxx and a command's event, counted from 1; or 0.
+	QueryAt, BlockingAt, EventAt uint8
 }
 
 // ObjectType is a type of object that is made with a property list, or 0.
@@ -45,10 +52,6 @@ const (
 
 // Name returns the C function's name.
 func (f *Function) Name() string { return functionText[f.textAt[0]:f.textAt[1]] }
-
-// Params returns the parameter names, space-separated, each after a format letter:
-// s (string), d (signed), u (unsigned) or x (hexadecimal).
-func (f *Function) Params() string { return functionText[f.textAt[1]:f.textAt[2]] }
 
 // Status is an OpenCL error code.
 type Status int32

@@ -8,13 +8,47 @@ const (
 	PlatformExtensions = 0x0904
 	PlatformICDSuffix  = 0x0920
 
-	DeviceType       = 0x1000
-	DeviceName       = 0x102B
-	DeviceVersion    = 0x102F
-	DeviceExtensions = 0x1030
+	DeviceType             = 0x1000
+	DeviceMaxWorkGroupSize = 0x1004
+	DeviceMaxWorkItemSizes = 0x1005
+	DeviceMaxMemAllocSize  = 0x1010
+	DeviceImage2DMaxWidth  = 0x1011
+	DeviceImage2DMaxHeight = 0x1012
+	DeviceLocalMemSize     = 0x1023
+	DeviceName             = 0x102B
+	DeviceVersion          = 0x102F
+	DeviceExtensions       = 0x1030
 
-	ProgramDevices  = 0x1163
-	ProgramBuildLog = 0x1183
+	ContextReferenceCount = 0x1080
+	ContextDevices        = 0x1081
+
+	QueueDevice          = 0x1091
+	QueueReferenceCount  = 0x1092
+	QueuePropertiesArray = 0x1098
+
+	MemType               = 0x1100
+	MemSize               = 0x1102
+	MemReferenceCount     = 0x1105
+	ImageElementSize      = 0x1111
+	SamplerReferenceCount = 0x1150
+
+	ProgramReferenceCount = 0x1160
+	ProgramDevices        = 0x1163
+	ProgramBuildLog       = 0x1183
+
+	KernelFunctionName         = 0x1190
+	KernelNumArgs              = 0x1191
+	KernelReferenceCount       = 0x1192
+	KernelWorkGroupSize        = 0x11B0
+	KernelCompileWorkGroupSize = 0x11B1
+	KernelLocalMemSize         = 0x11B2
+
+	EventCommandQueue    = 0x11D0
+	EventReferenceCount  = 0x11D2
+	EventExecutionStatus = 0x11D3
+
+	// The times of submission, start and end follow it.
+	ProfilingQueued = 0x1280
 
 	LayerAPIVersion = 0x4240
 	LayerName       = 0x4241
@@ -34,8 +68,18 @@ const (
 	QueueProperties = 0x1093
 )
 
-// QueueOnDevice is a bit of QueueProperties.
-const QueueOnDevice = 1 << 2
+// Bits of QueueProperties.
+const (
+	QueueOutOfOrder = 1 << 0
+	QueueProfiling  = 1 << 1
+	QueueOnDevice   = 1 << 2
+)
+
+// Values of cl_mem_object_type. The images lie between them.
+const (
+	MemObjectBuffer = 0x10F0
+	MemObjectPipe   = 0x10F7
+)
 
 // Bits of cl_device_type.
 const (

@@ -164,306 +164,306 @@ const (
 
 // Functions describes each slot.
 var Functions = [SlotCount]Function{
-	GetPlatformIDs:                         {Since: Version10, Signature: 0, Narrow: 0b1, HasStatus: true, ParamCount: 3, textAt: [3]uint16{0, 16, 54}},
-	GetPlatformInfo:                        {Since: Version10, Signature: 1, Narrow: 0b10, HasStatus: true, FirstAnswered: 0x0905, ParamCount: 5, textAt: [3]uint16{54, 71, 145}},
-	GetDeviceIDs:                           {Since: Version10, Signature: 2, Wide: 0b10, Narrow: 0b100, HasStatus: true, ParamCount: 5, textAt: [3]uint16{145, 159, 216}},
-	GetDeviceInfo:                          {Since: Version10, Signature: 3, Narrow: 0b10, HasStatus: true, FirstAnswered: 0x1032, ParamCount: 5, textAt: [3]uint16{216, 231, 303}},
-	CreateContext:                          {Since: Version10, Signature: 4, Narrow: 0b10, HasStatus: true, HasValue: true, ParamCount: 6, textAt: [3]uint16{303, 318, 387}},
-	CreateContextFromType:                  {Since: Version10, Signature: 5, Wide: 0b10, HasStatus: true, HasValue: true, ParamCount: 5, textAt: [3]uint16{387, 410, 470}},
-	RetainContext:                          {Since: Version10, Signature: 6, HasStatus: true, ParamCount: 1, textAt: [3]uint16{470, 485, 493}},
-	ReleaseContext:                         {Since: Version10, Signature: 6, HasStatus: true, ParamCount: 1, textAt: [3]uint16{493, 509, 517}},
-	GetContextInfo:                         {Since: Version10, Signature: 8, Narrow: 0b10, Amendable: true, HasStatus: true, ParamCount: 5, textAt: [3]uint16{517, 533, 606}},
-	CreateCommandQueue:                     {Since: Version10, Signature: 9, Wide: 0b100, Translatable: true, Tracked: Queue, HasStatus: true, HasValue: true, ParamCount: 4, textAt: [3]uint16{606, 626, 667}},
-	RetainCommandQueue:                     {Since: Version10, Signature: 10, Tracked: Queue, HasStatus: true, ParamCount: 1, textAt: [3]uint16{667, 687, 701}},
-	ReleaseCommandQueue:                    {Since: Version10, Signature: 10, Tracked: Queue, HasStatus: true, ParamCount: 1, textAt: [3]uint16{701, 722, 736}},
-	GetCommandQueueInfo:                    {Since: Version10, Signature: 12, Narrow: 0b10, Amendable: true, Tracked: Queue, HasStatus: true, ParamCount: 5, textAt: [3]uint16{736, 757, 836}},
-	SetCommandQueueProperty:                {Since: Version10, Signature: 13, Wide: 0b10, Narrow: 0b100, HasStatus: true, ParamCount: 4, textAt: [3]uint16{836, 861, 911}},
-	CreateBuffer:                           {Since: Version10, Signature: 14, Wide: 0b10, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 5, textAt: [3]uint16{911, 925, 969}},
-	CreateImage2D:                          {Since: Version10, Signature: 15, Wide: 0b10, Translatable: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 8, textAt: [3]uint16{969, 984, 1080}},
-	CreateImage3D:                          {Since: Version10, Signature: 16, Wide: 0b10, Translatable: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 10, textAt: [3]uint16{1080, 1095, 1223}},
-	RetainMemObject:                        {Since: Version10, Signature: 17, Tracked: MemObject, HasStatus: true, ParamCount: 1, textAt: [3]uint16{1223, 1240, 1247}},
-	ReleaseMemObject:                       {Since: Version10, Signature: 17, Tracked: MemObject, HasStatus: true, ParamCount: 1, textAt: [3]uint16{1247, 1265, 1272}},
-	GetSupportedImageFormats:               {Since: Version10, Signature: 19, Wide: 0b10, Narrow: 0b1100, Amendable: true, HasStatus: true, ParamCount: 6, textAt: [3]uint16{1272, 1298, 1372}},
-	GetMemObjectInfo:                       {Since: Version10, Signature: 20, Narrow: 0b10, Amendable: true, Tracked: MemObject, HasStatus: true, ParamCount: 5, textAt: [3]uint16{1372, 1390, 1462}},
-	GetImageInfo:                           {Since: Version10, Signature: 21, Narrow: 0b10, Amendable: true, HasStatus: true, ParamCount: 5, textAt: [3]uint16{1462, 1476, 1547}},
-	CreateSampler:                          {Since: Version10, Signature: 22, Narrow: 0b1110, Translatable: true, Tracked: Sampler, HasStatus: true, HasValue: true, ParamCount: 5, textAt: [3]uint16{1547, 1562, 1632}},
-	RetainSampler:                          {Since: Version10, Signature: 23, Tracked: Sampler, HasStatus: true, ParamCount: 1, textAt: [3]uint16{1632, 1647, 1655}},
-	ReleaseSampler:                         {Since: Version10, Signature: 23, Tracked: Sampler, HasStatus: true, ParamCount: 1, textAt: [3]uint16{1655, 1671, 1679}},
-	GetSamplerInfo:                         {Since: Version10, Signature: 25, Narrow: 0b10, Amendable: true, Tracked: Sampler, HasStatus: true, ParamCount: 5, textAt: [3]uint16{1679, 1695, 1768}},
-	CreateProgramWithSource:                {Since: Version10, Signature: 26, Narrow: 0b10, HasStatus: true, HasValue: true, ParamCount: 5, textAt: [3]uint16{1768, 1793, 1839}},
-	CreateProgramWithBinary:                {Since: Version10, Signature: 27, Narrow: 0b10, HasStatus: true, HasValue: true, ParamCount: 7, textAt: [3]uint16{1839, 1864, 1945}},
-	RetainProgram:                          {Since: Version10, Signature: 28, HasStatus: true, ParamCount: 1, textAt: [3]uint16{1945, 1960, 1968}},
-	ReleaseProgram:                         {Since: Version10, Signature: 28, HasStatus: true, ParamCount: 1, textAt: [3]uint16{1968, 1984, 1992}},
-	BuildProgram:                           {Since: Version10, Signature: 30, Narrow: 0b10, Builds: true, HasStatus: true, ParamCount: 6, textAt: [3]uint16{1992, 2006, 2072}},
-	UnloadCompiler:                         {Since: Version10, Signature: 31, HasStatus: true, ParamCount: 0, textAt: [3]uint16{2072, 2088, 2088}},
-	GetProgramInfo:                         {Since: Version10, Signature: 32, Narrow: 0b10, Amendable: true, HasStatus: true, ParamCount: 5, textAt: [3]uint16{2088, 2104, 2177}},
-	GetProgramBuildInfo:                    {Since: Version10, Signature: 33, Narrow: 0b100, Amendable: true, HasStatus: true, ParamCount: 6, textAt: [3]uint16{2177, 2198, 2279}},
-	CreateKernel:                           {Since: Version10, Signature: 34, HasStatus: true, HasValue: true, ParamCount: 3, textAt: [3]uint16{2279, 2293, 2327}},
-	CreateKernelsInProgram:                 {Since: Version10, Signature: 35, Narrow: 0b10, HasStatus: true, ParamCount: 4, textAt: [3]uint16{2327, 2351, 2398}},
-	RetainKernel:                           {Since: Version10, Signature: 36, HasStatus: true, ParamCount: 1, textAt: [3]uint16{2398, 2412, 2419}},
-	ReleaseKernel:                          {Since: Version10, Signature: 36, HasStatus: true, ParamCount: 1, textAt: [3]uint16{2419, 2434, 2441}},
-	SetKernelArg:                           {Since: Version10, Signature: 38, Narrow: 0b10, HasStatus: true, ParamCount: 4, textAt: [3]uint16{2441, 2455, 2494}},
-	GetKernelInfo:                          {Since: Version10, Signature: 39, Narrow: 0b10, Amendable: true, HasStatus: true, ParamCount: 5, textAt: [3]uint16{2494, 2509, 2581}},
-	GetKernelWorkGroupInfo:                 {Since: Version10, Signature: 40, Narrow: 0b100, Amendable: true, HasStatus: true, ParamCount: 6, textAt: [3]uint16{2581, 2605, 2685}},
-	WaitForEvents:                          {Since: Version10, Signature: 41, Narrow: 0b1, HasStatus: true, ParamCount: 2, textAt: [3]uint16{2685, 2700, 2723}},
-	GetEventInfo:                           {Since: Version10, Signature: 42, Narrow: 0b10, Amendable: true, HasStatus: true, ParamCount: 5, textAt: [3]uint16{2723, 2737, 2808}},
-	RetainEvent:                            {Since: Version10, Signature: 43, HasStatus: true, ParamCount: 1, textAt: [3]uint16{2808, 2821, 2827}},
-	ReleaseEvent:                           {Since: Version10, Signature: 43, HasStatus: true, ParamCount: 1, textAt: [3]uint16{2827, 2841, 2847}},
-	GetEventProfilingInfo:                  {Since: Version10, Signature: 45, Narrow: 0b10, Amendable: true, HasStatus: true, ParamCount: 5, textAt: [3]uint16{2847, 2870, 2941}},
-	Flush:                                  {Since: Version10, Signature: 10, HasStatus: true, ParamCount: 1, textAt: [3]uint16{2941, 2948, 2962}},
-	Finish:                                 {Since: Version10, Signature: 10, HasStatus: true, ParamCount: 1, textAt: [3]uint16{2962, 2970, 2984}},
-	EnqueueReadBuffer:                      {Since: Version10, Signature: 48, Narrow: 0b1000100, HasStatus: true, ParamCount: 9, textAt: [3]uint16{2984, 3003, 3108}},
-	EnqueueWriteBuffer:                     {Since: Version10, Signature: 49, Narrow: 0b1000100, HasStatus: true, ParamCount: 9, textAt: [3]uint16{3108, 3128, 3234}},
-	EnqueueCopyBuffer:                      {Since: Version10, Signature: 50, Narrow: 0b1000000, HasStatus: true, ParamCount: 9, textAt: [3]uint16{3234, 3253, 3370}},
-	EnqueueReadImage:                       {Since: Version10, Signature: 51, Narrow: 0b100000100, HasStatus: true, ParamCount: 11, textAt: [3]uint16{3370, 3388, 3518}},
-	EnqueueWriteImage:                      {Since: Version10, Signature: 52, Narrow: 0b100000100, HasStatus: true, ParamCount: 11, textAt: [3]uint16{3518, 3537, 3680}},
-	EnqueueCopyImage:                       {Since: Version10, Signature: 53, Narrow: 0b1000000, HasStatus: true, ParamCount: 9, textAt: [3]uint16{3680, 3698, 3815}},
-	EnqueueCopyImageToBuffer:               {Since: Version10, Signature: 54, Narrow: 0b1000000, HasStatus: true, ParamCount: 9, textAt: [3]uint16{3815, 3841, 3959}},
-	EnqueueCopyBufferToImage:               {Since: Version10, Signature: 55, Narrow: 0b1000000, HasStatus: true, ParamCount: 9, textAt: [3]uint16{3959, 3985, 4103}},
-	EnqueueMapBuffer:                       {Since: Version10, Signature: 56, Wide: 0b1000, Narrow: 0b1000100, HasStatus: true, HasValue: true, ParamCount: 10, textAt: [3]uint16{4103, 4121, 4244}},
-	EnqueueMapImage:                        {Since: Version10, Signature: 57, Wide: 0b1000, Narrow: 0b100000100, HasStatus: true, HasValue: true, ParamCount: 12, textAt: [3]uint16{4244, 4261, 4421}},
-	EnqueueUnmapMemObject:                  {Since: Version10, Signature: 58, Narrow: 0b1000, HasStatus: true, ParamCount: 6, textAt: [3]uint16{4421, 4444, 4527}},
-	EnqueueNDRangeKernel:                   {Since: Version10, Signature: 59, Narrow: 0b1000100, HasStatus: true, ParamCount: 9, textAt: [3]uint16{4527, 4549, 4685}},
-	EnqueueTask:                            {Since: Version10, Signature: 60, Narrow: 0b100, Translatable: true, HasStatus: true, ParamCount: 5, textAt: [3]uint16{4685, 4698, 4769}},
-	EnqueueNativeKernel:                    {Since: Version10, Signature: 61, Narrow: 0b10010000, HasStatus: true, ParamCount: 10, textAt: [3]uint16{4769, 4790, 4920}},
-	EnqueueMarker:                          {Since: Version10, Signature: 62, Translatable: true, HasStatus: true, ParamCount: 2, textAt: [3]uint16{4920, 4935, 4956}},
-	EnqueueWaitForEvents:                   {Since: Version10, Signature: 63, Narrow: 0b10, Translatable: true, HasStatus: true, ParamCount: 3, textAt: [3]uint16{4956, 4978, 5016}},
-	EnqueueBarrier:                         {Since: Version10, Signature: 10, Translatable: true, HasStatus: true, ParamCount: 1, textAt: [3]uint16{5016, 5032, 5046}},
-	GetExtensionFunctionAddress:            {Since: Version10, Signature: 65, HasValue: true, ParamCount: 1, textAt: [3]uint16{5046, 5075, 5085}},
-	CreateFromGLBuffer:                     {Since: Version10, Signature: 66, Wide: 0b10, Narrow: 0b100, Extension: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 4, textAt: [3]uint16{5085, 5105, 5141}},
-	CreateFromGLTexture2D:                  {Since: Version10, Signature: 67, Wide: 0b10, Narrow: 0b11100, Extension: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 6, textAt: [3]uint16{5141, 5164, 5219}},
-	CreateFromGLTexture3D:                  {Since: Version10, Signature: 67, Wide: 0b10, Narrow: 0b11100, Extension: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 6, textAt: [3]uint16{5219, 5242, 5297}},
-	CreateFromGLRenderbuffer:               {Since: Version10, Signature: 66, Wide: 0b10, Narrow: 0b100, Extension: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 4, textAt: [3]uint16{5297, 5323, 5365}},
-	GetGLObjectInfo:                        {Since: Version10, Signature: 70, Extension: true, HasStatus: true, ParamCount: 3, textAt: [3]uint16{5365, 5382, 5421}},
-	GetGLTextureInfo:                       {Since: Version10, Signature: 71, Narrow: 0b10, Extension: true, HasStatus: true, ParamCount: 5, textAt: [3]uint16{5421, 5439, 5511}},
-	EnqueueAcquireGLObjects:                {Since: Version10, Signature: 72, Narrow: 0b1010, Extension: true, HasStatus: true, ParamCount: 6, textAt: [3]uint16{5511, 5536, 5625}},
-	EnqueueReleaseGLObjects:                {Since: Version10, Signature: 72, Narrow: 0b1010, Extension: true, HasStatus: true, ParamCount: 6, textAt: [3]uint16{5625, 5650, 5739}},
-	GetGLContextInfoKHR:                    {Since: Version10, Signature: 74, Narrow: 0b10, Extension: true, HasStatus: true, ParamCount: 5, textAt: [3]uint16{5739, 5760, 5836}},
-	GetDeviceIDsFromD3D10KHR:               {Since: Version10, Signature: 75, Narrow: 0b11010, Extension: true, Windows: true, HasStatus: true, ParamCount: 7, textAt: [3]uint16{5836, 5862, 5953}},
-	CreateFromD3D10BufferKHR:               {Since: Version10, Signature: 76, Wide: 0b10, Extension: true, Windows: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 4, textAt: [3]uint16{5953, 5979, 6017}},
-	CreateFromD3D10Texture2DKHR:            {Since: Version10, Signature: 77, Wide: 0b10, Narrow: 0b1000, Extension: true, Windows: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 5, textAt: [3]uint16{6017, 6046, 6097}},
-	CreateFromD3D10Texture3DKHR:            {Since: Version10, Signature: 77, Wide: 0b10, Narrow: 0b1000, Extension: true, Windows: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 5, textAt: [3]uint16{6097, 6126, 6177}},
-	EnqueueAcquireD3D10ObjectsKHR:          {Since: Version10, Signature: 72, Narrow: 0b1010, Extension: true, Windows: true, HasStatus: true, ParamCount: 6, textAt: [3]uint16{6177, 6208, 6297}},
-	EnqueueReleaseD3D10ObjectsKHR:          {Since: Version10, Signature: 72, Narrow: 0b1010, Extension: true, Windows: true, HasStatus: true, ParamCount: 6, textAt: [3]uint16{6297, 6328, 6417}},
-	SetEventCallback:                       {Since: Version11, Signature: 81, Narrow: 0b10, HasStatus: true, ParamCount: 4, textAt: [3]uint16{6417, 6435, 6492}},
-	CreateSubBuffer:                        {Since: Version11, Signature: 82, Wide: 0b10, Narrow: 0b100, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 5, textAt: [3]uint16{6492, 6509, 6576}},
-	SetMemObjectDestructorCallback:         {Since: Version11, Signature: 83, HasStatus: true, ParamCount: 3, textAt: [3]uint16{6576, 6608, 6638}},
-	CreateUserEvent:                        {Since: Version11, Signature: 84, HasStatus: true, HasValue: true, ParamCount: 2, textAt: [3]uint16{6638, 6655, 6676}},
-	SetUserEventStatus:                     {Since: Version11, Signature: 85, Narrow: 0b10, HasStatus: true, ParamCount: 2, textAt: [3]uint16{6676, 6696, 6720}},
-	EnqueueReadBufferRect:                  {Since: Version11, Signature: 86, Narrow: 0b100000000100, HasStatus: true, ParamCount: 14, textAt: [3]uint16{6720, 6743, 6942}},
-	EnqueueWriteBufferRect:                 {Since: Version11, Signature: 87, Narrow: 0b100000000100, HasStatus: true, ParamCount: 14, textAt: [3]uint16{6942, 6966, 7166}},
-	EnqueueCopyBufferRect:                  {Since: Version11, Signature: 88, Narrow: 0b10000000000, HasStatus: true, ParamCount: 13, textAt: [3]uint16{7166, 7189, 7372}},
-	CreateSubDevicesEXT:                    {Since: Version11, Signature: 89, Narrow: 0b100, Extension: true, HasStatus: true, ParamCount: 5, textAt: [3]uint16{7372, 7393, 7454}},
-	RetainDeviceEXT:                        {Since: Version11, Signature: 90, Extension: true, HasStatus: true, ParamCount: 1, textAt: [3]uint16{7454, 7471, 7478}},
-	ReleaseDeviceEXT:                       {Since: Version11, Signature: 90, Extension: true, HasStatus: true, ParamCount: 1, textAt: [3]uint16{7478, 7496, 7503}},
-	CreateEventFromGLsyncKHR:               {Since: Version11, Signature: 92, Extension: true, HasStatus: true, HasValue: true, ParamCount: 3, textAt: [3]uint16{7503, 7529, 7556}},
-	CreateSubDevices:                       {Since: Version12, Signature: 89, Narrow: 0b100, HasStatus: true, ParamCount: 5, textAt: [3]uint16{7556, 7574, 7639}},
-	RetainDevice:                           {Since: Version12, Signature: 90, Translatable: true, HasStatus: true, ParamCount: 1, textAt: [3]uint16{7639, 7653, 7660}},
-	ReleaseDevice:                          {Since: Version12, Signature: 90, Translatable: true, HasStatus: true, ParamCount: 1, textAt: [3]uint16{7660, 7675, 7682}},
-	CreateImage:                            {Since: Version12, Signature: 96, Wide: 0b10, Translatable: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 6, textAt: [3]uint16{7682, 7695, 7759}},
-	CreateProgramWithBuiltInKernels:        {Since: Version12, Signature: 97, Narrow: 0b10, HasStatus: true, HasValue: true, ParamCount: 5, textAt: [3]uint16{7759, 7792, 7853}},
-	CompileProgram:                         {Since: Version12, Signature: 98, Narrow: 0b10010, Builds: true, HasStatus: true, ParamCount: 9, textAt: [3]uint16{7853, 7869, 7991}},
-	LinkProgram:                            {Since: Version12, Signature: 99, Narrow: 0b10010, Builds: true, HasStatus: true, HasValue: true, ParamCount: 9, textAt: [3]uint16{7991, 8004, 8119}},
-	UnloadPlatformCompiler:                 {Since: Version12, Signature: 100, Translatable: true, HasStatus: true, ParamCount: 1, textAt: [3]uint16{8119, 8143, 8152}},
-	GetKernelArgInfo:                       {Since: Version12, Signature: 101, Narrow: 0b110, Translatable: true, HasStatus: true, ParamCount: 6, textAt: [3]uint16{8152, 8170, 8253}},
-	EnqueueFillBuffer:                      {Since: Version12, Signature: 102, Narrow: 0b1000000, Translatable: true, HasStatus: true, ParamCount: 9, textAt: [3]uint16{8253, 8272, 8380}},
-	EnqueueFillImage:                       {Since: Version12, Signature: 103, Narrow: 0b100000, HasStatus: true, ParamCount: 8, textAt: [3]uint16{8380, 8398, 8496}},
-	EnqueueMigrateMemObjects:               {Since: Version12, Signature: 104, Wide: 0b1000, Narrow: 0b10010, HasStatus: true, ParamCount: 7, textAt: [3]uint16{8496, 8522, 8622}},
-	EnqueueMarkerWithWaitList:              {Since: Version12, Signature: 105, Narrow: 0b10, Translatable: true, HasStatus: true, ParamCount: 4, textAt: [3]uint16{8622, 8649, 8712}},
-	EnqueueBarrierWithWaitList:             {Since: Version12, Signature: 105, Narrow: 0b10, Translatable: true, HasStatus: true, ParamCount: 4, textAt: [3]uint16{8712, 8740, 8803}},
-	GetExtensionFunctionAddressForPlatform: {Since: Version12, Signature: 107, Translatable: true, Amendable: true, HasValue: true, ParamCount: 2, textAt: [3]uint16{8803, 8843, 8863}},
-	CreateFromGLTexture:                    {Since: Version12, Signature: 67, Wide: 0b10, Narrow: 0b11100, Extension: true, Translatable: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 6, textAt: [3]uint16{8863, 8884, 8939}},
-	GetDeviceIDsFromD3D11KHR:               {Since: Version12, Signature: 109, Narrow: 0b11010, Extension: true, Windows: true, HasStatus: true, ParamCount: 7, textAt: [3]uint16{8939, 8965, 9056}},
-	CreateFromD3D11BufferKHR:               {Since: Version12, Signature: 76, Wide: 0b10, Extension: true, Windows: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 4, textAt: [3]uint16{9056, 9082, 9120}},
-	CreateFromD3D11Texture2DKHR:            {Since: Version12, Signature: 77, Wide: 0b10, Narrow: 0b1000, Extension: true, Windows: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 5, textAt: [3]uint16{9120, 9149, 9200}},
-	CreateFromD3D11Texture3DKHR:            {Since: Version12, Signature: 77, Wide: 0b10, Narrow: 0b1000, Extension: true, Windows: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 5, textAt: [3]uint16{9200, 9229, 9280}},
-	CreateFromDX9MediaSurfaceKHR:           {Since: Version12, Signature: 113, Wide: 0b10, Narrow: 0b10100, Extension: true, Windows: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 6, textAt: [3]uint16{9280, 9310, 9373}},
-	EnqueueAcquireD3D11ObjectsKHR:          {Since: Version12, Signature: 72, Narrow: 0b1010, Extension: true, Windows: true, HasStatus: true, ParamCount: 6, textAt: [3]uint16{9373, 9404, 9493}},
-	EnqueueReleaseD3D11ObjectsKHR:          {Since: Version12, Signature: 72, Narrow: 0b1010, Extension: true, Windows: true, HasStatus: true, ParamCount: 6, textAt: [3]uint16{9493, 9524, 9613}},
-	GetDeviceIDsFromDX9MediaAdapterKHR:     {Since: Version12, Signature: 116, Narrow: 0b110010, Extension: true, Windows: true, HasStatus: true, ParamCount: 8, textAt: [3]uint16{9613, 9649, 9768}},
-	EnqueueAcquireDX9MediaSurfacesKHR:      {Since: Version12, Signature: 72, Narrow: 0b1010, Extension: true, Windows: true, HasStatus: true, ParamCount: 6, textAt: [3]uint16{9768, 9803, 9892}},
-	EnqueueReleaseDX9MediaSurfacesKHR:      {Since: Version12, Signature: 72, Narrow: 0b1010, Extension: true, Windows: true, HasStatus: true, ParamCount: 6, textAt: [3]uint16{9892, 9927, 10016}},
-	CreateFromEGLImageKHR:                  {Since: Version12, Signature: 119, Wide: 0b1000, Extension: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 6, textAt: [3]uint16{10016, 10039, 10101}},
-	EnqueueAcquireEGLObjectsKHR:            {Since: Version12, Signature: 72, Narrow: 0b1010, Extension: true, HasStatus: true, ParamCount: 6, textAt: [3]uint16{10101, 10130, 10219}},
-	EnqueueReleaseEGLObjectsKHR:            {Since: Version12, Signature: 72, Narrow: 0b1010, Extension: true, HasStatus: true, ParamCount: 6, textAt: [3]uint16{10219, 10248, 10337}},
-	CreateEventFromEGLSyncKHR:              {Since: Version12, Signature: 122, Extension: true, HasStatus: true, HasValue: true, ParamCount: 4, textAt: [3]uint16{10337, 10364, 10400}},
-	CreateCommandQueueWithProperties:       {Since: Version20, Signature: 123, Translatable: true, Tracked: Queue, HasStatus: true, HasValue: true, ParamCount: 4, textAt: [3]uint16{10400, 10434, 10475}},
-	CreatePipe:                             {Since: Version20, Signature: 124, Wide: 0b10, Narrow: 0b1100, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 6, textAt: [3]uint16{10475, 10487, 10563}},
-	GetPipeInfo:                            {Since: Version20, Signature: 125, Narrow: 0b10, Translatable: true, Amendable: true, HasStatus: true, ParamCount: 5, textAt: [3]uint16{10563, 10576, 10646}},
-	SVMAlloc:                               {Since: Version20, Signature: 126, Wide: 0b10, Narrow: 0b1000, HasValue: true, ParamCount: 4, textAt: [3]uint16{10646, 10656, 10688}},
-	SVMFree:                                {Since: Version20, Signature: 127, ParamCount: 2, textAt: [3]uint16{10688, 10697, 10718}},
-	EnqueueSVMFree:                         {Since: Version20, Signature: 128, Narrow: 0b100010, HasStatus: true, ParamCount: 8, textAt: [3]uint16{10718, 10734, 10855}},
-	EnqueueSVMMemcpy:                       {Since: Version20, Signature: 129, Narrow: 0b100010, HasStatus: true, ParamCount: 8, textAt: [3]uint16{10855, 10873, 10975}},
-	EnqueueSVMMemFill:                      {Since: Version20, Signature: 130, Narrow: 0b100000, HasStatus: true, ParamCount: 8, textAt: [3]uint16{10975, 10994, 11095}},
-	EnqueueSVMMap:                          {Since: Version20, Signature: 131, Wide: 0b100, Narrow: 0b100010, HasStatus: true, ParamCount: 8, textAt: [3]uint16{11095, 11110, 11209}},
-	EnqueueSVMUnmap:                        {Since: Version20, Signature: 132, Narrow: 0b100, HasStatus: true, ParamCount: 5, textAt: [3]uint16{11209, 11226, 11298}},
-	CreateSamplerWithProperties:            {Since: Version20, Signature: 133, Translatable: true, Tracked: Sampler, HasStatus: true, HasValue: true, ParamCount: 3, textAt: [3]uint16{11298, 11327, 11368}},
-	SetKernelArgSVMPointer:                 {Since: Version20, Signature: 134, Narrow: 0b10, HasStatus: true, ParamCount: 3, textAt: [3]uint16{11368, 11392, 11421}},
-	SetKernelExecInfo:                      {Since: Version20, Signature: 135, Narrow: 0b10, HasStatus: true, ParamCount: 4, textAt: [3]uint16{11421, 11440, 11490}},
-	GetKernelSubGroupInfoKHR:               {Since: Version20, Signature: 136, Narrow: 0b100, Extension: true, HasStatus: true, ParamCount: 8, textAt: [3]uint16{11490, 11516, 11633}},
-	CloneKernel:                            {Since: Version21, Signature: 137, HasStatus: true, HasValue: true, ParamCount: 2, textAt: [3]uint16{11633, 11646, 11673}},
-	CreateProgramWithIL:                    {Since: Version21, Signature: 138, Translatable: true, HasStatus: true, HasValue: true, ParamCount: 4, textAt: [3]uint16{11673, 11694, 11727}},
-	EnqueueSVMMigrateMem:                   {Since: Version21, Signature: 139, Wide: 0b10000, Narrow: 0b100010, HasStatus: true, ParamCount: 8, textAt: [3]uint16{11727, 11749, 11858}},
-	GetDeviceAndHostTimer:                  {Since: Version21, Signature: 140, HasStatus: true, ParamCount: 3, textAt: [3]uint16{11858, 11881, 11922}},
-	GetHostTimer:                           {Since: Version21, Signature: 141, HasStatus: true, ParamCount: 2, textAt: [3]uint16{11922, 11936, 11959}},
-	GetKernelSubGroupInfo:                  {Since: Version21, Signature: 136, Narrow: 0b100, Translatable: true, HasStatus: true, ParamCount: 8, textAt: [3]uint16{11959, 11982, 12093}},
-	SetDefaultDeviceCommandQueue:           {Since: Version21, Signature: 143, HasStatus: true, ParamCount: 3, textAt: [3]uint16{12093, 12123, 12154}},
-	SetProgramReleaseCallback:              {Since: Version22, Signature: 144, HasStatus: true, ParamCount: 3, textAt: [3]uint16{12154, 12181, 12212}},
-	SetProgramSpecializationConstant:       {Since: Version22, Signature: 145, Narrow: 0b10, HasStatus: true, ParamCount: 4, textAt: [3]uint16{12212, 12246, 12286}},
-	CreateBufferWithProperties:             {Since: Version30, Signature: 146, Wide: 0b100, Translatable: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 6, textAt: [3]uint16{12286, 12314, 12370}},
-	CreateImageWithProperties:              {Since: Version30, Signature: 147, Wide: 0b100, Translatable: true, Tracked: MemObject, HasStatus: true, HasValue: true, ParamCount: 7, textAt: [3]uint16{12370, 12397, 12473}},
-	SetContextDestructorCallback:           {Since: Version30, Signature: 148, HasStatus: true, ParamCount: 3, textAt: [3]uint16{12473, 12503, 12534}},
-	GetKernelSuggestedLocalWorkSize:        {Since: Version31, Signature: 149, Narrow: 0b100, Translatable: true, HasStatus: true, ParamCount: 6, textAt: [3]uint16{12534, 12567, 12664}},
+	GetPlatformIDs:                         {Since: Version10, Signature: 0, Narrow: 0b1, HasStatus: true, Outputs: 0b110, ParamCount: 3, firstParam: 0, textAt: [2]uint16{0, 16}},
+	GetPlatformInfo:                        {Since: Version10, Signature: 1, Narrow: 0b10, HasStatus: true, Outputs: 0b11000, QueryAt: 2, FirstAnswered: 0x0905, ParamCount: 5, firstParam: 3, textAt: [2]uint16{16, 33}},
+	GetDeviceIDs:                           {Since: Version10, Signature: 2, Wide: 0b10, Narrow: 0b100, HasStatus: true, Outputs: 0b11000, ParamCount: 5, firstParam: 8, textAt: [2]uint16{33, 47}},
+	GetDeviceInfo:                          {Since: Version10, Signature: 3, Narrow: 0b10, HasStatus: true, Outputs: 0b11000, QueryAt: 2, FirstAnswered: 0x1032, ParamCount: 5, firstParam: 13, textAt: [2]uint16{47, 62}},
+	CreateContext:                          {Since: Version10, Signature: 4, Narrow: 0b10, HasStatus: true, HasValue: true, Makes: ContextClass, Inputs: 0b101, HasErrcode: true, ParamCount: 6, firstParam: 18, textAt: [2]uint16{62, 77}},
+	CreateContextFromType:                  {Since: Version10, Signature: 5, Wide: 0b10, HasStatus: true, HasValue: true, Makes: ContextClass, Inputs: 0b1, HasErrcode: true, ParamCount: 5, firstParam: 24, textAt: [2]uint16{77, 100}},
+	RetainContext:                          {Since: Version10, Signature: 6, HasStatus: true, ParamCount: 1, firstParam: 29, textAt: [2]uint16{100, 115}},
+	ReleaseContext:                         {Since: Version10, Signature: 6, HasStatus: true, ParamCount: 1, firstParam: 30, textAt: [2]uint16{115, 131}},
+	GetContextInfo:                         {Since: Version10, Signature: 8, Narrow: 0b10, Amendable: true, HasStatus: true, Outputs: 0b11000, QueryAt: 2, ParamCount: 5, firstParam: 31, textAt: [2]uint16{131, 147}},
+	CreateCommandQueue:                     {Since: Version10, Signature: 9, Wide: 0b100, Translatable: true, Tracked: Queue, HasStatus: true, HasValue: true, Makes: CommandQueueClass, HasErrcode: true, ParamCount: 4, firstParam: 36, textAt: [2]uint16{147, 167}},
+	RetainCommandQueue:                     {Since: Version10, Signature: 10, Tracked: Queue, HasStatus: true, ParamCount: 1, firstParam: 40, textAt: [2]uint16{167, 187}},
+	ReleaseCommandQueue:                    {Since: Version10, Signature: 10, Tracked: Queue, HasStatus: true, ParamCount: 1, firstParam: 41, textAt: [2]uint16{187, 208}},
+	GetCommandQueueInfo:                    {Since: Version10, Signature: 12, Narrow: 0b10, Amendable: true, Tracked: Queue, HasStatus: true, Outputs: 0b11000, QueryAt: 2, ParamCount: 5, firstParam: 42, textAt: [2]uint16{208, 229}},
+	SetCommandQueueProperty:                {Since: Version10, Signature: 13, Wide: 0b10, Narrow: 0b100, HasStatus: true, ParamCount: 4, firstParam: 47, textAt: [2]uint16{229, 254}},
+	CreateBuffer:                           {Since: Version10, Signature: 14, Wide: 0b10, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, HasErrcode: true, ParamCount: 5, firstParam: 51, textAt: [2]uint16{254, 268}},
+	CreateImage2D:                          {Since: Version10, Signature: 15, Wide: 0b10, Translatable: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, Inputs: 0b100, HasErrcode: true, ParamCount: 8, firstParam: 56, textAt: [2]uint16{268, 283}},
+	CreateImage3D:                          {Since: Version10, Signature: 16, Wide: 0b10, Translatable: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, Inputs: 0b100, HasErrcode: true, ParamCount: 10, firstParam: 64, textAt: [2]uint16{283, 298}},
+	RetainMemObject:                        {Since: Version10, Signature: 17, Tracked: MemObject, HasStatus: true, ParamCount: 1, firstParam: 74, textAt: [2]uint16{298, 315}},
+	ReleaseMemObject:                       {Since: Version10, Signature: 17, Tracked: MemObject, HasStatus: true, ParamCount: 1, firstParam: 75, textAt: [2]uint16{315, 333}},
+	GetSupportedImageFormats:               {Since: Version10, Signature: 19, Wide: 0b10, Narrow: 0b1100, Amendable: true, HasStatus: true, Outputs: 0b100000, ParamCount: 6, firstParam: 76, textAt: [2]uint16{333, 359}},
+	GetMemObjectInfo:                       {Since: Version10, Signature: 20, Narrow: 0b10, Amendable: true, Tracked: MemObject, HasStatus: true, Outputs: 0b11000, QueryAt: 2, ParamCount: 5, firstParam: 82, textAt: [2]uint16{359, 377}},
+	GetImageInfo:                           {Since: Version10, Signature: 21, Narrow: 0b10, Amendable: true, HasStatus: true, Outputs: 0b11000, QueryAt: 2, ParamCount: 5, firstParam: 87, textAt: [2]uint16{377, 391}},
+	CreateSampler:                          {Since: Version10, Signature: 22, Narrow: 0b1110, Translatable: true, Tracked: Sampler, HasStatus: true, HasValue: true, Makes: SamplerClass, HasErrcode: true, ParamCount: 5, firstParam: 92, textAt: [2]uint16{391, 406}},
+	RetainSampler:                          {Since: Version10, Signature: 23, Tracked: Sampler, HasStatus: true, ParamCount: 1, firstParam: 97, textAt: [2]uint16{406, 421}},
+	ReleaseSampler:                         {Since: Version10, Signature: 23, Tracked: Sampler, HasStatus: true, ParamCount: 1, firstParam: 98, textAt: [2]uint16{421, 437}},
+	GetSamplerInfo:                         {Since: Version10, Signature: 25, Narrow: 0b10, Amendable: true, Tracked: Sampler, HasStatus: true, Outputs: 0b11000, QueryAt: 2, ParamCount: 5, firstParam: 99, textAt: [2]uint16{437, 453}},
+	CreateProgramWithSource:                {Since: Version10, Signature: 26, Narrow: 0b10, HasStatus: true, HasValue: true, Makes: ProgramClass, Inputs: 0b1000, HasErrcode: true, ParamCount: 5, firstParam: 104, textAt: [2]uint16{453, 478}},
+	CreateProgramWithBinary:                {Since: Version10, Signature: 27, Narrow: 0b10, HasStatus: true, HasValue: true, Makes: ProgramClass, Inputs: 0b1100, HasErrcode: true, ParamCount: 7, firstParam: 109, textAt: [2]uint16{478, 503}},
+	RetainProgram:                          {Since: Version10, Signature: 28, HasStatus: true, ParamCount: 1, firstParam: 116, textAt: [2]uint16{503, 518}},
+	ReleaseProgram:                         {Since: Version10, Signature: 28, HasStatus: true, ParamCount: 1, firstParam: 117, textAt: [2]uint16{518, 534}},
+	BuildProgram:                           {Since: Version10, Signature: 30, Narrow: 0b10, Builds: true, HasStatus: true, Inputs: 0b1100, ParamCount: 6, firstParam: 118, textAt: [2]uint16{534, 548}},
+	UnloadCompiler:                         {Since: Version10, Signature: 31, HasStatus: true, ParamCount: 0, firstParam: 124, textAt: [2]uint16{548, 564}},
+	GetProgramInfo:                         {Since: Version10, Signature: 32, Narrow: 0b10, Amendable: true, HasStatus: true, Outputs: 0b11000, QueryAt: 2, ParamCount: 5, firstParam: 124, textAt: [2]uint16{564, 580}},
+	GetProgramBuildInfo:                    {Since: Version10, Signature: 33, Narrow: 0b100, Amendable: true, HasStatus: true, Outputs: 0b110000, QueryAt: 3, ParamCount: 6, firstParam: 129, textAt: [2]uint16{580, 601}},
+	CreateKernel:                           {Since: Version10, Signature: 34, HasStatus: true, HasValue: true, Makes: KernelClass, Inputs: 0b10, HasErrcode: true, ParamCount: 3, firstParam: 135, textAt: [2]uint16{601, 615}},
+	CreateKernelsInProgram:                 {Since: Version10, Signature: 35, Narrow: 0b10, HasStatus: true, Outputs: 0b1100, ParamCount: 4, firstParam: 138, textAt: [2]uint16{615, 639}},
+	RetainKernel:                           {Since: Version10, Signature: 36, HasStatus: true, ParamCount: 1, firstParam: 142, textAt: [2]uint16{639, 653}},
+	ReleaseKernel:                          {Since: Version10, Signature: 36, HasStatus: true, ParamCount: 1, firstParam: 143, textAt: [2]uint16{653, 668}},
+	SetKernelArg:                           {Since: Version10, Signature: 38, Narrow: 0b10, HasStatus: true, Inputs: 0b1000, ParamCount: 4, firstParam: 144, textAt: [2]uint16{668, 682}},
+	GetKernelInfo:                          {Since: Version10, Signature: 39, Narrow: 0b10, Amendable: true, HasStatus: true, Outputs: 0b11000, QueryAt: 2, ParamCount: 5, firstParam: 148, textAt: [2]uint16{682, 697}},
+	GetKernelWorkGroupInfo:                 {Since: Version10, Signature: 40, Narrow: 0b100, Amendable: true, HasStatus: true, Outputs: 0b110000, QueryAt: 3, ParamCount: 6, firstParam: 153, textAt: [2]uint16{697, 721}},
+	WaitForEvents:                          {Since: Version10, Signature: 41, Narrow: 0b1, HasStatus: true, Inputs: 0b10, ParamCount: 2, firstParam: 159, textAt: [2]uint16{721, 736}},
+	GetEventInfo:                           {Since: Version10, Signature: 42, Narrow: 0b10, Amendable: true, HasStatus: true, Outputs: 0b11000, QueryAt: 2, ParamCount: 5, firstParam: 161, textAt: [2]uint16{736, 750}},
+	RetainEvent:                            {Since: Version10, Signature: 43, HasStatus: true, ParamCount: 1, firstParam: 166, textAt: [2]uint16{750, 763}},
+	ReleaseEvent:                           {Since: Version10, Signature: 43, HasStatus: true, ParamCount: 1, firstParam: 167, textAt: [2]uint16{763, 777}},
+	GetEventProfilingInfo:                  {Since: Version10, Signature: 45, Narrow: 0b10, Amendable: true, HasStatus: true, Outputs: 0b11000, QueryAt: 2, ParamCount: 5, firstParam: 168, textAt: [2]uint16{777, 800}},
+	Flush:                                  {Since: Version10, Signature: 10, HasStatus: true, ParamCount: 1, firstParam: 173, textAt: [2]uint16{800, 807}},
+	Finish:                                 {Since: Version10, Signature: 10, HasStatus: true, ParamCount: 1, firstParam: 174, textAt: [2]uint16{807, 815}},
+	EnqueueReadBuffer:                      {Since: Version10, Signature: 48, Narrow: 0b1000100, HasStatus: true, Inputs: 0b10000000, Outputs: 0b100000000, BlockingAt: 3, EventAt: 9, ParamCount: 9, firstParam: 175, textAt: [2]uint16{815, 834}},
+	EnqueueWriteBuffer:                     {Since: Version10, Signature: 49, Narrow: 0b1000100, HasStatus: true, Inputs: 0b10000000, Outputs: 0b100000000, BlockingAt: 3, EventAt: 9, ParamCount: 9, firstParam: 184, textAt: [2]uint16{834, 854}},
+	EnqueueCopyBuffer:                      {Since: Version10, Signature: 50, Narrow: 0b1000000, HasStatus: true, Inputs: 0b10000000, Outputs: 0b100000000, EventAt: 9, ParamCount: 9, firstParam: 193, textAt: [2]uint16{854, 873}},
+	EnqueueReadImage:                       {Since: Version10, Signature: 51, Narrow: 0b100000100, HasStatus: true, Inputs: 0b1000011000, Outputs: 0b10000000000, BlockingAt: 3, EventAt: 11, ParamCount: 11, firstParam: 202, textAt: [2]uint16{873, 891}},
+	EnqueueWriteImage:                      {Since: Version10, Signature: 52, Narrow: 0b100000100, HasStatus: true, Inputs: 0b1000011000, Outputs: 0b10000000000, BlockingAt: 3, EventAt: 11, ParamCount: 11, firstParam: 213, textAt: [2]uint16{891, 910}},
+	EnqueueCopyImage:                       {Since: Version10, Signature: 53, Narrow: 0b1000000, HasStatus: true, Inputs: 0b10111000, Outputs: 0b100000000, EventAt: 9, ParamCount: 9, firstParam: 224, textAt: [2]uint16{910, 928}},
+	EnqueueCopyImageToBuffer:               {Since: Version10, Signature: 54, Narrow: 0b1000000, HasStatus: true, Inputs: 0b10011000, Outputs: 0b100000000, EventAt: 9, ParamCount: 9, firstParam: 233, textAt: [2]uint16{928, 954}},
+	EnqueueCopyBufferToImage:               {Since: Version10, Signature: 55, Narrow: 0b1000000, HasStatus: true, Inputs: 0b10110000, Outputs: 0b100000000, EventAt: 9, ParamCount: 9, firstParam: 242, textAt: [2]uint16{954, 980}},
+	EnqueueMapBuffer:                       {Since: Version10, Signature: 56, Wide: 0b1000, Narrow: 0b1000100, HasStatus: true, HasValue: true, Inputs: 0b10000000, Outputs: 0b100000000, BlockingAt: 3, EventAt: 9, HasErrcode: true, ParamCount: 10, firstParam: 251, textAt: [2]uint16{980, 998}},
+	EnqueueMapImage:                        {Since: Version10, Signature: 57, Wide: 0b1000, Narrow: 0b100000100, HasStatus: true, HasValue: true, Inputs: 0b1000110000, Outputs: 0b10011000000, BlockingAt: 3, EventAt: 11, HasErrcode: true, ParamCount: 12, firstParam: 261, textAt: [2]uint16{998, 1015}},
+	EnqueueUnmapMemObject:                  {Since: Version10, Signature: 58, Narrow: 0b1000, HasStatus: true, Inputs: 0b10000, Outputs: 0b100000, EventAt: 6, ParamCount: 6, firstParam: 273, textAt: [2]uint16{1015, 1038}},
+	EnqueueNDRangeKernel:                   {Since: Version10, Signature: 59, Narrow: 0b1000100, HasStatus: true, Inputs: 0b10111000, Outputs: 0b100000000, EventAt: 9, ParamCount: 9, firstParam: 279, textAt: [2]uint16{1038, 1060}},
+	EnqueueTask:                            {Since: Version10, Signature: 60, Narrow: 0b100, Translatable: true, HasStatus: true, Inputs: 0b1000, Outputs: 0b10000, EventAt: 5, ParamCount: 5, firstParam: 288, textAt: [2]uint16{1060, 1073}},
+	EnqueueNativeKernel:                    {Since: Version10, Signature: 61, Narrow: 0b10010000, HasStatus: true, Inputs: 0b100100000, Outputs: 0b1000000000, EventAt: 10, ParamCount: 10, firstParam: 293, textAt: [2]uint16{1073, 1094}},
+	EnqueueMarker:                          {Since: Version10, Signature: 62, Translatable: true, HasStatus: true, Outputs: 0b10, EventAt: 2, ParamCount: 2, firstParam: 303, textAt: [2]uint16{1094, 1109}},
+	EnqueueWaitForEvents:                   {Since: Version10, Signature: 63, Narrow: 0b10, Translatable: true, HasStatus: true, Inputs: 0b100, ParamCount: 3, firstParam: 305, textAt: [2]uint16{1109, 1131}},
+	EnqueueBarrier:                         {Since: Version10, Signature: 10, Translatable: true, HasStatus: true, ParamCount: 1, firstParam: 308, textAt: [2]uint16{1131, 1147}},
+	GetExtensionFunctionAddress:            {Since: Version10, Signature: 65, HasValue: true, Inputs: 0b1, ParamCount: 1, firstParam: 309, textAt: [2]uint16{1147, 1176}},
+	CreateFromGLBuffer:                     {Since: Version10, Signature: 66, Wide: 0b10, Narrow: 0b100, Extension: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, HasErrcode: true, ParamCount: 4, firstParam: 310, textAt: [2]uint16{1176, 1196}},
+	CreateFromGLTexture2D:                  {Since: Version10, Signature: 67, Wide: 0b10, Narrow: 0b11100, Extension: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, HasErrcode: true, ParamCount: 6, firstParam: 314, textAt: [2]uint16{1196, 1219}},
+	CreateFromGLTexture3D:                  {Since: Version10, Signature: 67, Wide: 0b10, Narrow: 0b11100, Extension: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, HasErrcode: true, ParamCount: 6, firstParam: 320, textAt: [2]uint16{1219, 1242}},
+	CreateFromGLRenderbuffer:               {Since: Version10, Signature: 66, Wide: 0b10, Narrow: 0b100, Extension: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, HasErrcode: true, ParamCount: 4, firstParam: 326, textAt: [2]uint16{1242, 1268}},
+	GetGLObjectInfo:                        {Since: Version10, Signature: 70, Extension: true, HasStatus: true, ParamCount: 3, firstParam: 330, textAt: [2]uint16{1268, 1285}},
+	GetGLTextureInfo:                       {Since: Version10, Signature: 71, Narrow: 0b10, Extension: true, HasStatus: true, Outputs: 0b11000, QueryAt: 2, ParamCount: 5, firstParam: 333, textAt: [2]uint16{1285, 1303}},
+	EnqueueAcquireGLObjects:                {Since: Version10, Signature: 72, Narrow: 0b1010, Extension: true, HasStatus: true, Inputs: 0b10100, Outputs: 0b100000, EventAt: 6, ParamCount: 6, firstParam: 338, textAt: [2]uint16{1303, 1328}},
+	EnqueueReleaseGLObjects:                {Since: Version10, Signature: 72, Narrow: 0b1010, Extension: true, HasStatus: true, Inputs: 0b10100, Outputs: 0b100000, EventAt: 6, ParamCount: 6, firstParam: 344, textAt: [2]uint16{1328, 1353}},
+	GetGLContextInfoKHR:                    {Since: Version10, Signature: 74, Narrow: 0b10, Extension: true, HasStatus: true, Inputs: 0b1, Outputs: 0b11000, QueryAt: 2, ParamCount: 5, firstParam: 350, textAt: [2]uint16{1353, 1374}},
+	GetDeviceIDsFromD3D10KHR:               {Since: Version10, Signature: 75, Narrow: 0b11010, Extension: true, Windows: true, HasStatus: true, Outputs: 0b1100000, ParamCount: 7, firstParam: 355, textAt: [2]uint16{1374, 1400}},
+	CreateFromD3D10BufferKHR:               {Since: Version10, Signature: 76, Wide: 0b10, Extension: true, Windows: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, HasErrcode: true, ParamCount: 4, firstParam: 362, textAt: [2]uint16{1400, 1426}},
+	CreateFromD3D10Texture2DKHR:            {Since: Version10, Signature: 77, Wide: 0b10, Narrow: 0b1000, Extension: true, Windows: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, HasErrcode: true, ParamCount: 5, firstParam: 366, textAt: [2]uint16{1426, 1455}},
+	CreateFromD3D10Texture3DKHR:            {Since: Version10, Signature: 77, Wide: 0b10, Narrow: 0b1000, Extension: true, Windows: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, HasErrcode: true, ParamCount: 5, firstParam: 371, textAt: [2]uint16{1455, 1484}},
+	EnqueueAcquireD3D10ObjectsKHR:          {Since: Version10, Signature: 72, Narrow: 0b1010, Extension: true, Windows: true, HasStatus: true, Inputs: 0b10100, Outputs: 0b100000, EventAt: 6, ParamCount: 6, firstParam: 376, textAt: [2]uint16{1484, 1515}},
+	EnqueueReleaseD3D10ObjectsKHR:          {Since: Version10, Signature: 72, Narrow: 0b1010, Extension: true, Windows: true, HasStatus: true, Inputs: 0b10100, Outputs: 0b100000, EventAt: 6, ParamCount: 6, firstParam: 382, textAt: [2]uint16{1515, 1546}},
+	SetEventCallback:                       {Since: Version11, Signature: 81, Narrow: 0b10, HasStatus: true, ParamCount: 4, firstParam: 388, textAt: [2]uint16{1546, 1564}},
+	CreateSubBuffer:                        {Since: Version11, Signature: 82, Wide: 0b10, Narrow: 0b100, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, Inputs: 0b1000, HasErrcode: true, ParamCount: 5, firstParam: 392, textAt: [2]uint16{1564, 1581}},
+	SetMemObjectDestructorCallback:         {Since: Version11, Signature: 83, HasStatus: true, ParamCount: 3, firstParam: 397, textAt: [2]uint16{1581, 1613}},
+	CreateUserEvent:                        {Since: Version11, Signature: 84, HasStatus: true, HasValue: true, Makes: EventClass, HasErrcode: true, ParamCount: 2, firstParam: 400, textAt: [2]uint16{1613, 1630}},
+	SetUserEventStatus:                     {Since: Version11, Signature: 85, Narrow: 0b10, HasStatus: true, ParamCount: 2, firstParam: 402, textAt: [2]uint16{1630, 1650}},
+	EnqueueReadBufferRect:                  {Since: Version11, Signature: 86, Narrow: 0b100000000100, HasStatus: true, Inputs: 0b1000000111000, Outputs: 0b10000000000000, BlockingAt: 3, EventAt: 14, ParamCount: 14, firstParam: 404, textAt: [2]uint16{1650, 1673}},
+	EnqueueWriteBufferRect:                 {Since: Version11, Signature: 87, Narrow: 0b100000000100, HasStatus: true, Inputs: 0b1000000111000, Outputs: 0b10000000000000, BlockingAt: 3, EventAt: 14, ParamCount: 14, firstParam: 418, textAt: [2]uint16{1673, 1697}},
+	EnqueueCopyBufferRect:                  {Since: Version11, Signature: 88, Narrow: 0b10000000000, HasStatus: true, Inputs: 0b100000111000, Outputs: 0b1000000000000, EventAt: 13, ParamCount: 13, firstParam: 432, textAt: [2]uint16{1697, 1720}},
+	CreateSubDevicesEXT:                    {Since: Version11, Signature: 89, Narrow: 0b100, Extension: true, HasStatus: true, Inputs: 0b10, Outputs: 0b11000, ParamCount: 5, firstParam: 445, textAt: [2]uint16{1720, 1741}},
+	RetainDeviceEXT:                        {Since: Version11, Signature: 90, Extension: true, HasStatus: true, ParamCount: 1, firstParam: 450, textAt: [2]uint16{1741, 1758}},
+	ReleaseDeviceEXT:                       {Since: Version11, Signature: 90, Extension: true, HasStatus: true, ParamCount: 1, firstParam: 451, textAt: [2]uint16{1758, 1776}},
+	CreateEventFromGLsyncKHR:               {Since: Version11, Signature: 92, Extension: true, HasStatus: true, HasValue: true, Makes: EventClass, HasErrcode: true, ParamCount: 3, firstParam: 452, textAt: [2]uint16{1776, 1802}},
+	CreateSubDevices:                       {Since: Version12, Signature: 89, Narrow: 0b100, HasStatus: true, Inputs: 0b10, Outputs: 0b11000, ParamCount: 5, firstParam: 455, textAt: [2]uint16{1802, 1820}},
+	RetainDevice:                           {Since: Version12, Signature: 90, Translatable: true, HasStatus: true, ParamCount: 1, firstParam: 460, textAt: [2]uint16{1820, 1834}},
+	ReleaseDevice:                          {Since: Version12, Signature: 90, Translatable: true, HasStatus: true, ParamCount: 1, firstParam: 461, textAt: [2]uint16{1834, 1849}},
+	CreateImage:                            {Since: Version12, Signature: 96, Wide: 0b10, Translatable: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, Inputs: 0b1100, HasErrcode: true, ParamCount: 6, firstParam: 462, textAt: [2]uint16{1849, 1862}},
+	CreateProgramWithBuiltInKernels:        {Since: Version12, Signature: 97, Narrow: 0b10, HasStatus: true, HasValue: true, Makes: ProgramClass, Inputs: 0b1100, HasErrcode: true, ParamCount: 5, firstParam: 468, textAt: [2]uint16{1862, 1895}},
+	CompileProgram:                         {Since: Version12, Signature: 98, Narrow: 0b10010, Builds: true, HasStatus: true, Inputs: 0b101100, ParamCount: 9, firstParam: 473, textAt: [2]uint16{1895, 1911}},
+	LinkProgram:                            {Since: Version12, Signature: 99, Narrow: 0b10010, Builds: true, HasStatus: true, HasValue: true, Makes: ProgramClass, Inputs: 0b101100, HasErrcode: true, ParamCount: 9, firstParam: 482, textAt: [2]uint16{1911, 1924}},
+	UnloadPlatformCompiler:                 {Since: Version12, Signature: 100, Translatable: true, HasStatus: true, ParamCount: 1, firstParam: 491, textAt: [2]uint16{1924, 1948}},
+	GetKernelArgInfo:                       {Since: Version12, Signature: 101, Narrow: 0b110, Translatable: true, HasStatus: true, Outputs: 0b110000, QueryAt: 3, ParamCount: 6, firstParam: 492, textAt: [2]uint16{1948, 1966}},
+	EnqueueFillBuffer:                      {Since: Version12, Signature: 102, Narrow: 0b1000000, Translatable: true, HasStatus: true, Inputs: 0b10000100, Outputs: 0b100000000, EventAt: 9, ParamCount: 9, firstParam: 498, textAt: [2]uint16{1966, 1985}},
+	EnqueueFillImage:                       {Since: Version12, Signature: 103, Narrow: 0b100000, HasStatus: true, Inputs: 0b1011000, Outputs: 0b10000000, EventAt: 8, ParamCount: 8, firstParam: 507, textAt: [2]uint16{1985, 2003}},
+	EnqueueMigrateMemObjects:               {Since: Version12, Signature: 104, Wide: 0b1000, Narrow: 0b10010, HasStatus: true, Inputs: 0b100100, Outputs: 0b1000000, EventAt: 7, ParamCount: 7, firstParam: 515, textAt: [2]uint16{2003, 2029}},
+	EnqueueMarkerWithWaitList:              {Since: Version12, Signature: 105, Narrow: 0b10, Translatable: true, HasStatus: true, Inputs: 0b100, Outputs: 0b1000, EventAt: 4, ParamCount: 4, firstParam: 522, textAt: [2]uint16{2029, 2056}},
+	EnqueueBarrierWithWaitList:             {Since: Version12, Signature: 105, Narrow: 0b10, Translatable: true, HasStatus: true, Inputs: 0b100, Outputs: 0b1000, EventAt: 4, ParamCount: 4, firstParam: 526, textAt: [2]uint16{2056, 2084}},
+	GetExtensionFunctionAddressForPlatform: {Since: Version12, Signature: 107, Translatable: true, Amendable: true, HasValue: true, Inputs: 0b10, ParamCount: 2, firstParam: 530, textAt: [2]uint16{2084, 2124}},
+	CreateFromGLTexture:                    {Since: Version12, Signature: 67, Wide: 0b10, Narrow: 0b11100, Extension: true, Translatable: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, HasErrcode: true, ParamCount: 6, firstParam: 532, textAt: [2]uint16{2124, 2145}},
+	GetDeviceIDsFromD3D11KHR:               {Since: Version12, Signature: 109, Narrow: 0b11010, Extension: true, Windows: true, HasStatus: true, Outputs: 0b1100000, ParamCount: 7, firstParam: 538, textAt: [2]uint16{2145, 2171}},
+	CreateFromD3D11BufferKHR:               {Since: Version12, Signature: 76, Wide: 0b10, Extension: true, Windows: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, HasErrcode: true, ParamCount: 4, firstParam: 545, textAt: [2]uint16{2171, 2197}},
+	CreateFromD3D11Texture2DKHR:            {Since: Version12, Signature: 77, Wide: 0b10, Narrow: 0b1000, Extension: true, Windows: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, HasErrcode: true, ParamCount: 5, firstParam: 549, textAt: [2]uint16{2197, 2226}},
+	CreateFromD3D11Texture3DKHR:            {Since: Version12, Signature: 77, Wide: 0b10, Narrow: 0b1000, Extension: true, Windows: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, HasErrcode: true, ParamCount: 5, firstParam: 554, textAt: [2]uint16{2226, 2255}},
+	CreateFromDX9MediaSurfaceKHR:           {Since: Version12, Signature: 113, Wide: 0b10, Narrow: 0b10100, Extension: true, Windows: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, HasErrcode: true, ParamCount: 6, firstParam: 559, textAt: [2]uint16{2255, 2285}},
+	EnqueueAcquireD3D11ObjectsKHR:          {Since: Version12, Signature: 72, Narrow: 0b1010, Extension: true, Windows: true, HasStatus: true, Inputs: 0b10100, Outputs: 0b100000, EventAt: 6, ParamCount: 6, firstParam: 565, textAt: [2]uint16{2285, 2316}},
+	EnqueueReleaseD3D11ObjectsKHR:          {Since: Version12, Signature: 72, Narrow: 0b1010, Extension: true, Windows: true, HasStatus: true, Inputs: 0b10100, Outputs: 0b100000, EventAt: 6, ParamCount: 6, firstParam: 571, textAt: [2]uint16{2316, 2347}},
+	GetDeviceIDsFromDX9MediaAdapterKHR:     {Since: Version12, Signature: 116, Narrow: 0b110010, Extension: true, Windows: true, HasStatus: true, Outputs: 0b11000000, ParamCount: 8, firstParam: 577, textAt: [2]uint16{2347, 2383}},
+	EnqueueAcquireDX9MediaSurfacesKHR:      {Since: Version12, Signature: 72, Narrow: 0b1010, Extension: true, Windows: true, HasStatus: true, Inputs: 0b10100, Outputs: 0b100000, EventAt: 6, ParamCount: 6, firstParam: 585, textAt: [2]uint16{2383, 2418}},
+	EnqueueReleaseDX9MediaSurfacesKHR:      {Since: Version12, Signature: 72, Narrow: 0b1010, Extension: true, Windows: true, HasStatus: true, Inputs: 0b10100, Outputs: 0b100000, EventAt: 6, ParamCount: 6, firstParam: 591, textAt: [2]uint16{2418, 2453}},
+	CreateFromEGLImageKHR:                  {Since: Version12, Signature: 119, Wide: 0b1000, Extension: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, Inputs: 0b10000, HasErrcode: true, ParamCount: 6, firstParam: 597, textAt: [2]uint16{2453, 2476}},
+	EnqueueAcquireEGLObjectsKHR:            {Since: Version12, Signature: 72, Narrow: 0b1010, Extension: true, HasStatus: true, Inputs: 0b10100, Outputs: 0b100000, EventAt: 6, ParamCount: 6, firstParam: 603, textAt: [2]uint16{2476, 2505}},
+	EnqueueReleaseEGLObjectsKHR:            {Since: Version12, Signature: 72, Narrow: 0b1010, Extension: true, HasStatus: true, Inputs: 0b10100, Outputs: 0b100000, EventAt: 6, ParamCount: 6, firstParam: 609, textAt: [2]uint16{2505, 2534}},
+	CreateEventFromEGLSyncKHR:              {Since: Version12, Signature: 122, Extension: true, HasStatus: true, HasValue: true, Makes: EventClass, HasErrcode: true, ParamCount: 4, firstParam: 615, textAt: [2]uint16{2534, 2561}},
+	CreateCommandQueueWithProperties:       {Since: Version20, Signature: 123, Translatable: true, Tracked: Queue, HasStatus: true, HasValue: true, Makes: CommandQueueClass, Inputs: 0b100, HasErrcode: true, ParamCount: 4, firstParam: 619, textAt: [2]uint16{2561, 2595}},
+	CreatePipe:                             {Since: Version20, Signature: 124, Wide: 0b10, Narrow: 0b1100, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, Inputs: 0b10000, HasErrcode: true, ParamCount: 6, firstParam: 623, textAt: [2]uint16{2595, 2607}},
+	GetPipeInfo:                            {Since: Version20, Signature: 125, Narrow: 0b10, Translatable: true, Amendable: true, HasStatus: true, Outputs: 0b11000, QueryAt: 2, ParamCount: 5, firstParam: 629, textAt: [2]uint16{2607, 2620}},
+	SVMAlloc:                               {Since: Version20, Signature: 126, Wide: 0b10, Narrow: 0b1000, HasValue: true, ParamCount: 4, firstParam: 634, textAt: [2]uint16{2620, 2630}},
+	SVMFree:                                {Since: Version20, Signature: 127, ParamCount: 2, firstParam: 638, textAt: [2]uint16{2630, 2639}},
+	EnqueueSVMFree:                         {Since: Version20, Signature: 128, Narrow: 0b100010, HasStatus: true, Inputs: 0b1000100, Outputs: 0b10000000, EventAt: 8, ParamCount: 8, firstParam: 640, textAt: [2]uint16{2639, 2655}},
+	EnqueueSVMMemcpy:                       {Since: Version20, Signature: 129, Narrow: 0b100010, HasStatus: true, Inputs: 0b1000000, Outputs: 0b10000000, BlockingAt: 2, EventAt: 8, ParamCount: 8, firstParam: 648, textAt: [2]uint16{2655, 2673}},
+	EnqueueSVMMemFill:                      {Since: Version20, Signature: 130, Narrow: 0b100000, HasStatus: true, Inputs: 0b1000100, Outputs: 0b10000000, EventAt: 8, ParamCount: 8, firstParam: 656, textAt: [2]uint16{2673, 2692}},
+	EnqueueSVMMap:                          {Since: Version20, Signature: 131, Wide: 0b100, Narrow: 0b100010, HasStatus: true, Inputs: 0b1000000, Outputs: 0b10000000, BlockingAt: 2, EventAt: 8, ParamCount: 8, firstParam: 664, textAt: [2]uint16{2692, 2707}},
+	EnqueueSVMUnmap:                        {Since: Version20, Signature: 132, Narrow: 0b100, HasStatus: true, Inputs: 0b1000, Outputs: 0b10000, EventAt: 5, ParamCount: 5, firstParam: 672, textAt: [2]uint16{2707, 2724}},
+	CreateSamplerWithProperties:            {Since: Version20, Signature: 133, Translatable: true, Tracked: Sampler, HasStatus: true, HasValue: true, Makes: SamplerClass, Inputs: 0b10, HasErrcode: true, ParamCount: 3, firstParam: 677, textAt: [2]uint16{2724, 2753}},
+	SetKernelArgSVMPointer:                 {Since: Version20, Signature: 134, Narrow: 0b10, HasStatus: true, ParamCount: 3, firstParam: 680, textAt: [2]uint16{2753, 2777}},
+	SetKernelExecInfo:                      {Since: Version20, Signature: 135, Narrow: 0b10, HasStatus: true, Inputs: 0b1000, QueryAt: 2, ParamCount: 4, firstParam: 683, textAt: [2]uint16{2777, 2796}},
+	GetKernelSubGroupInfoKHR:               {Since: Version20, Signature: 136, Narrow: 0b100, Extension: true, HasStatus: true, Inputs: 0b10000, Outputs: 0b11000000, QueryAt: 3, ParamCount: 8, firstParam: 687, textAt: [2]uint16{2796, 2822}},
+	CloneKernel:                            {Since: Version21, Signature: 137, HasStatus: true, HasValue: true, Makes: KernelClass, HasErrcode: true, ParamCount: 2, firstParam: 695, textAt: [2]uint16{2822, 2835}},
+	CreateProgramWithIL:                    {Since: Version21, Signature: 138, Translatable: true, HasStatus: true, HasValue: true, Makes: ProgramClass, HasErrcode: true, ParamCount: 4, firstParam: 697, textAt: [2]uint16{2835, 2856}},
+	EnqueueSVMMigrateMem:                   {Since: Version21, Signature: 139, Wide: 0b10000, Narrow: 0b100010, HasStatus: true, Inputs: 0b1001100, Outputs: 0b10000000, EventAt: 8, ParamCount: 8, firstParam: 701, textAt: [2]uint16{2856, 2878}},
+	GetDeviceAndHostTimer:                  {Since: Version21, Signature: 140, HasStatus: true, Outputs: 0b110, ParamCount: 3, firstParam: 709, textAt: [2]uint16{2878, 2901}},
+	GetHostTimer:                           {Since: Version21, Signature: 141, HasStatus: true, Outputs: 0b10, ParamCount: 2, firstParam: 712, textAt: [2]uint16{2901, 2915}},
+	GetKernelSubGroupInfo:                  {Since: Version21, Signature: 136, Narrow: 0b100, Translatable: true, HasStatus: true, Inputs: 0b10000, Outputs: 0b11000000, QueryAt: 3, ParamCount: 8, firstParam: 714, textAt: [2]uint16{2915, 2938}},
+	SetDefaultDeviceCommandQueue:           {Since: Version21, Signature: 143, HasStatus: true, ParamCount: 3, firstParam: 722, textAt: [2]uint16{2938, 2968}},
+	SetProgramReleaseCallback:              {Since: Version22, Signature: 144, HasStatus: true, ParamCount: 3, firstParam: 725, textAt: [2]uint16{2968, 2995}},
+	SetProgramSpecializationConstant:       {Since: Version22, Signature: 145, Narrow: 0b10, HasStatus: true, Inputs: 0b1000, ParamCount: 4, firstParam: 728, textAt: [2]uint16{2995, 3029}},
+	CreateBufferWithProperties:             {Since: Version30, Signature: 146, Wide: 0b100, Translatable: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, Inputs: 0b10, HasErrcode: true, ParamCount: 6, firstParam: 732, textAt: [2]uint16{3029, 3057}},
+	CreateImageWithProperties:              {Since: Version30, Signature: 147, Wide: 0b100, Translatable: true, Tracked: MemObject, HasStatus: true, HasValue: true, Makes: MemClass, Inputs: 0b11010, HasErrcode: true, ParamCount: 7, firstParam: 738, textAt: [2]uint16{3057, 3084}},
+	SetContextDestructorCallback:           {Since: Version30, Signature: 148, HasStatus: true, ParamCount: 3, firstParam: 745, textAt: [2]uint16{3084, 3114}},
+	GetKernelSuggestedLocalWorkSize:        {Since: Version31, Signature: 149, Narrow: 0b100, Translatable: true, HasStatus: true, Inputs: 0b11000, Outputs: 0b100000, ParamCount: 6, firstParam: 748, textAt: [2]uint16{3114, 3147}},
 }
 
 const functionText = "" +
-	"clGetPlatformIDs" + "unum_entries xplatforms xnum_platforms" +
-	"clGetPlatformInfo" + "xplatform xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clGetDeviceIDs" + "xplatform xdevice_type unum_entries xdevices xnum_devices" +
-	"clGetDeviceInfo" + "xdevice xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clCreateContext" + "xproperties unum_devices xdevices xpfn_notify xuser_data xerrcode_ret" +
-	"clCreateContextFromType" + "xproperties xdevice_type xpfn_notify xuser_data xerrcode_ret" +
-	"clRetainContext" + "xcontext" +
-	"clReleaseContext" + "xcontext" +
-	"clGetContextInfo" + "xcontext xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clCreateCommandQueue" + "xcontext xdevice xproperties xerrcode_ret" +
-	"clRetainCommandQueue" + "xcommand_queue" +
-	"clReleaseCommandQueue" + "xcommand_queue" +
-	"clGetCommandQueueInfo" + "xcommand_queue xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clSetCommandQueueProperty" + "xcommand_queue xproperties uenable xold_properties" +
-	"clCreateBuffer" + "xcontext xflags usize xhost_ptr xerrcode_ret" +
-	"clCreateImage2D" + "xcontext xflags ximage_format uimage_width uimage_height uimage_row_pitch xhost_ptr xerrcode_ret" +
-	"clCreateImage3D" + "xcontext xflags ximage_format uimage_width uimage_height uimage_depth uimage_row_pitch uimage_slice_pitch xhost_ptr xerrcode_ret" +
-	"clRetainMemObject" + "xmemobj" +
-	"clReleaseMemObject" + "xmemobj" +
-	"clGetSupportedImageFormats" + "xcontext xflags ximage_type unum_entries ximage_formats xnum_image_formats" +
-	"clGetMemObjectInfo" + "xmemobj xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clGetImageInfo" + "ximage xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clCreateSampler" + "xcontext unormalized_coords xaddressing_mode xfilter_mode xerrcode_ret" +
-	"clRetainSampler" + "xsampler" +
-	"clReleaseSampler" + "xsampler" +
-	"clGetSamplerInfo" + "xsampler xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clCreateProgramWithSource" + "xcontext ucount xstrings xlengths xerrcode_ret" +
-	"clCreateProgramWithBinary" + "xcontext unum_devices xdevice_list xlengths xbinaries xbinary_status xerrcode_ret" +
-	"clRetainProgram" + "xprogram" +
-	"clReleaseProgram" + "xprogram" +
-	"clBuildProgram" + "xprogram unum_devices xdevice_list soptions xpfn_notify xuser_data" +
-	"clUnloadCompiler" + "" +
-	"clGetProgramInfo" + "xprogram xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clGetProgramBuildInfo" + "xprogram xdevice xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clCreateKernel" + "xprogram skernel_name xerrcode_ret" +
-	"clCreateKernelsInProgram" + "xprogram unum_kernels xkernels xnum_kernels_ret" +
-	"clRetainKernel" + "xkernel" +
-	"clReleaseKernel" + "xkernel" +
-	"clSetKernelArg" + "xkernel uarg_index uarg_size xarg_value" +
-	"clGetKernelInfo" + "xkernel xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clGetKernelWorkGroupInfo" + "xkernel xdevice xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clWaitForEvents" + "unum_events xevent_list" +
-	"clGetEventInfo" + "xevent xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clRetainEvent" + "xevent" +
-	"clReleaseEvent" + "xevent" +
-	"clGetEventProfilingInfo" + "xevent xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clFlush" + "xcommand_queue" +
-	"clFinish" + "xcommand_queue" +
-	"clEnqueueReadBuffer" + "xcommand_queue xbuffer ublocking_read uoffset usize xptr unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueWriteBuffer" + "xcommand_queue xbuffer ublocking_write uoffset usize xptr unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueCopyBuffer" + "xcommand_queue xsrc_buffer xdst_buffer usrc_offset udst_offset usize unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueReadImage" + "xcommand_queue ximage ublocking_read xorigin xregion urow_pitch uslice_pitch xptr unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueWriteImage" + "xcommand_queue ximage ublocking_write xorigin xregion uinput_row_pitch uinput_slice_pitch xptr unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueCopyImage" + "xcommand_queue xsrc_image xdst_image xsrc_origin xdst_origin xregion unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueCopyImageToBuffer" + "xcommand_queue xsrc_image xdst_buffer xsrc_origin xregion udst_offset unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueCopyBufferToImage" + "xcommand_queue xsrc_buffer xdst_image usrc_offset xdst_origin xregion unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueMapBuffer" + "xcommand_queue xbuffer ublocking_map xmap_flags uoffset usize unum_events_in_wait_list xevent_wait_list xevent xerrcode_ret" +
-	"clEnqueueMapImage" + "xcommand_queue ximage ublocking_map xmap_flags xorigin xregion ximage_row_pitch ximage_slice_pitch unum_events_in_wait_list xevent_wait_list xevent xerrcode_ret" +
-	"clEnqueueUnmapMemObject" + "xcommand_queue xmemobj xmapped_ptr unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueNDRangeKernel" + "xcommand_queue xkernel uwork_dim xglobal_work_offset xglobal_work_size xlocal_work_size unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueTask" + "xcommand_queue xkernel unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueNativeKernel" + "xcommand_queue xuser_func xargs ucb_args unum_mem_objects xmem_list xargs_mem_loc unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueMarker" + "xcommand_queue xevent" +
-	"clEnqueueWaitForEvents" + "xcommand_queue unum_events xevent_list" +
-	"clEnqueueBarrier" + "xcommand_queue" +
-	"clGetExtensionFunctionAddress" + "sfunc_name" +
-	"clCreateFromGLBuffer" + "xcontext xflags ubufobj xerrcode_ret" +
-	"clCreateFromGLTexture2D" + "xcontext xflags xtarget dmiplevel utexture xerrcode_ret" +
-	"clCreateFromGLTexture3D" + "xcontext xflags xtarget dmiplevel utexture xerrcode_ret" +
-	"clCreateFromGLRenderbuffer" + "xcontext xflags urenderbuffer xerrcode_ret" +
-	"clGetGLObjectInfo" + "xmemobj xgl_object_type xgl_object_name" +
-	"clGetGLTextureInfo" + "xmemobj xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clEnqueueAcquireGLObjects" + "xcommand_queue unum_objects xmem_objects unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueReleaseGLObjects" + "xcommand_queue unum_objects xmem_objects unum_events_in_wait_list xevent_wait_list xevent" +
-	"clGetGLContextInfoKHR" + "xproperties xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clGetDeviceIDsFromD3D10KHR" + "xplatform xd3d_device_source xd3d_object xd3d_device_set unum_entries xdevices xnum_devices" +
-	"clCreateFromD3D10BufferKHR" + "xcontext xflags xresource xerrcode_ret" +
-	"clCreateFromD3D10Texture2DKHR" + "xcontext xflags xresource usubresource xerrcode_ret" +
-	"clCreateFromD3D10Texture3DKHR" + "xcontext xflags xresource usubresource xerrcode_ret" +
-	"clEnqueueAcquireD3D10ObjectsKHR" + "xcommand_queue unum_objects xmem_objects unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueReleaseD3D10ObjectsKHR" + "xcommand_queue unum_objects xmem_objects unum_events_in_wait_list xevent_wait_list xevent" +
-	"clSetEventCallback" + "xevent dcommand_exec_callback_type xpfn_notify xuser_data" +
-	"clCreateSubBuffer" + "xbuffer xflags xbuffer_create_type xbuffer_create_info xerrcode_ret" +
-	"clSetMemObjectDestructorCallback" + "xmemobj xpfn_notify xuser_data" +
-	"clCreateUserEvent" + "xcontext xerrcode_ret" +
-	"clSetUserEventStatus" + "xevent dexecution_status" +
-	"clEnqueueReadBufferRect" + "xcommand_queue xbuffer ublocking_read xbuffer_origin xhost_origin xregion ubuffer_row_pitch ubuffer_slice_pitch uhost_row_pitch uhost_slice_pitch xptr unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueWriteBufferRect" + "xcommand_queue xbuffer ublocking_write xbuffer_origin xhost_origin xregion ubuffer_row_pitch ubuffer_slice_pitch uhost_row_pitch uhost_slice_pitch xptr unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueCopyBufferRect" + "xcommand_queue xsrc_buffer xdst_buffer xsrc_origin xdst_origin xregion usrc_row_pitch usrc_slice_pitch udst_row_pitch udst_slice_pitch unum_events_in_wait_list xevent_wait_list xevent" +
-	"clCreateSubDevicesEXT" + "xin_device xproperties unum_entries xout_devices xnum_devices" +
-	"clRetainDeviceEXT" + "xdevice" +
-	"clReleaseDeviceEXT" + "xdevice" +
-	"clCreateEventFromGLsyncKHR" + "xcontext xsync xerrcode_ret" +
-	"clCreateSubDevices" + "xin_device xproperties unum_devices xout_devices xnum_devices_ret" +
-	"clRetainDevice" + "xdevice" +
-	"clReleaseDevice" + "xdevice" +
-	"clCreateImage" + "xcontext xflags ximage_format ximage_desc xhost_ptr xerrcode_ret" +
-	"clCreateProgramWithBuiltInKernels" + "xcontext unum_devices xdevice_list skernel_names xerrcode_ret" +
-	"clCompileProgram" + "xprogram unum_devices xdevice_list soptions unum_input_headers xinput_headers xheader_include_names xpfn_notify xuser_data" +
-	"clLinkProgram" + "xcontext unum_devices xdevice_list soptions unum_input_programs xinput_programs xpfn_notify xuser_data xerrcode_ret" +
-	"clUnloadPlatformCompiler" + "xplatform" +
-	"clGetKernelArgInfo" + "xkernel uarg_index xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clEnqueueFillBuffer" + "xcommand_queue xbuffer xpattern upattern_size uoffset usize unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueFillImage" + "xcommand_queue ximage xfill_color xorigin xregion unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueMigrateMemObjects" + "xcommand_queue unum_mem_objects xmem_objects xflags unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueMarkerWithWaitList" + "xcommand_queue unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueBarrierWithWaitList" + "xcommand_queue unum_events_in_wait_list xevent_wait_list xevent" +
-	"clGetExtensionFunctionAddressForPlatform" + "xplatform sfunc_name" +
-	"clCreateFromGLTexture" + "xcontext xflags xtarget dmiplevel utexture xerrcode_ret" +
-	"clGetDeviceIDsFromD3D11KHR" + "xplatform xd3d_device_source xd3d_object xd3d_device_set unum_entries xdevices xnum_devices" +
-	"clCreateFromD3D11BufferKHR" + "xcontext xflags xresource xerrcode_ret" +
-	"clCreateFromD3D11Texture2DKHR" + "xcontext xflags xresource usubresource xerrcode_ret" +
-	"clCreateFromD3D11Texture3DKHR" + "xcontext xflags xresource usubresource xerrcode_ret" +
-	"clCreateFromDX9MediaSurfaceKHR" + "xcontext xflags xadapter_type xsurface_info uplane xerrcode_ret" +
-	"clEnqueueAcquireD3D11ObjectsKHR" + "xcommand_queue unum_objects xmem_objects unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueReleaseD3D11ObjectsKHR" + "xcommand_queue unum_objects xmem_objects unum_events_in_wait_list xevent_wait_list xevent" +
-	"clGetDeviceIDsFromDX9MediaAdapterKHR" + "xplatform unum_media_adapters xmedia_adapter_type xmedia_adapters xmedia_adapter_set unum_entries xdevices xnum_devices" +
-	"clEnqueueAcquireDX9MediaSurfacesKHR" + "xcommand_queue unum_objects xmem_objects unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueReleaseDX9MediaSurfacesKHR" + "xcommand_queue unum_objects xmem_objects unum_events_in_wait_list xevent_wait_list xevent" +
-	"clCreateFromEGLImageKHR" + "xcontext xegldisplay xeglimage xflags xproperties xerrcode_ret" +
-	"clEnqueueAcquireEGLObjectsKHR" + "xcommand_queue unum_objects xmem_objects unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueReleaseEGLObjectsKHR" + "xcommand_queue unum_objects xmem_objects unum_events_in_wait_list xevent_wait_list xevent" +
-	"clCreateEventFromEGLSyncKHR" + "xcontext xsync xdisplay xerrcode_ret" +
-	"clCreateCommandQueueWithProperties" + "xcontext xdevice xproperties xerrcode_ret" +
-	"clCreatePipe" + "xcontext xflags upipe_packet_size upipe_max_packets xproperties xerrcode_ret" +
-	"clGetPipeInfo" + "xpipe xparam_name uparam_value_size xparam_value xparam_value_size_ret" +
-	"clSVMAlloc" + "xcontext xflags usize ualignment" +
-	"clSVMFree" + "xcontext xsvm_pointer" +
-	"clEnqueueSVMFree" + "xcommand_queue unum_svm_pointers xsvm_pointers xpfn_free_func xuser_data unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueSVMMemcpy" + "xcommand_queue ublocking_copy xdst_ptr xsrc_ptr usize unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueSVMMemFill" + "xcommand_queue xsvm_ptr xpattern upattern_size usize unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueSVMMap" + "xcommand_queue ublocking_map xflags xsvm_ptr usize unum_events_in_wait_list xevent_wait_list xevent" +
-	"clEnqueueSVMUnmap" + "xcommand_queue xsvm_ptr unum_events_in_wait_list xevent_wait_list xevent" +
-	"clCreateSamplerWithProperties" + "xcontext xsampler_properties xerrcode_ret" +
-	"clSetKernelArgSVMPointer" + "xkernel uarg_index xarg_value" +
-	"clSetKernelExecInfo" + "xkernel xparam_name uparam_value_size xparam_value" +
-	"clGetKernelSubGroupInfoKHR" + "xin_kernel xin_device xparam_name uinput_value_size xinput_value uparam_value_size xparam_value xparam_value_size_ret" +
-	"clCloneKernel" + "xsource_kernel xerrcode_ret" +
-	"clCreateProgramWithIL" + "xcontext xil ulength xerrcode_ret" +
-	"clEnqueueSVMMigrateMem" + "xcommand_queue unum_svm_pointers xsvm_pointers xsizes xflags unum_events_in_wait_list xevent_wait_list xevent" +
-	"clGetDeviceAndHostTimer" + "xdevice xdevice_timestamp xhost_timestamp" +
-	"clGetHostTimer" + "xdevice xhost_timestamp" +
-	"clGetKernelSubGroupInfo" + "xkernel xdevice xparam_name uinput_value_size xinput_value uparam_value_size xparam_value xparam_value_size_ret" +
-	"clSetDefaultDeviceCommandQueue" + "xcontext xdevice xcommand_queue" +
-	"clSetProgramReleaseCallback" + "xprogram xpfn_notify xuser_data" +
-	"clSetProgramSpecializationConstant" + "xprogram uspec_id uspec_size xspec_value" +
-	"clCreateBufferWithProperties" + "xcontext xproperties xflags usize xhost_ptr xerrcode_ret" +
-	"clCreateImageWithProperties" + "xcontext xproperties xflags ximage_format ximage_desc xhost_ptr xerrcode_ret" +
-	"clSetContextDestructorCallback" + "xcontext xpfn_notify xuser_data" +
-	"clGetKernelSuggestedLocalWorkSize" + "xcommand_queue xkernel uwork_dim xglobal_work_offset xglobal_work_size xsuggested_local_work_size"
+	"clGetPlatformIDs" +
+	"clGetPlatformInfo" +
+	"clGetDeviceIDs" +
+	"clGetDeviceInfo" +
+	"clCreateContext" +
+	"clCreateContextFromType" +
+	"clRetainContext" +
+	"clReleaseContext" +
+	"clGetContextInfo" +
+	"clCreateCommandQueue" +
+	"clRetainCommandQueue" +
+	"clReleaseCommandQueue" +
+	"clGetCommandQueueInfo" +
+	"clSetCommandQueueProperty" +
+	"clCreateBuffer" +
+	"clCreateImage2D" +
+	"clCreateImage3D" +
+	"clRetainMemObject" +
+	"clReleaseMemObject" +
+	"clGetSupportedImageFormats" +
+	"clGetMemObjectInfo" +
+	"clGetImageInfo" +
+	"clCreateSampler" +
+	"clRetainSampler" +
+	"clReleaseSampler" +
+	"clGetSamplerInfo" +
+	"clCreateProgramWithSource" +
+	"clCreateProgramWithBinary" +
+	"clRetainProgram" +
+	"clReleaseProgram" +
+	"clBuildProgram" +
+	"clUnloadCompiler" +
+	"clGetProgramInfo" +
+	"clGetProgramBuildInfo" +
+	"clCreateKernel" +
+	"clCreateKernelsInProgram" +
+	"clRetainKernel" +
+	"clReleaseKernel" +
+	"clSetKernelArg" +
+	"clGetKernelInfo" +
+	"clGetKernelWorkGroupInfo" +
+	"clWaitForEvents" +
+	"clGetEventInfo" +
+	"clRetainEvent" +
+	"clReleaseEvent" +
+	"clGetEventProfilingInfo" +
+	"clFlush" +
+	"clFinish" +
+	"clEnqueueReadBuffer" +
+	"clEnqueueWriteBuffer" +
+	"clEnqueueCopyBuffer" +
+	"clEnqueueReadImage" +
+	"clEnqueueWriteImage" +
+	"clEnqueueCopyImage" +
+	"clEnqueueCopyImageToBuffer" +
+	"clEnqueueCopyBufferToImage" +
+	"clEnqueueMapBuffer" +
+	"clEnqueueMapImage" +
+	"clEnqueueUnmapMemObject" +
+	"clEnqueueNDRangeKernel" +
+	"clEnqueueTask" +
+	"clEnqueueNativeKernel" +
+	"clEnqueueMarker" +
+	"clEnqueueWaitForEvents" +
+	"clEnqueueBarrier" +
+	"clGetExtensionFunctionAddress" +
+	"clCreateFromGLBuffer" +
+	"clCreateFromGLTexture2D" +
+	"clCreateFromGLTexture3D" +
+	"clCreateFromGLRenderbuffer" +
+	"clGetGLObjectInfo" +
+	"clGetGLTextureInfo" +
+	"clEnqueueAcquireGLObjects" +
+	"clEnqueueReleaseGLObjects" +
+	"clGetGLContextInfoKHR" +
+	"clGetDeviceIDsFromD3D10KHR" +
+	"clCreateFromD3D10BufferKHR" +
+	"clCreateFromD3D10Texture2DKHR" +
+	"clCreateFromD3D10Texture3DKHR" +
+	"clEnqueueAcquireD3D10ObjectsKHR" +
+	"clEnqueueReleaseD3D10ObjectsKHR" +
+	"clSetEventCallback" +
+	"clCreateSubBuffer" +
+	"clSetMemObjectDestructorCallback" +
+	"clCreateUserEvent" +
+	"clSetUserEventStatus" +
+	"clEnqueueReadBufferRect" +
+	"clEnqueueWriteBufferRect" +
+	"clEnqueueCopyBufferRect" +
+	"clCreateSubDevicesEXT" +
+	"clRetainDeviceEXT" +
+	"clReleaseDeviceEXT" +
+	"clCreateEventFromGLsyncKHR" +
+	"clCreateSubDevices" +
+	"clRetainDevice" +
+	"clReleaseDevice" +
+	"clCreateImage" +
+	"clCreateProgramWithBuiltInKernels" +
+	"clCompileProgram" +
+	"clLinkProgram" +
+	"clUnloadPlatformCompiler" +
+	"clGetKernelArgInfo" +
+	"clEnqueueFillBuffer" +
+	"clEnqueueFillImage" +
+	"clEnqueueMigrateMemObjects" +
+	"clEnqueueMarkerWithWaitList" +
+	"clEnqueueBarrierWithWaitList" +
+	"clGetExtensionFunctionAddressForPlatform" +
+	"clCreateFromGLTexture" +
+	"clGetDeviceIDsFromD3D11KHR" +
+	"clCreateFromD3D11BufferKHR" +
+	"clCreateFromD3D11Texture2DKHR" +
+	"clCreateFromD3D11Texture3DKHR" +
+	"clCreateFromDX9MediaSurfaceKHR" +
+	"clEnqueueAcquireD3D11ObjectsKHR" +
+	"clEnqueueReleaseD3D11ObjectsKHR" +
+	"clGetDeviceIDsFromDX9MediaAdapterKHR" +
+	"clEnqueueAcquireDX9MediaSurfacesKHR" +
+	"clEnqueueReleaseDX9MediaSurfacesKHR" +
+	"clCreateFromEGLImageKHR" +
+	"clEnqueueAcquireEGLObjectsKHR" +
+	"clEnqueueReleaseEGLObjectsKHR" +
+	"clCreateEventFromEGLSyncKHR" +
+	"clCreateCommandQueueWithProperties" +
+	"clCreatePipe" +
+	"clGetPipeInfo" +
+	"clSVMAlloc" +
+	"clSVMFree" +
+	"clEnqueueSVMFree" +
+	"clEnqueueSVMMemcpy" +
+	"clEnqueueSVMMemFill" +
+	"clEnqueueSVMMap" +
+	"clEnqueueSVMUnmap" +
+	"clCreateSamplerWithProperties" +
+	"clSetKernelArgSVMPointer" +
+	"clSetKernelExecInfo" +
+	"clGetKernelSubGroupInfoKHR" +
+	"clCloneKernel" +
+	"clCreateProgramWithIL" +
+	"clEnqueueSVMMigrateMem" +
+	"clGetDeviceAndHostTimer" +
+	"clGetHostTimer" +
+	"clGetKernelSubGroupInfo" +
+	"clSetDefaultDeviceCommandQueue" +
+	"clSetProgramReleaseCallback" +
+	"clSetProgramSpecializationConstant" +
+	"clCreateBufferWithProperties" +
+	"clCreateImageWithProperties" +
+	"clSetContextDestructorCallback" +
+	"clGetKernelSuggestedLocalWorkSize"

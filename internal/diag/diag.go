@@ -29,7 +29,7 @@ type Log struct {
 	file   *files.Appender // or nil, for standard error
 }
 
-// Open returns a Log to the file at path, or to standard error if path is empty or unusable.
+// Open returns a Log to the file at path, in which %p is the process ID, or to standard error if path is empty or unusable.
 func Open(topics Topics, path string) *Log {
 	if topics == 0 {
 		return nil

@@ -40,19 +40,36 @@ func (p *pageProtections) executable(address uintptr) (executable, known bool) {
 }
 
 // mappedFile returns the file that is mapped at an address, or "".
-func mappedFile(address uintptr) string {
-	for mapping, path := range mappings {
-		if address >= mapping.start && address < mapping.end {
-			return strings.Clone(path)
-		}
-	}
-	return ""
+func mappedFile(address uintptr) (path string) {
+	WithCodeAt(address, func(code Code) { path = strings.Clone(code.Path) })
+	return path
 }
 
-// mappings yields the kernel's record of each range, and the name of the file
-// mapped there, which is valid only until the next. It yields nothing where /proc cannot be read.
-func mappings(yield func(addressRange, string) bool) {
-	file, _, err := files.OpenRegular("/proc/self/maps")
+// PrepareCodeAt does now what would take a lock in WithCodeAt. Here that is nothing.
+func PrepareCodeAt() {}
+
+// WithCodeAt lends use the mapping that holds an address. It allocates nothing, and does without the
+// dynamic linker and its lock. Where /proc cannot be read, all memory is one mapping of no file.
+func WithCodeAt(address uintptr, use func(Code)) {
+	for mapping, source := range mappings {
+		if address >= mapping.start && address < mapping.end {
+			use(Code{mapping.start, mapping.end, source.offset, source.path})
+			return
+		}
+	}
+	use(Code{End: ^uintptr(0)})
+}
+
+// source is where in which file a range begins.
+type source struct {
+	path   string
+	offset uint64
+}
+
+// mappings yields the kernel's record of each range, and its source, whose path
+// is valid only until the next. It yields nothing where /proc cannot be read.
+func mappings(yield func(addressRange, source) bool) {
+	file, err := files.OpenOwnMaps()
 	if err != nil {
 		return
 	}
@@ -81,13 +98,16 @@ func mappings(yield func(addressRange, string) bool) {
 }
 
 // parseMapping reads a line such as "7f00-7f80 r-xp 0 fe:00 12 /path".
-func parseMapping(line string) (mapping addressRange, path string) {
+func parseMapping(line string) (mapping addressRange, file source) {
 	span, rest, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
 	from, to, _ := strings.Cut(span, "-")
 	start, _ := strconv.ParseUint(from, 16, 64)
 	end, _ := strconv.ParseUint(to, 16, 64)
 	if slash := strings.IndexByte(rest, '/'); slash >= 0 {
-		path = rest[slash:]
+		file.path = rest[slash:]
 	}
-	return addressRange{uintptr(start), uintptr(end), len(rest) > 2 && rest[2] == 'x'}, path
+	_, offset, _ := strings.Cut(rest, " ")
+	offset, _, _ = strings.Cut(offset, " ")
+	file.offset, _ = strconv.ParseUint(offset, 16, 64)
+	return addressRange{uintptr(start), uintptr(end), len(rest) > 2 && rest[2] == 'x'}, file
 }

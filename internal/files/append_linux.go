@@ -1,72 +1,123 @@
 package files
 
 import (
+	"errors"
 	"strings"
-	"unsafe"
+	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// Appender adds to the end of a file. It keeps no descriptor between writes,
-// and a write allocates nothing.
-type Appender struct{ path *byte }
+// Appender adds to the end of a file or pipe. It keeps a descriptor, since a pipe's reader
+// would take each close for the end. A write allocates nothing, unless it has to open the file again.
+type Appender struct {
+	// folder is the current one as it was, if the path is relative.
+	folder, path string
+	isPerProcess bool
+	created      time.Time
+	target       atomic.Pointer[target]
+}
 
-// NewAppender creates the file if need be. A relative path is fixed now.
+// target is a file that was opened, or with a descriptor of -1 one that could not be.
+type target struct {
+	name          *byte
+	process, fd   int
+	device, inode uint64
+	// checked is when the descriptor was last seen to be ours, since the Appender was created.
+	checked atomic.Int64
+}
+
+// NewAppender creates the file if need be. A relative path is fixed now, and %p stands for the ID of the process that writes.
 func NewAppender(path string) (*Appender, error) {
-	if path != "" && path[0] != '/' {
-		folder, err := readPath(unix.Getcwd)
-		if err != nil {
-			return nil, err
-		}
-		if !strings.HasPrefix(folder, "/") { // It lies outside the process's root.
-			return nil, unix.ENOENT
-		}
-		path = folder + "/" + path
-	}
-	name, err := unix.BytePtrFromString(path)
+	whole, err := Absolute(path)
 	if err != nil {
 		return nil, err
 	}
-	appender := &Appender{path: name}
-	return appender, appender.Append(nil)
+	a := &Appender{folder: strings.TrimSuffix(whole, path), path: path, isPerProcess: strings.Contains(path, processMark), created: time.Now()}
+	first, err := a.newTarget()
+	if err != nil {
+		return nil, err
+	}
+	// A pipe's reader that was started with the program may not have opened it yet.
+	const patience = time.Second
+	for err = first.open(-1); errors.Is(err, unix.ENXIO) && time.Since(a.created) < patience; err = first.open(-1) {
+		pause := unix.NsecToTimespec(int64(5 * time.Millisecond))
+		_ = unix.Nanosleep(&pause, nil)
+	}
+	a.target.Store(first)
+	return a, err
+}
+
+func (a *Appender) newTarget() (*target, error) {
+	process := unix.Getpid()
+	name, err := unix.BytePtrFromString(a.folder + withProcess(a.path, process))
+	return &target{name: name, process: process, fd: -1}, err
 }
 
 // Append writes text in one piece where the system allows.
 func (a *Appender) Append(text []byte) error {
-	fd, err := openForAppend(a.path)
+	// A host may close every descriptor. It cannot open enough others to reach ours in this time.
+	const trusted = 100 * time.Microsecond
+	t, now := a.target.Load(), int64(time.Since(a.created))
+	if now-t.checked.Load() > int64(trusted) || a.isPerProcess && t.process != unix.Getpid() {
+		t = a.check(t)
+		t.checked.Store(now)
+	}
+	err := writeAll(t.fd, text)
+	if errors.Is(err, unix.EBADF) {
+		return writeAll(a.check(t).fd, text)
+	}
+	return err
+}
+
+// check opens the file again if the host has closed it, if it has been deleted, or if this is a child that has a file of its own.
+func (a *Appender) check(old *target) *target {
+	var status unix.Stat_t
+	isOurs := unix.Fstat(old.fd, &status) == nil && status.Dev == old.device && status.Ino == old.inode
+	isChild := a.isPerProcess && old.process != unix.Getpid()
+	if isOurs && status.Nlink > 0 && !isChild {
+		return old
+	}
+	fresh, number := target{name: old.name, process: old.process}, -1
+	if isChild {
+		named, _ := a.newTarget()
+		fresh.name, fresh.process = named.name, named.process
+	}
+	if isOurs {
+		number = old.fd // Other threads may be about to write to it, so it is never closed.
+	}
+	if fresh.open(number) != nil && !isChild && (isOurs || old.fd < 0) {
+		return old
+	}
+	if !a.target.CompareAndSwap(old, &target{name: fresh.name, process: fresh.process, fd: fresh.fd, device: fresh.device, inode: fresh.inode}) && !isOurs {
+		_ = unix.Close(fresh.fd)
+	}
+	return a.target.Load()
+}
+
+// open takes the place of a descriptor. Given -1, it takes a high one, which the host neither expects to get nor will soon reuse.
+func (t *target) open(number int) error {
+	t.fd = -1
+	fd, err := openName(t.name, unix.O_WRONLY|unix.O_APPEND|unix.O_CREAT, 0o666)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = unix.Close(fd) }()
-	return writeAll(fd, text)
-}
-
-// PrepareWrites does now what would take a lock at a later write. Here that is nothing.
-func PrepareWrites() {}
-
-// WriteStderr writes to the process's standard error.
-func WriteStderr(text []byte) error { return writeAll(unix.Stderr, text) }
-
-func writeAll(fd int, text []byte) error {
-	for len(text) > 0 {
-		n, err := Uninterrupted(func() (int, error) { return unix.Write(fd, text) })
-		if err != nil {
-			return err
+	var status unix.Stat_t
+	if err = unix.Fstat(fd, &status); err != nil {
+		return err
+	}
+	if number >= 0 {
+		err = unix.Dup3(fd, number, unix.O_CLOEXEC)
+	}
+	for lowest := 768; number < 0 && lowest >= 3; lowest /= 2 {
+		if number, err = unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, lowest); err != nil {
+			number = -1
 		}
-		text = text[n:]
 	}
-	return nil
-}
-
-// openForAppend is unix.Open without its copy of the path. It does not wait
-// for a pipe's reader, but writes then block as usual.
-func openForAppend(path *byte) (int, error) {
-	const flags = unix.O_WRONLY | unix.O_APPEND | unix.O_CREAT | unix.O_CLOEXEC | unix.O_NOCTTY | unix.O_LARGEFILE | unix.O_NONBLOCK
-	here := unix.AT_FDCWD
-	fd, _, errno := unix.Syscall6(unix.SYS_OPENAT, uintptr(here), uintptr(unsafe.Pointer(path)), flags, 0o666, 0, 0)
-	if errno != 0 {
-		return 0, errno
+	if err == nil {
+		t.fd, t.device, t.inode = number, status.Dev, status.Ino
 	}
-	_, _ = unix.FcntlInt(fd, unix.F_SETFL, unix.O_APPEND)
-	return int(fd), nil
+	return err
 }

@@ -1,89 +1,26 @@
 package files
 
-import (
-	"unicode/utf16"
-	"unicode/utf8"
+import "golang.org/x/sys/windows"
 
-	"clmux/internal/winapi"
+// Appender adds to the end of a file or pipe. It keeps a handle, since a pipe's
+// reader would take each close for the end. A write allocates nothing.
+type Appender struct{ file windows.Handle }
 
-	"golang.org/x/sys/windows"
-)
-
-// Appender adds to the end of a file. It keeps no handle between writes,
-// and a write allocates nothing.
-type Appender struct{ path *uint16 }
-
-// NewAppender creates the file if need be. A relative path is fixed now.
+// NewAppender creates the file if need be. In its path, %p stands for the ID of the process.
 func NewAppender(path string) (*Appender, error) {
-	name, err := wide(path)
+	name, err := wide(withProcess(path, int(windows.GetCurrentProcessId())))
 	if err != nil {
 		return nil, err
 	}
-	appender := &Appender{path: name}
-	return appender, appender.Append(nil)
+	appender := new(Appender)
+	appender.file, err = openForAppend(name, windows.OPEN_ALWAYS)
+	return appender, err
 }
 
 // Append writes text in one piece where the system allows.
-func (a *Appender) Append(text []byte) error {
+func (a *Appender) Append(text []byte) error { return writeAll(a.file, text) }
+
+func openForAppend(name *uint16, disposition uint32) (windows.Handle, error) {
 	defer SuppressDialogs().Restore()
-	file, err := windows.CreateFile(a.path, windows.FILE_APPEND_DATA|windows.SYNCHRONIZE, shareAll, nil,
-		windows.OPEN_ALWAYS, windows.FILE_ATTRIBUTE_NORMAL, 0)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = windows.CloseHandle(file) }()
-	return writeAll(file, text)
-}
-
-// PrepareWrites does now what would take a lock at a later write: x/sys finds
-// each function at its first use. These calls fail, and write nothing.
-func PrepareWrites() {
-	var unused uint32
-	_, _ = windows.GetStdHandle(windows.STD_ERROR_HANDLE)
-	_ = windows.GetConsoleMode(0, &unused)
-	_ = windows.WriteConsole(0, nil, 0, &unused, nil)
-	_ = windows.WriteFile(0, nil, &unused, nil)
-	winapi.PrepareOutputDebugString()
-}
-
-// WriteStderr writes to the process's standard error or, in a windowed program
-// that has none, to the debugger.
-func WriteStderr(text []byte) error {
-	stderr, err := windows.GetStdHandle(windows.STD_ERROR_HANDLE)
-	var mode uint32
-	isAbsent := err != nil || stderr == 0
-	if !isAbsent && windows.GetConsoleMode(stderr, &mode) != nil {
-		return writeAll(stderr, text)
-	}
-	// A console would read bytes in its own code page.
-	var buffer [1024]uint16
-	for len(text) > 0 {
-		units := buffer[:0]
-		for len(text) > 0 && len(units) < len(buffer)-2 {
-			r, size := utf8.DecodeRune(text)
-			units, text = utf16.AppendRune(units, r), text[size:]
-		}
-		buffer[len(units)] = 0
-		var written uint32
-		if isAbsent {
-			_ = winapi.OutputDebugString(&buffer[0])
-		} else if err := windows.WriteConsole(stderr, &buffer[0], uint32(len(units)), &written, nil); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func writeAll(file windows.Handle, text []byte) error {
-	for len(text) > 0 {
-		var n uint32
-		if err := windows.WriteFile(file, text, &n, nil); err != nil {
-			return err
-		}
-		if n == 0 {
-			return windows.ERROR_WRITE_FAULT
-		}
-		text = text[n:]
-	}
-	return nil
+	return windows.CreateFile(name, windows.FILE_APPEND_DATA|windows.SYNCHRONIZE, shareAll, nil, disposition, windows.FILE_ATTRIBUTE_NORMAL, 0)
 }

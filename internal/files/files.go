@@ -1,4 +1,4 @@
-// Package files reads and appends to files without leaving a trace in the host
+// Package files reads, appends to and maps files without disturbing the host
 // process. On Linux that rules out package os, whose poller keeps descriptors.
 package files
 
@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"strconv"
+	"strings"
 
 	"clmux/internal/skip"
 )
@@ -50,4 +51,10 @@ func notRegular(kind Kind) error {
 		return skip.Because(skip.NotRegular, "it is a folder")
 	}
 	return skip.Because(skip.NotRegular, "it is a pipe, socket or device")
+}
+
+const processMark = "%p"
+
+func withProcess(path string, process int) string {
+	return strings.ReplaceAll(path, processMark, strconv.Itoa(process))
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -43,7 +44,7 @@ func OpenRegular(path string) (File, int64, error) {
 	if err != nil {
 		return nil, 0, err
 	}
-	return descriptor(fd), status.Size, nil
+	return Descriptor(fd), status.Size, nil
 }
 
 // List returns the names in a folder, sorted.
@@ -95,11 +96,20 @@ func open(path string, flags int) (int, error) {
 	return Uninterrupted(func() (int, error) { return unix.Open(path, flags|unix.O_CLOEXEC|unix.O_NOCTTY, 0) })
 }
 
-type descriptor int
+// OpenOwnMaps opens /proc/self/maps, and allocates nothing.
+func OpenOwnMaps() (Descriptor, error) {
+	fd, err := openName(unsafe.StringData("/proc/self/maps\x00"), unix.O_RDONLY, 0)
+	return Descriptor(fd), err
+}
 
-func (d descriptor) Close() error { return unix.Close(int(d)) }
+// Descriptor is a File.
+type Descriptor int
 
-func (d descriptor) ReadAt(buffer []byte, offset int64) (total int, err error) {
+// Close implements File.
+func (d Descriptor) Close() error { return unix.Close(int(d)) }
+
+// ReadAt implements File.
+func (d Descriptor) ReadAt(buffer []byte, offset int64) (total int, err error) {
 	for total < len(buffer) {
 		n, err := Uninterrupted(func() (int, error) { return unix.Pread(int(d), buffer[total:], offset+int64(total)) })
 		if err != nil {

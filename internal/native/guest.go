@@ -16,6 +16,8 @@ func mallocgc(size uintptr, typ unsafe.Pointer, zero bool) unsafe.Pointer
 // allocate uses Go's heap, where nothing moves or is collected. Unlike malloc it takes no lock.
 func allocate(size int) uintptr { return uintptr(mallocgc(uintptr(size), nil, true)) }
 
+func tryAllocate(size int) uintptr { return mapPages(size) }
+
 func release(uintptr) {}
 
 var inLibrary byte

@@ -92,6 +92,9 @@ func (b Block) Free() { release(b.Address) }
 // New allocates a zero T in a Block.
 func New[T any]() *T { return &NewSlice[T](1)[0] }
 
+// TryNew is New for what is large, and can be done without: it returns nil if there is no memory. It is never freed.
+func TryNew[T any]() *T { return At[T](tryAllocate(int(unsafe.Sizeof(*(*T)(nil))))) }
+
 // NewSlice allocates count zero values in a Block.
 func NewSlice[T any](count int) []T {
 	var value T

@@ -1,5 +1,6 @@
 package winapi
 
+//sys GetMappedFileName(process windows.Handle, address uintptr, name *uint16, size uint32) (length uint32, err error) = kernel32.K32GetMappedFileNameW?
 //sys LdrGetDllPath(library *uint16, flags uint32, path **uint16, packageFolders **uint16) (status windows.NTStatus, err error) [false] = ntdll.LdrGetDllPath?
 //sys LdrLoadDll(path *uint16, characteristics *uint32, library *windows.NTUnicodeString, module *windows.Handle) (status windows.NTStatus, err error) [false] = ntdll.LdrLoadDll?
 //sys OutputDebugString(text *uint16) = kernel32.OutputDebugStringW?

@@ -41,6 +41,7 @@ var (
 	modkernel32 = windows.NewLazySystemDLL("kernel32.dll")
 	modntdll    = windows.NewLazySystemDLL("ntdll.dll")
 
+	procK32GetMappedFileNameW       = modkernel32.NewProc("K32GetMappedFileNameW")
 	procOutputDebugStringW          = modkernel32.NewProc("OutputDebugStringW")
 	procPeekNamedPipe               = modkernel32.NewProc("PeekNamedPipe")
 	procSetThreadErrorMode          = modkernel32.NewProc("SetThreadErrorMode")
@@ -49,6 +50,19 @@ var (
 	procLdrLoadDll                  = modntdll.NewProc("LdrLoadDll")
 	procRtlReleasePath              = modntdll.NewProc("RtlReleasePath")
 )
+
+func GetMappedFileName(process windows.Handle, address uintptr, name *uint16, size uint32) (length uint32, err error) {
+	err = procK32GetMappedFileNameW.Find()
+	if err != nil {
+		return
+	}
+	r0, _, e1 := syscall.SyscallN(procK32GetMappedFileNameW.Addr(), uintptr(process), uintptr(address), uintptr(unsafe.Pointer(name)), uintptr(size))
+	length = uint32(r0)
+	if length == 0 {
+		err = errnoErr(e1)
+	}
+	return
+}
 
 func OutputDebugString(text *uint16) (err error) {
 	err = procOutputDebugStringW.Find()

@@ -13,6 +13,7 @@ import (
 	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/loader"
+	"clmux/loader/observe"
 )
 
 // Stubs are the library's C functions, by slot. A slot that has no such function holds 0.
@@ -25,8 +26,6 @@ type Stubs struct {
 	Translated *cl.Table
 	// Intercepted call Dispatcher.Intercept.
 	Intercepted *cl.Table
-	// Logged call the next table, and then Dispatcher.LogCall. They are there once Router.SetLogTarget has been called.
-	Logged *cl.Table
 	// Extensions are the entry points that extension look-up returns.
 	Extensions *cl.Table
 	// LoaderInfo is clGetICDLoaderInfoOCLICD, which calls the function LoaderInfo.
@@ -54,8 +53,8 @@ type Router interface {
 	EnableCache()
 	// SetOutermost sets the table that the entry points call when they do not use the cache.
 	SetOutermost(table *cl.Table)
-	// SetLogTarget sets the table that Stubs.Logged call, and whether they report calls that succeed.
-	SetLogTarget(next *cl.Table, logSuccesses bool)
+	// ObserverHooks is asked only where calls are logged or traced.
+	ObserverHooks() observe.Hooks
 }
 
 // Dispatcher is the library's state. Its methods are safe for concurrent use, but for Load.
@@ -65,6 +64,8 @@ type Dispatcher struct {
 
 	// log holds nil, which writes nothing, until the settings are read.
 	log atomic.Pointer[diag.Log]
+	// observer holds nil unless calls are logged or traced.
+	observer atomic.Pointer[observe.Observer]
 
 	loaded         flag
 	loadingProcess atomic.Uintptr
@@ -81,6 +82,9 @@ type Dispatcher struct {
 
 // Log returns the debug log, which may be nil.
 func (d *Dispatcher) Log() *diag.Log { return d.log.Load() }
+
+// Observer returns what logs and traces calls, which may be nil.
+func (d *Dispatcher) Observer() *observe.Observer { return d.observer.Load() }
 
 // Serve is given the calls that name no driver, or may not need one. It sets the
 // call's Status and Value, or else reports that the call is to be forwarded.

@@ -3,20 +3,14 @@ package dispatch
 import (
 	"slices"
 
-	"clmux/icd"
-	"clmux/internal/diag"
 	"clmux/internal/native"
 	"clmux/loader"
 )
 
 // layerChain is the layers that were loaded, the one nearest the drivers first.
-type layerChain struct {
-	layers []loader.Layer
-	// belowLog calls the outermost of them. It is nil unless calls are logged.
-	belowLog *icd.Vendor
-}
+type layerChain struct{ layers []loader.Layer }
 
-// stackLayers sends every call through the call log and the layers, if there are any.
+// stackLayers sends every call through the observer and the layers, if there are any.
 func (d *Dispatcher) stackLayers(layers []loader.Layer) {
 	stubs, chain := d.Router.Stubs(), &layerChain{layers: layers}
 	outermost := stubs.Routes
@@ -25,11 +19,7 @@ func (d *Dispatcher) stackLayers(layers []loader.Layer) {
 			outermost = layer.Table
 		}
 	}
-	if log := d.Log(); log.Wants(diag.Errors | diag.Calls) {
-		chain.belowLog = &icd.Vendor{Functions: *outermost}
-		d.Router.SetLogTarget(outermost, log.Wants(diag.Calls))
-		outermost = stubs.Logged
-	}
+	outermost = d.Observer().Wrap(outermost)
 	d.chain.Store(chain)
 	d.Router.SetOutermost(outermost)
 	if outermost == stubs.Routes && !d.standalone.Load() {
@@ -47,7 +37,7 @@ func (d *Dispatcher) EndLayers() {
 		if layer.Deinit != 0 {
 			// Destructors may still release objects. Those calls go straight to the drivers, if the objects are theirs.
 			d.Router.CheckHandles(true)
-			d.Router.SetOutermost(d.Router.Stubs().Routes)
+			d.Router.SetOutermost(d.Observer().Wrap(d.Router.Stubs().Routes))
 			native.Call(layer.Deinit)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"clmux/internal/diag"
 	"clmux/internal/dynlib"
 	"clmux/loader"
+	"clmux/loader/observe"
 	"clmux/registry"
 )
 
@@ -16,9 +17,14 @@ func (d *Dispatcher) Load(process registry.Process) {
 	// A panic is no driver's doing, and runs this. An exception or a longjmp does not.
 	defer d.aborted.leave()
 	settings := registry.LoadSettings(process)
-	d.log.Store(diag.Open(settings.Debug, settings.Log))
+	if d.Log() == nil {
+		d.log.Store(diag.Open(settings.Debug, settings.Log))
+	}
 	policy := loader.Loader{Settings: settings, Log: d.Log(), OnStage: d.aborted.enter}
 	policy.LogSettings()
+	if d.Observer() == nil && observe.IsWanted(settings) {
+		d.observer.Store(observe.New(d.Router.ObserverHooks(), settings, process, d.Log()))
+	}
 
 	d.aborted.countLast()
 	entries := d.aborted.exclude(policy.Choose(registry.Drivers(process)))

@@ -13,6 +13,7 @@ import (
 	"clmux/internal/cl"
 	"clmux/internal/native"
 	"clmux/loader/dispatch"
+	"clmux/loader/observe"
 	"clmux/registry"
 	"clmux/tests/harness"
 	"clmux/tests/inprocess"
@@ -24,21 +25,19 @@ const (
 	unsupported
 	translated
 	intercepted
-	logged
 	extension
 	loaderInfo
 )
 
 type fakeRouter struct {
-	stubs                dispatch.Stubs
-	bound                map[uintptr]*dispatch.Vendor
-	provisional          map[uintptr]bool
-	cached               []uintptr
-	cacheIsOn            bool
-	only                 *dispatch.Vendor
-	checksHandles        bool
-	outermost, logTarget *cl.Table
-	logsSuccesses        bool
+	stubs               dispatch.Stubs
+	bound               map[uintptr]*dispatch.Vendor
+	provisional         map[uintptr]bool
+	cached              []uintptr
+	cacheIsOn           bool
+	only                *dispatch.Vendor
+	checksHandles       bool
+	outermost, observed *cl.Table
 }
 
 func newRouter() *fakeRouter {
@@ -53,7 +52,7 @@ func newRouter() *fakeRouter {
 	}
 	return &fakeRouter{bound: map[uintptr]*dispatch.Vendor{}, provisional: map[uintptr]bool{}, stubs: dispatch.Stubs{
 		Routes: filled(route), Unsupported: filled(unsupported), Translated: filled(translated), Intercepted: filled(intercepted),
-		Logged: filled(logged), Extensions: filled(extension), LoaderInfo: loaderInfo,
+		Extensions: filled(extension), LoaderInfo: loaderInfo,
 	}}
 }
 
@@ -70,9 +69,12 @@ func (r *fakeRouter) Bind(key uintptr, vendor *dispatch.Vendor, isProvisional bo
 	r.bound[key], r.provisional[key] = vendor, isProvisional
 }
 
-func (r *fakeRouter) SetLogTarget(next *cl.Table, logSuccesses bool) {
-	r.logTarget, r.logsSuccesses = next, logSuccesses
+func (r *fakeRouter) ObserverHooks() observe.Hooks {
+	r.observed = new(cl.Table)
+	return observe.Hooks{Entries: r.observed, Now: func() time.Duration { return time.Since(started) }}
 }
+
+var started = time.Now()
 
 // fakeThreads has a clock that moves only in Nap.
 type fakeThreads struct {

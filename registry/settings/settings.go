@@ -15,6 +15,9 @@ import (
 // DefaultProbeTimeout is how long probing a driver may take unless a setting says otherwise.
 const DefaultProbeTimeout = 10 * time.Second
 
+// DefaultTraceLimit is the size at which a trace file ends unless a setting says otherwise.
+const DefaultTraceLimit = 1 << 30
+
 // Settings are the user's choices, from variables and from clmux.conf.
 type Settings struct {
 	Disable      []Pattern
@@ -27,6 +30,8 @@ type Settings struct {
 	Translate    bool
 	Debug        diag.Topics
 	Log          string
+	Trace        string // a folder
+	TraceLimit   int64  // in bytes, for each process
 
 	// The other loaders' variables.
 	DefaultPlatform    string
@@ -56,7 +61,7 @@ type Problem struct {
 }
 
 // Keys are the names of the settings. Each is also the variable CLMUX_<KEY>.
-var Keys = [...]string{"disable", "select", "devices", "probe", "probe_timeout", "translate", "debug", "log", "lazy"}
+var Keys = [...]string{"disable", "select", "devices", "probe", "probe_timeout", "translate", "debug", "log", "lazy", "trace", "trace_limit"}
 
 // Variable returns the name of the variable for a key.
 func Variable(key string) string { return "CLMUX_" + strings.ToUpper(key) }
@@ -81,7 +86,7 @@ func (e Environment) getenv(name string) string {
 // Load reads each folder's file and then the variables. Each overrides the one
 // before it, key by key.
 func Load(env Environment) Settings {
-	s := Settings{Translate: true, ProbeTimeout: DefaultProbeTimeout, Sources: map[string]Assignment{}}
+	s := Settings{Translate: true, ProbeTimeout: DefaultProbeTimeout, TraceLimit: DefaultTraceLimit, Sources: map[string]Assignment{}}
 	for _, folder := range env.Folders {
 		if folder != "" {
 			s.applyFile(File(folder), env.ProgramNames)
@@ -91,7 +96,7 @@ func Load(env Environment) Settings {
 		variable := Variable(key)
 		value, set := env.LookupEnv(variable)
 		switch {
-		case set && key == "log" && env.Privileged && !IsOff(textfile.Trim(value)):
+		case set && (key == "log" || key == "trace") && env.Privileged && !IsOff(textfile.Trim(value)):
 			s.Problems = append(s.Problems, Problem{variable, "a privileged process takes no path from its environment"})
 		case set:
 			s.apply(Assignment{Key: key, Value: textfile.Trim(value), Origin: variable})
@@ -143,6 +148,12 @@ func (s *Settings) set(key, value string) (err error) {
 		s.Debug, err = parseTopics(value)
 	case "log":
 		s.Log = value
+	case "trace":
+		if s.Trace = value; IsOff(value) {
+			s.Trace = ""
+		}
+	case "trace_limit":
+		s.TraceLimit, err = parseSize(value)
 	default:
 		err = errors.New("unknown setting " + quote(key) + "; the settings are " + strings.Join(Keys[:], ", "))
 	}
@@ -209,6 +220,22 @@ func parseTimeout(value string) (time.Duration, error) {
 		return 0, errors.New(quote(value) + " is not a duration such as 10s or 500ms, of at most 24h")
 	}
 	return timeout, nil
+}
+
+func parseSize(value string) (int64, error) {
+	if value == "" {
+		return DefaultTraceLimit, nil
+	}
+	unit := strings.TrimLeft(value, "0123456789")
+	count, err := strconv.ParseInt(strings.TrimSuffix(value, unit), 10, 32)
+	switch unit = strings.ToLower(strings.TrimSpace(unit)); {
+	case err != nil || count == 0:
+	case unit == "m" || unit == "mb" || unit == "mib":
+		return count << 20, nil
+	case unit == "g" || unit == "gb" || unit == "gib":
+		return count << 30, nil
+	}
+	return 0, errors.New(quote(value) + " is not a size such as 200M or 4G")
 }
 
 func parseTopics(value string) (topics diag.Topics, err error) {

@@ -23,25 +23,13 @@ chmod "$3" "$program"
 shift 3
 exec env -i "$@" "$program"`
 
-// privateMounts returns the words that run a command as root in a mount namespace of its own.
-func privateMounts(t *testing.T, s *harness.Scenario) []string {
+func TestAPrivilegedProcessIgnoresVariablesAndTheUsersFolder(t *testing.T) {
+	s := harness.New(t)
 	if len(harness.Launcher()) > 0 {
 		t.Skip("a launcher does not honour the setuid bit")
 	}
 	harness.NeedFile(t, "/etc/OpenCL")
-	command := []string{harness.NeedTool(t, "unshare"), "--mount", "--propagation", "private"}
-	if os.Geteuid() != 0 && os.Getenv("CI") == "true" {
-		command = append([]string{harness.NeedTool(t, "sudo"), "-n"}, command...)
-	}
-	if s.Exec(append(command, "true")...).Code != 0 {
-		harness.Missing(t, "the right to make a mount namespace")
-	}
-	return command
-}
-
-func TestAPrivilegedProcessIgnoresVariablesAndTheUsersFolder(t *testing.T) {
-	s := harness.New(t)
-	unshare := privateMounts(t, s)
+	unshare := s.PrivateMounts()
 	require.NoError(t, os.Chmod(s.Root, 0o755))
 	s.Copy(harness.LibraryPath(t), "etc/OpenCL/libOpenCL.so.1")
 	program := "list"
@@ -80,6 +68,14 @@ func TestAPrivilegedProcessIgnoresVariablesAndTheUsersFolder(t *testing.T) {
 		assert.Equal(t, plain.String(), list("4755", setting).String(), "setuid, %s", setting)
 		assert.Equal(t, plain.String(), list("2755", setting).String(), "setgid, %s", setting)
 	}
+
+	traces := s.Mkdir("traces")
+	require.NoError(t, os.Chmod(traces, 0o777))
+	list("4755", "CLMUX_TRACE="+traces).Silent()
+	list("2755", "CLMUX_TRACE="+traces).Silent()
+	assert.Empty(t, s.Exec("ls", traces).Stdout)
+	list("755", "CLMUX_TRACE="+traces).Silent()
+	assert.Contains(t, s.Exec("ls", traces).Stdout, ".cltrace")
 
 	// Whoever makes a hard link chooses the prefix in which the program seems to live.
 	// It is to a copy, since only its owner may link to a file that has been given away.

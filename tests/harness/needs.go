@@ -49,3 +49,15 @@ func NeedFile(t testing.TB, pattern string) string {
 	}
 	return matches[0]
 }
+
+// PrivateMounts returns the words that run a command as root in a mount namespace of its own.
+func (s *Scenario) PrivateMounts() []string {
+	command := []string{NeedTool(s.t, "unshare"), "--mount", "--propagation", "private"}
+	if os.Geteuid() != 0 && os.Getenv("CI") == "true" {
+		command = append([]string{NeedTool(s.t, "sudo"), "-n"}, command...)
+	}
+	if s.Exec(append(command, "true")...).Code != 0 {
+		Missing(s.t, "the right to make a mount namespace")
+	}
+	return command
+}

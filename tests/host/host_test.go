@@ -43,8 +43,8 @@ func needsNativeTools(t *testing.T) {
 	}
 }
 
-// quietAndLogging runs a test with no log, and then with every call logged.
-func quietAndLogging(t *testing.T, name string, test func(t *testing.T, h host)) {
+// inEachMode runs a test quietly, with every call logged, and with every call traced.
+func inEachMode(t *testing.T, name string, test func(t *testing.T, h host)) {
 	t.Run(name, func(t *testing.T) { test(t, withOldDriver(t)) })
 	t.Run(name+" logging", func(t *testing.T) {
 		h := withOldDriver(t)
@@ -55,6 +55,18 @@ func quietAndLogging(t *testing.T, name string, test func(t *testing.T, h host))
 		text, err := os.ReadFile(log)
 		require.NoError(t, err)
 		assert.Contains(t, string(text), "clmux: driver ")
+	})
+	t.Run(name+" tracing", func(t *testing.T) {
+		h := withOldDriver(t)
+		h.Env["CLMUX_TRACE"] = h.Mkdir("traces")
+		require.NoError(t, os.Chmod(h.Path("traces"), 0o777))
+		test(t, h)
+		report := h.TraceReport("traces")
+		require.NotEmpty(t, report.Processes)
+		assert.Empty(t, report.Unreadable)
+		for _, process := range report.Processes {
+			assert.NotContains(t, process.CutShort, "damaged")
+		}
 	})
 }
 
@@ -93,7 +105,7 @@ func TestScenarios(t *testing.T) {
 		"moments.c":     `first_call_from_many_threads first_call_from_a_cancelled_thread`,
 	} {
 		for name := range strings.FieldsSeq(names) {
-			quietAndLogging(t, name, func(_ *testing.T, h host) { h.scenario(source, name).Silent() })
+			inEachMode(t, name, func(_ *testing.T, h host) { h.scenario(source, name).Silent() })
 		}
 	}
 }
@@ -108,7 +120,7 @@ func TestSignalsBetweenInstructions(t *testing.T) {
 		"a_handler_calls_at_every_instruction", "a_handler_jumps_as_the_first_call_begins",
 		"the_stack_unwinds_at_every_instruction", "the_stack_unwinds_from_the_driver",
 	} {
-		quietAndLogging(t, name, func(_ *testing.T, h host) {
+		inEachMode(t, name, func(_ *testing.T, h host) {
 			// Otherwise qemu delivers signals only at branches. The second is the name since qemu 8.1.
 			h.Env["QEMU_SINGLESTEP"], h.Env["QEMU_ONE_INSN_PER_TB"] = "1", "1"
 			h.scenario("steps.c", name, code).Silent()
@@ -129,7 +141,7 @@ func TestScenariosThatEndElsewhere(t *testing.T) {
 		{"forks.c", "calls_in_a_daemon", "called\n"},
 		{"handlers.c", "a_handler_exits", "called\n"},
 	} {
-		quietAndLogging(t, c.name, func(t *testing.T, h host) {
+		inEachMode(t, c.name, func(t *testing.T, h host) {
 			assert.Equal(t, c.output, h.scenario(c.source, c.name).Silent().Stdout)
 		})
 	}
@@ -143,7 +155,7 @@ func TestScenariosAtEachStageOfTheFirstCall(t *testing.T) {
 	} {
 		for name := range strings.FieldsSeq(names) {
 			for _, stage := range harness.FirstCallStages {
-				quietAndLogging(t, name+" "+stage, func(_ *testing.T, h host) { h.scenario(source, name, stage).Silent() })
+				inEachMode(t, name+" "+stage, func(_ *testing.T, h host) { h.scenario(source, name, stage).Silent() })
 			}
 		}
 	}
@@ -152,13 +164,13 @@ func TestScenariosAtEachStageOfTheFirstCall(t *testing.T) {
 func TestCancellationIsAsPromptAsTheDrivers(t *testing.T) {
 	t.Parallel()
 	for _, stage := range append([]string{harness.AtPlatforms}, harness.LaterStages...) {
-		quietAndLogging(t, stage, func(_ *testing.T, h host) { h.scenario("moments.c", "cancelled_in_the_driver", stage).Silent() })
+		inEachMode(t, stage, func(_ *testing.T, h host) { h.scenario("moments.c", "cancelled_in_the_driver", stage).Silent() })
 	}
 }
 
 func TestNoLaterCallWaitsForAStoppedThread(t *testing.T) {
 	t.Parallel()
-	quietAndLogging(t, "in the dynamic linker", func(_ *testing.T, h host) {
+	inEachMode(t, "in the dynamic linker", func(_ *testing.T, h host) {
 		other := h.Driver(harness.Driver{Name: "other", Hook: true})
 		h.scenario("handlers.c", "calls_while_the_dynamic_linker_is_locked", other.Path).Silent()
 	})

@@ -22,11 +22,11 @@ func (h host) open(name string, args ...string) harness.Result {
 
 func TestOpeningAtRunTime(t *testing.T) {
 	t.Parallel()
-	quietAndLogging(t, "takes under 4 MiB of address space", func(t *testing.T, h host) {
+	inEachMode(t, "takes under 4 MiB of address space", func(t *testing.T, h host) {
 		assert.Less(t, h.open("address_space_taken").Silent().Figure("took"), 4<<10)
 	})
-	quietAndLogging(t, "in a new namespace", func(_ *testing.T, h host) { h.open("in_a_new_namespace").Silent() })
-	quietAndLogging(t, "with static TLS used up", func(t *testing.T, h host) {
+	inEachMode(t, "in a new namespace", func(_ *testing.T, h host) { h.open("in_a_new_namespace").Silent() })
+	inEachMode(t, "with static TLS used up", func(t *testing.T, h host) {
 		var libraries []string
 		for i, size := range []int{1024, 1024, 512, 256, 128, 64, 32, 16, 8, 4, 2, 1, 1} {
 			library := harness.Native().Shared(t, "-DSIZE="+strconv.Itoa(size), "testdata/static_tls.c")
@@ -39,7 +39,7 @@ func TestOpeningAtRunTime(t *testing.T) {
 // docs/guest.md states the figures that this logs.
 func TestCallsNeedLittleStack(t *testing.T) {
 	t.Parallel()
-	quietAndLogging(t, "with a driver that needs none", func(t *testing.T, h host) {
+	inEachMode(t, "with a driver that needs none", func(t *testing.T, h host) {
 		result := h.scenario("stacks.c", "small_stacks").Silent()
 		assert.Less(t, result.Figure("first call"), 24<<10)
 		assert.Less(t, result.Figure("later calls"), 10<<10)
@@ -79,7 +79,7 @@ func TestFaultsBecomeOutOfHostMemory(t *testing.T) {
 		"no_memory_in_later_calls":    "out of memory",
 		"a_panic":                     "runtime error: index out of range [9999] with length " + strconv.Itoa(len(harness.API().Functions)),
 	} {
-		quietAndLogging(t, name, func(t *testing.T, h host) {
+		inEachMode(t, name, func(t *testing.T, h host) {
 			h.run(harness.Program(t, "-Wl,--export-dynamic-symbol=mmap*", "testdata/faults.c"), name, offset).Silent()
 			if path, logs := h.Env["CLMUX_LOG"]; logs {
 				log, err := os.ReadFile(path)

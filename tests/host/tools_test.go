@@ -13,7 +13,7 @@ import (
 func TestGDBsBacktraceReachesMain(t *testing.T) {
 	t.Parallel()
 	needsNativeTools(t)
-	quietAndLogging(t, "in each kind of call", func(t *testing.T, h host) {
+	inEachMode(t, "in each kind of call", func(t *testing.T, h host) {
 		command := []string{harness.NeedTool(t, "gdb"), "-nx", "-batch", "-ex", "set debuginfod enabled off"}
 		stages := []string{harness.AtPlatforms, "clFlush", "clCreateCommandQueue"}
 		for _, stage := range stages {
@@ -29,7 +29,7 @@ func TestGDBsBacktraceReachesMain(t *testing.T) {
 func TestValgrindReportsNothing(t *testing.T) {
 	t.Parallel()
 	needsNativeTools(t)
-	quietAndLogging(t, "of tables that end at a guard page or in data", func(t *testing.T, h host) {
+	inEachMode(t, "of tables that end at a guard page or in data", func(t *testing.T, h host) {
 		h.AddDriver(harness.Driver{Name: "other", Slots: map[string]harness.Slot{"clFlush": harness.Junk, "clFinish": harness.Data}})
 		h.Register("absent", "libabsent.so")
 		result := h.Exec(harness.NeedTool(t, "valgrind"), "--error-exitcode=9", "--leak-check=full", "--track-fds=yes", program(t, "start_up.c")).OK()

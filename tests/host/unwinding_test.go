@@ -38,7 +38,7 @@ func TestControlLeavesADriverAndLaterCallsWork(t *testing.T) {
 	eachWayOut(t, func(t *testing.T, program string) {
 		for _, stage := range slices.Concat(harness.FirstCallStages, harness.LaterStages) {
 			for _, name := range []string{"then_from_the_same_depth", "then_from_higher_up", "then_from_further_down", "then_from_another_thread"} {
-				quietAndLogging(t, stage+" "+name, func(t *testing.T, h host) {
+				inEachMode(t, stage+" "+name, func(t *testing.T, h host) {
 					switch {
 					case stage == harness.AtLoad && (name == "then_from_another_thread" || harness.OnMusl()):
 						t.Skip("under any loader, the dynamic linker stays locked by the thread that left a constructor")

@@ -4,6 +4,7 @@ package settings
 
 import (
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -13,10 +14,15 @@ import (
 	"clmux/tests/harness"
 )
 
-const failures = `clmux: clFinish(command_queue=0) = CL_INVALID_COMMAND_QUEUE
-clmux: clCreateKernel(program=0, kernel_name="two\nlines \x1b[2J%n", errcode_ret=0) = 0, CL_INVALID_PROGRAM
-clmux: clCreateKernel(program=0, kernel_name=0x8, errcode_ret=0) = 0, CL_INVALID_PROGRAM
+const failures = `clmux: clFinish(command_queue=NULL) = CL_INVALID_COMMAND_QUEUE
+clmux: clCreateKernel(program=NULL, kernel_name="two\nlines \x1b[2J%n") = NULL, CL_INVALID_PROGRAM
+clmux: clCreateKernel(program=NULL, kernel_name=0x8) = NULL, CL_INVALID_PROGRAM
 `
+
+// anonymous takes the process and thread out of each line.
+func anonymous(log string) string {
+	return regexp.MustCompile(`\[\d+:\d+\] `).ReplaceAllString(log, "")
+}
 
 func logging(t *testing.T, topics string) (*harness.Scenario, string) {
 	s := harness.New(t)
@@ -27,14 +33,14 @@ func logging(t *testing.T, topics string) (*harness.Scenario, string) {
 
 func TestErrorsLogsOnlyFailures(t *testing.T) {
 	s, program := logging(t, "errors")
-	assert.Equal(t, failures, s.Run(program).OK().Stderr)
+	assert.Equal(t, failures, anonymous(s.Run(program).OK().Stderr))
 }
 
 func TestCallsLogsEveryCallWithItsTime(t *testing.T) {
 	s, program := logging(t, "calls")
 	lines := strings.Split(strings.TrimSpace(s.Run(program).OK().Stderr), "\n")
 	require.Len(t, lines, 5)
-	assert.Regexp(t, `^clmux: clGetDeviceIDs\(platform=0x\w+, device_type=0xffffffff, num_entries=1, devices=0x\w+, num_devices=0\) = CL_SUCCESS in \d+ ns$`, lines[1])
+	assert.Regexp(t, `^clmux: \[\d+:\d+\] clGetDeviceIDs\(platform=0x\w+, device_type=CL_DEVICE_TYPE_ALL, num_entries=1, devices=\{0x\w+\}, num_devices=NULL\) = CL_SUCCESS in \d+ ns$`, lines[1])
 }
 
 func TestTheLogIsAppendedToAFile(t *testing.T) {
@@ -44,7 +50,7 @@ func TestTheLogIsAppendedToAFile(t *testing.T) {
 	s.Run(program).Silent()
 	content, err := os.ReadFile(s.Path("relative.log"))
 	require.NoError(t, err)
-	assert.Equal(t, failures+failures, string(content))
+	assert.Equal(t, failures+failures, anonymous(string(content)))
 }
 
 func TestTheLogFileHasTheBytesThatTheSettingsGive(t *testing.T) {
@@ -53,7 +59,7 @@ func TestTheLogFileHasTheBytesThatTheSettingsGive(t *testing.T) {
 	s.Run(program).Silent()
 	content, err := os.ReadFile(s.Path("caf\xe9.log"))
 	require.NoError(t, err)
-	assert.Equal(t, failures, string(content))
+	assert.Equal(t, failures, anonymous(string(content)))
 	assert.NoFileExists(t, s.Path("café.log"))
 }
 
@@ -90,7 +96,7 @@ func TestALogFileAloneWritesNothing(t *testing.T) {
 func TestAnUnusableLogFileFallsBackToStderr(t *testing.T) {
 	s, program := logging(t, "errors")
 	s.Env["CLMUX_LOG"] = "/absent/log"
-	assert.Equal(t, "clmux: cannot write the log to /absent/log: no such file or directory\n"+failures, s.Run(program).OK().Stderr)
+	assert.Equal(t, "clmux: cannot write the log to /absent/log: no such file or directory\n"+failures, anonymous(s.Run(program).OK().Stderr))
 }
 
 func TestLoggingDoesNotGrowMemory(t *testing.T) {

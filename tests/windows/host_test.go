@@ -21,15 +21,26 @@ func runHost(t *testing.T, s *wine.Scenario, source string, args ...string) harn
 	return s.Run(s.CC.Program(t, "testdata/"+source), args...)
 }
 
-// quietAndLogging runs a test on harness.OldDriver with no log, and then with every call logged.
-func quietAndLogging(t *testing.T, test func(t *testing.T, s *wine.Scenario)) {
+// inEachMode runs a test on harness.OldDriver quietly, with every call logged, and with every call traced.
+func inEachMode(t *testing.T, test func(t *testing.T, s *wine.Scenario)) {
 	t.Helper()
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
-		s.AddDriver(harness.OldDriver())
-		test(t, s)
-		// Wine's processes are elevated, so they take no log file from a variable.
-		s.Env["CLMUX_DEBUG"] = "all"
-		test(t, s)
+	t.Parallel()
+	t.Run("quiet and logging", func(t *testing.T) {
+		wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+			s.AddDriver(harness.OldDriver())
+			test(t, s)
+			// Wine's processes are elevated, so they take no log file from a variable.
+			s.Env["CLMUX_DEBUG"] = "all"
+			test(t, s)
+		})
+	})
+	t.Run("tracing", func(t *testing.T) {
+		wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+			traceInto(t, s, "traces")
+			s.AddDriver(harness.OldDriver())
+			test(t, s)
+			assert.NotEmpty(t, reportOnLinux(t, s, "traces").Functions)
+		})
 	})
 }
 
@@ -48,7 +59,12 @@ func TestHostLoadsAndUnloads(t *testing.T) {
 		s.AddDriver(harness.OldDriver())
 		runHost(t, s, "unloading.c", "never_called").Silent()
 		runHost(t, s, "unloading.c", "called").Silent()
-		assert.Less(t, runHost(t, s, "unloading.c", "address_space_taken").Silent().Figure("took"), 4<<10, "KiB")
+	})
+}
+
+func TestHostGivesLittleAddressSpace(t *testing.T) {
+	inEachMode(t, func(t *testing.T, s *wine.Scenario) {
+		assert.Less(t, succeeded(t, s, runHost(t, s, "unloading.c", "address_space_taken")).Figure("took"), 4<<10, "KiB")
 	})
 }
 
@@ -91,7 +107,7 @@ func TestHostWithNoStandardErrorLogsToTheDebugger(t *testing.T) {
 }
 
 func TestHostsThatAskMuch(t *testing.T) {
-	quietAndLogging(t, func(t *testing.T, s *wine.Scenario) {
+	inEachMode(t, func(t *testing.T, s *wine.Scenario) {
 		for name := range strings.FieldsSeq(`state threads no_thread_and_no_slot huge_stack fibers_yield_in_the_driver
 			calls_while_a_thread_is_suspended library_mapping`) {
 			succeeded(t, s, runHost(t, s, "host.c", name))
@@ -121,7 +137,7 @@ func TestHostWithLittleAddressSpaceLeft(t *testing.T) {
 
 // Wine's own functions take much of it.
 func TestHostNeedsLittleStack(t *testing.T) {
-	quietAndLogging(t, func(t *testing.T, s *wine.Scenario) {
+	inEachMode(t, func(t *testing.T, s *wine.Scenario) {
 		result := succeeded(t, s, runHost(t, s, "host.c", "stack_used"))
 		assert.Less(t, result.Figure("first call"), 60<<10)
 		assert.Less(t, result.Figure("later calls"), 15<<10)
@@ -131,7 +147,7 @@ func TestHostNeedsLittleStack(t *testing.T) {
 
 func TestHostLeavesADriverAndLaterCallsWork(t *testing.T) {
 	const source = "../host/testdata/escapes.c"
-	quietAndLogging(t, func(t *testing.T, s *wine.Scenario) {
+	inEachMode(t, func(t *testing.T, s *wine.Scenario) {
 		// An exception crosses from one 32-bit MinGW module to another only through this shared library.
 		runtime := "libgcc_s_" + map[wine.Arch]string{wine.AMD64: "seh", wine.I386: "dw2"}[s.Arch] + "-1.dll"
 		s.Copy(strings.TrimSpace(toolOutput(t, s.CC.CC[0], "-print-file-name="+runtime)), wine.Programs+"/"+runtime)
@@ -150,7 +166,7 @@ func TestHostLeavesADriverAndLaterCallsWork(t *testing.T) {
 }
 
 func TestHostSeesFaultsAsOutOfHostMemory(t *testing.T) {
-	quietAndLogging(t, func(t *testing.T, s *wine.Scenario) {
+	inEachMode(t, func(t *testing.T, s *wine.Scenario) {
 		program, offset := s.CC.Program(t, "../host/testdata/faults.c"), harness.HeapOffset(t, s.CC, s.Arch.Built(t, "OpenCL.dll"))
 		for _, name := range []string{"no_memory_in_the_first_call", "no_memory_in_later_calls", "a_panic"} {
 			result := succeeded(t, s, s.Run(program, name, offset))
@@ -170,14 +186,14 @@ func TestHostCallsUnderTheLoaderLock(t *testing.T) {
 		}
 		return lines
 	}
-	quietAndLogging(t, func(t *testing.T, s *wine.Scenario) {
+	inEachMode(t, func(t *testing.T, s *wine.Scenario) {
 		withPlugin(t, s)
 		delete(s.Env, "ONLY_AT_EXIT")
 		result := succeeded(t, s, runHost(t, s, "plugins.c", "lifetime"))
 		want := worked("constructor attach plain detach constructor attach plain exit")
 		assert.Equal(t, want, result.Lines(""))
 		if s.Env["CLMUX_DEBUG"] != "" {
-			assert.Equal(t, len(want), strings.Count(result.Stderr, "clmux: clRetainDevice("))
+			assert.Equal(t, len(want), strings.Count(result.Stderr, "] clRetainDevice("))
 		}
 		s.Env["ONLY_AT_EXIT"] = "1"
 		assert.Equal(t, worked("exit"), succeeded(t, s, runHost(t, s, "plugins.c", "only_at_exit", wine.Path(s.Path(wine.Drivers, "old.dll")))).Lines(""))

@@ -1,5 +1,5 @@
 // Package api is the project's table of OpenCL facts: every dispatch slot, the
-// types in its signature and the error codes. The generator reads it; the
+// types in its signature, the error codes and the constants. The generator reads it; the
 // library uses the compact form generated into package cl.
 package api
 
@@ -25,6 +25,9 @@ type Table struct {
 	Functions []Function // in slot order
 	Types     []Type     // in declaration order
 	Errors    []Error
+	Enums     []Enum // by group, and then by value
+
+	formatRules []formatRule
 }
 
 // Error is one OpenCL error code.
@@ -40,6 +43,12 @@ func Load() (*Table, error) {
 		return nil, err
 	}
 	if err := eachRow("errors.tsv", errorsTSV, table.addError); err != nil {
+		return nil, err
+	}
+	if err := eachRow("formats.tsv", formatsTSV, table.addFormatRule); err != nil {
+		return nil, err
+	}
+	if err := eachRow("enums.tsv", enumsTSV, table.addEnum); err != nil {
 		return nil, err
 	}
 	if err := eachRow("functions.tsv", functionsTSV, table.addFunction); err != nil {

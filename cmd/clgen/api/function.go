@@ -39,6 +39,7 @@ type Flags struct {
 type Param struct {
 	Type Type
 	Name string
+	Decoding
 }
 
 // Function is one slot of the dispatch table.
@@ -132,6 +133,11 @@ func (t *Table) addFunction(row map[string]string) (err error) {
 			return err
 		}
 		f.Params = append(f.Params, Param{Type: paramType, Name: text[space+1:]})
+	}
+	for i := range f.Params {
+		if f.Params[i].Decoding, err = t.decode(f.Params, i); err != nil {
+			return err
+		}
 	}
 	t.Functions = append(t.Functions, f)
 	return nil

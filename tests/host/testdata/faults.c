@@ -98,11 +98,11 @@ static cl_int list_platforms(void)
 static void no_memory_in_the_first_call(void)
 {
 #ifndef _WIN32
-	const int files = count_entries("/proc/self/fd");
+	const int files = count_descriptors();
 #endif
 	CHECK(count_failures(list_platforms, 96) > 50);
 #ifndef _WIN32
-	CHECK_EQUAL(count_entries("/proc/self/fd"), files); // Deferred calls have run.
+	CHECK_EQUAL(count_descriptors(), files); // Deferred calls have run.
 #endif
 	every_kind_of_call();
 }

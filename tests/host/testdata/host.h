@@ -7,6 +7,7 @@
 #include <semaphore.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -19,6 +20,18 @@ static inline int count_entries(const char *path)
 	CHECK(folder);
 	for (struct dirent *entry; (entry = readdir(folder));) count += entry->d_name[0] != '.';
 	closedir(folder);
+	return count;
+}
+
+// Leaves out the one that a log keeps, which was asked for.
+static inline int count_descriptors(void)
+{
+	struct stat log, file;
+	int count = count_entries("/proc/self/fd");
+	if (!getenv("CLMUX_LOG") || stat(getenv("CLMUX_LOG"), &log)) return count;
+	for (int fd = 64; fd < 1024; fd++) {
+		if (fstat(fd, &file) == 0 && file.st_dev == log.st_dev && file.st_ino == log.st_ino && fcntl(fd, F_GETFD) & FD_CLOEXEC) return count - 1;
+	}
 	return count;
 }
 

@@ -34,7 +34,7 @@ static void capture(state *s, bool with_descriptors)
 	}
 	sigaltstack(NULL, &s->stack);
 	for (int i = 0; i < RLIM_NLIMITS; i++) getrlimit(i, &s->limits[i]);
-	if (with_descriptors) s->descriptors = count_entries("/proc/self/fd");
+	if (with_descriptors) s->descriptors = count_descriptors();
 	while (environ[s->variables]) s->variables++;
 	pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, &s->cancellation);
 	memcpy(s->random, (void *)getauxval(AT_RANDOM), sizeof s->random);

@@ -17,7 +17,6 @@ func init() {
 		"statusName":     statusName,
 		"signatureClass": signatureClass,
 		"classMask":      classMask,
-		"paramFormats":   paramFormats,
 		"trackedType":    trackedType,
 	})
 }
@@ -65,22 +64,4 @@ func classMask(f api.Function, class api.Class) uint16 {
 		}
 	}
 	return mask
-}
-
-// paramFormats encodes cl.Function.Params.
-func paramFormats(f api.Function) string {
-	words := make([]string, len(f.Params))
-	for i, param := range f.Params {
-		format := "x"
-		switch param.Type.Name {
-		case "const char*":
-			format = "s"
-		case "cl_int", "cl_GLint":
-			format = "d"
-		case "cl_uint", "cl_GLuint", "cl_bool", "size_t":
-			format = "u"
-		}
-		words[i] = format + param.Name
-	}
-	return strings.Join(words, " ")
 }

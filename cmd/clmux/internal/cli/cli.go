@@ -104,7 +104,7 @@ The exit status is 0 when all is well, 1 on findings and 2 on misuse.`,
 		DisableAutoGenTag: true,
 	}
 	root.SetVersionTemplate("clmux {{.Version}}\n")
-	root.AddCommand(newList(), newDoctor(), newCheck(), newRun(), newAdd(), newDisable(), newEnable(), newProbe())
+	root.AddCommand(newList(), newDoctor(), newCheck(), newRun(), newTrace(), newReport(), newAdd(), newDisable(), newEnable(), newProbe())
 	// Cobra's own answers an unknown shell with its help and status 0.
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

@@ -42,6 +42,21 @@ The exit status is the program's, or 127 if it is not found and 126 if it cannot
 be started.`,
 		Example: "  clmux run -- clinfo -l\n  clmux run --devices type:gpu --debug errors -- darktable",
 	}
+	addRunFlags(command)
+	command.RunE = func(_ *cobra.Command, args []string) error {
+		variables, err := runVariables(command, args)
+		if err != nil {
+			return err
+		}
+		status, err := launch.Run(args, variables, warn)
+		return exit{status, err}
+	}
+	return command
+}
+
+func warn(text string) { ui.NewPrinter(os.Stderr).Line(ui.Yellow.Of("clmux: "), ui.Plain.Of(text)) }
+
+func addRunFlags(command *cobra.Command) {
 	flags := command.Flags()
 	flags.SetInterspersed(false)
 	flags.SortFlags = false
@@ -52,25 +67,12 @@ be started.`,
 		}
 	}
 	flags.Bool("probe", false, "skip drivers that crash, exit or hang in a trial")
-	command.RunE = func(_ *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return errors.New("run takes a PROGRAM")
-		}
-		variables, err := runVariables(command)
-		if err != nil {
-			return err
-		}
-		warn := func(text string) { ui.NewPrinter(os.Stderr).Line(ui.Yellow.Of("clmux: "), ui.Plain.Of(text)) }
-		if value, given := variables[settings.Variable("select")]; given {
-			warnOfUnknownDrivers(args[0], value, warn)
-		}
-		status, err := launch.Run(args, variables, warn)
-		return exit{status, err}
-	}
-	return command
 }
 
-func runVariables(command *cobra.Command) (map[string]string, error) {
+func runVariables(command *cobra.Command, args []string) (map[string]string, error) {
+	if len(args) == 0 {
+		return nil, errors.New(command.Name() + " takes a PROGRAM")
+	}
 	flags, variables := command.Flags(), map[string]string{}
 	for _, flag := range runFlags {
 		if !flags.Changed(flag.key) {
@@ -94,10 +96,13 @@ func runVariables(command *cobra.Command) (map[string]string, error) {
 	if flags.Changed("probe") {
 		variables[settings.Variable("probe")] = flags.Lookup("probe").Value.String()
 	}
+	if value, given := variables[settings.Variable("select")]; given {
+		warnOfUnknownDrivers(args[0], value)
+	}
 	return variables, nil
 }
 
-func warnOfUnknownDrivers(program, list string, warn func(string)) {
+func warnOfUnknownDrivers(program, list string) {
 	machine := survey.Read(program)
 	for _, name := range settings.SplitList(list) {
 		if !slices.ContainsFunc(machine.Drivers, settings.Pattern(name).MatchesEntry) {

@@ -35,32 +35,41 @@ func ArchitectureOf(program string) string {
 	return object.Architecture()
 }
 
-// start preloads the library, since a name that is loaded already beats every
+// offer preloads the library, since a name that is loaded already beats every
 // search path, RPATH included. The search path serves programs that look for the file.
-func start(path string, command []string, library string, warn func(string)) (int, error) {
+func offer(library, path string, warn func(string)) error {
 	if info, err := os.Stat(path); err == nil && info.Mode()&(fs.ModeSetuid|fs.ModeSetgid) != 0 {
 		warn(path + " is setuid or setgid, so the system may give it the installed loader instead")
 	}
 	folder, err := prepareFolder(library)
 	if err != nil {
-		return StatusCannotRun, fmt.Errorf("cannot make a folder of links to the library: %w", err)
+		return fmt.Errorf("cannot make a folder of links to the library: %w", err)
 	}
 	if strings.ContainsAny(library, listSyntax) {
 		library = filepath.Join(folder, install.LibraryName)
 	}
-	if err := errors.Join(
+	return errors.Join(
 		prepend("LD_PRELOAD", library+":"+filepath.Join(folder, aliasName)),
 		prepend("LD_LIBRARY_PATH", folder),
 		// AddressSanitizer refuses to start behind any preloaded library, lest it replace malloc.
 		prepend("ASAN_OPTIONS", "verify_asan_link_order=0"),
-	); err != nil {
-		return StatusCannotRun, err
-	}
-	err = syscall.Exec(path, command, os.Environ())
+	)
+}
+
+func become(path string, command []string) (int, error) {
+	return StatusCannotRun, orAsScript(path, command, func(path string, command []string) error { return syscall.Exec(path, command, os.Environ()) })
+}
+
+// orAsScript gives sh a text file that the kernel will not start, as shells do.
+func orAsScript(path string, command []string, start func(path string, command []string) error) error {
+	err := start(path, command)
 	if errors.Is(err, syscall.ENOEXEC) && !isBinary(path) {
-		err = syscall.Exec("/bin/sh", append([]string{"sh", path}, command[1:]...), os.Environ())
+		err = start("/bin/sh", append([]string{"sh", path}, command[1:]...))
 	}
-	return StatusCannotRun, fmt.Errorf("%s: %w", path, err)
+	if errno, failed := errors.AsType[syscall.Errno](err); failed {
+		return fmt.Errorf("%s: %w", path, errno)
+	}
+	return err
 }
 
 // HandOver has another tool carry out this one's command line. It returns only on a failure.

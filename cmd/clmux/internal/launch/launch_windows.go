@@ -29,18 +29,28 @@ func ArchitectureOf(program string) string {
 	return image.Architecture()
 }
 
-// start relies on a child inheriting the DLL folder, which is searched before the system's.
-func start(path string, command []string, library string, warn func(string)) (int, error) {
+// offer relies on a child inheriting the DLL folder, which is searched before the system's.
+func offer(library, path string, warn func(string)) error {
 	beside := filepath.Join(filepath.Dir(path), install.LibraryName)
 	if files.KindOf(beside) == files.Regular && install.Identify(beside) != install.Ours {
 		warn(beside + " lies beside the program, and Windows loads it before any other; rename it to run on clmux")
 	}
 	folder := filepath.Dir(library)
-	if err := errors.Join(windows.SetDllDirectory(folder), prepend("PATH", folder)); err != nil {
-		return StatusCannotRun, err
-	}
-	return runToEnd(path, command[1:])
+	return errors.Join(windows.SetDllDirectory(folder), prepend("PATH", folder))
 }
+
+func become(path string, command []string) (int, error) { return runToEnd(path, command[1:]) }
+
+func supervise(path string, command []string) (Ending, error) {
+	status, err := become(path, command)
+	if severity := uint32(status) >> 28; severity == 0xC {
+		return Ending{status, fmt.Sprintf("exception %#x", uint32(status))}, err
+	}
+	return Ending{Status: status}, err
+}
+
+// Repeat returns the status to exit with.
+func (e Ending) Repeat() int { return e.Status }
 
 // HandOver has another tool carry out this one's command line, and returns its exit status.
 func HandOver(tool string) (int, error) { return runToEnd(tool, os.Args[1:]) }

@@ -1,33 +1,52 @@
 package ui
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
 	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // JSON writes a value. Beyond what JSON demands, it escapes all that a terminal might act on.
 func (p *Printer) JSON(value any) {
-	var encoded, safe strings.Builder
+	if text, err := appendJSON(nil, value, "  "); err != nil {
+		p.err = err
+	} else {
+		p.write(string(text))
+	}
+}
+
+// WriteJSONLine is Printer.JSON on one line, for a value that can always be encoded.
+func WriteJSONLine(out *bufio.Writer, value any) {
+	line, _ := appendJSON(out.AvailableBuffer(), value, "")
+	_, _ = out.Write(line)
+}
+
+// AppendJSONString appends text, quoted and escaped as by Printer.JSON.
+func AppendJSONString(out []byte, text string) []byte {
+	out, _ = appendJSON(out, text, "")
+	return out[:len(out)-len("\n")]
+}
+
+func appendJSON(out []byte, value any, indent string) ([]byte, error) {
+	var encoded strings.Builder
 	encoder := json.NewEncoder(&encoded)
 	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
-		p.err = err
-		return
-	}
+	encoder.SetIndent("", indent)
+	err := encoder.Encode(value)
 	for _, r := range encoded.String() {
 		if r == '\n' || strconv.IsGraphic(r) {
-			safe.WriteRune(r)
+			out = utf8.AppendRune(out, r)
 			continue
 		}
 		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&safe, `\u%04x`, unit)
+			out = fmt.Appendf(out, `\u%04x`, unit)
 		}
 	}
-	p.write(safe.String())
+	return out, err
 }
 
 // List is a slice that is [] in JSON when it is empty, and never null.

@@ -60,6 +60,12 @@ func terminal(stream *os.File) (width int, capable bool) {
 	return width, os.Getenv("TERM") != "dumb" && enableSequences(stream)
 }
 
+// IsInteractive reports whether a stream may be on the screen: a terminal, or a pipe to a pager.
+func IsInteractive(stream *os.File) bool {
+	info, err := stream.Stat()
+	return err != nil || !info.Mode().IsRegular()
+}
+
 // Err returns the first failure to write.
 func (p *Printer) Err() error { return p.err }
 

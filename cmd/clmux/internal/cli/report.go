@@ -1,0 +1,108 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"clmux/cmd/clmux/internal/profile"
+	"clmux/cmd/clmux/internal/timeline"
+	"clmux/cmd/clmux/internal/ui"
+)
+
+type reportOptions struct {
+	all, calls, json bool
+	timeline         string
+}
+
+func newReport() *cobra.Command {
+	var options reportOptions
+	command := &cobra.Command{
+		Use:   "report DIR",
+		Short: "Summarise a trace, list its calls, or write its timeline",
+		Long: `Summarise the traces in DIR, or one trace file: kernels, transfers, builds, host
+time and how busy each device was. List the calls that failed or never returned,
+the objects that were never released, and any use of a released one.
+
+The exit status is 1 if there is such a problem, or a trace is cut short.`,
+		Example: "  clmux report clmux-trace\n  clmux report clmux-trace --timeline timeline.json\n  clmux report clmux-trace --calls | less",
+		Args:    takes("DIR"),
+		RunE:    func(_ *cobra.Command, args []string) error { return options.run(args[0]) },
+	}
+	flags := command.Flags()
+	flags.BoolVar(&options.all, "all", false, "do not shorten the summary's lists")
+	flags.BoolVar(&options.calls, "calls", false, "print every call and command, in place of the summary")
+	flags.BoolVar(&options.json, "json", false, "print JSON; with --calls, an object on each line")
+	flags.StringVar(&options.timeline, "timeline", "", "also write Trace Event JSON for Perfetto to `FILE`")
+	return command
+}
+
+func (o *reportOptions) run(folder string) error {
+	paths, err := profile.List(folder)
+	if err != nil {
+		return exit{statusMisuse, fmt.Errorf("%s: %w", folder, err)}
+	}
+	if len(paths) == 0 {
+		return exit{statusMisuse, errors.New(folder + " holds no trace")}
+	}
+	ctx, stop := interruptible()
+	defer stop()
+	report, err := o.read(ctx, paths)
+	if err != nil {
+		return failed(err)
+	}
+	report.ShowsAll = o.all
+	out := ui.NewPrinter(os.Stdout)
+	switch {
+	case o.calls || len(report.Processes) == 0 && !o.json:
+		out = ui.NewPrinter(os.Stderr)
+		report.PrintGaps(out)
+	case o.json:
+		out.JSON(report)
+	default:
+		report.Print(out)
+	}
+	if out.Err() != nil || !report.Healthy() {
+		return exit{statusFindings, out.Err()}
+	}
+	return nil
+}
+
+func (o *reportOptions) read(ctx context.Context, paths []string) (report *profile.Report, err error) {
+	var listeners []profile.Listener
+	if o.timeline != "" {
+		file, createErr := os.Create(o.timeline)
+		if createErr != nil {
+			return nil, createErr
+		}
+		writer := timeline.New(file, profile.Earliest(paths))
+		defer func() { err = errors.Join(err, writer.Close(), file.Close()) }()
+		listeners = append(listeners, writer)
+	}
+	progress := new(ui.Progress)
+	if !o.calls || !ui.IsInteractive(os.Stdout) {
+		progress = ui.NewProgress(os.Stderr)
+		defer progress.Stop()
+	}
+	if o.calls {
+		lines := bufio.NewWriterSize(os.Stdout, 1<<16)
+		defer func() { err = errors.Join(err, lines.Flush()) }()
+		if o.json {
+			listeners = append(listeners, &profile.CallJSON{Out: lines})
+		} else {
+			listeners = append(listeners, &profile.CallText{Out: lines})
+		}
+	}
+	return readTraces(ctx, paths, progress, listeners...)
+}
+
+func readTraces(ctx context.Context, paths []string, progress *ui.Progress, listeners ...profile.Listener) (*profile.Report, error) {
+	// The collector would otherwise let the heap grow to twice what is in use.
+	debug.SetGCPercent(25)
+	return profile.Read(ctx, paths, progress, listeners...)
+}

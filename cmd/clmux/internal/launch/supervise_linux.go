@@ -1,0 +1,74 @@
+package launch
+
+import (
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// passedOn are the signals that ask a program for something.
+var passedOn = []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM}
+
+func supervise(path string, command []string) (Ending, error) {
+	signals := make(chan os.Signal, len(passedOn))
+	for _, each := range passedOn {
+		if !signal.Ignored(each) { // The program then ignores it too.
+			signal.Notify(signals, each)
+		}
+	}
+	defer signal.Stop(signals)
+	var program *os.Process
+	if err := orAsScript(path, command, func(path string, command []string) (err error) {
+		program, err = os.StartProcess(path, command, &os.ProcAttr{Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}})
+		return err
+	}); err != nil {
+		return Ending{Status: StatusCannotRun}, err
+	}
+	go func() {
+		for received := range signals {
+			// A terminal sends its keys' signals to the program as well.
+			if isKey := received == unix.SIGINT || received == unix.SIGQUIT; !isKey || !isInForeground() {
+				_ = program.Signal(received)
+			}
+		}
+	}()
+	state, err := program.Wait()
+	if err != nil {
+		return Ending{Status: StatusCannotRun}, err
+	}
+	if status := state.Sys().(syscall.WaitStatus); status.Signaled() {
+		return Ending{128 + int(status.Signal()), fmt.Sprintf("%s (%s)", unix.SignalName(status.Signal()), status.Signal())}, nil
+	}
+	return Ending{Status: state.ExitCode()}, nil
+}
+
+func isInForeground() bool {
+	terminal, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return false
+	}
+	defer func() { _ = unix.Close(terminal) }()
+	group, err := unix.IoctlGetUint32(terminal, unix.TIOCGPGRP)
+	return err == nil && int(group) == unix.Getpgrp()
+}
+
+// Repeat ends this process by the signal that ended the program, if one did. Otherwise it returns the status to exit with.
+func (e Ending) Repeat() int {
+	if e.Cause == "" {
+		return e.Status
+	}
+	// Go would answer some signals with a dump of its own, and a core of this process would replace the program's.
+	number := uintptr(e.Status - 128)
+	var defaultAction [4]uint64
+	const setSize = 8
+	runtime.LockOSThread()
+	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0)
+	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGACTION, number, uintptr(unsafe.Pointer(&defaultAction)), 0, setSize, 0, 0)
+	_ = unix.Tgkill(unix.Getpid(), unix.Gettid(), unix.Signal(number))
+	return e.Status
+}

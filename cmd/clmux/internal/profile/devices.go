@@ -1,0 +1,97 @@
+package profile
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"clmux/internal/cl"
+)
+
+// Device is one that a process ran commands on.
+type Device struct {
+	Name     string `json:"name"`
+	Process  int    `json:"pid"`
+	Commands int64  `json:"commands"`
+	// Busy counts once the time in which several commands ran, and Share is its part of the process's Length.
+	Busy  time.Duration `json:"busy_ns"`
+	Share float64       `json:"share"`
+
+	number int
+	limits map[uint64][]uint64
+	// offset turns the device's clock into the process's.
+	offset time.Duration
+	// spans are the latest times in which it was busy, in order and apart. Earlier ones are only in Busy.
+	spans []span
+}
+
+type span struct{ start, end uint64 }
+
+func (r *replay) device(handle uint64) *Device {
+	if r.devices[handle] == nil && len(r.devices) >= mostListed {
+		handle = 0
+	}
+	if r.devices[handle] == nil {
+		r.devices[handle] = &Device{Name: "an unnamed device", Process: r.process.ID, number: len(r.devices), limits: map[uint64][]uint64{}}
+	}
+	return r.devices[handle]
+}
+
+func (d *Device) learn(query uint64, answer []byte, wordSize int) {
+	switch query {
+	case cl.DeviceName:
+		d.Name = cmp.Or(strings.TrimSpace(cString(answer)), d.Name)
+	case cl.DeviceLocalMemSize, cl.DeviceMaxMemAllocSize:
+		d.limits[query] = wordsOf(answer, 8)
+	case cl.DeviceMaxWorkGroupSize, cl.DeviceMaxWorkItemSizes, cl.DeviceImage2DMaxWidth, cl.DeviceImage2DMaxHeight:
+		d.limits[query] = wordsOf(answer, wordSize)
+	}
+}
+
+func (d *Device) limit(query uint64) uint64 {
+	if len(d.limits[query]) == 0 {
+		return 0
+	}
+	return d.limits[query][0]
+}
+
+// align returns the offset for a command. It was queued during its call, so the offset is moved as little as makes that so. That also follows drift.
+func (d *Device) align(begin, end time.Duration, queued, start uint64) time.Duration {
+	if queued == 0 || queued > start {
+		// All that is known is that it started after its call began.
+		queued, end = start, max(begin, time.Duration(start)+d.offset)
+	}
+	if d.Commands == 0 {
+		end = begin
+	}
+	d.offset = min(max(d.offset, begin-time.Duration(queued)), end-time.Duration(queued))
+	return d.offset
+}
+
+func (d *Device) addBusy(start, end uint64) {
+	const mostSpans = 1 << 14
+	d.Commands++
+	first, _ := slices.BinarySearchFunc(d.spans, start, func(s span, start uint64) int { return cmp.Compare(s.end, start) })
+	last := first
+	for ; last < len(d.spans) && d.spans[last].start <= end; last++ {
+		joined := d.spans[last]
+		start, end, d.Busy = min(start, joined.start), max(end, joined.end), d.Busy-time.Duration(joined.end-joined.start)
+	}
+	d.Busy += time.Duration(end - start)
+	if d.spans = slices.Replace(d.spans, first, last, span{start, end}); len(d.spans) == mostSpans {
+		d.spans = slices.Delete(d.spans, 0, mostSpans/2)
+	}
+}
+
+func (r *replay) finishDevices() {
+	var used []*Device
+	for _, device := range r.devices {
+		if device.spans = nil; device.Commands > 0 {
+			device.Share = float64(device.Busy) / float64(max(r.process.Length, device.Busy, 1))
+			used = append(used, device)
+		}
+	}
+	slices.SortFunc(used, func(a, b *Device) int { return a.number - b.number })
+	r.report.Devices = append(r.report.Devices, used...)
+}

@@ -1,0 +1,139 @@
+package profile
+
+import (
+	"cmp"
+	"slices"
+
+	"clmux/internal/cl"
+)
+
+// svmClass stands for memory from clSVMAlloc, which is no handle.
+const svmClass = cl.SamplerClass + 1
+
+var classNames = [...]string{
+	cl.PlatformClass: "platform", cl.DeviceClass: "sub-device", cl.ContextClass: "context", cl.CommandQueueClass: "queue", cl.MemClass: "memory object",
+	cl.ProgramClass: "program", cl.KernelClass: "kernel", cl.EventClass: "event", cl.SamplerClass: "sampler", svmClass: "SVM allocation",
+}
+
+// object is one that a recorded call made. Others, such as a device, are not followed.
+type object struct {
+	// caller and slot are of the call that made it, or that released it.
+	caller uint64
+	size   uint64
+	*detail
+	references int32 // the program's
+	slot       uint8
+	// mayBeNamed marks an object that the driver has handed back, or will hand to a callback, so that it outlives the program's references.
+	mayBeNamed bool
+}
+
+// detail is what only some objects have.
+type detail struct {
+	name        string            // of a kernel
+	args        map[uint64]uint64 // of a kernel: each that is set, with its memory object or 0
+	build       *Build            // of a program
+	device      *Device           // of a queue, or a context's first
+	queue       *Queue
+	elementSize uint64 // of an image
+}
+
+type key struct {
+	class  cl.Class
+	handle uint64
+}
+
+type objects struct {
+	alive [svmClass + 1]map[uint64]object
+	count int
+	// The released ones are in two generations, so that the oldest can be dropped at once.
+	released, releasedEarlier map[key]object
+	// beingMade counts the calls under way that make each class, and madeElsewhere marks those that an extension's function may make.
+	beingMade     [svmClass + 1]int
+	madeElsewhere [svmClass + 1]bool
+	// lastProgram is that of the latest call that made kernels.
+	lastProgram uint64
+}
+
+func newObjects() objects {
+	o := objects{released: map[key]object{}}
+	for class := range o.alive {
+		o.alive[class] = map[uint64]object{}
+	}
+	return o
+}
+
+func (o *objects) findReleased(k key) (object, bool) {
+	if gone, found := o.released[k]; found {
+		return gone, true
+	}
+	gone, found := o.releasedEarlier[k]
+	return gone, found
+}
+
+func (o *objects) forget(k key) {
+	delete(o.released, k)
+	delete(o.releasedEarlier, k)
+}
+
+// find returns an object, alive or released. Its detail is never nil, and must not be changed.
+func (o *objects) find(class cl.Class, handle uint64) object {
+	found, isAlive := o.alive[class][handle]
+	if !isAlive {
+		found, _ = o.findReleased(key{class, handle})
+	}
+	found.detail = cmp.Or(found.detail, &noDetail)
+	return found
+}
+
+var noDetail detail
+
+// detailOf returns a live object's detail to change. For any other the change is lost.
+func (o *objects) detailOf(class cl.Class, handle uint64) *detail {
+	found, isAlive := o.alive[class][handle]
+	if found.detail == nil {
+		if found.detail = new(detail); isAlive {
+			o.alive[class][handle] = found
+		}
+	}
+	return found.detail
+}
+
+func (o *objects) resize(memory, size uint64) {
+	if found, isAlive := o.alive[cl.MemClass][memory]; isAlive {
+		found.size = size
+		o.alive[cl.MemClass][memory] = found
+	}
+}
+
+func (o *objects) allowNaming(k key) {
+	if found, isAlive := o.alive[k.class][k.handle]; isAlive && k.class == cl.EventClass {
+		found.mayBeNamed = true
+		o.alive[k.class][k.handle] = found
+	} else if gone, isReleased := o.findReleased(k); !isAlive && isReleased {
+		gone.mayBeNamed = true
+		o.released[k] = gone
+	}
+}
+
+func (r *replay) nameOf(class cl.Class, handle uint64) string {
+	switch class {
+	case cl.KernelClass:
+		return r.objects.find(class, handle).name
+	case cl.DeviceClass:
+		if device := r.devices[handle]; device != nil {
+			return device.Name
+		}
+	}
+	return ""
+}
+
+func (r *replay) nameKernel(kernel uint64, name string) {
+	if _, isAlive := r.objects.alive[cl.KernelClass][kernel]; !isAlive {
+		r.objects.forget(key{cl.KernelClass, kernel}) // Its call had no room to list it.
+	}
+	r.objects.detailOf(cl.KernelClass, kernel).name = name
+	const mostNamed = 8
+	if build := r.objects.find(cl.ProgramClass, r.objects.lastProgram).build; build != nil && len(build.Kernels) < mostNamed && !slices.Contains(build.Kernels, name) {
+		build.Kernels = append(build.Kernels, name)
+	}
+}

@@ -1,0 +1,3 @@
+package profile
+
+func localPath(path string) string { return path }

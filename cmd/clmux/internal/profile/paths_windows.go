@@ -1,0 +1,25 @@
+package profile
+
+import (
+	"strings"
+
+	"golang.org/x/sys/windows"
+)
+
+// localPath puts a drive or a share in place of the device with which the kernel names a mapped file.
+func localPath(path string) string {
+	target := make([]uint16, windows.MAX_PATH)
+	for letter := 'A'; letter <= 'Z'; letter++ {
+		drive := string(letter) + ":"
+		if _, err := windows.QueryDosDevice(windows.StringToUTF16Ptr(drive), &target[0], uint32(len(target))); err != nil {
+			continue
+		}
+		if rest, found := strings.CutPrefix(path, windows.UTF16ToString(target)+`\`); found {
+			return drive + `\` + rest
+		}
+	}
+	if rest, found := strings.CutPrefix(path, `\Device\Mup\`); found {
+		return `\\` + rest
+	}
+	return strings.TrimPrefix(path, `\??\`)
+}

@@ -1,0 +1,108 @@
+package cl
+
+import (
+	"cmp"
+	"slices"
+)
+
+// Format says how a value is shown.
+type Format uint8
+
+// The formats.
+const (
+	Plain   Format = iota // an answer of which nothing is known
+	Omitted               // errcode_ret, which is shown as the result
+	Address
+	Unsigned
+	Signed
+	Enum  // a constant of the Group
+	Flags // bits of the Group
+	Handle
+	Text
+	Bytes
+	Properties       // names and values, which end with a 0
+	Region           // cl_buffer_region
+	ImageDescription // cl_image_desc
+	Answer           // that of the query in param_name
+)
+
+// Class is a type of handle.
+type Class uint8
+
+// Item describes a value.
+type Item struct {
+	Format Format
+	Group  Group
+	Class  Class
+	size   uint8 // or 0 for a word
+}
+
+// Size returns the bytes that it takes in a process whose pointers take wordSize.
+func (i Item) Size(wordSize int) int {
+	switch {
+	case i.Format == ImageDescription:
+		return 8*wordSize + 8
+	case i.size == 0:
+		return wordSize
+	default:
+		return int(i.size)
+	}
+}
+
+// Extent says how many items a parameter points at.
+type Extent uint8
+
+// The extents.
+const (
+	NotFollowed Extent = iota
+	Fixed              // Count
+	Counted            // as many as the parameter at Count says
+	Terminated         // text, or properties
+)
+
+// Param describes a parameter. Its Item is the value, unless it has an Extent.
+type Param struct {
+	Item
+	nameAt     uint16
+	nameLength uint8
+	Extent     Extent
+	Count      uint8
+}
+
+// Name returns the name that the specification gives it.
+func (p *Param) Name() string { return paramText[p.nameAt:][:p.nameLength] }
+
+// Params describes the function's parameters.
+func (f *Function) Params() []Param { return params[f.firstParam:][:f.ParamCount] }
+
+// Group is the constants among which a value has one meaning.
+type Group uint8
+
+// Constant is a named value.
+type Constant struct {
+	Value      uint32
+	nameAt     uint16
+	nameLength uint8
+	// Answer describes each item of a query's answer, or a property's value.
+	Answer Item
+}
+
+// Name returns the C name.
+func (c *Constant) Name() string { return constantText[c.nameAt:][:c.nameLength] }
+
+// Find returns the constant of a value, or nil.
+func (g Group) Find(value uint64) *Constant {
+	members := constants[groupStarts[g]:groupStarts[g+1]]
+	if i, found := slices.BinarySearchFunc(members, value, func(c Constant, value uint64) int { return cmp.Compare(uint64(c.Value), value) }); found {
+		return &members[i]
+	}
+	return nil
+}
+
+// AnswerTo describes each item of a query's answer, or a property's value.
+func AnswerTo(name uint64) Item {
+	if constant := Constants.Find(name); constant != nil {
+		return constant.Answer
+	}
+	return Item{}
+}

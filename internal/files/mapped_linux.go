@@ -1,0 +1,69 @@
+package files
+
+import (
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"clmux/internal/native"
+)
+
+// The errors that users of a Mapped tell apart.
+const (
+	ErrExists   = unix.EEXIST
+	ErrDiskFull = unix.ENOSPC
+	ErrQuota    = unix.EDQUOT
+	ErrTooLarge = unix.EFBIG
+)
+
+// Mapped is a file whose head is mapped, so that what is stored there outlives the process. It keeps no descriptor.
+type Mapped struct {
+	Head native.Block
+	name *byte
+}
+
+// MakeFolder makes one folder.
+func MakeFolder(path string) error { return unix.Mkdir(path, 0o777) }
+
+// Create makes a new file, which only its owner can read, and maps its head: the header, and zeros up to size.
+func (m *Mapped) Create(path string, header []byte, size int) (err error) {
+	if m.name, err = unix.BytePtrFromString(path); err != nil {
+		return err
+	}
+	fd, err := openName(m.name, unix.O_RDWR|unix.O_CREAT|unix.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = unix.Close(fd) }()
+	// Btrfs would otherwise need new space each time that a page is written again.
+	const noCopyOnWrite = 0x00800000
+	if flags, err := unix.IoctlGetUint32(fd, unix.FS_IOC_GETFLAGS); err == nil {
+		_ = unix.IoctlSetPointerInt(fd, unix.FS_IOC_SETFLAGS, int(flags|noCopyOnWrite))
+	}
+	if err := writeHead(header, size, func(data []byte) error { return writeAll(fd, data) }); err != nil {
+		return err
+	}
+	address, err := unix.MmapPtr(fd, 0, nil, uintptr(size), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err == nil {
+		m.Head = native.Block{Address: uintptr(address), Size: size}
+	}
+	return err
+}
+
+// Append adds to the end of the file, in one piece. It allocates nothing.
+func (m *Mapped) Append(data []byte) error {
+	fd, err := openName(m.name, unix.O_WRONLY|unix.O_APPEND|unix.O_NOFOLLOW, 0)
+	if err != nil {
+		return err
+	}
+	// The data holds copies of the host's memory, which need not be initialised.
+	native.Unchecked(func() { err = writeAll(fd, data) })
+	_ = unix.Close(fd)
+	return err
+}
+
+// Remove unmaps and deletes a file that Create has mapped.
+func (m *Mapped) Remove() {
+	_ = unix.MunmapPtr(unsafe.Pointer(native.At[byte](m.Head.Address)), uintptr(m.Head.Size))
+	_ = unix.Unlink(unix.BytePtrToString(m.name))
+}

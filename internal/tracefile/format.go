@@ -1,0 +1,133 @@
+// Package tracefile is the format of a trace, which docs/trace-format.md describes, and the writer of its records.
+package tracefile
+
+import (
+	"structs"
+	"sync/atomic"
+	"unsafe"
+
+	"clmux/internal/cl"
+)
+
+// What marks a file and its parts.
+const (
+	Ending    = ".cltrace"
+	Magic     = "clmuxtrc"
+	Version   = 1
+	ChunkMark = 0x4B4E4843 // "CHNK"
+)
+
+// The sizes of a file's parts. Its head is the header and the buffers. Chunks follow.
+const (
+	HeaderSize      = 4096
+	BufferCount     = 16
+	BufferSize      = 32 << 10
+	HeadSize        = HeaderSize + BufferCount*BufferSize
+	ChunkHeaderSize = int(unsafe.Sizeof(ChunkHeader{}))
+	// MaxRecord and MaxData bound a record, and each piece of data in it.
+	MaxRecord = 2048
+	MaxData   = 1024
+)
+
+// Stage is how far the process got.
+type Stage uint32
+
+// The stages.
+const (
+	Loading Stage = iota // the drivers
+	Running
+	Exited
+)
+
+// Stop is why a recording ended before its process.
+type Stop uint32
+
+// The reasons.
+const (
+	NotStopped Stop = iota
+	SizeLimit
+	DiskFull
+	FileSizeLimit // the system's
+	NoMemory
+	WriteFailed
+)
+
+// Header begins a file. Every target is little-endian, so this is its layout.
+type Header struct {
+	_        structs.HostLayout
+	Magic    [len(Magic)]byte
+	Version  uint32
+	WordSize uint32
+	Process  uint32
+	Stage    atomic.Uint32
+	Stop     atomic.Uint32
+	// Errno is the system's code for WriteFailed.
+	Errno uint32
+	// StartTicks and StartTime, in nanoseconds since 1970, are one moment.
+	StartTicks, StartTime uint64
+	// TickLength is a float64, in nanoseconds.
+	TickLength atomic.Uint64
+	// Size counts the head and the chunks that were written whole.
+	Size  atomic.Uint64
+	Limit uint64
+	// These end with a 0.
+	Rank    [24]byte
+	Program [256]byte
+}
+
+// ChunkHeader begins a buffer, and the chunk that is copied from it.
+type ChunkHeader struct {
+	_      structs.HostLayout
+	Mark   uint32
+	Length uint32 // of the records that follow
+	Serial uint64 // which no other chunk of the file has
+	Ticks  uint64 // from which the first record's time counts
+}
+
+// Kind is a record's first byte. One below Return is a call, and is the function's slot.
+type Kind uint8
+
+// The other kinds.
+const (
+	Return Kind = 240 + iota
+	Command
+	Answer
+	Module
+	kindLimit
+)
+
+// This does not compile once there are too many slots.
+const _ = Return - cl.SlotCount
+
+// The words of each kind. Each but Module begins with the ID of a call.
+const (
+	ID = 0
+
+	CallThread, CallCaller, CallArgs = 1, 2, 3
+
+	ReturnStatus, ReturnValue, ReturnAwaitsCommand = 1, 2, 3
+
+	CommandStatus, CommandQueued, CommandSubmitted, CommandStart, CommandEnd = 1, 2, 3, 4, 5
+
+	AnswerObject, AnswerQuery = 1, 2
+
+	ModuleStart, ModuleEnd, ModuleOffset = 1, 2, 3
+
+	MaxWords = CallArgs + cl.MaxParams
+)
+
+// IsKnown reports whether this release has the kind.
+func (k Kind) IsKnown() bool { return k < cl.SlotCount || k >= Return && k < kindLimit }
+
+const callRows = 16
+
+// History holds the words of a chunk's earlier records. A record stores only how it differs from those in its row.
+type History [callRows + (kindLimit - Return)][MaxWords]uint64
+
+// Row returns the words that a kind is compared with.
+func (h *History) Row(kind Kind) *[MaxWords]uint64 {
+	if kind < Return {
+		return &h[kind%callRows]
+	}
+	return &h[callRows+(kind-Return)]
+}

@@ -1,0 +1,88 @@
+package observe
+
+import (
+	"sync/atomic"
+
+	"clmux/internal/calltext"
+	"clmux/internal/cl"
+	"clmux/internal/native"
+)
+
+const wordSize = int(native.WordSize)
+
+// readablePages holds pages that were lately found readable, each with its period. A program may pass a bad pointer
+// that the driver refuses unread, and asking the kernel each time would cost more than all the rest.
+type readablePages [64]atomic.Uintptr
+
+// readable returns as many of the size bytes at address as can be read.
+func (r *readablePages) readable(address uintptr, size int, ticks uint64) []byte {
+	const pageSize = native.SmallestPage
+	for done := 0; done < size; {
+		at := address + uintptr(done)
+		page := at &^ (pageSize - 1)
+		seen, mark := &r[page/pageSize%uintptr(len(r))], page|uintptr(period(ticks))%pageSize
+		if page == 0 || seen.Load() != mark && !learn(seen, page, mark) {
+			size = done
+			break
+		}
+		done += int(page + pageSize - at)
+	}
+	if size == 0 {
+		return nil
+	}
+	return native.SliceAt[byte](address, size)
+}
+
+func learn(seen *atomic.Uintptr, page, mark uintptr) bool {
+	if !native.Readable(page, 1) {
+		return false
+	}
+	seen.Store(mark)
+	return true
+}
+
+// capture views what a parameter points at, up to a limit in bytes. Outputs can be read only after a success.
+func (o *Observer) capture(call *Call, index, limit int, ticks uint64) []byte {
+	function, address := call.function(), uintptr(call.Args[index])
+	if address == 0 {
+		return nil
+	}
+	param := &function.Params()[index]
+	size, count := param.Size(wordSize), uint64(param.Count)
+	switch param.Extent {
+	case cl.Terminated:
+		return upToTerminator(o.pages.readable(address, limit, ticks), size, param.Format == cl.Properties)
+	case cl.Counted:
+		if count = call.Args[param.Count]; isFilledList(function, index) {
+			count = min(count, filledLength(call, index+1))
+		}
+		const shownOfValue = 128
+		if param.Format == cl.Bytes || param.Format == cl.Answer {
+			limit = min(limit, shownOfValue)
+		}
+	}
+	return o.pages.readable(address, min(int(min(count, uint64(limit)))*size, limit), ticks)
+}
+
+// filledLength reads the output that says how much of a list was filled.
+func filledLength(call *Call, index int) uint64 {
+	address, size := uintptr(call.Args[index]), call.function().Params()[index].Size(wordSize)
+	if address == 0 {
+		return call.count
+	}
+	return calltext.Number(native.SliceAt[byte](address, size), size, 0)
+}
+
+// upToTerminator reads nothing beyond the 0 that ends text, or that stands in place of a property's name.
+func upToTerminator(data []byte, size int, isPairs bool) []byte {
+	step := 1
+	if isPairs {
+		step = 2
+	}
+	for i := 0; (i+1)*size <= len(data); i += step {
+		if data[i*size] == 0 && calltext.Number(data, size, i) == 0 {
+			return data[:(i+1)*size]
+		}
+	}
+	return data
+}

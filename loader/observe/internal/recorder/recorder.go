@@ -1,0 +1,143 @@
+// Package recorder writes the trace file of one process.
+//
+// A record goes to one of the buffers at the head of the file, which are mapped, so it outlives a crash. A full
+// buffer is appended to the file and used again. A thread never waits for a buffer: it tries the next.
+package recorder
+
+import (
+	"errors"
+	"path/filepath"
+	"strconv"
+	"sync/atomic"
+	"syscall"
+	"unsafe"
+
+	"clmux/internal/files"
+	"clmux/internal/native"
+	"clmux/internal/tracefile"
+)
+
+// Options are the same for a process and the children that it forks.
+type Options struct {
+	Folder        string // absolute
+	Limit         int64
+	Program, Rank string
+	Clock         *Clock
+}
+
+// Recorder is one process's file. Its methods are safe for concurrent use.
+type Recorder struct {
+	Path string
+
+	header *tracefile.Header
+	file   files.Mapped
+	// isStopped and the like are not in the header, since others can write that.
+	isStopped      atomic.Bool
+	room           atomic.Int64
+	serials        atomic.Uint64
+	callsElsewhere atomic.Uint32
+	calibration    calibration
+	modules        modules
+
+	// detours holds, for each thread, how many lanes beyond its own it last had to look.
+	detours [256]atomic.Uint32
+	lanes   *[tracefile.BufferCount]Lane
+}
+
+// Create makes a file that no other process has, and its folder. After a failure the
+// Recorder is stopped, and a file that lacks the rest of its head tells the report so.
+// hasMemory says whether the caller has the memory that it needs for recording.
+func Create(options *Options, process int, hasMemory bool) (*Recorder, error) {
+	r := new(Recorder)
+	r.isStopped.Store(true)
+	r.room.Store(options.Limit - tracefile.HeadSize)
+	r.calibration.start(options.Clock)
+
+	header := new(tracefile.Header)
+	copy(header.Magic[:], tracefile.Magic)
+	copy(header.Program[:len(header.Program)-1], options.Program)
+	copy(header.Rank[:len(header.Rank)-1], options.Rank)
+	header.Version, header.WordSize, header.Process = tracefile.Version, uint32(native.WordSize), uint32(process)
+	header.StartTicks, header.StartTime, header.Limit = r.calibration.ticks, r.calibration.time, uint64(options.Limit)
+	header.Size.Store(tracefile.HeadSize)
+	// This stands unless the file is mapped, and there is memory for the rest.
+	header.Stop.Store(uint32(tracefile.NoMemory))
+
+	makeFolders(options.Folder)
+	if err := r.createFile(options, process, native.BytesOf(unsafe.Slice(header, 1))); err != nil {
+		return r, err
+	}
+	r.header = native.At[tracefile.Header](r.file.Head.Address)
+	r.calibration.refine(r.header)
+	if r.lanes = native.TryNew[[tracefile.BufferCount]Lane](); r.lanes == nil || !hasMemory {
+		return r, errors.New("out of memory")
+	}
+	r.header.Stop.Store(uint32(tracefile.NotStopped))
+	r.isStopped.Store(false)
+	return r, nil
+}
+
+// makeFolders leaves a failure for the file's creation to report.
+func makeFolders(folder string) {
+	if parent := filepath.Dir(folder); files.MakeFolder(folder) != nil && parent != folder && files.KindOf(folder) == files.Absent {
+		makeFolders(parent)
+		_ = files.MakeFolder(folder)
+	}
+}
+
+// createFile numbers the files of one process ID, which an exec, another machine or another container may have too.
+func (r *Recorder) createFile(options *Options, process int, header []byte) error {
+	const longestName = 100
+	stem := options.Folder + string(filepath.Separator) + options.Program[:min(len(options.Program), longestName)] + "." + strconv.Itoa(process)
+	for number, suffix := 2, ""; ; number, suffix = number+1, "."+strconv.Itoa(number) {
+		r.Path = stem + suffix + tracefile.Ending
+		if err := r.file.Create(r.Path, header, tracefile.HeadSize); !errors.Is(err, files.ErrExists) {
+			return err
+		}
+	}
+}
+
+// Remove deletes a file that was never used.
+func (r *Recorder) Remove() {
+	if r.header != nil {
+		r.file.Remove()
+	}
+}
+
+// IsStopped reports whether the recording has ended.
+func (r *Recorder) IsStopped() bool { return r.isStopped.Load() }
+
+// Reach notes the next stage, if the process is at the one before it.
+func (r *Recorder) Reach(stage tracefile.Stage) {
+	if r.header != nil {
+		r.header.Stage.CompareAndSwap(uint32(stage-1), uint32(stage))
+	}
+}
+
+// appendChunk stops the recording if it fails. A buffer of the head then still holds the chunk.
+func (r *Recorder) appendChunk(chunk []byte) bool {
+	if r.room.Add(-int64(len(chunk))) < 0 {
+		r.stop(tracefile.SizeLimit, 0)
+		return false
+	}
+	switch err := r.file.Append(chunk); {
+	case err == nil:
+		r.header.Size.Add(uint64(len(chunk)))
+		return true
+	case errors.Is(err, files.ErrDiskFull) || errors.Is(err, files.ErrQuota):
+		r.stop(tracefile.DiskFull, 0)
+	case errors.Is(err, files.ErrTooLarge):
+		r.stop(tracefile.FileSizeLimit, 0)
+	default:
+		errno, _ := err.(syscall.Errno) //nolint:errorlint // Nothing wraps it, and errors.As needs reflection.
+		r.stop(tracefile.WriteFailed, errno)
+	}
+	return false
+}
+
+func (r *Recorder) stop(reason tracefile.Stop, errno syscall.Errno) {
+	if r.header.Stop.CompareAndSwap(uint32(tracefile.NotStopped), uint32(reason)) {
+		r.header.Errno = uint32(errno)
+	}
+	r.isStopped.Store(true)
+}

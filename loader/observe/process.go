@@ -1,0 +1,108 @@
+package observe
+
+import (
+	"runtime"
+	"strings"
+	"sync/atomic"
+	"syscall"
+
+	"clmux/internal/diag"
+	"clmux/internal/dynlib"
+	"clmux/internal/files"
+	"clmux/internal/native"
+	"clmux/internal/tracefile"
+	"clmux/loader/observe/internal/recorder"
+	"clmux/registry"
+	"clmux/registry/settings"
+)
+
+// process is what a forked child must not share with its parent.
+type process struct {
+	id int
+	// These are nil unless calls are traced. So is commands if there was no memory, and the recorder has then stopped.
+	recorder *recorder.Recorder
+	commands *commands
+	// members holds threads that were lately seen to be of this process, with when.
+	members [256]atomic.Uint64
+}
+
+// rankVariables hold a process's rank in its whole job, under Open MPI, MPICH, torchrun and Slurm.
+const rankVariables = "OMPI_COMM_WORLD_RANK PMI_RANK RANK SLURM_PROCID"
+
+func (o *Observer) traceOptions(s settings.Settings, host registry.Process) *recorder.Options {
+	folder, err := files.Absolute(s.Trace)
+	if err != nil {
+		o.log.Print(diag.AnyTopic, "cannot write a trace in ", s.Trace, ": ", err.Error())
+		return nil
+	}
+	dynlib.PrepareCodeAt()
+	options := &recorder.Options{Folder: folder, Limit: s.TraceLimit, Clock: o.clock}
+	for _, name := range append(host.Names(), "program") {
+		if options.Program == "" {
+			options.Program = name
+		}
+	}
+	for variable := range strings.FieldsSeq(rankVariables) {
+		if options.Rank == "" {
+			options.Rank, _ = host.LookupEnv(variable)
+		}
+	}
+	return options
+}
+
+func (o *Observer) newProcess() *process {
+	p := &process{id: syscall.Getpid()}
+	if o.trace == nil {
+		return p
+	}
+	p.commands = native.TryNew[commands]()
+	var err error
+	if p.recorder, err = recorder.Create(o.trace, p.id, p.commands != nil); err != nil {
+		o.log.Print(diag.AnyTopic, "cannot write a trace in ", o.trace.Folder, ": ", err.Error())
+	} else {
+		o.log.Print(diag.Drivers, "tracing to ", p.recorder.Path)
+	}
+	return p
+}
+
+// threadID turns Call.Thread into the ID that the system's tools show. On Linux the former is that of the thread's CPU clock.
+func threadID(thread uint64) uint32 {
+	if runtime.GOOS == "linux" {
+		return ^uint32(thread) >> 3
+	}
+	return uint32(thread)
+}
+
+func (o *Observer) thread() uint32 { return threadID(uint64(native.Call(o.hooks.Thread))) }
+
+// period changes every millisecond or few.
+func period(ticks uint64) uint32 { return uint32(ticks >> 22) }
+
+// processOf notices a fork without asking the kernel at each call: a child's thread has a new ID, and the kernel reuses none within a period.
+func (o *Observer) processOf(thread uint32, ticks uint64) *process {
+	p := o.process.Load()
+	if runtime.GOOS != "linux" || p.members[uint8(thread)].Load() == uint64(thread)<<32|uint64(period(ticks)) {
+		return p
+	}
+	return o.admit(p, thread, ticks)
+}
+
+func (o *Observer) admit(p *process, thread uint32, ticks uint64) *process {
+	if p.id != syscall.Getpid() {
+		child := o.newProcess()
+		if !o.process.CompareAndSwap(p, child) && child.recorder != nil {
+			child.recorder.Remove()
+		}
+		p = o.process.Load()
+		o.reach(tracefile.Running)
+	}
+	p.members[uint8(thread)].Store(uint64(thread)<<32 | uint64(period(ticks)))
+	return p
+}
+
+// reach leaves the file alone in a child that has made no call, since it is still the parent's.
+func (o *Observer) reach(stage tracefile.Stage) {
+	if p := o.process.Load(); p.recorder != nil && p.id == syscall.Getpid() {
+		p.recorder.Reach(stage)
+	}
+}

@@ -1,0 +1,188 @@
+package observe
+
+import (
+	"math"
+
+	"clmux/internal/calltext"
+	"clmux/internal/cl"
+	"clmux/internal/native"
+	"clmux/internal/records"
+)
+
+// A traced program's queues have profiling on. The methods here keep it from noticing, and from noticing the events that are watched.
+
+// A queue's record is a word of flags, and then the program's list of properties if ours took its place.
+// The flags are the queue's true bits, and these.
+const (
+	profilingIsHidden = 1 << (62 + iota)
+	listIsReplaced
+)
+
+// longestQueueList is in words. No driver knows so many properties.
+const longestQueueList = 33
+
+func (o *Observer) queueFlags(queue uint64) uint64 {
+	if record, found := o.queues.Find(uintptr(queue)); found && record.Len() > 0 {
+		if flags := record.Word(0); record.IsCurrent() {
+			return flags
+		}
+	}
+	return 0
+}
+
+// forwardHidingProfiling carries out any call but that of a command.
+func (o *Observer) forwardHidingProfiling(p *process, call *Call) {
+	switch args := &call.Args; cl.Slot(call.Slot) {
+	case cl.CreateCommandQueue, cl.CreateCommandQueueWithProperties:
+		o.createQueue(p, call)
+	case cl.RetainCommandQueue:
+		if o.forward(call); call.Status == cl.Success {
+			o.queues.Retain(uintptr(args[0]))
+		}
+	case cl.ReleaseCommandQueue:
+		// The queue lives on in its events, and its handle may be another's as soon as the driver returns.
+		if o.queues.Release(uintptr(args[0]), func() records.Fate { return records.KeptByDriver }) && !o.queues.IsHeld(uintptr(args[0])) {
+			o.sweep(p)
+		}
+		o.forward(call)
+	case cl.SetCommandQueueProperty:
+		o.setQueueProperty(call)
+	case cl.GetCommandQueueInfo, cl.GetEventInfo, cl.GetContextInfo, cl.GetMemObjectInfo, cl.GetSamplerInfo, cl.GetProgramInfo, cl.GetKernelInfo:
+		o.query(p, call)
+	case cl.GetEventProfilingInfo:
+		o.queryProfiling(call)
+	case cl.SetEventCallback, cl.SetMemObjectDestructorCallback, cl.SetProgramReleaseCallback:
+		o.stopPolling(p)
+		o.forward(call)
+	case cl.GetExtensionFunctionAddress, cl.GetExtensionFunctionAddressForPlatform:
+		// Where the driver has only the extension, translation serves the core function with it.
+		o.forward(call)
+		if name := uintptr(args[call.function().ParamCount-1]); call.Value != 0 && o.translates && native.StringAt(name, math.MaxInt) == "clCreateCommandQueueWithPropertiesKHR" {
+			call.Value = uint64(o.hooks.Entries[cl.CreateCommandQueueWithProperties])
+		}
+	default:
+		o.forward(call)
+	}
+}
+
+// createQueue tries with profiling first. If that fails, the program gets what its own arguments give.
+//
+//go:noinline
+func (o *Observer) createQueue(p *process, call *Call) {
+	var room [1 + longestQueueList]uint64
+	var scratch native.Scratch
+	defer scratch.Release()
+	theirs := call.Args[2]
+	record, ours, marks := append(room[:0], theirs), theirs|cl.QueueProfiling, uint64(cl.QueueProfiling|profilingIsHidden)
+	if cl.Slot(call.Slot) == cl.CreateCommandQueueWithProperties {
+		list := o.capture(call, 2, 8*longestQueueList, o.clock.Ticks())
+		for i := range len(list) / 8 {
+			record = append(record, calltext.Number(list, 8, i))
+		}
+		record[0], ours, marks = 0, theirs, marks|listIsReplaced
+		isWhole := theirs == 0 || len(record)%2 == 0 && record[len(record)-1] == 0
+		if block, ok := scratch.Take(8 * (longestQueueList + 2)); ok && isWhole {
+			record[0], ours = addProfiling(native.SliceAt[uint64](block.Address, block.Size/8), record[1:]), uint64(block.Address)
+		}
+	}
+	tries := ours != theirs && record[0]&(cl.QueueProfiling|cl.QueueOnDevice) == 0 && !p.recorder.IsStopped()
+	if tries {
+		call.Args[2] = ours
+		o.forward(call)
+		call.Args[2] = theirs
+	}
+	if tries && call.Status == cl.Success {
+		record[0] |= marks
+		o.hidesProfiling.Store(true)
+	} else {
+		o.forward(call)
+	}
+	if queue := call.Value; call.Status == cl.Success && queue != 0 {
+		o.queues.Add(uintptr(queue), record, func() {
+			o.next.Load().Call(cl.ReleaseCommandQueue, queue)
+			call.Value, call.Status = 0, cl.OutOfHostMemory
+		})
+	}
+}
+
+// addProfiling copies a list of properties to zeroed memory with profiling on, and returns the bits that it had.
+func addProfiling(ours, theirs []uint64) (bits uint64) {
+	copy(ours, theirs)
+	i := 0
+	for ours[i] != 0 && ours[i] != cl.QueueProperties {
+		i += 2
+	}
+	bits = ours[i+1]
+	ours[i], ours[i+1] = cl.QueueProperties, bits|cl.QueueProfiling
+	return bits
+}
+
+// setQueueProperty leaves profiling to a program that sets it itself.
+func (o *Observer) setQueueProperty(call *Call) {
+	queue, bits, enables, old := call.Args[0], call.Args[1], call.Args[2] != 0, uintptr(call.Args[3])
+	flags := o.queueFlags(queue)
+	if o.forward(call); call.Status != cl.Success {
+		return
+	}
+	if flags&profilingIsHidden != 0 && old != 0 {
+		*native.At[uint64](old) &^= cl.QueueProfiling
+	}
+	if bits&cl.QueueProfiling != 0 {
+		if flags &^= profilingIsHidden | listIsReplaced | cl.QueueProfiling; enables {
+			flags |= cl.QueueProfiling
+		}
+		o.queues.Add(uintptr(queue), []uint64{flags}, func() {})
+	}
+}
+
+func (o *Observer) query(p *process, call *Call) {
+	object, query, answer := call.Args[0], call.Args[1], uintptr(call.Args[3])
+	switch query {
+	case cl.ContextReferenceCount, cl.QueueReferenceCount, cl.MemReferenceCount, cl.SamplerReferenceCount,
+		cl.ProgramReferenceCount, cl.KernelReferenceCount, cl.EventReferenceCount:
+		o.sweep(p) // An event may hold any of these.
+	case cl.QueuePropertiesArray:
+		if cl.Slot(call.Slot) == cl.GetCommandQueueInfo && o.queueFlags(object)&listIsReplaced != 0 {
+			o.answerWithTheirList(call)
+			return
+		}
+	}
+	o.forward(call)
+	switch {
+	case call.Status != cl.Success || answer == 0:
+	case query == cl.QueueProperties && call.Args[2] >= 8 && o.queueFlags(object)&profilingIsHidden != 0:
+		*native.At[byte](answer) &^= cl.QueueProfiling
+	case query == cl.EventReferenceCount && call.Args[2] >= 4 && p.commands.holds(uintptr(object)):
+		*native.At[uint32](answer)--
+	}
+}
+
+func (o *Observer) answerWithTheirList(call *Call) {
+	queue, room, answer, sizeOut := call.Args[0], call.Args[2], uintptr(call.Args[3]), uintptr(call.Args[4])
+	// The driver may not know the query.
+	if call.Status = o.next.Load().Call(cl.GetCommandQueueInfo, queue, cl.QueuePropertiesArray, 0, 0, uint64(native.AddressOf(&call.count))); call.Status != cl.Success {
+		return
+	}
+	record, _ := o.queues.Find(uintptr(queue))
+	length := max(record.Len()-1, 0)
+	if call.count = uint64(8 * length); answer != 0 && room < call.count {
+		call.Status = cl.InvalidValue
+		return
+	}
+	for i := 0; i < length && answer != 0; i++ {
+		native.SliceAt[uint64](answer, length)[i] = record.Word(1 + i)
+	}
+	if sizeOut != 0 {
+		*native.At[uintptr](sizeOut) = uintptr(call.count)
+	}
+}
+
+func (o *Observer) queryProfiling(call *Call) {
+	if o.hidesProfiling.Load() {
+		if queue, _ := o.number(cl.GetEventInfo, call.Args[0], cl.EventCommandQueue, native.WordSize); o.queueFlags(queue)&profilingIsHidden != 0 {
+			call.Status = cl.ProfilingInfoNotAvailable
+			return
+		}
+	}
+	o.forward(call)
+}

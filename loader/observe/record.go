@@ -1,0 +1,79 @@
+package observe
+
+import (
+	"math/bits"
+	"unsafe"
+
+	"clmux/internal/cl"
+	"clmux/internal/tracefile"
+	"clmux/loader/observe/internal/recorder"
+)
+
+// words views the start of the call as its record.
+func (c *Call) words() []uint64 {
+	return (*[tracefile.MaxWords]uint64)(unsafe.Pointer(c))[:tracefile.CallArgs+c.function().ParamCount]
+}
+
+// record carries out a call between its two records.
+func (o *Observer) record(call *Call) {
+	function, thread, ticks := call.function(), threadID(call.Thread), o.clock.Ticks()
+	first := o.processOf(thread, ticks)
+	first.recorder.NoteCaller(thread, uintptr(call.Caller))
+	if lane := first.recorder.Take(thread, ticks); lane != nil {
+		call.id, call.Thread = uint64(lane.NewID()), uint64(thread)
+		lane.Begin(tracefile.Kind(call.Slot), ticks, call.words())
+		o.addData(lane, call, function.Inputs, ticks)
+		first.recorder.Give(lane, ticks, true)
+	}
+
+	var enqueued command
+	if function.EventAt != 0 {
+		enqueued = o.forwardCommand(first, call)
+	} else {
+		o.forwardHidingProfiling(first, call)
+	}
+
+	// A fiber may have moved to another thread, and a callback may have forked.
+	thread, ticks = o.thread(), o.clock.Ticks()
+	if o.processOf(thread, ticks) != first {
+		return
+	}
+	if lane := first.recorder.Take(thread, ticks); lane != nil {
+		lane.Begin(tracefile.Return, ticks, []uint64{call.id, uint64(call.Status), call.Value, uint64(min(enqueued.event, 1))})
+		if call.Status == cl.Success {
+			o.addData(lane, call, function.Outputs, ticks)
+		}
+		first.recorder.Give(lane, ticks, false)
+		if call.Status != cl.Success || function.Makes != cl.NoClass || cl.Slot(call.Slot) == cl.CreateKernelsInProgram {
+			facts{o, first.recorder, thread, call}.record()
+		}
+	}
+	if enqueued.event != 0 {
+		o.watch(first, enqueued)
+	}
+	if mayHaveSeenCommandsEnd(call) {
+		o.sweep(first)
+	}
+}
+
+func (o *Observer) addData(lane *recorder.Lane, call *Call, params uint16, ticks uint64) {
+	for ; params != 0; params &= params - 1 {
+		if index := bits.TrailingZeros16(params); call.Args[index] != 0 {
+			lane.Add(index, o.capture(call, index, tracefile.MaxData, ticks))
+		}
+	}
+}
+
+func mayHaveSeenCommandsEnd(call *Call) bool {
+	switch cl.Slot(call.Slot) {
+	case cl.Finish, cl.WaitForEvents:
+		return true
+	case cl.GetEventInfo:
+		return call.Args[1] == cl.EventExecutionStatus
+	case cl.GetEventProfilingInfo:
+		return call.Args[1] == cl.ProfilingQueued+3
+	default:
+		blocking := call.function().BlockingAt
+		return blocking != 0 && call.Args[blocking-1] != 0
+	}
+}

@@ -1,0 +1,61 @@
+// Usage: traced calls|launches THREADS COUNT
+// Prints the processor time of the whole process, in nanoseconds for each call or launch. That counts the work of a
+// driver's threads and of the kernel, and no waiting. Then the time that passed, for each call or launch of one thread.
+#include <pthread.h>
+#include <time.h>
+
+#include "check.h"
+
+static cl_command_queue queue;
+static cl_program program;
+static int count;
+
+static double read_clock(clockid_t clock)
+{
+	struct timespec t;
+	clock_gettime(clock, &t);
+	return t.tv_sec * 1e9 + t.tv_nsec;
+}
+
+static void *calls(void *kernel)
+{
+	for (int i = 0; i < count; i++) CHECK_OK(clSetKernelArg(kernel, 0, sizeof i, &i));
+	return NULL;
+}
+
+static void *launches(void *kernel)
+{
+	for (int i = 1; i <= count; i++) {
+		CHECK_OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL));
+		if (i % 100 == 0 || i == count) CHECK_OK(clFinish(queue));
+	}
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	CHECK_EQUAL(argc, 4);
+	const int threads = atoi(argv[2]);
+	cl_platform_id platform;
+	cl_device_id device;
+	CHECK_OK(clGetPlatformIDs(1, &platform, NULL));
+	CHECK_OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
+	const cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+	queue = clCreateCommandQueue(context, device, 0, NULL);
+	program = clCreateProgramWithSource(context, 1, (const char *[]){"kernel void empty(int a) {}"}, NULL, NULL);
+	CHECK_OK(clBuildProgram(program, 0, NULL, NULL, NULL, NULL));
+	cl_kernel kernels[threads];
+	count = 1;
+	for (int i = 0; i < threads; i++) {
+		calls(kernels[i] = clCreateKernel(program, "empty", NULL));
+		launches(kernels[i]);
+	}
+
+	pthread_t running[threads];
+	count = atoi(argv[3]);
+	const double used = read_clock(CLOCK_PROCESS_CPUTIME_ID), began = read_clock(CLOCK_MONOTONIC);
+	for (int i = 0; i < threads; i++) CHECK_OK(pthread_create(&running[i], NULL, strcmp(argv[1], "calls") ? launches : calls, kernels[i]));
+	for (int i = 0; i < threads; i++) CHECK_OK(pthread_join(running[i], NULL));
+	printf("cpu %f\nwall %f\n", (read_clock(CLOCK_PROCESS_CPUTIME_ID) - used) / count / threads, (read_clock(CLOCK_MONOTONIC) - began) / count);
+	return 0;
+}

@@ -1,0 +1,83 @@
+//go:build linux
+
+package settings
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+const failedFinish = "clFinish(command_queue=NULL) = CL_INVALID_COMMAND_QUEUE\n"
+
+func hostile(t *testing.T, log string) (*harness.Scenario, string) {
+	s, _ := logging(t, "errors")
+	s.Env["CLMUX_LOG"] = log
+	return s, harness.Program(t, "testdata/hostile.c")
+}
+
+func TestLinesNameTheProcessAndThreadAndEachProcessMayHaveAFile(t *testing.T) {
+	s, program := hostile(t, "log.%p")
+	s.Dir = s.Mkdir("100%p")
+	want := map[string]string{}
+	for _, caller := range s.Run(program, "threads_and_children").Silent().Lines("caller ") {
+		process, _, _ := strings.Cut(caller, ":")
+		want["log."+process] += "clmux: [" + caller + "] " + failedFinish
+	}
+	require.Len(t, want, 2)
+	for name, lines := range want {
+		assert.Equal(t, lines, s.Exec("cat", filepath.Join(s.Dir, name)).Stdout)
+	}
+}
+
+func TestAPipeGetsEveryLine(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ log, script string }{
+		"a FIFO":                               {"fifo", `cat fifo & "$@"; wait`},
+		"a FIFO whose reader is late and slow": {"fifo", `(sleep 0.1; { sleep 0.5; cat; } <fifo) & "$@"; wait`},
+		"standard error that does not block":   {"", `"$@" 2>&1 | { sleep 0.5; cat; }`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s, program := hostile(t, c.log)
+			require.NoError(t, syscall.Mkfifo(s.Path("fifo"), 0o600))
+			result := s.Exec(slices.Concat([]string{"sh", "-c", c.script, "sh"}, harness.Launcher(), []string{program, "many_lines"})...).Silent()
+			assert.Equal(t, 5000, strings.Count(result.Stdout, failedFinish))
+		})
+	}
+}
+
+func TestAFIFOThatNobodyReadsFallsBackToStderr(t *testing.T) {
+	s, program := logging(t, "errors")
+	s.Env["CLMUX_LOG"] = "fifo"
+	require.NoError(t, syscall.Mkfifo(s.Path("fifo"), 0o600))
+	assert.Equal(t, "clmux: cannot write the log to fifo: no such device or address\n"+failures, anonymous(s.Run(program).OK().Stderr))
+}
+
+func TestALogThatCannotBeWrittenNeverKillsTheHost(t *testing.T) {
+	t.Parallel()
+	for name, log := range map[string]string{"closed_standard_error": "", "reader_leaves": "fifo", "lowers_its_limit": "log"} {
+		t.Run(name, func(t *testing.T) {
+			s, program := hostile(t, log)
+			require.NoError(t, syscall.Mkfifo(s.Path("fifo"), 0o600))
+			assert.Equal(t, "survived\n", s.Run(program, name).Silent().Stdout)
+		})
+	}
+}
+
+func TestTheLogIsOpenedAgain(t *testing.T) {
+	t.Parallel()
+	for name, lines := range map[string]int{"closes_every_descriptor": 2, "deletes_the_log": 1} {
+		t.Run(name, func(t *testing.T) {
+			s, program := hostile(t, "log")
+			s.Run(program, name).Silent()
+			assert.Equal(t, strings.Repeat("clmux: "+failedFinish, lines), anonymous(s.Exec("cat", "log").Stdout))
+		})
+	}
+}

@@ -1,0 +1,123 @@
+// Hosts that make writing the log hard.
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "scenario.h"
+
+static void *fail(void *unused)
+{
+	CHECK_EQUAL(clFinish(NULL), CL_INVALID_COMMAND_QUEUE);
+	return unused;
+}
+
+static void *fail_and_tell(void *unused)
+{
+	printf("caller %d:%ld\n", getpid(), syscall(SYS_gettid));
+	fflush(stdout);
+	return fail(unused);
+}
+
+static void threads_and_children(void)
+{
+	pthread_t thread;
+	first_device();
+	fail_and_tell(NULL);
+	CHECK_OK(pthread_create(&thread, NULL, fail_and_tell, NULL));
+	CHECK_OK(pthread_join(thread, NULL));
+	const pid_t child = fork();
+	if (child > 0) CHECK_EQUAL(waitpid(child, NULL, 0), child);
+	fail_and_tell(NULL);
+}
+
+static void many_lines(void)
+{
+	first_device();
+	fcntl(STDERR_FILENO, F_SETFL, fcntl(STDERR_FILENO, F_GETFL) | O_NONBLOCK);
+	for (int i = 0; i < 5000; i++) {
+		fail(NULL);
+		if (i < 3) usleep(20000); // A reader that saw the end would leave now.
+	}
+}
+
+static bool is_pending(int number)
+{
+	sigset_t pending;
+	sigpending(&pending);
+	return sigismember(&pending, number);
+}
+
+// The host's own signal stays pending, and the log adds none.
+static void survive(int number)
+{
+	sigset_t set;
+	sigemptyset(&set);
+	sigaddset(&set, number);
+	fail(NULL);
+	sigprocmask(SIG_BLOCK, &set, NULL);
+	fail(NULL);
+	CHECK(!is_pending(number));
+	raise(number);
+	fail(NULL);
+	CHECK(is_pending(number));
+	puts("survived");
+}
+
+static void closed_standard_error(void)
+{
+	int ends[2];
+	first_device();
+	CHECK_OK(pipe(ends));
+	dup2(ends[1], STDERR_FILENO);
+	close(ends[0]);
+	survive(SIGPIPE);
+}
+
+static void reader_leaves(void)
+{
+	const int reader = open(getenv("CLMUX_LOG"), O_RDONLY | O_NONBLOCK);
+	first_device();
+	fail(NULL);
+	CHECK_EQUAL(read(reader, &(char){0}, 1), 1);
+	close(reader);
+	survive(SIGPIPE);
+}
+
+static void lowers_its_limit(void)
+{
+	first_device();
+	for (int i = 0; i < 100; i++) fail(NULL);
+	CHECK_OK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, 0}));
+	survive(SIGXFSZ);
+}
+
+// Then its own file has every number, the log's too.
+static void closes_every_descriptor(void)
+{
+	first_device();
+	for (int fd = 3; fd < 1000; fd++) close(fd);
+	fail(NULL);
+	const int own = open("own", O_WRONLY | O_CREAT, 0600);
+	CHECK_EQUAL(own, 3);
+	for (int fd = 4; fd < 1000; fd++) dup2(own, fd);
+	usleep(1000);
+	fail(NULL);
+	CHECK_EQUAL(lseek(own, 0, SEEK_END), 0);
+}
+
+static void deletes_the_log(void)
+{
+	first_device();
+	fail(NULL);
+	CHECK_OK(unlink(getenv("CLMUX_LOG")));
+	usleep(1000);
+	fail(NULL);
+}
+
+MAIN(SCENARIO(threads_and_children), SCENARIO(many_lines), SCENARIO(closed_standard_error), SCENARIO(reader_leaves), SCENARIO(lowers_its_limit),
+     SCENARIO(closes_every_descriptor), SCENARIO(deletes_the_log))

@@ -1,0 +1,88 @@
+//go:build linux
+
+package trace_test
+
+import (
+	"syscall"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"clmux/tests/harness"
+)
+
+// withoutClmux leaves it to the tool to supply the library and the folder.
+func withoutClmux(t *testing.T) traced {
+	needsNoEmulator(t)
+	if harness.OnMusl() {
+		t.Skip("the tests' shell is not built for musl")
+	}
+	s := onClocked(t)
+	delete(s.Env, "CLMUX_TRACE")
+	delete(s.Env, "LD_LIBRARY_PATH")
+	return s
+}
+
+func TestTraceRecordsAndSummarisesOnStandardError(t *testing.T) {
+	s := withoutClmux(t)
+	for _, name := range []string{"clmux-trace", "clmux-trace-2"} {
+		result := s.tool("trace", "--select", "clocked", "--", program(t, portable), "profiled").OK()
+		assert.Equal(t, "slow 40960\nquick 640\n", result.Stdout)
+		assert.Regexp(t, `(?m)^  slow +10 +41\.0 us`, result.Stderr)
+		assert.Contains(t, result.Stderr, "The trace is in "+name+";")
+		assert.Len(t, s.TraceReport(name).Processes, 1)
+	}
+}
+
+func TestTraceSummarisesOnlyItsOwnRun(t *testing.T) {
+	s := withoutClmux(t)
+	assert.Contains(t, s.tool("trace", "-o", folder, program(t, portable), "leaks").OK().Stderr, "never released")
+	second := s.tool("trace", "-o", folder, "--limit", "1M", program(t, portable), "many_calls", "100000").OK().Stderr
+	assert.NotContains(t, second, "never released")
+	assert.Contains(t, second, "limit of 1 MiB")
+	assert.Contains(t, second, "also holds 1 earlier trace")
+}
+
+func TestTraceEndsAsTheProgramDid(t *testing.T) {
+	s := withoutClmux(t)
+	assert.Equal(t, 98, s.tool("trace", program(t, portable), "no_such_scenario").Code)
+	assert.NoDirExists(t, s.Path("clmux-trace"), "nothing was recorded")
+	assert.Equal(t, 127, s.tool("trace", "no-such-program").Code)
+	assert.Equal(t, syscall.SIGKILL, s.tool("trace", program(t, linux), "forks").Signal)
+
+	crashed := s.tool("trace", program(t, portable), "crash")
+	assert.Equal(t, syscall.SIGSEGV, crashed.Signal)
+	assert.Regexp(t, `(?s)^clmux: the program was ended by SIGSEGV.*Calls that never returned\n  clCreateBuffer\(`, crashed.Stderr)
+	assert.NotContains(t, crashed.Stderr, "goroutine")
+}
+
+func TestTracePassesOnASignalAndStillReports(t *testing.T) {
+	s := withoutClmux(t)
+	const script = `"$0" trace -o hung "$1" hang & until "$0" report hung 2>&1 | grep -q '^  clFinish(com'; do sleep 0.1; done; kill $!; wait $!`
+	result := s.Exec("sh", "-c", script, harness.Built(t, "clmux"), program(t, portable))
+	assert.Equal(t, 128+int(syscall.SIGTERM), result.Code)
+	assert.Regexp(t, `(?s)ended by SIGTERM.*never returned\n  clFinish\(`, result.Stderr)
+}
+
+func TestTracePassesOnInputDescriptorsAndIgnoredSignals(t *testing.T) {
+	s := withoutClmux(t)
+	const script = `trap '' HUP; echo given | "$0" trace sh -c 'kill -HUP $$; cat >&7' 7>&1`
+	result := s.Exec("sh", "-c", script, harness.Built(t, "clmux")).OK()
+	assert.Equal(t, "given\n", result.Stdout)
+	assert.Contains(t, result.Stderr, "nothing was recorded")
+}
+
+func TestMisuse(t *testing.T) {
+	s := onClocked(t)
+	for message, args := range map[string][]string{
+		"trace takes a PROGRAM": {"trace"},
+		`"5" is not a size`:     {"trace", "--limit", "5", "true"},
+		"report takes one DIR":  {"report"},
+		"holds no trace":        {"report", s.Mkdir("empty")},
+		"no such file":          {"report", "absent"},
+	} {
+		result := s.tool(args...)
+		assert.Equal(t, 2, result.Code, message)
+		assert.Contains(t, result.Stderr, message)
+	}
+}

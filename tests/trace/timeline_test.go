@@ -1,0 +1,93 @@
+//go:build linux
+
+package trace_test
+
+import (
+	"cmp"
+	"encoding/json"
+	"math"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+type event struct {
+	Ph, Name, Cat string
+	PID, TID, ID  int
+	TS, Dur       float64
+	Args          struct{ Name string }
+}
+
+func (e event) start() int64 { return int64(math.Round(1000 * e.TS)) }
+func (e event) end() int64   { return e.start() + int64(math.Round(1000*e.Dur)) }
+
+func (s traced) timeline() []event {
+	s.tool("report", folder, "--timeline", "timeline.json").Silent()
+	content, err := os.ReadFile(s.Path("timeline.json"))
+	require.NoError(s.t, err)
+	var timeline struct{ TraceEvents []event }
+	require.NoError(s.t, json.Unmarshal(content, &timeline))
+	return timeline.TraceEvents
+}
+
+func TestTheTimelineHasOneClockAndAnArrowToEachCommand(t *testing.T) {
+	s := on(t, harness.PoCL)
+	s.record(linux, "overlaps")
+	names, tracks, arrows := map[int]string{}, map[int][]event{}, map[int][]event{}
+	for _, e := range s.timeline() {
+		switch {
+		case e.Name == "thread_name":
+			names[e.TID] = e.Args.Name
+		case e.Ph == "X":
+			tracks[e.TID] = append(tracks[e.TID], e)
+		case e.Cat == "flow":
+			arrows[e.ID] = append(arrows[e.ID], e)
+		}
+	}
+	var waited int64
+	for number, track := range tracks {
+		assert.Regexp(t, `^(Thread \d+|Queue [12] on \w.*)$`, names[number])
+		slices.SortFunc(track, func(a, b event) int { return cmp.Compare(a.TS, b.TS) })
+		for i, e := range track[1:] {
+			require.LessOrEqual(t, track[i].end(), e.start(), "viewers need the slices of a track apart")
+			if e.Name == "clFinish" {
+				waited = e.end()
+			}
+		}
+	}
+	sliceAt := func(point event) event {
+		i := slices.IndexFunc(tracks[point.TID], func(e event) bool { return e.start() <= point.start() && point.start() < e.end() })
+		require.GreaterOrEqual(t, i, 0, "%+v", point)
+		return tracks[point.TID][i]
+	}
+	require.Len(t, arrows, 400)
+	for _, ends := range arrows {
+		enqueue, command := sliceAt(ends[0]), sliceAt(ends[1])
+		require.Equal(t, []string{"s", "clEnqueueReadBuffer", "f", "ReadBuffer"}, []string{ends[0].Ph, enqueue.Name, ends[1].Ph, command.Name})
+		require.True(t, strings.HasPrefix(names[command.TID], "Queue"))
+		require.GreaterOrEqual(t, command.start(), enqueue.start())
+		require.LessOrEqual(t, command.end(), waited)
+	}
+}
+
+func TestProcessesShareTheTimelinesClock(t *testing.T) {
+	s := onClocked(t)
+	s.record(portable, "clean")
+	s.record(portable, "profiled")
+	var firstEnd, secondStart event
+	for _, e := range s.timeline() {
+		if e.Name == "clEnqueueReadBuffer" {
+			firstEnd = e
+		} else if e.Name == "clWaitForEvents" {
+			secondStart = e
+		}
+	}
+	assert.NotEqual(t, firstEnd.PID, secondStart.PID)
+	assert.Less(t, firstEnd.end(), secondStart.start())
+}

@@ -1,0 +1,110 @@
+//go:build linux
+
+package trace_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+func TestTheSummaryOfACleanProgram(t *testing.T) {
+	s := onClocked(t)
+	report := s.record(portable, "clean")
+	const slow, quick = 3 * 4096, 5 * 64
+	assert.Equal(t, []harness.Timing{
+		{Name: "slow", Count: 3, Timed: 3, Total: slow, Mean: 4096, Share: slow / float64(slow+quick)},
+		{Name: "quick", Count: 5, Timed: 5, Total: quick, Mean: 64, Share: quick / float64(slow+quick)},
+	}, report.Kernels)
+	require.Len(t, report.Transfers, 2)
+	assert.Equal(t, []any{"WriteBuffer", int64(16384), "ReadBuffer", int64(1024)},
+		[]any{report.Transfers[0].Name, report.Transfers[0].Bytes, report.Transfers[1].Name, report.Transfers[1].Bytes})
+	assert.InEpsilon(t, 1e9, report.Transfers[0].Rate, 1e-9)
+	require.Len(t, report.Builds, 1)
+	assert.Equal(t, []any{"-DOPTION", []string{"slow", "quick"}}, []any{report.Builds[0].Options, report.Builds[0].Kernels})
+	assert.Equal(t, harness.Named(report.Functions, "clBuildProgram").Total, report.Builds[0].Total)
+	assert.Equal(t, 10, harness.Named(report.Functions, "clReleaseEvent").Count)
+	require.Len(t, report.Devices, 1)
+	assert.EqualValues(t, slow+quick+16384+1024, report.Devices[0].Busy)
+	assert.Empty(t, report.Problems())
+	assert.Equal(t, "exited", report.Processes[0].Stage)
+
+	text := s.tool("report", folder).Silent().Stdout
+	assert.Regexp(t, `(?m)^  slow +3 +12\.3 us +4\.10 us +97\.5%$`, text)
+	assert.Regexp(t, `(?m)^  WriteBuffer +1 +16\.4 us +16 KiB +1(\.00)? GB/s$`, text)
+	assert.Contains(t, text, "nothing leaked")
+	assert.LessOrEqual(t, strings.Count(text, "\n"), 24)
+	assert.NotRegexp(t, `.{80}`, text)
+	assert.NotContains(t, text, "clRetainEvent  ")
+	assert.Contains(t, s.tool("report", "--all", folder).Silent().Stdout, "clRetainEvent  ")
+}
+
+func TestKernelTimesAreThoseOfTheProgramsOwnEvents(t *testing.T) {
+	onClockedAndPoCL(t, func(t *testing.T, s traced) {
+		result := s.run(portable, "profiled").Silent()
+		for _, name := range []string{"slow", "quick"} {
+			kernel := harness.Named(s.TraceReport(folder).Kernels, name)
+			assert.EqualValues(t, result.Figure(name), kernel.Total)
+			assert.Positive(t, kernel.Total)
+			assert.Equal(t, 10, kernel.Timed)
+		}
+	})
+}
+
+func TestEveryCommandGetsItsTimes(t *testing.T) {
+	t.Parallel()
+	for scenario, commands := range map[string]int{"clean": 10, "backlog": 5001, "abandoned_queue": 3, "borrows": 0} {
+		t.Run(scenario, func(t *testing.T) {
+			onClockedAndPoCL(t, func(t *testing.T, s traced) { assertCleanAndTimed(t, s.record(portable, scenario), commands) })
+		})
+	}
+	for scenario, commands := range map[string]int{"threads_churn": 40 * 250, "overlaps": 400} {
+		t.Run(scenario, func(t *testing.T) { assertCleanAndTimed(t, on(t, harness.PoCL).record(linux, scenario), commands) })
+	}
+}
+
+func assertCleanAndTimed(t *testing.T, report harness.TraceReport, commands int) {
+	assert.Empty(t, report.Problems())
+	assert.Zero(t, report.Processes[0].Untimed)
+	for _, device := range report.Devices {
+		commands -= device.Commands
+	}
+	assert.Zero(t, commands)
+}
+
+// The last of the recorder's callbacks may come after the program's, and so after its end.
+func TestAProgramThatWaitsByCallbackGetsItsTimes(t *testing.T) {
+	report := on(t, harness.PoCL).record(linux, "waits_by_callback")
+	assert.Empty(t, report.Problems())
+	assert.Equal(t, 100, harness.Named(report.Kernels, "slow").Timed)
+	assert.GreaterOrEqual(t, harness.Named(report.Kernels, "quick").Timed, 99)
+}
+
+func TestTheProgramCannotTell(t *testing.T) {
+	t.Parallel()
+	compare := func(t *testing.T, s traced, args ...string) {
+		got := s.run(portable, args...).OK().Stdout
+		assert.Equal(t, 6, harness.Named(s.TraceReport(folder).Kernels, "quick").Timed)
+		delete(s.Env, "CLMUX_TRACE")
+		assert.Equal(t, s.run(portable, args...).OK().Stdout, got)
+		assert.Contains(t, got, "profiling: -7\n")
+		assert.Contains(t, got, "profiling: 0\n")
+	}
+	t.Run("clocked", func(t *testing.T) { compare(t, onClocked(t), "looks_around", "closely") })
+	t.Run("PoCL", func(t *testing.T) { compare(t, on(t, harness.PoCL), "looks_around") })
+}
+
+func TestHostTimesAreThoseOfTheSystemsClock(t *testing.T) {
+	s := onClocked(t)
+	result := s.run(linux, "sleeps").Silent()
+	calls := s.calls("clFinish")
+	require.Len(t, calls, 2)
+	// The kernel may be slewing its clock, by this much at most.
+	const slew = 0.001
+	assert.GreaterOrEqual(t, float64(calls[1].Start-*calls[0].End), float64(result.Figure("inner"))*(1-slew))
+	assert.LessOrEqual(t, float64(*calls[1].End-calls[0].Start), float64(result.Figure("outer"))*(1+slew))
+}
