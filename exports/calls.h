@@ -30,7 +30,7 @@ typedef struct {
 	uint64_t value;
 	int32_t status;
 	int32_t slot;
-	uint64_t scratch[2];
+	uint64_t scratch[6];
 } clmux_observed_call;
 void clmux_observe(clmux_observed_call *call, const void *caller);
 

@@ -2,8 +2,7 @@
 
 LLVM_DLLTOOL ?= llvm-dlltool
 # CFLAGS, CPPFLAGS and LDFLAGS are for Linux, and most distributions' would stop mingw-w64.
-# Windows maps debug sections too, and with -g the DLL would take more address space than docs/guest.md promises.
-WINDOWS_CFLAGS ?= -g1
+WINDOWS_CFLAGS ?= -g
 WINDOWS_FOLDERS := $(addprefix windows-,$(WINDOWS_TARGETS))
 WINDOWS_BUILD_PACKAGES := $(foreach target,$(WINDOWS_FOLDERS),$(call build_packages,$(target)))
 
@@ -15,9 +14,11 @@ windows: $(foreach folder,$(WINDOWS_FOLDERS),$(addprefix $(BUILD)/$(folder)/,Ope
 DLL_LINK_FLAGS = -Wl,--export-all-symbols -Wl,--exclude-all-symbols -Wl,--disable-stdcall-fixup -Wl,--no-insert-timestamp \
 	-static-libgcc '$(CURDIR)/exports/zexports_windows_$*.def' '$(abspath $(BUILD))/objects/version-$*.o'
 
+# Windows would map the debug sections into each process, so they go in a file beside the DLL. Without a date, objcopy writes today's.
 $(BUILD)/windows-%/OpenCL.dll: $(SOURCES) mk/windows.mk mk/targets.txt $(BUILD)/objects/version-%.o
 	$(call cgo_flags,$(WINDOWS_CPPFLAGS),$(WINDOWS_CFLAGS)) $(windows-$*.goenv) \
-		$(GUEST) -os windows -arch $(windows-$*.goarch) -cc $(MINGW_$*)gcc -ldflags $(call go_words,$(DLL_LINK_FLAGS) $(WINDOWS_LDFLAGS)) -o $@ ./cmd/libopencl
+		$(GUEST) -os windows -arch $(windows-$*.goarch) -cc $(MINGW_$*)gcc -ldflags $(call go_words,$(DLL_LINK_FLAGS) $(WINDOWS_LDFLAGS)) -o $@.debug ./cmd/libopencl
+	SOURCE_DATE_EPOCH=0 $(MINGW_$*)objcopy --strip-debug --add-gnu-debuglink=$@.debug $@.debug $@
 
 comma := ,
 .PRECIOUS: $(BUILD)/objects/version-%.o

@@ -28,20 +28,8 @@ func checkRelease(release string) error {
 		release, testedReleases[len(testedReleases)-1])
 }
 
-func compilerFlags(goos string) []string {
-	// There is no collector to tell of a write.
-	const everywhere = "-wb=false"
-	if goos != "windows" {
-		return []string{"-gcflags=all=" + everywhere}
-	}
-	// Windows maps debug sections into each process. So they leave out which calls were inlined,
-	// and the packages whose thousands of constants would be a quarter of the DLL.
-	flags := []string{"-gcflags=all=" + everywhere + " -gendwarfinl=0"}
-	for _, packages := range []string{"golang.org/x/...", "syscall", "internal/..."} {
-		flags = append(flags, "-gcflags="+packages+"="+everywhere+" -dwarf=false")
-	}
-	return flags
-}
+// There is no collector to tell of a write.
+const compilerFlags = "-gcflags=all=-wb=false"
 
 // toolchain runs the go command for one target.
 type toolchain struct {
@@ -93,10 +81,9 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 		return err
 	}
 	// Two builds of one commit are identical. Go's own build ID would hash the path of this program, so the C linker makes one instead.
-	command := t.command(slices.Concat([]string{"build"}, compilerFlags(t.goos), []string{
-		"-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", o.output, "-overlay", replacements.file, "-tags", "guest",
-		"-ldflags", fmt.Sprintf(`-buildid= -dumpdep -E guest_no_constructor -extld "'%s'" -extldflags "-Wl,--build-id=sha1 %s"`, self, o.linkFlags), pkg,
-	})...)
+	command := t.command("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", o.output,
+		"-overlay", replacements.file, "-tags", "guest", compilerFlags,
+		"-ldflags", fmt.Sprintf(`-buildid= -dumpdep -E guest_no_constructor -extld "'%s'" -extldflags "-Wl,--build-id=sha1 %s"`, self, o.linkFlags), pkg)
 	command.Env = append(slices.Clone(t.env), compilerVariable+"="+o.compiler)
 	var output bytes.Buffer
 	command.Stdout, command.Stderr = &output, &output
@@ -118,7 +105,7 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 
 func (t *toolchain) vet(replacements *overlay) error {
 	// The stock runtime does not pass the first check, and its renamed assembly would not pass the second.
-	flags := slices.Concat([]string{"vet", "-unsafeptr=false", "-asmdecl=false", "-overlay", replacements.file}, compilerFlags(t.goos))
+	flags := []string{"vet", "-unsafeptr=false", "-asmdecl=false", compilerFlags, "-overlay", replacements.file}
 	command := t.command(append(flags, replacements.packages...)...)
 	// Warnings are errors only here, so that a packager's flags or a newer compiler cannot stop a build.
 	command.Env = append(slices.Clone(t.env), "CGO_CFLAGS=-O2 -Werror")

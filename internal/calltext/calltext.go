@@ -8,6 +8,9 @@ import (
 	"clmux/internal/cl"
 )
 
+// These keep a line, with every byte escaped, within a diag.Buffer.
+const LongestLoggedData, MostLoggedItems = 256, 8
+
 // Call is one call, with what its arguments pointed at.
 type Call struct {
 	Slot cl.Slot

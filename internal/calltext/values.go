@@ -56,8 +56,8 @@ func appendConstants(line []byte, item cl.Item, value uint64) []byte {
 	if constant := item.Group.Find(value); constant != nil {
 		return append(line, constant.Name()...)
 	}
-	if value == 0 {
-		return append(line, '0')
+	if value == 0 || item.Group == cl.Statuses {
+		return strconv.AppendInt(line, int64(int32(value)), 10)
 	}
 	for rest := value; rest != 0 && item.Format == cl.Flags; rest &= rest - 1 {
 		if constant := item.Group.Find(rest & -rest); constant != nil {
@@ -143,6 +143,9 @@ func (c *Call) appendAnswer(line []byte, index int) []byte {
 	case item.Format == cl.Text:
 		return appendText(line, data)
 	case item.Format != cl.Plain && len(data) >= item.Size(c.WordSize):
+		if item.Format == cl.Flags {
+			data = data[:item.Size(c.WordSize)]
+		}
 		return c.appendList(line, item, data, false)
 	case len(data) == 4 || len(data) == 8:
 		return append(strconv.AppendUint(append(line, '{'), Number(data, len(data), 0), 10), '}')

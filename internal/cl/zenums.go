@@ -156,7 +156,7 @@ var constants = [...]Constant{
 	{Value: 0x1081, nameAt: 4040, nameLength: 18, Answer: Item{Format: Handle, Class: DeviceClass}},
 	{Value: 0x1082, nameAt: 4058, nameLength: 21},
 	{Value: 0x1083, nameAt: 4079, nameLength: 22},
-	{Value: 0x1084, nameAt: 4101, nameLength: 19},
+	{Value: 0x1084, nameAt: 4101, nameLength: 19, Answer: Item{Format: Handle, Class: PlatformClass}},
 	{Value: 0x1085, nameAt: 4120, nameLength: 28},
 	{Value: 0x1086, nameAt: 4148, nameLength: 27},
 	{Value: 0x1087, nameAt: 4175, nameLength: 29},

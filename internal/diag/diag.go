@@ -60,7 +60,7 @@ func (l *Log) Print(topics Topics, parts ...string) {
 	for _, part := range parts {
 		for part != "" {
 			if len(line)+longestEscape >= len(buffer) {
-				l.write(line)
+				l.Write(line)
 				line = line[:0]
 			}
 			line, part = appendEscapedRune(line, part)
@@ -76,10 +76,10 @@ type Buffer [2048]byte
 func (b *Buffer) Begin() []byte { return append(b[:0], "clmux: "...) }
 
 // End writes a line that Begin started.
-func (l *Log) End(line []byte) { l.write(append(line, '\n')) }
+func (l *Log) End(line []byte) { l.Write(append(line, '\n')) }
 
-// write ignores a failure, since there is nowhere to report it.
-func (l *Log) write(text []byte) {
+// Write takes whole lines. It ignores a failure, since there is nowhere to report it.
+func (l *Log) Write(text []byte) {
 	if l.file != nil {
 		_ = l.file.Append(text)
 	} else {

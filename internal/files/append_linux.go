@@ -24,6 +24,7 @@ type target struct {
 	name          *byte
 	process, fd   int
 	device, inode uint64
+	isPipe        bool
 	// checked is when the descriptor was last seen to be ours, since the Appender was created.
 	checked atomic.Int64
 }
@@ -64,11 +65,19 @@ func (a *Appender) Append(text []byte) error {
 		t = a.check(t)
 		t.checked.Store(now)
 	}
-	err := writeAll(t.fd, text)
-	if errors.Is(err, unix.EBADF) {
-		return writeAll(a.check(t).fd, text)
+	err := t.write(text)
+	if err != nil && errors.Is(err, unix.EBADF) {
+		return a.check(t).write(text)
 	}
 	return err
+}
+
+// write spares itself the blocking of signals where none can come.
+func (t *target) write(text []byte) error {
+	if t.isPipe || limitsFileSize() {
+		return writeAll(t.fd, text)
+	}
+	return writeWaiting(t.fd, text)
 }
 
 // check opens the file again if the host has closed it, if it has been deleted, or if this is a child that has a file of its own.
@@ -90,7 +99,7 @@ func (a *Appender) check(old *target) *target {
 	if fresh.open(number) != nil && !isChild && (isOurs || old.fd < 0) {
 		return old
 	}
-	if !a.target.CompareAndSwap(old, &target{name: fresh.name, process: fresh.process, fd: fresh.fd, device: fresh.device, inode: fresh.inode}) && !isOurs {
+	if !a.target.CompareAndSwap(old, &target{name: fresh.name, process: fresh.process, fd: fresh.fd, device: fresh.device, inode: fresh.inode, isPipe: fresh.isPipe}) && !isOurs {
 		_ = unix.Close(fresh.fd)
 	}
 	return a.target.Load()
@@ -117,7 +126,7 @@ func (t *target) open(number int) error {
 		}
 	}
 	if err == nil {
-		t.fd, t.device, t.inode = number, status.Dev, status.Ino
+		t.fd, t.device, t.inode, t.isPipe = number, status.Dev, status.Ino, status.Mode&unix.S_IFMT == unix.S_IFIFO
 	}
 	return err
 }

@@ -1,9 +1,6 @@
 package tracefile
 
-import (
-	"encoding/binary"
-	"unsafe"
-)
+import "unsafe"
 
 // Buffer is room for a chunk.
 type Buffer struct {
@@ -37,23 +34,41 @@ func (w *Writer) Chunk() []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(w.buffer)), ChunkHeaderSize+w.used)
 }
 
+// cursor is a place in a Buffer. It checks no bounds, since the room for a record is checked once.
+type cursor struct{ at unsafe.Pointer }
+
+func (c cursor) byte(value byte) cursor {
+	*(*byte)(c.at) = value
+	return cursor{unsafe.Add(c.at, 1)}
+}
+
+// number is binary.PutUvarint.
+func (c cursor) number(value uint64) cursor {
+	for ; value >= 0x80; value >>= 7 {
+		c = c.byte(byte(value) | 0x80)
+	}
+	return c.byte(byte(value))
+}
+
+func zigzag(difference uint64) uint64 { return difference<<1 ^ uint64(int64(difference)>>63) }
+
+func (w *Writer) cursor() cursor { return cursor{unsafe.Pointer(&w.buffer.Records[w.used])} }
+
 // Begin starts a record, for which there must be room. A time before the last record's counts as equal to it.
 func (w *Writer) Begin(kind Kind, ticks uint64, words []uint64) {
-	out, row := (*[MaxRecord]byte)(w.buffer.Records[w.used:]), w.history.Row(kind)
+	start, row := w.cursor(), w.history.Row(kind)[:len(words)]
 	ticks = max(ticks, w.ticks)
-	out[0] = byte(kind)
-	n := 3 + binary.PutUvarint(out[3:], ticks-w.ticks)
-	n += binary.PutVarint(out[n:], int64(words[0]-row[0]))
-	row[0] = words[0]
+	out := cursor{unsafe.Add(start.at, 3)}.number(ticks - w.ticks).number(zigzag(words[0] - row[0]))
+	w.ticks, row[0] = ticks, words[0]
 	var changed uint16
 	for i := 1; i < len(words); i++ {
-		if difference := words[i] - row[i]; difference != 0 {
-			n += binary.PutVarint(out[n:], int64(difference))
-			row[i], changed = words[i], changed|1<<((i-1)&15)
+		if word := words[i]; word != row[i] {
+			out, row[i], changed = out.number(zigzag(word-row[i])), word, changed|1<<((i-1)&15)
 		}
 	}
-	binary.LittleEndian.PutUint16(out[1:], changed)
-	w.ticks, w.limit, w.used = ticks, w.used+MaxRecord, w.used+n
+	start.byte(byte(kind)).byte(byte(changed)).byte(byte(changed >> 8))
+	w.limit = w.used + MaxRecord
+	w.used += int(uintptr(out.at) - uintptr(start.at))
 }
 
 // Add attaches as much data as the record has room for, as the piece of an index.
@@ -63,15 +78,15 @@ func (w *Writer) Add(index int, data []byte) {
 	if length <= 0 {
 		return
 	}
-	out := w.buffer.Records[w.used:]
-	out[0] = byte(index + 1)
-	n := 1 + binary.PutUvarint(out[1:], uint64(length))
-	w.used += n + copy(out[n:], data[:length])
+	start := w.cursor()
+	out := start.byte(byte(index + 1)).number(uint64(length))
+	w.used += int(uintptr(out.at)-uintptr(start.at)) + length
+	copy(unsafe.Slice((*byte)(out.at), length), data)
 }
 
 // End makes the record part of the chunk.
 func (w *Writer) End() {
-	w.buffer.Records[w.used] = 0
+	w.cursor().byte(0)
 	w.used++
 	w.buffer.Length = uint32(w.used)
 }

@@ -14,13 +14,22 @@ const wordSize = int(native.WordSize)
 // that the driver refuses unread, and asking the kernel each time would cost more than all the rest.
 type readablePages [64]atomic.Uintptr
 
+const pageSize = native.SmallestPage
+
+// entry returns the place for an address's page, and what that holds if it is readable.
+func (r *readablePages) entry(address uintptr, ticks uint64) (seen *atomic.Uintptr, mark uintptr) {
+	return &r[address/pageSize%uintptr(len(r))], address&^(pageSize-1) | uintptr(period(ticks))%pageSize
+}
+
 // readable returns as many of the size bytes at address as can be read.
 func (r *readablePages) readable(address uintptr, size int, ticks uint64) []byte {
-	const pageSize = native.SmallestPage
+	if seen, mark := r.entry(address, ticks); seen.Load() == mark && mark >= pageSize && uintptr(size-1) < pageSize-address%pageSize {
+		return native.SliceAt[byte](address, size)
+	}
 	for done := 0; done < size; {
 		at := address + uintptr(done)
 		page := at &^ (pageSize - 1)
-		seen, mark := &r[page/pageSize%uintptr(len(r))], page|uintptr(period(ticks))%pageSize
+		seen, mark := r.entry(at, ticks)
 		if page == 0 || seen.Load() != mark && !learn(seen, page, mark) {
 			size = done
 			break

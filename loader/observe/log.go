@@ -13,36 +13,44 @@ import (
 	"clmux/internal/diag"
 )
 
-// These keep a line, with every byte escaped, within a diag.Buffer.
-const longestLoggedData, mostLoggedItems = 256, 8
-
 // logCall logs a call that has returned.
 func (o *Observer) logCall(call *Call, took time.Duration) {
 	o.writeLine(call, took)
-	if o.log.Wants(diag.Errors) {
+	if call.Status != cl.Success && o.log.Wants(diag.Errors) {
 		o.withBuildLogs(call, o.logBuildLines)
 	}
 }
 
 func (o *Observer) writeLine(call *Call, took time.Duration) {
-	function, ticks, thread := call.function(), o.clock.Ticks(), o.thread()
-	text := calltext.Call{Slot: cl.Slot(call.Slot), Args: &call.Args, WordSize: wordSize, MostItems: mostLoggedItems}
+	ticks, thread := o.clock.Ticks(), o.thread()
+	p := o.processOf(thread, ticks)
+	if batch := p.batches.take(thread); batch != nil {
+		line := append(o.appendLine(batch.room().Begin(), call, p.id, thread, ticks, took), '\n')
+		batch.give(len(line), o.log, call.Status != cl.Success || p.batches.isClosed.Load())
+	} else {
+		var buffer diag.Buffer
+		o.log.End(o.appendLine(buffer.Begin(), call, p.id, thread, ticks, took))
+	}
+}
+
+func (o *Observer) appendLine(line []byte, call *Call, process int, thread uint32, ticks uint64, took time.Duration) []byte {
+	function := call.function()
+	text := calltext.Call{Slot: cl.Slot(call.Slot), Args: &call.Args, WordSize: wordSize, MostItems: calltext.MostLoggedItems}
 	followed := function.Inputs
 	if call.Status == cl.Success {
 		followed |= function.Outputs
 	}
 	for ; followed != 0; followed &= followed - 1 {
 		index := bits.TrailingZeros16(followed)
-		text.Data[index] = o.capture(call, index, longestLoggedData, ticks)
+		text.Data[index] = o.capture(call, index, calltext.LongestLoggedData, ticks)
 	}
-	var buffer diag.Buffer
-	line := strconv.AppendInt(append(buffer.Begin(), '['), int64(o.processOf(thread, ticks).id), 10)
+	line = strconv.AppendInt(append(line, '['), int64(process), 10)
 	line = append(strconv.AppendUint(append(line, ':'), uint64(thread), 10), ']', ' ')
 	line = text.AppendResult(text.Append(line), call.Value, call.Status)
 	if o.log.Wants(diag.Calls) {
 		line = append(strconv.AppendInt(append(line, " in "...), int64(took), 10), " ns"...)
 	}
-	o.log.End(line)
+	return line
 }
 
 func (o *Observer) logBuildLines(text []byte) {

@@ -38,15 +38,18 @@ type Call struct {
 	Slot               int32
 	// These take outputs that the program does not ask for.
 	count, event uint64
+	// result is room for the words of its return. Unlike a local array, it takes no time to zero.
+	result [tracefile.ReturnAwaitsCommand + 1]uint64
 }
 
 func (c *Call) function() *cl.Function { return &cl.Functions[c.Slot] }
 
 // Observer logs and traces calls. Its methods are safe for concurrent use.
 type Observer struct {
-	hooks Hooks
-	log   *diag.Log
-	clock *recorder.Clock
+	hooks      Hooks
+	log        *diag.Log
+	buffersLog bool
+	clock      *recorder.Clock
 	// trace is nil unless calls are traced.
 	trace *recorder.Options
 	// next calls the outermost layer.
@@ -67,7 +70,7 @@ func IsWanted(s settings.Settings) bool {
 
 // New starts the trace, if there is to be one, so that it also tells of a process that ends while drivers load.
 func New(hooks Hooks, s settings.Settings, host registry.Process, log *diag.Log) *Observer {
-	o := &Observer{hooks: hooks, log: log, clock: recorder.NewClock(hooks.Now), translates: s.Translate}
+	o := &Observer{hooks: hooks, log: log, buffersLog: s.LogBuffered && log.Wants(diag.Calls), clock: recorder.NewClock(hooks.Now), translates: s.Translate}
 	if s.Trace != "" {
 		o.trace = o.traceOptions(s, host)
 	}
@@ -85,7 +88,7 @@ func (o *Observer) Wrap(next *cl.Table) *cl.Table {
 	return o.hooks.Entries
 }
 
-// NoteExit tells the trace that the process is ending as it should. Later calls are still recorded.
+// NoteExit tells the log and the trace that the process is ending as it should. Later calls are still observed.
 func (o *Observer) NoteExit() {
 	if o != nil {
 		o.reach(tracefile.Exited)
@@ -94,6 +97,10 @@ func (o *Observer) NoteExit() {
 
 // Observe carries out a call, and sets its Value and Status.
 func (o *Observer) Observe(call *Call) {
+	if o.log == nil && o.trace != nil {
+		o.record(call)
+		return
+	}
 	logsAll, took := o.log.Wants(diag.Calls), time.Duration(0)
 	if logsAll {
 		took = -o.hooks.Now()

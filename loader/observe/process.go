@@ -22,6 +22,8 @@ type process struct {
 	// These are nil unless calls are traced. So is commands if there was no memory, and the recorder has then stopped.
 	recorder *recorder.Recorder
 	commands *commands
+	// batches is nil unless the log is buffered.
+	batches *batches
 	// members holds threads that were lately seen to be of this process, with when.
 	members [256]atomic.Uint64
 }
@@ -52,6 +54,9 @@ func (o *Observer) traceOptions(s settings.Settings, host registry.Process) *rec
 
 func (o *Observer) newProcess() *process {
 	p := &process{id: syscall.Getpid()}
+	if o.buffersLog {
+		p.batches = native.TryNew[batches]()
+	}
 	if o.trace == nil {
 		return p
 	}
@@ -100,9 +105,16 @@ func (o *Observer) admit(p *process, thread uint32, ticks uint64) *process {
 	return p
 }
 
-// reach leaves the file alone in a child that has made no call, since it is still the parent's.
+// reach does nothing in a child that has made no call, since the file and the batches are still the parent's.
 func (o *Observer) reach(stage tracefile.Stage) {
-	if p := o.process.Load(); p.recorder != nil && p.id == syscall.Getpid() {
+	p := o.process.Load()
+	if p.id != syscall.Getpid() {
+		return
+	}
+	if p.recorder != nil {
 		p.recorder.Reach(stage)
+	}
+	if stage == tracefile.Exited {
+		p.batches.close(o.log)
 	}
 }

@@ -17,42 +17,46 @@ func (c *Call) words() []uint64 {
 // record carries out a call between its two records.
 func (o *Observer) record(call *Call) {
 	function, thread, ticks := call.function(), threadID(call.Thread), o.clock.Ticks()
-	first := o.processOf(thread, ticks)
-	first.recorder.NoteCaller(thread, uintptr(call.Caller))
-	if lane := first.recorder.Take(thread, ticks); lane != nil {
+	p := o.processOf(thread, ticks)
+	p.recorder.NoteCaller(thread, uintptr(call.Caller))
+	if lane := p.recorder.Take(thread, ticks); lane != nil {
 		call.id, call.Thread = uint64(lane.NewID()), uint64(thread)
 		lane.Begin(tracefile.Kind(call.Slot), ticks, call.words())
 		o.addData(lane, call, function.Inputs, ticks)
-		first.recorder.Give(lane, ticks, true)
+		p.recorder.Give(lane, ticks, true)
 	}
 
 	var enqueued command
 	if function.EventAt != 0 {
-		enqueued = o.forwardCommand(first, call)
+		enqueued = o.forwardCommand(p, call)
 	} else {
-		o.forwardHidingProfiling(first, call)
+		o.forwardHidingProfiling(p, call)
 	}
 
-	// A fiber may have moved to another thread, and a callback may have forked.
-	thread, ticks = o.thread(), o.clock.Ticks()
-	if o.processOf(thread, ticks) != first {
+	// A callback or a signal handler may have forked, if there was time for that.
+	const quickerThanFork = 4096
+	began, ticks := ticks, o.clock.Ticks()
+	if ticks-began > quickerThanFork && o.processOf(o.thread(), ticks) != p {
 		return
 	}
-	if lane := first.recorder.Take(thread, ticks); lane != nil {
-		lane.Begin(tracefile.Return, ticks, []uint64{call.id, uint64(call.Status), call.Value, uint64(min(enqueued.event, 1))})
-		if call.Status == cl.Success {
+	if lane := p.recorder.Take(thread, ticks); lane != nil {
+		result := &call.result
+		result[tracefile.ID], result[tracefile.ReturnStatus], result[tracefile.ReturnValue] = call.id, uint64(call.Status), call.Value
+		result[tracefile.ReturnAwaitsCommand] = uint64(min(enqueued.event, 1))
+		lane.Begin(tracefile.Return, ticks, result[:])
+		if function.Outputs != 0 && call.Status == cl.Success {
 			o.addData(lane, call, function.Outputs, ticks)
 		}
-		first.recorder.Give(lane, ticks, false)
+		p.recorder.Give(lane, ticks, false)
 		if call.Status != cl.Success || function.Makes != cl.NoClass || cl.Slot(call.Slot) == cl.CreateKernelsInProgram {
-			facts{o, first.recorder, thread, call}.record()
+			facts{o, p.recorder, thread, call}.record()
 		}
 	}
 	if enqueued.event != 0 {
-		o.watch(first, enqueued)
+		o.watch(p, enqueued)
 	}
 	if mayHaveSeenCommandsEnd(call) {
-		o.sweep(first)
+		o.sweep(p)
 	}
 }
 

@@ -30,6 +30,7 @@ type Settings struct {
 	Translate    bool
 	Debug        diag.Topics
 	Log          string
+	LogBuffered  bool
 	Trace        string // a folder
 	TraceLimit   int64  // in bytes, for each process
 
@@ -61,7 +62,7 @@ type Problem struct {
 }
 
 // Keys are the names of the settings. Each is also the variable CLMUX_<KEY>.
-var Keys = [...]string{"disable", "select", "devices", "probe", "probe_timeout", "translate", "debug", "log", "lazy", "trace", "trace_limit"}
+var Keys = [...]string{"disable", "select", "devices", "probe", "probe_timeout", "translate", "debug", "log", "lazy", "log_buffered", "trace", "trace_limit"}
 
 // Variable returns the name of the variable for a key.
 func Variable(key string) string { return "CLMUX_" + strings.ToUpper(key) }
@@ -148,6 +149,8 @@ func (s *Settings) set(key, value string) (err error) {
 		s.Debug, err = parseTopics(value)
 	case "log":
 		s.Log = value
+	case "log_buffered":
+		s.LogBuffered, err = parseSwitch(value, false)
 	case "trace":
 		if s.Trace = value; IsOff(value) {
 			s.Trace = ""

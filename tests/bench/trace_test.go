@@ -47,7 +47,7 @@ func BenchmarkTracing(b *testing.B) {
 	printHeading("Added on PoCL, ns", []contender{ours, theirs})
 	// Each is set against its own loader alone. The Intercept Layer writes two lines for each call.
 	row := func(label, ourVariables, theirVariables string, theirShare float64, key string, args ...string) {
-		times := medians(15, observed(b, ours, ourVariables, key, args...), observed(b, ours, "", key, args...),
+		times := lowest(15, observed(b, ours, ourVariables, key, args...), observed(b, ours, "", key, args...),
 			observed(b, theirs, theirVariables, key, args...), observed(b, loaders[1], "", key, args...))
 		printRow(label, []float64{times[0] - times[1], (times[2] - times[3]) * theirShare}, 1)
 	}
@@ -58,7 +58,7 @@ func BenchmarkTracing(b *testing.B) {
 	row("a launch with device times, time passed", trace, chrome+"CLI_ChromePerformanceTiming=1", 1, "wall", "launches", "1", "20000")
 	row("a line of the log, to standard error", "CLMUX_DEBUG=calls", "CLI_CallLogging=1", 0.5, "cpu", "calls", "1", "50000")
 	row("a line of the log, to a file at once", log, "CLI_CallLogging=1 CLI_LogToFile=1 CLI_FlushFiles=1", 0.5, "cpu", "calls", "1", "50000")
-	row("the same, beside the Intercept Layer's buffered file", log, "CLI_CallLogging=1 CLI_LogToFile=1", 0.5, "cpu", "calls", "1", "50000")
+	row("a line of the log, to a buffered file", log+" CLMUX_LOG_BUFFERED=1", "CLI_CallLogging=1 CLI_LogToFile=1", 0.5, "cpu", "calls", "1", "50000")
 }
 
 func BenchmarkReport(b *testing.B) {

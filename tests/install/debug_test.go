@@ -60,6 +60,14 @@ func buildID(t *testing.T, s *harness.Scenario, path string) string {
 	return match[1]
 }
 
+// debugFile returns the file that has a build's debug information.
+func debugFile(path string) string {
+	if filepath.Ext(path) == ".dll" {
+		return path + ".debug"
+	}
+	return path
+}
+
 func libraryAndTool(g targets.Target) (library, tool string) {
 	if targets.Windows(g) {
 		return "OpenCL.dll", "clmux.exe"
@@ -71,7 +79,7 @@ func TestEachBuildKeepsDebugInformationAndABuildID(t *testing.T) {
 	targets.Each(t, targets.Any, func(t *testing.T, g targets.Target) {
 		s := newScenario(t)
 		library, tool := libraryAndTool(g)
-		assert.Subset(t, compileUnits(t, g.Built(t, library)), []string{"clmux/loader", "zentries.c"})
+		assert.Subset(t, compileUnits(t, debugFile(g.Built(t, library))), []string{"clmux/loader", "zentries.c"})
 		assert.Contains(t, compileUnits(t, g.Built(t, tool)), "clmux/loader")
 		assert.NotEqual(t, buildID(t, s, g.Built(t, library)), buildID(t, s, g.Built(t, tool)))
 	})
@@ -91,7 +99,7 @@ func TestPackingStripsButKeepsTheBuildID(t *testing.T) {
 		packed := func(name string) string { return filepath.Join(folder, strings.TrimPrefix(name, "tree/")) }
 		for _, name := range []string{library, tool} {
 			assert.Equal(t, buildID(t, s, g.Built(t, name)), buildID(t, s, packed(name)), name)
-			assert.Regexp(t, `\.z?debug_info`, s.Exec("objdump", "--section-headers", g.Built(t, name)).OK().Stdout)
+			assert.Regexp(t, `\.z?debug_info`, s.Exec("objdump", "--section-headers", debugFile(g.Built(t, name))).OK().Stdout)
 			assert.NotRegexp(t, `\.z?debug_info`, s.Exec("objdump", "--section-headers", packed(name)).OK().Stdout)
 		}
 		assert.Less(t, len(read(t, packed(library))), 1_500_000, "bytes of the library")

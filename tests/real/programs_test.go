@@ -68,19 +68,22 @@ func TestAForkedPyopenclChildExits(t *testing.T) {
 	}
 }
 
+const transposeOnDevice = "format=yuv420p,hwupload,transpose_opencl=clock,hwdownload,format=yuv420p"
+
+func ffmpegArguments(filters string, options ...string) []string {
+	return slices.Concat(options, []string{
+		"-nostdin", "-v", "error", "-f", "lavfi", "-i", "testsrc2=size=64x48", "-frames:v", "2", "-vf", filters, "-f", "framemd5", "-",
+	})
+}
+
 func TestFFmpegFiltersAsOnTheCPU(t *testing.T) {
-	arguments := func(filters string, options ...string) []string {
-		return slices.Concat(options, []string{
-			"-nostdin", "-v", "error", "-f", "lavfi", "-i", "testsrc2=size=64x48", "-frames:v", "2", "-vf", filters, "-f", "framemd5", "-",
-		})
-	}
 	onEachDriver(t, func(t *testing.T, s setup, driver harness.RealDriver) {
 		if driver.Name == harness.Clover.Name {
 			t.Skip("Clover's compiler aborts on ffmpeg's kernels, on any loader")
 		}
-		want := s.RunTool("ffmpeg", arguments("format=yuv420p,transpose=clock")...).Silent().Lines("0,")
+		want := s.RunTool("ffmpeg", ffmpegArguments("format=yuv420p,transpose=clock")...).Silent().Lines("0,")
 		require.Len(t, want, 2)
-		result := s.same("ffmpeg", arguments("format=yuv420p,hwupload,transpose_opencl=clock,hwdownload,format=yuv420p",
+		result := s.same("ffmpeg", ffmpegArguments(transposeOnDevice,
 			"-init_hw_device", "opencl=cl:,platform_name="+driver.Platform, "-filter_hw_device", "cl")...)
 		assert.Equal(t, want, result.Lines("0,"))
 	})

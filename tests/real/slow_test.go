@@ -27,11 +27,14 @@ func TestSlowHashcat(t *testing.T) {
 			s := with(t, drivers...)
 			// It ignores HOME, and will not start while the folder of its sessions shows another instance.
 			s.Env["XDG_DATA_HOME"], s.Env["XDG_CACHE_HOME"] = s.Mkdir("data"), s.Mkdir("cache")
-			result := s.same("hashcat", "--force", "--quiet", "--potfile-disable", "--restore-disable", "--logfile-disable",
+			args := []string{"--force", "--quiet", "--potfile-disable", "--restore-disable", "--logfile-disable",
 				"--hwmon-disable", "--backend-ignore-cuda", "--backend-ignore-hip", "--opencl-device-types=1",
 				"--optimized-kernel-enable", "--kernel-accel=1", "--kernel-loops=1", "--kernel-threads=1",
-				"--hash-type=0", "--attack-mode=3", hash, "abc?d")
-			assert.Equal(t, []string{word}, result.Lines(hash+":"))
+				"--hash-type=0", "--attack-mode=3", hash, "abc?d"}
+			assert.Equal(t, []string{word}, s.same("hashcat", args...).Lines(hash+":"))
+			if name == "PoCL" {
+				assertAllTimed(t, s.traced("hashcat", args...))
+			}
 		})
 	}
 }

@@ -81,3 +81,14 @@ func TestTheLogIsOpenedAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestABufferedLogHasEachLineOnceAfterAnExit(t *testing.T) {
+	s, program := hostile(t, "log")
+	s.Env["CLMUX_DEBUG"], s.Env["CLMUX_LOG_BUFFERED"] = "calls", "1"
+	result := s.Run(program, "succeeds_often").Silent()
+	assert.Zero(t, result.Figure("written at first"))
+	assert.Positive(t, result.Figure("written after a failure"))
+	log := s.Exec("cat", "log").Stdout
+	assert.Equal(t, 4*1000+2, strings.Count(log, "] clFlush("))
+	assert.Equal(t, strings.Count(log, "clmux: ["), strings.Count(log, " ns\n"))
+}

@@ -110,7 +110,7 @@ func TestFailuresAreInPlainTerms(t *testing.T) {
 		fmt.Sprintf(`^clEnqueueNDRangeKernel gave CL_INVALID_WORK_GROUP_SIZE: kernel slow, global size %[1]d x 4, local size %[1]d x 2; `+
 			`a group has %[2]d work-items, and \w.* allows %[1]d$`, most, 2*most),
 		`kernel slow, global size 100, local size 8; 100 is not a multiple of 8$`,
-		`CL_INVALID_KERNEL_ARGS: kernel picky, .*; no value was set for argument 1 and 2$`,
+		`CL_INVALID_KERNEL_ARGS: kernel picky, .*; these arguments are not set: 1 and 2$`,
 		`^clSetKernelArg gave CL_INVALID_ARG_INDEX: argument 7 of kernel picky, given as 4 B$`,
 		`local size 16; the kernel requires a local size of 8 x 1 x 1$`,
 		`^clCreateBuffer gave CL_INVALID_BUFFER_SIZE: it asks for [\d.]+ .iB, and \w.* allows [\d.]+ .iB at once$`,

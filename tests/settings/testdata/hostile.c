@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -119,5 +120,39 @@ static void deletes_the_log(void)
 	fail(NULL);
 }
 
-MAIN(SCENARIO(threads_and_children), SCENARIO(many_lines), SCENARIO(closed_standard_error), SCENARIO(reader_leaves), SCENARIO(lowers_its_limit),
+static void *succeed(void *device)
+{
+	for (int i = 0; i < 1000; i++) forwarded_call(device);
+	return NULL;
+}
+
+static void tell_size(const char *when)
+{
+	struct stat log;
+	CHECK_OK(stat(getenv("CLMUX_LOG"), &log));
+	printf("written %s %ld\n", when, (long)log.st_size);
+	fflush(stdout);
+}
+
+// Lines wait as it forks. One child makes a call, and one none.
+static void succeeds_often(void)
+{
+	const cl_device_id device = first_device();
+	tell_size("at first");
+	fail(NULL);
+	tell_size("after a failure");
+	pthread_t threads[4];
+	for (int i = 0; i < 4; i++) CHECK_OK(pthread_create(&threads[i], NULL, succeed, device));
+	for (int i = 0; i < 4; i++) CHECK_OK(pthread_join(threads[i], NULL));
+	forwarded_call(device);
+	for (int calls = 0; calls < 2; calls++) {
+		if (fork() == 0) {
+			if (calls) forwarded_call(device);
+			exit(0);
+		}
+		wait(NULL);
+	}
+}
+
+MAIN(SCENARIO(succeeds_often), SCENARIO(threads_and_children), SCENARIO(many_lines), SCENARIO(closed_standard_error), SCENARIO(reader_leaves), SCENARIO(lowers_its_limit),
      SCENARIO(closes_every_descriptor), SCENARIO(deletes_the_log))

@@ -33,9 +33,10 @@ static void called(void)
 static void address_space_taken(void)
 {
 	load_system_libraries();
-	const int64_t before = count_memory(MEM_FREE);
+	const int64_t free = count_memory(MEM_FREE), committed = count_memory(MEM_COMMIT);
 	called();
-	printf("took %d\n", (int)(before - count_memory(MEM_FREE)));
+	// 32-bit Wine calls some free ranges reserved, so what is loaded there shows only as committed.
+	printf("took %d\n", (int)max(free - count_memory(MEM_FREE), count_memory(MEM_COMMIT) - committed));
 }
 
 MAIN(SCENARIO(address_space_taken), SCENARIO(never_called), SCENARIO(called))

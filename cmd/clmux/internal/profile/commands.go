@@ -111,8 +111,10 @@ func (r *replay) endCommand(words *[tracefile.MaxWords]uint64) {
 	if t := pending.timing; t != nil {
 		t.Timed, t.Total, t.Bytes = t.Timed+1, t.Total+time.Duration(end-start), t.Bytes+pending.bytes
 	}
-	// A forked child may use a queue that its parent made.
-	queue := cmp.Or(pending.queue, &Queue{Device: r.device(0)})
+	queue := pending.queue
+	if queue == nil { // A forked child may use one that its parent made.
+		queue = &Queue{Device: r.device(0)}
+	}
 	offset := queue.Device.align(pending.begin, pending.end, words[tracefile.CommandQueued], start)
 	queue.Device.addBusy(start, end)
 	if len(r.listeners) > 0 {

@@ -72,7 +72,10 @@ func (d *Device) align(begin, end time.Duration, queued, start uint64) time.Dura
 func (d *Device) addBusy(start, end uint64) {
 	const mostSpans = 1 << 14
 	d.Commands++
-	first, _ := slices.BinarySearchFunc(d.spans, start, func(s span, start uint64) int { return cmp.Compare(s.end, start) })
+	first := len(d.spans)
+	if first > 0 && d.spans[first-1].end >= start {
+		first, _ = slices.BinarySearchFunc(d.spans, start, func(s span, start uint64) int { return cmp.Compare(s.end, start) })
+	}
 	last := first
 	for ; last < len(d.spans) && d.spans[last].start <= end; last++ {
 		joined := d.spans[last]

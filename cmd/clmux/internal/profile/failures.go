@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -23,7 +22,7 @@ type failure struct {
 	// These are of a launch.
 	device        *Device
 	global, local []uint64
-	argsSet       []uint64
+	args          []argument
 	// cause is known at once for other calls.
 	cause string
 }
@@ -47,7 +46,7 @@ func (r *replay) addFailure(call *Call) {
 	switch call.Slot {
 	case cl.EnqueueNDRangeKernel, cl.EnqueueTask:
 		f.global, f.local = call.sizes("global_work_size"), call.sizes("local_work_size")
-		f.argsSet = slices.Collect(maps.Keys(r.objects.find(cl.KernelClass, call.arg("kernel")).args))
+		f.args = slices.Clone(r.objects.find(cl.KernelClass, call.arg("kernel")).args)
 	case cl.SetKernelArg:
 		f.subject = fmt.Sprintf("argument %d of %s, given as %s", call.arg("arg_index"), f.subject, Size(call.arg("arg_size")))
 	default:
@@ -113,12 +112,12 @@ func (f *failure) launchCause() string {
 	case cl.InvalidKernelArgs:
 		var unset []string
 		for index := range min(f.number(cl.KernelNumArgs), 1024) {
-			if !slices.Contains(f.argsSet, index) {
+			if index >= uint64(len(f.args)) || !f.args[index].isSet {
 				unset = append(unset, strconv.FormatUint(index, 10))
 			}
 		}
 		if len(unset) > 0 {
-			return "no value was set for argument " + ui.And(unset)
+			return "these arguments are not set: " + ui.And(unset)
 		}
 	case cl.InvalidWorkGroupSize, cl.InvalidWorkItemSize, cl.OutOfResources:
 		return f.sizeCause()

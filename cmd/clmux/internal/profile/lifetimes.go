@@ -132,9 +132,7 @@ func (r *replay) makeObjects(call *Call) {
 		o.lastProgram = call.args[0]
 	case cl.CloneKernel:
 		o.lastProgram = 0
-		for index, value := range o.find(cl.KernelClass, call.args[0]).args {
-			o.bind(call.Value, index, value)
-		}
+		o.detailOf(cl.KernelClass, call.Value).args = slices.Clone(o.find(cl.KernelClass, call.args[0]).args)
 	case cl.SetKernelArg:
 		var value uint64
 		if len(call.Data[3]) == r.wordSize {
@@ -186,10 +184,10 @@ func (o *objects) bind(kernel, index, value uint64) {
 		value = 0
 	}
 	if detail := o.detailOf(cl.KernelClass, kernel); index < mostArgs {
-		if detail.args == nil {
-			detail.args = map[uint64]uint64{}
+		for uint64(len(detail.args)) <= index {
+			detail.args = append(detail.args, argument{})
 		}
-		detail.args[index] = value
+		detail.args[index] = argument{true, value}
 	}
 }
 

@@ -29,12 +29,18 @@ type object struct {
 
 // detail is what only some objects have.
 type detail struct {
-	name        string            // of a kernel
-	args        map[uint64]uint64 // of a kernel: each that is set, with its memory object or 0
-	build       *Build            // of a program
-	device      *Device           // of a queue, or a context's first
+	name        string     // of a kernel
+	args        []argument // of a kernel
+	build       *Build     // of a program
+	device      *Device    // of a queue, or a context's first
 	queue       *Queue
 	elementSize uint64 // of an image
+}
+
+// argument is one of a kernel's, with its memory object or 0.
+type argument struct {
+	isSet  bool
+	memory uint64
 }
 
 type key struct {

@@ -84,9 +84,9 @@ func (r *replay) check(call *Call, k key, role string) {
 
 // checkKernelArgs finds the memory that was released after it was set, which does not retain it.
 func (r *replay) checkKernelArgs(call *Call) {
-	for index, memory := range r.objects.find(cl.KernelClass, call.args[1]).args {
-		if _, isAlive := r.objects.alive[cl.MemClass][memory]; memory != 0 && !isAlive {
-			r.check(call, key{cl.MemClass, memory}, fmt.Sprintf("argument %d of %s", index, r.kernelLabel(call)))
+	for index, arg := range r.objects.find(cl.KernelClass, call.args[1]).args {
+		if _, isAlive := r.objects.alive[cl.MemClass][arg.memory]; arg.memory != 0 && !isAlive {
+			r.check(call, key{cl.MemClass, arg.memory}, fmt.Sprintf("argument %d of %s", index, r.kernelLabel(call)))
 		}
 	}
 }

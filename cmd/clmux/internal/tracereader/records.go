@@ -165,6 +165,10 @@ func (c *cursor) decodeFields() (damage string) {
 }
 
 func (c *cursor) number() (uint64, bool) {
+	if c.at < len(c.bytes) && c.bytes[c.at] < 0x80 {
+		c.at++
+		return uint64(c.bytes[c.at-1]), true
+	}
 	value, n := binary.Uvarint(c.bytes[c.at:])
 	c.at += max(n, 0)
 	return value, n > 0

@@ -10,20 +10,21 @@ import (
 
 // Clock counts ticks that all threads agree on.
 type Clock struct {
+	ticks     func() uint64
 	now       func() time.Duration
 	hasCycles bool
 }
 
 // NewClock counts the processor's cycles if the kernel trusts them, since that takes a third of the time. Otherwise it asks now.
-func NewClock(now func() time.Duration) *Clock { return &Clock{now, kernelCountsCycles()} }
+func NewClock(now func() time.Duration) *Clock {
+	if kernelCountsCycles() {
+		return &Clock{cycles, now, true}
+	}
+	return &Clock{func() uint64 { return uint64(now()) }, now, false}
+}
 
 // Ticks reads the clock.
-func (c *Clock) Ticks() uint64 {
-	if c.hasCycles {
-		return cycles()
-	}
-	return uint64(c.now())
-}
+func (c *Clock) Ticks() uint64 { return c.ticks() }
 
 // read returns one moment on both clocks. Of a few tries it takes the quickest, which was least likely interrupted.
 func (c *Clock) read() (ticks uint64, now time.Duration) {

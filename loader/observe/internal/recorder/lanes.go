@@ -11,7 +11,7 @@ import (
 
 // Lane is a buffer and its writer, which one thread has for the time of one record.
 type Lane struct {
-	isTaken atomic.Bool
+	isTaken uint32
 	number  uint32
 	calls   uint32
 	tracefile.Writer
@@ -36,33 +36,34 @@ func (r *Recorder) Take(thread uint32, ticks uint64) *Lane {
 	}
 	detour := &r.detours[thread%uint32(len(r.detours))]
 	first := thread + detour.Load()
-	for try := range uint32(len(r.lanes)) {
-		number := (first + try) % uint32(len(r.lanes))
-		lane := &r.lanes[number]
-		if !lane.isTaken.CompareAndSwap(false, true) {
+	for number := first; number-first < tracefile.BufferCount; number++ {
+		lane := &r.lanes[number%tracefile.BufferCount]
+		if !atomic.CompareAndSwapUint32(&lane.isTaken, 0, 1) {
 			continue
 		}
-		if try > 0 {
+		if number != first {
 			detour.Store(number - thread)
 		}
-		if lane.number = number; lane.IsStarted() && lane.HasRoom(1) || r.renew(lane, ticks) {
+		if lane.IsStarted() && lane.HasRoom(1) {
 			return lane
 		}
-		return nil
+		lane.number = number % tracefile.BufferCount
+		return r.renew(lane, ticks)
 	}
 	return r.takeSpare(ticks)
 }
 
-// renew empties a lane's buffer into the file.
-func (r *Recorder) renew(lane *Lane, ticks uint64) bool {
+// renew empties a lane's buffer into the file, and returns the lane; or nil if it cannot.
+func (r *Recorder) renew(lane *Lane, ticks uint64) *Lane {
 	if lane.IsStarted() && !r.appendChunk(lane.Chunk()) {
-		return false
+		return nil
 	}
 	buffer := native.At[tracefile.Buffer](r.file.Head.Address + tracefile.HeaderSize + uintptr(lane.number)*tracefile.BufferSize)
 	lane.Start(buffer, r.serials.Add(1), ticks)
-	return true
+	return lane
 }
 
+//go:noinline
 func (r *Recorder) takeSpare(ticks uint64) *Lane {
 	var pages native.Scratch
 	block, ok := pages.Take(int(unsafe.Sizeof(spareLane{})))
@@ -92,14 +93,18 @@ func (r *Recorder) Give(lane *Lane, ticks uint64, isTiming bool) {
 		return
 	}
 	if !isTiming {
-		if !lane.HasRoom(2) && !r.renew(lane, ticks) {
+		if !lane.HasRoom(2) && r.renew(lane, ticks) == nil {
 			return
 		}
 		if ticks > r.calibration.due.Load() {
 			r.calibration.refine(r.header)
 		}
 	}
-	lane.isTaken.Store(false)
+	if runtime.GOARCH == "amd64" {
+		lane.isTaken = 0 // Its stores are seen in order, and an atomic one would wait for them all.
+	} else {
+		atomic.StoreUint32(&lane.isTaken, 0)
+	}
 }
 
 //go:noinline

@@ -1,0 +1,66 @@
+//go:build linux
+
+package real_test
+
+import (
+	"os"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+// traced runs a program with and without tracing, requires the same output, and returns the report.
+func (s setup) traced(name string, args ...string) harness.TraceReport {
+	s.t.Helper()
+	delete(s.Env, "CLMUX_TRACE")
+	want := s.RunTool(name, args...).OK().Stdout
+	require.NotEmpty(s.t, want)
+	require.NoError(s.t, os.RemoveAll(s.Path("traces")))
+	s.Env["CLMUX_TRACE"] = s.Path("traces")
+	assert.Equal(s.t, want, s.RunTool(name, args...).OK().Stdout)
+	delete(s.Env, "CLMUX_TRACE")
+	report := s.TraceReport("traces")
+	assert.Empty(s.t, report.UsesAfterRelease)
+	assert.Empty(s.t, report.Unreturned)
+	require.NotEmpty(s.t, report.Kernels)
+	return report
+}
+
+func assertAllTimed(t *testing.T, report harness.TraceReport) {
+	t.Helper()
+	for _, process := range report.Processes {
+		assert.Zero(t, process.Untimed)
+	}
+	assert.Positive(t, report.Kernels[0].Total)
+}
+
+func TestTracingPyopenclInForkedWorkers(t *testing.T) {
+	s := with(t, harness.PoCL)
+	report := s.traced(python, s.pyopencl("fork", harness.PoCL)...)
+	assertAllTimed(t, report)
+	assert.Greater(t, len(report.Processes), 1)
+	assert.Equal(t, 3, report.Kernels[0].Count)
+}
+
+func TestTracingFFmpeg(t *testing.T) {
+	report := with(t, harness.PoCL).traced("ffmpeg", ffmpegArguments(transposeOnDevice, "-init_hw_device", "opencl=cl", "-filter_hw_device", "cl")...)
+	assertAllTimed(t, report)
+	assert.Equal(t, 2*3, harness.Named(report.Kernels, "transpose").Timed, "two frames of three planes")
+	assert.EqualValues(t, 2*64*48*3/2, harness.Named(report.Transfers, "WriteImage").Bytes)
+}
+
+func TestTracingCLBlast(t *testing.T) {
+	harness.NeedFile(t, "/usr/include/clblast_c.h")
+	report := with(t, harness.PoCL).traced(harness.Program(t, "testdata/clblast.c", "-lclblast"))
+	assertAllTimed(t, report)
+	assert.Contains(t, report.Kernels[0].Name, "X")
+}
+
+func TestTracingAKernelOnEachDriverInOneProcess(t *testing.T) {
+	report := with(t, harness.RealDrivers...).traced(harness.Program(t, "testdata/kernel.c"))
+	assert.Equal(t, len(harness.RealDrivers), report.Kernels[0].Count)
+	assert.Positive(t, report.Kernels[0].Timed)
+}
