@@ -47,8 +47,9 @@ const (
 	EventReferenceCount  = 0x11D2
 	EventExecutionStatus = 0x11D3
 
-	// The times of submission, start and end follow it.
 	ProfilingQueued = 0x1280
+	ProfilingStart  = 0x1282
+	ProfilingEnd    = 0x1283
 
 	LayerAPIVersion = 0x4240
 	LayerName       = 0x4241

@@ -39,7 +39,8 @@ func Open(topics Topics, path string) *Log {
 	if path == "" {
 		return log
 	}
-	if file, err := files.NewAppender(path); err != nil {
+	explainWait := func() { log.Print(topics, "waiting for a reader of the log ", path) }
+	if file, err := files.NewAppender(path, explainWait); err != nil {
 		log.Print(topics, "cannot write the log to ", path, ": ", err.Error())
 	} else {
 		log.file = file

@@ -19,18 +19,23 @@ type Appender struct {
 	target       atomic.Pointer[target]
 }
 
-// target is a file that was opened, or with a descriptor of -1 one that could not be.
+// opening is a file that was opened, or with a descriptor of -1 one that could not be.
+type opening struct {
+	name            *byte
+	process, fd     int
+	device, inode   uint64
+	isPipe, hadName bool
+}
+
 type target struct {
-	name          *byte
-	process, fd   int
-	device, inode uint64
-	isPipe        bool
+	opening
 	// checked is when the descriptor was last seen to be ours, since the Appender was created.
 	checked atomic.Int64
 }
 
 // NewAppender creates the file if need be. A relative path is fixed now, and %p stands for the ID of the process that writes.
-func NewAppender(path string) (*Appender, error) {
+// It waits for a pipe's reader as a shell does, and calls beforeLongWait if that takes time.
+func NewAppender(path string, beforeLongWait func()) (*Appender, error) {
 	whole, err := Absolute(path)
 	if err != nil {
 		return nil, err
@@ -40,11 +45,17 @@ func NewAppender(path string) (*Appender, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A pipe's reader that was started with the program may not have opened it yet.
-	const patience = time.Second
-	for err = first.open(-1); errors.Is(err, unix.ENXIO) && time.Since(a.created) < patience; err = first.open(-1) {
-		pause := unix.NsecToTimespec(int64(5 * time.Millisecond))
-		_ = unix.Nanosleep(&pause, nil)
+	err = first.open(-1)
+	var status unix.Stat_t
+	lacksReader := errors.Is(err, unix.ENXIO) && unix.Stat(unix.BytePtrToString(first.name), &status) == nil && isPipe(&status)
+	for naps := 1; lacksReader; naps++ {
+		if naps == 100 {
+			beforeLongWait()
+		}
+		nap := unix.NsecToTimespec(int64(10 * time.Millisecond))
+		_ = unix.Nanosleep(&nap, nil)
+		err = first.open(-1)
+		lacksReader = errors.Is(err, unix.ENXIO)
 	}
 	a.target.Store(first)
 	return a, err
@@ -53,7 +64,7 @@ func NewAppender(path string) (*Appender, error) {
 func (a *Appender) newTarget() (*target, error) {
 	process := unix.Getpid()
 	name, err := unix.BytePtrFromString(a.folder + withProcess(a.path, process))
-	return &target{name: name, process: process, fd: -1}, err
+	return &target{opening: opening{name: name, process: process, fd: -1}}, err
 }
 
 // Append writes text in one piece where the system allows.
@@ -85,10 +96,10 @@ func (a *Appender) check(old *target) *target {
 	var status unix.Stat_t
 	isOurs := unix.Fstat(old.fd, &status) == nil && status.Dev == old.device && status.Ino == old.inode
 	isChild := a.isPerProcess && old.process != unix.Getpid()
-	if isOurs && status.Nlink > 0 && !isChild {
+	if isOurs && (status.Nlink > 0 || !old.hadName) && !isChild {
 		return old
 	}
-	fresh, number := target{name: old.name, process: old.process}, -1
+	fresh, number := opening{name: old.name, process: old.process}, -1
 	if isChild {
 		named, _ := a.newTarget()
 		fresh.name, fresh.process = named.name, named.process
@@ -99,14 +110,14 @@ func (a *Appender) check(old *target) *target {
 	if fresh.open(number) != nil && !isChild && (isOurs || old.fd < 0) {
 		return old
 	}
-	if !a.target.CompareAndSwap(old, &target{name: fresh.name, process: fresh.process, fd: fresh.fd, device: fresh.device, inode: fresh.inode, isPipe: fresh.isPipe}) && !isOurs {
+	if !a.target.CompareAndSwap(old, &target{opening: fresh}) && !isOurs {
 		_ = unix.Close(fresh.fd)
 	}
 	return a.target.Load()
 }
 
 // open takes the place of a descriptor. Given -1, it takes a high one, which the host neither expects to get nor will soon reuse.
-func (t *target) open(number int) error {
+func (t *opening) open(number int) error {
 	t.fd = -1
 	fd, err := openName(t.name, unix.O_WRONLY|unix.O_APPEND|unix.O_CREAT, 0o666)
 	if err != nil {
@@ -126,7 +137,9 @@ func (t *target) open(number int) error {
 		}
 	}
 	if err == nil {
-		t.fd, t.device, t.inode, t.isPipe = number, status.Dev, status.Ino, status.Mode&unix.S_IFMT == unix.S_IFIFO
+		t.fd, t.device, t.inode, t.isPipe, t.hadName = number, status.Dev, status.Ino, isPipe(&status), status.Nlink > 0
 	}
 	return err
 }
+
+func isPipe(status *unix.Stat_t) bool { return status.Mode&unix.S_IFMT == unix.S_IFIFO }

@@ -6,8 +6,8 @@ import "golang.org/x/sys/windows"
 // reader would take each close for the end. A write allocates nothing.
 type Appender struct{ file windows.Handle }
 
-// NewAppender creates the file if need be. In its path, %p stands for the ID of the process.
-func NewAppender(path string) (*Appender, error) {
+// NewAppender creates the file if need be. In its path, %p stands for the ID of the process. It never waits.
+func NewAppender(path string, _ func()) (*Appender, error) {
 	name, err := wide(withProcess(path, int(windows.GetCurrentProcessId())))
 	if err != nil {
 		return nil, err

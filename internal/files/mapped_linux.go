@@ -35,11 +35,7 @@ func (m *Mapped) Create(path string, header []byte, size int) (err error) {
 		return err
 	}
 	defer func() { _ = unix.Close(fd) }()
-	// Btrfs would otherwise need new space each time that a page is written again.
-	const noCopyOnWrite = 0x00800000
-	if flags, err := unix.IoctlGetUint32(fd, unix.FS_IOC_GETFLAGS); err == nil {
-		_ = unix.IoctlSetPointerInt(fd, unix.FS_IOC_SETFLAGS, int(flags|noCopyOnWrite))
-	}
+	native.Unchecked(func() { forbidCopyOnWrite(fd) }) // Valgrind takes the flags for a long.
 	if err := writeHead(header, size, func(data []byte) error { return writeAll(fd, data) }); err != nil {
 		return err
 	}
@@ -48,6 +44,14 @@ func (m *Mapped) Create(path string, header []byte, size int) (err error) {
 		m.Head = native.Block{Address: uintptr(address), Size: size}
 	}
 	return err
+}
+
+// forbidCopyOnWrite keeps Btrfs from needing new space each time that a page is written again.
+func forbidCopyOnWrite(fd int) {
+	const noCopyOnWrite = 0x00800000
+	if flags, err := unix.IoctlGetUint32(fd, unix.FS_IOC_GETFLAGS); err == nil {
+		_ = unix.IoctlSetPointerInt(fd, unix.FS_IOC_SETFLAGS, int(flags|noCopyOnWrite))
+	}
 }
 
 // Append adds to the end of the file, in one piece. It allocates nothing.

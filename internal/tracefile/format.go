@@ -107,7 +107,7 @@ const (
 
 	ReturnStatus, ReturnValue, ReturnAwaitsCommand = 1, 2, 3
 
-	CommandStatus, CommandQueued, CommandSubmitted, CommandStart, CommandEnd = 1, 2, 3, 4, 5
+	CommandStatus, CommandQueued, CommandStart, CommandEnd = 1, 2, 3, 4
 
 	AnswerObject, AnswerQuery = 1, 2
 

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 
 	"clmux/internal/diag"
+	"clmux/loader/observe/internal/recorder"
 )
 
 // batches hold lines of the log that wait to be written together, where the settings allow that. Threads seldom share one.
@@ -13,6 +14,7 @@ type batches struct {
 }
 
 type batch struct {
+	_       [128]byte // keeps it out of the cache lines that other threads read
 	isTaken atomic.Bool
 	used    int
 	lines   [32 << 10]byte
@@ -23,8 +25,7 @@ func (b *batches) take(thread uint32) *batch {
 	if b == nil || b.isClosed.Load() {
 		return nil
 	}
-	// Windows' IDs are multiples of 4.
-	if own := &b.all[(thread+thread/8)%uint32(len(b.all))]; own.isTaken.CompareAndSwap(false, true) {
+	if own := &b.all[recorder.Spread(thread)%uint32(len(b.all))]; own.isTaken.CompareAndSwap(false, true) {
 		return own
 	}
 	return nil

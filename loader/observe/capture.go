@@ -6,13 +6,14 @@ import (
 	"clmux/internal/calltext"
 	"clmux/internal/cl"
 	"clmux/internal/native"
+	"clmux/loader/observe/internal/recorder"
 )
 
 const wordSize = int(native.WordSize)
 
 // readablePages holds pages that were lately found readable, each with its period. A program may pass a bad pointer
 // that the driver refuses unread, and asking the kernel each time would cost more than all the rest.
-type readablePages [64]atomic.Uintptr
+type readablePages [16]atomic.Uintptr
 
 const pageSize = native.SmallestPage
 
@@ -50,8 +51,12 @@ func learn(seen *atomic.Uintptr, page, mark uintptr) bool {
 	return true
 }
 
+func (o *Observer) pagesOf(call *Call) *readablePages {
+	return &o.pages[recorder.Spread(uint32(call.Thread))%uint32(len(o.pages))]
+}
+
 // capture views what a parameter points at, up to a limit in bytes. Outputs can be read only after a success.
-func (o *Observer) capture(call *Call, index, limit int, ticks uint64) []byte {
+func (r *readablePages) capture(call *Call, index, limit int, ticks uint64) []byte {
 	function, address := call.function(), uintptr(call.Args[index])
 	if address == 0 {
 		return nil
@@ -60,7 +65,7 @@ func (o *Observer) capture(call *Call, index, limit int, ticks uint64) []byte {
 	size, count := param.Size(wordSize), uint64(param.Count)
 	switch param.Extent {
 	case cl.Terminated:
-		return upToTerminator(o.pages.readable(address, limit, ticks), size, param.Format == cl.Properties)
+		return upToTerminator(r.readable(address, limit, ticks), size, param.Format == cl.Properties)
 	case cl.Counted:
 		if count = call.Args[param.Count]; isFilledList(function, index) {
 			count = min(count, filledLength(call, index+1))
@@ -70,7 +75,7 @@ func (o *Observer) capture(call *Call, index, limit int, ticks uint64) []byte {
 			limit = min(limit, shownOfValue)
 		}
 	}
-	return o.pages.readable(address, min(int(min(count, uint64(limit)))*size, limit), ticks)
+	return r.readable(address, min(int(min(count, uint64(limit)))*size, limit), ticks)
 }
 
 // filledLength reads the output that says how much of a list was filled.

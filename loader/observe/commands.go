@@ -80,7 +80,7 @@ func (o *Observer) watch(p *process, c command) {
 		o.handOver(p, c)
 	}
 	if count%commandsPerSweep == 0 || o.programCallsBack.Load() {
-		o.sweep(p)
+		o.sweep(p, quickly)
 	}
 }
 
@@ -88,7 +88,7 @@ func (o *Observer) watch(p *process, c command) {
 // and a driver may run it with an event locked, so a sweep from inside it could deadlock.
 func (o *Observer) stopPolling(p *process) {
 	if !o.programCallsBack.Swap(true) {
-		o.sweep(p)
+		o.sweep(p, thoroughly)
 	}
 }
 
@@ -118,20 +118,22 @@ func (c *commands) holds(event uintptr) bool {
 	return false
 }
 
+// A sweep passes over a queue once it has met a command that has not ended. A thorough one does so only if the queue is in order.
+const quickly, thoroughly = false, true
+
 // sweep records the commands that have ended. It waits for none.
-func (o *Observer) sweep(p *process) {
-	// In these queues, all later commands are behind one that has not ended.
+func (o *Observer) sweep(p *process, isThorough bool) {
 	var room [8]uintptr
 	stalled := room[:0]
 	for index := range p.commands.each {
-		if queue := atomic.LoadUintptr(&p.commands.places[index].queue); !slices.Contains(stalled, queue) && o.visit(p, index) && len(stalled) < len(room) {
+		if queue := atomic.LoadUintptr(&p.commands.places[index].queue); !slices.Contains(stalled, queue) && o.visit(p, index, isThorough) && len(stalled) < len(room) {
 			stalled = append(stalled, queue)
 		}
 	}
 }
 
-// visit frees a place if it can, and reports whether its command holds up its queue.
-func (o *Observer) visit(p *process, index uint32) (stalls bool) {
+// visit frees a place if it can, and reports whether to pass over the rest of its queue.
+func (o *Observer) visit(p *process, index uint32, isThorough bool) (stalls bool) {
 	place := &p.commands.places[index]
 	for !place.state.CompareAndSwap(held, busy) {
 		if state := place.state.Load(); state == vacant || state == busyAndWanted || place.state.CompareAndSwap(busy, busyAndWanted) {
@@ -142,7 +144,7 @@ func (o *Observer) visit(p *process, index uint32) (stalls bool) {
 		status := o.statusOf(c.event)
 		if status > 0 && !o.programCallsBack.Load() && o.queues.IsHeld(c.queue) {
 			if place.state.CompareAndSwap(busy, held) {
-				return c.isInOrder
+				return c.isInOrder || !isThorough
 			}
 			continue
 		}
@@ -160,8 +162,7 @@ func (o *Observer) visit(p *process, index uint32) (stalls bool) {
 
 // statusOf is positive until a command ends, and negative if it failed. One that the driver will not speak of counts as ended.
 func (o *Observer) statusOf(event uintptr) cl.Status {
-	status, _ := o.number(cl.GetEventInfo, uint64(event), cl.EventExecutionStatus, 4)
-	return cl.Status(status)
+	return cl.Status(o.number(cl.GetEventInfo, uint64(event), cl.EventExecutionStatus, 4))
 }
 
 // handOver has the driver call EndCommand, and gives up our reference.
@@ -183,8 +184,10 @@ func (o *Observer) EndCommand(event uintptr, status cl.Status, id uint32) {
 
 func (o *Observer) recordTimes(p *process, event uintptr, status cl.Status, id uint32) {
 	words := [tracefile.CommandEnd + 1]uint64{tracefile.ID: uint64(id), tracefile.CommandStatus: uint64(status)}
-	for i := 0; status == cl.Success && i < len(words[tracefile.CommandQueued:]); i++ {
-		words[tracefile.CommandQueued+i], _ = o.number(cl.GetEventProfilingInfo, uint64(event), uint64(cl.ProfilingQueued+i), 8)
+	for i, query := range [...]uint64{cl.ProfilingQueued, cl.ProfilingStart, cl.ProfilingEnd} {
+		if status == cl.Success {
+			words[tracefile.CommandQueued+i] = o.number(cl.GetEventProfilingInfo, uint64(event), query, 8)
+		}
 	}
 	p.recorder.Write(o.thread(), tracefile.Command, nil, words[:]...)
 }

@@ -39,7 +39,7 @@ func (f facts) record() {
 		}, call.Value, cl.ContextDevices)
 	case makes == cl.MemClass && slot != cl.CreateBuffer && slot != cl.CreateBufferWithProperties:
 		f.ask(cl.GetMemObjectInfo, cl.MemSize, call.Value)
-		if kind, _ := f.number(cl.GetMemObjectInfo, call.Value, cl.MemType, 4); kind > cl.MemObjectBuffer && kind < cl.MemObjectPipe {
+		if kind := f.number(cl.GetMemObjectInfo, call.Value, cl.MemType, 4); kind > cl.MemObjectBuffer && kind < cl.MemObjectPipe {
 			f.ask(cl.GetImageInfo, cl.ImageElementSize, call.Value)
 		}
 	}
@@ -65,7 +65,7 @@ func (f facts) ofFailure() {
 	case cl.InvalidKernelArgs:
 		f.ask(cl.GetKernelInfo, cl.KernelNumArgs, call.Args[1])
 	case cl.InvalidWorkGroupSize, cl.OutOfResources:
-		device, _ := f.number(cl.GetCommandQueueInfo, call.Args[0], cl.QueueDevice, native.WordSize)
+		device := f.number(cl.GetCommandQueueInfo, call.Args[0], cl.QueueDevice, native.WordSize)
 		for _, query := range [...]uint64{cl.KernelWorkGroupSize, cl.KernelCompileWorkGroupSize, cl.KernelLocalMemSize} {
 			f.next.Load().WithInfo(cl.GetKernelWorkGroupInfo, func(answer []byte) { f.write(call.Args[1], query, answer) }, call.Args[1], device, query)
 		}

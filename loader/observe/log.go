@@ -36,13 +36,14 @@ func (o *Observer) writeLine(call *Call, took time.Duration) {
 func (o *Observer) appendLine(line []byte, call *Call, process int, thread uint32, ticks uint64, took time.Duration) []byte {
 	function := call.function()
 	text := calltext.Call{Slot: cl.Slot(call.Slot), Args: &call.Args, WordSize: wordSize, MostItems: calltext.MostLoggedItems}
-	followed := function.Inputs
-	if call.Status == cl.Success {
-		followed |= function.Outputs
+	followed, pages := function.Inputs|function.Outputs, o.pagesOf(call)
+	if call.Status != cl.Success {
+		// The driver may have read nothing, so nothing is taken on trust.
+		followed, pages = function.Inputs, new(readablePages)
 	}
 	for ; followed != 0; followed &= followed - 1 {
 		index := bits.TrailingZeros16(followed)
-		text.Data[index] = o.capture(call, index, calltext.LongestLoggedData, ticks)
+		text.Data[index] = pages.capture(call, index, calltext.LongestLoggedData, ticks)
 	}
 	line = strconv.AppendInt(append(line, '['), int64(process), 10)
 	line = append(strconv.AppendUint(append(line, ':'), uint64(thread), 10), ']', ' ')

@@ -55,7 +55,8 @@ type Observer struct {
 	// next calls the outermost layer.
 	next    atomic.Pointer[icd.Vendor]
 	process atomic.Pointer[process]
-	pages   readablePages
+	// pages has a part for each thread, or nearly, so that they do not push out each other's.
+	pages [32]readablePages
 
 	translates       bool
 	queues           records.Set
@@ -97,6 +98,7 @@ func (o *Observer) NoteExit() {
 
 // Observe carries out a call, and sets its Value and Status.
 func (o *Observer) Observe(call *Call) {
+	call.Thread = uint64(threadID(call.Thread))
 	if o.log == nil && o.trace != nil {
 		o.record(call)
 		return
@@ -153,9 +155,9 @@ func isFilledList(function *cl.Function, index int) bool {
 }
 
 // number asks a clGetXxxInfo function for an integer or a handle of a size, or returns 0.
-func (o *Observer) number(slot cl.Slot, object, query uint64, size uintptr) (answer uint64, ok bool) {
+func (o *Observer) number(slot cl.Slot, object, query uint64, size uintptr) (answer uint64) {
 	if o.next.Load().Call(slot, object, query, uint64(size), uint64(native.AddressOf(&answer)), 0) != cl.Success {
-		return 0, false
+		return 0
 	}
-	return answer, true
+	return answer
 }

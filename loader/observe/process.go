@@ -70,7 +70,7 @@ func (o *Observer) newProcess() *process {
 	return p
 }
 
-// threadID turns Call.Thread into the ID that the system's tools show. On Linux the former is that of the thread's CPU clock.
+// threadID turns the result of Hooks.Thread into the ID that the system's tools show. On Linux the former is that of the thread's CPU clock.
 func threadID(thread uint64) uint32 {
 	if runtime.GOOS == "linux" {
 		return ^uint32(thread) >> 3

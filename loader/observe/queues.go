@@ -42,7 +42,7 @@ func (o *Observer) forwardHidingProfiling(p *process, call *Call) {
 	case cl.ReleaseCommandQueue:
 		// The queue lives on in its events, and its handle may be another's as soon as the driver returns.
 		if o.queues.Release(uintptr(args[0]), func() records.Fate { return records.KeptByDriver }) && !o.queues.IsHeld(uintptr(args[0])) {
-			o.sweep(p)
+			o.sweep(p, thoroughly)
 		}
 		o.forward(call)
 	case cl.SetCommandQueueProperty:
@@ -75,7 +75,7 @@ func (o *Observer) createQueue(p *process, call *Call) {
 	theirs := call.Args[2]
 	record, ours, marks := append(room[:0], theirs), theirs|cl.QueueProfiling, uint64(cl.QueueProfiling|profilingIsHidden)
 	if cl.Slot(call.Slot) == cl.CreateCommandQueueWithProperties {
-		list := o.capture(call, 2, 8*longestQueueList, o.clock.Ticks())
+		list := o.pagesOf(call).capture(call, 2, 8*longestQueueList, o.clock.Ticks())
 		for i := range len(list) / 8 {
 			record = append(record, calltext.Number(list, 8, i))
 		}
@@ -92,7 +92,9 @@ func (o *Observer) createQueue(p *process, call *Call) {
 		call.Args[2] = theirs
 	}
 	if tries && call.Status == cl.Success {
-		record[0] |= marks
+		if record[0] |= marks; len(record) == 2 && !o.reportsEmptyList(call) {
+			record = record[:1]
+		}
 		o.hidesProfiling.Store(true)
 	} else {
 		o.forward(call)
@@ -103,6 +105,17 @@ func (o *Observer) createQueue(p *process, call *Call) {
 			call.Value, call.Status = 0, cl.OutOfHostMemory
 		})
 	}
+}
+
+// reportsEmptyList makes the queue that the program asked for, with a list of only a 0, to see whether the driver would hand that back. NVIDIA's would not.
+func (o *Observer) reportsEmptyList(call *Call) bool {
+	next := o.next.Load()
+	queue := uint64(next.Invoke(cl.CreateCommandQueueWithProperties, call.Args[0], call.Args[1], call.Args[2], 0))
+	if call.count = 8; queue != 0 {
+		next.Call(cl.GetCommandQueueInfo, queue, cl.QueuePropertiesArray, 0, 0, uint64(native.AddressOf(&call.count)))
+		next.Call(cl.ReleaseCommandQueue, queue)
+	}
+	return call.count != 0
 }
 
 // addProfiling copies a list of properties to zeroed memory with profiling on, and returns the bits that it had.
@@ -140,7 +153,7 @@ func (o *Observer) query(p *process, call *Call) {
 	switch query {
 	case cl.ContextReferenceCount, cl.QueueReferenceCount, cl.MemReferenceCount, cl.SamplerReferenceCount,
 		cl.ProgramReferenceCount, cl.KernelReferenceCount, cl.EventReferenceCount:
-		o.sweep(p) // An event may hold any of these.
+		o.sweep(p, thoroughly) // An event may hold any of these.
 	case cl.QueuePropertiesArray:
 		if cl.Slot(call.Slot) == cl.GetCommandQueueInfo && o.queueFlags(object)&listIsReplaced != 0 {
 			o.answerWithTheirList(call)
@@ -179,7 +192,7 @@ func (o *Observer) answerWithTheirList(call *Call) {
 
 func (o *Observer) queryProfiling(call *Call) {
 	if o.hidesProfiling.Load() {
-		if queue, _ := o.number(cl.GetEventInfo, call.Args[0], cl.EventCommandQueue, native.WordSize); o.queueFlags(queue)&profilingIsHidden != 0 {
+		if queue := o.number(cl.GetEventInfo, call.Args[0], cl.EventCommandQueue, native.WordSize); o.queueFlags(queue)&profilingIsHidden != 0 {
 			call.Status = cl.ProfilingInfoNotAvailable
 			return
 		}

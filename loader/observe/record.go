@@ -5,6 +5,7 @@ import (
 	"unsafe"
 
 	"clmux/internal/cl"
+	"clmux/internal/native"
 	"clmux/internal/tracefile"
 	"clmux/loader/observe/internal/recorder"
 )
@@ -16,11 +17,11 @@ func (c *Call) words() []uint64 {
 
 // record carries out a call between its two records.
 func (o *Observer) record(call *Call) {
-	function, thread, ticks := call.function(), threadID(call.Thread), o.clock.Ticks()
+	function, thread, ticks := call.function(), uint32(call.Thread), o.clock.Ticks()
 	p := o.processOf(thread, ticks)
 	p.recorder.NoteCaller(thread, uintptr(call.Caller))
 	if lane := p.recorder.Take(thread, ticks); lane != nil {
-		call.id, call.Thread = uint64(lane.NewID()), uint64(thread)
+		call.id = uint64(lane.NewID())
 		lane.Begin(tracefile.Kind(call.Slot), ticks, call.words())
 		o.addData(lane, call, function.Inputs, ticks)
 		p.recorder.Give(lane, ticks, true)
@@ -55,29 +56,34 @@ func (o *Observer) record(call *Call) {
 	if enqueued.event != 0 {
 		o.watch(p, enqueued)
 	}
-	if mayHaveSeenCommandsEnd(call) {
-		o.sweep(p)
+	if hasWaited(call) {
+		o.sweep(p, thoroughly)
+	} else if hasSeenAnEnd(call) {
+		o.sweep(p, quickly)
 	}
 }
 
 func (o *Observer) addData(lane *recorder.Lane, call *Call, params uint16, ticks uint64) {
 	for ; params != 0; params &= params - 1 {
 		if index := bits.TrailingZeros16(params); call.Args[index] != 0 {
-			lane.Add(index, o.capture(call, index, tracefile.MaxData, ticks))
+			lane.Add(index, o.pagesOf(call).capture(call, index, tracefile.MaxData, ticks))
 		}
 	}
 }
 
-func mayHaveSeenCommandsEnd(call *Call) bool {
-	switch cl.Slot(call.Slot) {
-	case cl.Finish, cl.WaitForEvents:
-		return true
+func hasWaited(call *Call) bool {
+	slot, blocking := cl.Slot(call.Slot), call.function().BlockingAt
+	return slot == cl.Finish || slot == cl.WaitForEvents || blocking != 0 && call.Args[blocking-1] != 0
+}
+
+// hasSeenAnEnd reports whether a query has told the program that a command has ended.
+func hasSeenAnEnd(call *Call) bool {
+	switch query, answer := call.Args[1], uintptr(call.Args[3]); cl.Slot(call.Slot) {
 	case cl.GetEventInfo:
-		return call.Args[1] == cl.EventExecutionStatus
+		return call.Status == cl.Success && query == cl.EventExecutionStatus && answer != 0 && *native.At[cl.Status](answer) <= 0
 	case cl.GetEventProfilingInfo:
-		return call.Args[1] == cl.ProfilingQueued+3
+		return call.Status == cl.Success && query == cl.ProfilingEnd
 	default:
-		blocking := call.function().BlockingAt
-		return blocking != 0 && call.Args[blocking-1] != 0
+		return false
 	}
 }

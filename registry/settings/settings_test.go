@@ -140,15 +140,15 @@ func TestPatternsMatchAnEntrysNames(t *testing.T) {
 
 func TestTraceLimits(t *testing.T) {
 	for value, want := range map[string]int64{"": 1 << 30, "1M": 1 << 20, "200 MiB": 200 << 20, "4gb": 4 << 30, "5": 0, "0M": 0, "-1G": 0, "1.5G": 0, "99999999999G": 0} {
-		loaded := settings.Load(settings.Environment{LookupEnv: func(name string) (string, bool) { return value, name == "CLMUX_TRACE_LIMIT" }})
+		loaded := Load(Environment{LookupEnv: func(name string) (string, bool) { return value, name == "CLMUX_TRACE_LIMIT" }})
 		assert.Equal(t, want == 0, len(loaded.Problems) == 1, value)
-		assert.Equal(t, cmp.Or(want, settings.DefaultTraceLimit), loaded.TraceLimit, value)
+		assert.Equal(t, cmp.Or(want, DefaultTraceLimit), loaded.TraceLimit, value)
 	}
 }
 
 func TestAPrivilegedProcessTakesNoTraceFolderFromAVariable(t *testing.T) {
 	for privileged, want := range map[bool]string{false: "folder", true: ""} {
 		lookUp := func(name string) (string, bool) { return "folder", name == "CLMUX_TRACE" }
-		assert.Equal(t, want, settings.Load(settings.Environment{LookupEnv: lookUp, Privileged: privileged}).Trace)
+		assert.Equal(t, want, Load(Environment{LookupEnv: lookUp, Privileged: privileged}).Trace)
 	}
 }

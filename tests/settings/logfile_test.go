@@ -40,8 +40,8 @@ func TestLinesNameTheProcessAndThreadAndEachProcessMayHaveAFile(t *testing.T) {
 func TestAPipeGetsEveryLine(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct{ log, script string }{
-		"a FIFO":                               {"fifo", `cat fifo & "$@"; wait`},
-		"a FIFO whose reader is late and slow": {"fifo", `(sleep 0.1; { sleep 0.5; cat; } <fifo) & "$@"; wait`},
+		"a FIFO":                               {"fifo", `cat fifo & "$@" 2>explained; wait`},
+		"a FIFO whose reader is late and slow": {"fifo", `(sleep 0.1; { sleep 0.5; cat; } <fifo) & "$@" 2>explained; wait`},
 		"standard error that does not block":   {"", `"$@" 2>&1 | { sleep 0.5; cat; }`},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -53,11 +53,19 @@ func TestAPipeGetsEveryLine(t *testing.T) {
 	}
 }
 
-func TestAFIFOThatNobodyReadsFallsBackToStderr(t *testing.T) {
+func TestALongWaitForAReaderIsExplained(t *testing.T) {
 	s, program := logging(t, "errors")
 	s.Env["CLMUX_LOG"] = "fifo"
 	require.NoError(t, syscall.Mkfifo(s.Path("fifo"), 0o600))
-	assert.Equal(t, "clmux: cannot write the log to fifo: no such device or address\n"+failures, anonymous(s.Run(program).OK().Stderr))
+	const script = `"$@" 2>&1 | { read -r line; echo "$line"; cat fifo; }`
+	result := s.Exec(slices.Concat([]string{"sh", "-c", script, "sh"}, harness.Launcher(), []string{program})...)
+	assert.Equal(t, "clmux: waiting for a reader of the log fifo\n"+failures, anonymous(result.Stdout))
+}
+
+func TestLoggingToAFileWithoutANameDoesNotGrowMemory(t *testing.T) {
+	s, program := hostile(t, "/dev/fd/3")
+	result := s.Exec(slices.Concat([]string{"sh", "-c", `exec 3>log && rm log && exec "$@"`, "sh"}, harness.Launcher(), []string{program, "logs_slowly"})...)
+	assert.Zero(t, result.Silent().Figure("growth"))
 }
 
 func TestALogThatCannotBeWrittenNeverKillsTheHost(t *testing.T) {
@@ -91,4 +99,9 @@ func TestABufferedLogHasEachLineOnceAfterAnExit(t *testing.T) {
 	log := s.Exec("cat", "log").Stdout
 	assert.Equal(t, 4*1000+2, strings.Count(log, "] clFlush("))
 	assert.Equal(t, strings.Count(log, "clmux: ["), strings.Count(log, " ns\n"))
+}
+
+func TestTheLogReadsNoMemoryThatAFailedCallCouldNot(t *testing.T) {
+	s, program := hostile(t, "")
+	assert.Equal(t, 100, strings.Count(s.Run(program, "passes_unmapped_memory").OK().Stderr, "arg_value={0x0}"))
 }

@@ -64,6 +64,12 @@ func TestTracePassesOnASignalAndStillReports(t *testing.T) {
 	assert.Regexp(t, `(?s)ended by SIGTERM.*never returned\n  clFinish\(`, result.Stderr)
 }
 
+func TestTheProgramGetsEachInterruptOnce(t *testing.T) {
+	s := withoutClmux(t)
+	result := s.Exec(harness.NeedTool(t, "setsid"), "--wait", harness.Built(t, "clmux"), "trace", program(t, linux), "is_interrupted")
+	assert.Equal(t, 2, result.OK().Figure("interrupts"))
+}
+
 func TestTracePassesOnInputDescriptorsAndIgnoredSignals(t *testing.T) {
 	s := withoutClmux(t)
 	const script = `trap '' HUP; echo given | "$0" trace sh -c 'kill -HUP $$; cat >&7' 7>&1`

@@ -1,15 +1,8 @@
 // Hosts that make writing the log hard.
-#define _GNU_SOURCE
-#include <fcntl.h>
-#include <pthread.h>
-#include <signal.h>
-#include <sys/resource.h>
-#include <sys/stat.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include "../../host/testdata/host.h"
 
-#include "scenario.h"
+#include <sys/mman.h>
+#include <sys/syscall.h>
 
 static void *fail(void *unused)
 {
@@ -126,6 +119,17 @@ static void *succeed(void *device)
 	return NULL;
 }
 
+static void passes_unmapped_memory(void)
+{
+	first_device();
+	for (int i = 0; i < 100; i++) {
+		char *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		CHECK_EQUAL(clSetKernelArg(NULL, 0, 4, page), CL_INVALID_KERNEL);
+		munmap(page, 1);
+		CHECK_EQUAL(clSetKernelArg(NULL, 0, 4, page), CL_INVALID_KERNEL);
+	}
+}
+
 static void tell_size(const char *when)
 {
 	struct stat log;
@@ -154,5 +158,20 @@ static void succeeds_often(void)
 	}
 }
 
-MAIN(SCENARIO(succeeds_often), SCENARIO(threads_and_children), SCENARIO(many_lines), SCENARIO(closed_standard_error), SCENARIO(reader_leaves), SCENARIO(lowers_its_limit),
+// Prints the growth of the address space. The library's heap grows by 256 KiB at a time.
+static void logs_slowly(void)
+{
+	first_device();
+	fail(NULL);
+	address_space();
+	const size_t before = address_space();
+	for (int i = 0; i < 5000; i++) {
+		usleep(100);
+		fail(NULL);
+	}
+	printf("growth %zu\n", address_space() - before);
+}
+
+MAIN(SCENARIO(logs_slowly), SCENARIO(succeeds_often), SCENARIO(passes_unmapped_memory),
+     SCENARIO(threads_and_children), SCENARIO(many_lines), SCENARIO(closed_standard_error), SCENARIO(reader_leaves), SCENARIO(lowers_its_limit),
      SCENARIO(closes_every_descriptor), SCENARIO(deletes_the_log))

@@ -202,5 +202,24 @@ SCENARIO_FUNCTION sleeps(void)
 	tear_down();
 }
 
-MAIN(SCENARIO(failures), SCENARIO(other_objects), SCENARIO(waits_by_callback), SCENARIO(threads_churn), SCENARIO(many_threads),
+static volatile sig_atomic_t interrupts;
+
+static void count_interrupt(int number)
+{
+	interrupts += number == SIGINT;
+}
+
+// It has one signal sent to its parent alone, and one to its whole group, as a terminal would.
+SCENARIO_FUNCTION is_interrupted(void)
+{
+	signal(SIGINT, count_interrupt);
+	for (int sent = 1; sent <= 2; sent++) {
+		kill(sent == 1 ? getppid() : 0, SIGINT);
+		while (interrupts < sent) usleep(1000);
+	}
+	usleep(500000);
+	printf("interrupts %d\n", interrupts);
+}
+
+MAIN(SCENARIO(is_interrupted), SCENARIO(failures), SCENARIO(other_objects), SCENARIO(waits_by_callback), SCENARIO(threads_churn), SCENARIO(many_threads),
      SCENARIO(jumps_out_of_records), SCENARIO(forks), SCENARIO(replaces_itself), SCENARIO(overlaps), SCENARIO(sleeps))

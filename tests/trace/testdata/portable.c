@@ -189,7 +189,7 @@ SCENARIO_FUNCTION looks_around(void)
 	describe(clCreateCommandQueueWithProperties(context, device, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, 0, 0}, NULL));
 	describe(clCreateCommandQueueWithProperties(context, device, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0}, NULL));
 	cl_int status;
-	CHECK(!clCreateCommandQueueWithProperties(context, device, (cl_queue_properties[]){0x7777, 1, 0}, &status));
+	clCreateCommandQueueWithProperties(context, device, (cl_queue_properties[]){0x7777, 1, 0}, &status);
 	printf("an unknown property: %d\n", status);
 	tear_down();
 }

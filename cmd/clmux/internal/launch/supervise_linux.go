@@ -3,9 +3,11 @@ package launch
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"os/signal"
 	"runtime"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -21,6 +23,7 @@ func supervise(path string, command []string) (Ending, error) {
 			signal.Notify(signals, each)
 		}
 	}
+	defer close(signals)
 	defer signal.Stop(signals)
 	var program *os.Process
 	if err := orAsScript(path, command, func(path string, command []string) (err error) {
@@ -29,14 +32,7 @@ func supervise(path string, command []string) (Ending, error) {
 	}); err != nil {
 		return Ending{Status: StatusCannotRun}, err
 	}
-	go func() {
-		for received := range signals {
-			// A terminal sends its keys' signals to the program as well.
-			if isKey := received == unix.SIGINT || received == unix.SIGQUIT; !isKey || !isInForeground() {
-				_ = program.Signal(received)
-			}
-		}
-	}()
+	go passOn(signals, program)
 	state, err := program.Wait()
 	if err != nil {
 		return Ending{Status: StatusCannotRun}, err
@@ -47,14 +43,36 @@ func supervise(path string, command []string) (Ending, error) {
 	return Ending{Status: state.ExitCode()}, nil
 }
 
-func isInForeground() bool {
-	terminal, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
-	if err != nil {
-		return false
+// passOn gives the program each signal that came to this process alone. One from a terminal, or to the
+// whole group, has reached it already. Go does not say who sent a signal, so a witness in the group does.
+func passOn(signals <-chan os.Signal, program *os.Process) {
+	const patience = 200 * time.Millisecond
+	seen, dismiss := startWitness()
+	for received := range signals {
+		select {
+		case <-seen:
+			dismiss()
+			seen, dismiss = startWitness()
+		case <-time.After(patience):
+			_ = program.Signal(received)
+		}
 	}
-	defer func() { _ = unix.Close(terminal) }()
-	group, err := unix.IoctlGetUint32(terminal, unix.TIOCGPGRP)
-	return err == nil && int(group) == unix.Getpgrp()
+	dismiss()
+}
+
+// startWitness starts a process that ends at a signal, or with this one. If it cannot, nothing is ever seen.
+func startWitness() (seen <-chan struct{}, dismiss func()) {
+	witness, ended := exec.Command("/bin/sh", "-c", "trap exit QUIT; read -r _"), make(chan struct{})
+	witness.Env = []string{}
+	input, err := witness.StdinPipe()
+	if err != nil || witness.Start() != nil {
+		return ended, func() {}
+	}
+	go func() {
+		_ = witness.Wait()
+		close(ended)
+	}()
+	return ended, func() { _ = input.Close() }
 }
 
 // Repeat ends this process by the signal that ended the program, if one did. Otherwise it returns the status to exit with.

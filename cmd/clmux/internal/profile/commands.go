@@ -102,9 +102,9 @@ func (r *replay) endCommand(words *[tracefile.MaxWords]uint64) {
 		r.process.Untimed--
 		return
 	}
-	// A driver that keeps no times gives zeros.
-	const longest = 1000 * time.Hour
-	if !found || start == 0 || end-start > uint64(longest) {
+	// A driver that keeps no times gives zeros, or counts 0, 1, 2, 3.
+	const earliest, longest = 4, 1000 * time.Hour
+	if !found || start < earliest || end-start > uint64(longest) {
 		return
 	}
 	r.process.Untimed--

@@ -111,7 +111,7 @@ func (f *failure) launchCause() string {
 	switch f.status {
 	case cl.InvalidKernelArgs:
 		var unset []string
-		for index := range min(f.number(cl.KernelNumArgs), 1024) {
+		for index := range min(f.number(cl.KernelNumArgs), mostArgs) {
 			if index >= uint64(len(f.args)) || !f.args[index].isSet {
 				unset = append(unset, strconv.FormatUint(index, 10))
 			}

@@ -18,6 +18,7 @@ import (
 
 	"clmux/cmd/clmux/internal/profile"
 	"clmux/cmd/clmux/internal/timeline"
+	"clmux/cmd/clmux/internal/ui"
 	"clmux/internal/tracefile"
 )
 
@@ -75,6 +76,7 @@ func checkAnyFile(t *testing.T, header, chunks []byte) {
 	if err != nil {
 		return
 	}
+	report.Print(ui.NewPrinter(textOut))
 	require.NoError(t, writer.Close())
 	require.NoError(t, textOut.Flush())
 	require.NoError(t, linesOut.Flush())

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -76,10 +77,7 @@ func (r *replay) useObjects(call *Call) {
 		r.count(call, key{svmClass, call.args[1]}, -1)
 	case cl.EnqueueSVMFree:
 		for pointer := range call.words(call.Data[2]) {
-			if call.arg("pfn_free_func") == 0 {
-				r.check(call, key{svmClass, pointer}, "svm_pointers")
-				r.count(call, key{svmClass, pointer}, -1)
-			}
+			r.check(call, key{svmClass, pointer}, "svm_pointers")
 		}
 	}
 	if effect.change != 0 {
@@ -91,6 +89,7 @@ func (r *replay) count(call *Call, k key, change int32) {
 	o := &r.objects
 	found, isAlive := o.alive[k.class][k.handle]
 	if !isAlive {
+		r.countUnknown(call, k, change)
 		return
 	}
 	if found.references += change; found.references > 0 {
@@ -101,14 +100,28 @@ func (r *replay) count(call *Call, k key, change int32) {
 	if o.count--; len(o.released) >= mostReleased {
 		o.released, o.releasedEarlier = map[key]object{}, o.released
 	}
+	if found.detail != nil {
+		o.args, found.args = o.args-len(found.args), nil
+	}
 	found.caller, found.slot = call.caller, uint8(call.Slot)
 	o.released[k] = found
+}
+
+func (r *replay) countUnknown(call *Call, k key, change int32) {
+	o := &r.objects
+	if gone, _ := o.findReleased(k); gone.mayBeNamed && change > 0 && o.count < mostObjects {
+		// The program holds again what the driver has handed back.
+		gone.caller, gone.slot, gone.references = call.caller, uint8(call.Slot), 1
+		o.forget(k)
+		o.alive[k.class][k.handle], o.count = gone, o.count+1
+	} else if o.beingMade[k.class] > 0 && len(o.earlyChanges) < mostListed {
+		o.earlyChanges[k] += change
+	}
 }
 
 // makeObjects follows a call that has returned.
 func (r *replay) makeObjects(call *Call) {
 	effect, o := &effects[call.Slot], &r.objects
-	o.beingMade[effect.makes]--
 	switch {
 	case effect.madeAt >= 0:
 		for handle := range call.words(call.Data[effect.madeAt]) {
@@ -117,12 +130,21 @@ func (r *replay) makeObjects(call *Call) {
 	case effect.makes != cl.NoClass: // A link that fails may still give a program.
 		r.create(call, key{effect.makes, call.Value})
 	}
+	if o.beingMade[effect.makes]--; len(o.earlyChanges) > 0 {
+		maps.DeleteFunc(o.earlyChanges, func(k key, _ int32) bool { return o.beingMade[k.class] == 0 })
+	}
 	if call.Status != cl.Success {
 		return
 	}
 	switch call.Slot {
 	case cl.SVMAlloc:
 		r.create(call, key{svmClass, call.Value})
+	case cl.EnqueueSVMFree:
+		r.freeShared(call)
+	case cl.SetUserEventStatus:
+		if status := cl.Status(call.args[1]); status < 0 {
+			r.abort = abort{status, call.caller}
+		}
 	case cl.CreateCommandQueue, cl.CreateCommandQueueWithProperties:
 		r.queues++
 		queue := o.detailOf(cl.CommandQueueClass, call.Value)
@@ -132,7 +154,11 @@ func (r *replay) makeObjects(call *Call) {
 		o.lastProgram = call.args[0]
 	case cl.CloneKernel:
 		o.lastProgram = 0
-		o.detailOf(cl.KernelClass, call.Value).args = slices.Clone(o.find(cl.KernelClass, call.args[0]).args)
+		for index, arg := range o.find(cl.KernelClass, call.args[0]).args {
+			if arg.isSet && o.args < mostArgsInAll {
+				o.bind(call.Value, uint64(index), arg.memory)
+			}
+		}
 	case cl.SetKernelArg:
 		var value uint64
 		if len(call.Data[3]) == r.wordSize {
@@ -176,17 +202,39 @@ func (r *replay) create(call *Call, k key) {
 		o.count++
 	}
 	o.alive[k.class][k.handle] = made
+	if change := o.earlyChanges[k]; change != 0 {
+		delete(o.earlyChanges, k)
+		r.count(call, k, change)
+	}
+}
+
+// freeShared follows clEnqueueSVMFree. A function that it is given calls clSVMFree itself.
+func (r *replay) freeShared(call *Call) {
+	if call.arg("pfn_free_func") != 0 {
+		return
+	}
+	for pointer := range call.words(call.Data[2]) {
+		r.count(call, key{svmClass, pointer}, -1)
+	}
+	// Any of the rest may be among those that the record had no room for.
+	if shared := r.objects.alive[svmClass]; uint64(len(call.Data[2])/r.wordSize) < call.arg("num_svm_pointers") {
+		r.process.Unfollowed, r.objects.count = r.process.Unfollowed+int64(len(shared)), r.objects.count-len(shared)
+		clear(shared)
+	}
 }
 
 func (o *objects) bind(kernel, index, value uint64) {
-	const mostArgs = 1024
 	if _, isMemory := o.alive[cl.MemClass][value]; !isMemory {
 		value = 0
 	}
-	if detail := o.detailOf(cl.KernelClass, kernel); index < mostArgs {
-		for uint64(len(detail.args)) <= index {
-			detail.args = append(detail.args, argument{})
-		}
+	if _, isAlive := o.alive[cl.KernelClass][kernel]; !isAlive || index >= mostArgs {
+		return
+	}
+	detail := o.detailOf(cl.KernelClass, kernel)
+	for ; len(detail.args) <= int(index) && o.args < mostArgsInAll; o.args++ {
+		detail.args = append(detail.args, argument{})
+	}
+	if int(index) < len(detail.args) {
 		detail.args[index] = argument{true, value}
 	}
 }

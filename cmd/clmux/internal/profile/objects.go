@@ -56,12 +56,16 @@ type objects struct {
 	// beingMade counts the calls under way that make each class, and madeElsewhere marks those that an extension's function may make.
 	beingMade     [svmClass + 1]int
 	madeElsewhere [svmClass + 1]bool
+	// earlyChanges are those to the references of objects that a callback got before the call that makes them returned.
+	earlyChanges map[key]int32
+	// args counts the arguments of all kernels.
+	args int
 	// lastProgram is that of the latest call that made kernels.
 	lastProgram uint64
 }
 
 func newObjects() objects {
-	o := objects{released: map[key]object{}}
+	o := objects{released: map[key]object{}, earlyChanges: map[key]int32{}}
 	for class := range o.alive {
 		o.alive[class] = map[uint64]object{}
 	}

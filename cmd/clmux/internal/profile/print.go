@@ -193,7 +193,7 @@ func (r *Report) printGaps(p *printer) {
 		notes = append(notes, "No device times for "+ui.Count(int(untimed), "command")+": the driver gave none, or the trace ended first.")
 	}
 	if unfollowed > 0 {
-		notes = append(notes, fmt.Sprintf("Over %d objects were alive at once, so %d were not followed.", mostObjects, unfollowed))
+		notes = append(notes, "There was no room to follow "+ui.Count(int(unfollowed), "object")+", so a leak of those would be missed.")
 	}
 	for _, note := range notes {
 		p.Say(ui.Yellow, note)

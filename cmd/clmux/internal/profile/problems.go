@@ -109,24 +109,36 @@ func (r *replay) judgeSuspects(call *Call) {
 	}
 }
 
-func (r *replay) addUnreturned(call *Call) {
-	problem := r.tallyCall(&r.report.Unreturned, call, "")
-	if problem == nil {
-		return
-	}
-	problem.Message = fmt.Sprintf("%s, on thread %d, %s after the start", problem.Call, call.Thread, Duration(call.Begin))
-	const mostNamed = 3
-	var names []string
-	for _, command := range r.commands {
-		if name := command.label(); !slices.Contains(names, name) && len(names) <= mostListed {
-			names = append(names, name)
+func (r *replay) addUnreturned(call *Call, unended string) {
+	if problem := r.tallyCall(&r.report.Unreturned, call, ""); problem != nil {
+		if problem.Message = fmt.Sprintf("%s, on thread %d, %s after the start", problem.Call, call.Thread, Duration(call.Begin)); unended != "" {
+			problem.Message += ". Not seen to end: " + unended
 		}
 	}
-	if slices.Sort(names); len(names) > mostNamed {
+}
+
+// unendedCommands names a few of them.
+func (r *replay) unendedCommands() string {
+	const mostNamed = 3
+	set := map[string]bool{}
+	for _, command := range r.commands {
+		set[command.label()] = true
+	}
+	names := slices.Sorted(maps.Keys(set))
+	if len(names) > mostNamed {
 		names = append(names[:mostNamed], "others")
 	}
-	if len(names) > 0 {
-		problem.Message += ". Not seen to end: " + ui.And(names)
+	return ui.And(names)
+}
+
+// addAborted is for drivers that call no callback for a command that a user event has ended.
+func (r *replay) addAborted() {
+	if r.abort.status == cl.Success || len(r.commands) == 0 {
+		return
+	}
+	if problem := r.tally(&r.report.Failures, cl.SetUserEventStatus, r.abort.caller, "aborted", 1, 0); problem != nil {
+		problem.Error = r.abort.status.String()
+		problem.Message = fmt.Sprintf("a user event was set to %s. Not seen to end: %s", problem.Error, r.unendedCommands())
 	}
 }
 

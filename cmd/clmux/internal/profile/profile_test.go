@@ -101,6 +101,60 @@ func TestAHandleIsAnothersBeforeItsReleaseReturns(t *testing.T) {
 	assert.Len(t, report.Leaks, 1)
 }
 
+func TestReferencesThatACallbackTakesBeforeItsObjectIsReturned(t *testing.T) {
+	const program = 0x6000
+	for slot, releases := range map[cl.Slot]int{cl.RetainProgram: 2, cl.ReleaseProgram: 0} {
+		s := newScript()
+		link := s.begin(cl.LinkProgram)
+		s.call(slot, program)
+		s.end(link, cl.Success, program)
+		for range releases {
+			s.call(cl.ReleaseProgram, program)
+		}
+		assert.True(t, s.report(t).Healthy(), slot)
+	}
+}
+
+func TestWhatAQueryHandedBackCanLeak(t *testing.T) {
+	s := newScript()
+	s.end(s.begin(cl.GetEventInfo, event, cl.EventCommandQueue), cl.Success, 0, nil, nil, nil, binary.LittleEndian.AppendUint64(nil, queue))
+	s.call(cl.RetainCommandQueue, queue)
+	s.call(cl.RetainCommandQueue, queue)
+	s.call(cl.ReleaseCommandQueue, queue)
+	assert.Equal(t, "1 queue, from clRetainCommandQueue", s.report(t).Leaks[0].Message)
+	s.call(cl.ReleaseCommandQueue, queue)
+	s.call(cl.GetCommandQueueInfo, queue)
+	assert.True(t, s.report(t).Healthy())
+}
+
+func TestSharedMemoryThatACommandFrees(t *testing.T) {
+	free := func(count uint64, status cl.Status) *script {
+		s, list := newScript(), []byte{}
+		for i := range count {
+			s.end(s.begin(cl.SVMAlloc, context, 0, 8), cl.Success, memory+i)
+			list = binary.LittleEndian.AppendUint64(list, memory+i)
+		}
+		s.calls++
+		s.write(tracefile.Kind(cl.EnqueueSVMFree), []uint64{s.calls, 1, 0, 0, count, 1, 0}, nil, nil, list)
+		s.end(s.calls, status, 0)
+		return s
+	}
+	assert.True(t, free(2, cl.Success).report(t).Healthy())
+	long := free(200, cl.Success).report(t)
+	assert.True(t, long.Healthy())
+	assert.EqualValues(t, 72, long.Processes[0].Unfollowed)
+	refused := free(1, cl.InvalidValue)
+	refused.call(cl.SVMFree, context, memory)
+	assert.Empty(t, refused.report(t).UsesAfterRelease)
+}
+
+func TestCommandsThatAUserEventEndsUnseen(t *testing.T) {
+	s := newScript()
+	s.call(cl.EnqueueReadBuffer)
+	s.call(cl.SetUserEventStatus, event, 1<<64-5)
+	assert.Equal(t, "a user event was set to CL_OUT_OF_RESOURCES. Not seen to end: ReadBuffer", s.report(t).Failures[0].Message)
+}
+
 func TestAReturnMayBeReadBeforeItsCall(t *testing.T) {
 	s := newScript()
 	s.end(s.calls+1, cl.Success, 0)
@@ -133,13 +187,13 @@ func (c *commands) Command(m *profile.Command) { *c = append(*c, *m) }
 func (s *script) run(status cl.Status, queued, start, end uint64) {
 	id := s.begin(cl.EnqueueReadBuffer, queue, 0, 0, 0, 64)
 	s.end(id, cl.Success, 0)
-	s.write(tracefile.Command, []uint64{id, uint64(status), queued, queued, start, end})
+	s.write(tracefile.Command, []uint64{id, uint64(status), queued, start, end})
 }
 
 func TestBusyTimeCountsOverlapsOnce(t *testing.T) {
 	s, random, busy := newScript(), rand.New(rand.NewPCG(3, 4)), map[uint64]bool{}
 	for range 300 {
-		start := 1 + random.Uint64N(5000)
+		start := 10 + random.Uint64N(5000)
 		end := start + random.Uint64N(30)
 		s.run(cl.Success, start, start, end)
 		for ; start < end; start++ {
@@ -170,9 +224,10 @@ func TestCommandsThatFailOrHaveNoTimes(t *testing.T) {
 	s.run(cl.OutOfResources, 0, 0, 0)
 	s.run(cl.Success, 0, 0, 0)
 	s.run(cl.Success, 5, 9, 7)
+	s.run(cl.Success, 0, 2, 3)
 	report := s.report(t)
 	assert.Equal(t, "ReadBuffer was enqueued, and then ended with CL_OUT_OF_RESOURCES", report.Failures[0].Message)
-	assert.EqualValues(t, 2, report.Processes[0].Untimed)
+	assert.EqualValues(t, 3, report.Processes[0].Untimed)
 	assert.Zero(t, report.Transfers[0].Timed)
 }
 

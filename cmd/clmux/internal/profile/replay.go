@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"clmux/cmd/clmux/internal/tracereader"
 	"clmux/internal/calltext"
@@ -15,8 +16,11 @@ import (
 // These bound the memory that a report takes.
 const (
 	mostCallsUnderWay = 10_000
-	mostListed        = 10_000 // of builds, problems, devices and modules
+	mostListed        = 10_000 // of builds, problems and devices
+	mostModules       = 1024
 	mostKernels       = 50_000
+	mostArgs          = 1024 // of one kernel
+	mostArgsInAll     = 1_000_000
 	mostCommands      = 500_000 // that have not ended
 	mostObjects       = 800_000 // that are alive
 	mostReleased      = 100_000 // are sure to be remembered
@@ -41,6 +45,13 @@ type replay struct {
 	modules  []module
 	// failed holds the first call of each failure, since answers to explain it follow.
 	failed map[uint32]*Problem
+	abort  abort
+}
+
+// abort is the last time that the program gave a user event an error.
+type abort struct {
+	status cl.Status
+	caller uint64
 }
 
 func newReplay(report *Report, process *Process, wordSize int, listeners []Listener) *replay {
@@ -61,7 +72,7 @@ func (r *replay) take(record *tracereader.Record) {
 	case tracefile.Answer:
 		r.learn(uint32(words[tracefile.ID]), words[tracefile.AnswerObject], words[tracefile.AnswerQuery], record.Piece(0))
 	case tracefile.Module:
-		if len(r.modules) < mostListed {
+		if len(r.modules) < mostModules {
 			r.modules = append(r.modules, module{
 				words[tracefile.ModuleStart], words[tracefile.ModuleEnd], words[tracefile.ModuleOffset],
 				string(record.Piece(0)), r.process.Start.Add(record.Time),
@@ -176,11 +187,12 @@ func (r *replay) learn(id uint32, object, query uint64, answer []byte) {
 
 // abandonCalls ends the calls that are under way. In a trace that is cut short, they may have returned.
 func (r *replay) abandonCalls() {
+	unended := sync.OnceValue(r.unendedCommands)
 	for _, call := range slices.SortedFunc(maps.Values(r.underWay), func(a, b *Call) int { return cmp.Or(cmp.Compare(a.Begin, b.Begin), cmp.Compare(a.ID, b.ID)) }) {
 		call.End = r.process.Length
 		if r.process.CutShort == "" {
 			r.judgeSuspects(call)
-			r.addUnreturned(call)
+			r.addUnreturned(call, unended())
 		}
 		for _, listener := range r.listeners {
 			listener.Call(call)
@@ -193,6 +205,7 @@ func (r *replay) finish() {
 	r.abandonCalls()
 	if r.process.CutShort == "" {
 		r.addLeaks()
+		r.addAborted()
 	}
 	r.finishDevices()
 }

@@ -46,8 +46,11 @@ type Printer struct {
 }
 
 // NewPrinter returns a Printer that suits the stream.
-func NewPrinter(stream *os.File) *Printer {
-	width, capable := terminal(stream)
+func NewPrinter(stream io.Writer) *Printer {
+	width, capable := 0, false
+	if file, isFile := stream.(*os.File); isFile {
+		width, capable = terminal(file)
+	}
 	return &Printer{out: stream, width: width, colour: capable && os.Getenv("NO_COLOR") == ""}
 }
 

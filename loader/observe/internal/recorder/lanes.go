@@ -11,11 +11,12 @@ import (
 
 // Lane is a buffer and its writer, which one thread has for the time of one record.
 type Lane struct {
+	// This keeps lanes out of each other's cache lines. It comes first, since every thread reads the first lane's first byte, to check for nil.
+	_       [128]byte
 	isTaken uint32
 	number  uint32
 	calls   uint32
 	tracefile.Writer
-	_ [128]byte // keeps the next lane out of its cache lines
 }
 
 // spareLane serves one record, while every other lane is taken: by more threads than there
@@ -26,14 +27,20 @@ type spareLane struct {
 	pages  native.Scratch
 }
 
+// Spread numbers threads so that those that were started together differ in their lowest bits.
+func Spread(thread uint32) uint32 {
+	if runtime.GOOS == "windows" {
+		return thread / 4 // Its IDs are multiples of 4.
+	}
+	return thread
+}
+
 // Take returns a lane with room for a record, which must be given back, or nil if the recording has stopped.
 func (r *Recorder) Take(thread uint32, ticks uint64) *Lane {
 	if r.IsStopped() {
 		return nil
 	}
-	if runtime.GOOS == "windows" {
-		thread /= 4 // Its IDs are multiples of 4.
-	}
+	thread = Spread(thread)
 	detour := &r.detours[thread%uint32(len(r.detours))]
 	first := thread + detour.Load()
 	for number := first; number-first < tracefile.BufferCount; number++ {
