@@ -13,6 +13,7 @@ import (
 
 // TraceReport is the JSON of clmux report.
 type TraceReport struct {
+	OK        bool
 	Processes []struct {
 		Program, Rank, Stage string
 		PID                  int
@@ -66,6 +67,7 @@ type Place struct {
 func ParseTraceReport(t testing.TB, result Result) (report TraceReport) {
 	t.Helper()
 	require.NoError(t, json.Unmarshal([]byte(result.Stdout), &report), result)
+	require.Equal(t, result.Code == 0, report.OK)
 	return report
 }
 

@@ -103,6 +103,6 @@ func (o *reportOptions) read(ctx context.Context, paths []string) (report *profi
 
 func readTraces(ctx context.Context, paths []string, progress *ui.Progress, listeners ...profile.Listener) (*profile.Report, error) {
 	// The collector would otherwise let the heap grow to twice what is in use.
-	debug.SetGCPercent(25)
+	debug.SetMemoryLimit(170 << 20)
 	return profile.Read(ctx, paths, progress, listeners...)
 }

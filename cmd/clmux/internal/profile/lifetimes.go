@@ -104,11 +104,14 @@ func (r *replay) count(call *Call, k key, change int32) {
 		o.args, found.args = o.args-len(found.args), nil
 	}
 	found.caller, found.slot = call.caller, uint8(call.Slot)
-	o.released[k] = found
+	o.released[k], o.hasReleased[k.class] = found, true
 }
 
 func (r *replay) countUnknown(call *Call, k key, change int32) {
 	o := &r.objects
+	if change < 0 && len(o.unfollowed) > 0 {
+		o.releasesUnfollowed[k.class] = true
+	}
 	if gone, _ := o.findReleased(k); gone.mayBeNamed && change > 0 && o.count < mostObjects {
 		// The program holds again what the driver has handed back.
 		gone.caller, gone.slot, gone.references = call.caller, uint8(call.Slot), 1
@@ -188,17 +191,21 @@ func (r *replay) create(call *Call, k key) {
 	}
 	o.forget(k)
 	// Asking for a device's default queue again retains it.
-	made, exists := o.alive[k.class][k.handle]
+	made, exists := object{}, false
+	if k.class != cl.EventClass { // There may be millions.
+		made, exists = o.alive[k.class][k.handle]
+	}
 	switch {
 	case exists:
 		made.references++
 	case o.count == mostObjects:
 		r.process.Unfollowed++
+		if from := (origin{k.class, uint8(call.Slot), call.caller}); len(o.unfollowed) < mostListed {
+			o.unfollowed[from] = o.unfollowed[from].plus(sizeAskedFor(call, k.class))
+		}
 		return
 	default:
-		if made = (object{caller: call.caller, slot: uint8(call.Slot), references: 1}); k.class == cl.MemClass || k.class == svmClass {
-			made.size = call.arg("size")
-		}
+		made = object{caller: call.caller, slot: uint8(call.Slot), references: 1, size: sizeAskedFor(call, k.class)}
 		o.count++
 	}
 	o.alive[k.class][k.handle] = made
@@ -206,6 +213,13 @@ func (r *replay) create(call *Call, k key) {
 		delete(o.earlyChanges, k)
 		r.count(call, k, change)
 	}
+}
+
+func sizeAskedFor(call *Call, class cl.Class) uint64 {
+	if class != cl.MemClass && class != svmClass {
+		return 0
+	}
+	return call.arg("size")
 }
 
 // freeShared follows clEnqueueSVMFree. A function that it is given calls clSVMFree itself.

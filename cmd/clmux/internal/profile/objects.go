@@ -48,16 +48,34 @@ type key struct {
 	handle uint64
 }
 
+// origin is where objects were made.
+type origin struct {
+	class  cl.Class
+	slot   uint8
+	caller uint64
+}
+
+type total struct {
+	count int64
+	bytes uint64
+}
+
+func (t total) plus(size uint64) total { return total{t.count + 1, t.bytes + size} }
+
 type objects struct {
 	alive [svmClass + 1]map[uint64]object
 	count int
 	// The released ones are in two generations, so that the oldest can be dropped at once.
 	released, releasedEarlier map[key]object
+	hasReleased               [svmClass + 1]bool
 	// beingMade counts the calls under way that make each class, and madeElsewhere marks those that an extension's function may make.
 	beingMade     [svmClass + 1]int
 	madeElsewhere [svmClass + 1]bool
 	// earlyChanges are those to the references of objects that a callback got before the call that makes them returned.
 	earlyChanges map[key]int32
+	// unfollowed are those that there was no room for. They have leaked, unless the program releases any of their class.
+	unfollowed         map[origin]total
+	releasesUnfollowed [svmClass + 1]bool
 	// args counts the arguments of all kernels.
 	args int
 	// lastProgram is that of the latest call that made kernels.
@@ -65,7 +83,7 @@ type objects struct {
 }
 
 func newObjects() objects {
-	o := objects{released: map[key]object{}, earlyChanges: map[key]int32{}}
+	o := objects{released: map[key]object{}, earlyChanges: map[key]int32{}, unfollowed: map[origin]total{}}
 	for class := range o.alive {
 		o.alive[class] = map[uint64]object{}
 	}
@@ -73,6 +91,9 @@ func newObjects() objects {
 }
 
 func (o *objects) findReleased(k key) (object, bool) {
+	if !o.hasReleased[k.class] {
+		return object{}, false
+	}
 	if gone, found := o.released[k]; found {
 		return gone, true
 	}
@@ -81,8 +102,10 @@ func (o *objects) findReleased(k key) (object, bool) {
 }
 
 func (o *objects) forget(k key) {
-	delete(o.released, k)
-	delete(o.releasedEarlier, k)
+	if o.hasReleased[k.class] {
+		delete(o.released, k)
+		delete(o.releasedEarlier, k)
+	}
 }
 
 // find returns an object, alive or released. Its detail is never nil, and must not be changed.

@@ -143,20 +143,15 @@ func (r *replay) addAborted() {
 }
 
 func (r *replay) addLeaks() {
-	type origin struct {
-		class  cl.Class
-		slot   uint8
-		caller uint64
+	totals := r.objects.unfollowed
+	maps.DeleteFunc(totals, func(from origin, _ total) bool { return r.objects.releasesUnfollowed[from.class] })
+	for _, leaked := range totals {
+		r.process.Unfollowed -= leaked.count
 	}
-	type total struct {
-		count int64
-		bytes uint64
-	}
-	totals := map[origin]total{}
 	for class, alive := range r.objects.alive {
 		for _, object := range alive {
 			from := origin{cl.Class(class), object.slot, object.caller}
-			totals[from] = total{totals[from].count + 1, totals[from].bytes + object.size}
+			totals[from] = totals[from].plus(object.size)
 		}
 	}
 	for _, from := range slices.SortedFunc(maps.Keys(totals), func(a, b origin) int { return cmp.Or(cmp.Compare(a.caller, b.caller), cmp.Compare(a.slot, b.slot)) }) {

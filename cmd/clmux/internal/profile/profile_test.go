@@ -167,6 +167,8 @@ func TestObjectsBeyondTheLimitAreCounted(t *testing.T) {
 	for i := range uint64(profile.MostObjects + 5) {
 		s.makeBuffer(memory + i)
 	}
+	assert.EqualValues(t, profile.MostObjects+5, s.report(t).Leaks[0].Count)
+	s.call(cl.ReleaseMemObject, memory+profile.MostObjects)
 	for i := range uint64(profile.MostReleased + 1) {
 		s.call(cl.ReleaseMemObject, memory+i)
 	}

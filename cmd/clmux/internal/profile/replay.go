@@ -21,8 +21,8 @@ const (
 	mostKernels       = 50_000
 	mostArgs          = 1024 // of one kernel
 	mostArgsInAll     = 1_000_000
-	mostCommands      = 500_000 // that have not ended
-	mostObjects       = 800_000 // that are alive
+	mostCommands      = 400_000 // that have not ended
+	mostObjects       = 400_000 // that are alive
 	mostReleased      = 100_000 // are sure to be remembered
 )
 

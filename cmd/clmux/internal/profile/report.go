@@ -22,6 +22,7 @@ import (
 
 // Report is the summary of some traces. Its lists have the largest first.
 type Report struct {
+	OK               bool              `json:"ok"`
 	Processes        ui.List[*Process] `json:"processes"`
 	Unreadable       ui.List[BadFile]  `json:"unreadable"`
 	Kernels          ui.List[*Timing]  `json:"kernels"`
@@ -176,6 +177,7 @@ func Read(ctx context.Context, paths []string, progress *ui.Progress, listeners 
 		}
 	}
 	report.finish()
+	report.OK = report.Healthy()
 	return report, nil
 }
 
