@@ -1,9 +1,6 @@
 package cl
 
-import (
-	"cmp"
-	"slices"
-)
+import "sort"
 
 // Format says how a value is shown.
 type Format uint8
@@ -93,7 +90,7 @@ func (c *Constant) Name() string { return constantText[c.nameAt:][:c.nameLength]
 // Find returns the constant of a value, or nil.
 func (g Group) Find(value uint64) *Constant {
 	members := constants[groupStarts[g]:groupStarts[g+1]]
-	if i, found := slices.BinarySearchFunc(members, value, func(c Constant, value uint64) int { return cmp.Compare(uint64(c.Value), value) }); found {
+	if i := sort.Search(len(members), func(i int) bool { return uint64(members[i].Value) >= value }); i < len(members) && uint64(members[i].Value) == value {
 		return &members[i]
 	}
 	return nil

@@ -15,7 +15,6 @@ type Appender struct {
 	// folder is the current one as it was, if the path is relative.
 	folder, path string
 	isPerProcess bool
-	created      time.Time
 	target       atomic.Pointer[target]
 }
 
@@ -29,7 +28,7 @@ type opening struct {
 
 type target struct {
 	opening
-	// checked is when the descriptor was last seen to be ours, since the Appender was created.
+	// checked is when the descriptor was last seen to be ours.
 	checked atomic.Int64
 }
 
@@ -40,7 +39,7 @@ func NewAppender(path string, beforeLongWait func()) (*Appender, error) {
 	if err != nil {
 		return nil, err
 	}
-	a := &Appender{folder: strings.TrimSuffix(whole, path), path: path, isPerProcess: strings.Contains(path, processMark), created: time.Now()}
+	a := &Appender{folder: strings.TrimSuffix(whole, path), path: path, isPerProcess: strings.Contains(path, processMark)}
 	first, err := a.newTarget()
 	if err != nil {
 		return nil, err
@@ -71,8 +70,8 @@ func (a *Appender) newTarget() (*target, error) {
 func (a *Appender) Append(text []byte) error {
 	// A host may close every descriptor. It cannot open enough others to reach ours in this time.
 	const trusted = 100 * time.Microsecond
-	t, now := a.target.Load(), int64(time.Since(a.created))
-	if now-t.checked.Load() > int64(trusted) || a.isPerProcess && t.process != unix.Getpid() {
+	t, now := a.target.Load(), time.Now().UnixNano()
+	if uint64(now-t.checked.Load()) > uint64(trusted) || a.isPerProcess && t.process != unix.Getpid() {
 		t = a.check(t)
 		t.checked.Store(now)
 	}

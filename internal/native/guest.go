@@ -18,6 +18,9 @@ func allocate(size int) uintptr { return uintptr(mallocgc(uintptr(size), nil, tr
 
 func tryAllocate(size int) uintptr { return mapPages(size) }
 
+// Make is new(T) without a description of T, and of every type that it leads to. Those would be relocated in every process.
+func Make[T any]() *T { return At[T](allocate(int(unsafe.Sizeof(*(*T)(nil))))) }
+
 func release(uintptr) {}
 
 var inLibrary byte

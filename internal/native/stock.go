@@ -25,6 +25,9 @@ func allocate(size int) uintptr {
 	return address
 }
 
+// Make is new(T).
+func Make[T any]() *T { return new(T) }
+
 // InLibrary returns 0: this code is not part of the clmux library.
 func InLibrary() uintptr { return 0 }
 

@@ -7,6 +7,7 @@ package dispatch
 
 import (
 	"sync/atomic"
+	"unsafe"
 
 	"clmux/icd"
 	"clmux/icd/translate"
@@ -64,8 +65,8 @@ type Dispatcher struct {
 
 	// log holds nil, which writes nothing, until the settings are read.
 	log atomic.Pointer[diag.Log]
-	// observer holds nil unless calls are logged or traced.
-	observer atomic.Pointer[observe.Observer]
+	// observer is nil unless calls are logged or traced. It has no type for the reason that native.Make gives.
+	observer unsafe.Pointer
 
 	loaded         flag
 	loadingProcess atomic.Uintptr
@@ -84,7 +85,9 @@ type Dispatcher struct {
 func (d *Dispatcher) Log() *diag.Log { return d.log.Load() }
 
 // Observer returns what logs and traces calls, which may be nil.
-func (d *Dispatcher) Observer() *observe.Observer { return d.observer.Load() }
+func (d *Dispatcher) Observer() *observe.Observer {
+	return (*observe.Observer)(atomic.LoadPointer(&d.observer))
+}
 
 // Serve is given the calls that name no driver, or may not need one. It sets the
 // call's Status and Value, or else reports that the call is to be forwarded.

@@ -2,6 +2,8 @@ package dispatch
 
 import (
 	"slices"
+	"sync/atomic"
+	"unsafe"
 
 	"clmux/internal/cl"
 	"clmux/internal/diag"
@@ -23,7 +25,7 @@ func (d *Dispatcher) Load(process registry.Process) {
 	policy := loader.Loader{Settings: settings, Log: d.Log(), OnStage: d.aborted.enter}
 	policy.LogSettings()
 	if d.Observer() == nil && observe.IsWanted(settings) {
-		d.observer.Store(observe.New(d.Router.ObserverHooks(), settings, process, d.Log()))
+		atomic.StorePointer(&d.observer, unsafe.Pointer(observe.New(d.Router.ObserverHooks(), settings, process, d.Log())))
 	}
 
 	d.aborted.countLast()

@@ -71,7 +71,9 @@ func IsWanted(s settings.Settings) bool {
 
 // New starts the trace, if there is to be one, so that it also tells of a process that ends while drivers load.
 func New(hooks Hooks, s settings.Settings, host registry.Process, log *diag.Log) *Observer {
-	o := &Observer{hooks: hooks, log: log, buffersLog: s.LogBuffered && log.Wants(diag.Calls), clock: recorder.NewClock(hooks.Now), translates: s.Translate}
+	o := native.Make[Observer]()
+	o.hooks, o.log, o.clock = hooks, log, recorder.NewClock(hooks.Now)
+	o.buffersLog, o.translates = s.LogBuffered && log.Wants(diag.Calls), s.Translate
 	if s.Trace != "" {
 		o.trace = o.traceOptions(s, host)
 	}

@@ -38,7 +38,8 @@ func (o *Observer) traceOptions(s settings.Settings, host registry.Process) *rec
 		return nil
 	}
 	dynlib.PrepareCodeAt()
-	options := &recorder.Options{Folder: folder, Limit: s.TraceLimit, Clock: o.clock}
+	options := native.Make[recorder.Options]()
+	*options = recorder.Options{Folder: folder, Limit: s.TraceLimit, Clock: o.clock}
 	for _, name := range append(host.Names(), "program") {
 		if options.Program == "" {
 			options.Program = name
@@ -53,7 +54,8 @@ func (o *Observer) traceOptions(s settings.Settings, host registry.Process) *rec
 }
 
 func (o *Observer) newProcess() *process {
-	p := &process{id: syscall.Getpid()}
+	p := native.Make[process]()
+	p.id = syscall.Getpid()
 	if o.buffersLog {
 		p.batches = native.TryNew[batches]()
 	}

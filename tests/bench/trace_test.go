@@ -47,7 +47,11 @@ func BenchmarkTracing(b *testing.B) {
 	printHeading("Added on PoCL, ns", []contender{ours, theirs})
 	// Each is set against its own loader alone. The Intercept Layer writes two lines for each call.
 	row := func(label, ourVariables, theirVariables string, theirShare float64, key string, args ...string) {
-		times := lowest(15, observed(b, ours, ourVariables, key, args...), observed(b, ours, "", key, args...),
+		rank := lowest
+		if args[0] == "launches" { // The lowest is one lucky run of the driver's threads.
+			rank = medians
+		}
+		times := rank(15, observed(b, ours, ourVariables, key, args...), observed(b, ours, "", key, args...),
 			observed(b, theirs, theirVariables, key, args...), observed(b, loaders[1], "", key, args...))
 		printRow(label, []float64{times[0] - times[1], (times[2] - times[3]) * theirShare}, 1)
 	}

@@ -48,12 +48,12 @@ type Recorder struct {
 // Recorder is stopped, and a file that lacks the rest of its head tells the report so.
 // hasMemory says whether the caller has the memory that it needs for recording.
 func Create(options *Options, process int, hasMemory bool) (*Recorder, error) {
-	r := new(Recorder)
+	r := native.Make[Recorder]()
 	r.isStopped.Store(true)
 	r.room.Store(options.Limit - tracefile.HeadSize)
 	r.calibration.start(options.Clock)
 
-	header := new(tracefile.Header)
+	header := native.Make[tracefile.Header]()
 	copy(header.Magic[:], tracefile.Magic)
 	copy(header.Program[:len(header.Program)-1], options.Program)
 	copy(header.Rank[:len(header.Rank)-1], options.Rank)
