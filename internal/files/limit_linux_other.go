@@ -2,9 +2,15 @@
 
 package files
 
-import "golang.org/x/sys/unix"
+import (
+	"unsafe"
 
+	"golang.org/x/sys/unix"
+)
+
+// limitsFileSize does without unix.Getrlimit, which would allocate.
 func limitsFileSize() bool {
 	var limit unix.Rlimit
-	return unix.Getrlimit(unix.RLIMIT_FSIZE, &limit) != nil || limit.Cur != unix.RLIM_INFINITY
+	_, _, _ = unix.RawSyscall6(unix.SYS_PRLIMIT64, 0, unix.RLIMIT_FSIZE, 0, uintptr(unsafe.Pointer(&limit)), 0, 0)
+	return limit.Cur != unix.RLIM_INFINITY
 }

@@ -3,6 +3,7 @@
 package trace_test
 
 import (
+	"os"
 	"syscall"
 	"testing"
 
@@ -14,9 +15,6 @@ import (
 // withoutClmux leaves it to the tool to supply the library and the folder.
 func withoutClmux(t *testing.T) traced {
 	needsNoEmulator(t)
-	if harness.OnMusl() {
-		t.Skip("the tests' shell is not built for musl")
-	}
 	s := onClocked(t)
 	delete(s.Env, "CLMUX_TRACE")
 	delete(s.Env, "LD_LIBRARY_PATH")
@@ -72,6 +70,9 @@ func TestTheProgramGetsEachInterruptOnce(t *testing.T) {
 
 func TestTracePassesOnInputDescriptorsAndIgnoredSignals(t *testing.T) {
 	s := withoutClmux(t)
+	if os.Getenv("CLMUX_TEST_CC") != "" {
+		t.Skip("the shell that it traces is built for this machine")
+	}
 	const script = `trap '' HUP; echo given | "$0" trace sh -c 'kill -HUP $$; cat >&7' 7>&1`
 	result := s.Exec("sh", "-c", script, harness.Built(t, "clmux")).OK()
 	assert.Equal(t, "given\n", result.Stdout)

@@ -115,10 +115,13 @@ static void *outermost_frame(void)
 #endif
 }
 
+static __attribute__((unused)) uintptr_t start_of_memcpy;
+
 // Some code that the toolchain adds to every library has none.
 static bool lacks_unwind_record(void)
 {
 #if defined(__i386__) // Two helpers in the start files.
+	if (next_instruction - start_of_memcpy < 32 << 10) return true; // The driver calls it, and glibc's has a wrong record.
 	const char *code = (const char *)next_instruction;
 	if (*code == '\xC3') code -= 3;
 	return !strncmp(code, "\x8B\x1C\x24\xC3", 4) || !strncmp(code, "\x8B\x14\x24\xC3", 4);
@@ -144,6 +147,7 @@ static void the_stack_unwinds_at_every_instruction(void)
 	not_possible_here("on 32-bit Arm, unwind tables are exact only at calls, for C as for Go");
 #endif
 	start_of_program = outermost_frame();
+	start_of_memcpy = (uintptr_t)dlsym(RTLD_DEFAULT, "memcpy");
 	every_kind_of_call();
 	step_through_calls(check_backtrace);
 }
