@@ -9,7 +9,10 @@ import (
 )
 
 // These keep a line, with every byte escaped, within a diag.Buffer.
-const LongestLoggedData, MostLoggedItems = 256, 8
+const (
+	LongestLoggedData = 256
+	MostLoggedItems   = 8
+)
 
 // Call is one call, with what its arguments pointed at.
 type Call struct {

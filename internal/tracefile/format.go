@@ -103,15 +103,25 @@ const _ = Return - cl.SlotCount
 const (
 	ID = 0
 
-	CallThread, CallCaller, CallArgs = 1, 2, 3
+	CallThread = 1
+	CallCaller = 2
+	CallArgs   = 3
 
-	ReturnStatus, ReturnValue, ReturnAwaitsCommand = 1, 2, 3
+	ReturnStatus        = 1
+	ReturnValue         = 2
+	ReturnAwaitsCommand = 3
 
-	CommandStatus, CommandQueued, CommandStart, CommandEnd = 1, 2, 3, 4
+	CommandStatus = 1
+	CommandQueued = 2
+	CommandStart  = 3
+	CommandEnd    = 4
 
-	AnswerObject, AnswerQuery = 1, 2
+	AnswerObject = 1
+	AnswerQuery  = 2
 
-	ModuleStart, ModuleEnd, ModuleOffset = 1, 2, 3
+	ModuleStart  = 1
+	ModuleEnd    = 2
+	ModuleOffset = 3
 
 	MaxWords = CallArgs + cl.MaxParams
 )

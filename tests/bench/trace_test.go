@@ -55,14 +55,15 @@ func BenchmarkTracing(b *testing.B) {
 			observed(b, theirs, theirVariables, key, args...), observed(b, loaders[1], "", key, args...))
 		printRow(label, []float64{times[0] - times[1], (times[2] - times[3]) * theirShare}, 1)
 	}
+	// A batch is long enough for each to write what it has buffered.
 	const trace, chrome, log = "CLMUX_TRACE=out", "CLI_ChromeCallLogging=1 ", "CLMUX_DEBUG=calls CLMUX_LOG=out/log"
-	row("a call", trace, chrome, 1, "cpu", "calls", "1", "500000")
-	row("a call, on 16 threads", trace, chrome, 1, "cpu", "calls", "16", "50000")
-	row("a launch with device times, processor time", trace, chrome+"CLI_ChromePerformanceTiming=1", 1, "cpu", "launches", "1", "20000")
-	row("a launch with device times, time passed", trace, chrome+"CLI_ChromePerformanceTiming=1", 1, "wall", "launches", "1", "20000")
-	row("a line of the log, to standard error", "CLMUX_DEBUG=calls", "CLI_CallLogging=1", 0.5, "cpu", "calls", "1", "50000")
-	row("a line of the log, to a file at once", log, "CLI_CallLogging=1 CLI_LogToFile=1 CLI_FlushFiles=1", 0.5, "cpu", "calls", "1", "50000")
-	row("a line of the log, to a buffered file", log+" CLMUX_LOG_BUFFERED=1", "CLI_CallLogging=1 CLI_LogToFile=1", 0.5, "cpu", "calls", "1", "50000")
+	row("a call", trace, chrome, 1, "cpu", "calls", "1", "32768", "20")
+	row("a call, on 16 threads", trace, chrome, 1, "cpu", "calls", "16", "32768", "3")
+	row("a launch with device times, processor time", trace, chrome+"CLI_ChromePerformanceTiming=1", 1, "cpu", "launches", "1", "16384", "2")
+	row("a launch with device times, time passed", trace, chrome+"CLI_ChromePerformanceTiming=1", 1, "wall", "launches", "1", "16384", "2")
+	row("a line of the log, to standard error", "CLMUX_DEBUG=calls", "CLI_CallLogging=1", 0.5, "cpu", "calls", "1", "5000", "12")
+	row("a line of the log, to a file at once", log, "CLI_CallLogging=1 CLI_LogToFile=1 CLI_FlushFiles=1", 0.5, "cpu", "calls", "1", "5000", "12")
+	row("a line of the log, to a buffered file", log+" CLMUX_LOG_BUFFERED=1", "CLI_CallLogging=1 CLI_LogToFile=1", 0.5, "cpu", "calls", "1", "5000", "12")
 }
 
 func BenchmarkReport(b *testing.B) {
@@ -72,7 +73,7 @@ func BenchmarkReport(b *testing.B) {
 		threads, total int
 	}{{"calls", 1, 1e6}, {"calls", 1, 1e7}, {"calls", 16, 1e7}, {"launches", 1, 1e6}, {"launches", 1, 1e7}} {
 		folder := b.TempDir()
-		observed(b, contenders(b)[0], "CLMUX_TRACE="+folder, "cpu", c.work, strconv.Itoa(c.threads), strconv.Itoa(c.total/c.threads))()
+		observed(b, contenders(b)[0], "CLMUX_TRACE="+folder, "cpu", c.work, strconv.Itoa(c.threads), strconv.Itoa(c.total/c.threads), "1")()
 		files, err := filepath.Glob(folder + "/*")
 		require.NoError(b, err)
 		file, err := os.Stat(files[0])

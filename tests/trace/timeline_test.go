@@ -82,9 +82,10 @@ func TestProcessesShareTheTimelinesClock(t *testing.T) {
 	s.record(portable, "profiled")
 	var firstEnd, secondStart event
 	for _, e := range s.timeline() {
-		if e.Name == "clEnqueueReadBuffer" {
+		switch e.Name {
+		case "clEnqueueReadBuffer":
 			firstEnd = e
-		} else if e.Name == "clWaitForEvents" {
+		case "clWaitForEvents":
 			secondStart = e
 		}
 	}

@@ -1,6 +1,7 @@
-// Usage: traced calls|launches THREADS COUNT
-// Prints the processor time of the whole process, in nanoseconds for each call or launch. That counts the work of a
-// driver's threads and of the kernel, and no waiting. Then the time that passed, for each call or launch of one thread.
+// Usage: traced calls|launches THREADS COUNT BATCHES
+// Prints the processor time in nanoseconds for each call or launch. That counts the work of the
+// kernel, for launches that of the driver's threads too, and no waiting. Then the time that passed, for each call or launch of one thread.
+// Each is that of the fastest batch.
 #include <pthread.h>
 #include <time.h>
 
@@ -9,6 +10,7 @@
 static cl_command_queue queue;
 static cl_program program;
 static int count;
+static _Atomic long long used;
 
 static double read_clock(clockid_t clock)
 {
@@ -19,22 +21,26 @@ static double read_clock(clockid_t clock)
 
 static void *calls(void *kernel)
 {
+	used -= (long long)read_clock(CLOCK_THREAD_CPUTIME_ID);
 	for (int i = 0; i < count; i++) CHECK_OK(clSetKernelArg(kernel, 0, sizeof i, &i));
+	used += (long long)read_clock(CLOCK_THREAD_CPUTIME_ID);
 	return NULL;
 }
 
 static void *launches(void *kernel)
 {
+	used -= (long long)read_clock(CLOCK_PROCESS_CPUTIME_ID);
 	for (int i = 1; i <= count; i++) {
 		CHECK_OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL));
 		if (i % 100 == 0 || i == count) CHECK_OK(clFinish(queue));
 	}
+	used += (long long)read_clock(CLOCK_PROCESS_CPUTIME_ID);
 	return NULL;
 }
 
 int main(int argc, char **argv)
 {
-	CHECK_EQUAL(argc, 4);
+	CHECK_EQUAL(argc, 5);
 	const int threads = atoi(argv[2]);
 	cl_platform_id platform;
 	cl_device_id device;
@@ -53,9 +59,15 @@ int main(int argc, char **argv)
 
 	pthread_t running[threads];
 	count = atoi(argv[3]);
-	const double used = read_clock(CLOCK_PROCESS_CPUTIME_ID), began = read_clock(CLOCK_MONOTONIC);
-	for (int i = 0; i < threads; i++) CHECK_OK(pthread_create(&running[i], NULL, strcmp(argv[1], "calls") ? launches : calls, kernels[i]));
-	for (int i = 0; i < threads; i++) CHECK_OK(pthread_join(running[i], NULL));
-	printf("cpu %f\nwall %f\n", (read_clock(CLOCK_PROCESS_CPUTIME_ID) - used) / count / threads, (read_clock(CLOCK_MONOTONIC) - began) / count);
+	double cpu = 1e18, wall = 1e18;
+	for (int batch = atoi(argv[4]); batch > 0; batch--) {
+		double took = -read_clock(CLOCK_MONOTONIC);
+		used = 0;
+		for (int i = 0; i < threads; i++) CHECK_OK(pthread_create(&running[i], NULL, strcmp(argv[1], "calls") ? launches : calls, kernels[i]));
+		for (int i = 0; i < threads; i++) CHECK_OK(pthread_join(running[i], NULL));
+		took += read_clock(CLOCK_MONOTONIC);
+		cpu = used < cpu ? used : cpu, wall = took < wall ? took : wall;
+	}
+	printf("cpu %f\nwall %f\n", cpu / count / threads, wall / count);
 	return 0;
 }
