@@ -38,6 +38,13 @@ clmux_fn clmux_resolve_unread(const clmux_object *object, int slot)
 	return (uintptr_t)object > CLMUX_HIGHEST_NULL ? clmux_resolve_slowly(object, slot) : 0;
 }
 
+// Platforms of cl_khr_icd 2.0 that differ in their functions are bound by their dispatch data.
+const clmux_binding *clmux_find_for_stub(const clmux_object *object)
+{
+	const clmux_binding *binding = clmux_find(object->dispatch);
+	return binding ? binding : clmux_find(object->dispatch_data);
+}
+
 clmux_fn clmux_resolve_again(const void *object, int slot)
 {
 	clmux_binding *binding = (uintptr_t)object > clmux_cache.route_floor ? clmux_find(clmux_key(object)) : NULL;

@@ -81,13 +81,12 @@ static inline clmux_fn clmux_resolve(const void *object, int slot)
 	return clmux_resolve_slowly(object, slot);
 }
 
-// The binding of an object whose call has reached a stub. Platforms of
-// cl_khr_icd 2.0 that differ in their functions are bound by their dispatch data.
+CLMUX_NOINLINE const clmux_binding *clmux_find_for_stub(const clmux_object *object);
+
+// The binding of an object whose call has reached a stub.
 static inline const clmux_binding *clmux_binding_of(const void *object)
 {
 	if (clmux_cache.only) return clmux_cache.only;
 	const clmux_binding *binding = clmux_cache_entry(0);
-	if (CLMUX_LIKELY(binding->key == clmux_key(object))) return binding;
-	binding = clmux_find(clmux_key(object));
-	return binding ? binding : clmux_find(((const clmux_object *)object)->dispatch_data);
+	return CLMUX_LIKELY(binding->key == clmux_key(object)) ? binding : clmux_find_for_stub(object);
 }

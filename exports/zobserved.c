@@ -3,7 +3,7 @@
 // The way into the call log and the trace. It stands outermost, and only while either is on.
 #include "clmux.h"
 
-static cl_int CL_API_CALL observed_clGetPlatformIDs(cl_uint num_entries, cl_platform_id* platforms, cl_uint* num_platforms)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetPlatformIDs(cl_uint num_entries, cl_platform_id* platforms, cl_uint* num_platforms)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetPlatformIDs;
@@ -14,7 +14,7 @@ static cl_int CL_API_CALL observed_clGetPlatformIDs(cl_uint num_entries, cl_plat
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetPlatformInfo;
@@ -27,7 +27,7 @@ static cl_int CL_API_CALL observed_clGetPlatformInfo(cl_platform_id platform, cl
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetDeviceIDs;
@@ -40,7 +40,7 @@ static cl_int CL_API_CALL observed_clGetDeviceIDs(cl_platform_id platform, cl_de
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetDeviceInfo;
@@ -53,7 +53,7 @@ static cl_int CL_API_CALL observed_clGetDeviceInfo(cl_device_id device, cl_devic
 	return call.status;
 }
 
-static cl_context CL_API_CALL observed_clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_SMALL static cl_context CL_API_CALL observed_clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateContext;
@@ -67,7 +67,7 @@ static cl_context CL_API_CALL observed_clCreateContext(const cl_context_properti
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_context CL_API_CALL observed_clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_SMALL static cl_context CL_API_CALL observed_clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateContextFromType;
@@ -80,7 +80,7 @@ static cl_context CL_API_CALL observed_clCreateContextFromType(const cl_context_
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clRetainContext(cl_context context)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clRetainContext(cl_context context)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clRetainContext;
@@ -89,7 +89,7 @@ static cl_int CL_API_CALL observed_clRetainContext(cl_context context)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clReleaseContext(cl_context context)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clReleaseContext(cl_context context)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clReleaseContext;
@@ -98,7 +98,7 @@ static cl_int CL_API_CALL observed_clReleaseContext(cl_context context)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetContextInfo;
@@ -111,7 +111,7 @@ static cl_int CL_API_CALL observed_clGetContextInfo(cl_context context, cl_conte
 	return call.status;
 }
 
-static cl_command_queue CL_API_CALL observed_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_command_queue CL_API_CALL observed_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateCommandQueue;
@@ -123,7 +123,7 @@ static cl_command_queue CL_API_CALL observed_clCreateCommandQueue(cl_context con
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clRetainCommandQueue(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clRetainCommandQueue(cl_command_queue command_queue)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clRetainCommandQueue;
@@ -132,7 +132,7 @@ static cl_int CL_API_CALL observed_clRetainCommandQueue(cl_command_queue command
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clReleaseCommandQueue(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clReleaseCommandQueue(cl_command_queue command_queue)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clReleaseCommandQueue;
@@ -141,7 +141,7 @@ static cl_int CL_API_CALL observed_clReleaseCommandQueue(cl_command_queue comman
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetCommandQueueInfo;
@@ -154,7 +154,7 @@ static cl_int CL_API_CALL observed_clGetCommandQueueInfo(cl_command_queue comman
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clSetCommandQueueProperty;
@@ -166,7 +166,7 @@ static cl_int CL_API_CALL observed_clSetCommandQueueProperty(cl_command_queue co
 	return call.status;
 }
 
-static cl_mem CL_API_CALL observed_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateBuffer;
@@ -179,7 +179,7 @@ static cl_mem CL_API_CALL observed_clCreateBuffer(cl_context context, cl_mem_fla
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_mem CL_API_CALL observed_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateImage2D;
@@ -195,7 +195,7 @@ static cl_mem CL_API_CALL observed_clCreateImage2D(cl_context context, cl_mem_fl
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_mem CL_API_CALL observed_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateImage3D;
@@ -213,7 +213,7 @@ static cl_mem CL_API_CALL observed_clCreateImage3D(cl_context context, cl_mem_fl
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clRetainMemObject(cl_mem memobj)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clRetainMemObject(cl_mem memobj)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clRetainMemObject;
@@ -222,7 +222,7 @@ static cl_int CL_API_CALL observed_clRetainMemObject(cl_mem memobj)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clReleaseMemObject(cl_mem memobj)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clReleaseMemObject(cl_mem memobj)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clReleaseMemObject;
@@ -231,7 +231,7 @@ static cl_int CL_API_CALL observed_clReleaseMemObject(cl_mem memobj)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetSupportedImageFormats;
@@ -245,7 +245,7 @@ static cl_int CL_API_CALL observed_clGetSupportedImageFormats(cl_context context
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetMemObjectInfo;
@@ -258,7 +258,7 @@ static cl_int CL_API_CALL observed_clGetMemObjectInfo(cl_mem memobj, cl_mem_info
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetImageInfo;
@@ -271,7 +271,7 @@ static cl_int CL_API_CALL observed_clGetImageInfo(cl_mem image, cl_image_info pa
 	return call.status;
 }
 
-static cl_sampler CL_API_CALL observed_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
+CLMUX_SMALL static cl_sampler CL_API_CALL observed_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateSampler;
@@ -284,7 +284,7 @@ static cl_sampler CL_API_CALL observed_clCreateSampler(cl_context context, cl_bo
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clRetainSampler(cl_sampler sampler)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clRetainSampler(cl_sampler sampler)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clRetainSampler;
@@ -293,7 +293,7 @@ static cl_int CL_API_CALL observed_clRetainSampler(cl_sampler sampler)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clReleaseSampler(cl_sampler sampler)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clReleaseSampler(cl_sampler sampler)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clReleaseSampler;
@@ -302,7 +302,7 @@ static cl_int CL_API_CALL observed_clReleaseSampler(cl_sampler sampler)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetSamplerInfo;
@@ -315,7 +315,7 @@ static cl_int CL_API_CALL observed_clGetSamplerInfo(cl_sampler sampler, cl_sampl
 	return call.status;
 }
 
-static cl_program CL_API_CALL observed_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL observed_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateProgramWithSource;
@@ -328,7 +328,7 @@ static cl_program CL_API_CALL observed_clCreateProgramWithSource(cl_context cont
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_program CL_API_CALL observed_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL observed_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateProgramWithBinary;
@@ -343,7 +343,7 @@ static cl_program CL_API_CALL observed_clCreateProgramWithBinary(cl_context cont
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clRetainProgram(cl_program program)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clRetainProgram(cl_program program)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clRetainProgram;
@@ -352,7 +352,7 @@ static cl_int CL_API_CALL observed_clRetainProgram(cl_program program)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clReleaseProgram(cl_program program)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clReleaseProgram(cl_program program)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clReleaseProgram;
@@ -361,7 +361,7 @@ static cl_int CL_API_CALL observed_clReleaseProgram(cl_program program)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clBuildProgram;
@@ -375,7 +375,7 @@ static cl_int CL_API_CALL observed_clBuildProgram(cl_program program, cl_uint nu
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clUnloadCompiler(void)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clUnloadCompiler(void)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clUnloadCompiler;
@@ -383,7 +383,7 @@ static cl_int CL_API_CALL observed_clUnloadCompiler(void)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetProgramInfo;
@@ -396,7 +396,7 @@ static cl_int CL_API_CALL observed_clGetProgramInfo(cl_program program, cl_progr
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetProgramBuildInfo;
@@ -410,7 +410,7 @@ static cl_int CL_API_CALL observed_clGetProgramBuildInfo(cl_program program, cl_
 	return call.status;
 }
 
-static cl_kernel CL_API_CALL observed_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
+CLMUX_SMALL static cl_kernel CL_API_CALL observed_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateKernel;
@@ -421,7 +421,7 @@ static cl_kernel CL_API_CALL observed_clCreateKernel(cl_program program, const c
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateKernelsInProgram;
@@ -433,7 +433,7 @@ static cl_int CL_API_CALL observed_clCreateKernelsInProgram(cl_program program, 
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clRetainKernel(cl_kernel kernel)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clRetainKernel(cl_kernel kernel)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clRetainKernel;
@@ -442,7 +442,7 @@ static cl_int CL_API_CALL observed_clRetainKernel(cl_kernel kernel)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clReleaseKernel(cl_kernel kernel)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clReleaseKernel(cl_kernel kernel)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clReleaseKernel;
@@ -451,7 +451,7 @@ static cl_int CL_API_CALL observed_clReleaseKernel(cl_kernel kernel)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clSetKernelArg;
@@ -463,7 +463,7 @@ static cl_int CL_API_CALL observed_clSetKernelArg(cl_kernel kernel, cl_uint arg_
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetKernelInfo;
@@ -476,7 +476,7 @@ static cl_int CL_API_CALL observed_clGetKernelInfo(cl_kernel kernel, cl_kernel_i
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetKernelWorkGroupInfo;
@@ -490,7 +490,7 @@ static cl_int CL_API_CALL observed_clGetKernelWorkGroupInfo(cl_kernel kernel, cl
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clWaitForEvents;
@@ -500,7 +500,7 @@ static cl_int CL_API_CALL observed_clWaitForEvents(cl_uint num_events, const cl_
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetEventInfo;
@@ -513,7 +513,7 @@ static cl_int CL_API_CALL observed_clGetEventInfo(cl_event event, cl_event_info 
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clRetainEvent(cl_event event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clRetainEvent(cl_event event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clRetainEvent;
@@ -522,7 +522,7 @@ static cl_int CL_API_CALL observed_clRetainEvent(cl_event event)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clReleaseEvent(cl_event event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clReleaseEvent(cl_event event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clReleaseEvent;
@@ -531,7 +531,7 @@ static cl_int CL_API_CALL observed_clReleaseEvent(cl_event event)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetEventProfilingInfo;
@@ -544,7 +544,7 @@ static cl_int CL_API_CALL observed_clGetEventProfilingInfo(cl_event event, cl_pr
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clFlush(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clFlush(cl_command_queue command_queue)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clFlush;
@@ -553,7 +553,7 @@ static cl_int CL_API_CALL observed_clFlush(cl_command_queue command_queue)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clFinish(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clFinish(cl_command_queue command_queue)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clFinish;
@@ -562,7 +562,7 @@ static cl_int CL_API_CALL observed_clFinish(cl_command_queue command_queue)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueReadBuffer;
@@ -579,7 +579,7 @@ static cl_int CL_API_CALL observed_clEnqueueReadBuffer(cl_command_queue command_
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueWriteBuffer;
@@ -596,7 +596,7 @@ static cl_int CL_API_CALL observed_clEnqueueWriteBuffer(cl_command_queue command
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueCopyBuffer;
@@ -613,7 +613,7 @@ static cl_int CL_API_CALL observed_clEnqueueCopyBuffer(cl_command_queue command_
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueReadImage;
@@ -632,7 +632,7 @@ static cl_int CL_API_CALL observed_clEnqueueReadImage(cl_command_queue command_q
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueWriteImage;
@@ -651,7 +651,7 @@ static cl_int CL_API_CALL observed_clEnqueueWriteImage(cl_command_queue command_
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueCopyImage;
@@ -668,7 +668,7 @@ static cl_int CL_API_CALL observed_clEnqueueCopyImage(cl_command_queue command_q
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueCopyImageToBuffer;
@@ -685,7 +685,7 @@ static cl_int CL_API_CALL observed_clEnqueueCopyImageToBuffer(cl_command_queue c
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueCopyBufferToImage;
@@ -702,7 +702,7 @@ static cl_int CL_API_CALL observed_clEnqueueCopyBufferToImage(cl_command_queue c
 	return call.status;
 }
 
-static void* CL_API_CALL observed_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
+CLMUX_SMALL static void* CL_API_CALL observed_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueMapBuffer;
@@ -720,7 +720,7 @@ static void* CL_API_CALL observed_clEnqueueMapBuffer(cl_command_queue command_qu
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static void* CL_API_CALL observed_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
+CLMUX_SMALL static void* CL_API_CALL observed_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueMapImage;
@@ -740,7 +740,7 @@ static void* CL_API_CALL observed_clEnqueueMapImage(cl_command_queue command_que
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueUnmapMemObject;
@@ -754,7 +754,7 @@ static cl_int CL_API_CALL observed_clEnqueueUnmapMemObject(cl_command_queue comm
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueNDRangeKernel;
@@ -771,7 +771,7 @@ static cl_int CL_API_CALL observed_clEnqueueNDRangeKernel(cl_command_queue comma
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueTask;
@@ -784,7 +784,7 @@ static cl_int CL_API_CALL observed_clEnqueueTask(cl_command_queue command_queue,
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueNativeKernel;
@@ -802,7 +802,7 @@ static cl_int CL_API_CALL observed_clEnqueueNativeKernel(cl_command_queue comman
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueMarker;
@@ -812,7 +812,7 @@ static cl_int CL_API_CALL observed_clEnqueueMarker(cl_command_queue command_queu
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueWaitForEvents;
@@ -823,7 +823,7 @@ static cl_int CL_API_CALL observed_clEnqueueWaitForEvents(cl_command_queue comma
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueBarrier(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueBarrier(cl_command_queue command_queue)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueBarrier;
@@ -832,7 +832,7 @@ static cl_int CL_API_CALL observed_clEnqueueBarrier(cl_command_queue command_que
 	return call.status;
 }
 
-static void* CL_API_CALL observed_clGetExtensionFunctionAddress(const char* func_name)
+CLMUX_SMALL static void* CL_API_CALL observed_clGetExtensionFunctionAddress(const char* func_name)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetExtensionFunctionAddress;
@@ -841,7 +841,7 @@ static void* CL_API_CALL observed_clGetExtensionFunctionAddress(const char* func
 	return (void *)(uintptr_t)call.value;
 }
 
-static cl_mem CL_API_CALL observed_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateFromGLBuffer;
@@ -853,7 +853,7 @@ static cl_mem CL_API_CALL observed_clCreateFromGLBuffer(cl_context context, cl_m
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_mem CL_API_CALL observed_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateFromGLTexture2D;
@@ -867,7 +867,7 @@ static cl_mem CL_API_CALL observed_clCreateFromGLTexture2D(cl_context context, c
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_mem CL_API_CALL observed_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateFromGLTexture3D;
@@ -881,7 +881,7 @@ static cl_mem CL_API_CALL observed_clCreateFromGLTexture3D(cl_context context, c
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_mem CL_API_CALL observed_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateFromGLRenderbuffer;
@@ -893,7 +893,7 @@ static cl_mem CL_API_CALL observed_clCreateFromGLRenderbuffer(cl_context context
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetGLObjectInfo;
@@ -904,7 +904,7 @@ static cl_int CL_API_CALL observed_clGetGLObjectInfo(cl_mem memobj, cl_gl_object
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetGLTextureInfo;
@@ -917,7 +917,7 @@ static cl_int CL_API_CALL observed_clGetGLTextureInfo(cl_mem memobj, cl_gl_textu
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueAcquireGLObjects;
@@ -931,7 +931,7 @@ static cl_int CL_API_CALL observed_clEnqueueAcquireGLObjects(cl_command_queue co
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueReleaseGLObjects;
@@ -945,7 +945,7 @@ static cl_int CL_API_CALL observed_clEnqueueReleaseGLObjects(cl_command_queue co
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetGLContextInfoKHR;
@@ -958,7 +958,7 @@ static cl_int CL_API_CALL observed_clGetGLContextInfoKHR(const cl_context_proper
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetDeviceIDsFromD3D10KHR;
@@ -973,7 +973,7 @@ static cl_int CL_API_CALL observed_clGetDeviceIDsFromD3D10KHR(cl_platform_id pla
 	return call.status;
 }
 
-static cl_mem CL_API_CALL observed_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateFromD3D10BufferKHR;
@@ -985,7 +985,7 @@ static cl_mem CL_API_CALL observed_clCreateFromD3D10BufferKHR(cl_context context
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_mem CL_API_CALL observed_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateFromD3D10Texture2DKHR;
@@ -998,7 +998,7 @@ static cl_mem CL_API_CALL observed_clCreateFromD3D10Texture2DKHR(cl_context cont
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_mem CL_API_CALL observed_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateFromD3D10Texture3DKHR;
@@ -1011,7 +1011,7 @@ static cl_mem CL_API_CALL observed_clCreateFromD3D10Texture3DKHR(cl_context cont
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueAcquireD3D10ObjectsKHR;
@@ -1025,7 +1025,7 @@ static cl_int CL_API_CALL observed_clEnqueueAcquireD3D10ObjectsKHR(cl_command_qu
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueReleaseD3D10ObjectsKHR;
@@ -1039,7 +1039,7 @@ static cl_int CL_API_CALL observed_clEnqueueReleaseD3D10ObjectsKHR(cl_command_qu
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clSetEventCallback;
@@ -1051,7 +1051,7 @@ static cl_int CL_API_CALL observed_clSetEventCallback(cl_event event, cl_int com
 	return call.status;
 }
 
-static cl_mem CL_API_CALL observed_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateSubBuffer;
@@ -1064,7 +1064,7 @@ static cl_mem CL_API_CALL observed_clCreateSubBuffer(cl_mem buffer, cl_mem_flags
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clSetMemObjectDestructorCallback;
@@ -1075,7 +1075,7 @@ static cl_int CL_API_CALL observed_clSetMemObjectDestructorCallback(cl_mem memob
 	return call.status;
 }
 
-static cl_event CL_API_CALL observed_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
+CLMUX_SMALL static cl_event CL_API_CALL observed_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateUserEvent;
@@ -1085,7 +1085,7 @@ static cl_event CL_API_CALL observed_clCreateUserEvent(cl_context context, cl_in
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clSetUserEventStatus(cl_event event, cl_int execution_status)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clSetUserEventStatus;
@@ -1095,7 +1095,7 @@ static cl_int CL_API_CALL observed_clSetUserEventStatus(cl_event event, cl_int e
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueReadBufferRect;
@@ -1117,7 +1117,7 @@ static cl_int CL_API_CALL observed_clEnqueueReadBufferRect(cl_command_queue comm
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueWriteBufferRect;
@@ -1139,7 +1139,7 @@ static cl_int CL_API_CALL observed_clEnqueueWriteBufferRect(cl_command_queue com
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueCopyBufferRect;
@@ -1160,7 +1160,7 @@ static cl_int CL_API_CALL observed_clEnqueueCopyBufferRect(cl_command_queue comm
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateSubDevicesEXT;
@@ -1173,7 +1173,7 @@ static cl_int CL_API_CALL observed_clCreateSubDevicesEXT(cl_device_id in_device,
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clRetainDeviceEXT(cl_device_id device)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clRetainDeviceEXT(cl_device_id device)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clRetainDeviceEXT;
@@ -1182,7 +1182,7 @@ static cl_int CL_API_CALL observed_clRetainDeviceEXT(cl_device_id device)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clReleaseDeviceEXT(cl_device_id device)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clReleaseDeviceEXT(cl_device_id device)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clReleaseDeviceEXT;
@@ -1191,7 +1191,7 @@ static cl_int CL_API_CALL observed_clReleaseDeviceEXT(cl_device_id device)
 	return call.status;
 }
 
-static cl_event CL_API_CALL observed_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
+CLMUX_SMALL static cl_event CL_API_CALL observed_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateEventFromGLsyncKHR;
@@ -1202,7 +1202,7 @@ static cl_event CL_API_CALL observed_clCreateEventFromGLsyncKHR(cl_context conte
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateSubDevices;
@@ -1215,7 +1215,7 @@ static cl_int CL_API_CALL observed_clCreateSubDevices(cl_device_id in_device, co
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clRetainDevice(cl_device_id device)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clRetainDevice(cl_device_id device)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clRetainDevice;
@@ -1224,7 +1224,7 @@ static cl_int CL_API_CALL observed_clRetainDevice(cl_device_id device)
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clReleaseDevice(cl_device_id device)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clReleaseDevice(cl_device_id device)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clReleaseDevice;
@@ -1233,7 +1233,7 @@ static cl_int CL_API_CALL observed_clReleaseDevice(cl_device_id device)
 	return call.status;
 }
 
-static cl_mem CL_API_CALL observed_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateImage;
@@ -1247,7 +1247,7 @@ static cl_mem CL_API_CALL observed_clCreateImage(cl_context context, cl_mem_flag
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_program CL_API_CALL observed_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL observed_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateProgramWithBuiltInKernels;
@@ -1260,7 +1260,7 @@ static cl_program CL_API_CALL observed_clCreateProgramWithBuiltInKernels(cl_cont
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCompileProgram;
@@ -1277,7 +1277,7 @@ static cl_int CL_API_CALL observed_clCompileProgram(cl_program program, cl_uint 
 	return call.status;
 }
 
-static cl_program CL_API_CALL observed_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL observed_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clLinkProgram;
@@ -1294,7 +1294,7 @@ static cl_program CL_API_CALL observed_clLinkProgram(cl_context context, cl_uint
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clUnloadPlatformCompiler(cl_platform_id platform)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clUnloadPlatformCompiler(cl_platform_id platform)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clUnloadPlatformCompiler;
@@ -1303,7 +1303,7 @@ static cl_int CL_API_CALL observed_clUnloadPlatformCompiler(cl_platform_id platf
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetKernelArgInfo;
@@ -1317,7 +1317,7 @@ static cl_int CL_API_CALL observed_clGetKernelArgInfo(cl_kernel kernel, cl_uint 
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueFillBuffer;
@@ -1334,7 +1334,7 @@ static cl_int CL_API_CALL observed_clEnqueueFillBuffer(cl_command_queue command_
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueFillImage;
@@ -1350,7 +1350,7 @@ static cl_int CL_API_CALL observed_clEnqueueFillImage(cl_command_queue command_q
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueMigrateMemObjects;
@@ -1365,7 +1365,7 @@ static cl_int CL_API_CALL observed_clEnqueueMigrateMemObjects(cl_command_queue c
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueMarkerWithWaitList;
@@ -1377,7 +1377,7 @@ static cl_int CL_API_CALL observed_clEnqueueMarkerWithWaitList(cl_command_queue 
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueBarrierWithWaitList;
@@ -1389,7 +1389,7 @@ static cl_int CL_API_CALL observed_clEnqueueBarrierWithWaitList(cl_command_queue
 	return call.status;
 }
 
-static void* CL_API_CALL observed_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name)
+CLMUX_SMALL static void* CL_API_CALL observed_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetExtensionFunctionAddressForPlatform;
@@ -1399,7 +1399,7 @@ static void* CL_API_CALL observed_clGetExtensionFunctionAddressForPlatform(cl_pl
 	return (void *)(uintptr_t)call.value;
 }
 
-static cl_mem CL_API_CALL observed_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateFromGLTexture;
@@ -1413,7 +1413,7 @@ static cl_mem CL_API_CALL observed_clCreateFromGLTexture(cl_context context, cl_
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetDeviceIDsFromD3D11KHR;
@@ -1428,7 +1428,7 @@ static cl_int CL_API_CALL observed_clGetDeviceIDsFromD3D11KHR(cl_platform_id pla
 	return call.status;
 }
 
-static cl_mem CL_API_CALL observed_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateFromD3D11BufferKHR;
@@ -1440,7 +1440,7 @@ static cl_mem CL_API_CALL observed_clCreateFromD3D11BufferKHR(cl_context context
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_mem CL_API_CALL observed_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateFromD3D11Texture2DKHR;
@@ -1453,7 +1453,7 @@ static cl_mem CL_API_CALL observed_clCreateFromD3D11Texture2DKHR(cl_context cont
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_mem CL_API_CALL observed_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateFromD3D11Texture3DKHR;
@@ -1466,7 +1466,7 @@ static cl_mem CL_API_CALL observed_clCreateFromD3D11Texture3DKHR(cl_context cont
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_mem CL_API_CALL observed_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateFromDX9MediaSurfaceKHR;
@@ -1480,7 +1480,7 @@ static cl_mem CL_API_CALL observed_clCreateFromDX9MediaSurfaceKHR(cl_context con
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueAcquireD3D11ObjectsKHR;
@@ -1494,7 +1494,7 @@ static cl_int CL_API_CALL observed_clEnqueueAcquireD3D11ObjectsKHR(cl_command_qu
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueReleaseD3D11ObjectsKHR;
@@ -1508,7 +1508,7 @@ static cl_int CL_API_CALL observed_clEnqueueReleaseD3D11ObjectsKHR(cl_command_qu
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR;
@@ -1524,7 +1524,7 @@ static cl_int CL_API_CALL observed_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platf
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR;
@@ -1538,7 +1538,7 @@ static cl_int CL_API_CALL observed_clEnqueueAcquireDX9MediaSurfacesKHR(cl_comman
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR;
@@ -1552,7 +1552,7 @@ static cl_int CL_API_CALL observed_clEnqueueReleaseDX9MediaSurfacesKHR(cl_comman
 	return call.status;
 }
 
-static cl_mem CL_API_CALL observed_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateFromEGLImageKHR;
@@ -1566,7 +1566,7 @@ static cl_mem CL_API_CALL observed_clCreateFromEGLImageKHR(cl_context context, C
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueAcquireEGLObjectsKHR;
@@ -1580,7 +1580,7 @@ static cl_int CL_API_CALL observed_clEnqueueAcquireEGLObjectsKHR(cl_command_queu
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueReleaseEGLObjectsKHR;
@@ -1594,7 +1594,7 @@ static cl_int CL_API_CALL observed_clEnqueueReleaseEGLObjectsKHR(cl_command_queu
 	return call.status;
 }
 
-static cl_event CL_API_CALL observed_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
+CLMUX_SMALL static cl_event CL_API_CALL observed_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateEventFromEGLSyncKHR;
@@ -1606,7 +1606,7 @@ static cl_event CL_API_CALL observed_clCreateEventFromEGLSyncKHR(cl_context cont
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_command_queue CL_API_CALL observed_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_command_queue CL_API_CALL observed_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateCommandQueueWithProperties;
@@ -1618,7 +1618,7 @@ static cl_command_queue CL_API_CALL observed_clCreateCommandQueueWithProperties(
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_mem CL_API_CALL observed_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreatePipe;
@@ -1632,7 +1632,7 @@ static cl_mem CL_API_CALL observed_clCreatePipe(cl_context context, cl_mem_flags
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetPipeInfo;
@@ -1645,7 +1645,7 @@ static cl_int CL_API_CALL observed_clGetPipeInfo(cl_mem pipe, cl_pipe_info param
 	return call.status;
 }
 
-static void* CL_API_CALL observed_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
+CLMUX_SMALL static void* CL_API_CALL observed_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clSVMAlloc;
@@ -1657,7 +1657,7 @@ static void* CL_API_CALL observed_clSVMAlloc(cl_context context, cl_svm_mem_flag
 	return (void *)(uintptr_t)call.value;
 }
 
-static void CL_API_CALL observed_clSVMFree(cl_context context, void* svm_pointer)
+CLMUX_SMALL static void CL_API_CALL observed_clSVMFree(cl_context context, void* svm_pointer)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clSVMFree;
@@ -1667,7 +1667,7 @@ static void CL_API_CALL observed_clSVMFree(cl_context context, void* svm_pointer
 	return;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueSVMFree;
@@ -1683,7 +1683,7 @@ static cl_int CL_API_CALL observed_clEnqueueSVMFree(cl_command_queue command_que
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueSVMMemcpy;
@@ -1699,7 +1699,7 @@ static cl_int CL_API_CALL observed_clEnqueueSVMMemcpy(cl_command_queue command_q
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueSVMMemFill;
@@ -1715,7 +1715,7 @@ static cl_int CL_API_CALL observed_clEnqueueSVMMemFill(cl_command_queue command_
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueSVMMap;
@@ -1731,7 +1731,7 @@ static cl_int CL_API_CALL observed_clEnqueueSVMMap(cl_command_queue command_queu
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueSVMUnmap;
@@ -1744,7 +1744,7 @@ static cl_int CL_API_CALL observed_clEnqueueSVMUnmap(cl_command_queue command_qu
 	return call.status;
 }
 
-static cl_sampler CL_API_CALL observed_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_sampler CL_API_CALL observed_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateSamplerWithProperties;
@@ -1755,7 +1755,7 @@ static cl_sampler CL_API_CALL observed_clCreateSamplerWithProperties(cl_context 
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clSetKernelArgSVMPointer;
@@ -1766,7 +1766,7 @@ static cl_int CL_API_CALL observed_clSetKernelArgSVMPointer(cl_kernel kernel, cl
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clSetKernelExecInfo;
@@ -1778,7 +1778,7 @@ static cl_int CL_API_CALL observed_clSetKernelExecInfo(cl_kernel kernel, cl_kern
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetKernelSubGroupInfoKHR;
@@ -1794,7 +1794,7 @@ static cl_int CL_API_CALL observed_clGetKernelSubGroupInfoKHR(cl_kernel in_kerne
 	return call.status;
 }
 
-static cl_kernel CL_API_CALL observed_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
+CLMUX_SMALL static cl_kernel CL_API_CALL observed_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCloneKernel;
@@ -1804,7 +1804,7 @@ static cl_kernel CL_API_CALL observed_clCloneKernel(cl_kernel source_kernel, cl_
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_program CL_API_CALL observed_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL observed_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateProgramWithIL;
@@ -1816,7 +1816,7 @@ static cl_program CL_API_CALL observed_clCreateProgramWithIL(cl_context context,
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clEnqueueSVMMigrateMem;
@@ -1832,7 +1832,7 @@ static cl_int CL_API_CALL observed_clEnqueueSVMMigrateMem(cl_command_queue comma
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetDeviceAndHostTimer;
@@ -1843,7 +1843,7 @@ static cl_int CL_API_CALL observed_clGetDeviceAndHostTimer(cl_device_id device, 
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetHostTimer;
@@ -1853,7 +1853,7 @@ static cl_int CL_API_CALL observed_clGetHostTimer(cl_device_id device, cl_ulong*
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetKernelSubGroupInfo;
@@ -1869,7 +1869,7 @@ static cl_int CL_API_CALL observed_clGetKernelSubGroupInfo(cl_kernel kernel, cl_
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clSetDefaultDeviceCommandQueue;
@@ -1880,7 +1880,7 @@ static cl_int CL_API_CALL observed_clSetDefaultDeviceCommandQueue(cl_context con
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clSetProgramReleaseCallback;
@@ -1891,7 +1891,7 @@ static cl_int CL_API_CALL observed_clSetProgramReleaseCallback(cl_program progra
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clSetProgramSpecializationConstant;
@@ -1903,7 +1903,7 @@ static cl_int CL_API_CALL observed_clSetProgramSpecializationConstant(cl_program
 	return call.status;
 }
 
-static cl_mem CL_API_CALL observed_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateBufferWithProperties;
@@ -1917,7 +1917,7 @@ static cl_mem CL_API_CALL observed_clCreateBufferWithProperties(cl_context conte
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_mem CL_API_CALL observed_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL observed_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clCreateImageWithProperties;
@@ -1932,7 +1932,7 @@ static cl_mem CL_API_CALL observed_clCreateImageWithProperties(cl_context contex
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL observed_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clSetContextDestructorCallback;
@@ -1943,7 +1943,7 @@ static cl_int CL_API_CALL observed_clSetContextDestructorCallback(cl_context con
 	return call.status;
 }
 
-static cl_int CL_API_CALL observed_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
+CLMUX_SMALL static cl_int CL_API_CALL observed_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
 {
 	clmux_observed_call call;
 	call.slot = CLMUX_clGetKernelSuggestedLocalWorkSize;

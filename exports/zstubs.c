@@ -5,24 +5,24 @@
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-static cl_int CL_API_CALL unsupported_clGetPlatformIDs(cl_uint num_entries, cl_platform_id* platforms, cl_uint* num_platforms)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetPlatformIDs(cl_uint num_entries, cl_platform_id* platforms, cl_uint* num_platforms)
 {
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetPlatformIDs(cl_uint num_entries, cl_platform_id* platforms, cl_uint* num_platforms)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetPlatformIDs(cl_uint num_entries, cl_platform_id* platforms, cl_uint* num_platforms)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clGetPlatformInfo);
 	if (filled) return ((clmux_clGetPlatformInfo_fn)filled)(platform, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -42,14 +42,14 @@ static cl_int CL_API_CALL answered_clGetPlatformInfo(cl_platform_id platform, cl
 	return clmuxAnswer(&call, binding->translator) ? call.status : CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clGetDeviceIDs);
 	if (filled) return ((clmux_clGetDeviceIDs_fn)filled)(platform, device_type, num_entries, devices, num_devices);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -70,14 +70,14 @@ static cl_int CL_API_CALL intercepted_clGetDeviceIDs(cl_platform_id platform, cl
 	return ((clmux_clGetDeviceIDs_fn)binding->direct[CLMUX_clGetDeviceIDs])(platform, device_type, num_entries, devices, num_devices);
 }
 
-static cl_int CL_API_CALL unsupported_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(device, CLMUX_clGetDeviceInfo);
 	if (filled) return ((clmux_clGetDeviceInfo_fn)filled)(device, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -97,26 +97,26 @@ static cl_int CL_API_CALL answered_clGetDeviceInfo(cl_device_id device, cl_devic
 	return clmuxAnswer(&call, binding->translator) ? call.status : CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_context CL_API_CALL unsupported_clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_SMALL static cl_context CL_API_CALL unsupported_clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(devices[0], CLMUX_clCreateContext);
 	if (filled) return ((clmux_clCreateContext_fn)filled)(properties, num_devices, devices, pfn_notify, user_data, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_context CL_API_CALL out_of_memory_clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_SMALL static cl_context CL_API_CALL out_of_memory_clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_context CL_API_CALL unsupported_clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_SMALL static cl_context CL_API_CALL unsupported_clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again((cl_platform_id)clmuxContextPlatform((uintptr_t)properties), CLMUX_clCreateContextFromType);
 	if (filled) return ((clmux_clCreateContextFromType_fn)filled)(properties, device_type, pfn_notify, user_data, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_context CL_API_CALL out_of_memory_clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_SMALL static cl_context CL_API_CALL out_of_memory_clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -139,38 +139,38 @@ static cl_context CL_API_CALL intercepted_clCreateContextFromType(const cl_conte
 	return ((clmux_clCreateContextFromType_fn)binding->direct[CLMUX_clCreateContextFromType])(properties, device_type, pfn_notify, user_data, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clRetainContext(cl_context context)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clRetainContext(cl_context context)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clRetainContext);
 	if (filled) return ((clmux_clRetainContext_fn)filled)(context);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clRetainContext(cl_context context)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clRetainContext(cl_context context)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clReleaseContext(cl_context context)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clReleaseContext(cl_context context)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clReleaseContext);
 	if (filled) return ((clmux_clReleaseContext_fn)filled)(context);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clReleaseContext(cl_context context)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clReleaseContext(cl_context context)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clGetContextInfo);
 	if (filled) return ((clmux_clGetContextInfo_fn)filled)(context, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -196,14 +196,14 @@ static cl_int CL_API_CALL translated_clGetContextInfo(cl_context context, cl_con
 	return ((clmux_clGetContextInfo_fn)amended_clGetContextInfo)(context, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_command_queue CL_API_CALL unsupported_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_command_queue CL_API_CALL unsupported_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateCommandQueue);
 	if (filled) return ((clmux_clCreateCommandQueue_fn)filled)(context, device, properties, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_command_queue CL_API_CALL out_of_memory_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_command_queue CL_API_CALL out_of_memory_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -232,14 +232,14 @@ static cl_command_queue CL_API_CALL translated_clCreateCommandQueue(cl_context c
 	return ((clmux_clCreateCommandQueue_fn)amended_clCreateCommandQueue)(context, device, properties, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clRetainCommandQueue(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clRetainCommandQueue(cl_command_queue command_queue)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clRetainCommandQueue);
 	if (filled) return ((clmux_clRetainCommandQueue_fn)filled)(command_queue);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clRetainCommandQueue(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clRetainCommandQueue(cl_command_queue command_queue)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -261,14 +261,14 @@ static cl_int CL_API_CALL translated_clRetainCommandQueue(cl_command_queue comma
 	return ((clmux_clRetainCommandQueue_fn)amended_clRetainCommandQueue)(command_queue);
 }
 
-static cl_int CL_API_CALL unsupported_clReleaseCommandQueue(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clReleaseCommandQueue(cl_command_queue command_queue)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clReleaseCommandQueue);
 	if (filled) return ((clmux_clReleaseCommandQueue_fn)filled)(command_queue);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clReleaseCommandQueue(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clReleaseCommandQueue(cl_command_queue command_queue)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -290,14 +290,14 @@ static cl_int CL_API_CALL translated_clReleaseCommandQueue(cl_command_queue comm
 	return ((clmux_clReleaseCommandQueue_fn)amended_clReleaseCommandQueue)(command_queue);
 }
 
-static cl_int CL_API_CALL unsupported_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clGetCommandQueueInfo);
 	if (filled) return ((clmux_clGetCommandQueueInfo_fn)filled)(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -323,26 +323,26 @@ static cl_int CL_API_CALL translated_clGetCommandQueueInfo(cl_command_queue comm
 	return ((clmux_clGetCommandQueueInfo_fn)amended_clGetCommandQueueInfo)(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clSetCommandQueueProperty);
 	if (filled) return ((clmux_clSetCommandQueueProperty_fn)filled)(command_queue, properties, enable, old_properties);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateBuffer);
 	if (filled) return ((clmux_clCreateBuffer_fn)filled)(context, flags, size, host_ptr, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -368,14 +368,14 @@ static cl_mem CL_API_CALL translated_clCreateBuffer(cl_context context, cl_mem_f
 	return ((clmux_clCreateBuffer_fn)amended_clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateImage2D);
 	if (filled) return ((clmux_clCreateImage2D_fn)filled)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -408,14 +408,14 @@ static cl_mem CL_API_CALL translated_clCreateImage2D(cl_context context, cl_mem_
 	return ((clmux_clCreateImage2D_fn)amended_clCreateImage2D)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateImage3D);
 	if (filled) return ((clmux_clCreateImage3D_fn)filled)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -450,14 +450,14 @@ static cl_mem CL_API_CALL translated_clCreateImage3D(cl_context context, cl_mem_
 	return ((clmux_clCreateImage3D_fn)amended_clCreateImage3D)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clRetainMemObject(cl_mem memobj)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clRetainMemObject(cl_mem memobj)
 {
 	clmux_fn filled = clmux_resolve_again(memobj, CLMUX_clRetainMemObject);
 	if (filled) return ((clmux_clRetainMemObject_fn)filled)(memobj);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clRetainMemObject(cl_mem memobj)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clRetainMemObject(cl_mem memobj)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -479,14 +479,14 @@ static cl_int CL_API_CALL translated_clRetainMemObject(cl_mem memobj)
 	return ((clmux_clRetainMemObject_fn)amended_clRetainMemObject)(memobj);
 }
 
-static cl_int CL_API_CALL unsupported_clReleaseMemObject(cl_mem memobj)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clReleaseMemObject(cl_mem memobj)
 {
 	clmux_fn filled = clmux_resolve_again(memobj, CLMUX_clReleaseMemObject);
 	if (filled) return ((clmux_clReleaseMemObject_fn)filled)(memobj);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clReleaseMemObject(cl_mem memobj)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clReleaseMemObject(cl_mem memobj)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -508,14 +508,14 @@ static cl_int CL_API_CALL translated_clReleaseMemObject(cl_mem memobj)
 	return ((clmux_clReleaseMemObject_fn)amended_clReleaseMemObject)(memobj);
 }
 
-static cl_int CL_API_CALL unsupported_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clGetSupportedImageFormats);
 	if (filled) return ((clmux_clGetSupportedImageFormats_fn)filled)(context, flags, image_type, num_entries, image_formats, num_image_formats);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -535,14 +535,14 @@ static cl_int CL_API_CALL translated_clGetSupportedImageFormats(cl_context conte
 	return call.status;
 }
 
-static cl_int CL_API_CALL unsupported_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(memobj, CLMUX_clGetMemObjectInfo);
 	if (filled) return ((clmux_clGetMemObjectInfo_fn)filled)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -568,14 +568,14 @@ static cl_int CL_API_CALL translated_clGetMemObjectInfo(cl_mem memobj, cl_mem_in
 	return ((clmux_clGetMemObjectInfo_fn)amended_clGetMemObjectInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(image, CLMUX_clGetImageInfo);
 	if (filled) return ((clmux_clGetImageInfo_fn)filled)(image, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -601,14 +601,14 @@ static cl_int CL_API_CALL translated_clGetImageInfo(cl_mem image, cl_image_info 
 	return ((clmux_clGetImageInfo_fn)amended_clGetImageInfo)(image, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_sampler CL_API_CALL unsupported_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
+CLMUX_SMALL static cl_sampler CL_API_CALL unsupported_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateSampler);
 	if (filled) return ((clmux_clCreateSampler_fn)filled)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_sampler CL_API_CALL out_of_memory_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
+CLMUX_SMALL static cl_sampler CL_API_CALL out_of_memory_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -638,14 +638,14 @@ static cl_sampler CL_API_CALL translated_clCreateSampler(cl_context context, cl_
 	return ((clmux_clCreateSampler_fn)amended_clCreateSampler)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clRetainSampler(cl_sampler sampler)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clRetainSampler(cl_sampler sampler)
 {
 	clmux_fn filled = clmux_resolve_again(sampler, CLMUX_clRetainSampler);
 	if (filled) return ((clmux_clRetainSampler_fn)filled)(sampler);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clRetainSampler(cl_sampler sampler)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clRetainSampler(cl_sampler sampler)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -667,14 +667,14 @@ static cl_int CL_API_CALL translated_clRetainSampler(cl_sampler sampler)
 	return ((clmux_clRetainSampler_fn)amended_clRetainSampler)(sampler);
 }
 
-static cl_int CL_API_CALL unsupported_clReleaseSampler(cl_sampler sampler)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clReleaseSampler(cl_sampler sampler)
 {
 	clmux_fn filled = clmux_resolve_again(sampler, CLMUX_clReleaseSampler);
 	if (filled) return ((clmux_clReleaseSampler_fn)filled)(sampler);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clReleaseSampler(cl_sampler sampler)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clReleaseSampler(cl_sampler sampler)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -696,14 +696,14 @@ static cl_int CL_API_CALL translated_clReleaseSampler(cl_sampler sampler)
 	return ((clmux_clReleaseSampler_fn)amended_clReleaseSampler)(sampler);
 }
 
-static cl_int CL_API_CALL unsupported_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(sampler, CLMUX_clGetSamplerInfo);
 	if (filled) return ((clmux_clGetSamplerInfo_fn)filled)(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -729,84 +729,84 @@ static cl_int CL_API_CALL translated_clGetSamplerInfo(cl_sampler sampler, cl_sam
 	return ((clmux_clGetSamplerInfo_fn)amended_clGetSamplerInfo)(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_program CL_API_CALL unsupported_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL unsupported_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateProgramWithSource);
 	if (filled) return ((clmux_clCreateProgramWithSource_fn)filled)(context, count, strings, lengths, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_program CL_API_CALL out_of_memory_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL out_of_memory_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_program CL_API_CALL unsupported_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL unsupported_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateProgramWithBinary);
 	if (filled) return ((clmux_clCreateProgramWithBinary_fn)filled)(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_program CL_API_CALL out_of_memory_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL out_of_memory_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clRetainProgram(cl_program program)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clRetainProgram(cl_program program)
 {
 	clmux_fn filled = clmux_resolve_again(program, CLMUX_clRetainProgram);
 	if (filled) return ((clmux_clRetainProgram_fn)filled)(program);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clRetainProgram(cl_program program)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clRetainProgram(cl_program program)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clReleaseProgram(cl_program program)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clReleaseProgram(cl_program program)
 {
 	clmux_fn filled = clmux_resolve_again(program, CLMUX_clReleaseProgram);
 	if (filled) return ((clmux_clReleaseProgram_fn)filled)(program);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clReleaseProgram(cl_program program)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clReleaseProgram(cl_program program)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
 {
 	clmux_fn filled = clmux_resolve_again(program, CLMUX_clBuildProgram);
 	if (filled) return ((clmux_clBuildProgram_fn)filled)(program, num_devices, device_list, options, pfn_notify, user_data);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clUnloadCompiler(void)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clUnloadCompiler(void)
 {
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clUnloadCompiler(void)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clUnloadCompiler(void)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(program, CLMUX_clGetProgramInfo);
 	if (filled) return ((clmux_clGetProgramInfo_fn)filled)(program, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -832,14 +832,14 @@ static cl_int CL_API_CALL translated_clGetProgramInfo(cl_program program, cl_pro
 	return ((clmux_clGetProgramInfo_fn)amended_clGetProgramInfo)(program, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(program, CLMUX_clGetProgramBuildInfo);
 	if (filled) return ((clmux_clGetProgramBuildInfo_fn)filled)(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -866,74 +866,74 @@ static cl_int CL_API_CALL translated_clGetProgramBuildInfo(cl_program program, c
 	return ((clmux_clGetProgramBuildInfo_fn)amended_clGetProgramBuildInfo)(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_kernel CL_API_CALL unsupported_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
+CLMUX_SMALL static cl_kernel CL_API_CALL unsupported_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(program, CLMUX_clCreateKernel);
 	if (filled) return ((clmux_clCreateKernel_fn)filled)(program, kernel_name, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_kernel CL_API_CALL out_of_memory_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
+CLMUX_SMALL static cl_kernel CL_API_CALL out_of_memory_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
 {
 	clmux_fn filled = clmux_resolve_again(program, CLMUX_clCreateKernelsInProgram);
 	if (filled) return ((clmux_clCreateKernelsInProgram_fn)filled)(program, num_kernels, kernels, num_kernels_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clRetainKernel(cl_kernel kernel)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clRetainKernel(cl_kernel kernel)
 {
 	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clRetainKernel);
 	if (filled) return ((clmux_clRetainKernel_fn)filled)(kernel);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clRetainKernel(cl_kernel kernel)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clRetainKernel(cl_kernel kernel)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clReleaseKernel(cl_kernel kernel)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clReleaseKernel(cl_kernel kernel)
 {
 	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clReleaseKernel);
 	if (filled) return ((clmux_clReleaseKernel_fn)filled)(kernel);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clReleaseKernel(cl_kernel kernel)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clReleaseKernel(cl_kernel kernel)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
 {
 	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clSetKernelArg);
 	if (filled) return ((clmux_clSetKernelArg_fn)filled)(kernel, arg_index, arg_size, arg_value);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clGetKernelInfo);
 	if (filled) return ((clmux_clGetKernelInfo_fn)filled)(kernel, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -959,14 +959,14 @@ static cl_int CL_API_CALL translated_clGetKernelInfo(cl_kernel kernel, cl_kernel
 	return ((clmux_clGetKernelInfo_fn)amended_clGetKernelInfo)(kernel, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clGetKernelWorkGroupInfo);
 	if (filled) return ((clmux_clGetKernelWorkGroupInfo_fn)filled)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -993,26 +993,26 @@ static cl_int CL_API_CALL translated_clGetKernelWorkGroupInfo(cl_kernel kernel, 
 	return ((clmux_clGetKernelWorkGroupInfo_fn)amended_clGetKernelWorkGroupInfo)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
 {
 	clmux_fn filled = clmux_resolve_again(event_list[0], CLMUX_clWaitForEvents);
 	if (filled) return ((clmux_clWaitForEvents_fn)filled)(num_events, event_list);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(event, CLMUX_clGetEventInfo);
 	if (filled) return ((clmux_clGetEventInfo_fn)filled)(event, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -1038,38 +1038,38 @@ static cl_int CL_API_CALL translated_clGetEventInfo(cl_event event, cl_event_inf
 	return ((clmux_clGetEventInfo_fn)amended_clGetEventInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clRetainEvent(cl_event event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clRetainEvent(cl_event event)
 {
 	clmux_fn filled = clmux_resolve_again(event, CLMUX_clRetainEvent);
 	if (filled) return ((clmux_clRetainEvent_fn)filled)(event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clRetainEvent(cl_event event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clRetainEvent(cl_event event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clReleaseEvent(cl_event event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clReleaseEvent(cl_event event)
 {
 	clmux_fn filled = clmux_resolve_again(event, CLMUX_clReleaseEvent);
 	if (filled) return ((clmux_clReleaseEvent_fn)filled)(event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clReleaseEvent(cl_event event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clReleaseEvent(cl_event event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(event, CLMUX_clGetEventProfilingInfo);
 	if (filled) return ((clmux_clGetEventProfilingInfo_fn)filled)(event, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -1095,182 +1095,182 @@ static cl_int CL_API_CALL translated_clGetEventProfilingInfo(cl_event event, cl_
 	return ((clmux_clGetEventProfilingInfo_fn)amended_clGetEventProfilingInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clFlush(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clFlush(cl_command_queue command_queue)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clFlush);
 	if (filled) return ((clmux_clFlush_fn)filled)(command_queue);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clFlush(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clFlush(cl_command_queue command_queue)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clFinish(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clFinish(cl_command_queue command_queue)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clFinish);
 	if (filled) return ((clmux_clFinish_fn)filled)(command_queue);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clFinish(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clFinish(cl_command_queue command_queue)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueReadBuffer);
 	if (filled) return ((clmux_clEnqueueReadBuffer_fn)filled)(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueWriteBuffer);
 	if (filled) return ((clmux_clEnqueueWriteBuffer_fn)filled)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueCopyBuffer);
 	if (filled) return ((clmux_clEnqueueCopyBuffer_fn)filled)(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueReadImage);
 	if (filled) return ((clmux_clEnqueueReadImage_fn)filled)(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueWriteImage);
 	if (filled) return ((clmux_clEnqueueWriteImage_fn)filled)(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueCopyImage);
 	if (filled) return ((clmux_clEnqueueCopyImage_fn)filled)(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueCopyImageToBuffer);
 	if (filled) return ((clmux_clEnqueueCopyImageToBuffer_fn)filled)(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueCopyBufferToImage);
 	if (filled) return ((clmux_clEnqueueCopyBufferToImage_fn)filled)(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static void* CL_API_CALL unsupported_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
+CLMUX_SMALL static void* CL_API_CALL unsupported_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueMapBuffer);
 	if (filled) return ((clmux_clEnqueueMapBuffer_fn)filled)(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static void* CL_API_CALL out_of_memory_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
+CLMUX_SMALL static void* CL_API_CALL out_of_memory_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static void* CL_API_CALL unsupported_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
+CLMUX_SMALL static void* CL_API_CALL unsupported_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueMapImage);
 	if (filled) return ((clmux_clEnqueueMapImage_fn)filled)(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static void* CL_API_CALL out_of_memory_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
+CLMUX_SMALL static void* CL_API_CALL out_of_memory_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueUnmapMemObject);
 	if (filled) return ((clmux_clEnqueueUnmapMemObject_fn)filled)(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueNDRangeKernel);
 	if (filled) return ((clmux_clEnqueueNDRangeKernel_fn)filled)(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueTask);
 	if (filled) return ((clmux_clEnqueueTask_fn)filled)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -1293,26 +1293,26 @@ static cl_int CL_API_CALL translated_clEnqueueTask(cl_command_queue command_queu
 	return call.status;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueNativeKernel);
 	if (filled) return ((clmux_clEnqueueNativeKernel_fn)filled)(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueMarker);
 	if (filled) return ((clmux_clEnqueueMarker_fn)filled)(command_queue, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -1332,14 +1332,14 @@ static cl_int CL_API_CALL translated_clEnqueueMarker(cl_command_queue command_qu
 	return call.status;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueWaitForEvents);
 	if (filled) return ((clmux_clEnqueueWaitForEvents_fn)filled)(command_queue, num_events, event_list);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -1360,14 +1360,14 @@ static cl_int CL_API_CALL translated_clEnqueueWaitForEvents(cl_command_queue com
 	return call.status;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueBarrier(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueBarrier(cl_command_queue command_queue)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueBarrier);
 	if (filled) return ((clmux_clEnqueueBarrier_fn)filled)(command_queue);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueBarrier(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueBarrier(cl_command_queue command_queue)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -1386,24 +1386,24 @@ static cl_int CL_API_CALL translated_clEnqueueBarrier(cl_command_queue command_q
 	return call.status;
 }
 
-static void* CL_API_CALL unsupported_clGetExtensionFunctionAddress(const char* func_name)
+CLMUX_SMALL static void* CL_API_CALL unsupported_clGetExtensionFunctionAddress(const char* func_name)
 {
 	return NULL;
 }
 
-static void* CL_API_CALL out_of_memory_clGetExtensionFunctionAddress(const char* func_name)
+CLMUX_SMALL static void* CL_API_CALL out_of_memory_clGetExtensionFunctionAddress(const char* func_name)
 {
 	return NULL;
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromGLBuffer);
 	if (filled) return ((clmux_clCreateFromGLBuffer_fn)filled)(context, flags, bufobj, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -1428,14 +1428,14 @@ static cl_mem CL_API_CALL translated_clCreateFromGLBuffer(cl_context context, cl
 	return ((clmux_clCreateFromGLBuffer_fn)amended_clCreateFromGLBuffer)(context, flags, bufobj, errcode_ret);
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromGLTexture2D);
 	if (filled) return ((clmux_clCreateFromGLTexture2D_fn)filled)(context, flags, target, miplevel, texture, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -1462,14 +1462,14 @@ static cl_mem CL_API_CALL translated_clCreateFromGLTexture2D(cl_context context,
 	return ((clmux_clCreateFromGLTexture2D_fn)amended_clCreateFromGLTexture2D)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromGLTexture3D);
 	if (filled) return ((clmux_clCreateFromGLTexture3D_fn)filled)(context, flags, target, miplevel, texture, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -1496,14 +1496,14 @@ static cl_mem CL_API_CALL translated_clCreateFromGLTexture3D(cl_context context,
 	return ((clmux_clCreateFromGLTexture3D_fn)amended_clCreateFromGLTexture3D)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromGLRenderbuffer);
 	if (filled) return ((clmux_clCreateFromGLRenderbuffer_fn)filled)(context, flags, renderbuffer, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -1528,86 +1528,86 @@ static cl_mem CL_API_CALL translated_clCreateFromGLRenderbuffer(cl_context conte
 	return ((clmux_clCreateFromGLRenderbuffer_fn)amended_clCreateFromGLRenderbuffer)(context, flags, renderbuffer, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
 {
 	clmux_fn filled = clmux_resolve_again(memobj, CLMUX_clGetGLObjectInfo);
 	if (filled) return ((clmux_clGetGLObjectInfo_fn)filled)(memobj, gl_object_type, gl_object_name);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(memobj, CLMUX_clGetGLTextureInfo);
 	if (filled) return ((clmux_clGetGLTextureInfo_fn)filled)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueAcquireGLObjects);
 	if (filled) return ((clmux_clEnqueueAcquireGLObjects_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueReleaseGLObjects);
 	if (filled) return ((clmux_clEnqueueReleaseGLObjects_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again((cl_platform_id)clmuxContextPlatform((uintptr_t)properties), CLMUX_clGetGLContextInfoKHR);
 	if (filled) return ((clmux_clGetGLContextInfoKHR_fn)filled)(properties, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clGetDeviceIDsFromD3D10KHR);
 	if (filled) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)filled)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromD3D10BufferKHR);
 	if (filled) return ((clmux_clCreateFromD3D10BufferKHR_fn)filled)(context, flags, resource, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -1632,14 +1632,14 @@ static cl_mem CL_API_CALL translated_clCreateFromD3D10BufferKHR(cl_context conte
 	return ((clmux_clCreateFromD3D10BufferKHR_fn)amended_clCreateFromD3D10BufferKHR)(context, flags, resource, errcode_ret);
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromD3D10Texture2DKHR);
 	if (filled) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)filled)(context, flags, resource, subresource, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -1665,14 +1665,14 @@ static cl_mem CL_API_CALL translated_clCreateFromD3D10Texture2DKHR(cl_context co
 	return ((clmux_clCreateFromD3D10Texture2DKHR_fn)amended_clCreateFromD3D10Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromD3D10Texture3DKHR);
 	if (filled) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)filled)(context, flags, resource, subresource, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -1698,50 +1698,50 @@ static cl_mem CL_API_CALL translated_clCreateFromD3D10Texture3DKHR(cl_context co
 	return ((clmux_clCreateFromD3D10Texture3DKHR_fn)amended_clCreateFromD3D10Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueAcquireD3D10ObjectsKHR);
 	if (filled) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueReleaseD3D10ObjectsKHR);
 	if (filled) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
 {
 	clmux_fn filled = clmux_resolve_again(event, CLMUX_clSetEventCallback);
 	if (filled) return ((clmux_clSetEventCallback_fn)filled)(event, command_exec_callback_type, pfn_notify, user_data);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(buffer, CLMUX_clCreateSubBuffer);
 	if (filled) return ((clmux_clCreateSubBuffer_fn)filled)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -1767,146 +1767,146 @@ static cl_mem CL_API_CALL translated_clCreateSubBuffer(cl_mem buffer, cl_mem_fla
 	return ((clmux_clCreateSubBuffer_fn)amended_clCreateSubBuffer)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
 {
 	clmux_fn filled = clmux_resolve_again(memobj, CLMUX_clSetMemObjectDestructorCallback);
 	if (filled) return ((clmux_clSetMemObjectDestructorCallback_fn)filled)(memobj, pfn_notify, user_data);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_event CL_API_CALL unsupported_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
+CLMUX_SMALL static cl_event CL_API_CALL unsupported_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateUserEvent);
 	if (filled) return ((clmux_clCreateUserEvent_fn)filled)(context, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_event CL_API_CALL out_of_memory_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
+CLMUX_SMALL static cl_event CL_API_CALL out_of_memory_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clSetUserEventStatus(cl_event event, cl_int execution_status)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
 	clmux_fn filled = clmux_resolve_again(event, CLMUX_clSetUserEventStatus);
 	if (filled) return ((clmux_clSetUserEventStatus_fn)filled)(event, execution_status);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clSetUserEventStatus(cl_event event, cl_int execution_status)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueReadBufferRect);
 	if (filled) return ((clmux_clEnqueueReadBufferRect_fn)filled)(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueWriteBufferRect);
 	if (filled) return ((clmux_clEnqueueWriteBufferRect_fn)filled)(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueCopyBufferRect);
 	if (filled) return ((clmux_clEnqueueCopyBufferRect_fn)filled)(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
 {
 	clmux_fn filled = clmux_resolve_again(in_device, CLMUX_clCreateSubDevicesEXT);
 	if (filled) return ((clmux_clCreateSubDevicesEXT_fn)filled)(in_device, properties, num_entries, out_devices, num_devices);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clRetainDeviceEXT(cl_device_id device)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clRetainDeviceEXT(cl_device_id device)
 {
 	clmux_fn filled = clmux_resolve_again(device, CLMUX_clRetainDeviceEXT);
 	if (filled) return ((clmux_clRetainDeviceEXT_fn)filled)(device);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clRetainDeviceEXT(cl_device_id device)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clRetainDeviceEXT(cl_device_id device)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clReleaseDeviceEXT(cl_device_id device)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clReleaseDeviceEXT(cl_device_id device)
 {
 	clmux_fn filled = clmux_resolve_again(device, CLMUX_clReleaseDeviceEXT);
 	if (filled) return ((clmux_clReleaseDeviceEXT_fn)filled)(device);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clReleaseDeviceEXT(cl_device_id device)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clReleaseDeviceEXT(cl_device_id device)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_event CL_API_CALL unsupported_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
+CLMUX_SMALL static cl_event CL_API_CALL unsupported_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateEventFromGLsyncKHR);
 	if (filled) return ((clmux_clCreateEventFromGLsyncKHR_fn)filled)(context, sync, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_event CL_API_CALL out_of_memory_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
+CLMUX_SMALL static cl_event CL_API_CALL out_of_memory_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
 {
 	clmux_fn filled = clmux_resolve_again(in_device, CLMUX_clCreateSubDevices);
 	if (filled) return ((clmux_clCreateSubDevices_fn)filled)(in_device, properties, num_devices, out_devices, num_devices_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clRetainDevice(cl_device_id device)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clRetainDevice(cl_device_id device)
 {
 	clmux_fn filled = clmux_resolve_again(device, CLMUX_clRetainDevice);
 	if (filled) return ((clmux_clRetainDevice_fn)filled)(device);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clRetainDevice(cl_device_id device)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clRetainDevice(cl_device_id device)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -1925,14 +1925,14 @@ static cl_int CL_API_CALL translated_clRetainDevice(cl_device_id device)
 	return call.status;
 }
 
-static cl_int CL_API_CALL unsupported_clReleaseDevice(cl_device_id device)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clReleaseDevice(cl_device_id device)
 {
 	clmux_fn filled = clmux_resolve_again(device, CLMUX_clReleaseDevice);
 	if (filled) return ((clmux_clReleaseDevice_fn)filled)(device);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clReleaseDevice(cl_device_id device)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clReleaseDevice(cl_device_id device)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -1951,14 +1951,14 @@ static cl_int CL_API_CALL translated_clReleaseDevice(cl_device_id device)
 	return call.status;
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateImage);
 	if (filled) return ((clmux_clCreateImage_fn)filled)(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -1999,50 +1999,50 @@ static cl_mem CL_API_CALL intercepted_clCreateImage(cl_context context, cl_mem_f
 	return ((clmux_clCreateImage_fn)binding->direct[CLMUX_clCreateImage])(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
 
-static cl_program CL_API_CALL unsupported_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL unsupported_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateProgramWithBuiltInKernels);
 	if (filled) return ((clmux_clCreateProgramWithBuiltInKernels_fn)filled)(context, num_devices, device_list, kernel_names, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_program CL_API_CALL out_of_memory_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL out_of_memory_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
 {
 	clmux_fn filled = clmux_resolve_again(program, CLMUX_clCompileProgram);
 	if (filled) return ((clmux_clCompileProgram_fn)filled)(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_program CL_API_CALL unsupported_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL unsupported_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clLinkProgram);
 	if (filled) return ((clmux_clLinkProgram_fn)filled)(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_program CL_API_CALL out_of_memory_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL out_of_memory_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clUnloadPlatformCompiler(cl_platform_id platform)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clUnloadPlatformCompiler(cl_platform_id platform)
 {
 	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clUnloadPlatformCompiler);
 	if (filled) return ((clmux_clUnloadPlatformCompiler_fn)filled)(platform);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clUnloadPlatformCompiler(cl_platform_id platform)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clUnloadPlatformCompiler(cl_platform_id platform)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -2061,14 +2061,14 @@ static cl_int CL_API_CALL translated_clUnloadPlatformCompiler(cl_platform_id pla
 	return call.status;
 }
 
-static cl_int CL_API_CALL unsupported_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clGetKernelArgInfo);
 	if (filled) return ((clmux_clGetKernelArgInfo_fn)filled)(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -2092,14 +2092,14 @@ static cl_int CL_API_CALL translated_clGetKernelArgInfo(cl_kernel kernel, cl_uin
 	return call.status;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueFillBuffer);
 	if (filled) return ((clmux_clEnqueueFillBuffer_fn)filled)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -2126,38 +2126,38 @@ static cl_int CL_API_CALL translated_clEnqueueFillBuffer(cl_command_queue comman
 	return call.status;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueFillImage);
 	if (filled) return ((clmux_clEnqueueFillImage_fn)filled)(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueMigrateMemObjects);
 	if (filled) return ((clmux_clEnqueueMigrateMemObjects_fn)filled)(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueMarkerWithWaitList);
 	if (filled) return ((clmux_clEnqueueMarkerWithWaitList_fn)filled)(command_queue, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -2179,14 +2179,14 @@ static cl_int CL_API_CALL translated_clEnqueueMarkerWithWaitList(cl_command_queu
 	return call.status;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueBarrierWithWaitList);
 	if (filled) return ((clmux_clEnqueueBarrierWithWaitList_fn)filled)(command_queue, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -2208,14 +2208,14 @@ static cl_int CL_API_CALL translated_clEnqueueBarrierWithWaitList(cl_command_que
 	return call.status;
 }
 
-static void* CL_API_CALL unsupported_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name)
+CLMUX_SMALL static void* CL_API_CALL unsupported_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name)
 {
 	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clGetExtensionFunctionAddressForPlatform);
 	if (filled) return ((clmux_clGetExtensionFunctionAddressForPlatform_fn)filled)(platform, func_name);
 	return NULL;
 }
 
-static void* CL_API_CALL out_of_memory_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name)
+CLMUX_SMALL static void* CL_API_CALL out_of_memory_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name)
 {
 	return NULL;
 }
@@ -2235,14 +2235,14 @@ static void* CL_API_CALL translated_clGetExtensionFunctionAddressForPlatform(cl_
 	return (void *)(uintptr_t)call.value;
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromGLTexture);
 	if (filled) return ((clmux_clCreateFromGLTexture_fn)filled)(context, flags, target, miplevel, texture, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -2273,26 +2273,26 @@ static cl_mem CL_API_CALL translated_clCreateFromGLTexture(cl_context context, c
 	return ((clmux_clCreateFromGLTexture_fn)amended_clCreateFromGLTexture)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clGetDeviceIDsFromD3D11KHR);
 	if (filled) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)filled)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromD3D11BufferKHR);
 	if (filled) return ((clmux_clCreateFromD3D11BufferKHR_fn)filled)(context, flags, resource, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -2317,14 +2317,14 @@ static cl_mem CL_API_CALL translated_clCreateFromD3D11BufferKHR(cl_context conte
 	return ((clmux_clCreateFromD3D11BufferKHR_fn)amended_clCreateFromD3D11BufferKHR)(context, flags, resource, errcode_ret);
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromD3D11Texture2DKHR);
 	if (filled) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)filled)(context, flags, resource, subresource, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -2350,14 +2350,14 @@ static cl_mem CL_API_CALL translated_clCreateFromD3D11Texture2DKHR(cl_context co
 	return ((clmux_clCreateFromD3D11Texture2DKHR_fn)amended_clCreateFromD3D11Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromD3D11Texture3DKHR);
 	if (filled) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)filled)(context, flags, resource, subresource, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -2383,14 +2383,14 @@ static cl_mem CL_API_CALL translated_clCreateFromD3D11Texture3DKHR(cl_context co
 	return ((clmux_clCreateFromD3D11Texture3DKHR_fn)amended_clCreateFromD3D11Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromDX9MediaSurfaceKHR);
 	if (filled) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)filled)(context, flags, adapter_type, surface_info, plane, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -2417,74 +2417,74 @@ static cl_mem CL_API_CALL translated_clCreateFromDX9MediaSurfaceKHR(cl_context c
 	return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)amended_clCreateFromDX9MediaSurfaceKHR)(context, flags, adapter_type, surface_info, plane, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueAcquireD3D11ObjectsKHR);
 	if (filled) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueReleaseD3D11ObjectsKHR);
 	if (filled) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	clmux_fn filled = clmux_resolve_again(platform, CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR);
 	if (filled) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)filled)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR);
 	if (filled) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR);
 	if (filled) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateFromEGLImageKHR);
 	if (filled) return ((clmux_clCreateFromEGLImageKHR_fn)filled)(context, egldisplay, eglimage, flags, properties, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -2511,50 +2511,50 @@ static cl_mem CL_API_CALL translated_clCreateFromEGLImageKHR(cl_context context,
 	return ((clmux_clCreateFromEGLImageKHR_fn)amended_clCreateFromEGLImageKHR)(context, egldisplay, eglimage, flags, properties, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueAcquireEGLObjectsKHR);
 	if (filled) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueReleaseEGLObjectsKHR);
 	if (filled) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)filled)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_event CL_API_CALL unsupported_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
+CLMUX_SMALL static cl_event CL_API_CALL unsupported_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateEventFromEGLSyncKHR);
 	if (filled) return ((clmux_clCreateEventFromEGLSyncKHR_fn)filled)(context, sync, display, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_event CL_API_CALL out_of_memory_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
+CLMUX_SMALL static cl_event CL_API_CALL out_of_memory_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_command_queue CL_API_CALL unsupported_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_command_queue CL_API_CALL unsupported_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateCommandQueueWithProperties);
 	if (filled) return ((clmux_clCreateCommandQueueWithProperties_fn)filled)(context, device, properties, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_command_queue CL_API_CALL out_of_memory_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_command_queue CL_API_CALL out_of_memory_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -2591,14 +2591,14 @@ static cl_command_queue CL_API_CALL intercepted_clCreateCommandQueueWithProperti
 	return ((clmux_clCreateCommandQueueWithProperties_fn)binding->direct[CLMUX_clCreateCommandQueueWithProperties])(context, device, properties, errcode_ret);
 }
 
-static cl_mem CL_API_CALL unsupported_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreatePipe);
 	if (filled) return ((clmux_clCreatePipe_fn)filled)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -2625,14 +2625,14 @@ static cl_mem CL_API_CALL translated_clCreatePipe(cl_context context, cl_mem_fla
 	return ((clmux_clCreatePipe_fn)amended_clCreatePipe)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(pipe, CLMUX_clGetPipeInfo);
 	if (filled) return ((clmux_clGetPipeInfo_fn)filled)(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -2662,98 +2662,98 @@ static cl_int CL_API_CALL translated_clGetPipeInfo(cl_mem pipe, cl_pipe_info par
 	return ((clmux_clGetPipeInfo_fn)amended_clGetPipeInfo)(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static void* CL_API_CALL unsupported_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
+CLMUX_SMALL static void* CL_API_CALL unsupported_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clSVMAlloc);
 	if (filled) return ((clmux_clSVMAlloc_fn)filled)(context, flags, size, alignment);
 	return NULL;
 }
 
-static void* CL_API_CALL out_of_memory_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
+CLMUX_SMALL static void* CL_API_CALL out_of_memory_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
 {
 	return NULL;
 }
 
-static void CL_API_CALL unsupported_clSVMFree(cl_context context, void* svm_pointer)
+CLMUX_SMALL static void CL_API_CALL unsupported_clSVMFree(cl_context context, void* svm_pointer)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clSVMFree);
 	if (filled) { ((clmux_clSVMFree_fn)filled)(context, svm_pointer); return; }
 	return;
 }
 
-static void CL_API_CALL out_of_memory_clSVMFree(cl_context context, void* svm_pointer)
+CLMUX_SMALL static void CL_API_CALL out_of_memory_clSVMFree(cl_context context, void* svm_pointer)
 {
 	return;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueSVMFree);
 	if (filled) return ((clmux_clEnqueueSVMFree_fn)filled)(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueSVMMemcpy);
 	if (filled) return ((clmux_clEnqueueSVMMemcpy_fn)filled)(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueSVMMemFill);
 	if (filled) return ((clmux_clEnqueueSVMMemFill_fn)filled)(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueSVMMap);
 	if (filled) return ((clmux_clEnqueueSVMMap_fn)filled)(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueSVMUnmap);
 	if (filled) return ((clmux_clEnqueueSVMUnmap_fn)filled)(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_sampler CL_API_CALL unsupported_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_sampler CL_API_CALL unsupported_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateSamplerWithProperties);
 	if (filled) return ((clmux_clCreateSamplerWithProperties_fn)filled)(context, sampler_properties, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_sampler CL_API_CALL out_of_memory_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_sampler CL_API_CALL out_of_memory_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -2774,62 +2774,62 @@ static cl_sampler CL_API_CALL translated_clCreateSamplerWithProperties(cl_contex
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
 {
 	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clSetKernelArgSVMPointer);
 	if (filled) return ((clmux_clSetKernelArgSVMPointer_fn)filled)(kernel, arg_index, arg_value);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
 {
 	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clSetKernelExecInfo);
 	if (filled) return ((clmux_clSetKernelExecInfo_fn)filled)(kernel, param_name, param_value_size, param_value);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(in_kernel, CLMUX_clGetKernelSubGroupInfoKHR);
 	if (filled) return ((clmux_clGetKernelSubGroupInfoKHR_fn)filled)(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_kernel CL_API_CALL unsupported_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
+CLMUX_SMALL static cl_kernel CL_API_CALL unsupported_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(source_kernel, CLMUX_clCloneKernel);
 	if (filled) return ((clmux_clCloneKernel_fn)filled)(source_kernel, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_kernel CL_API_CALL out_of_memory_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
+CLMUX_SMALL static cl_kernel CL_API_CALL out_of_memory_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
 
-static cl_program CL_API_CALL unsupported_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL unsupported_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateProgramWithIL);
 	if (filled) return ((clmux_clCreateProgramWithIL_fn)filled)(context, il, length, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_program CL_API_CALL out_of_memory_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL out_of_memory_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -2851,50 +2851,50 @@ static cl_program CL_API_CALL translated_clCreateProgramWithIL(cl_context contex
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clEnqueueSVMMigrateMem);
 	if (filled) return ((clmux_clEnqueueSVMMigrateMem_fn)filled)(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
 {
 	clmux_fn filled = clmux_resolve_again(device, CLMUX_clGetDeviceAndHostTimer);
 	if (filled) return ((clmux_clGetDeviceAndHostTimer_fn)filled)(device, device_timestamp, host_timestamp);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
 {
 	clmux_fn filled = clmux_resolve_again(device, CLMUX_clGetHostTimer);
 	if (filled) return ((clmux_clGetHostTimer_fn)filled)(device, host_timestamp);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn filled = clmux_resolve_again(kernel, CLMUX_clGetKernelSubGroupInfo);
 	if (filled) return ((clmux_clGetKernelSubGroupInfo_fn)filled)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
@@ -2920,50 +2920,50 @@ static cl_int CL_API_CALL translated_clGetKernelSubGroupInfo(cl_kernel kernel, c
 	return call.status;
 }
 
-static cl_int CL_API_CALL unsupported_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clSetDefaultDeviceCommandQueue);
 	if (filled) return ((clmux_clSetDefaultDeviceCommandQueue_fn)filled)(context, device, command_queue);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
 {
 	clmux_fn filled = clmux_resolve_again(program, CLMUX_clSetProgramReleaseCallback);
 	if (filled) return ((clmux_clSetProgramReleaseCallback_fn)filled)(program, pfn_notify, user_data);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
 {
 	clmux_fn filled = clmux_resolve_again(program, CLMUX_clSetProgramSpecializationConstant);
 	if (filled) return ((clmux_clSetProgramSpecializationConstant_fn)filled)(program, spec_id, spec_size, spec_value);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateBufferWithProperties);
 	if (filled) return ((clmux_clCreateBufferWithProperties_fn)filled)(context, properties, flags, size, host_ptr, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -2987,14 +2987,14 @@ static cl_mem CL_API_CALL translated_clCreateBufferWithProperties(cl_context con
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
-static cl_mem CL_API_CALL unsupported_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL unsupported_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clCreateImageWithProperties);
 	if (filled) return ((clmux_clCreateImageWithProperties_fn)filled)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 	return clmux_result(NULL, CL_INVALID_OPERATION, errcode_ret);
 }
 
-static cl_mem CL_API_CALL out_of_memory_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL out_of_memory_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 }
@@ -3037,26 +3037,26 @@ static cl_mem CL_API_CALL intercepted_clCreateImageWithProperties(cl_context con
 	return ((clmux_clCreateImageWithProperties_fn)binding->direct[CLMUX_clCreateImageWithProperties])(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
 
-static cl_int CL_API_CALL unsupported_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
 {
 	clmux_fn filled = clmux_resolve_again(context, CLMUX_clSetContextDestructorCallback);
 	if (filled) return ((clmux_clSetContextDestructorCallback_fn)filled)(context, pfn_notify, user_data);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }
 
-static cl_int CL_API_CALL unsupported_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
+CLMUX_SMALL static cl_int CL_API_CALL unsupported_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
 {
 	clmux_fn filled = clmux_resolve_again(command_queue, CLMUX_clGetKernelSuggestedLocalWorkSize);
 	if (filled) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)filled)(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
 	return CL_INVALID_OPERATION;
 }
 
-static cl_int CL_API_CALL out_of_memory_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
+CLMUX_SMALL static cl_int CL_API_CALL out_of_memory_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
 {
 	return CL_OUT_OF_HOST_MEMORY;
 }

@@ -6,31 +6,31 @@
 
 cl_int CL_API_CALL clmux_route_clGetPlatformIDs(cl_uint num_entries, cl_platform_id* platforms, cl_uint* num_platforms);
 
-static cl_int CL_API_CALL thunk_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(platform);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetPlatformInfo], 20, platform, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL thunk_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	const clmux_binding *binding = clmux_binding_of(platform);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetDeviceIDs], 24, platform, device_type, num_entries, devices, num_devices);
 }
 
-static cl_int CL_API_CALL thunk_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(device);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetDeviceInfo], 20, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_context CL_API_CALL thunk_clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_SMALL static cl_context CL_API_CALL thunk_clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(devices[0]);
 	return (cl_context)clmux_call_either(binding->own[CLMUX_clCreateContext], 24, properties, num_devices, devices, pfn_notify, user_data, errcode_ret);
 }
 
-static cl_context CL_API_CALL thunk_clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_SMALL static cl_context CL_API_CALL thunk_clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	cl_platform_id platform = (cl_platform_id)clmuxContextPlatform((uintptr_t)properties);
 	if (!platform) return clmux_result(NULL, CL_INVALID_PLATFORM, errcode_ret);
@@ -38,151 +38,151 @@ static cl_context CL_API_CALL thunk_clCreateContextFromType(const cl_context_pro
 	return (cl_context)clmux_call_either(binding->own[CLMUX_clCreateContextFromType], 24, properties, device_type, pfn_notify, user_data, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clRetainContext(cl_context context)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clRetainContext(cl_context context)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clRetainContext], 4, context);
 }
 
-static cl_int CL_API_CALL thunk_clReleaseContext(cl_context context)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clReleaseContext(cl_context context)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clReleaseContext], 4, context);
 }
 
-static cl_int CL_API_CALL thunk_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetContextInfo], 20, context, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_command_queue CL_API_CALL thunk_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_command_queue CL_API_CALL thunk_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_command_queue)clmux_call_either(binding->own[CLMUX_clCreateCommandQueue], 20, context, device, properties, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clRetainCommandQueue(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clRetainCommandQueue(cl_command_queue command_queue)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clRetainCommandQueue], 4, command_queue);
 }
 
-static cl_int CL_API_CALL thunk_clReleaseCommandQueue(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clReleaseCommandQueue(cl_command_queue command_queue)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clReleaseCommandQueue], 4, command_queue);
 }
 
-static cl_int CL_API_CALL thunk_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetCommandQueueInfo], 20, command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL thunk_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clSetCommandQueueProperty], 20, command_queue, properties, enable, old_properties);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateBuffer], 24, context, flags, size, host_ptr, errcode_ret);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateImage2D], 36, context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateImage3D], 44, context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clRetainMemObject(cl_mem memobj)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clRetainMemObject(cl_mem memobj)
 {
 	const clmux_binding *binding = clmux_binding_of(memobj);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clRetainMemObject], 4, memobj);
 }
 
-static cl_int CL_API_CALL thunk_clReleaseMemObject(cl_mem memobj)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clReleaseMemObject(cl_mem memobj)
 {
 	const clmux_binding *binding = clmux_binding_of(memobj);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clReleaseMemObject], 4, memobj);
 }
 
-static cl_int CL_API_CALL thunk_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetSupportedImageFormats], 28, context, flags, image_type, num_entries, image_formats, num_image_formats);
 }
 
-static cl_int CL_API_CALL thunk_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(memobj);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetMemObjectInfo], 20, memobj, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL thunk_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(image);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetImageInfo], 20, image, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_sampler CL_API_CALL thunk_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
+CLMUX_SMALL static cl_sampler CL_API_CALL thunk_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_sampler)clmux_call_either(binding->own[CLMUX_clCreateSampler], 20, context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clRetainSampler(cl_sampler sampler)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clRetainSampler(cl_sampler sampler)
 {
 	const clmux_binding *binding = clmux_binding_of(sampler);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clRetainSampler], 4, sampler);
 }
 
-static cl_int CL_API_CALL thunk_clReleaseSampler(cl_sampler sampler)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clReleaseSampler(cl_sampler sampler)
 {
 	const clmux_binding *binding = clmux_binding_of(sampler);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clReleaseSampler], 4, sampler);
 }
 
-static cl_int CL_API_CALL thunk_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(sampler);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetSamplerInfo], 20, sampler, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_program CL_API_CALL thunk_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL thunk_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_program)clmux_call_either(binding->own[CLMUX_clCreateProgramWithSource], 20, context, count, strings, lengths, errcode_ret);
 }
 
-static cl_program CL_API_CALL thunk_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL thunk_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_program)clmux_call_either(binding->own[CLMUX_clCreateProgramWithBinary], 28, context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clRetainProgram(cl_program program)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clRetainProgram(cl_program program)
 {
 	const clmux_binding *binding = clmux_binding_of(program);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clRetainProgram], 4, program);
 }
 
-static cl_int CL_API_CALL thunk_clReleaseProgram(cl_program program)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clReleaseProgram(cl_program program)
 {
 	const clmux_binding *binding = clmux_binding_of(program);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clReleaseProgram], 4, program);
 }
 
-static cl_int CL_API_CALL thunk_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
 {
 	const clmux_binding *binding = clmux_binding_of(program);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clBuildProgram], 24, program, num_devices, device_list, options, pfn_notify, user_data);
@@ -190,199 +190,199 @@ static cl_int CL_API_CALL thunk_clBuildProgram(cl_program program, cl_uint num_d
 
 cl_int CL_API_CALL clmux_route_clUnloadCompiler(void);
 
-static cl_int CL_API_CALL thunk_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(program);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetProgramInfo], 20, program, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL thunk_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(program);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetProgramBuildInfo], 24, program, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_kernel CL_API_CALL thunk_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
+CLMUX_SMALL static cl_kernel CL_API_CALL thunk_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(program);
 	return (cl_kernel)clmux_call_either(binding->own[CLMUX_clCreateKernel], 12, program, kernel_name, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(program);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clCreateKernelsInProgram], 16, program, num_kernels, kernels, num_kernels_ret);
 }
 
-static cl_int CL_API_CALL thunk_clRetainKernel(cl_kernel kernel)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clRetainKernel(cl_kernel kernel)
 {
 	const clmux_binding *binding = clmux_binding_of(kernel);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clRetainKernel], 4, kernel);
 }
 
-static cl_int CL_API_CALL thunk_clReleaseKernel(cl_kernel kernel)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clReleaseKernel(cl_kernel kernel)
 {
 	const clmux_binding *binding = clmux_binding_of(kernel);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clReleaseKernel], 4, kernel);
 }
 
-static cl_int CL_API_CALL thunk_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
 {
 	const clmux_binding *binding = clmux_binding_of(kernel);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clSetKernelArg], 16, kernel, arg_index, arg_size, arg_value);
 }
 
-static cl_int CL_API_CALL thunk_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(kernel);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetKernelInfo], 20, kernel, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL thunk_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(kernel);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetKernelWorkGroupInfo], 24, kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL thunk_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
 {
 	const clmux_binding *binding = clmux_binding_of(event_list[0]);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clWaitForEvents], 8, num_events, event_list);
 }
 
-static cl_int CL_API_CALL thunk_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(event);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetEventInfo], 20, event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL thunk_clRetainEvent(cl_event event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clRetainEvent(cl_event event)
 {
 	const clmux_binding *binding = clmux_binding_of(event);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clRetainEvent], 4, event);
 }
 
-static cl_int CL_API_CALL thunk_clReleaseEvent(cl_event event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clReleaseEvent(cl_event event)
 {
 	const clmux_binding *binding = clmux_binding_of(event);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clReleaseEvent], 4, event);
 }
 
-static cl_int CL_API_CALL thunk_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(event);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetEventProfilingInfo], 20, event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL thunk_clFlush(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clFlush(cl_command_queue command_queue)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clFlush], 4, command_queue);
 }
 
-static cl_int CL_API_CALL thunk_clFinish(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clFinish(cl_command_queue command_queue)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clFinish], 4, command_queue);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueReadBuffer], 36, command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueWriteBuffer], 36, command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueCopyBuffer], 36, command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueReadImage], 44, command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueWriteImage], 44, command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueCopyImage], 36, command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueCopyImageToBuffer], 36, command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueCopyBufferToImage], 36, command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
-static void* CL_API_CALL thunk_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
+CLMUX_SMALL static void* CL_API_CALL thunk_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (void*)clmux_call_either(binding->own[CLMUX_clEnqueueMapBuffer], 44, command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 }
 
-static void* CL_API_CALL thunk_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
+CLMUX_SMALL static void* CL_API_CALL thunk_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (void*)clmux_call_either(binding->own[CLMUX_clEnqueueMapImage], 52, command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueUnmapMemObject], 24, command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueNDRangeKernel], 36, command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueTask], 20, command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueNativeKernel], 40, command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueMarker], 8, command_queue, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueWaitForEvents], 12, command_queue, num_events, event_list);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueBarrier(cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueBarrier(cl_command_queue command_queue)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueBarrier], 4, command_queue);
@@ -390,55 +390,55 @@ static cl_int CL_API_CALL thunk_clEnqueueBarrier(cl_command_queue command_queue)
 
 void* CL_API_CALL clmux_route_clGetExtensionFunctionAddress(const char* func_name);
 
-static cl_mem CL_API_CALL thunk_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateFromGLBuffer], 20, context, flags, bufobj, errcode_ret);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateFromGLTexture2D], 28, context, flags, target, miplevel, texture, errcode_ret);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateFromGLTexture3D], 28, context, flags, target, miplevel, texture, errcode_ret);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateFromGLRenderbuffer], 20, context, flags, renderbuffer, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
 {
 	const clmux_binding *binding = clmux_binding_of(memobj);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetGLObjectInfo], 12, memobj, gl_object_type, gl_object_name);
 }
 
-static cl_int CL_API_CALL thunk_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(memobj);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetGLTextureInfo], 20, memobj, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueAcquireGLObjects], 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueReleaseGLObjects], 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	cl_platform_id platform = (cl_platform_id)clmuxContextPlatform((uintptr_t)properties);
 	if (!platform) return CL_INVALID_PLATFORM;
@@ -446,451 +446,451 @@ static cl_int CL_API_CALL thunk_clGetGLContextInfoKHR(const cl_context_propertie
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetGLContextInfoKHR], 20, properties, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL thunk_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	const clmux_binding *binding = clmux_binding_of(platform);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetDeviceIDsFromD3D10KHR], 28, platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateFromD3D10BufferKHR], 20, context, flags, resource, errcode_ret);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateFromD3D10Texture2DKHR], 24, context, flags, resource, subresource, errcode_ret);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateFromD3D10Texture3DKHR], 24, context, flags, resource, subresource, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueAcquireD3D10ObjectsKHR], 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueReleaseD3D10ObjectsKHR], 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
 {
 	const clmux_binding *binding = clmux_binding_of(event);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clSetEventCallback], 16, event, command_exec_callback_type, pfn_notify, user_data);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(buffer);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateSubBuffer], 24, buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
 {
 	const clmux_binding *binding = clmux_binding_of(memobj);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clSetMemObjectDestructorCallback], 12, memobj, pfn_notify, user_data);
 }
 
-static cl_event CL_API_CALL thunk_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
+CLMUX_SMALL static cl_event CL_API_CALL thunk_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_event)clmux_call_either(binding->own[CLMUX_clCreateUserEvent], 8, context, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clSetUserEventStatus(cl_event event, cl_int execution_status)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
 	const clmux_binding *binding = clmux_binding_of(event);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clSetUserEventStatus], 8, event, execution_status);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueReadBufferRect], 56, command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueWriteBufferRect], 56, command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueCopyBufferRect], 52, command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
 {
 	const clmux_binding *binding = clmux_binding_of(in_device);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clCreateSubDevicesEXT], 20, in_device, properties, num_entries, out_devices, num_devices);
 }
 
-static cl_int CL_API_CALL thunk_clRetainDeviceEXT(cl_device_id device)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clRetainDeviceEXT(cl_device_id device)
 {
 	const clmux_binding *binding = clmux_binding_of(device);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clRetainDeviceEXT], 4, device);
 }
 
-static cl_int CL_API_CALL thunk_clReleaseDeviceEXT(cl_device_id device)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clReleaseDeviceEXT(cl_device_id device)
 {
 	const clmux_binding *binding = clmux_binding_of(device);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clReleaseDeviceEXT], 4, device);
 }
 
-static cl_event CL_API_CALL thunk_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
+CLMUX_SMALL static cl_event CL_API_CALL thunk_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_event)clmux_call_either(binding->own[CLMUX_clCreateEventFromGLsyncKHR], 12, context, sync, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(in_device);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clCreateSubDevices], 20, in_device, properties, num_devices, out_devices, num_devices_ret);
 }
 
-static cl_int CL_API_CALL thunk_clRetainDevice(cl_device_id device)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clRetainDevice(cl_device_id device)
 {
 	const clmux_binding *binding = clmux_binding_of(device);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clRetainDevice], 4, device);
 }
 
-static cl_int CL_API_CALL thunk_clReleaseDevice(cl_device_id device)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clReleaseDevice(cl_device_id device)
 {
 	const clmux_binding *binding = clmux_binding_of(device);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clReleaseDevice], 4, device);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateImage], 28, context, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
 
-static cl_program CL_API_CALL thunk_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL thunk_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_program)clmux_call_either(binding->own[CLMUX_clCreateProgramWithBuiltInKernels], 20, context, num_devices, device_list, kernel_names, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
 {
 	const clmux_binding *binding = clmux_binding_of(program);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clCompileProgram], 36, program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
 }
 
-static cl_program CL_API_CALL thunk_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL thunk_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_program)clmux_call_either(binding->own[CLMUX_clLinkProgram], 36, context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clUnloadPlatformCompiler(cl_platform_id platform)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clUnloadPlatformCompiler(cl_platform_id platform)
 {
 	const clmux_binding *binding = clmux_binding_of(platform);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clUnloadPlatformCompiler], 4, platform);
 }
 
-static cl_int CL_API_CALL thunk_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(kernel);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetKernelArgInfo], 24, kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueFillBuffer], 36, command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueFillImage], 32, command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueMigrateMemObjects], 32, command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueMarkerWithWaitList], 16, command_queue, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueBarrierWithWaitList], 16, command_queue, num_events_in_wait_list, event_wait_list, event);
 }
 
-static void* CL_API_CALL thunk_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name)
+CLMUX_SMALL static void* CL_API_CALL thunk_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name)
 {
 	const clmux_binding *binding = clmux_binding_of(platform);
 	return (void*)clmux_call_either(binding->own[CLMUX_clGetExtensionFunctionAddressForPlatform], 8, platform, func_name);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateFromGLTexture], 28, context, flags, target, miplevel, texture, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	const clmux_binding *binding = clmux_binding_of(platform);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetDeviceIDsFromD3D11KHR], 28, platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateFromD3D11BufferKHR], 20, context, flags, resource, errcode_ret);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateFromD3D11Texture2DKHR], 24, context, flags, resource, subresource, errcode_ret);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateFromD3D11Texture3DKHR], 24, context, flags, resource, subresource, errcode_ret);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateFromDX9MediaSurfaceKHR], 28, context, flags, adapter_type, surface_info, plane, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueAcquireD3D11ObjectsKHR], 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueReleaseD3D11ObjectsKHR], 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	const clmux_binding *binding = clmux_binding_of(platform);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR], 32, platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR], 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR], 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateFromEGLImageKHR], 28, context, egldisplay, eglimage, flags, properties, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueAcquireEGLObjectsKHR], 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueReleaseEGLObjectsKHR], 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_event CL_API_CALL thunk_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
+CLMUX_SMALL static cl_event CL_API_CALL thunk_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_event)clmux_call_either(binding->own[CLMUX_clCreateEventFromEGLSyncKHR], 16, context, sync, display, errcode_ret);
 }
 
-static cl_command_queue CL_API_CALL thunk_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_command_queue CL_API_CALL thunk_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_command_queue)clmux_call_either(binding->own[CLMUX_clCreateCommandQueueWithProperties], 16, context, device, properties, errcode_ret);
 }
 
-static cl_mem CL_API_CALL thunk_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreatePipe], 28, context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(pipe);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetPipeInfo], 20, pipe, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-static void* CL_API_CALL thunk_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
+CLMUX_SMALL static void* CL_API_CALL thunk_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (void*)clmux_call_either(binding->own[CLMUX_clSVMAlloc], 20, context, flags, size, alignment);
 }
 
-static void CL_API_CALL thunk_clSVMFree(cl_context context, void* svm_pointer)
+CLMUX_SMALL static void CL_API_CALL thunk_clSVMFree(cl_context context, void* svm_pointer)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	clmux_call_either(binding->own[CLMUX_clSVMFree], 8, context, svm_pointer);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueSVMFree], 32, command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueSVMMemcpy], 32, command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueSVMMemFill], 32, command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueSVMMap], 36, command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueSVMUnmap], 20, command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_sampler CL_API_CALL thunk_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
+CLMUX_SMALL static cl_sampler CL_API_CALL thunk_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_sampler)clmux_call_either(binding->own[CLMUX_clCreateSamplerWithProperties], 12, context, sampler_properties, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
 {
 	const clmux_binding *binding = clmux_binding_of(kernel);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clSetKernelArgSVMPointer], 12, kernel, arg_index, arg_value);
 }
 
-static cl_int CL_API_CALL thunk_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
 {
 	const clmux_binding *binding = clmux_binding_of(kernel);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clSetKernelExecInfo], 16, kernel, param_name, param_value_size, param_value);
 }
 
-static cl_int CL_API_CALL thunk_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(in_kernel);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetKernelSubGroupInfoKHR], 32, in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_kernel CL_API_CALL thunk_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
+CLMUX_SMALL static cl_kernel CL_API_CALL thunk_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(source_kernel);
 	return (cl_kernel)clmux_call_either(binding->own[CLMUX_clCloneKernel], 8, source_kernel, errcode_ret);
 }
 
-static cl_program CL_API_CALL thunk_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
+CLMUX_SMALL static cl_program CL_API_CALL thunk_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_program)clmux_call_either(binding->own[CLMUX_clCreateProgramWithIL], 16, context, il, length, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clEnqueueSVMMigrateMem], 36, command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
 }
 
-static cl_int CL_API_CALL thunk_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
 {
 	const clmux_binding *binding = clmux_binding_of(device);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetDeviceAndHostTimer], 12, device, device_timestamp, host_timestamp);
 }
 
-static cl_int CL_API_CALL thunk_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
 {
 	const clmux_binding *binding = clmux_binding_of(device);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetHostTimer], 8, device, host_timestamp);
 }
 
-static cl_int CL_API_CALL thunk_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(kernel);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetKernelSubGroupInfo], 32, kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 }
 
-static cl_int CL_API_CALL thunk_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clSetDefaultDeviceCommandQueue], 12, context, device, command_queue);
 }
 
-static cl_int CL_API_CALL thunk_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
 {
 	const clmux_binding *binding = clmux_binding_of(program);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clSetProgramReleaseCallback], 12, program, pfn_notify, user_data);
 }
 
-static cl_int CL_API_CALL thunk_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
 {
 	const clmux_binding *binding = clmux_binding_of(program);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clSetProgramSpecializationConstant], 16, program, spec_id, spec_size, spec_value);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateBufferWithProperties], 28, context, properties, flags, size, host_ptr, errcode_ret);
 }
 
-static cl_mem CL_API_CALL thunk_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
+CLMUX_SMALL static cl_mem CL_API_CALL thunk_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_mem)clmux_call_either(binding->own[CLMUX_clCreateImageWithProperties], 32, context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
 
-static cl_int CL_API_CALL thunk_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
 {
 	const clmux_binding *binding = clmux_binding_of(context);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clSetContextDestructorCallback], 12, context, pfn_notify, user_data);
 }
 
-static cl_int CL_API_CALL thunk_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
+CLMUX_SMALL static cl_int CL_API_CALL thunk_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
 {
 	const clmux_binding *binding = clmux_binding_of(command_queue);
 	return (cl_int)clmux_call_either(binding->own[CLMUX_clGetKernelSuggestedLocalWorkSize], 24, command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);

@@ -245,9 +245,13 @@ static void calls_while_another_thread_holds_the_loader_lock(void)
 
 static void little_address_space(void)
 {
-	for (size_t size = SIZE_MAX / 2 + 1; size >= 4 << 20; size /= 2) {
+	load_system_libraries();
+	// Only this is left, wherever the libraries happen to lie.
+	void *room = VirtualAlloc(NULL, 4 << 20, MEM_RESERVE, PAGE_NOACCESS);
+	for (size_t size = SIZE_MAX / 2 + 1; size >= 64 << 10; size /= 2) {
 		while (VirtualAlloc(NULL, size, MEM_RESERVE, PAGE_NOACCESS)) continue;
 	}
+	CHECK(VirtualFree(room, 0, MEM_RELEASE));
 	every_kind_of_call();
 }
 
