@@ -56,7 +56,7 @@ $(LINUX_TESTS): test-%: linux-%
 OTHER_GO ?= $(if $(filter go1.27%,$(shell $(GO) env GOVERSION)),go1.26.8,go1.27.3)
 OTHER_BUILD = $(BUILD)/$(OTHER_GO)
 test-other-go:
-	GOTOOLCHAIN=$(OTHER_GO) $(MAKE) BUILD=$(OTHER_BUILD) $(OTHER_BUILD)/libOpenCL.so \
+	GOTOOLCHAIN=$(OTHER_GO) $(MAKE) BUILD=$(OTHER_BUILD) $(OTHER_BUILD)/libOpenCL.so $(OTHER_BUILD)/clmux \
 		$(foreach folder,$(WINDOWS_FOLDERS),$(addprefix $(OTHER_BUILD)/$(folder)/,OpenCL.dll libOpenCL.dll.a))
 	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(GO) test -count=1 ./tests/host
 	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(GO) test -count=1 -run '^TestHost' ./tests/windows
