@@ -5,7 +5,9 @@ package windows
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -62,6 +64,16 @@ func TestTracing(t *testing.T) {
 		report.Unreturned[0].Caller.AssertAt(t, tracedSource, "crash", "crash")
 
 		tool := s.Arch.Built(t, "clmux.exe")
+		require.NoError(t, os.RemoveAll(s.Path("traces")))
+		kill := s.Start(program, "hang")
+		for deadline := time.Now().Add(s.Timeout); !strings.Contains(s.Run(tool, "report", wine.Path(s.Path("traces"))).Stdout, "  clFinish(command_queue="); {
+			require.True(t, time.Now().Before(deadline), "the report never showed the hang")
+		}
+		kill()
+		report = traceReport(t, s, "traces")
+		require.Len(t, report.Unreturned, 1)
+		report.Unreturned[0].Caller.AssertAt(t, tracedSource, "hang", "hang")
+
 		summary := s.Run(tool, "trace", "-o", wine.Path(s.Path("traces")), "--", wine.Path(program), "profiled").OK()
 		assert.Equal(t, "slow 40960\nquick 640\n", summary.Stdout)
 		assert.Regexp(t, `slow +10 +41\.0 us`, summary.Stderr)

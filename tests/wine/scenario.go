@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -83,6 +84,23 @@ func (s *Scenario) Run(program string, args ...string) harness.Result {
 	}
 	result.Stdout, result.Stderr = strings.ReplaceAll(result.Stdout, "\r\n", "\n"), strings.ReplaceAll(result.Stderr, "\r\n", "\n")
 	return result
+}
+
+// Start begins a program that is beside OpenCL.dll and never ends by itself, and returns what kills it.
+func (s *Scenario) Start(program string, args ...string) (kill func()) {
+	s.t.Helper()
+	s.own(s.Arch)
+	boot(s.t)
+	s.applyEdits()
+	line := commandLine(append([]string{program}, args...)...)
+	running := command(line[0], line[1:]...)
+	require.NoError(s.t, running.Start())
+	kill = sync.OnceFunc(func() {
+		require.NoError(s.t, running.Process.Kill())
+		require.EqualError(s.t, running.Wait(), "signal: killed")
+	})
+	s.t.Cleanup(kill)
+	return kill
 }
 
 // SystemFolder holds the architecture's system libraries. Remove what you put there.
