@@ -33,7 +33,7 @@ func TestSlowCondasPyopenclRunsOnItsOwnPoCL(t *testing.T) {
 		assert.Equal(t, []string{harness.PoCL.Platform, "machine"}, result.Lines("platform "))
 		assert.Regexp(t, `(?m)^version OpenCL \S+ PoCL 7\.`, result.Stdout)
 		assert.Contains(t, result.Stdout, squares)
-		assert.Regexp(t, `clmux: clEnqueueNDRangeKernel\(.* = CL_SUCCESS`, result.Stderr)
+		assert.Regexp(t, `clmux: \[\d+:\d+\] clEnqueueNDRangeKernel\(.* global_work_size=\{6\}.* = CL_SUCCESS`, result.Stderr)
 		assert.Equal(t, []string{prefix + "/lib"}, result.Lines("PoCL is mapped from "))
 		assert.Equal(t, "masked", result.Decision(s.Path(harness.SystemVendors, "pocl.icd")).Reason)
 		assert.Len(t, result.Decisions(), 3, "ocl-icd-system leads to the real machine's folder, which is not the scenario's")
