@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -81,20 +82,38 @@ func (s *Scenario) Run(program string, args ...string) Result {
 	return s.Exec(slices.Concat(Launcher(), []string{program}, args)...)
 }
 
+func (s *Scenario) command(ctx context.Context, words []string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, words[0], words[1:]...)
+	cmd.Dir, cmd.Env = s.Dir, []string{}
+	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
+		cmd.Env = append(cmd.Env, name+"="+s.Env[name])
+	}
+	endChildrenToo(cmd)
+	return cmd
+}
+
+// Start begins a command as Exec does, but one that never ends by itself. It is killed when the test ends, if not before.
+func (s *Scenario) Start(command ...string) (pid int, kill func()) {
+	s.t.Helper()
+	cmd := s.command(context.Background(), command)
+	require.NoError(s.t, cmd.Start())
+	kill = sync.OnceFunc(func() {
+		require.NoError(s.t, cmd.Process.Kill())
+		require.EqualError(s.t, cmd.Wait(), "signal: killed")
+	})
+	s.t.Cleanup(kill)
+	return cmd.Process.Pid, kill
+}
+
 // Exec runs any command in the scenario, with no launcher and no proof.
 func (s *Scenario) Exec(command ...string) Result {
 	s.t.Helper()
 	ctx, cancel := context.WithTimeout(context.Background(), s.Timeout)
 	defer cancel()
 	var stdout, stderr strings.Builder
-	cmd := exec.CommandContext(ctx, command[0], command[1:]...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = s.Dir, &stdout, &stderr
+	cmd := s.command(ctx, command)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
 	cmd.WaitDelay = 10 * time.Second // a child that it leaves behind may hold the pipes
-	cmd.Env = []string{}
-	for _, name := range slices.Sorted(maps.Keys(s.Env)) {
-		cmd.Env = append(cmd.Env, name+"="+s.Env[name])
-	}
-	endChildrenToo(cmd)
 	err := cmd.Run()
 	require.NotNil(s.t, cmd.ProcessState, "cannot start %s: %v", command[0], err)
 	result := Result{Stdout: stdout.String(), Stderr: stderr.String(), Code: cmd.ProcessState.ExitCode(), TimedOut: ctx.Err() != nil, t: s.t}

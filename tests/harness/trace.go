@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 )
@@ -100,4 +101,12 @@ func (p Place) AssertAt(t testing.TB, source, function, mark string) {
 	line := 1 + slices.IndexFunc(lines, func(line string) bool { return strings.HasSuffix(line, "// @"+mark) })
 	p.File = filepath.Base(p.File)
 	require.Equal(t, Place{function, filepath.Base(source), line}, p)
+}
+
+// AwaitHang asks for the summary of a running program until that names a clFinish which has not returned.
+func (s *Scenario) AwaitHang(summary func() Result) {
+	s.t.Helper()
+	for deadline := time.Now().Add(s.Timeout); !strings.Contains(summary().Stdout, "  clFinish(command_queue="); time.Sleep(100 * time.Millisecond) {
+		require.True(s.t, time.Now().Before(deadline), "the report never showed the hang")
+	}
 }

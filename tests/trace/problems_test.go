@@ -5,7 +5,6 @@ package trace_test
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"slices"
 	"strings"
 	"syscall"
@@ -72,22 +71,14 @@ func TestTheCallThatCrashedIsFound(t *testing.T) {
 
 func TestAHangIsFoundWhileItLastsAndAfterAKill(t *testing.T) {
 	onClockedAndPoCL(t, func(t *testing.T, s traced) {
-		words := append(harness.Launcher(), program(t, portable), "hang")
-		hanging := exec.CommandContext(t.Context(), words[0], words[1:]...)
-		for name, value := range s.Env {
-			hanging.Dir, hanging.Env = s.Root, append(hanging.Env, name+"="+value)
-		}
-		require.NoError(t, hanging.Start())
-		for deadline := time.Now().Add(s.Timeout); !strings.Contains(s.tool("report", folder).Stdout, "  clFinish(command_queue="); time.Sleep(100 * time.Millisecond) {
-			require.True(t, time.Now().Before(deadline), "the report never showed the hang")
-		}
-		require.NoError(t, hanging.Process.Kill())
-		require.Error(t, hanging.Wait())
+		pid, kill := s.Start(append(harness.Launcher(), program(t, portable), "hang")...)
+		s.AwaitHang(func() harness.Result { return s.tool("report", folder) })
+		kill()
 
 		report := s.TraceReport(folder)
 		require.Len(t, report.Unreturned, 1)
 		report.Unreturned[0].Caller.AssertAt(t, portable, "hang", "hang")
-		assert.Contains(t, report.Unreturned[0].Message, fmt.Sprint("on thread ", hanging.Process.Pid, ","))
+		assert.Contains(t, report.Unreturned[0].Message, fmt.Sprint("on thread ", pid, ","))
 		assert.Contains(t, report.Unreturned[0].Message, "Not seen to end: kernel slow")
 		assert.Contains(t, s.tool("report", "--calls", folder).Stdout, ") has not returned, from hang (portable.c:")
 	})

@@ -5,9 +5,7 @@ package windows
 import (
 	"os"
 	"path/filepath"
-	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -66,9 +64,7 @@ func TestTracing(t *testing.T) {
 		tool := s.Arch.Built(t, "clmux.exe")
 		require.NoError(t, os.RemoveAll(s.Path("traces")))
 		kill := s.Start(program, "hang")
-		for deadline := time.Now().Add(s.Timeout); !strings.Contains(s.Run(tool, "report", wine.Path(s.Path("traces"))).Stdout, "  clFinish(command_queue="); {
-			require.True(t, time.Now().Before(deadline), "the report never showed the hang")
-		}
+		s.AwaitHang(func() harness.Result { return s.Run(tool, "report", wine.Path(s.Path("traces"))) })
 		kill()
 		report = traceReport(t, s, "traces")
 		require.Len(t, report.Unreturned, 1)

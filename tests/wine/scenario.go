@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -70,12 +69,7 @@ func (s *Scenario) MachineFolder() string {
 // Run runs a program from beside OpenCL.dll, copying it there if need be. Line ends in its output become "\n".
 func (s *Scenario) Run(program string, args ...string) harness.Result {
 	s.t.Helper()
-	if !strings.HasPrefix(program, s.Root) {
-		program = s.Copy(program, Programs+"/"+filepath.Base(program))
-	}
-	s.own(s.Arch)
-	boot(s.t)
-	s.applyEdits()
+	program = s.prepare(program)
 	var result harness.Result
 	if needsParent(program) {
 		result = s.runUnderParent(program, args...)
@@ -86,21 +80,23 @@ func (s *Scenario) Run(program string, args ...string) harness.Result {
 	return result
 }
 
-// Start begins a program that is beside OpenCL.dll and never ends by itself, and returns what kills it.
+// Start begins a program as Run does, but one that never ends by itself, and returns what kills it.
 func (s *Scenario) Start(program string, args ...string) (kill func()) {
 	s.t.Helper()
+	_, kill = s.Scenario.Start(commandLine(append([]string{s.prepare(program)}, args...)...)...)
+	return kill
+}
+
+// prepare readies the prefix and the registry, and returns the path to run a program from.
+func (s *Scenario) prepare(program string) string {
+	s.t.Helper()
+	if !strings.HasPrefix(program, s.Root) {
+		program = s.Copy(program, Programs+"/"+filepath.Base(program))
+	}
 	s.own(s.Arch)
 	boot(s.t)
 	s.applyEdits()
-	line := commandLine(append([]string{program}, args...)...)
-	running := command(line[0], line[1:]...)
-	require.NoError(s.t, running.Start())
-	kill = sync.OnceFunc(func() {
-		require.NoError(s.t, running.Process.Kill())
-		require.EqualError(s.t, running.Wait(), "signal: killed")
-	})
-	s.t.Cleanup(kill)
-	return kill
+	return program
 }
 
 // SystemFolder holds the architecture's system libraries. Remove what you put there.
