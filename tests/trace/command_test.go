@@ -79,6 +79,20 @@ func TestTracePassesOnInputDescriptorsAndIgnoredSignals(t *testing.T) {
 	assert.Contains(t, result.Stderr, "nothing was recorded")
 }
 
+func TestALongReportShowsProgressOnATerminal(t *testing.T) {
+	needsNoEmulator(t)
+	s := onClocked(t)
+	s.run(portable, "many_calls", "10000").Silent()
+	s.Env["TERM"], s.Env["TOOL"] = "xterm", harness.Built(t, "clmux")
+	// The timeline fills a FIFO, so the report lasts until its progress has been seen.
+	const script = `stty cols 40; mkfifo timeline
+		{ until grep -q '[0-9]%' screen; do sleep 0.1; done; cat; } <timeline >/dev/null &
+		"$TOOL" report --timeline timeline "$CLMUX_TRACE" >summary`
+	shown := s.Exec(harness.NeedTool(t, "script"), "-qfc", script, "screen").OK().Stdout
+	assert.Regexp(t, `\d+% of \S+\.\.\.\r\x1b\[K$`, shown, "the name is cut, not the share, and the line is cleared")
+	assert.NotContains(t, s.Exec("cat", "summary").OK().Stdout, "\x1b")
+}
+
 func TestMisuse(t *testing.T) {
 	s := onClocked(t)
 	for message, args := range map[string][]string{

@@ -152,14 +152,15 @@ func Read(ctx context.Context, paths []string, progress *ui.Progress, listeners 
 	report := newReport()
 	defer report.callers.close()
 	for i, path := range paths {
-		label, shown := "Reading "+filepath.Base(path), -1
+		// The name comes last, since a narrow terminal cuts the line.
+		label, shown := filepath.Base(path), -1
 		if len(paths) > 1 {
-			label += fmt.Sprintf(" (%d of %d)", i+1, len(paths))
+			label = fmt.Sprintf("trace %d of %d, %s", i+1, len(paths), label)
 		}
 		err := withTrace(path, func(file *tracereader.File) error {
 			report.add(path, file, listeners, func(done, total int) error {
 				if percent := int(100 * int64(done) / int64(total)); percent != shown {
-					progress.Begin(fmt.Sprintf("%s: %d%%", label, percent), 1)
+					progress.Begin(fmt.Sprintf("Read %d%% of %s", percent, label), 1)
 					shown = percent
 				}
 				return ctx.Err()
