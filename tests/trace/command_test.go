@@ -93,6 +93,23 @@ func TestALongReportShowsProgressOnATerminal(t *testing.T) {
 	assert.NotContains(t, s.Exec("cat", "summary").OK().Stdout, "\x1b")
 }
 
+func TestAReportThatWaitsForItsReaderCanBeEnded(t *testing.T) {
+	needsNoEmulator(t)
+	s := onClocked(t)
+	s.run(portable, "many_calls", "10000").Silent()
+	report := func(script string) harness.Result {
+		return s.Exec("sh", "-c", `rm -f pipe; mkfifo pipe; `+script, harness.Built(t, "clmux"), folder)
+	}
+
+	left := report(`head -c 1 pipe >/dev/null & "$0" report --timeline pipe "$1"`)
+	assert.Equal(t, 1, left.Code)
+	assert.Contains(t, left.Stderr, "write pipe: broken pipe")
+	for _, output := range []string{"--timeline pipe", "--calls >pipe"} {
+		stalled := report(`"$0" report "$1" ` + output + ` & exec <pipe; head -c 1; kill $!; wait $!`)
+		assert.Equal(t, 128+int(syscall.SIGTERM), stalled.Code, output)
+	}
+}
+
 func TestMisuse(t *testing.T) {
 	s := onClocked(t)
 	for message, args := range map[string][]string{

@@ -50,9 +50,7 @@ func (o *reportOptions) run(folder string) error {
 	if len(paths) == 0 {
 		return exit{statusMisuse, errors.New(folder + " holds no trace")}
 	}
-	ctx, stop := interruptible()
-	defer stop()
-	report, err := o.read(ctx, paths)
+	report, err := o.read(paths)
 	if err != nil {
 		return failed(err)
 	}
@@ -73,10 +71,11 @@ func (o *reportOptions) run(folder string) error {
 	return nil
 }
 
-func (o *reportOptions) read(ctx context.Context, paths []string) (report *profile.Report, err error) {
+func (o *reportOptions) read(paths []string) (report *profile.Report, err error) {
 	var listeners []profile.Listener
 	if o.timeline != "" {
-		file, createErr := os.Create(o.timeline)
+		// os.Create opens for reading too, and a pipe then never breaks.
+		file, createErr := os.OpenFile(o.timeline, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 		if createErr != nil {
 			return nil, createErr
 		}
@@ -98,7 +97,8 @@ func (o *reportOptions) read(ctx context.Context, paths []string) (report *profi
 			listeners = append(listeners, &profile.CallText{Out: lines})
 		}
 	}
-	return readTraces(ctx, paths, progress, listeners...)
+	// Signals are not caught, so that they also end a write to a pipe that nobody reads.
+	return readTraces(context.Background(), paths, progress, listeners...)
 }
 
 func readTraces(ctx context.Context, paths []string, progress *ui.Progress, listeners ...profile.Listener) (*profile.Report, error) {
