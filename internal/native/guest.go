@@ -23,6 +23,12 @@ func Make[T any]() *T { return At[T](allocate(int(unsafe.Sizeof(*(*T)(nil))))) }
 
 func release(uintptr) {}
 
+// ReclaimAfter calls run, and then frees all that it allocated, unless a variable or an older object points at any of
+// that. One thread at a time may use it. currentThread is a C function whose nonzero result differs for each thread.
+//
+//go:linkname ReclaimAfter runtime.guestReclaimAfter
+func ReclaimAfter(currentThread uintptr, run func())
+
 var inLibrary byte
 
 // InLibrary returns an address inside the clmux library, when that is what runs this code.

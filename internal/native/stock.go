@@ -28,6 +28,9 @@ func allocate(size int) uintptr {
 // Make is new(T).
 func Make[T any]() *T { return new(T) }
 
+// ReclaimAfter calls run. Here the collector does the rest.
+func ReclaimAfter(_ uintptr, run func()) { run() }
+
 // InLibrary returns 0: this code is not part of the clmux library.
 func InLibrary() uintptr { return 0 }
 

@@ -67,7 +67,7 @@ static char *prepare_library(void)
 // Gives the library's heap a chunk with this much room in it, and no more after that.
 static void leave_room(size_t room)
 {
-	enum { CHUNK_SIZE = 256 << 10, HEADER_SIZE = 8 };
+	enum { CHUNK_SIZE = 256 << 10, HEADER_SIZE = 24 };
 	static uintptr_t **heap;
 	if (!heap) heap = (uintptr_t **)(prepare_library() + atol(arguments[0]));
 	CHECK(*heap = calloc(1, CHUNK_SIZE));

@@ -5,15 +5,22 @@ import "unsafe"
 // The C functions of cgo/gcc_linux.c.
 //
 //go:cgo_import_static guest_map
+//go:cgo_import_static guest_unmap
 //go:cgo_import_static guest_read_clock
 //go:linkname guestMapInC guest_map
+//go:linkname guestUnmapInC guest_unmap
 //go:linkname guestReadClockInC guest_read_clock
-var guestMapInC, guestReadClockInC byte
+var guestMapInC, guestUnmapInC, guestReadClockInC byte
 
 // guestMap returns zeroed pages, or nil.
 func guestMap(size uintptr) unsafe.Pointer {
 	pages, _ := guestCall(uintptr(unsafe.Pointer(&guestMapInC)), &size, 1)
 	return unsafe.Pointer(pages)
+}
+
+func guestUnmap(pages unsafe.Pointer, size uintptr) {
+	args := [...]uintptr{uintptr(pages), size}
+	guestCall(uintptr(unsafe.Pointer(&guestUnmapInC)), &args[0], len(args))
 }
 
 // guestReadClock returns nanoseconds.

@@ -73,8 +73,16 @@ func (t rtype) textOff(off textOff) unsafe.Pointer {
 	return unsafe.Pointer(firstmoduledata.textAddr(uint32(off)))
 }
 
-// These seed maps, and decide when a type assertion's result is worth caching.
+// These seed maps. They read no clock, which on some processors is a call of the C library.
+// The address differs between processes.
 
-func rand() uint64          { return uint64(cputicks()) * 0x9E3779B97F4A7C15 }
+var guestDraws atomic.Uintptr
+
+func rand() uint64 {
+	return uint64(uintptr(unsafe.Pointer(&guestDraws))+guestDraws.Add(1)) * 0x9E3779B97F4A7C15
+}
+
 func bootstrapRand() uint64 { return rand() }
-func cheaprand() uint32     { return uint32(rand() >> 32) }
+
+// A type assertion allocates a cache when this is a multiple of 1024. Nothing here may allocate by chance.
+func cheaprand() uint32 { return 1 }

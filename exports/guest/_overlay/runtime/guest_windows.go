@@ -14,6 +14,10 @@ func guestMap(size uintptr) unsafe.Pointer {
 	return unsafe.Pointer(pages)
 }
 
+func guestUnmap(pages unsafe.Pointer, size uintptr) {
+	syscall_syscalln(uintptr(unsafe.Pointer(_VirtualFree)), 3, uintptr(pages), 0, _MEM_RELEASE)
+}
+
 func guestNow() (sec int64, nsec int32, mono int64) { return time_now() }
 
 // syscall_syscalln makes every call of Windows. The thread's last error stays as the host left it.

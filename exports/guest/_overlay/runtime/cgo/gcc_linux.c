@@ -9,6 +9,11 @@ void *guest_map(size_t size)
 	return pages == MAP_FAILED ? NULL : pages;
 }
 
+void guest_unmap(void *pages, size_t size)
+{
+	munmap(pages, size);
+}
+
 void guest_read_clock(clockid_t clock, int64_t *nanoseconds)
 {
 	struct timespec now = {0, 0};
