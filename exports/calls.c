@@ -5,17 +5,18 @@
 uint32_t clmux_is_loaded;
 uintptr_t clmux_loading_thread;
 
-cl_int clmux_load(const void *caller)
+cl_int clmux_load(const void *caller, bool needs_platforms)
 {
 	const int host_errno = errno;
-	const bool succeeded = clmuxLoadOrWait((uintptr_t)caller);
+	const bool succeeded = clmuxLoadOrWait((uintptr_t)caller, needs_platforms);
 	errno = host_errno;
 	return succeeded ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
-bool clmux_claim_loading(uintptr_t from)
+bool clmux_claim_loading(void)
 {
-	return __atomic_compare_exchange_n(&clmux_loading_thread, &from, clmux_os_thread(), false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
+	uintptr_t nobody = 0;
+	return __atomic_compare_exchange_n(&clmux_loading_thread, &nobody, clmux_os_thread(), false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
 }
 
 void clmux_give_up_loading(void)
@@ -24,7 +25,14 @@ void clmux_give_up_loading(void)
 	__atomic_compare_exchange_n(&clmux_loading_thread, &self, 0, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);
 }
 
-// The result is that of a panic until Go sets another.
+clmux_fn clmux_dispatch(clmux_call *call, const void *object, cl_int invalid)
+{
+	const clmux_fn function = clmuxDispatch(call, (uintptr_t)object, invalid);
+	if (!function) call->value = 0, call->status = CL_OUT_OF_HOST_MEMORY;
+	return function == CLMUX_SERVED ? 0 : function;
+}
+
+// The error is preset in case Go panics.
 void clmux_observe(clmux_observed_call *call, const void *caller)
 {
 	call->thread = clmux_os_thread();

@@ -1,9 +1,7 @@
 // The generated tables, and the way into Go. Include clmux.h, not this.
 
 // See dispatch.Stubs.
-extern const clmux_fn clmux_routes[CLMUX_SLOTS], clmux_unsupported[CLMUX_SLOTS], clmux_out_of_memory[CLMUX_SLOTS];
-extern const clmux_fn clmux_extensions[CLMUX_SLOTS], clmux_loader_info;
-void clmux_fill_stubs(clmux_fn *translated, clmux_fn *intercepted);
+extern const clmux_fn clmux_routes[CLMUX_SLOTS], clmux_extensions[CLMUX_SLOTS], clmux_loader_info;
 extern clmux_fn clmux_observed[CLMUX_SLOTS];
 void clmux_fill_observed(void);
 // See observe.Hooks.
@@ -24,6 +22,9 @@ typedef struct {
 	uint64_t scratch[64];
 } clmux_call;
 
+// Returns the driver's function for a call on an object, or else 0 with the result in call.
+clmux_fn clmux_dispatch(clmux_call *call, const void *object, cl_int invalid);
+
 // See observe.Call.
 typedef struct {
 	uint64_t id, thread, caller, args[CLMUX_MAX_PARAMS];
@@ -41,17 +42,15 @@ static inline void *clmux_result(void *value, cl_int status, cl_int *errcode_ret
 }
 
 // These are in exports.go. Each runs on the caller's stack, and returns zero after a panic.
-bool clmuxLoadOrWait(uintptr_t caller);
+bool clmuxLoadOrWait(uintptr_t caller, bool needs_platforms);
 bool clmuxLoad(void);
 void clmuxExit(void);
-bool clmuxBindTable(uintptr_t key);
-void clmuxPromote(clmux_binding *binding);
-bool clmuxTranslate(clmux_call *call, void *translator);
-bool clmuxRunEquivalent(clmux_call *call, void *translator);
-bool clmuxAnswer(clmux_call *call, void *translator);
+enum { CLMUX_SERVED = 1 }; // in place of a function
+clmux_fn clmuxDispatch(clmux_call *call, uintptr_t object, cl_int invalid);
+bool clmuxRunEquivalent(clmux_call *call);
+bool clmuxAnswer(clmux_call *call);
 void clmuxForgetMemory(uintptr_t memory);
 bool clmuxServe(clmux_call *call);
-bool clmuxIntercept(clmux_call *call, void *vendor);
 void clmuxObserve(clmux_observed_call *call);
 void clmuxEndCommand(uintptr_t event, cl_int status, uintptr_t id);
 uintptr_t clmuxDefaultPlatform(void);
@@ -59,13 +58,13 @@ uintptr_t clmuxContextPlatform(uintptr_t properties);
 bool clmuxNamesUnknownPlatform(uintptr_t properties);
 cl_int clmuxLoaderInfo(cl_uint param, uintptr_t size, uintptr_t value, uintptr_t size_ret);
 
-// Until this is set, the entry points that need no object call clmux_load, with their return address.
+// Until a platform has been found, the entry points that need no object call clmux_load, with their return address.
 extern uint32_t clmux_is_loaded;
-CLMUX_COLD cl_int clmux_load(const void *caller);
+CLMUX_COLD cl_int clmux_load(const void *caller, bool needs_platforms);
 
-// The claim on loading the drivers: the thread that loads or loaded them, or 0.
+// The lock on loading the drivers: the thread that holds it, or 0.
 extern uintptr_t clmux_loading_thread;
-// Takes the claim for this thread, if from still has it.
-bool clmux_claim_loading(uintptr_t from);
-// Gives it up, if this thread has it.
+// Takes the lock for this thread, if it is free.
+bool clmux_claim_loading(void);
+// Releases it, if this thread holds it.
 void clmux_give_up_loading(void);

@@ -8,12 +8,14 @@
 
 #ifdef _WIN32
 #define CLMUX_VISIBLE // The .def file exports.
+#define CLMUX_HIDDEN
 #else
 #define CLMUX_VISIBLE __attribute__((visibility("default")))
+#define CLMUX_HIDDEN __attribute__((visibility("hidden")))
 #pragma GCC visibility push(hidden)
 #endif
 // The first comparison and its jump then share a cache line.
-#define CLMUX_ENTRY CLMUX_VISIBLE __attribute__((aligned(64)))
+#define CLMUX_ALIGNED __attribute__((aligned(64)))
 // noipa also keeps the signature, so that a call to it can be a jump.
 #if __has_attribute(noipa)
 #define CLMUX_NOINLINE __attribute__((noipa))
@@ -24,15 +26,16 @@
 #define CLMUX_SMALL __attribute__((cold))
 #define CLMUX_COLD CLMUX_NOINLINE __attribute__((cold))
 #define CLMUX_LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define CLMUX_RELAXED(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)
 #define CLMUX_ACQUIRE(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
 #define CLMUX_RELEASE(variable, value) __atomic_store_n(&(variable), (value), __ATOMIC_RELEASE)
 
 // Any function. Go sees an address.
 typedef uintptr_t clmux_fn;
 
-#include "bindings.h"
 #include "calls.h"
 #include "os.h"
+#include "shortcuts.h"
 
 #ifndef _WIN32
 #pragma GCC visibility pop

@@ -3,8 +3,12 @@ __asm__(
 	"	.text\n"
 	"	.globl _clmux_call_either\n"
 	"_clmux_call_either:\n"
+	"	.cfi_startproc\n"
 	"	push %ebp\n"
+	"	.cfi_def_cfa_offset 8\n"
+	"	.cfi_offset %ebp, -8\n"
 	"	mov %esp, %ebp\n"
+	"	.cfi_def_cfa_register %ebp\n"
 	"	mov 12(%ebp), %ecx\n"
 	"	sub %ecx, %esp\n"
 	"	and $-16, %esp\n"
@@ -14,4 +18,7 @@ __asm__(
 	"	jnz 1b\n"
 	"	call *8(%ebp)\n"
 	"	leave\n"
-	"	ret\n");
+	"	.cfi_def_cfa %esp, 4\n"
+	"	.cfi_restore %ebp\n"
+	"	ret\n"
+	"	.cfi_endproc\n");

@@ -33,8 +33,8 @@ const (
 func asCall(request *C.clmux_call) *translate.Call { return (*translate.Call)(unsafe.Pointer(request)) }
 
 //export clmuxLoadOrWait
-func clmuxLoadOrWait(caller C.uintptr_t) C.bool {
-	succeeded := dispatcher.LoadOrWait(uintptr(caller))
+func clmuxLoadOrWait(caller C.uintptr_t, needsPlatforms C.bool) C.bool {
+	succeeded := dispatcher.LoadOrWait(uintptr(caller), bool(needsPlatforms))
 	// ThreadSanitizer must see each thread come this way.
 	if C.clmux_os_tsan_acquire == 0 && dispatcher.IsLoaded() {
 		atomic.StoreUint32((*uint32)(&C.clmux_is_loaded), 1)
@@ -45,15 +45,21 @@ func clmuxLoadOrWait(caller C.uintptr_t) C.bool {
 //export clmuxLoad
 func clmuxLoad() C.bool {
 	native.Prepare()
-	prepareStubs()
 	translate.SetHooks(translate.Hooks{
 		MemoryDestructor: uintptr(C.clmux_memory_destructor),
 		CreateQueue:      uintptr(C.clmux_create_queue),
 		HasLists:         (*[cl.Sampler]atomic.Uint32)(unsafe.Pointer(&C.clmux_has_lists)),
 	})
-	dispatcher.Load(registry.CurrentProcess())
+	if dispatcher.HasAttempted() {
+		// A program that finds no platform may ask for ever.
+		native.ReclaimAfter(uintptr(C.clmux_os_thread), load)
+	} else {
+		load()
+	}
 	return true
 }
+
+func load() { dispatcher.Load(registry.CurrentProcess()) }
 
 //export clmuxExit
 func clmuxExit() {
@@ -61,30 +67,20 @@ func clmuxExit() {
 	dispatcher.Observer().NoteExit()
 }
 
-//export clmuxBindTable
-func clmuxBindTable(key C.uintptr_t) C.bool {
-	dispatcher.BindTable(uintptr(key))
-	return true
-}
-
-//export clmuxPromote
-func clmuxPromote(binding *C.clmux_binding) { promote(binding) }
-
-//export clmuxTranslate
-func clmuxTranslate(request *C.clmux_call, translator unsafe.Pointer) C.bool {
-	(*translate.Translator)(translator).Run(asCall(request))
-	return true
+//export clmuxDispatch
+func clmuxDispatch(request *C.clmux_call, object C.uintptr_t, invalid C.cl_int) C.clmux_fn {
+	return C.clmux_fn(max(dispatcher.Dispatch(asCall(request), uintptr(object), cl.Status(invalid)), C.CLMUX_SERVED))
 }
 
 //export clmuxRunEquivalent
-func clmuxRunEquivalent(request *C.clmux_call, translator unsafe.Pointer) C.bool {
-	(*translate.Translator)(translator).RunEquivalent(asCall(request))
+func clmuxRunEquivalent(request *C.clmux_call) C.bool {
+	dispatcher.RunEquivalent(asCall(request))
 	return true
 }
 
 //export clmuxAnswer
-func clmuxAnswer(request *C.clmux_call, translator unsafe.Pointer) C.bool {
-	(*translate.Translator)(translator).Answer(asCall(request))
+func clmuxAnswer(request *C.clmux_call) C.bool {
+	dispatcher.Answer(asCall(request))
 	return true
 }
 
@@ -94,11 +90,6 @@ func clmuxForgetMemory(memory C.uintptr_t) { translate.ForgetMemory(uintptr(memo
 //export clmuxServe
 func clmuxServe(request *C.clmux_call) (forward C.bool) {
 	return C.bool(dispatcher.Serve(asCall(request)))
-}
-
-//export clmuxIntercept
-func clmuxIntercept(request *C.clmux_call, vendor unsafe.Pointer) (forward C.bool) {
-	return C.bool(dispatcher.Intercept((*dispatch.Vendor)(vendor), asCall(request)))
 }
 
 //export clmuxObserve
@@ -135,10 +126,18 @@ func clmuxLoaderInfo(param C.cl_uint, size, value, sizeOut C.uintptr_t) C.cl_int
 //go:linkname reportPanic runtime.guestReportPanic
 func reportPanic(cause any) {
 	if log := dispatcher.Log(); log != nil {
-		text, _ := cause.(string)
-		if err, isError := cause.(error); isError {
-			text = err.Error()
+		// Running out of memory comes as a string. Asking whether that is an error would allocate.
+		text, isText := cause.(string)
+		if !isText {
+			text = errorText(cause)
 		}
 		log.Print(diag.AnyTopic, "internal error: ", text)
 	}
+}
+
+func errorText(cause any) string {
+	if err, isError := cause.(error); isError {
+		return err.Error()
+	}
+	return ""
 }

@@ -17,11 +17,8 @@ static void CL_CALLBACK end_command(cl_event event, cl_int status, void *id)
 
 static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_id device, const cl_queue_properties *list, cl_int *errcode_ret)
 {
-	enum { SLOT = CLMUX_clCreateCommandQueueWithProperties };
-	const bool is_bound = clmux_resolve(context, SLOT) && !clmux_checks_handles && clmux_binding_of(context);
-	if (!is_bound) return ((clmux_clCreateCommandQueueWithProperties_fn)clmux_routes[SLOT])(context, device, list, errcode_ret);
-	clmux_call call = {{(uintptr_t)context, (uintptr_t)device, (uintptr_t)list}, .slot = SLOT};
-	if (!clmuxRunEquivalent(&call, clmux_binding_of(context)->translator)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
+	clmux_call call = {{(uintptr_t)context, (uintptr_t)device, (uintptr_t)list}, .slot = CLMUX_clCreateCommandQueueWithProperties};
+	if (!clmuxRunEquivalent(&call)) return clmux_result(NULL, CL_OUT_OF_HOST_MEMORY, errcode_ret);
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 

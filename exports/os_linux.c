@@ -1,7 +1,5 @@
-// Linux: threads, time and the process's modules.
+// Linux: threads and time.
 #define _GNU_SOURCE
-#include <limits.h>
-#include <link.h>
 #include <pthread.h>
 #include <time.h>
 #include <unistd.h>
@@ -11,44 +9,6 @@
 // These are NULL in a host without ThreadSanitizer.
 extern CLMUX_VISIBLE __attribute__((weak)) void __tsan_acquire(void *address), __tsan_release(void *address);
 const clmux_fn clmux_os_tsan_acquire = (clmux_fn)__tsan_acquire, clmux_os_tsan_release = (clmux_fn)__tsan_release;
-
-// Modules are listed in load order. Those from this position on came after the first call began.
-static int first_new_module = INT_MAX;
-
-typedef struct {
-	uintptr_t address;
-	int position;
-} module_search;
-
-static int holds_code(struct dl_phdr_info *module, size_t size, void *data)
-{
-	(void)size;
-	module_search *search = data;
-	for (int i = 0; i < module->dlpi_phnum; i++) {
-		const ElfW(Phdr) *segment = &module->dlpi_phdr[i];
-		const uintptr_t offset = search->address - module->dlpi_addr - segment->p_vaddr;
-		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X && offset < segment->p_memsz) return 1;
-	}
-	search->position++;
-	return 0;
-}
-
-// A child forked meanwhile keeps libc's list locked, so this waits until
-// loading has begun: such a child never reads the list.
-void clmux_os_watch_loads(bool watching)
-{
-	// An attempt that was cut short has counted already, and has since opened drivers.
-	if (!watching || CLMUX_ACQUIRE(first_new_module) != INT_MAX) return;
-	module_search all = {0, 0};
-	dl_iterate_phdr(holds_code, &all);
-	CLMUX_RELEASE(first_new_module, all.position);
-}
-
-bool clmux_os_is_new_code(uintptr_t address)
-{
-	module_search search = {address, 0};
-	return dl_iterate_phdr(holds_code, &search) && search.position >= CLMUX_ACQUIRE(first_new_module);
-}
 
 bool clmux_os_holds_loader_lock(void)
 {

@@ -1,48 +1,10 @@
-// Windows: threads, time, the loader lock and the process's modules.
+// Windows: threads, time and the loader lock.
 #include <windows.h>
 #include <winternl.h>
 
 #include "clmux.h"
 
 const clmux_fn clmux_os_tsan_acquire = 0, clmux_os_tsan_release = 0;
-
-static void *new_modules[256];
-static unsigned new_module_count;
-
-// The start of LDR_DLL_LOADED_NOTIFICATION_DATA.
-typedef struct {
-	ULONG flags;
-	const void *full_name, *base_name;
-	void *base;
-} load_notice;
-
-// Windows makes these calls one at a time.
-static void CALLBACK note_load(ULONG reason, const load_notice *notice, void *context)
-{
-	enum { LOADED = 1 };
-	(void)context;
-	if (reason == LOADED) CLMUX_RELEASE(new_modules[new_module_count++ % ARRAYSIZE(new_modules)], notice->base);
-}
-
-void clmux_os_watch_loads(bool watching)
-{
-	static void *cookie;
-	const char *name = watching ? "LdrRegisterDllNotification" : "LdrUnregisterDllNotification";
-	const clmux_fn function = (clmux_fn)GetProcAddress(GetModuleHandleW(L"ntdll.dll"), name);
-	if (function && watching) ((LONG(NTAPI *)(ULONG, void *, void *, void **))function)(0, (void *)note_load, NULL, &cookie);
-	if (function && !watching) ((LONG(NTAPI *)(void *))function)(cookie);
-}
-
-bool clmux_os_is_new_code(uintptr_t address)
-{
-	// Unlike GetModuleHandleEx, this never waits for the loader lock.
-	void *module = NULL;
-	RtlPcToFileHeader((void *)address, &module);
-	for (size_t i = 0; module && i < ARRAYSIZE(new_modules); i++) {
-		if (CLMUX_ACQUIRE(new_modules[i]) == module) return true;
-	}
-	return false;
-}
 
 // The loader lock is held inside any DllMain. Windows also keeps other threads
 // from loading, without that lock, while it notifies that it has mapped a library.

@@ -20,99 +20,100 @@ func table(functions *[cl.SlotCount]C.clmux_fn) *cl.Table {
 	return (*cl.Table)(unsafe.Pointer(functions))
 }
 
-func cTable(functions *cl.Table) *C.clmux_fn { return (*C.clmux_fn)(unsafe.Pointer(functions)) }
-
-func pointer(address uintptr) unsafe.Pointer { return unsafe.Pointer(native.At[byte](address)) }
-
-// shared views a pointer that C reads at any time.
-func shared[T any](variable **T) *atomic.Pointer[T] {
+// sharedPointer and sharedWord view a variable that C reads at any time.
+func sharedPointer[T any](variable **T) *atomic.Pointer[T] {
 	return (*atomic.Pointer[T])(unsafe.Pointer(variable))
 }
 
-var translatedStubs, interceptedStubs *cl.Table
-
-// prepareStubs runs on the loading thread, before any vendor is bound.
-func prepareStubs() {
-	if interceptedStubs == nil {
-		translatedStubs, interceptedStubs = native.New[cl.Table](), native.New[cl.Table]()
-		C.clmux_fill_stubs(cTable(translatedStubs), cTable(interceptedStubs))
-	}
+func sharedWord(variable *C.uintptr_t) *atomic.Uintptr {
+	return (*atomic.Uintptr)(unsafe.Pointer(variable))
 }
 
 func (router) Stubs() dispatch.Stubs {
-	return dispatch.Stubs{
-		Routes: table(&C.clmux_routes), Unsupported: table(&C.clmux_unsupported), Translated: translatedStubs,
-		Intercepted: interceptedStubs, Extensions: table(&C.clmux_extensions),
-		LoaderInfo: uintptr(C.clmux_loader_info),
-	}
+	return dispatch.Stubs{Routes: table(&C.clmux_routes), Extensions: table(&C.clmux_extensions), LoaderInfo: uintptr(C.clmux_loader_info)}
 }
 
-// Bind changes an existing binding in place, since the dispatch cache and calls under way refer to it.
-// A call that sees it half changed is of a table that has gained a function, for which either half serves.
-func (router) Bind(key uintptr, vendor *dispatch.Vendor, isProvisional bool) {
-	bucket := shared(C.clmux_bucket(pointer(key)))
-	for {
-		head := bucket.Load()
-		if binding := C.clmux_find(pointer(key)); binding != nil {
-			if !isProvisional {
-				rebind(binding, vendor)
-			}
-			return
-		}
-		binding := newBinding(vendor)
-		binding.key, binding.next, binding.is_provisional = pointer(key), head, C.bool(isProvisional)
-		if bucket.CompareAndSwap(head, binding) {
-			return
+func (router) SetOutermost(outermost *cl.Table) {
+	sharedPointer(&C.clmux_outermost).Store((*C.clmux_fn)(unsafe.Pointer(outermost)))
+}
+
+func (router) EnableShortcuts(from dispatch.Reach) {
+	if from == dispatch.WithoutHandles {
+		C.clmux_threshold.ignores_handles = true
+		return
+	}
+	for slot := range cl.SlotCount {
+		for i := range C.CLMUX_KNOWN_FUNCTIONS {
+			place := &C.clmux_known[slot].functions[i]
+			*place = C.clmux_fn(native.AddressOf(place))
 		}
 	}
-}
-
-func newBinding(vendor *dispatch.Vendor) *C.clmux_binding {
-	binding := native.New[C.clmux_binding]()
-	rebind(binding, vendor)
-	return binding
-}
-
-// rebind sets the vendor last. A call that comes sooner finds the old one out of date, and does all this itself.
-func rebind(binding *C.clmux_binding, vendor *dispatch.Vendor) {
-	binding.is_further, binding.may_be_freed = C.bool(vendor.IsFurther), C.bool(vendor.MayBeFreed)
-	atomic.StorePointer(&binding.translator, unsafe.Pointer(vendor.Translator))
-	shared(&binding.direct).Store(cTable(vendor.Direct))
-	shared(&binding.own).Store(cTable(&vendor.Functions))
-	shared(&binding.table).Store(cTable(vendor.Dispatch))
-	atomic.StorePointer(&binding.vendor, unsafe.Pointer(vendor))
-	if atomic.LoadUint32((*uint32)(&binding.promotions)) > 0 {
-		fillCached(binding)
-	}
-	binding.is_provisional = false
-}
-
-func vendorOf(binding *C.clmux_binding) *dispatch.Vendor {
-	return (*dispatch.Vendor)(atomic.LoadPointer(&binding.vendor))
-}
-
-func (router) Bound(key uintptr) *dispatch.Vendor {
-	if binding := C.clmux_find(pointer(key)); binding != nil {
-		return vendorOf(binding)
-	}
-	return nil
-}
-
-func (router) BindAll(vendor *dispatch.Vendor) {
-	shared(&cache().only).Store(newBinding(vendor))
-	setFloor(&cache().route_floor, ^uintptr(0))
-}
-
-func (router) CheckHandles(checks bool) {
-	C.clmux_checks_handles = C.bool(checks)
-	if checks || cache().only != nil {
-		setFloor(&cache().route_floor, ^uintptr(0))
-	} else {
-		setFloor(&cache().route_floor, C.CLMUX_HIGHEST_NULL)
+	sharedWord(&C.clmux_threshold.routes).Store(C.CLMUX_HIGHEST_NULL)
+	if from == dispatch.FromEntryPoints {
+		sharedWord(&C.clmux_threshold.entries).Store(C.CLMUX_HIGHEST_NULL)
 	}
 }
 
-func (router) SetOutermost(outermost *cl.Table) { shared(&C.clmux_outermost).Store(cTable(outermost)) }
+func (router) DisableShortcuts() {
+	C.clmux_threshold.ignores_handles = false
+	sharedWord(&C.clmux_threshold.entries).Store(^uintptr(0))
+	sharedWord(&C.clmux_threshold.routes).Store(^uintptr(0))
+}
+
+func (router) Remember(slot cl.Slot, given dispatch.Shortcut) {
+	table := native.At[C.clmux_fn](given.Table)
+	addShortcut(sharedPointer(&C.clmux_shortcuts[slot]), C.clmux_shortcut{
+		table: table, entry: C.clmux_fn(given.Entry), function: C.clmux_fn(given.Function), is_wrapped: C.bool(given.IsWrapped),
+	})
+	if !given.IsDirect {
+		return
+	}
+	known := &C.clmux_known[slot]
+	if readable := sharedPointer(&known.readable_table); table != nil && readable.Load() == nil {
+		readable.Store(table)
+	}
+	for i := range known.functions {
+		place := sharedWord(&known.functions[i])
+		if free := native.AddressOf(place); place.Load() == free {
+			place.CompareAndSwap(free, given.Function)
+		}
+		if place.Load() == given.Function {
+			return
+		}
+	}
+}
+
+// longestList bounds each slot's shortcuts. Walking more would take as long as asking Go.
+const longestList = 16
+
+// Shortcuts are handed out from here, so that a forwarded call never fails for want of memory.
+var (
+	shortcutPool  [1024]C.clmux_shortcut
+	shortcutsUsed atomic.Uint32
+)
+
+// addShortcut does nothing if the list has the shortcut already, or there is no room.
+func addShortcut(list *atomic.Pointer[C.clmux_shortcut], shortcut C.clmux_shortcut) {
+	first, length := list.Load(), 0
+	for other := first; other != nil; other = other.next {
+		if length++; length == longestList || other.table == shortcut.table && other.entry == shortcut.entry {
+			return
+		}
+	}
+	if used := shortcutsUsed.Load(); int(used) < len(shortcutPool) && shortcutsUsed.CompareAndSwap(used, used+1) {
+		added := &shortcutPool[used]
+		*added, added.next = shortcut, first
+		list.CompareAndSwap(first, added) // If another thread was quicker, a later call tries again.
+	}
+}
+
+func (router) Forget(slot cl.Slot) {
+	sharedPointer(&C.clmux_shortcuts[slot]).Store(nil)
+	for i := range C.CLMUX_KNOWN_FUNCTIONS {
+		place := sharedWord(&C.clmux_known[slot].functions[i])
+		place.Store(native.AddressOf(place))
+	}
+}
 
 func (router) ObserverHooks() observe.Hooks {
 	C.clmux_fill_observed()

@@ -4,9 +4,9 @@ package exports
 import "C"
 
 import (
-	"sync/atomic"
 	"time"
-	"unsafe"
+
+	"clmux/internal/dynlib"
 )
 
 // threads is the dispatch.Threads of os.h.
@@ -24,17 +24,15 @@ func (threads) Now() time.Duration { return time.Duration(C.clmux_os_now()) }
 
 func (threads) Nap() { C.clmux_os_nap() }
 
-func (threads) Loading() uintptr {
-	return atomic.LoadUintptr((*uintptr)(unsafe.Pointer(&C.clmux_loading_thread)))
+func (threads) Loading() uintptr { return sharedWord(&C.clmux_loading_thread).Load() }
+
+func (threads) TryLoading() bool {
+	succeeded := C.clmux_os_try_loading()
+	C.clmux_give_up_loading()
+	return bool(succeeded)
 }
 
-func (threads) TryLoading(from uintptr) bool {
-	if C.clmux_os_try_loading(C.uintptr_t(from)) {
-		return true
-	}
-	C.clmux_give_up_loading()
-	return false
-}
+func (threads) Release(thread uintptr) { sharedWord(&C.clmux_loading_thread).CompareAndSwap(thread, 0) }
 
 func (threads) AbandonedLoading(thread uintptr) bool {
 	return bool(C.clmux_os_abandoned_loading(C.uintptr_t(thread)))
@@ -42,8 +40,8 @@ func (threads) AbandonedLoading(thread uintptr) bool {
 
 func (threads) HoldsLoaderLock() bool { return bool(C.clmux_os_holds_loader_lock()) }
 
-func (threads) IsNewCode(address uintptr) bool {
-	return bool(C.clmux_os_is_new_code(C.uintptr_t(address)))
+func (threads) IsInLibrary(address uintptr, name string) bool {
+	return dynlib.IsInLibrary(address, name)
 }
 
 func (threads) SanitizerHooks() (acquire, release uintptr) {

@@ -22,19 +22,13 @@ static void on_jump(void *host_cancel_state)
 	clmux_give_up_loading();
 }
 
-__attribute__((used)) static bool load(void)
-{
-	clmux_os_watch_loads(true);
-	return clmuxLoad();
-}
-
 // on_unwind is the personality routine of load_with_personality, so only an unwind from inside
 // the loading reaches it. The compiler's own routine, for cleanup attributes, would need libgcc_s.
 #ifdef __arm__
 
 static CLMUX_NOINLINE __attribute__((naked)) bool load_with_personality(void)
 {
-	__asm__(".personality on_unwind; .save {r4, lr}; push {r4, lr}; bl load; pop {r4, pc}");
+	__asm__(".personality on_unwind; .save {r4, lr}; push {r4, lr}; bl clmuxLoad; pop {r4, pc}");
 }
 
 // Here the routine must also pop its frame. Without libgcc_s, that means writing to libgcc's context.
@@ -58,7 +52,7 @@ __attribute__((used)) static _Unwind_Reason_Code on_unwind(_Unwind_State state, 
 static CLMUX_NOINLINE bool load_with_personality(void)
 {
 	__asm__(".cfi_personality 0x1B, on_unwind");
-	const bool loaded = load();
+	const bool loaded = clmuxLoad();
 	__asm__ volatile(""); // No tail call.
 	return loaded;
 }
@@ -72,7 +66,7 @@ __attribute__((used)) static _Unwind_Reason_Code on_unwind(int version, _Unwind_
 
 #endif
 
-bool clmux_os_try_loading(uintptr_t from)
+bool clmux_os_try_loading(void)
 {
 	int host_cancel_state;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &host_cancel_state);
@@ -81,7 +75,7 @@ bool clmux_os_try_loading(uintptr_t from)
 	struct _pthread_cleanup_buffer buffer;
 	_pthread_cleanup_push(&buffer, on_jump, &host_cancel_state);
 	bool succeeded = true;
-	if (clmux_claim_loading(from)) {
+	if (clmux_claim_loading()) {
 		pushed = &buffer;
 		succeeded = load_with_personality();
 	}
@@ -107,13 +101,12 @@ bool clmux_os_abandoned_loading(uintptr_t thread)
 enum { MARK = 0x636C6D78, MARK_WORDS = 128 };
 static const volatile uint32_t *mark;
 
-bool clmux_os_try_loading(uintptr_t from)
+bool clmux_os_try_loading(void)
 {
 	volatile uint32_t words[MARK_WORDS];
 	for (int i = 0; i < MARK_WORDS; i++) words[i] = MARK;
-	if (!clmux_claim_loading(from)) return true;
+	if (!clmux_claim_loading()) return true;
 	CLMUX_RELEASE(mark, words);
-	clmux_os_watch_loads(true);
 	const bool loaded = clmuxLoad();
 	CLMUX_RELEASE(mark, NULL);
 	return loaded;

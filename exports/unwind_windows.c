@@ -4,15 +4,9 @@
 
 #include "clmux.h"
 
-static void give_up(void)
-{
-	clmux_os_watch_loads(false);
-	clmux_give_up_loading();
-}
-
 __attribute__((used)) static EXCEPTION_DISPOSITION __cdecl on_unwind(EXCEPTION_RECORD *record)
 {
-	if (record->ExceptionFlags & (EXCEPTION_UNWINDING | EXCEPTION_EXIT_UNWIND)) give_up();
+	if (record->ExceptionFlags & (EXCEPTION_UNWINDING | EXCEPTION_EXIT_UNWIND)) clmux_give_up_loading();
 	return ExceptionContinueSearch;
 }
 
@@ -31,7 +25,7 @@ __attribute__((used)) static _Unwind_Reason_Code on_dwarf_unwind(int version, _U
 	(void)version;
 	if (actions & _UA_CLEANUP_PHASE) {
 		pop_handler();
-		give_up();
+		clmux_give_up_loading();
 	}
 	return _URC_CONTINUE_UNWIND;
 }
@@ -59,16 +53,14 @@ static CLMUX_NOINLINE bool load_with_handler(void)
 
 #endif
 
-bool clmux_os_try_loading(uintptr_t from)
+bool clmux_os_try_loading(void)
 {
-	if (!clmux_claim_loading(from)) return true;
+	if (!clmux_claim_loading()) return true;
 	const DWORD host_error = GetLastError();
 	// Drivers and layers keep pointers to our tables.
 	HMODULE self;
 	GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, (LPCWSTR)&clmux_is_loaded, &self);
-	clmux_os_watch_loads(true);
 	const bool loaded = load_with_handler();
-	clmux_os_watch_loads(false);
 	SetLastError(host_error);
 	return loaded;
 }

@@ -335,6 +335,7 @@ enum {
 	CLMUX_clSetContextDestructorCallback = 148,
 	CLMUX_clGetKernelSuggestedLocalWorkSize = 149,
 	CLMUX_SLOTS = 150,
+	CLMUX_SHORTEST_TABLE = 66,
 	CLMUX_MAX_PARAMS = 14
 };
 

@@ -1,11 +1,12 @@
 // Package icd deals with one vendor's driver: the handshake of cl_khr_icd, the
-// vetting of its function table, and its quirks.
+// validation of its function tables, and its quirks.
 package icd
 
 import (
 	"errors"
 	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"clmux/internal/cl"
 	"clmux/internal/dynlib"
@@ -32,9 +33,9 @@ type Driver struct {
 	// Standalone marks an implementation without cl_khr_icd, whose handles need not be pointers.
 	Standalone bool
 
-	// These are for vetting a table after the first call. Either may be nil.
-	module      *dynlib.Module
-	definitions *definitions
+	// modules are the driver's own, and then the others that it was seen to lead to. They stay loaded as long as it does.
+	modules     []*dynlib.Module
+	definitions atomic.Pointer[definitions]
 }
 
 // Options are choices for the handshake.
@@ -47,17 +48,20 @@ type Options struct {
 type handshake struct {
 	*Driver
 	Options
-	vetter *vetter
 }
 
-// Handshake asks a library for its platforms and vets their tables. A failure is a *skip.Error.
+// Handshake asks a library for its platforms. A failure is a *skip.Error.
 // Its reason is skip.NotAlone if the library is one for Adopt.
+//
+// As with the other loaders, a usual driver needs nothing more of the dynamic linker once it has listed its
+// platforms. By then another thread may hold the linker's lock, and be waiting for this one.
 func Handshake(library dynlib.Library, options Options) (*Driver, error) {
 	h := newHandshake(library, options)
 	listPlatforms, err := h.findEntryPoint()
 	if err != nil {
 		return nil, err
 	}
+	meetFirstLoader()
 	ids, err := platformIDs(entryPointName, listPlatforms)
 	if err != nil {
 		return nil, err
@@ -65,33 +69,62 @@ func Handshake(library dynlib.Library, options Options) (*Driver, error) {
 	if err := h.addPlatforms(ids, h.addPlatform); err != nil {
 		return nil, h.unlessStandalone(err)
 	}
-	h.finishVendors()
-	h.vetter.recordDefinitions(h.Driver)
+	for _, vendor := range h.Vendors() {
+		vendor.applyQuirks()
+	}
 	return h.Driver, nil
 }
 
 func newHandshake(library dynlib.Library, options Options) handshake {
-	driver := &Driver{Library: library}
-	h := handshake{Driver: driver, Options: options, vetter: newVetter(driver)}
-	if h.module = h.vetter.module; h.module != nil {
-		h.Path = h.module.Path
+	h := handshake{Driver: native.Make[Driver](), Options: options}
+	h.Library = library
+	if module := library.Module(); module != nil {
+		h.Path, h.modules = module.Path, []*dynlib.Module{module}
 	}
 	return h
 }
 
+// meet adds the module that holds an address to the driver's, and learns whether it is a loader. It returns nil if there is none.
+func (h handshake) meet(address uintptr) *dynlib.Module {
+	module := h.moduleAt(address)
+	if module == nil {
+		if module = dynlib.ModuleAt(address); module != nil {
+			h.modules = append(h.modules, module)
+			isLoader(module)
+		}
+	}
+	return module
+}
+
+// unlessInLoader returns a function that the driver gave, or 0 if it is a loader's.
+func (h handshake) unlessInLoader(function uintptr) uintptr {
+	if function == 0 || h.owns(function) {
+		return function
+	}
+	if module := h.meet(function); module != nil && isKnownLoader(module.Base) {
+		return 0
+	}
+	return function
+}
+
+// ownSymbol is the driver's definition of name, and not that of a loader which it links.
+func (h handshake) ownSymbol(name string) uintptr { return h.unlessInLoader(h.Library.Symbol(name)) }
+
 // findEntryPoint returns clIcdGetPlatformIDsKHR, and sets Lookup and Convention.
 func (h handshake) findEntryPoint() (uintptr, *skip.Error) {
-	isLoader := skip.Because(skip.IsLoader, h.Path+" is an OpenCL loader; name a driver's own library")
-	if h.module != nil && h.vetter.loaders.holds(h.module.Base) {
-		return 0, isLoader
+	exportsAPI := h.ownSymbol(cl.GetPlatformIDs.String()) != 0
+	if exportsAPI && len(h.modules) > 0 && isLoader(h.modules[0]) {
+		return 0, h.refuseAsLoader()
 	}
-	if h.Lookup = h.vetter.ownSymbol(cl.GetExtensionFunctionAddress.String()); h.Lookup == 0 {
+	if h.Lookup = h.ownSymbol(cl.GetExtensionFunctionAddress.String()); h.Lookup == 0 {
 		return 0, h.unlessStandalone(skip.Because(skip.NotDriver, h.Path+" does not export clGetExtensionFunctionAddress"))
 	}
-	exported := h.vetter.ownSymbol(entryPointName)
-	if exported == 0 && h.vetter.ownSymbol(cl.GetPlatformIDs.String()) != 0 {
-		// It may lack cl_khr_icd, and call itself from its look-up. A failure matters only to Adopt, which tries again.
-		_ = h.bindToItself()
+	if exportsAPI {
+		if h.ownSymbol(entryPointName) == 0 {
+			// It may lack cl_khr_icd, and call itself from its look-up. A failure matters only to Adopt, which tries again.
+			_ = h.bindToItself()
+		}
+		h.recordDefinitions()
 	}
 	name := native.NewString(entryPointName)
 	defer name.Free()
@@ -99,14 +132,18 @@ func (h handshake) findEntryPoint() (uintptr, *skip.Error) {
 	if address, h.Convention = native.CallDetecting(h.Lookup, name.Address); address != 0 {
 		return address, nil
 	}
-	if exported != 0 {
+	if exported := h.ownSymbol(entryPointName); exported != 0 {
 		return exported, nil
 	}
 	// This finds a library that passes its calls on to a loader.
 	if h.Extension(loaderInfoName) != 0 {
-		return 0, isLoader
+		return 0, h.refuseAsLoader()
 	}
 	return 0, h.unlessStandalone(skip.Because(skip.NotDriver, h.Path+" does not offer "+entryPointName))
+}
+
+func (h handshake) refuseAsLoader() *skip.Error {
+	return skip.Because(skip.IsLoader, h.Path+" is an OpenCL loader; name a driver's own library")
 }
 
 // addPlatforms fails only if add takes none.
@@ -143,10 +180,10 @@ func (d *Driver) LookUp(name uintptr) uintptr {
 
 // function finds a function through look-up, or else among the library's symbols.
 func (h handshake) function(name string) uintptr {
-	if address := h.Extension(name); address != 0 && !h.vetter.loaders.holds(address) {
+	if address := h.unlessInLoader(h.Extension(name)); address != 0 {
 		return address
 	}
-	return h.vetter.ownSymbol(name)
+	return h.ownSymbol(name)
 }
 
 func platformIDs(name string, listPlatforms uintptr) ([]uintptr, *skip.Error) {

@@ -53,7 +53,7 @@ func TestHandshakeIdentifiesThePlatformAndAsksForNoDevice(t *testing.T) {
 	assert.Equal(t, []string{"one", "ONE", "OpenCL 2.1 fake"}, []string{platform.Name, platform.Suffix, platform.VersionText})
 	assert.Equal(t, cl.Version21, platform.Version)
 	assert.Equal(t, *native.At[uintptr](platform.ID), platform.Vendor.Key)
-	assert.False(t, platform.Vendor.Managed)
+	assert.False(t, platform.Vendor.IsManaged())
 	assert.NotContains(t, fake.Calls().Slots(), cl.GetDeviceIDs)
 }
 
@@ -133,8 +133,8 @@ func TestPlatformsOfOneTableShareAVendorOfTheHighestVersion(t *testing.T) {
 func TestAnICD2PlatformIsAskedForItsFunctionsAndGivenItsTable(t *testing.T) {
 	platform := firstPlatform(t, harness.Driver{Name: "new", ICD: harness.ICD2Bare, Slots: map[string]harness.Slot{"clFlush": harness.Null}})
 	vendor := platform.Vendor
-	assert.True(t, vendor.Managed)
-	assert.Equal(t, native.AddressOf(vendor.Dispatch), *native.At[uintptr](platform.ID + native.WordSize))
-	assert.Equal(t, vendor.Functions, *vendor.Dispatch)
+	assert.True(t, vendor.IsManaged())
+	assert.Equal(t, native.AddressOf(vendor.DispatchData), *native.At[uintptr](platform.ID + native.WordSize))
+	assert.Equal(t, functionsOf(vendor, 0), *vendor.DispatchData)
 	assert.Equal(t, []cl.Slot{cl.Flush}, slotsWith(vendor, icd.Null))
 }

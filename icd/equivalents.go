@@ -1,8 +1,9 @@
 package icd
 
 import (
+	"sync/atomic"
+
 	"clmux/internal/cl"
-	"clmux/internal/dynlib"
 	"clmux/internal/native"
 )
 
@@ -24,53 +25,60 @@ var equivalents = [...]equivalent{
 	{cl.GetKernelSuggestedLocalWorkSize, noTwin},
 }
 
-func (e equivalent) name() string {
-	if e.twin != noTwin {
-		return e.twin.String()
-	}
-	return e.core.String() + "KHR"
-}
-
-// noEquivalent is remembered where look-up found nothing.
-const noEquivalent = 1
-
-// Equivalent returns the extension function that does the work of a slot, or 0.
-// The driver is asked at the first use and not while it is loaded: a program
-// that has no need of one should cause no call.
-func (v *Vendor) Equivalent(slot cl.Slot) uintptr {
-	if v.equivalents[slot].Load() == noEquivalent {
-		return 0
-	}
-	return v.lookUpEquivalent(slot)
-}
-
-// lookUpEquivalent is apart so that Equivalent can be inlined.
-func (v *Vendor) lookUpEquivalent(slot cl.Slot) uintptr {
-	if known := v.equivalents[slot].Load(); known > noEquivalent {
-		return known
-	}
-	var address uintptr
-	for _, e := range equivalents {
-		if e.core == slot {
-			address = v.findEquivalent(e)
+// coreSlotOf returns the core function that an extension's slot became.
+func coreSlotOf(extension cl.Slot) (core cl.Slot, exists bool) {
+	for _, e := range &equivalents {
+		if e.twin == extension {
+			return e.core, true
 		}
 	}
-	v.equivalents[slot].Store(max(address, noEquivalent))
-	return address
+	return 0, false
 }
 
-// findEquivalent asks each platform of the table. An object does not tell which
-// of them it belongs to, so they must not disagree.
-func (v *Vendor) findEquivalent(e equivalent) (shared uintptr) {
-	if e.twin != noTwin && v.Has(e.twin) {
-		return v.Functions[e.twin]
+// foundEquivalent is what look-up gave, which may be 0.
+type foundEquivalent struct {
+	function atomic.Uintptr
+	// lookUp is the function that was asked, plus one. If the driver replaces it, the new one is asked.
+	lookUp atomic.Uintptr
+}
+
+// Equivalent returns the extension function that does the work of a slot for an object, or 0.
+// The driver is asked at the first use and not while it is loaded: a program
+// that has no need of one should cause no call.
+func (v *Vendor) Equivalent(object uint64, slot cl.Slot) uintptr {
+	for i, e := range &equivalents {
+		if e.core != slot {
+			continue
+		}
+		if e.twin != noTwin {
+			if function := v.Read(uintptr(object), e.twin).Function; function != 0 {
+				return function
+			}
+		}
+		found, lookUp := &v.equivalents[i], v.Read(0, cl.GetExtensionFunctionAddressForPlatform).Function+1
+		if found.lookUp.Load() != lookUp {
+			found.function.Store(v.lookUpEquivalent(e))
+			found.lookUp.Store(lookUp)
+		}
+		return found.function.Load()
 	}
-	name := native.NewString(e.name())
-	defer name.Free()
+	return 0
+}
+
+// lookUpEquivalent asks each platform of the table. An object does not tell which
+// of them it belongs to, so they must not disagree.
+func (v *Vendor) lookUpEquivalent(e equivalent) (shared uintptr) {
+	var scratch native.Scratch
+	defer scratch.Release()
+	name, _ := scratch.Take(64)
+	if e.twin != noTwin {
+		copy(name.Bytes(), e.twin.String())
+	} else {
+		copy(name.Bytes()[copy(name.Bytes(), e.core.String()):], "KHR")
+	}
 	for _, platform := range v.Platforms {
-		addresses := dynlib.NewLateMap(v.Driver.module) // Each look-up may make new code.
 		address := platform.Extension(name.Address)
-		if address == 0 || !addresses.MayBeCode(address) || (&loaderTest{addresses: &addresses}).holds(address) {
+		if address == 0 || !v.Driver.mayBeCode(address) || !v.Driver.owns(address) && v.Driver.isInLoader(address) {
 			continue
 		}
 		if shared != 0 && shared != address {
@@ -83,8 +91,8 @@ func (v *Vendor) findEquivalent(e equivalent) (shared uintptr) {
 
 // Extension asks the platform for the function that a C string names.
 func (p *Platform) Extension(name uintptr) uintptr {
-	if p.Vendor.Has(cl.GetExtensionFunctionAddressForPlatform) {
-		return p.Vendor.Invoke(cl.GetExtensionFunctionAddressForPlatform, uint64(p.ID), uint64(name))
+	if function, exists := p.Vendor.Invoke(cl.GetExtensionFunctionAddressForPlatform, uint64(p.ID), uint64(name)); exists {
+		return function
 	}
 	return p.Vendor.Driver.LookUp(name)
 }

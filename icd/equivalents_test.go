@@ -25,9 +25,9 @@ func TestAnEquivalentIsLookedUpOnceAndOnlyWhenWanted(t *testing.T) {
 			driver, fake := handshake(t, offeringIL(version, "clFlush"))
 			vendor := driver.Platforms[0].Vendor
 			for range 2 {
-				assert.Equal(t, vendor.Functions[cl.Flush], vendor.Equivalent(cl.CreateProgramWithIL))
-				assert.Zero(t, vendor.Equivalent(cl.CreateCommandQueueWithProperties), "the driver has none")
-				assert.Zero(t, vendor.Equivalent(cl.CloneKernel), "no extension has one")
+				assert.Equal(t, vendor.Entries[cl.Flush], vendor.Equivalent(0, cl.CreateProgramWithIL))
+				assert.Zero(t, vendor.Equivalent(0, cl.CreateCommandQueueWithProperties), "the driver has none")
+				assert.Zero(t, vendor.Equivalent(0, cl.CloneKernel), "no extension has one")
 			}
 			assert.Equal(t, []cl.Slot{lookUp, lookUp}, fake.Calls().Slots())
 		})
@@ -37,7 +37,7 @@ func TestAnEquivalentIsLookedUpOnceAndOnlyWhenWanted(t *testing.T) {
 func TestAnEquivalentInTheTableNeedsNoLookUp(t *testing.T) {
 	driver, fake := handshake(t, harness.Driver{Name: "fission", Slots: map[string]harness.Slot{"clRetainDevice": harness.Null}})
 	vendor := driver.Platforms[0].Vendor
-	assert.Equal(t, vendor.Functions[cl.RetainDeviceEXT], vendor.Equivalent(cl.RetainDevice))
+	assert.Equal(t, vendor.Entries[cl.RetainDeviceEXT], vendor.Equivalent(0, cl.RetainDevice))
 	assert.Empty(t, fake.Calls())
 }
 
@@ -53,12 +53,12 @@ func TestPlatformsOfOneTableMustNotDisagreeOnAnEquivalent(t *testing.T) {
 		d := offeringIL("1.2", "clFlush")
 		c.sibling.SameTable = true
 		d.Siblings = []harness.Driver{c.sibling}
-		assert.Equal(t, c.found, firstPlatform(t, d).Vendor.Equivalent(cl.CreateProgramWithIL) != 0, name)
+		assert.Equal(t, c.found, firstPlatform(t, d).Vendor.Equivalent(0, cl.CreateProgramWithIL) != 0, name)
 	}
 }
 
 func TestAnAddressThatIsNoCodeIsNoEquivalent(t *testing.T) {
 	driver, fake := handshake(t, offeringIL("1.2", "clFlush"))
 	fake.On(cl.GetExtensionFunctionAddressForPlatform, func(call *inprocess.Call) { call.Value = 0x1234 })
-	assert.Zero(t, driver.Platforms[0].Vendor.Equivalent(cl.CreateProgramWithIL))
+	assert.Zero(t, driver.Platforms[0].Vendor.Equivalent(0, cl.CreateProgramWithIL))
 }

@@ -2,7 +2,6 @@ package icd
 
 import (
 	"runtime"
-	"slices"
 	"sync/atomic"
 
 	"clmux/internal/cl"
@@ -12,48 +11,62 @@ import (
 
 const loaderInfoName = "clGetICDLoaderInfoOCLICD"
 
-// loaderTest tells ICD loaders, this one and others, from drivers. Names do not: clvk has a loader's,
-// and wheels rename loaders. Nor may a loader be asked. Any call makes it load every driver, and
-// the older ones deadlock when they come to their own registration.
-type loaderTest struct {
-	addresses *dynlib.AddressMap
-	// drivers are the modules that have been found not to be loaders.
-	drivers []*dynlib.Module
-}
-
-// knownLoader is a loader that was met during the first call.
+// knownLoader is another loader that was met during the first call.
 type knownLoader struct {
 	next *knownLoader
 	base uintptr
-	name string
 }
 
-var knownLoaders atomic.Pointer[knownLoader]
+var (
+	knownLoaders atomic.Pointer[knownLoader]
+	// ownBase is that of this library, once it has been needed.
+	ownBase atomic.Uintptr
+)
 
-// holds reports whether address lies in a loader.
-func (t *loaderTest) holds(address uintptr) bool {
-	module := t.addresses.ModuleAt(address)
-	if module == nil || slices.Contains(t.drivers, module) {
+// isKnownLoader takes the base of a module, or 0.
+func isKnownLoader(base uintptr) bool {
+	if base == 0 {
 		return false
 	}
-	if module.Contains(native.InLibrary()) {
-		return true
-	}
 	for known := knownLoaders.Load(); known != nil; known = known.next {
-		if known.base == module.Base && known.name == module.Name {
+		if known.base == base {
 			return true
 		}
 	}
-	// Later, the dynamic linker must not be asked. By then the handshake has met each loader that a driver can be bound to.
-	if t.addresses.IsLate() || !loadsDrivers(module) {
-		t.drivers = append(t.drivers, module)
+	if ownBase.Load() == 0 && native.InLibrary() != 0 {
+		own, _ := dynlib.BaseOf(native.InLibrary())
+		ownBase.Store(own)
+	}
+	return base == ownBase.Load()
+}
+
+// isLoader tells ICD loaders, this one and others, from drivers. Names do not: clvk has a loader's,
+// and wheels rename loaders. Nor may a loader be asked. Any call makes it load every driver, and
+// the older ones deadlock when they come to their own registration.
+func isLoader(module *dynlib.Module) bool {
+	switch {
+	case module == nil:
+		return false
+	case isKnownLoader(module.Base):
+		return true
+	case !loadsDrivers(module):
 		return false
 	}
-	known := &knownLoader{base: module.Base, name: module.Name}
+	module.Pin() // Or a driver could take its address.
+	known := &knownLoader{base: module.Base}
 	for known.next = knownLoaders.Load(); !knownLoaders.CompareAndSwap(known.next, known); {
 		known.next = knownLoaders.Load()
 	}
 	return true
+}
+
+var hasMetFirstLoader atomic.Bool
+
+// meetFirstLoader notes the loader to which a driver's references are bound, which may not be this one.
+func meetFirstLoader() {
+	if !hasMetFirstLoader.Swap(true) {
+		isLoader(dynlib.ModuleAt(dynlib.GlobalSymbol(cl.GetPlatformIDs.String())))
+	}
 }
 
 // loadsDrivers reports whether a module offers the API to programs, reads the registrations of drivers,

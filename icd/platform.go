@@ -35,9 +35,6 @@ func (h handshake) addPlatform(id uintptr) error {
 	}
 	platform := &Platform{ID: id, Vendor: vendor}
 	if !platform.showsICDExtension() && !h.AssumeICDExtension {
-		if len(vendor.Platforms) == 0 && !vendor.Managed {
-			native.Free(vendor.Dispatch)
-		}
 		return errors.New("has neither an ICD suffix nor cl_khr_icd; OCL_ICD_ASSUME_ICD_EXTENSION=1 admits it")
 	}
 	h.admit(platform)
@@ -52,7 +49,7 @@ func (h handshake) vendorFor(id, key uintptr, words []uintptr) (*Vendor, error) 
 	case firstTag != secondTag:
 		return nil, errors.New("has only one of the two tags of cl_khr_icd 2.0")
 	case firstTag:
-		return h.managedVendor(id, key)
+		return h.managedVendor(id, key, len(words))
 	}
 	for _, platform := range h.Platforms {
 		if platform.Vendor.Key == key {
@@ -60,32 +57,53 @@ func (h handshake) vendorFor(id, key uintptr, words []uintptr) (*Vendor, error) 
 		}
 	}
 	vendor := newVendor(h.Driver, key)
-	info, _ := h.vetter.redirect(cl.GetPlatformInfo, words[cl.GetPlatformInfo])
-	if info == 0 {
-		info = h.function(cl.GetPlatformInfo.String())
+	// The words past the end of a short table are copied too.
+	native.Unchecked(func() {
+		vendor.readable = cl.Slot(copy(vendor.Entries[:], words))
+		h.meetEntries(vendor)
+	})
+	if !vendor.HasFor(uint64(id), cl.GetPlatformInfo) {
+		vendor.platformInfo = h.function(cl.GetPlatformInfo.String())
 	}
-	vendor.Functions[cl.GetPlatformInfo] = info
 	return vendor, nil
 }
 
+// meetEntries asks now what would take a lock later, about the functions that lie outside the driver's own library.
+func (h handshake) meetEntries(vendor *Vendor) {
+	for slot, entry := range &vendor.Entries {
+		if entry == 0 || h.owns(entry) && h.modules[0].HasCodeAt(entry) {
+			continue
+		}
+		if _, isCode := h.baseOf(entry); isCode {
+			h.meet(entry)
+			h.recordDefinitions()
+		} else if slot >= cl.ShortestTable {
+			return // The table may have ended.
+		}
+	}
+}
+
 // managedVendor builds the table of a cl_khr_icd 2.0 platform and hands it to the driver.
-func (h handshake) managedVendor(id, key uintptr) (*Vendor, error) {
+func (h handshake) managedVendor(id, key uintptr, readable int) (*Vendor, error) {
 	const getAddressName, setDataName = "clIcdGetFunctionAddressForPlatformKHR", "clIcdSetPlatformDispatchDataKHR"
 	getAddress, setData := h.function(getAddressName), h.function(setDataName)
 	if getAddress == 0 || setData == 0 {
 		return nil, errors.New("claims cl_khr_icd 2.0 without both " + getAddressName + " and " + setDataName)
 	}
 	vendor := newVendor(h.Driver, key)
-	vendor.Managed = true
+	vendor.DispatchData, vendor.readable = native.New[cl.Table](), cl.Slot(readable)
 	name := native.New[[64]byte]()
 	defer native.Free(name)
 	for slot := range cl.Slot(cl.SlotCount) {
 		name[copy(name[:], slot.String())] = 0
-		vendor.Functions[slot], vendor.Verdicts[slot] = h.vetter.redirect(slot, native.Call(getAddress, id, native.AddressOf(name)))
+		vendor.Entries[slot] = native.Call(getAddress, id, native.AddressOf(name))
 	}
-	*vendor.Dispatch = vendor.Functions
-	status := cl.Status(native.Call(setData, id, native.AddressOf(vendor.Dispatch)))
-	if data, _ := native.Peek(id + native.WordSize); status != cl.Success && data != native.AddressOf(vendor.Dispatch) {
+	h.meetEntries(vendor)
+	for slot := range cl.Slot(cl.SlotCount) {
+		vendor.DispatchData[slot], _ = h.redirect(slot, vendor.Entries[slot])
+	}
+	status := cl.Status(native.Call(setData, id, native.AddressOf(vendor.DispatchData)))
+	if data, _ := native.Peek(id + native.WordSize); status != cl.Success && data != native.AddressOf(vendor.DispatchData) {
 		return nil, errors.New("refused its dispatch data with " + status.String())
 	}
 	return vendor, nil
@@ -108,24 +126,11 @@ func (h handshake) admit(p *Platform) {
 	claimed, _ := cl.VersionAfter(p.VersionText, "OpenCL ")
 	p.Version = max(claimed, cl.Version10)
 	p.Vendor.Platforms, p.Vendor.Version = append(p.Vendor.Platforms, p), max(p.Vendor.Version, p.Version)
+	p.Vendor.claimed = shortestTableOf(p.Vendor.Version)
 	h.Platforms = append(h.Platforms, p)
 }
 
-// finishVendors vets each table, now that the versions of all its platforms are known.
-func (h handshake) finishVendors() {
-	for _, vendor := range h.Vendors() {
-		if !vendor.Managed {
-			info := vendor.Functions[cl.GetPlatformInfo]
-			h.vetter.vetTable(vendor)
-			if !vendor.Has(cl.GetPlatformInfo) && info != 0 {
-				vendor.Functions[cl.GetPlatformInfo], vendor.Verdicts[cl.GetPlatformInfo] = info, Redirected
-			}
-		}
-		vendor.applyQuirks()
-	}
-}
-
-// Vendors returns the tables of the driver's platforms, each once.
+// Vendors returns those of the driver's platforms, each once.
 func (d *Driver) Vendors() []*Vendor {
 	var vendors []*Vendor
 	for _, platform := range d.Platforms {

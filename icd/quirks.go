@@ -53,19 +53,23 @@ func (v *Vendor) applyQuirks() {
 	for i := range Quirks {
 		if quirk := &Quirks[i]; slices.ContainsFunc(v.Platforms, quirk.appliesTo) {
 			v.RacyDeviceStart = v.RacyDeviceStart || quirk.RacyDeviceStart
-			v.screened = append(v.screened, quirk.Screened...)
-			v.withdraw(quirk.Fatal, Fatal)
-			v.withdraw(quirk.Stubs, Null)
+			v.quirks = append(v.quirks, quirk)
 		}
 	}
 }
 
-func (v *Vendor) withdraw(slots []cl.Slot, verdict Verdict) {
-	for _, slot := range slots {
-		if v.Has(slot) {
-			v.Functions[slot], v.Verdicts[slot] = 0, verdict
+// knownFault judges the entry that the driver came with. One that has replaced it has no known fault.
+func (v *Vendor) knownFault(slot cl.Slot, entry uintptr) (verdict Verdict, isFaulty bool) {
+	for _, quirk := range v.quirks {
+		switch {
+		case entry != v.Entries[slot]:
+		case slices.Contains(quirk.Fatal, slot):
+			return Fatal, true
+		case slices.Contains(quirk.Stubs, slot):
+			return Null, true
 		}
 	}
+	return Present, false
 }
 
 // IsKnownCPURuntime reports whether the platform can be ranked without asking

@@ -13,7 +13,7 @@ import (
 // unlessStandalone returns the fault of a library that is no ICD driver, unless it is a whole implementation.
 func (h handshake) unlessStandalone(fault *skip.Error) *skip.Error {
 	for _, slot := range [...]cl.Slot{cl.GetPlatformIDs, cl.GetPlatformInfo, cl.GetDeviceIDs} {
-		if h.vetter.ownSymbol(slot.String()) == 0 {
+		if h.ownSymbol(slot.String()) == 0 {
 			return fault
 		}
 	}
@@ -33,9 +33,9 @@ func Adopt(library dynlib.Library) (*Driver, error) {
 	}
 	vendor := newVendor(h.Driver, 0)
 	for slot := range cl.Slot(cl.SlotCount) {
-		vendor.fill(slot, h.vetter.ownSymbol(slot.String()))
+		vendor.Entries[slot] = h.ownSymbol(slot.String())
 	}
-	ids, err := platformIDs(cl.GetPlatformIDs.String(), vendor.Functions[cl.GetPlatformIDs])
+	ids, err := platformIDs(cl.GetPlatformIDs.String(), vendor.Entries[cl.GetPlatformIDs])
 	if err == nil {
 		err = h.addPlatforms(ids, func(id uintptr) error {
 			if id == 0 {
@@ -59,10 +59,10 @@ func (h handshake) bindToItself() error {
 	own := map[string]uintptr{}
 	var modules []*dynlib.Module
 	for slot := range cl.Slot(cl.SlotCount) {
-		address := h.vetter.ownSymbol(slot.String())
+		address := h.ownSymbol(slot.String())
 		own[slot.String()] = address
 		// The library that is registered may be a stub that links the real one.
-		if module := h.vetter.addresses.ModuleAt(address); module != nil && !slices.Contains(modules, module) {
+		if module := h.moduleAt(address); module != nil && !slices.Contains(modules, module) {
 			modules = append(modules, module)
 		}
 	}
@@ -77,19 +77,11 @@ func (h handshake) bindToItself() error {
 // lookUpExtensions fills the slots of the extension functions that the library does not export.
 func (h handshake) lookUpExtensions(vendor *Vendor) {
 	for slot := range cl.Slot(cl.SlotCount) {
-		if !cl.Functions[slot].Extension || vendor.Has(slot) {
+		if !cl.Functions[slot].Extension || vendor.Entries[slot] != 0 {
 			continue
 		}
 		name := native.NewString(slot.String())
-		if address := h.Platforms[0].Extension(name.Address); !h.vetter.loaders.holds(address) {
-			vendor.fill(slot, address)
-		}
+		vendor.Entries[slot] = h.unlessInLoader(h.Platforms[0].Extension(name.Address))
 		name.Free()
-	}
-}
-
-func (v *Vendor) fill(slot cl.Slot, function uintptr) {
-	if function != 0 {
-		v.Functions[slot], v.Verdicts[slot] = function, Present
 	}
 }

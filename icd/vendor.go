@@ -8,66 +8,161 @@ import (
 	"clmux/internal/native"
 )
 
-// Verdict is what vetting made of a slot.
-type Verdict uint8
-
-// The verdicts. A slot with one of the first three has no function.
-const (
-	Null       Verdict = iota // NULL, or holding nothing that does the work
-	PastEnd                   // the table ends before it
-	Fatal                     // filled, but known to end the process
-	Present                   // the driver's own
-	Redirected                // the driver's symbol, in place of what the table held
-)
-
-// Vendor is one vetted function table. Its fields do not change once it is returned.
+// Vendor is the platforms of a driver that share a dispatch table. It reads an object's own table at
+// every call, and keeps nothing for a table's address. Its methods are safe for concurrent use.
 type Vendor struct {
 	Driver *Driver
-	// Platforms share the table. A table that belongs to no known driver has none.
+	// Platforms is empty for the objects of a driver that was not loaded.
 	Platforms []*Platform
 	// Version is the highest that those platforms claim.
 	Version cl.Version
-	// Key is the first word of the table's objects, or 0 for a standalone driver.
+	// Key is the address of the platforms' table, or 0 for a standalone driver.
 	Key uintptr
-	// Managed is true for cl_khr_icd 2.0, whose objects hold Dispatch in their second word.
-	Managed bool
-	// Functions are the driver's own that are safe to call; 0 for the rest.
-	Functions cl.Table
-	Verdicts  [cl.SlotCount]Verdict
-	// Dispatch is the table that the library sends calls through, and fills.
-	// It never moves and is never freed.
-	Dispatch *cl.Table
+	// Entries are that table as the handshake found it. A standalone driver and a platform
+	// of cl_khr_icd 2.0 give their functions by name instead, and those are here.
+	Entries cl.Table
+	// DispatchData is nil without cl_khr_icd 2.0. With it, each object holds this address in its second word.
+	DispatchData *cl.Table
 	// RacyDeviceStart marks a driver whose first clGetDeviceIDs must run alone.
 	RacyDeviceStart bool
 
-	// words is the table as it was vetted, or nil if the functions came from elsewhere. It seemed to end at length.
-	words       *cl.Table
-	length      int
-	screened    []cl.Slot
-	equivalents [cl.SlotCount]atomic.Uintptr
+	// readable is how many slots at Key can be read.
+	readable cl.Slot
+	// claimed is the length of the shortest table that a driver of Version can have.
+	claimed cl.Slot
+	// platformInfo is the driver's symbol for clGetPlatformInfo, where its table lacked the function.
+	platformInfo uintptr
+	quirks       []*Quirk
+	equivalents  [len(equivalents)]foundEquivalent
+	// validated holds the last entry of each slot that proved to be a function of the driver's.
+	validated [cl.SlotCount]atomic.Uintptr
 }
 
 func newVendor(driver *Driver, key uintptr) *Vendor {
-	return &Vendor{Driver: driver, Key: key, Version: cl.Version10, Dispatch: native.New[cl.Table]()}
+	vendor := native.Make[Vendor]()
+	vendor.Driver, vendor.Key, vendor.Version, vendor.claimed = driver, key, cl.Version10, cl.ShortestTable
+	return vendor
 }
 
-// Has reports whether the driver's own function can be called.
-func (v *Vendor) Has(slot cl.Slot) bool { return v.Functions[slot] != 0 }
+// Unknown returns a Vendor for the objects of drivers that the program has loaded by itself.
+func Unknown() *Vendor { return newVendor(native.Make[Driver](), 0) }
+
+// Trusted returns a Vendor that calls the given functions on any handle, and validates none.
+func Trusted(functions *cl.Table) *Vendor {
+	vendor := Unknown()
+	vendor.Driver.Standalone, vendor.Entries = true, *functions
+	for slot, function := range functions {
+		vendor.validated[slot].Store(function)
+	}
+	return vendor
+}
+
+// IsManaged reports whether the platform speaks cl_khr_icd 2.0.
+func (v *Vendor) IsManaged() bool { return v.DispatchData != nil }
+
+// Entry is one slot of an object's table.
+type Entry struct {
+	// Table is the table's address, or 0 where the driver gave its functions by name.
+	Table uintptr
+	// Value is what the slot holds.
+	Value uintptr
+	// Function is what to call, or 0 if the driver lacks it.
+	Function uintptr
+}
+
+// Read returns what an object's table holds now. NULL stands for the first platform.
+func (v *Vendor) Read(object uintptr, slot cl.Slot) Entry {
+	table := v.tableOf(object)
+	value := v.valueAt(table, slot)
+	if value != 0 && value == v.validated[slot].Load() {
+		return Entry{table, value, value}
+	}
+	function, _ := v.validate(table, slot, value)
+	return Entry{table, value, function}
+}
+
+// tableOf returns 0 where Entries stand for the table.
+func (v *Vendor) tableOf(object uintptr) uintptr {
+	if v.Driver.Standalone {
+		return 0
+	}
+	if !HasTable(object) {
+		if len(v.Platforms) == 0 {
+			return 0
+		}
+		object = v.Platforms[0].ID
+	}
+	switch words := native.At[objectWords](object); {
+	case !isTagged(words.table):
+		return words.table
+	case v.IsManaged():
+		return 0
+	default:
+		return words.dispatchData // It is another loader's, and begins with a table as ours does.
+	}
+}
+
+// valueAt returns 0 for a slot that cannot be read.
+func (v *Vendor) valueAt(table uintptr, slot cl.Slot) uintptr {
+	switch {
+	case table == 0:
+		return v.Entries[slot]
+	case v.canRead(table, slot):
+		return native.At[cl.Table](table)[slot]
+	default:
+		return 0
+	}
+}
+
+// canRead asks the kernel only about a slot that may lie past the end of a short table, and of its page.
+func (v *Vendor) canRead(table uintptr, slot cl.Slot) bool {
+	if table == v.Key {
+		return slot < v.readable
+	}
+	address := table + uintptr(slot)*native.WordSize
+	return !CrossesPage(table, slot) || slot < cl.ShortestTable && !v.HasTruncatedTable() ||
+		v.Driver.moduleAt(address) != nil || native.Readable(address, native.WordSize)
+}
+
+// HasTruncatedTable reports whether the platforms' table ends in unreadable memory before the functions of OpenCL 1.0 do.
+func (v *Vendor) HasTruncatedTable() bool { return v.Key != 0 && v.readable < cl.ShortestTable }
+
+// CrossesPage reports whether a slot may lie in another page than the start of its table.
+func CrossesPage(table uintptr, slot cl.Slot) bool {
+	return table%native.SmallestPage+uintptr(slot+1)*native.WordSize > native.SmallestPage
+}
+
+// Has reports whether the driver's own function can be called on its platforms.
+func (v *Vendor) Has(slot cl.Slot) bool { return v.HasFor(0, slot) }
+
+// HasFor reports whether an object's table has a function that can be called.
+func (v *Vendor) HasFor(object uint64, slot cl.Slot) bool {
+	return v.Read(uintptr(object), slot).Function != 0
+}
 
 // IsScreened reports whether a slot's arguments must be checked before the driver sees them.
-func (v *Vendor) IsScreened(slot cl.Slot) bool { return slices.Contains(v.screened, slot) }
-
-// Invoke calls a function that the driver has, and returns what it returns.
-// Addresses among the arguments must not be of Go memory.
-func (v *Vendor) Invoke(slot cl.Slot, args ...uint64) uintptr {
-	return native.CallWide(v.Functions[slot], cl.Functions[slot].Wide, cl.Functions[slot].Narrow, args...)
+func (v *Vendor) IsScreened(slot cl.Slot) bool {
+	return slices.ContainsFunc(v.quirks, func(quirk *Quirk) bool { return slices.Contains(quirk.Screened, slot) })
 }
 
-// Call calls a function that returns an error code, if the driver has it.
-func (v *Vendor) Call(slot cl.Slot, args ...uint64) cl.Status {
-	if !v.Has(slot) {
-		return cl.InvalidOperation
+// Invoke calls a function through the table of its first argument, or else that of the platforms.
+// Addresses among the arguments must not be of Go memory.
+func (v *Vendor) Invoke(slot cl.Slot, args ...uint64) (result uintptr, exists bool) {
+	facts, object := &cl.Functions[slot], uintptr(0)
+	if facts.TakesObject {
+		object = uintptr(args[0])
 	}
-	// Invoke is too large to be inlined, and every translated call comes this way.
-	return cl.Status(native.CallWide(v.Functions[slot], cl.Functions[slot].Wide, cl.Functions[slot].Narrow, args...))
+	function := v.Read(object, slot).Function
+	if function == 0 {
+		return 0, false
+	}
+	return native.CallWide(function, facts.Wide, facts.Narrow, args...), true
+}
+
+// Call is Invoke for a function that returns an error code.
+func (v *Vendor) Call(slot cl.Slot, args ...uint64) cl.Status {
+	if result, exists := v.Invoke(slot, args...); exists {
+		return cl.Status(result)
+	}
+	return cl.InvalidOperation
 }

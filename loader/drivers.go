@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 	"strings"
-	"time"
 
 	"clmux/icd"
 	"clmux/internal/diag"
@@ -35,7 +34,7 @@ func (l *Loader) decide(entries []registry.Entry) []Decision {
 	for i, entry := range entries {
 		a := &attempts[i]
 		if a.Entry, a.registered = entry, entry; entry.Skip == nil {
-			a.run(func() error { return tryFiles(&a.Entry, func() error { return pass.load(a) }) })
+			pass.run(a, func() error { return tryFiles(&a.Entry, func() error { return pass.load(a) }) })
 		}
 		if !a.isStandalone() {
 			l.logDriver(a.Decision)
@@ -54,10 +53,10 @@ func (l *Loader) decide(entries []registry.Entry) []Decision {
 }
 
 // run records the time and the fault of a step.
-func (a *attempt) run(step func() error) {
-	began := time.Now()
-	err := step()
-	if a.LoadTime, a.Entry.Skip = a.LoadTime+time.Since(began), nil; err != nil {
+func (l *driverLoad) run(a *attempt, step func() error) {
+	var err error
+	a.LoadTime += l.timeOf(func() { err = step() })
+	if a.Entry.Skip = nil; err != nil {
 		a.Entry.Skip = skip.From(err, skip.LoadFailed)
 	}
 }
@@ -84,9 +83,9 @@ func (l *driverLoad) load(a *attempt) error {
 func (l *driverLoad) handshake(a *attempt) error {
 	l.Log.Print(diag.Drivers, "driver ", a.Entry.Origin, ": trying ", a.Entry.Library)
 	l.announce(a.registered, StageLoad)
-	began := time.Now()
-	library, err := l.open(a)
-	if a.OpenTime += time.Since(began); err != nil {
+	var library dynlib.Library
+	var err error
+	if a.OpenTime += l.timeOf(func() { library, err = l.open(a) }); err != nil {
 		return err
 	}
 	l.announce(a.registered, StagePlatforms)
@@ -135,7 +134,7 @@ func (l *driverLoad) adoptIfAlone(a *attempt, all []attempt) {
 		return
 	}
 	l.announce(a.registered, StagePlatforms)
-	a.run(func() error {
+	l.run(a, func() error {
 		library, err := l.libraries.of(a.Entry), error(nil)
 		if library == 0 { // It has made way for a namesake.
 			library, err = l.open(a)

@@ -3,7 +3,6 @@ package loader
 import (
 	"runtime"
 	"strconv"
-	"time"
 
 	"clmux/internal/cl"
 	"clmux/internal/dynlib"
@@ -30,17 +29,20 @@ func (l *Loader) LoadLayers(entries []registry.Entry, base *cl.Table) []Layer {
 	defer runtime.UnlockOSThread()
 	layers, seen := make([]Layer, len(entries)), new(libraries)
 	for i, entry := range entries {
-		layer, began := &layers[i], time.Now()
+		layer := &layers[i]
 		layer.Entry = entry
-		if entry.Skip == nil {
+		took := l.timeOf(func() {
+			if entry.Skip != nil {
+				return
+			}
 			l.announce(entry, StageLoad)
 			if err := tryFiles(&layer.Entry, func() error { return l.loadLayer(layer, base, seen) }); err != nil {
 				layer.Entry.Skip = skip.From(err, skip.LoadFailed)
 			} else {
 				base = layer.Table
 			}
-		}
-		l.logDecision("layer", layer.Entry, time.Since(began))
+		})
+		l.logDecision("layer", layer.Entry, took)
 	}
 	return layers
 }

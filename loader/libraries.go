@@ -41,7 +41,7 @@ func (all *libraries) find(library dynlib.Library) *openLibrary {
 }
 
 func (all *libraries) markUnused(library dynlib.Library) {
-	all.find(library).unused = new(dynlib.AddressMap).ModuleOf(library)
+	all.find(library).unused = library.Module()
 }
 
 // of returns the library that is open for an entry, or 0.

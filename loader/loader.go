@@ -27,6 +27,8 @@ const (
 type Loader struct {
 	Settings settings.Settings
 	Log      *diag.Log
+	// MeasuresTimes fills in the times of each Decision. Otherwise no clock is read, unless the log shows times.
+	MeasuresTimes bool
 	// OnStage, if set, hears of each step before the driver's code runs it.
 	OnStage func(registry.Entry, Stage)
 	// OnLoaded, if set, is lent the platforms in search order, before any driver is asked for devices.
@@ -107,9 +109,18 @@ func (l *Loader) announce(entry registry.Entry, stage Stage) {
 // askForDevices runs ask, which is the first to ask a platform for devices or may be, and logs its time.
 func (l *Loader) askForDevices(platform Platform, ask func()) {
 	l.announce(platform.Entry, StageDevices)
+	LogDeviceTime(l.Log, &platform, "clmux", l.timeOf(ask))
+}
+
+// timeOf runs a step, and returns how long it took, or 0 if nobody wants to know.
+func (l *Loader) timeOf(step func()) time.Duration {
+	if !l.MeasuresTimes && !l.Log.Wants(diag.Drivers) {
+		step()
+		return 0
+	}
 	began := time.Now()
-	ask()
-	LogDeviceTime(l.Log, &platform, "clmux", time.Since(began))
+	step()
+	return time.Since(began)
 }
 
 // defaultPlatform follows ocl-icd: a wrong choice leaves no default, and not another platform.

@@ -61,7 +61,7 @@ func (l *Loader) logOrder(platforms []Platform) {
 	}
 	for i, platform := range platforms {
 		generation := "cl_khr_icd 1"
-		if platform.Vendor.Managed {
+		if platform.Vendor.IsManaged() {
 			generation = "cl_khr_icd 2.0"
 		} else if platform.Vendor.Driver.Standalone {
 			generation = "without cl_khr_icd"

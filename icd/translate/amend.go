@@ -6,16 +6,16 @@ import (
 	"clmux/internal/native"
 )
 
-// Amends reports whether Run should get the calls of a slot that the driver has, to
+// Amends reports whether Amend should get the calls of a slot that the driver has, to
 // answer newer queries or to keep property lists. It does not call the driver.
 func (t *Translator) Amends(slot cl.Slot) bool {
 	switch function := &cl.Functions[slot]; {
 	case slot == cl.GetExtensionFunctionAddressForPlatform:
-		return t.tracks(cl.Queue)
+		return t.Tracks(cl.Queue)
 	case slot == cl.RetainMemObject || slot == cl.ReleaseMemObject:
-		return t.tracks(cl.MemObject) && !t.reportsDestruction()
+		return t.Tracks(cl.MemObject) && !t.reportsDestruction()
 	case function.Tracked != 0:
-		return t.tracks(function.Tracked)
+		return t.Tracks(function.Tracked)
 	default:
 		return function.Amendable && t.version() < cl.Version30
 	}
@@ -30,7 +30,13 @@ func (t *Translator) version() cl.Version {
 	return lowest
 }
 
-// amend serves a call that Amends accepts.
+// Amend serves a call that Amends accepts, setting its Status and Value.
+func (t *Translator) Amend(call *Call) {
+	call.Value = 0
+	call.Status = t.amend(call)
+	t.review(call)
+}
+
 func (t *Translator) amend(call *Call) cl.Status {
 	switch slot := cl.Slot(call.Slot); slot {
 	case cl.RetainCommandQueue, cl.RetainMemObject, cl.RetainSampler:
@@ -81,7 +87,10 @@ func (t *Translator) info(call *Call) cl.Status {
 func (t *Translator) forward(call *Call) cl.Status {
 	function := &cl.Functions[call.Slot]
 	args := call.Args[:function.ParamCount]
-	result := t.vendor.Invoke(cl.Slot(call.Slot), args...)
+	result, exists := t.vendor.Invoke(cl.Slot(call.Slot), args...)
+	if !exists {
+		return cl.InvalidOperation
+	}
 	if !function.HasValue {
 		return cl.Status(result)
 	}
@@ -95,6 +104,7 @@ func (t *Translator) forward(call *Call) cl.Status {
 // review sees each object or address that is about to be returned, by a translation or by the driver's own function.
 func (t *Translator) review(call *Call) {
 	switch slot := cl.Slot(call.Slot); {
+	case !cl.Functions[slot].HasValue:
 	case call.Value == 0 && slot == cl.CreateImage:
 		t.explainImageFailure(call, call.Args[3])
 	case call.Value == 0 && slot == cl.CreateImageWithProperties:

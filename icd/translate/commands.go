@@ -76,6 +76,7 @@ func (t *Translator) barrierWithWaitList(call *Call) cl.Status {
 	}
 	// Later commands wait for the marker itself, so that they start after the event completes.
 	marker := &call.scratch().events[0]
+	*marker = 0 // It is dereferenced to be released, even if a driver leaves it unset.
 	var status cl.Status
 	if wait.count == 0 {
 		status = t.markAll(queue, address(marker))
@@ -100,7 +101,7 @@ func (t *Translator) handOver(event uintptr, status cl.Status, out uint64) cl.St
 
 // markAll gives an event that follows every earlier command.
 func (t *Translator) markAll(queue, event uint64) cl.Status {
-	if t.vendor.Has(cl.EnqueueMarkerWithWaitList) {
+	if t.vendor.HasFor(queue, cl.EnqueueMarkerWithWaitList) {
 		return t.vendor.Call(cl.EnqueueMarkerWithWaitList, queue, 0, 0, event)
 	}
 	return t.vendor.Call(cl.EnqueueMarker, queue, event)
@@ -110,14 +111,14 @@ func (t *Translator) markAll(queue, event uint64) cl.Status {
 // also tie it to the commands around it. That changes nothing in an in-order
 // queue, and could deadlock an out-of-order one.
 func (t *Translator) markList(call *Call, queue uint64, wait waitList, event uint64) cl.Status {
-	if t.vendor.Has(cl.EnqueueMarkerWithWaitList) {
+	if t.vendor.HasFor(queue, cl.EnqueueMarkerWithWaitList) {
 		return t.vendor.Call(cl.EnqueueMarkerWithWaitList, queue, wait.count, wait.events, event)
 	}
 	bits, status := t.number(call, cl.GetCommandQueueInfo, queue, cl.QueueProperties, 8)
 	switch {
 	case status != cl.Success:
 		return status
-	case bits&queueOutOfOrder != 0 || !t.canWait():
+	case bits&queueOutOfOrder != 0 || !t.canWait(queue):
 		return t.idleCommand(call, queue, wait, event)
 	}
 	if status = t.wait(queue, wait); status != cl.Success || event == 0 {
@@ -129,7 +130,7 @@ func (t *Translator) markList(call *Call, queue uint64, wait waitList, event uin
 // holdBack makes later commands wait for a list, or for every earlier command if it is empty.
 func (t *Translator) holdBack(call *Call, queue uint64, wait waitList) cl.Status {
 	if wait.count > 0 {
-		if t.canWait() {
+		if t.canWait(queue) {
 			return t.wait(queue, wait)
 		}
 		if status := t.markList(call, queue, wait, 0); status != cl.Success {
@@ -139,13 +140,13 @@ func (t *Translator) holdBack(call *Call, queue uint64, wait waitList) cl.Status
 	return t.vendor.Call(cl.EnqueueBarrier, queue)
 }
 
-func (t *Translator) canWait() bool {
-	return t.vendor.Has(cl.EnqueueWaitForEvents) || t.vendor.Has(cl.EnqueueBarrierWithWaitList)
+func (t *Translator) canWait(queue uint64) bool {
+	return t.vendor.HasFor(queue, cl.EnqueueWaitForEvents) || t.vendor.HasFor(queue, cl.EnqueueBarrierWithWaitList)
 }
 
 // wait makes later commands wait for a list that is not empty.
 func (t *Translator) wait(queue uint64, wait waitList) cl.Status {
-	if t.vendor.Has(cl.EnqueueBarrierWithWaitList) {
+	if t.vendor.HasFor(queue, cl.EnqueueBarrierWithWaitList) {
 		return t.vendor.Call(cl.EnqueueBarrierWithWaitList, queue, wait.count, wait.events, 0)
 	}
 	status := t.vendor.Call(cl.EnqueueWaitForEvents, queue, wait.count, wait.events)

@@ -124,7 +124,7 @@ func (q *query) enqueueCapabilities() {
 	switch {
 	case !q.hasLimit(deviceMaxOnDeviceQueues):
 		q.zero()
-	case q.version >= cl.Version21 && q.translator.vendor.Has(cl.SetDefaultDeviceCommandQueue):
+	case q.version >= cl.Version21 && q.translator.vendor.HasFor(q.object, cl.SetDefaultDeviceCommandQueue):
 		q.number(deviceQueueSupported | deviceQueueReplaceableDefault)
 	default:
 		q.number(deviceQueueSupported)

@@ -33,6 +33,7 @@ func (t *Translator) fillBuffer(call *Call) cl.Status {
 		return t.idleCommand(call, f.queue, f.wait, f.event)
 	}
 	last, next := &call.scratch().events[0], &call.scratch().events[1]
+	*last, *next = 0, 0 // They are dereferenced to be released, even if a driver leaves them unset.
 	filled := min(f.size, maxSeedSize)
 	seed, status := t.seedBuffer(call, &f, int(filled))
 	if status != cl.Success {

@@ -16,9 +16,9 @@ func (t *Translator) createImage(call *Call, context, flags, format, descriptor,
 	switch {
 	case !isPlain && t.vendor.IsScreened(cl.CreateImage):
 		return cl.InvalidImageDescriptor
-	case t.vendor.Has(cl.CreateImage):
+	case t.vendor.HasFor(context, cl.CreateImage):
 		return t.produce(call, cl.CreateImage, context, flags, format, descriptor, host)
-	case t.vendor.Has(cl.CreateImageWithProperties):
+	case t.vendor.HasFor(context, cl.CreateImageWithProperties):
 		return t.produce(call, cl.CreateImageWithProperties, context, 0, flags, format, descriptor, host)
 	case format == 0:
 		return cl.InvalidImageFormatDescriptor

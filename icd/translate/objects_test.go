@@ -218,7 +218,8 @@ func TestOnlyWhatADriverCannotAnswerIsAmended(t *testing.T) {
 func TestNoQueryOfAnObjectAllocates(t *testing.T) {
 	r := newRig(t, ofVersion("1.0"))
 	device := inprocess.Copy(t, r.platform.Devices(cl.DeviceTypeAll)[0])
-	require.NotZero(t, r.platform.Vendor.Invoke(cl.CreateContext, 0, 1, device, 0, 0, 0))
+	context, _ := r.platform.Vendor.Invoke(cl.CreateContext, 0, 1, device, 0, 0, 0)
+	require.NotZero(t, context)
 	r.Detach()
 	tables, err := harness.API().Compatibility()
 	require.NoError(t, err)

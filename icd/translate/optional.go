@@ -61,7 +61,7 @@ func (t *Translator) explainImageFailure(call *Call, descriptor uint64) {
 
 // isPipe is about a call's first argument.
 func (t *Translator) isPipe(call *Call) bool {
-	if !t.vendor.Has(cl.CreatePipe) {
+	if !t.vendor.HasFor(call.Args[0], cl.CreatePipe) {
 		return false
 	}
 	memoryType, status := t.number(call, cl.GetMemObjectInfo, call.Args[0], memType, 4)

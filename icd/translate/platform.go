@@ -10,12 +10,12 @@ import (
 // countDeviceReference serves clRetainDevice and clReleaseDevice. Only a sub-device has a count.
 func (t *Translator) countDeviceReference(call *Call) cl.Status {
 	device, refusal := call.Args[0], cl.InvalidOperation
-	if t.vendor.Equivalent(cl.Slot(call.Slot)) != 0 {
+	if t.vendor.Equivalent(device, cl.Slot(call.Slot)) != 0 {
 		if refusal = t.throughEquivalent(call); refusal == cl.Success {
 			return cl.Success
 		}
 	}
-	if t.vendor.Has(cl.CreateSubDevices) || t.vendor.Has(cl.CreateSubDevicesEXT) {
+	if t.vendor.HasFor(device, cl.CreateSubDevices) || t.vendor.HasFor(device, cl.CreateSubDevicesEXT) {
 		switch parent, known := t.parentOf(call, device); {
 		case parent != 0:
 			return refusal

@@ -44,7 +44,7 @@ func TestLookUpForAPlatformAsksTheDriver(t *testing.T) {
 	r := newRig(t, d)
 	name := inprocess.Copy(t, harness.Text("clOwn")...)
 	call, _ := r.run(slot, r.object, name)
-	assert.Equal(t, uint64(r.platform.Vendor.Functions[cl.Flush]), call.Value)
+	assert.Equal(t, uint64(r.platform.Vendor.Entries[cl.Flush]), call.Value)
 	r.refuses(cl.Success, slot, r.object, 0)
 	r.refuses(cl.Success, slot, r.newObject(), name)
 }

@@ -2,7 +2,6 @@ package translate
 
 import (
 	"encoding/binary"
-	"slices"
 	"sync/atomic"
 
 	"clmux/icd"
@@ -36,10 +35,21 @@ func listsOf(objectType cl.ObjectType) *records.Set { return &lists[objectType-1
 // ForgetMemory is told that a memory object is being destroyed.
 func ForgetMemory(handle uintptr) { listsOf(cl.MemObject).Forget(handle) }
 
-// tracks reports whether the driver may be wrong about the lists of a type of object.
-func (t *Translator) tracks(objectType cl.ObjectType) bool {
-	return t.version() < cl.Version30 || translatesLists(t.vendor, objectType) ||
-		slices.ContainsFunc(t.vendor.Platforms, func(p *icd.Platform) bool { return translatesLists(p.Vendor, objectType) })
+// Tracks reports whether the lists of a type of object are recorded. It becomes true
+// when a translation first needs that, if the driver has lost a function since it was loaded.
+func (t *Translator) Tracks(objectType cl.ObjectType) bool {
+	return t.tracked.Load()>>objectType&1 != 0
+}
+
+func (t *Translator) track(objectType cl.ObjectType) {
+	if !t.Tracks(objectType) {
+		t.tracked.Or(1 << objectType)
+	}
+}
+
+// mayMisreportLists reports whether the driver may be wrong about the lists of a type of object.
+func (t *Translator) mayMisreportLists(objectType cl.ObjectType) bool {
+	return t.version() < cl.Version30 || translatesLists(t.vendor, objectType)
 }
 
 // translatesLists reports whether a translation takes a list away, or makes one up.
@@ -48,7 +58,7 @@ func translatesLists(vendor *icd.Vendor, objectType cl.ObjectType) bool {
 		cl.CreateCommandQueue, cl.CreateCommandQueueWithProperties, cl.CreateSampler,
 		cl.CreateSamplerWithProperties, cl.CreateBufferWithProperties, cl.CreateImageWithProperties,
 	} {
-		if cl.Functions[slot].Tracked == objectType && !vendor.Has(slot) && chooseStrategy(vendor, slot, true) != noStrategy {
+		if cl.Functions[slot].Tracked == objectType && !vendor.Has(slot) && chooseStrategy(vendor, 0, slot, true) != noStrategy {
 			return true
 		}
 	}
@@ -73,7 +83,7 @@ func (t *Translator) listToRecord(call *Call) (list cl.PropertyList, isNeeded bo
 		return list, list != 0 && list.IsEmpty()
 	case cl.CreateCommandQueue, cl.CreateSampler:
 		// The driver would report the list that the translation made up.
-		return 0, !t.vendor.Has(slot)
+		return 0, !t.vendor.HasFor(call.Args[0], slot)
 	default:
 		return 0, false
 	}
@@ -93,6 +103,7 @@ func (t *Translator) recordCreation(call *Call) {
 		set.Retain(handle)
 		return
 	}
+	t.track(objectType)
 	if hooks.HasLists != nil && hooks.HasLists[objectType-1].Load() == 0 {
 		hooks.HasLists[objectType-1].Store(1)
 	}
@@ -167,16 +178,16 @@ func (t *Translator) replyFromRecord(call *Call) bool {
 func (t *Translator) Divert(name, function uintptr) uintptr {
 	const wanted = "clCreateCommandQueueWithPropertiesKHR"
 	if name != 0 && hooks.CreateQueue != 0 && native.StringAt(name, len(wanted)+1) == wanted &&
-		t.tracks(cl.Queue) && function == t.vendor.Equivalent(cl.CreateCommandQueueWithProperties) {
+		t.Tracks(cl.Queue) && function == t.vendor.Equivalent(0, cl.CreateCommandQueueWithProperties) {
 		return hooks.CreateQueue
 	}
 	return function
 }
 
-// RunEquivalent is Run for a call of the extension function. The core function will
+// RunEquivalent is Translate for a call of the extension function. The core function will
 // not do in its place, since an older device's driver may have only a stub for that.
 func (t *Translator) RunEquivalent(call *Call) {
-	if t.vendor.Equivalent(cl.Slot(call.Slot)) == 0 {
+	if t.vendor.Equivalent(call.Args[0], cl.Slot(call.Slot)) == 0 {
 		call.Status = cl.InvalidContext // It is of another platform than the function.
 		return
 	}

@@ -60,57 +60,44 @@ const noStrategy strategy = 0
 // Translator translates for one vendor. Its methods are safe for concurrent use.
 type Translator struct {
 	vendor *icd.Vendor
-	// strategies holds each slot's strategy, from its first call on.
-	strategies [cl.SlotCount]atomic.Uint32
+	// tracked has a bit for each cl.ObjectType whose property lists are recorded. None is ever cleared.
+	tracked atomic.Uint32
 }
 
 // For returns the vendor's Translator. It does not call the driver.
-func For(vendor *icd.Vendor) *Translator { return &Translator{vendor: vendor} }
-
-// Offers reports whether Run should get the calls of a slot that the driver
-// lacks. It does not call the driver, so it counts on extension functions that
-// Run may not find.
-func (t *Translator) Offers(slot cl.Slot) bool {
-	return chooseStrategy(t.vendor, slot, true) != noStrategy
-}
-
-// Serves reports whether Run can serve a slot. It may ask the driver for an extension function.
-func (t *Translator) Serves(slot cl.Slot) bool { return t.strategyFor(slot) != noStrategy }
-
-func (t *Translator) strategyFor(slot cl.Slot) strategy {
-	chosen := chooseStrategy(t.vendor, slot, t.vendor.Equivalent(slot) != 0)
-	t.strategies[slot].Store(uint32(chosen))
-	return chosen
-}
-
-// Run serves a call that Offers or Amends accepts, setting its Status and Value.
-func (t *Translator) Run(call *Call) {
-	slot := cl.Slot(call.Slot)
-	call.Value = 0
-	if t.vendor.Has(slot) {
-		call.Status = t.amend(call)
-	} else {
-		chosen := strategy(t.strategies[slot].Load())
-		if chosen == noStrategy {
-			chosen = t.strategyFor(slot)
+func For(vendor *icd.Vendor) *Translator {
+	t := native.Make[Translator]()
+	t.vendor = vendor
+	for objectType := cl.Queue; objectType <= cl.Sampler; objectType++ {
+		if t.mayMisreportLists(objectType) {
+			t.track(objectType)
 		}
-		call.Status = t.apply(chosen, call)
 	}
-	if cl.Functions[slot].HasValue {
-		t.review(call)
-	}
+	return t
+}
+
+// Serves reports whether Translate can serve a slot that the driver lacks. It may ask the driver for an extension function.
+func (t *Translator) Serves(slot cl.Slot) bool {
+	return chooseStrategy(t.vendor, 0, slot, false) != noStrategy
+}
+
+// Translate serves a call of a function that the object's table lacks, setting its Status and Value.
+func (t *Translator) Translate(call *Call) {
+	call.Value = 0
+	call.Status = t.apply(chooseStrategy(t.vendor, call.Args[0], cl.Slot(call.Slot), false), call)
+	t.review(call)
 }
 
 // create calls a function that returns an object, if the driver has it. It adds errcode_ret to args.
 func (t *Translator) create(call *Call, slot cl.Slot, args ...uint64) (object uint64, status cl.Status) {
-	if !t.vendor.Has(slot) {
-		return 0, cl.InvalidOperation
-	}
 	all := &call.scratch().args
 	count := copy(all[:], args)
 	all[count], call.Status = address(&call.Status), cl.Success
-	object = uint64(t.vendor.Invoke(slot, all[:count+1]...))
-	return object, call.Status
+	result, exists := t.vendor.Invoke(slot, all[:count+1]...)
+	if !exists {
+		return 0, cl.InvalidOperation
+	}
+	return uint64(result), call.Status
 }
 
 // produce is create for the object that the call returns.
@@ -132,12 +119,15 @@ func (t *Translator) number(call *Call, slot cl.Slot, object, param uint64, size
 
 // throughEquivalent passes a call on to the extension function that it came from.
 func (t *Translator) throughEquivalent(call *Call) cl.Status {
-	function := &cl.Functions[call.Slot]
+	function, equivalent := &cl.Functions[call.Slot], t.vendor.Equivalent(call.Args[0], cl.Slot(call.Slot))
+	if equivalent == 0 {
+		return cl.InvalidOperation
+	}
 	args, count := call.Args, function.ParamCount
 	if function.HasValue {
 		args[count-1], call.Status = address(&call.Status), cl.Success
 	}
-	result := native.CallWide(t.vendor.Equivalent(cl.Slot(call.Slot)), function.Wide, function.Narrow, args[:count]...)
+	result := native.CallWide(equivalent, function.Wide, function.Narrow, args[:count]...)
 	if !function.HasValue {
 		return cl.Status(result)
 	}

@@ -60,6 +60,15 @@ func (r rig) newCall(slot cl.Slot, arguments ...uint64) *translate.Call {
 	return call
 }
 
+// Run serves a call as the dispatcher would.
+func (r rig) Run(call *translate.Call) {
+	if r.platform.Vendor.HasFor(call.Args[0], cl.Slot(call.Slot)) {
+		r.Amend(call)
+	} else {
+		r.Translate(call)
+	}
+}
+
 // run makes a translated call, and returns what it asked of the driver apart from look-ups.
 func (r rig) run(slot cl.Slot, arguments ...uint64) (*translate.Call, inprocess.Calls) {
 	r.t.Helper()
@@ -93,25 +102,23 @@ func (r rig) fail(slot cl.Slot, status cl.Status) {
 	r.On(slot, func(call *inprocess.Call) { call.Status, call.Value = status, 0 })
 }
 
-func TestOffersAsksTheDriverNothingAndServesKnowsWhatExists(t *testing.T) {
+func TestServesKnowsWhatExists(t *testing.T) {
 	d := ofVersion("1.0", cl.CreateSampler)
 	d.Functions = map[string]string{"clCreateProgramWithILKHR": "clCreateProgramWithIL"}
 	r := newRig(t, d)
-	for slot, want := range map[cl.Slot]struct{ offers, serves bool }{
-		cl.EnqueueFillBuffer:           {true, true},
-		cl.CreateProgramWithIL:         {true, true},
-		cl.GetKernelSubGroupInfo:       {true, false},
-		cl.CreateSamplerWithProperties: {false, false},
-		cl.CloneKernel:                 {false, false},
+	assert.Empty(t, r.Calls(), "making a Translator asks the driver nothing")
+	for slot, want := range map[cl.Slot]bool{
+		cl.EnqueueFillBuffer:           true,
+		cl.CreateProgramWithIL:         true,
+		cl.GetKernelSubGroupInfo:       false,
+		cl.CreateSamplerWithProperties: false,
+		cl.CloneKernel:                 false,
 	} {
-		assert.Equal(t, want.offers, r.Offers(slot), "%v", slot)
-		assert.Empty(t, r.Calls())
-		assert.Equal(t, want.serves, r.Serves(slot), "%v", slot)
-		r.Calls()
+		assert.Equal(t, want, r.Serves(slot), "%v", slot)
 	}
 }
 
-func TestAnOfferThatFindsNoExtensionFunctionFails(t *testing.T) {
+func TestATranslationThatFindsNoExtensionFunctionFails(t *testing.T) {
 	r := newRig(t, ofVersion("1.2"))
 	call := r.newCall(cl.CreateProgramWithIL, r.object)
 	r.Run(call)

@@ -7,62 +7,63 @@ import (
 	"clmux/internal/cl"
 )
 
-// chooseStrategy returns the first row of translations.tsv that serves a slot for the vendor, or noStrategy.
-func chooseStrategy(v *icd.Vendor, slot cl.Slot, hasEquivalent bool) strategy {
+// chooseStrategy returns the first row of translations.tsv that serves a slot for an object, or noStrategy.
+// With assumesEquivalent it does not call the driver, and counts on extension functions that may not exist.
+func chooseStrategy(v *icd.Vendor, object uint64, slot cl.Slot, assumesEquivalent bool) strategy {
 	switch {
-	case slot == cl.CreateCommandQueue && v.Has(cl.CreateCommandQueueWithProperties):
+	case slot == cl.CreateCommandQueue && v.HasFor(object, cl.CreateCommandQueueWithProperties):
 		return 1
-	case slot == cl.CreateImage2D && (v.Has(cl.CreateImage) || v.Has(cl.CreateImageWithProperties)):
+	case slot == cl.CreateImage2D && (v.HasFor(object, cl.CreateImage) || v.HasFor(object, cl.CreateImageWithProperties)):
 		return 2
-	case slot == cl.CreateImage3D && (v.Has(cl.CreateImage) || v.Has(cl.CreateImageWithProperties)):
+	case slot == cl.CreateImage3D && (v.HasFor(object, cl.CreateImage) || v.HasFor(object, cl.CreateImageWithProperties)):
 		return 3
-	case slot == cl.CreateSampler && v.Has(cl.CreateSamplerWithProperties):
+	case slot == cl.CreateSampler && v.HasFor(object, cl.CreateSamplerWithProperties):
 		return 4
-	case slot == cl.EnqueueTask && v.Has(cl.EnqueueNDRangeKernel):
+	case slot == cl.EnqueueTask && v.HasFor(object, cl.EnqueueNDRangeKernel):
 		return 5
-	case slot == cl.EnqueueMarker && v.Has(cl.EnqueueMarkerWithWaitList):
+	case slot == cl.EnqueueMarker && v.HasFor(object, cl.EnqueueMarkerWithWaitList):
 		return 6
-	case slot == cl.EnqueueWaitForEvents && (v.Has(cl.EnqueueBarrierWithWaitList) || v.Has(cl.EnqueueBarrier)):
+	case slot == cl.EnqueueWaitForEvents && (v.HasFor(object, cl.EnqueueBarrierWithWaitList) || v.HasFor(object, cl.EnqueueBarrier)):
 		return 7
-	case slot == cl.EnqueueBarrier && v.Has(cl.EnqueueBarrierWithWaitList):
+	case slot == cl.EnqueueBarrier && v.HasFor(object, cl.EnqueueBarrierWithWaitList):
 		return 8
-	case slot == cl.RetainDevice && v.Has(cl.GetDeviceInfo):
+	case slot == cl.RetainDevice && v.HasFor(object, cl.GetDeviceInfo):
 		return 9
-	case slot == cl.ReleaseDevice && v.Has(cl.GetDeviceInfo):
+	case slot == cl.ReleaseDevice && v.HasFor(object, cl.GetDeviceInfo):
 		return 10
-	case slot == cl.CreateImage && (v.Has(cl.CreateImageWithProperties) || v.Has(cl.CreateImage2D) || v.Has(cl.CreateImage3D)):
+	case slot == cl.CreateImage && (v.HasFor(object, cl.CreateImageWithProperties) || v.HasFor(object, cl.CreateImage2D) || v.HasFor(object, cl.CreateImage3D)):
 		return 11
 	case slot == cl.UnloadPlatformCompiler:
 		return 12
-	case slot == cl.GetKernelArgInfo && v.Has(cl.GetKernelInfo):
+	case slot == cl.GetKernelArgInfo && v.HasFor(object, cl.GetKernelInfo):
 		return 13
-	case slot == cl.EnqueueFillBuffer && v.Has(cl.EnqueueCopyBuffer) && v.Has(cl.CreateBuffer) && v.Has(cl.ReleaseMemObject) && v.Has(cl.GetMemObjectInfo) && v.Has(cl.GetCommandQueueInfo) && v.Has(cl.ReleaseEvent):
+	case slot == cl.EnqueueFillBuffer && v.HasFor(object, cl.EnqueueCopyBuffer) && v.HasFor(object, cl.CreateBuffer) && v.HasFor(object, cl.ReleaseMemObject) && v.HasFor(object, cl.GetMemObjectInfo) && v.HasFor(object, cl.GetCommandQueueInfo) && v.HasFor(object, cl.ReleaseEvent):
 		return 14
-	case slot == cl.EnqueueMarkerWithWaitList && v.Has(cl.EnqueueMarker) && v.Has(cl.GetCommandQueueInfo):
+	case slot == cl.EnqueueMarkerWithWaitList && v.HasFor(object, cl.EnqueueMarker) && v.HasFor(object, cl.GetCommandQueueInfo):
 		return 15
-	case slot == cl.EnqueueBarrierWithWaitList && v.Has(cl.EnqueueBarrier) && (v.Has(cl.EnqueueMarker) || v.Has(cl.EnqueueMarkerWithWaitList)) && v.Has(cl.GetCommandQueueInfo) && v.Has(cl.ReleaseEvent):
+	case slot == cl.EnqueueBarrierWithWaitList && v.HasFor(object, cl.EnqueueBarrier) && (v.HasFor(object, cl.EnqueueMarker) || v.HasFor(object, cl.EnqueueMarkerWithWaitList)) && v.HasFor(object, cl.GetCommandQueueInfo) && v.HasFor(object, cl.ReleaseEvent):
 		return 16
 	case slot == cl.GetExtensionFunctionAddressForPlatform:
 		return 17
-	case slot == cl.CreateFromGLTexture && (v.Has(cl.CreateFromGLTexture2D) || v.Has(cl.CreateFromGLTexture3D)):
+	case slot == cl.CreateFromGLTexture && (v.HasFor(object, cl.CreateFromGLTexture2D) || v.HasFor(object, cl.CreateFromGLTexture3D)):
 		return 18
-	case slot == cl.CreateCommandQueueWithProperties && hasEquivalent:
+	case slot == cl.CreateCommandQueueWithProperties && (assumesEquivalent || v.Equivalent(object, slot) != 0):
 		return 19
-	case slot == cl.CreateCommandQueueWithProperties && v.Has(cl.CreateCommandQueue):
+	case slot == cl.CreateCommandQueueWithProperties && v.HasFor(object, cl.CreateCommandQueue):
 		return 20
-	case slot == cl.GetPipeInfo && v.Has(cl.GetMemObjectInfo):
+	case slot == cl.GetPipeInfo && v.HasFor(object, cl.GetMemObjectInfo):
 		return 21
-	case slot == cl.CreateSamplerWithProperties && v.Has(cl.CreateSampler):
+	case slot == cl.CreateSamplerWithProperties && v.HasFor(object, cl.CreateSampler):
 		return 22
-	case slot == cl.CreateProgramWithIL && hasEquivalent:
+	case slot == cl.CreateProgramWithIL && (assumesEquivalent || v.Equivalent(object, slot) != 0):
 		return 23
-	case slot == cl.GetKernelSubGroupInfo && hasEquivalent:
+	case slot == cl.GetKernelSubGroupInfo && (assumesEquivalent || v.Equivalent(object, slot) != 0):
 		return 24
-	case slot == cl.CreateBufferWithProperties && v.Has(cl.CreateBuffer):
+	case slot == cl.CreateBufferWithProperties && v.HasFor(object, cl.CreateBuffer):
 		return 25
-	case slot == cl.CreateImageWithProperties && (v.Has(cl.CreateImage) || v.Has(cl.CreateImage2D) || v.Has(cl.CreateImage3D)):
+	case slot == cl.CreateImageWithProperties && (v.HasFor(object, cl.CreateImage) || v.HasFor(object, cl.CreateImage2D) || v.HasFor(object, cl.CreateImage3D)):
 		return 26
-	case slot == cl.GetKernelSuggestedLocalWorkSize && hasEquivalent:
+	case slot == cl.GetKernelSuggestedLocalWorkSize && (assumesEquivalent || v.Equivalent(object, slot) != 0):
 		return 27
 	}
 	return noStrategy

@@ -27,6 +27,7 @@ type Function struct {
 	Tracked       ObjectType // what it creates, counts or describes, if that may have a property list
 	Extension     bool
 	Windows       bool // callable on Windows only
+	TakesObject   bool // the table of its first argument serves the call
 	Translatable  bool
 	Amendable     bool  // the loader may take the call although the driver has the function
 	Builds        bool  // a failure leaves a build log

@@ -15,14 +15,22 @@ func TestCodeIsToldFromData(t *testing.T) {
 	generated, err := unix.Mmap(-1, 0, 4096, unix.PROT_READ|unix.PROT_EXEC, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 	require.NoError(t, err)
 
-	var addresses AddressMap
-	assert.True(t, addresses.IsCode(GlobalSymbol("getenv")))
-	assert.Empty(t, addresses.pageProtections.seen, "a module's code needs no /proc")
-	assert.False(t, addresses.IsCode(GlobalSymbol("environ")))
-	assert.Empty(t, addresses.pageProtections.seen, "nor does its data")
-	assert.False(t, addresses.IsCode(native.NewBlock(8).Address))
-	assert.False(t, addresses.IsCode(42))
-	assert.True(t, addresses.IsCode(native.AddressOf(&generated[0])))
+	for name, c := range map[string]struct {
+		address              uintptr
+		inModule, executable bool
+	}{
+		"a function":     {GlobalSymbol("getenv"), true, true},
+		"a variable":     {GlobalSymbol("stdout"), true, false},
+		"the heap":       {native.NewBlock(8).Address, false, false},
+		"a number":       {42, false, false},
+		"generated code": {native.AddressOf(&generated[0]), false, true},
+	} {
+		base, isCode := BaseOf(c.address)
+		executable, known := Executable(c.address)
+		assert.Equal(t, []bool{c.inModule, c.inModule && c.executable, c.executable, true}, []bool{base != 0, isCode, executable, known}, name)
+	}
+	assert.True(t, IsInLibrary(GlobalSymbol("getenv"), "/elsewhere/libc.so.6"))
+	assert.False(t, IsInLibrary(GlobalSymbol("getenv"), "libm.so.6"))
 }
 
 func TestLoadErrorsNameWhatIsMissing(t *testing.T) {

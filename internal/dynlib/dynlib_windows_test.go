@@ -21,7 +21,7 @@ func TestPagesAreJudgedByTheirProtection(t *testing.T) {
 	} {
 		page, err := windows.VirtualAlloc(0, native.SmallestPage, windows.MEM_RESERVE|windows.MEM_COMMIT, protection)
 		require.NoError(t, err)
-		assert.Equal(t, want, [2]bool{native.Readable(page, 1), new(AddressMap).IsCode(page)}, "%#x", protection)
+		assert.Equal(t, want, [2]bool{native.Readable(page, 1), native.Executable(page)}, "%#x", protection)
 		require.NoError(t, windows.VirtualFree(page, native.SmallestPage, windows.MEM_DECOMMIT))
 		assert.False(t, native.Readable(page, 1))
 	}
@@ -31,14 +31,18 @@ func TestAModuleKnowsItsNameAndItsCode(t *testing.T) {
 	library, err := Open("NTDLL")
 	require.NoError(t, err)
 	defer library.Close()
-	var addresses AddressMap
-	module, function := addresses.ModuleOf(library), library.Symbol("RtlGetVersion")
+	module, function := library.Module(), library.Symbol("RtlGetVersion")
 	require.NotNil(t, module)
 	assert.Equal(t, "ntdll.dll", module.Name)
-	assert.Same(t, module, addresses.ModuleAt(function))
-	assert.True(t, addresses.IsCode(function))
-	assert.False(t, addresses.IsCode(uintptr(library)), "its headers")
-	assert.Nil(t, addresses.ModuleAt(0))
+	assert.Equal(t, module, ModuleAt(function))
+	assert.Nil(t, ModuleAt(0))
+	for address, want := range map[uintptr]bool{function: true, module.Base: false} {
+		base, isCode := BaseOf(address)
+		assert.Equal(t, module.Base, base)
+		assert.Equal(t, want, isCode)
+	}
+	assert.True(t, IsInLibrary(function, "NTDLL"))
+	assert.False(t, IsInLibrary(function, "kernel32.dll"))
 }
 
 func TestABareNameIsSoughtInTheHostsDLLFolder(t *testing.T) {

@@ -36,6 +36,7 @@ func open(name string, mode uintptr) (Library, error) {
 			return 0, err
 		}
 	}
+	prepareFindModule() // A thread that the library's constructor starts cannot ask the dynamic linker.
 	library, err := dlopen(name, mode)
 	if err != nil {
 		return 0, classifyLoadError(name, err.Error())
@@ -77,7 +78,7 @@ func dlopen(name string, mode uintptr) (Library, error) {
 	// A thread cancelled in a library's constructor would keep glibc's dynamic linker locked.
 	const cancelDisable = 1
 	native.Call(native.Libc().SetCancelState, cancelDisable, native.AddressOf(cancelState))
-	handle := native.Call(native.Libc().Dlopen, path.Address, mode)
+	handle := callLinker(native.Libc().Dlopen, path.Address, mode)
 	native.Call(native.Libc().SetCancelState, uintptr(*cancelState), native.AddressOf(cancelState))
 	if handle != 0 {
 		return Library(handle), nil
@@ -90,25 +91,36 @@ func dlopen(name string, mode uintptr) (Library, error) {
 
 // Symbol returns the address of name in the library or its dependencies, or 0.
 func (l Library) Symbol(name string) uintptr {
+	enterLinker()
+	address := lookUp(l, name)
+	leaveLinker()
+	return address
+}
+
+func lookUp(library Library, name string) uintptr {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	text := native.NewString(name)
-	defer text.Free()
-	address := native.Call(native.Libc().Dlsym, uintptr(l), text.Address)
+	var scratch native.Scratch
+	defer scratch.Release()
+	text, ok := scratch.Take(len(name) + 1)
+	if !ok {
+		return 0
+	}
+	copy(text.Bytes(), name)
+	address := native.Call(native.Libc().Dlsym, uintptr(library), text.Address)
 	if address == 0 {
 		native.Call(native.Libc().Dlerror) // Clears the error, which the host's next dlerror would otherwise return.
 	}
 	return address
 }
 
+const rtldDefault Library = 0
+
 // GlobalSymbol returns what a reference to name binds to in this process, or 0.
-func GlobalSymbol(name string) uintptr {
-	const rtldDefault = 0
-	return Library(rtldDefault).Symbol(name)
-}
+func GlobalSymbol(name string) uintptr { return rtldDefault.Symbol(name) }
 
 // Close gives up one reference to the library.
-func (l Library) Close() { native.Call(native.Libc().Dlclose, uintptr(l)) }
+func (l Library) Close() { callLinker(native.Libc().Dlclose, uintptr(l)) }
 
 // linkMap is the start of struct link_map.
 type linkMap struct{ bias, path, dynamic uintptr }

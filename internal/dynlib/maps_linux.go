@@ -12,31 +12,15 @@ import (
 	"clmux/internal/native"
 )
 
-// pageProtections holds the kernel's record of each range that was asked about.
-type pageProtections struct{ seen []addressRange }
-
-func (p *pageProtections) executable(address uintptr) (executable, known bool) {
-	if seen, found := findRange(p.seen, address); found {
-		return seen.executable, true
-	}
-	// The list is sorted, so an address that it lacks lies in the gap before some entry.
-	holder := addressRange{end: ^uintptr(0)}
+// Executable reports whether address can be jumped to, if that can be known. It reads /proc, which is slow.
+func Executable(address uintptr) (executable, known bool) {
 	for mapping := range mappings {
+		if address < mapping.end { // The list is sorted.
+			return address >= mapping.start && mapping.executable, true
+		}
 		known = true
-		if address < mapping.start {
-			holder.end = mapping.start
-			break
-		}
-		if address < mapping.end {
-			holder = mapping
-			break
-		}
-		holder.start = mapping.end
 	}
-	if known {
-		p.seen = append(p.seen, holder)
-	}
-	return holder.executable, known
+	return false, known
 }
 
 // mappedFile returns the file that is mapped at an address, or "".

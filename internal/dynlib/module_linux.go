@@ -16,12 +16,16 @@ var findObject atomic.Uintptr
 
 const noFindObject = 1
 
-// findModule returns the ELF header and the name of the module that holds address.
-// It avoids dladdr where it can, which takes glibc's lock and reads every symbol.
-func findModule(address uintptr) (header, path uintptr) {
+func prepareFindModule() {
 	if findObject.Load() == 0 {
 		findObject.Store(max(GlobalSymbol("_dl_find_object"), noFindObject))
 	}
+}
+
+// findModule returns the ELF header and the name of the module that holds address.
+// It avoids dladdr where it can, which takes glibc's lock and reads every symbol.
+func findModule(address uintptr) (header, path uintptr) {
+	prepareFindModule()
 	var scratch native.Scratch
 	defer scratch.Release()
 	// This is larger than Dl_info, and than struct dl_find_object on any processor.
@@ -52,7 +56,8 @@ func findModule(address uintptr) (header, path uintptr) {
 	}
 }
 
-func moduleAt(address uintptr, _ bool) *Module {
+// ModuleAt returns the module that holds address, or nil.
+func ModuleAt(address uintptr) *Module {
 	base, path := findModule(address)
 	image, ok := elfimage.FromMemory(base)
 	if !ok {
@@ -68,11 +73,27 @@ func moduleAt(address uintptr, _ bool) *Module {
 	return module
 }
 
-// InModule reports whether address lies in any module. It allocates nothing.
-func InModule(address uintptr) bool {
-	header, _ := findModule(address)
-	return header != 0
+// BaseOf returns the Base of the module that holds address, or 0, and whether its file marks the address as code.
+// It allocates nothing. On musl and before glibc 2.35 it takes the dynamic linker's lock.
+func BaseOf(address uintptr) (base uintptr, isCode bool) {
+	base, _ = findModule(address)
+	if image, ok := elfimage.FromMemory(base); ok {
+		for segment := range image.Segments {
+			isCode = isCode || segment.Executable && address >= segment.Start && address < segment.End
+		}
+	}
+	return base, isCode
 }
+
+// IsInLibrary reports whether address lies in a library with the file name that name has.
+// The library need not have finished loading. It allocates nothing.
+func IsInLibrary(address uintptr, name string) bool {
+	_, path := findModule(address)
+	return path != 0 && filepath.Base(native.StringAt(path, unix.PathMax)) == filepath.Base(name)
+}
+
+// Pin keeps the module loaded for the rest of the process.
+func (m *Module) Pin() { _, _ = dlopen(m.Path, rtldLazy|rtldNoLoad) }
 
 func (m *Module) symbol(name string) uintptr {
 	library, err := dlopen(m.Path, rtldLazy|rtldNoLoad)

@@ -33,7 +33,8 @@ func moduleBase(address uintptr) uintptr {
 	return region.AllocationBase
 }
 
-func moduleAt(address uintptr, lockFree bool) *Module {
+// ModuleAt returns the module that holds address, or nil.
+func ModuleAt(address uintptr) *Module {
 	base := moduleBase(address)
 	if base == 0 {
 		return nil
@@ -42,10 +43,7 @@ func moduleAt(address uintptr, lockFree bool) *Module {
 	if err != nil {
 		return nil
 	}
-	module := &Module{Name: image.Name(), Base: base}
-	if !lockFree {
-		module.Path = Library(module.Base).Path()
-	}
+	module := &Module{Path: Library(base).Path(), Name: image.Name(), Base: base}
 	for _, section := range image.Sections {
 		start := module.Base + uintptr(section.Address)
 		module.ranges = append(module.ranges, addressRange{start, start + uintptr(section.Size), section.Executable})
@@ -55,8 +53,30 @@ func moduleAt(address uintptr, lockFree bool) *Module {
 	return module
 }
 
-// InModule reports whether address lies in any module. It allocates nothing.
-func InModule(address uintptr) bool { return moduleBase(address) != 0 }
+// BaseOf returns the Base of the module that holds address, or 0, and whether the address is its code. It allocates nothing.
+func BaseOf(address uintptr) (base uintptr, isCode bool) {
+	base = moduleBase(address)
+	return base, base != 0 && native.Executable(address)
+}
+
+// IsInLibrary reports whether address lies in a library with the file name that name has. It takes no lock.
+func IsInLibrary(address uintptr, name string) (isInside bool) {
+	WithCodeAt(address, func(code Code) { isInside = haveOneFileName(code.Path, name) })
+	return isInside
+}
+
+// haveOneFileName allows for a name that leaves out the extension.
+func haveOneFileName(path, name string) bool {
+	file, wanted := filepath.Base(path), filepath.Base(name)
+	extension := filepath.Ext(file)
+	return strings.EqualFold(file, wanted) || strings.EqualFold(extension, ".dll") && strings.EqualFold(strings.TrimSuffix(file, extension), wanted)
+}
+
+// Pin keeps the module loaded for the rest of the process.
+func (m *Module) Pin() {
+	var pinned windows.Handle
+	_ = windows.GetModuleHandleEx(windows.GET_MODULE_HANDLE_EX_FLAG_PIN|windows.GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, native.At[uint16](m.Base), &pinned)
+}
 
 func (m *Module) symbol(name string) uintptr { return Library(m.Base).Symbol(name) }
 
@@ -65,17 +85,10 @@ func (m *Module) Rebind(func(symbol string) uintptr) error { return nil }
 
 // IsNamesake reports whether name may stand for another file that has the module's name.
 // Package registry spells every name of one file alike.
-func (m *Module) IsNamesake(name string) bool {
-	base, own := filepath.Base(name), filepath.Base(m.Path)
-	return strings.EqualFold(base, own) || strings.EqualFold(base+".dll", own)
-}
+func (m *Module) IsNamesake(name string) bool { return haveOneFileName(m.Path, name) }
 
 // AbsolutePath is Path, which Windows keeps absolute.
 func (m *Module) AbsolutePath() string { return m.Path }
 
-// pageProtections remembers nothing: the system is quick to ask.
-type pageProtections struct{}
-
-func (pageProtections) executable(address uintptr) (executable, known bool) {
-	return native.Executable(address), true
-}
+// Executable reports whether address can be jumped to. Here that is always known.
+func Executable(address uintptr) (executable, known bool) { return native.Executable(address), true }

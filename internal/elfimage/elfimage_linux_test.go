@@ -19,7 +19,7 @@ import (
 )
 
 func libc(t *testing.T) *dynlib.Module {
-	module := new(dynlib.AddressMap).ModuleAt(dynlib.GlobalSymbol("getenv"))
+	module := dynlib.ModuleAt(dynlib.GlobalSymbol("getenv"))
 	require.NotNil(t, module)
 	return module
 }

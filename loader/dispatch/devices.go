@@ -62,10 +62,10 @@ func (d *Dispatcher) createContextFromType(call *translate.Call) (context uint64
 }
 
 // askDriverForDevices is clGetDeviceIDs for a driver whose start is guarded or timed. Its result is that of Serve.
-func (d *Dispatcher) askDriverForDevices(vendor *Vendor, call *translate.Call) (forward bool) {
+func (d *Dispatcher) askDriverForDevices(vendor *vendor, call *translate.Call, timesDevices bool) (forward bool) {
 	id := uintptr(call.Args[0])
 	platform := d.findPlatform(id)
-	isTimed := vendor.timesDevices && platform != nil && vendor.devicesTimed.CompareAndSwap(false, true)
+	isTimed := timesDevices && platform != nil && vendor.devicesTimed.CompareAndSwap(false, true)
 	var began time.Time
 	if isTimed {
 		began = time.Now()
@@ -82,7 +82,7 @@ func (d *Dispatcher) askDriverForDevices(vendor *Vendor, call *translate.Call) (
 
 // startDevices lets one thread start a driver's devices while the others wait. They
 // do not wait for ever: that thread may be suspended, have jumped out, or be a parent's.
-func (d *Dispatcher) startDevices(vendor *Vendor, platform uintptr) {
+func (d *Dispatcher) startDevices(vendor *vendor, platform uintptr) {
 	if vendor.devicesStarted.isSet(d.Threads) {
 		return
 	}
@@ -95,7 +95,7 @@ func (d *Dispatcher) startDevices(vendor *Vendor, platform uintptr) {
 		}
 		scratch.Release()
 	} else {
-		vendor.devicesStarted.waitWhileBusy(d.Threads, starter)
+		stalls(d.Threads, starter, func() bool { return vendor.devicesStarted.isSet(d.Threads) })
 	}
 	vendor.devicesStarted.set(d.Threads)
 }

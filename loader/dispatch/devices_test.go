@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"clmux/icd"
 	"clmux/internal/cl"
 	"clmux/tests/harness"
 	"clmux/tests/inprocess"
@@ -19,8 +20,9 @@ func TestFilteredDevices(t *testing.T) {
 	l := newLibrary(t, variables{"CLMUX_DEVICES": "name:yes"}, fake.Entry)
 	l.Load(l.process)
 	platform := l.DefaultPlatform()
-	vendor := l.vendorOf(platform)
-	all := vendor.Platforms[0].Devices(cl.DeviceTypeAll)
+	driver, err := icd.Handshake(fake.Library, icd.Options{})
+	require.NoError(t, err)
+	all := driver.Platforms[0].Devices(cl.DeviceTypeAll)
 
 	for _, c := range []struct {
 		kind, capacity uint64
@@ -38,20 +40,20 @@ func TestFilteredDevices(t *testing.T) {
 	} {
 		list, count := inprocess.Copy[uintptr](t, 0, 0), inprocess.Copy[uint32](t, untouched)
 		call := newCall(t, cl.GetDeviceIDs, uint64(platform), c.kind, c.capacity, list, count)
-		require.False(t, l.Intercept(vendor, call))
+		require.False(t, l.forwards(call))
 		assert.Equal(t, []any{c.list, c.count, c.status}, []any{inprocess.Read[uintptr](list, 2), inprocess.Read[uint32](count, 1)[0], call.Status})
 	}
 
-	assert.True(t, l.Intercept(vendor, newCall(t, cl.CreateImage)), "a filter leaves other calls to the driver")
+	assert.True(t, l.forwards(newCall(t, cl.CreateImage)), "a filter leaves other calls to the driver")
 
-	l.router.stubs.Routes[cl.CreateContext] = vendor.Functions[cl.CreateContext]
+	l.router.stubs.Routes[cl.CreateContext] = functionOf(platform, cl.CreateContext)
 	for status, context := range map[cl.Status]uint64{cl.Success: 42, cl.OutOfResources: 0} {
 		var given []uintptr
 		fake.On(cl.CreateContext, func(call *inprocess.Call) {
 			given, call.Value, call.Status = inprocess.Read[uintptr](call.Args[2], int(call.Args[1])), uintptr(context), status
 		})
 		call := newCall(t, cl.CreateContextFromType, 0, cl.DeviceTypeAll)
-		require.False(t, l.Intercept(vendor, call))
+		require.False(t, l.forwards(call))
 		assert.Equal(t, []any{all[1:], context, status}, []any{given, call.Value, call.Status})
 	}
 }
@@ -61,14 +63,14 @@ func TestOneThreadStartsPoCLsDevicesWhileAnotherWaits(t *testing.T) {
 	l := newLibrary(t, nil, fake.Entry)
 	l.Load(l.process)
 	platform := l.DefaultPlatform()
-	vendor, call := l.vendorOf(platform), newCall(t, cl.GetDeviceIDs, uint64(platform))
+	call := newCall(t, cl.GetDeviceIDs, uint64(platform))
 	fake.Calls()
 	fake.On(cl.GetDeviceIDs, func(*inprocess.Call) {
 		l.threads.current++
-		assert.True(t, l.Intercept(vendor, newCall(t, cl.CreateContextFromType)))
+		assert.True(t, l.forwards(newCall(t, cl.CreateContextFromType)))
 	})
-	assert.True(t, l.Intercept(vendor, call))
-	assert.True(t, l.Intercept(vendor, call))
+	assert.True(t, l.forwards(call))
+	assert.True(t, l.forwards(call))
 	assert.Equal(t, []cl.Slot{cl.GetDeviceIDs}, fake.Calls().Slots())
 	assert.Equal(t, time.Second, l.threads.now, "the wait for an idle thread")
 }

@@ -1,48 +1,87 @@
 package dispatch
 
 import (
-	"time"
-
 	"clmux/internal/diag"
+	"clmux/internal/dynlib"
 )
 
-// IsLoaded reports whether Load has finished.
+// IsLoaded reports whether an attempt at loading has found a platform. No further attempt is then made.
 func (d *Dispatcher) IsLoaded() bool { return d.loaded.isSet(d.Threads) }
 
-// LoadOrWait has the drivers loaded, by this thread or another. A call that cannot
-// wait goes on with what is published so far. caller is the call's return address.
-// It returns false if loading panicked.
+// HasAttempted reports whether an attempt at loading has finished.
+func (d *Dispatcher) HasAttempted() bool { return d.lastFinished.Load() > 0 }
+
+// LoadOrWait has the drivers loaded, by this thread or another. While none has a platform, each call that
+// needsPlatforms has them sought again. A call that cannot wait goes on with what is published so far.
+// caller is the call's return address. It returns false if loading panicked.
 //
 // Waiters poll, since a lock held across a fork would stay held in the child.
-func (d *Dispatcher) LoadOrWait(caller uintptr) bool {
-	if d.IsLoaded() {
-		return true
+func (d *Dispatcher) LoadOrWait(caller uintptr, needsPlatforms bool) bool {
+	// An attempt that is under way may have missed what the caller has just registered.
+	tooEarly := uintptr(0)
+	if needsPlatforms {
+		tooEarly = d.lastBegun.Load()
 	}
-	const patience = 100 * time.Millisecond
-	threads := d.Threads
-	self, process, arrived := threads.Current(), threads.Process(), threads.Now()
-	for !d.IsLoaded() {
-		switch owner := threads.Loading(); {
-		case owner != 0 && d.loadingProcess.Load() != process:
-			// A child forked during the first call may have half a driver, or half a lock of the dynamic linker's.
-			return true
-		case owner == 0 || threads.AbandonedLoading(owner):
+	isDone := func() bool { return d.IsLoaded() || d.lastFinished.Load() > tooEarly }
+	for threads := d.Threads; !isDone(); {
+		switch owner, process := threads.Loading(), threads.Process(); {
+		case owner == 0:
 			d.loadingProcess.Store(process)
-			if !d.IsLoaded() && !threads.TryLoading(owner) {
+			if !threads.TryLoading() {
 				return false
 			}
-		case owner == self:
-			// This is a driver, a layer or a signal handler, inside the first call.
-			return true
-		case threads.HoldsLoaderLock():
-			d.Log().Print(diag.AnyTopic, "a call under the loader lock (from DllMain) cannot wait for another thread to load the drivers")
-			return true
-		case threads.Now()-arrived > patience && threads.IsNewCode(caller) && !d.loaded.waitWhileBusy(threads, owner) && threads.Loading() == owner:
-			// A driver that is being loaded may be waiting for this thread, which is its own.
+		case d.loadingProcess.Load() != process:
+			// This is a child that was forked during an attempt, and lacks the thread that made it.
+			d.entered.leave()
+			threads.Release(owner)
+		case threads.AbandonedLoading(owner):
+			threads.Release(owner)
+		case owner == threads.Current():
+			// This is a driver, a layer or a signal handler, inside the attempt.
 			return true
 		default:
-			threads.Nap()
+			if reason := d.waitFor(owner, caller, isDone); reason != "" {
+				d.Log().Print(diag.AnyTopic, "a call ", reason, " cannot wait for another thread to load the drivers")
+				return true
+			}
 		}
 	}
 	return true
+}
+
+// loadingStep tells whether the loading thread has moved on.
+type loadingStep struct {
+	thread  uintptr
+	library *enteredLibrary
+	// linkerCall is 0 outside the dynamic linker.
+	linkerCall uintptr
+}
+
+func (d *Dispatcher) loadingStep() loadingStep {
+	return loadingStep{d.Threads.Loading(), d.entered.running.Load(), dynlib.LinkerCall()}
+}
+
+// waitFor waits until the loading thread moves on or stalls. If it has stalled where it may be
+// waiting for this thread in turn, it says why. Any other caller goes on waiting, however long that takes.
+func (d *Dispatcher) waitFor(owner, caller uintptr, isDone func() bool) (reason string) {
+	threads, step := d.Threads, d.loadingStep()
+	hasMoved := func() bool {
+		if threads.AbandonedLoading(owner) {
+			threads.Release(owner)
+		}
+		return step.thread != owner || d.loadingStep() != step || isDone()
+	}
+	switch {
+	case !stalls(threads, owner, hasMoved):
+		return ""
+	case threads.HoldsLoaderLock():
+		return "under the loader lock (from DllMain)"
+	case step.library != nil && threads.IsInLibrary(caller, step.library.name) && !hasMoved():
+		return "from the driver or layer that is being loaded"
+	// If this thread gets the linker's lock while the other still cannot, it had the lock already.
+	case step.linkerCall != 0 && dynlib.PassThroughLinkerLock() && stalls(threads, owner, hasMoved):
+		return "under the dynamic linker's lock (from a library's constructor)"
+	default:
+		return ""
+	}
 }

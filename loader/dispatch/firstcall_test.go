@@ -7,22 +7,35 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
+
+	"clmux/internal/cl"
+	"clmux/tests/inprocess"
 )
 
 func TestTheFirstCallLoadsOnceAndAgainAfterAPanic(t *testing.T) {
-	l := newLibrary(t, nil)
+	l := newLibrary(t, nil, inprocess.Driver(t, plain))
 	load, attempts := l.threads.load, 0
 	l.threads.load = func() bool {
 		attempts++
 		return attempts > 1 && load()
 	}
-	assert.False(t, l.LoadOrWait(0))
+	assert.False(t, l.LoadOrWait(0, true))
 	assert.False(t, l.IsLoaded())
-	assert.True(t, l.LoadOrWait(0))
-	assert.True(t, l.LoadOrWait(0))
+	assert.True(t, l.LoadOrWait(0, true))
+	assert.True(t, l.LoadOrWait(0, true))
 	assert.True(t, l.IsLoaded())
 	assert.Equal(t, 2, attempts)
+}
+
+func TestOnlyACallThatNeedsPlatformsLooksForThemAgain(t *testing.T) {
+	l := newLibrary(t, nil)
+	assert.True(t, l.LoadOrWait(0, false))
+	assert.True(t, l.HasAttempted())
+	l.variables["OCL_ICD_FILENAMES"] = inprocess.Driver(t, plain).Library
+	assert.True(t, l.LoadOrWait(0, false))
+	assert.False(t, l.IsLoaded())
+	assert.True(t, l.LoadOrWait(0, true))
+	assert.True(t, l.IsLoaded())
 }
 
 func TestHowLongACallWaitsForAFirstCallThatTakesAMinute(t *testing.T) {
@@ -31,32 +44,37 @@ func TestHowLongACallWaitsForAFirstCallThatTakesAMinute(t *testing.T) {
 		waits  time.Duration
 		loaded bool
 	}{
-		"another thread":              {fakeThreads{current: 2, process: 1}, time.Minute, true},
-		"the loading thread":          {fakeThreads{current: 1, process: 1}, 0, false},
-		"a forked child":              {fakeThreads{current: 2, process: 2}, 0, false},
-		"under the loader lock":       {fakeThreads{current: 2, process: 1, holdsLock: true}, 0, false},
-		"new code, loading is idle":   {fakeThreads{current: 2, process: 1, callerIsNew: true}, 1101 * time.Millisecond, false},
-		"new code, loading is busy":   {fakeThreads{current: 2, process: 1, callerIsNew: true, isBusy: true}, 10101 * time.Millisecond, false},
-		"after loading was abandoned": {fakeThreads{current: 2, process: 1, abandoned: true}, 0, true},
+		"another thread":                {fakeThreads{current: 2, process: 1}, time.Minute, true},
+		"another, loading is busy":      {fakeThreads{current: 2, process: 1, isBusy: true}, time.Minute, true},
+		"the loading thread":            {fakeThreads{current: 1, process: 1}, 0, false},
+		"a forked child":                {fakeThreads{current: 2, process: 2}, 0, true},
+		"under the loader lock":         {fakeThreads{current: 2, process: 1, holdsLock: true}, time.Second, false},
+		"the driver's, loading is idle": {fakeThreads{current: 2, process: 1, callerIsDriver: true}, time.Second, false},
+		"the driver's, loading is busy": {fakeThreads{current: 2, process: 1, callerIsDriver: true, isBusy: true}, 10 * time.Second, false},
+		"after loading was abandoned":   {fakeThreads{current: 2, process: 1, abandoned: true}, 0, true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			l := newLibrary(t, nil)
-			load := l.threads.load
-			// The second call is made from inside the first.
-			l.threads.load = func() bool {
-				*l.threads = c.caller
+			fake := inprocess.Load(t, plain)
+			l := newLibrary(t, nil, fake.Entry)
+			load, isInside := l.threads.load, false
+			// The second call is made from inside the driver, in the first.
+			fake.On(cl.GetExtensionFunctionAddress, func(call *inprocess.Call) {
+				if call.Value = 0; isInside {
+					return
+				}
+				isInside, *l.threads = true, c.caller
 				l.threads.loading, l.threads.load = 1, load
 				l.threads.afterNap = func() {
 					if l.threads.now == time.Minute {
 						load()
 					}
 				}
-				require.True(t, l.LoadOrWait(0))
+				assert.True(t, l.LoadOrWait(0, true))
 				assert.Equal(t, c.waits, l.threads.now)
 				assert.Equal(t, c.loaded, l.IsLoaded())
-				return l.IsLoaded() || load()
-			}
-			assert.True(t, l.LoadOrWait(0))
+			})
+			assert.True(t, l.LoadOrWait(0, true))
+			assert.True(t, isInside)
 		})
 	}
 }

@@ -3,28 +3,35 @@ package dispatch
 import (
 	"slices"
 
+	"clmux/internal/cl"
 	"clmux/internal/native"
 	"clmux/loader"
+	"clmux/registry"
 )
 
 // layerChain is the layers that were loaded, the one nearest the drivers first.
 type layerChain struct{ layers []loader.Layer }
 
-// stackLayers sends every call through the observer and the layers, if there are any.
-func (d *Dispatcher) stackLayers(layers []loader.Layer) {
-	stubs, chain := d.Router.Stubs(), &layerChain{layers: layers}
-	outermost := stubs.Routes
-	for _, layer := range layers {
-		if layer.Table != nil {
-			outermost = layer.Table
-		}
+// loadLayers sends every call through the observer and the layers, if there are any, and reports whether there are.
+// The layers of an earlier attempt stay, since the program may hold their handles.
+func (d *Dispatcher) loadLayers(policy *loader.Loader, process registry.Process) (areInFront bool) {
+	routes, chain := d.Router.Stubs().Routes, d.chain.Load()
+	if chain == nil || chain.outermost(routes) == routes {
+		chain = &layerChain{layers: policy.LoadLayers(d.entered.excludeEscapers(registry.Layers(process)), routes)}
 	}
-	outermost = d.Observer().Wrap(outermost)
+	outermost := d.Observer().Wrap(chain.outermost(routes))
 	d.chain.Store(chain)
 	d.Router.SetOutermost(outermost)
-	if outermost == stubs.Routes && !d.standalone.Load() {
-		d.Router.EnableCache()
+	return outermost != routes
+}
+
+func (c *layerChain) outermost(innermost *cl.Table) *cl.Table {
+	for _, layer := range slices.Backward(c.layers) {
+		if layer.Table != nil {
+			return layer.Table
+		}
 	}
+	return innermost
 }
 
 // EndLayers calls each clDeinitLayer, the outermost first. It runs once, when the process exits.
@@ -36,10 +43,11 @@ func (d *Dispatcher) EndLayers() {
 	for _, layer := range slices.Backward(chain.layers) {
 		if layer.Deinit != 0 {
 			// Destructors may still release objects. Those calls go straight to the drivers, if the objects are theirs.
-			d.Router.CheckHandles(true)
+			d.layersEnding.Store(true)
+			d.Router.DisableShortcuts()
 			d.Router.SetOutermost(d.Observer().Wrap(d.Router.Stubs().Routes))
 			native.Call(layer.Deinit)
 		}
 	}
-	d.layersEnded.Store(true)
+	d.layersEnded.Store(d.layersEnding.Load())
 }

@@ -5,6 +5,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"clmux/icd"
 	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/internal/dynlib"
@@ -13,47 +14,82 @@ import (
 	"clmux/registry"
 )
 
-// Load loads the drivers and layers that are registered for a process. It runs on
-// one thread at a time, and again only after it was cut short.
+// Load is one attempt at loading the drivers and layers that are registered for a process. It runs on one thread
+// at a time. An attempt after the first that finds no platform keeps nothing, so that its memory can be used again.
 func (d *Dispatcher) Load(process registry.Process) {
+	if d.IsLoaded() {
+		return
+	}
+	attempt, isFirst := d.lastBegun.Add(1), !d.HasAttempted()
+	d.entered.countEscape()
 	// A panic is no driver's doing, and runs this. An exception or a longjmp does not.
-	defer d.aborted.leave()
+	defer d.entered.leave()
+	policy := d.readSettings(process)
+	found := d.loadDrivers(policy, process, isFirst)
+	if found || isFirst {
+		hasLayers := d.loadLayers(policy, process)
+		if found {
+			d.enableShortcuts(hasLayers)
+			d.loaded.set(d.Threads)
+		}
+	}
+	d.lastFinished.Store(attempt)
+}
+
+// readSettings also starts the log and the trace, unless an earlier attempt has.
+func (d *Dispatcher) readSettings(process registry.Process) *loader.Loader {
 	settings := registry.LoadSettings(process)
 	if d.Log() == nil {
 		d.log.Store(diag.Open(settings.Debug, settings.Log))
 	}
-	policy := loader.Loader{Settings: settings, Log: d.Log(), OnStage: d.aborted.enter}
+	policy := &loader.Loader{Settings: settings, Log: d.Log(), OnStage: d.entered.enter}
 	policy.LogSettings()
 	if d.Observer() == nil && observe.IsWanted(settings) {
 		atomic.StorePointer(&d.observer, unsafe.Pointer(observe.New(d.Router.ObserverHooks(), settings, process, d.Log())))
 	}
+	return policy
+}
 
-	d.aborted.countLast()
-	entries := d.aborted.exclude(policy.Choose(registry.Drivers(process)))
-	if settings.Probe {
+// loadDrivers reports whether any has a platform.
+func (d *Dispatcher) loadDrivers(policy *loader.Loader, process registry.Process, isFirst bool) bool {
+	entries := d.entered.excludeEscapers(policy.Choose(registry.Drivers(process)))
+	if policy.Settings.Probe {
 		policy.Probe(entries, d.libraryPath())
 	}
 	// A driver may list the platforms when it is asked for devices, and a layer while it starts.
 	policy.OnLoaded = func(unsorted *loader.Snapshot) {
-		d.bindDrivers(&vendorSet{drivers: unsorted.Drivers(), translates: settings.Translate, filtersDevices: len(settings.Devices) > 0})
-		d.Router.CheckHandles(false)
-		d.snapshot.Store(&loader.Snapshot{Platforms: slices.Clone(unsorted.Platforms)})
+		if len(unsorted.Platforms) > 0 || isFirst {
+			d.publishVendors(unsorted.Drivers(), &policy.Settings)
+			d.snapshot.Store(&loader.Snapshot{Platforms: slices.Clone(unsorted.Platforms)})
+		}
+		d.isOpeningDrivers.Store(false)
 	}
 	// A constructor runs before its library can be bound to itself, and may call the loader with handles that are not pointers.
-	d.Router.CheckHandles(true)
+	d.isOpeningDrivers.Store(true)
 	snapshot := policy.LoadDrivers(entries)
-	d.snapshot.Store(snapshot)
-	if snapshot.Default != nil && !d.standalone.Load() {
-		d.Router.Cache(snapshot.Default.Vendor.Key)
+	// A driver is there even if the devices setting hides all of its platforms.
+	found := len(snapshot.Drivers()) > 0
+	if found {
+		d.snapshot.Store(snapshot)
 	}
+	return found
+}
 
-	d.stackLayers(policy.LoadLayers(d.aborted.exclude(registry.Layers(process)), d.Router.Stubs().Routes))
-	d.loaded.set(d.Threads)
+func (d *Dispatcher) enableShortcuts(hasLayers bool) {
+	switch set := d.vendorSet(); {
+	case slices.ContainsFunc(set.own, (*icd.Vendor).HasTruncatedTable):
+		// C would read past its end.
+	case set.isStandalone():
+		d.Router.EnableShortcuts(WithoutHandles)
+	case hasLayers:
+		d.Router.EnableShortcuts(FromRoutes)
+	default:
+		d.Router.EnableShortcuts(FromEntryPoints)
+	}
 }
 
 func (d *Dispatcher) libraryPath() string {
-	var addresses dynlib.AddressMap
-	if module := addresses.ModuleAt(d.Router.Stubs().Routes[cl.GetPlatformIDs]); module != nil {
+	if module := dynlib.ModuleAt(d.Router.Stubs().Routes[cl.GetPlatformIDs]); module != nil {
 		return module.AbsolutePath()
 	}
 	return ""

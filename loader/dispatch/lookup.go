@@ -56,8 +56,9 @@ func (d *Dispatcher) lookUp(platform *icd.Platform, name uintptr) (function uint
 	} else {
 		function = platform.Extension(name) // A standalone driver may have dropped the older look-up.
 	}
-	if translator := d.vendors.Load().translators[platform.Vendor]; translator != nil && function != 0 {
-		return translator.Divert(name, function)
+	set := d.vendorSet()
+	if vendor := set.find(platform.Vendor); vendor != nil && set.translates && function != 0 {
+		return vendor.translator.Divert(name, function)
 	}
 	return function
 }

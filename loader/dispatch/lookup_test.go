@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"clmux/internal/cl"
+	"clmux/internal/native"
 	"clmux/loader/dispatch"
 	"clmux/tests/harness"
 	"clmux/tests/inprocess"
@@ -22,7 +23,7 @@ func TestExtensionLookUp(t *testing.T) {
 		harness.Driver{Name: "one", Suffix: "ONE", Functions: offers})
 	ids, _, _ := l.listPlatforms(t, 3, true)
 	of := func(index int, name string) uintptr {
-		function := l.vendorOf(ids[index]).Driver.Extension(name)
+		function := native.Call(functionOf(ids[index], cl.GetExtensionFunctionAddress), uintptr(cString(t, name)))
 		require.NotZero(t, function)
 		return function
 	}

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"clmux/icd"
 	"clmux/internal/cl"
 	"clmux/internal/native"
 	"clmux/loader"
@@ -97,10 +98,11 @@ func platformProperty(properties uintptr) (id uintptr, found bool) {
 	return 0, false
 }
 
-// isPlatform allows for a driver that hands out other handles for its platforms than those it lists.
+// isPlatform allows for a driver that hands out other handles for its platforms than those it lists,
+// and for one that the program has loaded by itself.
 func (d *Dispatcher) isPlatform(id uintptr) bool {
 	if d.findPlatform(id) != nil {
 		return true
 	}
-	return !d.standalone.Load() && d.vendorOf(id) != nil
+	return !d.vendorSet().isStandalone() && icd.IsObject(id)
 }

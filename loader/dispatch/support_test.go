@@ -8,7 +8,6 @@ import (
 	"testing"
 	"time"
 
-	"clmux/icd"
 	"clmux/icd/translate"
 	"clmux/internal/cl"
 	"clmux/internal/native"
@@ -22,21 +21,14 @@ import (
 // Each stub of the fake router is one of these numbers, and cannot be called.
 const (
 	route uintptr = 1 + iota
-	unsupported
-	translated
-	intercepted
 	extension
 	loaderInfo
 )
 
 type fakeRouter struct {
 	stubs               dispatch.Stubs
-	bound               map[uintptr]*dispatch.Vendor
-	provisional         map[uintptr]bool
-	cached              []uintptr
-	cacheIsOn           bool
-	only                *dispatch.Vendor
-	checksHandles       bool
+	shortcuts           map[cl.Slot][]dispatch.Shortcut
+	reach               []dispatch.Reach // empty while shortcuts are off
 	outermost, observed *cl.Table
 }
 
@@ -50,23 +42,20 @@ func newRouter() *fakeRouter {
 		}
 		return table
 	}
-	return &fakeRouter{bound: map[uintptr]*dispatch.Vendor{}, provisional: map[uintptr]bool{}, stubs: dispatch.Stubs{
-		Routes: filled(route), Unsupported: filled(unsupported), Translated: filled(translated), Intercepted: filled(intercepted),
-		Extensions: filled(extension), LoaderInfo: loaderInfo,
-	}}
+	return &fakeRouter{
+		shortcuts: map[cl.Slot][]dispatch.Shortcut{},
+		stubs:     dispatch.Stubs{Routes: filled(route), Extensions: filled(extension), LoaderInfo: loaderInfo},
+	}
 }
 
-func (r *fakeRouter) Stubs() dispatch.Stubs              { return r.stubs }
-func (r *fakeRouter) Adapt(vendor *icd.Vendor) *cl.Table { return &vendor.Functions }
-func (r *fakeRouter) Bound(key uintptr) *dispatch.Vendor { return r.bound[key] }
-func (r *fakeRouter) BindAll(vendor *dispatch.Vendor)    { r.only = vendor }
-func (r *fakeRouter) CheckHandles(checks bool)           { r.checksHandles = checks }
-func (r *fakeRouter) Cache(key uintptr)                  { r.cached = append(r.cached, key) }
-func (r *fakeRouter) EnableCache()                       { r.cacheIsOn = true }
-func (r *fakeRouter) SetOutermost(table *cl.Table)       { r.outermost = table }
+func (r *fakeRouter) Stubs() dispatch.Stubs                { return r.stubs }
+func (r *fakeRouter) SetOutermost(table *cl.Table)         { r.outermost = table }
+func (r *fakeRouter) EnableShortcuts(reach dispatch.Reach) { r.reach = append(r.reach, reach) }
+func (r *fakeRouter) DisableShortcuts()                    { r.reach = nil }
+func (r *fakeRouter) Forget(slot cl.Slot)                  { delete(r.shortcuts, slot) }
 
-func (r *fakeRouter) Bind(key uintptr, vendor *dispatch.Vendor, isProvisional bool) {
-	r.bound[key], r.provisional[key] = vendor, isProvisional
+func (r *fakeRouter) Remember(slot cl.Slot, shortcut dispatch.Shortcut) {
+	r.shortcuts[slot] = append(r.shortcuts[slot], shortcut)
 }
 
 func (r *fakeRouter) ObserverHooks() observe.Hooks {
@@ -78,11 +67,11 @@ var started = time.Now()
 
 // fakeThreads has a clock that moves only in Nap.
 type fakeThreads struct {
-	current, process, loading                 uintptr
-	now                                       time.Duration
-	isBusy, abandoned, holdsLock, callerIsNew bool
-	load                                      func() bool
-	afterNap                                  func()
+	current, process, loading                    uintptr
+	now                                          time.Duration
+	isBusy, abandoned, holdsLock, callerIsDriver bool
+	load                                         func() bool
+	afterNap                                     func()
 }
 
 func (f *fakeThreads) Current() uintptr                           { return f.current }
@@ -91,7 +80,7 @@ func (f *fakeThreads) Now() time.Duration                         { return f.now
 func (f *fakeThreads) Loading() uintptr                           { return f.loading }
 func (f *fakeThreads) AbandonedLoading(uintptr) bool              { return f.abandoned }
 func (f *fakeThreads) HoldsLoaderLock() bool                      { return f.holdsLock }
-func (f *fakeThreads) IsNewCode(uintptr) bool                     { return f.callerIsNew }
+func (f *fakeThreads) IsInLibrary(uintptr, string) bool           { return f.callerIsDriver }
 func (f *fakeThreads) SanitizerHooks() (acquire, release uintptr) { return 0, 0 }
 
 func (f *fakeThreads) CPUTime(uintptr) uint64 {
@@ -107,13 +96,16 @@ func (f *fakeThreads) Nap() {
 	}
 }
 
-func (f *fakeThreads) TryLoading(uintptr) bool {
-	f.loading = f.current
-	if f.load() {
-		return true
+func (f *fakeThreads) Release(thread uintptr) {
+	if f.loading == thread {
+		f.loading = 0
 	}
-	f.loading = 0
-	return false
+}
+
+func (f *fakeThreads) TryLoading() bool {
+	f.loading = f.current
+	defer f.Release(f.current)
+	return f.load()
 }
 
 type variables = map[string]string
@@ -124,6 +116,8 @@ type library struct {
 	router  *fakeRouter
 	threads *fakeThreads
 	process registry.Process
+	// variables are the process's, and may be changed.
+	variables variables
 }
 
 // newLibrary registers the drivers in order, and loads nothing.
@@ -134,7 +128,7 @@ func newLibrary(t *testing.T, given variables, drivers ...registry.Entry) *libra
 	}
 	all := variables{"CLMUX_SYSROOT": t.TempDir(), "OCL_ICD_FILENAMES": strings.Join(paths, ":")}
 	maps.Copy(all, given)
-	l := &library{router: newRouter(), threads: &fakeThreads{current: 1, process: 1}}
+	l := &library{variables: all, router: newRouter(), threads: &fakeThreads{current: 1, process: 1}}
 	l.Dispatcher = &dispatch.Dispatcher{Router: l.router, Threads: l.threads}
 	l.process = registry.Process{Names: func() []string { return nil }, LookupEnv: func(name string) (string, bool) {
 		value, set := all[name]
@@ -157,8 +151,16 @@ func loaded(t *testing.T, given variables, drivers ...harness.Driver) *library {
 	return l
 }
 
-func (l *library) vendorOf(object uintptr) *dispatch.Vendor {
-	return l.router.bound[*native.At[uintptr](object)]
+// functionOf is the entry of an object's table.
+func functionOf(object uintptr, slot cl.Slot) uintptr { return (*native.At[*cl.Table](object))[slot] }
+
+// forwards reports whether a call on its first argument, or else on the default platform, is to go to the driver.
+func (l *library) forwards(call *translate.Call) bool {
+	object := l.DefaultPlatform()
+	if cl.Functions[call.Slot].TakesObject && call.Args[0] != 0 {
+		object = uintptr(call.Args[0])
+	}
+	return l.Dispatch(call, object, cl.InvalidValue) != 0
 }
 
 // newCall lies outside Go's stack, as a caller's does.

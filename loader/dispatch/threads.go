@@ -8,7 +8,7 @@ import (
 	"clmux/internal/native"
 )
 
-// Threads is what the system tells of threads, and the claim that one of them has on loading the drivers.
+// Threads is what the system tells of threads, and the lock that one of them holds while it loads the drivers.
 type Threads interface {
 	// Current and Process are nonzero, and differ for each running thread or process.
 	Current() uintptr
@@ -20,17 +20,18 @@ type Threads interface {
 	// Nap sleeps for a millisecond or less.
 	Nap()
 
-	// Loading returns the thread that loads, or loaded, the drivers; or 0.
+	// Loading returns the thread that holds the lock, or 0.
 	Loading() uintptr
-	// TryLoading calls Dispatcher.Load if it can take the claim from a thread, or with 0 from
-	// nobody. It returns false after a panic. The claim lapses then, and if Load never returns.
-	TryLoading(from uintptr) bool
-	// AbandonedLoading reports whether a thread has left TryLoading without its claim lapsing.
+	// TryLoading calls Dispatcher.Load under the lock, if that is free. It returns false after a panic.
+	TryLoading() bool
+	// AbandonedLoading reports whether a thread has jumped out of TryLoading and still holds the lock.
 	AbandonedLoading(thread uintptr) bool
-	// HoldsLoaderLock reports whether this thread holds a lock that loading the drivers needs.
+	// Release frees the lock, if that thread holds it.
+	Release(thread uintptr)
+	// HoldsLoaderLock reports whether this thread holds the loader lock of Windows.
 	HoldsLoaderLock() bool
-	// IsNewCode reports whether the code was loaded after the first call began.
-	IsNewCode(address uintptr) bool
+	// IsInLibrary reports whether code lies in the library of a name or path.
+	IsInLibrary(address uintptr, name string) bool
 
 	// SanitizerHooks returns __tsan_acquire and __tsan_release, or zeros in a host without ThreadSanitizer.
 	SanitizerHooks() (acquire, release uintptr)
@@ -57,20 +58,20 @@ func (f *flag) isSet(threads Threads) bool {
 	return true
 }
 
-// waitWhileBusy waits for a thread to set the flag, and reports whether it did. It gives up once that
-// thread has been idle for a second, as a suspended one is, or after ten: its work may be polling.
-func (f *flag) waitWhileBusy(threads Threads, thread uintptr) bool {
+// stalls waits for a thread to get something done, and reports whether it gave up. It does so once that
+// thread has been idle for a second, as a blocked or suspended one is, or after ten: its work may be polling.
+func stalls(threads Threads, thread uintptr, isDone func() bool) bool {
 	const longestIdle, longestWait = time.Second, 10 * time.Second
 	began := threads.Now()
 	lastBusy, used := began, uint64(0)
 	for now := began; now-lastBusy < longestIdle && now-began < longestWait; now = threads.Now() {
-		if f.isSet(threads) {
-			return true
+		if isDone() {
+			return false
 		}
 		threads.Nap()
 		if usedNow := threads.CPUTime(thread); usedNow != used {
 			used, lastBusy = usedNow, now
 		}
 	}
-	return f.isSet(threads)
+	return !isDone()
 }

@@ -9,79 +9,111 @@ import (
 	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/internal/native"
+	"clmux/registry/settings"
 )
 
-// Vendor is a driver's table with its Dispatch filled. It is never freed.
-type Vendor struct {
+// vendor adds the loader's own state to an icd.Vendor. It is never freed.
+type vendor struct {
 	*icd.Vendor
-	Translator *translate.Translator
-	// Direct are the driver's own functions, callable in the API's convention.
-	Direct *cl.Table
-
-	// IsFurther marks a table that was first met on an object, and MayBeFreed
-	// such a table that does not lie in its driver's library.
-	IsFurther, MayBeFreed bool
-
-	// history leads to the vendors that have had this key, through earlier, the newest first.
-	history *atomic.Pointer[Vendor]
-	earlier *Vendor
-
-	filtersDevices bool
-	// timesDevices has the log show how long the program's first clGetDeviceIDs took.
-	timesDevices bool
+	translator *translate.Translator
+	// devicesTimed is set once the log has shown how long the program's first clGetDeviceIDs took.
 	devicesTimed atomic.Bool
 	// See startDevices.
 	startingThread atomic.Uintptr
 	devicesStarted flag
 }
 
-// vendorSet is the drivers that were loaded, with the settings that shape their tables. It never changes.
+func newVendor(own *icd.Vendor) *vendor { return &vendor{Vendor: own, translator: translate.For(own)} }
+
+// vendorSet is the drivers that were loaded, with the settings that say how their calls are handled. It never changes.
 type vendorSet struct {
-	drivers                    []*icd.Driver
-	translates, filtersDevices bool
-	// translators are those of the platforms' tables, unless translation is off.
-	translators map[*icd.Vendor]*translate.Translator
+	vendors []*vendor
+	// own are the same, as package icd takes them.
+	own                                      []*icd.Vendor
+	translates, filtersDevices, timesDevices bool
 }
 
-func (d *Dispatcher) bindDrivers(set *vendorSet) {
-	bound := map[uintptr]bool{}
-	set.translators = map[*icd.Vendor]*translate.Translator{}
-	for _, driver := range set.drivers {
-		for _, vetted := range driver.Vendors() {
-			vendor := d.newVendor(vetted, set)
-			if set.translates {
-				set.translators[vetted] = vendor.Translator
-			}
-			if driver.Standalone {
-				d.Router.BindAll(vendor)
-				d.standalone.Store(true)
-				continue
-			}
-			if vendor.Managed {
-				d.Router.Bind(native.AddressOf(vendor.Dispatch), vendor, false)
-			}
-			if keyIdentifies(vetted) && !bound[vendor.Key] {
-				bound[vendor.Key] = true
-				d.Router.Bind(vendor.Key, vendor, false)
-			}
+// noVendors serves until the settings have been read.
+var noVendors vendorSet
+
+func (d *Dispatcher) vendorSet() *vendorSet {
+	if set := d.vendors.Load(); set != nil {
+		return set
+	}
+	return &noVendors
+}
+
+func (d *Dispatcher) publishVendors(drivers []*icd.Driver, s *settings.Settings) {
+	set := &vendorSet{translates: s.Translate, filtersDevices: len(s.Devices) > 0, timesDevices: d.Log().Wants(diag.Drivers)}
+	for _, driver := range drivers {
+		set.own = append(set.own, driver.Vendors()...)
+	}
+	for _, own := range set.own {
+		vendor := newVendor(own)
+		set.vendors = append(set.vendors, vendor)
+		if own.IsManaged() {
+			set.fillDispatchData(vendor, d.Router.Stubs().Routes)
 		}
 	}
 	d.vendors.Store(set)
 }
 
-// keyIdentifies is false where platforms of cl_khr_icd 2.0 share a tagged
-// table but differ. Only an object's dispatch data tells those apart.
-func keyIdentifies(vendor *icd.Vendor) bool {
-	return !vendor.Managed || !slices.ContainsFunc(vendor.Driver.Platforms, func(p *icd.Platform) bool {
-		return p.Vendor.Key == vendor.Key && (p.Vendor.Functions != vendor.Functions || p.Version != vendor.Version)
-	})
+// fillDispatchData gives a second loader in the process, which may call through that data, the same results as ours.
+func (s *vendorSet) fillDispatchData(vendor *vendor, routes *cl.Table) {
+	for slot := range cl.Slot(cl.SlotCount) {
+		function := vendor.Read(0, slot).Function
+		isAnswered := s.translates && cl.Functions[slot].FirstAnswered != 0
+		if function == 0 || isAnswered || s.handlingOf(vendor, slot) != forwarded || vendor.Driver.Convention != native.Standard {
+			function = routes[slot]
+		}
+		vendor.DispatchData[slot] = function
+	}
 }
 
-func (d *Dispatcher) newVendor(vetted *icd.Vendor, set *vendorSet) *Vendor {
-	vendor := &Vendor{Vendor: vetted, Translator: translate.For(vetted), Direct: d.Router.Adapt(vetted), filtersDevices: set.filtersDevices}
-	vendor.timesDevices = d.Log().Wants(diag.Drivers)
-	vendor.history = new(atomic.Pointer[Vendor])
-	vendor.history.Store(vendor)
-	vendor.fillDispatch(d.Router.Stubs(), set.translates)
-	return vendor
+// isStandalone reports whether a driver without cl_khr_icd takes every call.
+func (s *vendorSet) isStandalone() bool { return len(s.own) > 0 && s.own[0].Driver.Standalone }
+
+// find returns nil for nil.
+func (s *vendorSet) find(own *icd.Vendor) *vendor {
+	if i := slices.Index(s.own, own); i >= 0 {
+		return s.vendors[i]
+	}
+	return nil
+}
+
+// vendorOf returns the vendor that serves a handle, or else nil and the error to give.
+func (d *Dispatcher) vendorOf(handle uintptr, slot cl.Slot, invalid cl.Status) (*vendorSet, *vendor, cl.Status) {
+	set := d.vendorSet()
+	switch {
+	case handle == 0:
+		return set, nil, invalid
+	case !d.mayDereference(set, handle, slot):
+		return set, nil, cl.InvalidOperation
+	case set.isStandalone():
+		return set, set.vendors[0], cl.Success
+	case !icd.HasTable(handle):
+		return set, nil, invalid
+	}
+	if known := set.find(icd.Owner(handle, set.own)); known != nil {
+		return set, known, cl.Success
+	}
+	if d.unknown.Load() == nil {
+		d.unknown.CompareAndSwap(nil, newVendor(icd.Unknown()))
+	}
+	return set, d.unknown.Load(), cl.Success
+}
+
+// mayDereference reports whether a call may go on, at the two times when its handle may be anything. While drivers
+// are being opened, it may be of one without cl_khr_icd. Once layers have begun to end, it may be one that a layer
+// made up: any number, or freed memory, or an object with the layer's own table.
+func (d *Dispatcher) mayDereference(set *vendorSet, handle uintptr, slot cl.Slot) bool {
+	switch {
+	case set.isStandalone():
+		return !d.layersEnded.Load() // Nothing tells its handles from others, but the layers need them to end.
+	case d.layersEnding.Load():
+		return icd.CanRead(handle) && (icd.OwnerByTable(handle, set.own) != nil ||
+			slices.ContainsFunc(set.own, func(v *icd.Vendor) bool { return v.Serves(handle, slot) }))
+	default:
+		return !d.isOpeningDrivers.Load() || icd.CanRead(handle)
+	}
 }

@@ -86,7 +86,7 @@ func (o *Observer) Wrap(next *cl.Table) *cl.Table {
 	if o == nil {
 		return next
 	}
-	o.next.Store(&icd.Vendor{Functions: *next})
+	o.next.Store(icd.Trusted(next))
 	o.reach(tracefile.Running)
 	return o.hooks.Entries
 }
@@ -137,7 +137,7 @@ func (o *Observer) forward(call *Call) {
 		args[lent] = uint64(native.AddressOf(&call.Status))
 	}
 	call.Status = cl.Success
-	result := native.CallWide(o.next.Load().Functions[call.Slot], function.Wide, function.Narrow, args...)
+	result := native.CallWide(o.next.Load().Entries[call.Slot], function.Wide, function.Narrow, args...)
 	switch {
 	case function.HasErrcode:
 		call.Value, call.Status = uint64(result), *native.At[cl.Status](uintptr(args[len(args)-1]))

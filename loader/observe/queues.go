@@ -110,7 +110,8 @@ func (o *Observer) createQueue(p *process, call *Call) {
 // reportsEmptyList makes the queue that the program asked for, with a list of only a 0, to see whether the driver would hand that back. NVIDIA's would not.
 func (o *Observer) reportsEmptyList(call *Call) bool {
 	next := o.next.Load()
-	queue := uint64(next.Invoke(cl.CreateCommandQueueWithProperties, call.Args[0], call.Args[1], call.Args[2], 0))
+	result, _ := next.Invoke(cl.CreateCommandQueueWithProperties, call.Args[0], call.Args[1], call.Args[2], 0)
+	queue := uint64(result)
 	if call.count = 8; queue != 0 {
 		next.Call(cl.GetCommandQueueInfo, queue, cl.QueuePropertiesArray, 0, 0, uint64(native.AddressOf(&call.count)))
 		next.Call(cl.ReleaseCommandQueue, queue)

@@ -34,7 +34,11 @@ func BenchmarkForwardedCalls(b *testing.B) {
 	}
 	heap := withNoops(b, 1)
 	heap.Env["HEAP_TABLE"] = "1"
-	row("a further table, on the heap", heap, "clSetKernelArg", "0", "1")
+	row("a table on the heap", heap, "clSetKernelArg", "0", "1")
+	// Its slot is past those of OpenCL 1.0, so a short table could end before it.
+	row("one driver", one, "clEnqueueMarkerWithWaitList", "0", "1")
+	row("a table on the heap", heap, "clEnqueueMarkerWithWaitList", "0", "1")
+	row("six drivers in turn", eight, "clSetKernelArg", "0", "6")
 }
 
 func BenchmarkTranslatedCalls(b *testing.B) {

@@ -57,6 +57,15 @@ func TestEveryArgumentArrivesAtTheRightDriver(t *testing.T) {
 	}
 }
 
+// A loader that predates cl_khr_icd 2.0 would call the first platform's function for both.
+func TestICD2GoesByTheDispatchDataAndNotByTheTable(t *testing.T) {
+	s := harness.New(t)
+	s.AddDriver(driver{Name: "a", ICD: harness.ICD2, Siblings: []driver{
+		{Name: "b", ICD: harness.ICD2, SameTable: true, Slots: map[string]harness.Slot{"clFlush": harness.AliasOf("clFinish")}},
+	}})
+	assert.Equal(t, harness.Sweep{"b": {"clFlush": "diverted to clFinish"}}, s.Sweep("warm").Except(harness.Intact))
+}
+
 func TestTheCallsLogLeavesEveryCallIntact(t *testing.T) {
 	s := harness.New(t)
 	s.AddDriver(driver{Name: "a"})
@@ -66,7 +75,7 @@ func TestTheCallsLogLeavesEveryCallIntact(t *testing.T) {
 	sweep := harness.ParseSweep(result.Stdout)
 	require.Len(t, sweep, 2)
 	assert.Empty(t, sweep.Except(harness.Intact))
-	assert.Equal(t, 2, strings.Count(result.Stderr, "clFinish("), "busy drivers are logged too")
+	assert.Equal(t, 4, strings.Count(result.Stderr, "clFinish("), "calls of a known function are logged too")
 }
 
 // The table is no key for such platforms: only their dispatch data tells them apart.

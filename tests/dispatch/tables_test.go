@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"clmux/internal/cl"
 	"clmux/tests/harness"
 )
 
@@ -19,7 +20,8 @@ func withChangingTables(t *testing.T) *harness.Scenario {
 }
 
 func TestCallsFollowATableThatChanges(t *testing.T) {
-	for _, name := range []string{"reused", "reused_by_a_shorter_table", "filled_later", "filled_for_a_translation", "filled_for_many_threads"} {
+	for name := range strings.FieldsSeq(`reused reused_by_a_shorter_table shorter_than_the_platforms cleared noisy_neighbour
+		one_for_each_of_a_million_objects filled_later filled_for_a_translation filled_for_many_threads`) {
 		t.Run(name, func(t *testing.T) {
 			s, program := withChangingTables(t), harness.Program(t, "testdata/tables.c")
 			s.Run(program, name).Silent()
@@ -29,14 +31,26 @@ func TestCallsFollowATableThatChanges(t *testing.T) {
 	}
 }
 
-// Each vetting takes memory that is never freed.
-func TestATableIsVettedOnceForEachOfItsStates(t *testing.T) {
-	for name, changes := range map[string]int{"reused": 2, "noisy_neighbour": 0, "filled_later": 4} {
-		t.Run(name, func(t *testing.T) {
-			s := withChangingTables(t)
-			s.Env["CLMUX_DEBUG"] = "drivers"
-			log := s.Run(harness.Program(t, "testdata/tables.c"), name).OK().Stderr
-			assert.Equal(t, changes, strings.Count(log, "vetted a changed dispatch table"), log)
+func TestTheNextCallFollowsAnEntryThatIsReplaced(t *testing.T) {
+	for _, c := range harness.TableChanges() {
+		t.Run(strings.Join(c.Args, " "), func(t *testing.T) {
+			s, program := harness.New(t), harness.Program(t, "testdata/changes.c")
+			s.AddDriver(c.Driver)
+			s.Run(program, c.Args...).Silent()
+			s.AddDriver(driver{Name: "z", Devices: harness.NoDevices})
+			s.AddLayer(harness.Layer{Name: "layer", Quiet: true})
+			s.Run(program, c.Args...).Silent()
 		})
 	}
+}
+
+// The other driver's functions are in use, and must not be sought in the short table.
+func TestATableThatEndsBeforeOpenCL10Does(t *testing.T) {
+	s := harness.New(t)
+	s.AddDriver(driver{Name: "a"})
+	s.AddDriver(driver{Name: "b", Length: int(cl.Finish), SecondTable: true})
+	sweep := s.Sweep("warm")
+	assert.Equal(t, harness.Intact, sweep["a"]["clFinish"])
+	assert.Equal(t, harness.Intact, sweep["b"]["clFlush"])
+	assert.Equal(t, harness.Refused(harness.API().Functions[cl.Finish], "CL_INVALID_OPERATION"), sweep["b"]["clFinish"])
 }

@@ -2,7 +2,7 @@
 // prints "PLATFORM <tab> FUNCTION <tab> OUTCOME". harness.Sweep lists the outcomes.
 //
 // Arguments change the calls:
-//   warm        each platform first takes enough calls to earn the fast path
+//   warm        each function is first called on every platform, so that the calls take the fast path
 //   null        NULL is passed for the handle that decides the driver
 //   no-errcode  NULL is passed for errcode_ret
 //   fork        they are made in a child forked after the platforms were listed
@@ -26,7 +26,7 @@ static void go_on_in_a_child(void)
 }
 #endif
 
-enum { MAX_PLATFORMS = 256, BUFFER_WORDS = 64, UNWRITTEN = 12345, WARMING_CALLS = 1000 };
+enum { MAX_PLATFORMS = 256, BUFFER_WORDS = 64, UNWRITTEN = 12345 };
 
 static fake_platform *platforms[MAX_PLATFORMS];
 static fake_recorder recorders[MAX_PLATFORMS];
@@ -38,12 +38,12 @@ static const fake_handles *numbering; // of a standalone fake
 static uintptr_t handle_of(const void *object) { return (uintptr_t)(numbering ? numbering->handle_of(object) : object); }
 
 // Arguments differ from each other, use their type's whole width, and are safe to follow.
-static uint64_t make_argument(const sweep_function *function, int index, fake_platform *platform)
+static uint64_t make_argument(const sweep_function *function, int index, fake_platform *platform, bool is_warming)
 {
 	static uintptr_t buffers[CLMUX_MAX_PARAMS][BUFFER_WORDS];
 	uintptr_t *buffer = memset(buffers[index], 0, sizeof buffers[index]);
 	const uint64_t pattern = 0x8172635495867700u + 0x0000010000010000u * function->slot + index;
-	const bool null = null_subject && index == function->subject;
+	const bool null = null_subject && !is_warming && index == function->subject;
 	switch (function->kinds[index]) {
 	case 'P': return null ? 0 : handle_of(platform);
 	case 'h': return null ? 0 : handle_of(&platform->objects[index]);
@@ -101,7 +101,7 @@ static void print_outcome(const sweep_function *function, const uint64_t *args, 
 	else printf("returned nothing");
 }
 
-static void sweep_one(const sweep_function *function, cl_uint owner)
+static void sweep_one(const sweep_function *function, cl_uint owner, bool is_warming)
 {
 	fake_fn address = function->exported;
 	if (!address) address = (fake_fn)clGetExtensionFunctionAddressForPlatform((cl_platform_id)handle_of(platforms[owner]), function->name);
@@ -110,13 +110,14 @@ static void sweep_one(const sweep_function *function, cl_uint owner)
 	fflush(stdout);
 
 	uint64_t args[CLMUX_MAX_PARAMS];
-	for (int i = 0; function->kinds[i]; i++) args[i] = make_argument(function, i, platforms[owner]);
+	for (int i = 0; function->kinds[i]; i++) args[i] = make_argument(function, i, platforms[owner], is_warming);
 	fake_call result = {0};
 	errcode = UNWRITTEN;
 	memset(recorders, 0, sizeof recorders);
 	for (cl_uint i = 0; i < platform_count; i++) platforms[i]->recorder = &recorders[i];
 	if (address) function->call(address, args, &result);
 	for (cl_uint i = 0; i < platform_count; i++) platforms[i]->recorder = NULL;
+	if (is_warming) return;
 
 	const bool has_errcode = strchr(function->kinds, 'e') && !no_errcode;
 	if (has_errcode) result.status = errcode;
@@ -131,14 +132,6 @@ static bool asked(char **argv, const char *mode)
 	while (*++argv)
 		if (!strcmp(*argv, mode)) return true;
 	return false;
-}
-
-static void warm_up(fake_platform *platform)
-{
-	for (int i = 0; i < WARMING_CALLS; i++) {
-		clRetainMemObject((cl_mem)handle_of(platform->objects));
-		clGetDeviceIDs((cl_platform_id)handle_of(platform), CL_DEVICE_TYPE_ALL, 0, NULL, &(cl_uint){0});
-	}
 }
 
 int main(int argc, char **argv)
@@ -156,10 +149,11 @@ int main(int argc, char **argv)
 #ifndef _WIN32
 	if (asked(argv, "fork")) go_on_in_a_child();
 #endif
-	for (cl_uint i = 0; i < platform_count && asked(argv, "warm"); i++) warm_up(platforms[i]);
 	if (asked(argv, "misroute")) platforms[0]->objects[0].dispatch = platforms[platform_count - 1]->self.dispatch;
 	// Platforms take turns, so that nothing remembered from one call can serve the next.
-	for (const sweep_function *function = sweep_functions; function->name; function++)
-		for (cl_uint i = 0; i < platform_count; i++) sweep_one(function, i);
+	for (const sweep_function *function = sweep_functions; function->name; function++) {
+		for (cl_uint i = 0; i < platform_count && asked(argv, "warm"); i++) sweep_one(function, i, true);
+		for (cl_uint i = 0; i < platform_count; i++) sweep_one(function, i, false);
+	}
 	return 0;
 }

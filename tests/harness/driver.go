@@ -47,7 +47,7 @@ type Driver struct {
 }
 
 // OldDriver is the driver of tests/fake/scenario.h. It has OpenCL 1.1, so the
-// loader translates calls and answers queries, and vets a second table after the first call.
+// loader translates calls and answers queries, and meets a second table after the first call.
 func OldDriver() Driver {
 	return Driver{
 		Name: "old", Version: "1.1", Length: SlotsOf("1.1"), SecondTable: true, Hook: true,

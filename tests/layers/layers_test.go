@@ -87,7 +87,7 @@ func TestEveryCallPassesThroughEveryLayerIntact(t *testing.T) {
 	s.AddLayer(layer{Name: "middle", Generation: harness.InitWithProperties, Length: harness.SlotsOf("1.2"), Only: []string{"clFinish", "clSVMFree"}})
 	s.AddLayer(layer{Name: "outer", Generation: harness.BothInits, Deinit: true})
 	result := s.Run(harness.Native().Sweeper(t), "warm").Silent()
-	_, result.Stdout, _ = strings.Cut(result.Stdout, "calling ") // past the warming
+	_, result.Stdout, _ = strings.Cut(result.Stdout, "calling ") // past the listing of platforms
 
 	sweep := harness.ParseSweep(result.Stdout)
 	require.Len(t, sweep, 2)
@@ -97,7 +97,7 @@ func TestEveryCallPassesThroughEveryLayerIntact(t *testing.T) {
 		if f.Name == "clFinish" {
 			want = []string{"outer", "middle", "inner"}
 		}
-		assert.Equal(t, slices.Repeat(want, len(sweep)), reachedBy(result, f.Name), f.Name)
+		assert.Equal(t, slices.Repeat(want, 2*len(sweep)), reachedBy(result, f.Name), "%s, cold and warm", f.Name)
 	}
 }
 

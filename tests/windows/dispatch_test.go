@@ -67,6 +67,17 @@ func TestNullHandlesAndMissingFunctionsGiveErrors(t *testing.T) {
 	})
 }
 
+func TestTheNextCallFollowsAnEntryThatIsReplaced(t *testing.T) {
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+		program := s.CC.Program(t, "../dispatch/testdata/changes.c")
+		for _, c := range harness.TableChanges() {
+			s.Clear()
+			s.AddDriver(c.Driver)
+			s.Run(program, c.Args...).Silent()
+		}
+	})
+}
+
 func TestTheStackPointerIsPreserved(t *testing.T) {
 	t.Parallel()
 	s := wine.New(t, wine.I386)

@@ -62,6 +62,21 @@ func TestHostLoadsAndUnloads(t *testing.T) {
 	})
 }
 
+func TestHostFindsADriverThatIsRegisteredLater(t *testing.T) {
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+		s.AddDriver(harness.Driver{Name: "empty", NoPlatforms: true})
+		runHost(t, s, "unloading.c", "called_in_vain", wine.Path(s.Driver(harness.OldDriver()).Path)).Silent()
+	})
+}
+
+func TestHostPluginWaitsForASlowFirstCall(t *testing.T) {
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+		s.AddDriver(harness.OldDriver())
+		plugin := s.Copy(s.CC.Shared(t, append([]string{"../host/testdata/asking_plugin.c"}, s.CC.Link...)...), wine.Programs+"/asking.dll")
+		runHost(t, s, "host.c", "a_plugin_asks_meanwhile", wine.Path(plugin)).Silent()
+	})
+}
+
 func TestHostGivesLittleAddressSpace(t *testing.T) {
 	inEachMode(t, func(t *testing.T, s *wine.Scenario) {
 		assert.Less(t, succeeded(t, s, runHost(t, s, "unloading.c", "address_space_taken")).Figure("took"), 4<<10, "KiB")

@@ -25,7 +25,7 @@ type Flags struct {
 	Extension bool   // extension: not core, so extension look-up returns the loader's entry point
 	Windows   bool   // windows: has an entry point on Windows only
 	Translate bool   // translate: package translate may serve it
-	Intercept bool   // intercept: dispatch.Dispatcher.Intercept may see it before the driver does
+	Intercept bool   // intercept: package dispatch may see it before the driver does
 	Build     bool   // build: a failure leaves a build log
 	Query     string // query=N: the loader may answer param_name N and above
 	// amend, or amend=N: package translate may take the call although the driver has the function, for param_name N and above

@@ -3,12 +3,13 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "resident.h"
 #include "scenario.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
 
-// Enough for a table to enter the dispatch cache.
-enum { WARMING_CALLS = 1000, FIRST = -7001, SECOND = -7002 };
+// The first call of a function takes another path than the later ones.
+enum { WARMING_CALLS = 3, FIRST = -7001, SECOND = -7002 };
 
 static cl_int first_flush(cl_command_queue queue) { return FIRST; }
 static cl_int second_flush(cl_command_queue queue) { return SECOND; }
@@ -76,6 +77,52 @@ static void reused_by_a_shorter_table(void)
 	CHECK_OK(mprotect(pages + page, page, PROT_NONE));
 	CHECK_EQUAL(translated_status(&object), SECOND);
 	CHECK_EQUAL(clGetHostTimer((cl_device_id)&object, &(cl_ulong){0}), CL_INVALID_OPERATION);
+}
+
+// The platform's table is whole and its functions are in use, so nothing but its page says that this one is short.
+static void shorter_than_the_platforms(void)
+{
+	const size_t page = sysconf(_SC_PAGESIZE);
+	char *pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	fake_fn *table = (fake_fn *)(pages + page) - CLMUX_clSetEventCallback;
+	void *object = &(fake_object){.dispatch = table};
+	write_table(table, false);
+	for (int call = 0; call < WARMING_CALLS; call++) {
+		CHECK_OK(clSetUserEventStatus((cl_event)platform(), 0));
+		CHECK_OK(clSetUserEventStatus(object, 0));
+	}
+	CHECK_OK(mprotect(pages + page, page, PROT_NONE));
+	CHECK_EQUAL(clSetEventCallback(object, 0, NULL, NULL), CL_INVALID_OPERATION);
+	CHECK_EQUAL(clSetUserEventStatus(object, 0), CL_INVALID_OPERATION);
+	CHECK_EQUAL(clFlush(object), FIRST);
+}
+
+// Some drivers clear the first word of an object that has been released.
+static void cleared(void)
+{
+	for (int call = 0; call < WARMING_CALLS; call++) CHECK_OK(clReleaseEvent((cl_event)platform()));
+	CHECK_EQUAL(clReleaseEvent((cl_event) & (fake_object){0}), CL_INVALID_EVENT);
+}
+
+// Each table has an address that no other had, and is gone by the next.
+static void one_for_each_of_a_million_objects(void)
+{
+	enum { OBJECTS = 1000000, SETTLED = 2000 };
+	fake_fn model[CLMUX_SLOTS], *room = malloc((OBJECTS + CLMUX_SLOTS) * sizeof *room);
+	write_table(model, false);
+	memset(room, 1, (OBJECTS + CLMUX_SLOTS) * sizeof *room);
+	long before = 0;
+	for (int i = 0; i < OBJECTS; i++) {
+		void *object = &(fake_object){.dispatch = memcpy(room + i, model, sizeof model)};
+		if (i == SETTLED) before = (resident_kib(), resident_kib());
+		CHECK_EQUAL(clFlush(object), FIRST);
+		if (i % 7) continue;
+		CHECK_OK(clRetainCommandQueue(object));
+		CHECK_OK(clSetUserEventStatus(object, 0));
+		CHECK_EQUAL(translated_status(object), FIRST);
+		CHECK_EQUAL(clGetHostTimer(object, &(cl_ulong){0}), CL_INVALID_OPERATION);
+	}
+	CHECK_EQUAL(resident_kib() - before, 0);
 }
 
 // What lies after a short table is not part of it, however often it changes.
@@ -148,5 +195,6 @@ static void filled_for_many_threads(void)
 	for (int i = 0; i < THREADS; i++) pthread_join(threads[i], NULL);
 }
 
-MAIN(SCENARIO(reused), SCENARIO(reused_by_a_shorter_table), SCENARIO(noisy_neighbour), SCENARIO(filled_later),
+MAIN(SCENARIO(reused), SCENARIO(reused_by_a_shorter_table), SCENARIO(shorter_than_the_platforms), SCENARIO(cleared),
+	SCENARIO(one_for_each_of_a_million_objects), SCENARIO(noisy_neighbour), SCENARIO(filled_later),
 	SCENARIO(filled_for_a_translation), SCENARIO(filled_for_many_threads))

@@ -117,17 +117,18 @@ static cl_int flush(void)
 static cl_int create_queue(void)
 {
 	cl_int status = 1;
-	const bool created = clCreateCommandQueueWithProperties((cl_context)device, device, NULL, &status);
+	const cl_queue_properties profiling[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_PROFILING_ENABLE, 0};
+	const bool created = clCreateCommandQueueWithProperties((cl_context)device, device, profiling, &status);
 	CHECK_EQUAL(created, status == CL_SUCCESS);
 	return status;
 }
 
-// The first vets the driver's second table, and the second looks for an extension function. Then nothing allocates.
+// A forwarded call needs no memory. The queue needs a record of its list, which the next queue uses again.
 static void no_memory_in_later_calls(void)
 {
 	leave_room(200 << 10);
 	device = first_device();
-	CHECK(count_failures(flush, 96) > 10);
+	CHECK_EQUAL(count_failures(flush, 8), 0);
 	CHECK(count_failures(create_queue, 8) > 0);
 	CHECK_EQUAL(count_failures(flush, 8) + count_failures(create_queue, 8), 0);
 	every_kind_of_call();

@@ -1,6 +1,8 @@
 // Children, however they are made.
 #include "host.h"
 
+#include <dlfcn.h>
+
 static void child_and_grandchild(void)
 {
 	every_kind_of_call();
@@ -69,8 +71,7 @@ static void calls_in_a_daemon(void)
 	puts("called");
 }
 
-// It may find no platform, but it must not wait for a thread that it lacks.
-static void list_without_hanging(void)
+static __attribute__((unused)) void list_without_hanging(void)
 {
 	const cl_int status = clGetPlatformIDs(0, NULL, &(cl_uint){0});
 	CHECK(status == CL_SUCCESS || status == CL_PLATFORM_NOT_FOUND_KHR);
@@ -95,8 +96,14 @@ static void fork_at_a_stage_of_the_first_call(void)
 	in_driver = pause_at_stage;
 	CHECK_OK(pthread_create(&thread, NULL, make_every_kind_of_call, NULL));
 	pthread_barrier_wait(&turn);
-	in_child_of(fork, list_without_hanging);
-	in_child_of(_Fork, list_without_hanging);
+	// Under any loader, dlopen cannot be resumed from inside a constructor on musl, or after _Fork.
+	const bool is_in_dlopen = !strcmp(arguments[0], "load");
+#ifdef __GLIBC__
+	in_child_of(fork, child_and_grandchild);
+#else
+	in_child_of(fork, is_in_dlopen ? list_without_hanging : child_and_grandchild);
+#endif
+	if (!is_in_dlopen) in_child_of(_Fork, child_and_grandchild);
 	pthread_barrier_wait(&turn);
 	CHECK_OK(pthread_join(thread, NULL));
 }
@@ -109,13 +116,15 @@ static void *start_together(void *unused)
 	return unused;
 }
 
+// The driver is opened beforehand, since no child survives a fork while the C library maps and relocates one.
 static void fork_during_the_first_call(void)
 {
 	pthread_t thread;
+	CHECK(dlopen("libold.so", RTLD_NOW));
 	pthread_barrier_init(&turn, NULL, 2);
 	CHECK_OK(pthread_create(&thread, NULL, start_together, NULL));
 	pthread_barrier_wait(&turn);
-	for (int i = 0; i < 5; i++) in_child_beside(thread, fork, list_without_hanging);
+	for (int i = 0; i < 5; i++) in_child_beside(thread, fork, every_kind_of_call);
 	pthread_barrier_wait(&turn);
 	CHECK_OK(pthread_join(thread, NULL));
 }

@@ -46,4 +46,14 @@ static void in_a_new_namespace(void)
 #endif
 }
 
-MAIN(SCENARIO(address_space_taken), SCENARIO(with_static_tls_used_up), SCENARIO(in_a_new_namespace))
+// The further arguments are an .icd file, and the name that registers it.
+static void after_a_fruitless_call(void)
+{
+	void *library = dlopen(arguments[0], RTLD_NOW);
+	CHECK_EQUAL(CALL(library, clGetPlatformIDs)(0, NULL, &(cl_uint){0}), CL_PLATFORM_NOT_FOUND_KHR);
+	CHECK_OK(dlclose(library));
+	CHECK_OK(rename(arguments[1], arguments[2]));
+	use(dlopen(arguments[0], RTLD_NOW));
+}
+
+MAIN(SCENARIO(after_a_fruitless_call), SCENARIO(address_space_taken), SCENARIO(with_static_tls_used_up), SCENARIO(in_a_new_namespace))

@@ -172,12 +172,13 @@ static void the_stack_unwinds_from_the_driver(void)
 
 static sigjmp_buf outside;
 static long last_step;
-static bool *reached_a_lock; // shared with the parent
+static uintptr_t start_of_getenv;
+static bool *reached_the_settings; // shared with the parent
 
 static void jump_at_the_last_step(void)
 {
-	*reached_a_lock = next_instruction == (uintptr_t)dl_iterate_phdr;
-	if (steps == last_step || *reached_a_lock) siglongjmp(outside, 1);
+	*reached_the_settings = next_instruction == start_of_getenv;
+	if (steps == last_step || *reached_the_settings) siglongjmp(outside, 1);
 }
 
 static void jump_and_call_again(void)
@@ -190,14 +191,15 @@ static void jump_and_call_again(void)
 	every_kind_of_call();
 }
 
-// At steps all the way until the C library takes a lock, from which no program may jump.
+// At steps all the way until the thread holds the lock on loading, and reads the first variable.
 static void a_handler_jumps_as_the_first_call_begins(void)
 {
 #if !defined(__GLIBC__) || !HAS_TRAP_FLAG
 	not_possible_here("it needs x86's steps, and glibc's notice of a jump");
 #endif
-	reached_a_lock = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	for (last_step = 1; !*reached_a_lock; last_step += 11) in_child(jump_and_call_again);
+	start_of_getenv = (uintptr_t)dlsym(RTLD_DEFAULT, "getenv");
+	reached_the_settings = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+	for (last_step = 1; !*reached_the_settings; last_step += 11) in_child(jump_and_call_again);
 	CHECK(last_step > 100);
 }
 

@@ -19,7 +19,7 @@ static const uint32_t returns_answer[] = {0x00000513 | ANSWER << 20, 0x00008067}
 static const uint8_t returns_answer[] = {0xB8, ANSWER, 0, 0, 0, 0xC3};
 #endif
 
-// Each copy has an address of its own, since a repeat would end the table.
+// Each copy has an address of its own, since a repeat would be taken for a shared stub.
 static void generate(char *page, fake_fn *table, const int *slots, int count)
 {
 	for (int i = 0; i < count; i++) table[slots[i]] = (fake_fn)memcpy(page + 16 * i, returns_answer, sizeof returns_answer);
@@ -39,7 +39,7 @@ int main(int argc, char **argv)
 	char *page = (char *)(((uintptr_t)room + LARGEST_PAGE) & -(uintptr_t)LARGEST_PAGE);
 	if (!strcmp(argv[1], "mapped")) page = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	// The driver claims 1.1: a core function, one of its extensions, and one beyond the claim.
-	generate(page, table, (const int[]){CLMUX_clFlush, CLMUX_clRetainDeviceEXT, CLMUX_clGetPipeInfo}, 3);
+	generate(page, table, (const int[]){CLMUX_clFlush, CLMUX_clRetainDeviceEXT, CLMUX_clGetPipeInfo, CLMUX_clSetContextDestructorCallback}, 4);
 	table[CLMUX_clSetContextDestructorCallback] = (fake_fn)(uintptr_t)0x1234;
 	if (argc > 2) CHECK_EQUAL(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}), 0);
 
@@ -49,5 +49,8 @@ int main(int argc, char **argv)
 	CHECK_EQUAL(clGetPipeInfo(handle, 0, 0, NULL, NULL), ANSWER);
 	CHECK_OK(clSetKernelArgSVMPointer(handle, 0, NULL));
 	CHECK_EQUAL(clSetContextDestructorCallback(handle, NULL, NULL), CL_INVALID_OPERATION);
+	// What seemed to be past the table's end becomes part of it.
+	table[CLMUX_clSetContextDestructorCallback] = (fake_fn)(void *)(page + 16 * 3);
+	CHECK_EQUAL(clSetContextDestructorCallback(handle, NULL, NULL), ANSWER);
 	return 0;
 }

@@ -243,6 +243,27 @@ static void calls_while_another_thread_holds_the_loader_lock(void)
 	WaitForSingleObject(thread, INFINITE);
 }
 
+// This is longer than the loader waits for a thread that may be waiting in turn.
+static void idle_in_the_driver(const char *stage, const uint64_t *args)
+{
+	(void)args;
+	if (strcmp(stage, "clIcdGetPlatformIDsKHR")) return;
+	in_driver = NULL;
+	SetEvent(stopped);
+	Sleep(2500);
+}
+
+// The argument is a build of asking_plugin.c.
+static void a_plugin_asks_meanwhile(void)
+{
+	stopped = CreateEventW(NULL, TRUE, FALSE, NULL);
+	in_driver = idle_in_the_driver;
+	const HANDLE thread = CreateThread(NULL, 0, call_on_thread, NULL, 0, NULL);
+	WaitForSingleObject(stopped, INFINITE);
+	CHECK_EQUAL(((cl_uint(*)(void))(fake_fn)GetProcAddress(LoadLibraryA(arguments[0]), "count_platforms"))(), 1);
+	WaitForSingleObject(thread, INFINITE);
+}
+
 static void little_address_space(void)
 {
 	load_system_libraries();
@@ -271,4 +292,4 @@ static void library_mapping(void)
 MAIN(SCENARIO(state), SCENARIO(float_mode), SCENARIO(crash), SCENARIO(windowed), SCENARIO(threads), SCENARIO(growth),
      SCENARIO(no_thread_and_no_slot), SCENARIO(huge_stack), SCENARIO(stack_used), SCENARIO(fibers_yield_in_the_driver),
      SCENARIO(calls_while_a_thread_is_suspended), SCENARIO(calls_while_another_thread_holds_the_loader_lock),
-     SCENARIO(little_address_space), SCENARIO(library_mapping))
+     SCENARIO(little_address_space), SCENARIO(library_mapping), SCENARIO(a_plugin_asks_meanwhile))

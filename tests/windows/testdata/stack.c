@@ -38,7 +38,7 @@ int main(int argc, char **argv)
 	cl_uint count;
 	CHECK_OK(clGetPlatformIDs(8, (cl_platform_id *)platforms, &count));
 	const int direct = argc > 1 && !strcmp(argv[1], "direct");
-	// By the last round each driver has earned the fast path.
+	// By the last round each function is known, and takes the fast path.
 	for (int round = 0; round < (direct ? 1 : 3); round++) {
 		for (const sweep_function *function = sweep_functions; function->name; function++) {
 			for (cl_uint i = 0; i < count; i++) check_function(function, platforms[i], direct);

@@ -1,6 +1,7 @@
 package gen
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,20 +13,23 @@ import (
 
 func init() {
 	maps.Copy(helpers, template.FuncMap{
-		"head":          cDefinition,
-		"forward":       cForward,
-		"finish":        cFinish,
-		"subject":       cSubject,
-		"findBinding":   cFindBinding,
-		"fastIf":        cFastCondition,
-		"invalid":       invalidSubjectError,
-		"listAt":        listIndex,
-		"pack":          cPack,
-		"packForAnswer": cPackForAnswer,
-		"finishCall":    cFinishCall,
-		"maxParams":     maxParams,
-		"versionNodes":  versionNodes,
-		"add":           func(a, b int) int { return a + b },
+		"head":           cDefinition,
+		"forward":        cForward,
+		"finish":         cFinish,
+		"subject":        cSubject,
+		"callDriver":     cCallDriver,
+		"skipsWrapper":   cSkipsWrapper,
+		"needsPlatforms": cNeedsPlatforms,
+		"shortestTable":  shortestTable,
+		"fastIf":         cFastCondition,
+		"invalid":        invalidSubjectError,
+		"listAt":         listIndex,
+		"pack":           cPack,
+		"packForAnswer":  cPackForAnswer,
+		"finishCall":     cFinishCall,
+		"maxParams":      maxParams,
+		"versionNodes":   versionNodes,
+		"add":            func(a, b int) int { return a + b },
 	})
 }
 
@@ -36,11 +40,19 @@ func cDefinition(prefix string, f api.Function) string {
 
 // cForward tail-calls target with every argument.
 func cForward(f api.Function, target string) string {
-	call := fmt.Sprintf("((clmux_%s_fn)%s)(%s);", f.Name, target, f.ArgList())
+	return cReturn(f, fmt.Sprintf("((clmux_%s_fn)%s)(%s)", f.Name, target, f.ArgList()))
+}
+
+// cCallDriver is cForward for a function that may have another calling convention.
+func cCallDriver(f api.Function, target string) string {
+	return cReturn(f, fmt.Sprintf("CLMUX_CALL_DRIVER(clmux_%s_fn, %s, %s, %d, %s)", f.Name, f.Returns.Name, target, f.StackBytes(), f.ArgList()))
+}
+
+func cReturn(f api.Function, call string) string {
 	if f.ReturnsNothing() {
-		return "{ " + call + " return; }"
+		return "{ " + call + "; return; }"
 	}
-	return "return " + call
+	return "return " + call + ";"
 }
 
 // cFinish returns a status and a value in the function's own way.
@@ -74,24 +86,38 @@ func cSubject(f api.Function) string {
 	}
 }
 
-// cFindBinding declares the binding of a stub's subject. Another loader may call a stub
-// through an object's dispatch data, with properties that name no platform of ours.
-func cFindBinding(f api.Function) string {
-	subject, check := cSubject(f), ""
-	if f.Route == api.ByProperties {
-		check = fmt.Sprintf("cl_platform_id platform = %s;\n\tif (!platform) %s\n\t", subject, cFinish(f, invalidSubjectError(f), "NULL"))
-		subject = "platform"
+// cNeedsPlatforms says when a call's result depends on the list of platforms.
+func cNeedsPlatforms(f api.Function) string {
+	switch {
+	case f.Route == api.ByPlatform || f.Route == api.ByLookup:
+		return "!" + cSubject(f)
+	case f.Route == api.ByProperties || f.Slot == 0:
+		return "true"
+	default:
+		return "false"
 	}
-	return fmt.Sprintf("%sconst clmux_binding *binding = clmux_binding_of(%s);", check, subject)
 }
 
-// cFastCondition says when a call may go by its subject's key alone, or is
-// empty if it never may. No object lies at or below floor.
-func cFastCondition(f api.Function, floor string) string {
+// cSkipsWrapper says when the shortcut named shortcut serves a call.
+func cSkipsWrapper(f api.Function) (string, error) {
+	switch {
+	case f.AmendFrom != "":
+		return "(!shortcut->is_wrapped || param_name < " + f.AmendFrom + ")", nil
+	case f.OnlyKeepsRecords():
+		objectType, err := trackedType(f)
+		return "(!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_" + objectType + "]))", err
+	default:
+		return "!shortcut->is_wrapped", nil
+	}
+}
+
+// cFastCondition says when a call may go by the entry in its subject's table
+// alone, or is empty if it never may. No object lies at or below threshold.
+func cFastCondition(f api.Function, threshold string) string {
 	if f.Route != api.ByObject && f.Route != api.ByPlatform && f.Route != api.ByList {
 		return ""
 	}
-	condition := fmt.Sprintf("(uintptr_t)%s > %s", cSubject(f), floor)
+	condition := fmt.Sprintf("(uintptr_t)%s > %s", cSubject(f), threshold)
 	if f.Route == api.ByList {
 		condition = fmt.Sprintf("%s && %s && %s", f.Params[0].Name, f.Params[1].Name, condition)
 	}
@@ -112,8 +138,8 @@ func invalidSubjectError(f api.Function) string {
 	}
 }
 
-// cPack stores the arguments in a clmux_call named call.
-func cPack(f api.Function) string {
+// cPack stores the arguments in a clmux_call named call. The lines after the first are indented by one tab, or by depth.
+func cPack(f api.Function, depth ...int) string {
 	var out strings.Builder
 	fmt.Fprintf(&out, "call.slot = CLMUX_%s;", f.Name)
 	for i, param := range f.Params {
@@ -121,15 +147,17 @@ func cPack(f api.Function) string {
 		if param.Type.Class == api.Handle || param.Type.Class == api.Word {
 			cast = "(uintptr_t)"
 		}
-		fmt.Fprintf(&out, "\n\tcall.args[%d] = %s%s;", i, cast, param.Name)
+		fmt.Fprintf(&out, "%scall.args[%d] = %s%s;", newLine(depth), i, cast, param.Name)
 	}
 	return out.String()
 }
 
 // cPackForAnswer declares and packs a clmux_call. Its result is that of a panic until Go sets another.
-func cPackForAnswer(f api.Function) string {
-	return "clmux_call call;\n\t" + cPack(f) + "\n\tcall.value = 0;\n\tcall.status = CL_OUT_OF_HOST_MEMORY;"
+func cPackForAnswer(f api.Function, depth ...int) string {
+	return strings.Join([]string{"clmux_call call;", cPack(f, depth...), "call.value = 0;", "call.status = CL_OUT_OF_HOST_MEMORY;"}, newLine(depth))
 }
+
+func newLine(depth []int) string { return "\n" + strings.Repeat("\t", cmp.Or(append(depth, 1)...)) }
 
 // cFinishCall returns the result that Go left in a clmux_call named call.
 func cFinishCall(f api.Function) string {
@@ -142,6 +170,11 @@ func maxParams(table *api.Table) int {
 		most = max(most, len(f.Params))
 	}
 	return most
+}
+
+// shortestTable is the number of slots before the first extension's.
+func shortestTable(table *api.Table) int {
+	return slices.IndexFunc(table.Functions, func(f api.Function) bool { return f.Extension })
 }
 
 // versionNodes lists the ELF version nodes, oldest first.

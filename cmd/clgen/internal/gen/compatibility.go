@@ -26,9 +26,9 @@ func needsCondition(translation api.Translation) string {
 		var choices []string
 		for _, name := range group {
 			if name == translation.Name+"KHR" {
-				choices = append(choices, "hasEquivalent")
+				choices = append(choices, "(assumesEquivalent || v.Equivalent(object, slot) != 0)")
 			} else {
-				choices = append(choices, "v.Has(cl."+strings.TrimPrefix(name, "cl")+")")
+				choices = append(choices, "v.HasFor(object, cl."+strings.TrimPrefix(name, "cl")+")")
 			}
 		}
 		term := strings.Join(choices, " || ")

@@ -44,7 +44,7 @@ func PrepareExit() func(libraries []dynlib.Library) {
 }
 
 func destructors(library dynlib.Library) []uintptr {
-	if module := new(dynlib.AddressMap).ModuleOf(library); module != nil {
+	if module := library.Module(); module != nil {
 		if image, ok := elfimage.FromMemory(module.Base); ok {
 			return image.Destructors()
 		}

@@ -24,7 +24,7 @@ func read(t *testing.T, content []byte) *Image {
 
 // The C library serves as the sample, and debug/elf, which reads its sections, as the reference.
 func TestALibraryReadsTheSameWhateverItsSectionHeadersSay(t *testing.T) {
-	content, err := os.ReadFile(new(dynlib.AddressMap).ModuleAt(dynlib.GlobalSymbol("getenv")).Path)
+	content, err := os.ReadFile(dynlib.ModuleAt(dynlib.GlobalSymbol("getenv")).Path)
 	require.NoError(t, err)
 	reference, err := elf.NewFile(bytes.NewReader(content))
 	require.NoError(t, err)

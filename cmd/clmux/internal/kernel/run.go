@@ -103,7 +103,8 @@ func (s *session) create(slot, release cl.Slot, args ...uint64) uint64 {
 		return 0
 	}
 	status := native.New[cl.Status]()
-	object := uint64(s.vendor.Invoke(slot, append(args, uint64(native.AddressOf(status)))...))
+	result, _ := s.vendor.Invoke(slot, append(args, uint64(native.AddressOf(status)))...)
+	object := uint64(result)
 	switch s.note(slot, *status); {
 	case s.failure != "":
 	case object == 0:

@@ -82,7 +82,7 @@ func (s *server) gaps(platform *icd.Platform) []Gap {
 		}
 		gaps = append(gaps, Gap{
 			Function:   function.Name(),
-			Why:        verdictWords[platform.Vendor.Verdicts[slot]],
+			Why:        verdictWords[platform.Vendor.Verdict(slot)],
 			Translated: s.loader.Settings.Translate && function.Translatable && translator.Serves(slot),
 			Claimed:    !function.Extension && function.Since <= platform.Version,
 		})

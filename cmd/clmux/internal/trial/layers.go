@@ -31,8 +31,8 @@ func (s *server) loadLayers(result *Result) {
 // routes the calls on objects, but it has no platforms of its own to list.
 func (s *server) baseTable() *cl.Table {
 	table := native.New[cl.Table]()
-	if len(s.snapshot.Platforms) > 0 {
-		*table = s.snapshot.Platforms[0].Vendor.Functions
+	for slot := cl.Slot(0); len(s.snapshot.Platforms) > 0 && slot < cl.SlotCount; slot++ {
+		table[slot] = s.snapshot.Platforms[0].Vendor.Read(0, slot).Function
 	}
 	for slot := cl.Slot(0); s.library != 0 && slot < cl.SlotCount; slot++ {
 		if export := s.library.Symbol(slot.String()); export != 0 {

@@ -17,10 +17,11 @@ func (s *server) askLoader() *Result {
 	if err != nil {
 		return &Result{LoaderFault: err.Error()}
 	}
-	result, exports := &Result{Unloaded: s.becomeHost()}, &icd.Vendor{}
+	result, functions := &Result{Unloaded: s.becomeHost()}, new(cl.Table)
 	for _, slot := range []cl.Slot{cl.GetPlatformIDs, cl.GetPlatformInfo, cl.GetDeviceIDs, cl.GetDeviceInfo} {
-		exports.Functions[slot] = library.Symbol(slot.String())
+		functions[slot] = library.Symbol(slot.String())
 	}
+	exports := icd.Trusted(functions)
 	s.enter(Step{Stage: loader.StagePlatforms})
 	const room = 256
 	ids, count := native.NewSlice[uintptr](room), native.New[uint32]()

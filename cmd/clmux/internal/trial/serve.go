@@ -120,10 +120,11 @@ func (s *server) loadDrivers(result *Result) {
 		}
 	}
 	s.loader.OnLoaded = func(loaded *loader.Snapshot) {
-		if slices.ContainsFunc(loaded.Platforms, func(p loader.Platform) bool { return p.Vendor.Verdicts[cl.CreateContext] == icd.Redirected }) {
+		if slices.ContainsFunc(loaded.Platforms, func(p loader.Platform) bool { return p.Vendor.Verdict(cl.CreateContext) == icd.Redirected }) {
 			s.send(report{CallsItsExports: true})
 		}
 	}
+	s.loader.MeasuresTimes = true
 	s.snapshot = s.loader.LoadDrivers(s.Drivers)
 	stopClock()
 	for i, decision := range s.snapshot.Decisions {

@@ -18,11 +18,18 @@ import (
 
 func slotsWith(vendor *icd.Vendor, verdict icd.Verdict) (slots []cl.Slot) {
 	for slot := range cl.Slot(cl.SlotCount) {
-		if vendor.Verdicts[slot] == verdict {
+		if vendor.Verdict(slot) == verdict {
 			slots = append(slots, slot)
 		}
 	}
 	return slots
+}
+
+func functionsOf(vendor *icd.Vendor, object uintptr) (functions cl.Table) {
+	for slot := range cl.Slot(cl.SlotCount) {
+		functions[slot] = vendor.Read(object, slot).Function
+	}
+	return functions
 }
 
 // assertEndsAt checks that the vendor has the driver's own functions up to a slot, and none from there.
@@ -30,7 +37,7 @@ func assertEndsAt(t *testing.T, vendor *icd.Vendor, end int) {
 	t.Helper()
 	var want cl.Table
 	copy(want[:], native.SliceAt[uintptr](vendor.Key, end))
-	assert.Equal(t, want, vendor.Functions)
+	assert.Equal(t, want, functionsOf(vendor, 0))
 	assert.Len(t, slotsWith(vendor, icd.Present), end)
 	assert.Len(t, slotsWith(vendor, icd.PastEnd), cl.SlotCount-end)
 }
@@ -71,29 +78,43 @@ func TestTheDriversSymbolStandsInForAMissingPlatformQuery(t *testing.T) {
 	platform := driver.Platforms[0]
 	assert.Equal(t, "named", platform.Name)
 	assert.Equal(t, []cl.Slot{cl.GetPlatformInfo}, slotsWith(platform.Vendor, icd.Redirected))
-	assert.Equal(t, fake.Library.Symbol("clGetPlatformInfo"), platform.Vendor.Functions[cl.GetPlatformInfo])
+	assert.Equal(t, fake.Library.Symbol("clGetPlatformInfo"), platform.Vendor.Read(0, cl.GetPlatformInfo).Function)
 }
 
-func TestATableMetOnAnObjectIsVettedAsItsDrivers(t *testing.T) {
+func TestATableMetOnAnObjectIsKnownByItsFunctions(t *testing.T) {
 	length := harness.SlotsOf("1.2")
-	other, _ := handshake(t, harness.Driver{Name: "other"})
-	owner, _ := handshake(t, harness.Driver{Name: "owner", Version: "1.2", Length: length, SecondTable: true})
-	key := *native.At[uintptr](owner.Platforms[0].Devices(cl.DeviceTypeAll)[0])
+	other := firstPlatform(t, harness.Driver{Name: "other"}).Vendor
+	platform := firstPlatform(t, harness.Driver{Name: "owner", Version: "1.2", Length: length, SecondTable: true})
+	owner, device := platform.Vendor, platform.Devices(cl.DeviceTypeAll)[0]
 
-	vendor := icd.VetAnother(key, []*icd.Driver{other, owner})
-	assert.Same(t, owner, vendor.Driver)
-	assert.Equal(t, cl.Version12, vendor.Version)
-	assertEndsAt(t, vendor, length)
+	assert.Nil(t, icd.OwnerByTable(device, []*icd.Vendor{other, owner}))
+	assert.Same(t, owner, icd.Owner(device, []*icd.Vendor{other, owner}))
+	assert.Nil(t, icd.Owner(device, []*icd.Vendor{other}))
 
-	stranger := icd.VetAnother(key, []*icd.Driver{other})
-	assert.Empty(t, stranger.Platforms)
-	assertEndsAt(t, stranger, length)
+	var want, sparse cl.Table
+	copy(want[:], native.SliceAt[uintptr](*native.At[uintptr](device), length))
+	assert.Equal(t, want, functionsOf(owner, device))
+	assert.Equal(t, want, functionsOf(icd.Unknown(), device))
+
+	sparse[cl.Flush] = want[cl.Finish]
+	object := uintptr(inprocess.Copy(t, uintptr(inprocess.Copy(t, sparse))))
+	assert.Same(t, owner, icd.Owner(object, []*icd.Vendor{other, owner}), "by the library of a function that no slot shares")
 }
 
-func TestAnUnreadableOrEmptyTableHasNoFunction(t *testing.T) {
-	for _, key := range []uintptr{0x1234, uintptr(inprocess.Copy(t, cl.Table{}))} {
-		assert.Equal(t, cl.Table{}, icd.VetAnother(key, nil).Functions)
+func TestAnEmptyTableHasNoFunction(t *testing.T) {
+	object := uintptr(inprocess.Copy(t, uintptr(inprocess.Copy(t, cl.Table{}))))
+	assert.Equal(t, cl.Table{}, functionsOf(icd.Unknown(), object))
+}
+
+func TestWhatIsNoObjectIsToldWithoutAFault(t *testing.T) {
+	platform := firstPlatform(t, harness.Driver{Name: "fake"})
+	assert.True(t, icd.IsObject(platform.ID))
+	for _, handle := range []uintptr{0, 0x1234, platform.ID + 1, uintptr(inprocess.Copy[uintptr](t, 0x1238))} {
+		assert.False(t, icd.CanRead(handle), "%#x", handle)
 	}
+	withEmptyTable := uintptr(inprocess.Copy(t, uintptr(inprocess.Copy(t, cl.Table{}))))
+	assert.True(t, icd.CanRead(withEmptyTable))
+	assert.False(t, icd.IsObject(withEmptyTable))
 }
 
 func TestNoRealDriverLosesASlot(t *testing.T) {

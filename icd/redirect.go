@@ -1,0 +1,58 @@
+package icd
+
+import (
+	"clmux/internal/cl"
+	"clmux/internal/dynlib"
+	"clmux/internal/native"
+)
+
+// definitions are where each slot's name leads: in a driver with its dependencies, and in the whole process.
+// They stand in for the dynamic linker, which takes a lock.
+type definitions struct {
+	driver, process cl.Table
+}
+
+// redirect returns the function to call for an entry. A driver that exports the API's own names has its table
+// bound to the first definition in the process: a loader's, or a program's stub for it. Calling that loops forever.
+func (d *Driver) redirect(slot cl.Slot, entry uintptr) (uintptr, Verdict) {
+	if d.owns(entry) {
+		return entry, Present
+	}
+	inLoader := d.isInLoader(entry)
+	if inLoader {
+		d.recordDefinitions() // The handshake has done so, unless nothing showed that they would be needed.
+	}
+	if known := d.definitions.Load(); known != nil {
+		if own := known.driver[slot]; own != 0 && own != entry && (inLoader || entry == known.process[slot]) {
+			return own, Redirected
+		}
+	}
+	if inLoader {
+		return 0, Null
+	}
+	return entry, Present
+}
+
+// owns reports whether address lies in the driver's own library.
+func (d *Driver) owns(address uintptr) bool {
+	return len(d.modules) > 0 && d.modules[0].Contains(address)
+}
+
+// isInLoader knows this library, and the loaders that were met during the first call.
+func (d *Driver) isInLoader(address uintptr) bool {
+	base, _ := d.baseOf(address)
+	return isKnownLoader(base)
+}
+
+func (d *Driver) recordDefinitions() {
+	if d.Library == 0 || d.definitions.Load() != nil {
+		return
+	}
+	found := native.Make[definitions]()
+	for slot := range cl.Slot(cl.SlotCount) {
+		if own := d.Library.Symbol(slot.String()); own != 0 && !d.isInLoader(own) {
+			found.driver[slot], found.process[slot] = own, dynlib.GlobalSymbol(slot.String())
+		}
+	}
+	d.definitions.Store(found)
+}

@@ -1,0 +1,126 @@
+package dispatch
+
+import (
+	"clmux/icd"
+	"clmux/icd/translate"
+	"clmux/internal/cl"
+)
+
+// Serve is given the calls that name no driver, or may not need one. It sets the
+// call's Status and Value, or else reports that the call is to be forwarded.
+func (d *Dispatcher) Serve(call *translate.Call) (forward bool) {
+	args, status := &call.Args, cl.Success
+	switch cl.Slot(call.Slot) {
+	case cl.GetPlatformIDs:
+		status = d.listPlatforms(uint32(args[0]), uintptr(args[1]), uintptr(args[2]))
+	case cl.GetExtensionFunctionAddress:
+		call.Value = uint64(d.findFunction(uintptr(args[0])))
+	case cl.GetExtensionFunctionAddressForPlatform:
+		function, isOurs := d.ownFunction(uintptr(args[1]))
+		call.Value, forward = uint64(function), !isOurs
+	case cl.UnloadCompiler:
+		// It is a hint, and names no platform to pass it to.
+	}
+	call.Status = status
+	return forward
+}
+
+// Dispatch is given a call on an object when no shortcut serves it. It returns the driver's function
+// to call, or else 0 after setting the call's Status and Value. invalid is the error for a NULL object.
+func (d *Dispatcher) Dispatch(call *translate.Call, object uintptr, invalid cl.Status) uintptr {
+	slot := cl.Slot(call.Slot)
+	call.Value = 0
+	set, vendor, status := d.vendorOf(object, slot, invalid)
+	if vendor == nil {
+		call.Status = status
+		return 0
+	}
+	entry, way := vendor.Read(object, slot), translated
+	if entry.Function != 0 {
+		way = set.handlingOf(vendor, slot)
+	}
+	switch {
+	case way == translated && !(set.translates && cl.Functions[slot].Translatable):
+		call.Status = cl.InvalidOperation
+	case way == translated:
+		d.translate(vendor, call)
+	case way == amended:
+		d.remember(set, vendor, object, slot, entry, way)
+		vendor.translator.Amend(call)
+	case way == forwarded:
+		d.remember(set, vendor, object, slot, entry, way)
+		return entry.Function
+	case d.intercept(set, vendor, call):
+		return entry.Function
+	}
+	return 0
+}
+
+// handling is what the loader does with the calls of one slot.
+type handling uint8
+
+const (
+	forwarded   handling = iota // straight to the driver
+	intercepted                 // by Dispatcher.intercept
+	amended                     // by Translator.Amend
+	translated                  // by Translator.Translate, since the driver lacks the function
+)
+
+// handlingOf is for a function that the driver has.
+func (s *vendorSet) handlingOf(vendor *vendor, slot cl.Slot) handling {
+	choosesDevices := slot == cl.GetDeviceIDs || slot == cl.CreateContextFromType
+	switch {
+	case s.translates && vendor.translator.Amends(slot): // It checks the arguments too.
+		return amended
+	case vendor.IsScreened(slot), choosesDevices && (s.filtersDevices || vendor.RacyDeviceStart), slot == cl.GetDeviceIDs && s.timesDevices:
+		return intercepted
+	default:
+		return forwarded
+	}
+}
+
+// translate also sees to it that an object whose property list has been recorded is watched until its release.
+func (d *Dispatcher) translate(vendor *vendor, call *translate.Call) {
+	objectType := cl.Functions[call.Slot].Tracked
+	wasTracked := vendor.translator.Tracks(objectType)
+	vendor.translator.Translate(call)
+	if wasTracked != vendor.translator.Tracks(objectType) {
+		d.forgetShortcuts(objectType)
+	}
+}
+
+// intercept checks or answers a call before the driver sees it. Its result is that of Serve.
+func (d *Dispatcher) intercept(set *vendorSet, vendor *vendor, call *translate.Call) (forward bool) {
+	args, slot := &call.Args, cl.Slot(call.Slot)
+	switch {
+	case vendor.IsScreened(slot):
+		call.Status = icd.Screen(slot, args)
+		return call.Status == cl.Success
+	case slot == cl.GetDeviceIDs && set.filtersDevices:
+		call.Status = d.listDevices(uintptr(args[0]), args[1], uint32(args[2]), uintptr(args[3]), uintptr(args[4]))
+		return false
+	case slot == cl.CreateContextFromType && set.filtersDevices:
+		call.Value, call.Status = d.createContextFromType(call)
+		return false
+	case slot == cl.GetDeviceIDs:
+		return d.askDriverForDevices(vendor, call, set.timesDevices)
+	default:
+		d.startDevices(vendor, d.ContextPlatform(uintptr(args[0])))
+		return true
+	}
+}
+
+// Answer is given a query of a platform or a device that has failed, and may be newer than the driver.
+func (d *Dispatcher) Answer(call *translate.Call) {
+	if set, vendor, _ := d.vendorOf(uintptr(call.Args[0]), cl.Slot(call.Slot), call.Status); vendor != nil && set.translates {
+		vendor.translator.Answer(call)
+	}
+}
+
+// RunEquivalent serves a call of the extension function that Translator.Divert stood in for.
+func (d *Dispatcher) RunEquivalent(call *translate.Call) {
+	_, vendor, status := d.vendorOf(uintptr(call.Args[0]), cl.Slot(call.Slot), cl.InvalidContext)
+	if call.Value, call.Status = 0, status; vendor != nil {
+		vendor.translator.RunEquivalent(call)
+	}
+}

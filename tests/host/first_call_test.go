@@ -1,0 +1,90 @@
+//go:build linux
+
+package host
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"clmux/tests/harness"
+)
+
+func firstCalls(t *testing.T) string {
+	return harness.Program(t, "-Wl,--export-dynamic-symbol=clock_gettime", "testdata/first_calls.c")
+}
+
+func TestAPluginWaitsForASlowFirstCall(t *testing.T) {
+	t.Parallel()
+	ask := func(h host, flags ...string) harness.Result {
+		plugin := harness.Native().Shared(h.t, append(append(flags, "testdata/asking_plugin.c"), harness.Native().Link...)...)
+		return h.run(firstCalls(h.t), "a_plugin_asks_meanwhile", plugin).OK()
+	}
+	t.Run("from a function", func(t *testing.T) {
+		h := withOldDriver(t)
+		h.AddDriver(harness.Driver{Name: "second"})
+		assert.Equal(t, 2, ask(h).Figure("platforms"))
+	})
+	// glibc holds the dynamic linker's lock meanwhile. The last driver no longer needs that.
+	t.Run("from its constructor", func(t *testing.T) {
+		assert.Equal(t, 1, ask(withOldDriver(t), "-DIN_CONSTRUCTOR").Figure("platforms"))
+	})
+	t.Run("unless the next driver waits for that constructor", func(t *testing.T) {
+		h := withOldDriver(t)
+		h.AddDriver(harness.Driver{Name: "second"})
+		h.Env["CLMUX_DEBUG"] = "drivers"
+		if result := ask(h, "-DIN_CONSTRUCTOR"); harness.OnMusl() { // It holds no lock while constructors run.
+			assert.Equal(t, 2, result.Figure("platforms"))
+		} else {
+			assert.Zero(t, result.Figure("platforms"))
+			assert.Contains(t, result.Stderr, "under the dynamic linker's lock")
+		}
+	})
+}
+
+func TestAThreadWaitsWhileTheLibraryInitialises(t *testing.T) {
+	h := withOldDriver(t)
+	h.Env["CALL_EARLY"] = "1"
+	h.run(firstCalls(t), "a_thread_calls_while_the_library_initialises").Silent()
+}
+
+func TestAFirstCallThatWaitsForNobodyReadsNoClock(t *testing.T) {
+	h := withOldDriver(t)
+	h.AddDriver(harness.Driver{Name: "second"})
+	h.AddLayer(harness.Layer{Name: "layer", Quiet: true})
+	assert.Zero(t, h.run(firstCalls(t), "clocks").Silent().Figure("readings"))
+	h.Env["CLMUX_DEBUG"] = "drivers"
+	assert.Positive(t, h.run(firstCalls(t), "clocks").OK().Figure("readings"), "the log shows times")
+}
+
+// unregister takes the driver's file away, and returns the arguments with which a scenario puts it back.
+func (h host) unregister() []string {
+	registered, aside := h.Path(harness.SystemVendors, "old.icd"), h.Path("old.icd")
+	require.NoError(h.t, os.Rename(registered, aside))
+	return []string{aside, registered}
+}
+
+func TestADriverThatIsRegisteredAfterAFruitlessCallIsFound(t *testing.T) {
+	t.Parallel()
+	for name := range strings.FieldsSeq("asks_again asks_for_the_default_platform asks_in_a_loop threads_ask_meanwhile") {
+		inEachMode(t, name, func(_ *testing.T, h host) {
+			h.AddDriver(harness.Driver{Name: "empty", NoPlatforms: true})
+			h.Register("absent", "libabsent.so")
+			h.Register("loader", "libOpenCL.so.1")
+			h.Write("etc/OpenCL/clmux.conf", "disable = other\nnonsense\n")
+			h.scenario("rescans.c", append([]string{name}, h.unregister()...)...).Silent()
+		})
+	}
+	inEachMode(t, "after the library is opened again", func(_ *testing.T, h host) { h.open("after_a_fruitless_call", h.unregister()...).Silent() })
+}
+
+func TestALayerStartsOnceHoweverOftenDriversAreSought(t *testing.T) {
+	h := withOldDriver(t)
+	layer := h.AddLayer(harness.Layer{Name: "layer", Quiet: true, Log: true})
+	h.scenario("rescans.c", append([]string{"asks_again"}, h.unregister()...)...).Silent()
+	assert.Equal(t, 1, strings.Count(strings.Join(layer.Calls(), " "), "clInitLayer"))
+	assert.Contains(t, layer.Calls(), "clFlush", "it stays in front of the driver")
+}
