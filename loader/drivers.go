@@ -106,18 +106,22 @@ func (l *driverLoad) handshake(a *attempt) error {
 
 func (l *driverLoad) open(a *attempt) (dynlib.Library, error) {
 	library, err := l.libraries.open(a.Entry, dynlib.Open)
-	if err == nil {
-		return library, nil
+	if err == nil || !failedToOpen(err) || !l.bindsLazily(a.registered) {
+		return library, err
 	}
-	if fault := skip.From(err, skip.LoadFailed); fault.Reason == skip.UndefinedSymbol && l.bindsLazily(a.registered) {
-		if library, err = l.libraries.open(a.Entry, dynlib.OpenLazily); err == nil {
-			a.Undefined = fault.Missing
-		}
+	l.announce(a.registered, StageLazyLoad)
+	library, lazyErr := l.libraries.open(a.Entry, dynlib.OpenLazily)
+	if lazyErr == nil {
+		// Only an undefined function makes the two ways differ, whether or not the system's message names it.
+		a.Undefined = cmp.Or(skip.From(err, skip.LoadFailed).Missing, "some function")
 	}
-	return library, err
+	return library, lazyErr
 }
 
 func (l *Loader) bindsLazily(entry registry.Entry) bool {
+	if !dynlib.CanBindLazily {
+		return false
+	}
 	if works, wasTried := l.worksLazily[entry]; wasTried {
 		return works
 	}

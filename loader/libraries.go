@@ -1,6 +1,7 @@
 package loader
 
 import (
+	"errors"
 	"slices"
 
 	"clmux/internal/dynlib"
@@ -20,10 +21,25 @@ type openLibrary struct {
 	unused *dynlib.Module
 }
 
+// openError marks a library that could not be opened. What is tried next depends on that
+// alone, and not on the reason inside, which on Linux is read from the system's message.
+type openError struct{ error }
+
+func (e openError) Unwrap() error { return e.error }
+
+func failedToOpen(err error) bool {
+	_, failed := errors.AsType[openError](err)
+	return failed
+}
+
 func (all *libraries) open(entry registry.Entry, open func(string) (dynlib.Library, error)) (dynlib.Library, error) {
 	library, err := open(entry.Library)
 	if err != nil {
-		return 0, err
+		// On Windows, a library whose DllMain refused was opened, and has run.
+		if skip.From(err, skip.LoadFailed).Reason == skip.InitFailed {
+			return 0, err
+		}
+		return 0, openError{err}
 	}
 	if first := all.find(library); first != nil {
 		library.Close()
@@ -82,19 +98,32 @@ func (all *libraries) closeNamesakes(entry registry.Entry) (paths []string) {
 	return paths
 }
 
-// tryFiles calls try for the library that an entry names. If the name leads to no library of
-// any use, it changes the entry to name the one beside its file, if there is one, and calls try again.
+// tryFiles calls try for the library that an entry names. If that cannot be opened, is a loader or is
+// in use already, it changes the entry to name the one beside its file, if there is one, and calls try again.
 func tryFiles(entry *registry.Entry, try func() error) error {
 	err := try()
 	if err == nil {
 		return nil
 	}
-	switch skip.From(err, skip.LoadFailed).Reason {
-	case skip.MissingLibrary, skip.WrongArchitecture, skip.IsLoader, skip.Duplicate:
-		if path := entry.LibraryBeside(); path != "" {
-			entry.Library = path
-			return try()
-		}
+	reason := skip.From(err, skip.LoadFailed).Reason
+	isOtherLibrary := reason == skip.IsLoader || reason == skip.Duplicate
+	if !failedToOpen(err) && !isOtherLibrary {
+		return err
 	}
+	named, beside := entry.Library, entry.LibraryBeside()
+	if beside == "" {
+		return err
+	}
+	entry.Library = beside
+	besideErr := try()
+	// A library without cl_khr_icd has not failed yet: it is served if no other driver loads.
+	if besideErr == nil || skip.From(besideErr, skip.LoadFailed).Reason == skip.NotAlone {
+		return besideErr
+	}
+	// Both have failed. Report the first if it is there and broken, since that is the one to repair.
+	if isOtherLibrary || reason == skip.MissingLibrary || reason == skip.WrongArchitecture {
+		return besideErr
+	}
+	entry.Library = named
 	return err
 }

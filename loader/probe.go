@@ -21,6 +21,9 @@ const probeGrace = 5 * time.Second
 // PassedLazily is the reason in the ProbeLine of a library that has an undefined symbol, and passed its trial when bound lazily.
 const PassedLazily skip.Reason = "needs lazy binding"
 
+// StageLazyLoad follows StageLoad if the library failed to open, and is about to be tried with lazy binding.
+const StageLazyLoad Stage = "lazy load"
+
 // Probe has the clmux tool try each driver in a process of its own, and marks
 // those that crash, exit or hang. self is the path of this library. Where the
 // trial cannot be made, the drivers load untried.

@@ -1,4 +1,7 @@
 package dynlib
 
-// OpenLazily is Open: on Windows only a library's own build can put off binding.
+// CanBindLazily is false: on Windows only a library's own build can put off binding.
+const CanBindLazily = false
+
+// OpenLazily is Open.
 func OpenLazily(name string) (Library, error) { return Open(name) }

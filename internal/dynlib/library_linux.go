@@ -2,7 +2,6 @@ package dynlib
 
 import (
 	"errors"
-	"math"
 	"runtime"
 	"strings"
 
@@ -25,6 +24,9 @@ const (
 // Open loads a library on the calling thread. A failure is a *skip.Error.
 // It binds every symbol, so an undefined one is found here, where it does not end the process.
 func Open(name string) (Library, error) { return open(name, rtldNow) }
+
+// CanBindLazily says whether OpenLazily can succeed where Open has failed.
+const CanBindLazily = true
 
 // OpenLazily is Open, but binds each function at its first call. That call ends the process if the function is undefined.
 func OpenLazily(name string) (Library, error) { return open(name, rtldLazy) }
@@ -69,7 +71,7 @@ func checkFile(path string) error {
 func OpenGlobal(name string) (Library, error) { return dlopen(name, rtldNow|rtldGlobal) }
 
 func dlopen(name string, mode uintptr) (Library, error) {
-	// Both dlerror and the cancel state are per thread.
+	// The last error, the locale and the cancel state are per thread.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	path, cancelState := native.NewString(name), native.New[int32]()
@@ -83,8 +85,8 @@ func dlopen(name string, mode uintptr) (Library, error) {
 	if handle != 0 {
 		return Library(handle), nil
 	}
-	if message := native.Call(native.Libc().Dlerror); message != 0 {
-		return 0, errors.New(strings.Clone(native.StringAt(message, math.MaxInt)))
+	if message := untranslatedDlerror(); message != "" {
+		return 0, errors.New(message)
 	}
 	return 0, errors.New(name + " is not loaded")
 }
@@ -134,37 +136,4 @@ func (l Library) addressInside() uintptr {
 		return 0
 	}
 	return native.At[linkMap](*out).dynamic
-}
-
-// classifyLoadError reads the messages of glibc and musl.
-func classifyLoadError(name, message string) *skip.Error {
-	fault := skip.Because(skip.LoadFailed, message)
-	has := func(text string) bool { return strings.Contains(message, text) }
-	// Both begin with the file at fault.
-	culprit, _, _ := strings.Cut(strings.TrimPrefix(message, "Error loading shared library "), ": ")
-	switch {
-	case has("undefined symbol: "):
-		_, symbol, _ := strings.Cut(message, "undefined symbol: ")
-		fault.Reason = skip.UndefinedSymbol
-		fault.Missing, _, _ = strings.Cut(symbol, ",")
-	case has(": symbol not found"):
-		before := strings.TrimSuffix(message, ": symbol not found")
-		fault.Reason, fault.Missing = skip.UndefinedSymbol, before[strings.LastIndex(before, " ")+1:]
-	case has("version `") && has("' not found"):
-		fault.Reason, fault.Missing = skip.MissingDependency, culprit
-	case has("No such file") || has("wrong ELF class") && culprit != name && !strings.HasSuffix(culprit, "/"+name):
-		fault.Reason, fault.Missing = skip.MissingDependency, culprit
-		if culprit == name {
-			fault.Reason = skip.MissingLibrary
-		}
-	case has("wrong ELF class"):
-		fault.Reason = skip.WrongArchitecture
-	case has("file too short"):
-		fault.Reason = skip.Truncated
-	case has("invalid ELF header") || has("cannot dynamically load") || has("Exec format error"):
-		fault.Reason = skip.NotLibrary
-	case has("Permission denied"):
-		fault.Reason = skip.Unreadable
-	}
-	return fault
 }

@@ -6,6 +6,7 @@ package native
 #cgo CFLAGS: -O2 -fvisibility=hidden
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <locale.h>
 #include <pthread.h>
 #include <stdint.h>
 #include <stdlib.h>
@@ -35,8 +36,10 @@ static void mute_valgrind(intptr_t change)
 
 const struct {
 	void *dlopen, *dlsym, *dlclose, *dlerror, *dladdr, *dlinfo, *getenv, *getauxval, *set_cancel_state;
+	void *newlocale, *uselocale, *freelocale;
 	void *mmap, *munmap, *mute_valgrind;
-} clmux_libc = {dlopen, dlsym, dlclose, dlerror, dladdr, dlinfo, getenv, getauxval, pthread_setcancelstate, mmap, munmap, mute_valgrind};
+} clmux_libc = {dlopen, dlsym, dlclose, dlerror, dladdr, dlinfo, getenv, getauxval, pthread_setcancelstate,
+                newlocale, uselocale, freelocale, mmap, munmap, mute_valgrind};
 */
 import "C"
 

@@ -5,4 +5,5 @@ package native
 type LibcFunctions struct {
 	Dlopen, Dlsym, Dlclose, Dlerror, Dladdr, Dlinfo uintptr
 	Getenv, Getauxval, SetCancelState               uintptr
+	Newlocale, Uselocale, Freelocale                uintptr
 }

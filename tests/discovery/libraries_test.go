@@ -152,3 +152,20 @@ func TestOnlyTheDriversThatTheSettingNamesAreBoundLazily(t *testing.T) {
 	assert.Contains(t, result.Stderr, "harmless.icd: bound lazily: a call of absent_symbol")
 	assert.NotContains(t, result.Stderr, "sound.icd: bound lazily")
 }
+
+func TestWhenTheLibraryBesideTheFileFailsTooTheOneToRepairIsReported(t *testing.T) {
+	s := harness.New(t)
+	for _, fault := range faultsOfDlopen() {
+		s.Write(harness.SystemVendors+"/lib"+registerByName(t, s, fault)+".so", "Not a library.\n")
+	}
+	result := explain(s)
+	assert.Equal(t, "not a library", result.Decision("/absent.icd").Reason)
+	assert.Equal(t, "missing dependency", result.Decision("/absent-dependency.icd").Reason)
+}
+
+func TestADriverWithoutICDBesideItsFileReplacesABrokenOne(t *testing.T) {
+	s := harness.New(t)
+	s.Register("board", s.Write("lib/libboard.so", "Not a library.\n"))
+	harness.Native().Driver(t, s.Path(harness.SystemVendors, "libboard.so"), driver{Name: "board", Standalone: true})
+	assert.Equal(t, []string{"board"}, s.Platforms())
+}
