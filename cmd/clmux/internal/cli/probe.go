@@ -56,13 +56,16 @@ func newProbe() *cobra.Command {
 	return command
 }
 
+// statusUndefinedCall is the status with which glibc's dynamic linker ends a process that calls an undefined function.
+const statusUndefinedCall = 127
+
 // probeVerdict returns what the library needs to be told of a trial, or nil.
 func probeVerdict(outcome trial.Outcome) *skip.Error {
 	// If the tool ran short, that says nothing of the driver.
 	if outcome.Death != nil && !limits.Exhausted(outcome.Death.Output) {
 		fault := outcome.Death.Fault()
-		if symbol := trial.UndefinedSymbol(fault, outcome.Death.Output); symbol != "" {
-			return skip.Because(skip.UndefinedSymbol, "it calls "+symbol+", and exits with "+fault.Detail)
+		if outcome.BoundLazily && outcome.Death.Code == statusUndefinedCall {
+			return skip.Because(skip.UndefinedSymbol, "bound lazily, it exits with "+fault.Detail)
 		}
 		return fault
 	}

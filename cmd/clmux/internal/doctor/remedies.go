@@ -2,13 +2,13 @@ package doctor
 
 import (
 	"cmp"
+	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"clmux/cmd/clmux/internal/finding"
 	"clmux/cmd/clmux/internal/survey"
-	"clmux/cmd/clmux/internal/trial"
 	"clmux/cmd/clmux/internal/ui"
 	"clmux/internal/files"
 	"clmux/internal/skip"
@@ -105,10 +105,13 @@ func (e *examination) choiceRemedy(f finding.Finding, entry *Entry, fault *skip.
 	return f
 }
 
+// undefinedSymbol matches the last words of glibc's dynamic linker, which it never translates.
+var undefinedSymbol = regexp.MustCompile(`undefined symbol: ([^\s,]+)`)
+
 // deathMessage words a fatal fault. If the dynamic linker printed that a symbol was undefined, it names the symbol.
 func deathMessage(fault *skip.Error, output string) string {
-	if symbol := trial.UndefinedSymbol(fault, output); symbol != "" {
-		return sentence(fault) + " The symbol " + symbol + " is undefined."
+	if match := undefinedSymbol.FindStringSubmatch(output); match != nil && fault.Reason == skip.Exited {
+		return sentence(fault) + " The symbol " + match[1] + " is undefined."
 	}
 	return sentence(fault)
 }

@@ -114,6 +114,10 @@ func (s *server) loadDrivers(result *Result) {
 	s.loader.OnStage = func(entry registry.Entry, stage loader.Stage) {
 		stopClock()
 		index := slices.Index(s.Drivers, entry)
+		if stage == loader.StageLazyLoad {
+			s.send(report{Step: &Step{Index: index, Stage: loader.StageLoad}, BindsLazily: true})
+			return
+		}
 		s.enter(Step{Index: index, Stage: stage})
 		if began := time.Now(); stage == loader.StageDevices {
 			stopClock = sync.OnceFunc(func() { deviceTimes[index] += time.Since(began) })

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -103,6 +102,8 @@ type Outcome struct {
 	Death  *Death
 	// Output is the end of what the drivers printed, if the request had Exit or there is a Death.
 	Output string
+	// BoundLazily says that the last library that the child opened was opened with lazy binding.
+	BoundLazily bool
 }
 
 // Fault returns why the first driver did not load, or nil.
@@ -134,6 +135,8 @@ func DevicesOf(platforms []Platform) []Device {
 type report struct {
 	Step   *Step
 	Result *Result
+	// BindsLazily goes with a Step of loader.StageLoad.
+	BindsLazily bool
 	// CallsItsExports says that a driver's calls of its own exports would go to the child's empty loader, which cannot serve them.
 	CallsItsExports bool
 }
@@ -178,6 +181,9 @@ func run(ctx context.Context, request Request) (Outcome, error) {
 	ending, err := child.Run(ctx, request.start(), request, request.Limit, func(r report) child.Reaction {
 		if r.Step != nil {
 			last = r.Step
+			if last.Stage == loader.StageLoad {
+				outcome.BoundLazily = r.BindsLazily
+			}
 		}
 		if r.Result != nil {
 			outcome.Result = r.Result
@@ -255,16 +261,6 @@ var stagePhrases = map[loader.Stage]string{
 	StageBuild:            "while building a kernel",
 	StageRun:              "while running a kernel",
 	StageExit:             "as the program ends",
-}
-
-var undefinedSymbol = regexp.MustCompile(`undefined symbol: ([^\s,]+)`)
-
-// UndefinedSymbol returns the symbol for want of which the dynamic linker says that it ended a child, or "".
-func UndefinedSymbol(fault *skip.Error, output string) string {
-	if match := undefinedSymbol.FindStringSubmatch(output); match != nil && fault.Reason == skip.Exited {
-		return match[1]
-	}
-	return ""
 }
 
 // Fault returns the death as a reason to skip.
