@@ -21,10 +21,11 @@ func Getenv(name string) (string, bool) {
 	return strings.Clone(native.StringAt(value, math.MaxInt)), true
 }
 
-// Privileged reports whether the process has rights that whoever started it lacks.
+// Privileged reports whether the kernel gave the process rights that whoever started it lacks.
+// A later change of IDs does not count: the environment still came from someone who had those rights.
 func Privileged() bool {
 	const atSecure = 23
-	return native.Call(native.Libc().Getauxval, atSecure) != 0 || unix.Geteuid() != unix.Getuid() || unix.Getegid() != unix.Getgid()
+	return native.Call(native.Libc().Getauxval, atSecure) != 0
 }
 
 // InvocationName returns argv[0].

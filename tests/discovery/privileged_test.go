@@ -95,3 +95,13 @@ func TestAPrivilegedProcessIgnoresVariablesAndTheUsersFolder(t *testing.T) {
 	list("4755", "CHOICE=mine").Silent()
 	assert.Equal(t, "given [mine]\ngiven []\n", s.Exec("cat", record).Stdout)
 }
+
+func TestADaemonThatChangesItsEffectiveIDsIsNotPrivileged(t *testing.T) {
+	s := harness.New(t)
+	if os.Geteuid() != 0 {
+		harness.Missing(t, "root")
+	}
+	require.NoError(t, os.Chmod(s.Root, 0o755))
+	s.Env["OCL_ICD_VENDORS"] = s.Driver(driver{Name: "chosen"}).Path
+	assert.Equal(t, []string{"chosen"}, s.Run(listProgram(t, "testdata/daemon.c")).Silent().Lines("platform "))
+}
