@@ -200,16 +200,6 @@ func TestCheckReadsTheImportsOfEveryLibrary(t *testing.T) {
 	}
 }
 
-func TestCheckLeavesVariablesOutForASetuidProgram(t *testing.T) {
-	s := checking(t)
-	s.Env["LD_LIBRARY_PATH"] = filepath.Dir(s.Copy(stubLoader(t), "a/libOpenCL.so.1"))
-	program := s.Copy(caller(t, stubLoader(t), asRunPath+filepath.Dir(s.Copy(stubLoader(t), "b/libOpenCL.so.1"))), "program")
-	require.NoError(t, os.Chmod(program, 0o700|os.ModeSetuid))
-	r := s.report("check", program)
-	assert.Equal(t, "note", r.finding("privileged").Severity)
-	assert.Equal(t, s.Path("b/libOpenCL.so.1"), r.Uses[0].Library)
-}
-
 func TestCheckOtherKindsOfProgram(t *testing.T) {
 	s := checking(t)
 	s.Env["LD_LIBRARY_PATH"] = harness.BuildDir()

@@ -55,7 +55,7 @@ func (r *Report) examineELF(options Options) error {
 		c.checkDrivers(own, options)
 	}
 	if linker.Secure {
-		r.add(finding.Note, "privileged", "The program is setuid or setgid, so LD_LIBRARY_PATH and LD_PRELOAD are left out of the search.")
+		r.add(finding.Note, "privileged", "The program starts privileged (setuid, setgid or file capabilities), so LD_LIBRARY_PATH and LD_PRELOAD are left out of the search.")
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -38,8 +37,8 @@ func ArchitectureOf(program string) string {
 // offer preloads the library, since a name that is loaded already beats every
 // search path, RPATH included. The search path serves programs that look for the file.
 func offer(library, path string, warn func(string)) error {
-	if info, err := os.Stat(path); err == nil && info.Mode()&(fs.ModeSetuid|fs.ModeSetgid) != 0 {
-		warn(path + " is setuid or setgid, so the system may give it the installed loader instead")
+	if ldso.StartsPrivileged(path) {
+		warn(path + " starts privileged (setuid, setgid or file capabilities), so the system may give it the installed loader instead")
 	}
 	folder, err := prepareFolder(library)
 	if err != nil {

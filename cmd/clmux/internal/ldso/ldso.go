@@ -54,7 +54,7 @@ type Foreign struct{ Path, Architecture string }
 type Linker struct {
 	// Objects are in the order of symbol look-up, the program first.
 	Objects []*Object
-	// Secure is true for a setuid or setgid program, whose linker ignores the variables.
+	// Secure is true for a program that starts privileged, whose linker ignores the variables.
 	Secure bool
 
 	root    string
@@ -69,7 +69,7 @@ func New(program, root string) (*Linker, error) {
 		return nil, err
 	}
 	return &Linker{
-		Objects: []*Object{object}, Secure: object.info.Mode()&(fs.ModeSetuid|fs.ModeSetgid) != 0,
+		Objects: []*Object{object}, Secure: StartsPrivileged(program),
 		root: root, cache: readCache(root + "/etc/ld.so.cache"),
 	}, nil
 }
