@@ -32,14 +32,32 @@ func Open(name string) (Library, error) {
 	if err := checkImage(path); err != nil {
 		return 0, err
 	}
-	search := alteredSearchPath
 	if isBare(name) {
-		search = usualSearchPath
+		return usualSearchPath(path).open(path)
 	}
-	folders := search(path)
-	library, err := folders.loadFile(path)
+	return openByPath(path)
+}
+
+// openByPath first looks for dependencies beside the library and in the system folder. That is
+// enough for a GPU's driver, and needs only a documented call. The host's search path comes second.
+func openByPath(path string) (Library, error) {
+	library, err := loadFile(path, loadWithOwnAndSystemFolders)
+	if err == nil {
+		return library, nil
+	}
+	// The host's folders may have a dependency that was missing, or a good copy of one that was unfit.
+	folders := alteredSearchPath(path)
+	if errors.Is(err, windows.ERROR_DLL_INIT_FAILED) && folders.hasSystemFolderSecond() {
+		// Every dependency was found, and the same ones would be found and run again.
+		return 0, classifyLoadError(path, err)
+	}
+	return folders.open(path)
+}
+
+func (s searchPath) open(path string) (Library, error) {
+	library, err := loadFile(path, s.load)
 	if err != nil {
-		return 0, explain(path, folders, classifyLoadError(path, err))
+		return 0, explain(path, s, classifyLoadError(path, err))
 	}
 	return library, nil
 }
@@ -56,7 +74,8 @@ func openUnlocated(name string) (Library, error) {
 	}
 }
 
-func (s searchPath) loadFile(path string) (Library, error) {
+// loadFile gives load the spelling of a path that Windows takes at any length, and does not complete.
+func loadFile(path string, load func(string) (Library, error)) (Library, error) {
 	full, err := files.Extended(path)
 	if err != nil {
 		return 0, err
@@ -64,11 +83,16 @@ func (s searchPath) loadFile(path string) (Library, error) {
 	if filepath.Ext(full) == "" {
 		full += "." // or Windows would add ".dll"
 	}
-	return s.load(full)
+	return load(full)
 }
 
-// load has Windows search these folders and no others. No flags of LoadLibraryEx,
-// which is a wrapper of this call, keep PATH and leave out the current folder.
+func loadWithOwnAndSystemFolders(path string) (Library, error) {
+	module, err := windows.LoadLibraryEx(path, 0, windows.LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR|windows.LOAD_LIBRARY_SEARCH_SYSTEM32)
+	return Library(module), err
+}
+
+// load has Windows search these folders and no others. It uses an undocumented call, since
+// no flags of LoadLibraryEx keep PATH and leave out the current folder.
 func (s searchPath) load(name string) (Library, error) {
 	path, err := windows.UTF16PtrFromString(strings.Join(s, ";"))
 	if err != nil {

@@ -66,6 +66,11 @@ func alteredSearchPath(path string) searchPath {
 	return folders
 }
 
+// hasSystemFolderSecond reports whether the host has put no folder of its own between a library's and the system's.
+func (s searchPath) hasSystemFolderSecond() bool {
+	return len(s) > 1 && strings.EqualFold(s[1], dllsearch.SystemFolder())
+}
+
 // find returns the first file that this process could load. If there is none
 // it returns the first file of that name, so that its fault can be reported.
 func (s searchPath) find(name string) string {

@@ -21,11 +21,16 @@ func plainLibrary(t *testing.T, cc harness.Toolchain, flags ...string) string {
 
 // needing returns the flags for a library that imports a function from a DLL. An export such as "f @9 NONAME" is by ordinal.
 func needing(t *testing.T, s *wine.Scenario, dll, export string) []string {
-	function := strings.Fields(export)[0]
-	definition := s.Write(function+".def", "LIBRARY "+dll+"\nEXPORTS\n"+export+"\n")
+	return []string{"-DNEEDS=" + strings.Fields(export)[0], importLibrary(t, s, dll, export)}
+}
+
+// importLibrary writes one for a DLL that has these exports, one on each line.
+func importLibrary(t *testing.T, s *wine.Scenario, dll, exports string) string {
+	function := strings.Fields(exports)[0]
+	definition := s.Write(function+".def", "LIBRARY "+dll+"\nEXPORTS\n"+exports+"\n")
 	archive := s.Path(dll + function + ".a")
 	toolOutput(t, "llvm-dlltool", "-m", map[wine.Arch]string{wine.AMD64: "i386:x86-64", wine.I386: "i386"}[s.Arch], "-d", definition, "-l", archive)
-	return []string{"-DNEEDS=" + function, archive}
+	return archive
 }
 
 func TestEachBrokenLibraryHasItsReason(t *testing.T) {
@@ -113,6 +118,20 @@ func TestADependencyOnPATHFindsItsOwnBesideTheDriver(t *testing.T) {
 
 		require.Len(t, decisions, 1)
 		assert.Equal(t, "not a driver", decisions[0].Reason, decisions[0].Detail)
+	})
+}
+
+func TestADriverThatRefusesToStartIsRunOnce(t *testing.T) {
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+		refusing := s.Copy(s.CC.Shared(t, "testdata/refusing.c"), "vendors/refusing.dll")
+		// In another letter case, the path does not look like that of the library beside the file.
+		s.Write("vendors/refusing.icd", strings.ToUpper(wine.Path(refusing)))
+		s.Env["OPENCL_VENDOR_PATH"], s.Env["CLMUX_LAZY"] = wine.Path(s.Path("vendors")), "*"
+
+		result := listOn(t, s, system{})
+
+		assert.Equal(t, "failed to start", result.Decision("refusing.icd").Reason)
+		assert.Len(t, result.Lines("refused"), 1)
 	})
 }
 

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -102,8 +103,8 @@ func TestADependencyIsSoughtWhereTheHostAllows(t *testing.T) {
 		s.Register(byPath)
 		for host, want := range map[searchHost][2]string{
 			{}:                      {"drivers system path app", absent},
-			{dllDirectory: true}:    {"drivers set system path app", absent},
-			{defaults: defaultDirs}: {"drivers app added system", turnedOff(s, "path", "PATH")},
+			{dllDirectory: true}:    {"drivers system set path app", absent},
+			{defaults: defaultDirs}: {"drivers system app added", turnedOff(s, "path", "PATH")},
 			{defaults: systemOnly}:  {"drivers system", turnedOff(s, wine.Programs, "the program's folder")},
 		} {
 			order, reason := searchOrder(t, s, host, name)
@@ -116,6 +117,52 @@ func TestADependencyIsSoughtWhereTheHostAllows(t *testing.T) {
 		order, _ := searchOrder(t, s, searchHost{}, name)
 		assert.Equal(t, "app system path", order, "the folder of a driver with a bare name has no precedence")
 	})
+}
+
+func TestADriverNamedByItsPathNeedsNtdllOnlyForADependencyElsewhere(t *testing.T) {
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+		const name = "clmux-needed.dll"
+		// The driver needs a library beside it, and then one that is moved from folder to folder.
+		s.Copy(plainLibrary(t, s.CC, "-DGIVES=g", "-DANNOUNCES"), "drivers/beside.dll")
+		s.AddDriver(harness.Driver{Name: "gpu", Flags: slices.Concat(importing(t, s, "beside.dll", "g"), importing(t, s, name, "f"))})
+		s.Env["WINEPATH"] = wine.Path(s.Mkdir("path"))
+		for folder, needsNtdll := range map[string]bool{s.Path(wine.Drivers): false, s.SystemFolder(): false, s.Path("path"): true} {
+			remove := install(t, plainLibrary(t, s.CC, "-DGIVES=f"), filepath.Join(folder, name))
+			result := listOn(t, s, system{})
+			remove()
+			assert.Equal(t, []string{"gpu"}, platforms(result), folder)
+			assert.Len(t, result.Lines("started "), 1, folder)
+			assert.Equal(t, needsNtdll, result.Figure("ntdll calls") > 0, folder)
+		}
+	})
+}
+
+// The Khronos loader never meets the system's copy, since the host's folder comes before it.
+func TestAnUnfitDependencyInTheSystemFolderGivesWayToTheHosts(t *testing.T) {
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+		const name = "clmux-needed.dll"
+		s.AddDriver(harness.Driver{Name: "gpu", Flags: importing(t, s, name, "f")})
+		s.Copy(plainLibrary(t, s.CC, "-DGIVES=f"), "set/"+name)
+		for fault, unfit := range map[string]string{
+			"damaged":  s.Write("text.dll", strings.Repeat("Not a library.\n", 10)),
+			"refusing": plainLibrary(t, s.CC, "-DGIVES=f", "-DREFUSES"),
+		} {
+			remove := install(t, unfit, filepath.Join(s.SystemFolder(), name))
+			result := searchHost{dllDirectory: true}.list(t, s)
+			remove()
+			assert.Equal(t, []string{"gpu"}, platforms(result), fault)
+		}
+	})
+}
+
+// install copies a file to any folder. The copy goes when the test ends, if not before.
+func install(t *testing.T, source, target string) (remove func()) {
+	content, err := os.ReadFile(source)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(target, content, 0o644))
+	remove = sync.OnceFunc(func() { require.NoError(t, os.Remove(target)) })
+	t.Cleanup(remove)
+	return remove
 }
 
 func TestDependenciesInDifferentFoldersMayNeedEachOther(t *testing.T) {
@@ -163,14 +210,19 @@ func TestTheHostsManifestMaySupplyADriver(t *testing.T) {
 	})
 }
 
-// importingMany builds a library that imports the functions from many.dll.
-func importingMany(t *testing.T, s *wine.Scenario, functions []string) string {
+// importing returns the flags that make any library import the functions from a DLL.
+func importing(t *testing.T, s *wine.Scenario, dll string, functions ...string) []string {
 	// A forced reference pulls in each import.
 	var flags []string
 	for _, function := range functions {
 		flags = append(flags, "-Wl,-u,"+map[wine.Arch]string{wine.I386: "_"}[s.Arch]+function)
 	}
-	return plainLibrary(t, s.CC, append(flags, needing(t, s, "many.dll", strings.Join(functions, "\n"))...)...)
+	return append(flags, importLibrary(t, s, dll, strings.Join(functions, "\n")))
+}
+
+// importingMany builds a library that imports the functions from many.dll.
+func importingMany(t *testing.T, s *wine.Scenario, functions []string) string {
+	return plainLibrary(t, s.CC, importing(t, s, "many.dll", functions...)...)
 }
 
 func TestFilesAreReadFewTimesHoweverManyTheImports(t *testing.T) {
