@@ -93,6 +93,7 @@ install_file() {
 
 ldconfig() (
 	PATH=$PATH:/sbin:/usr/sbin
+	export LC_ALL=C # Its lists are parsed below, and it translates parts of them.
 	# shellcheck disable=SC2086 # It may hold options.
 	exec ${LDCONFIG:-ldconfig} "$@"
 )

@@ -294,16 +294,23 @@ static BOOL WINAPI mock_GetTokenInformation(HANDLE token, TOKEN_INFORMATION_CLAS
 	return done;
 }
 
+// Wine raises no dialogs, and loads a library whose imports are not all there.
 static HMODULE WINAPI mock_LoadLibraryExW(const wchar_t *name, HANDLE file, DWORD flags)
 {
-	CHECK_EQUAL(flags, LOAD_LIBRARY_SEARCH_SYSTEM32);
-	return LoadLibraryExW(name, file, flags);
+	const bool is_path = wcschr(name, L'\\');
+	CHECK_EQUAL(flags, LOAD_LIBRARY_SEARCH_SYSTEM32 | (is_path ? LOAD_LIBRARY_SEARCH_DLL_LOAD_DIR : 0));
+	CHECK(!is_path || GetThreadErrorMode() & SEM_FAILCRITICALERRORS);
+	if (!wcsstr(name, L"unbound")) return LoadLibraryExW(name, file, flags);
+	SetLastError(ERROR_PROC_NOT_FOUND);
+	return NULL;
 }
 
-// Wine raises no dialogs, and loads a library whose imports are not all there.
+static int ntdll_calls;
+
 static NTSTATUS WINAPI mock_LdrLoadDll(const wchar_t *path, ULONG *characteristics, UNICODE_STRING *name, HMODULE *module)
 {
 	__typeof__(&mock_LdrLoadDll) real = (void *)GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "LdrLoadDll");
+	ntdll_calls++;
 	CHECK(GetThreadErrorMode() & SEM_FAILCRITICALERRORS);
 	CHECK(path && (uintptr_t)path % 2 == 0); // Windows takes an odd value for flags.
 	return wcsstr(name->Buffer, L"unbound") ? (NTSTATUS)STATUS_ENTRYPOINT_NOT_FOUND : real(path, characteristics, name, module);
@@ -312,6 +319,7 @@ static NTSTATUS WINAPI mock_LdrLoadDll(const wchar_t *path, ULONG *characteristi
 static NTSTATUS WINAPI mock_LdrGetDllPath(const wchar_t *name, ULONG flags, wchar_t **path, wchar_t **more)
 {
 	__typeof__(&mock_LdrGetDllPath) real = (void *)GetProcAddress(GetModuleHandleW(L"ntdll.dll"), "LdrGetDllPath");
+	ntdll_calls++;
 	return number(0, L"Failing") ? (NTSTATUS)STATUS_INVALID_PARAMETER : real(name, flags, path, more);
 }
 
@@ -365,6 +373,6 @@ __attribute__((constructor)) static void install(void)
 
 __attribute__((destructor)) static void finish(void)
 {
-	printf("reads %d\n", reads);
+	printf("reads %d\nntdll calls %d\n", reads, ntdll_calls);
 	CHECK_EQUAL(held, 0);
 }
