@@ -10,7 +10,30 @@ import (
 )
 
 // libraries are those that have been opened for drivers, or for layers.
-type libraries []openLibrary
+type libraries struct {
+	list []openLibrary
+	held *HeldLibraries
+}
+
+// HeldLibraries keeps one reference to each library, however many passes open it, so that closing one can unload it.
+type HeldLibraries struct{ all []dynlib.Library }
+
+// hold takes over a new reference. A nil receiver keeps every one.
+func (h *HeldLibraries) hold(library dynlib.Library) {
+	switch {
+	case h == nil:
+	case slices.Contains(h.all, library):
+		library.Close()
+	default:
+		h.all = append(h.all, library)
+	}
+}
+
+func (h *HeldLibraries) release(library dynlib.Library) {
+	if library.Close(); h != nil {
+		h.all = slices.DeleteFunc(h.all, func(other dynlib.Library) bool { return other == library })
+	}
+}
 
 type openLibrary struct {
 	dynlib.Library
@@ -45,13 +68,14 @@ func (all *libraries) open(entry registry.Entry, open func(string) (dynlib.Libra
 		library.Close()
 		return 0, skip.Because(skip.Duplicate, entry.Library+" is the library of "+first.entry.Origin)
 	}
-	*all = append(*all, openLibrary{Library: library, entry: entry})
+	all.held.hold(library)
+	all.list = append(all.list, openLibrary{Library: library, entry: entry})
 	return library, nil
 }
 
 func (all *libraries) find(library dynlib.Library) *openLibrary {
-	if i := slices.IndexFunc(*all, func(o openLibrary) bool { return o.Library == library }); i >= 0 {
-		return &(*all)[i]
+	if i := slices.IndexFunc(all.list, func(o openLibrary) bool { return o.Library == library }); i >= 0 {
+		return &all.list[i]
 	}
 	return nil
 }
@@ -62,7 +86,7 @@ func (all *libraries) markUnused(library dynlib.Library) {
 
 // of returns the library that is open for an entry, or 0.
 func (all *libraries) of(entry registry.Entry) dynlib.Library {
-	for _, o := range *all {
+	for _, o := range all.list {
 		if o.isOf(entry) {
 			return o.Library
 		}
@@ -78,11 +102,11 @@ func (o *openLibrary) isOf(entry registry.Entry) bool {
 // of its name is loaded, the system gives that one for the bare name, and that one's dependencies for its own.
 func (all *libraries) closeNamesakes(entry registry.Entry) (paths []string) {
 	closeIf := func(isWanted func(o *openLibrary) bool) {
-		*all = slices.DeleteFunc(*all, func(o openLibrary) bool {
+		all.list = slices.DeleteFunc(all.list, func(o openLibrary) bool {
 			if o.unused == nil || !isWanted(&o) {
 				return false
 			}
-			o.Close()
+			all.held.release(o.Library)
 			return true
 		})
 	}

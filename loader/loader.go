@@ -27,6 +27,8 @@ const (
 type Loader struct {
 	Settings settings.Settings
 	Log      *diag.Log
+	// Held is shared by the Loaders of a process that seeks its drivers more than once. It may be nil.
+	Held *HeldLibraries
 	// MeasuresTimes fills in the times of each Decision. Otherwise no clock is read, unless the log shows times.
 	MeasuresTimes bool
 	// OnStage, if set, hears of each step before the driver's code runs it.

@@ -67,6 +67,7 @@ type Dispatcher struct {
 	lastBegun, lastFinished atomic.Uintptr
 	loadingProcess          atomic.Uintptr
 	entered                 enteredLibraries
+	held                    loader.HeldLibraries
 
 	// These are nil until Load has got that far.
 	vendors  atomic.Pointer[vendorSet]

@@ -24,6 +24,9 @@ func (d *Dispatcher) Load(process registry.Process) {
 	d.entered.countEscape()
 	// A panic is no driver's doing, and runs this. An exception or a longjmp does not.
 	defer d.entered.leave()
+	if !isFirst {
+		d.Log().Print(diag.Drivers, "looking for drivers again, since none had a platform")
+	}
 	policy := d.readSettings(process)
 	found := d.loadDrivers(policy, process, isFirst)
 	if found || isFirst {
@@ -42,7 +45,7 @@ func (d *Dispatcher) readSettings(process registry.Process) *loader.Loader {
 	if d.Log() == nil {
 		d.log.Store(diag.Open(settings.Debug, settings.Log))
 	}
-	policy := &loader.Loader{Settings: settings, Log: d.Log(), OnStage: d.entered.enter}
+	policy := &loader.Loader{Settings: settings, Log: d.Log(), Held: &d.held, OnStage: d.entered.enter}
 	policy.LogSettings()
 	if d.Observer() == nil && observe.IsWanted(settings) {
 		atomic.StorePointer(&d.observer, unsafe.Pointer(observe.New(d.Router.ObserverHooks(), settings, process, d.Log())))

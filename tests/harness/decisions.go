@@ -16,10 +16,11 @@ type Decision struct {
 
 var decisionLine = regexp.MustCompile(`(?m)^clmux: (driver|layer) (.*?): (?:loaded (.*) in \d+\.\d+ ms|skipped: ([^:\n]+)(?:: (.*))?)$`)
 
-// Decisions returns the decisions on stderr.
+// Decisions returns the decisions on stderr, of the first search for drivers.
 func (r Result) Decisions() []Decision {
 	var decisions []Decision
-	for _, match := range decisionLine.FindAllStringSubmatch(r.Stderr, -1) {
+	firstSearch, _, _ := strings.Cut(r.Stderr, "clmux: looking for drivers again")
+	for _, match := range decisionLine.FindAllStringSubmatch(firstSearch, -1) {
 		decisions = append(decisions, Decision{Kind: match[1], Origin: match[2], Loaded: match[3], Reason: match[4], Detail: match[5]})
 	}
 	return decisions

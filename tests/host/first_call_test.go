@@ -88,3 +88,14 @@ func TestALayerStartsOnceHoweverOftenDriversAreSought(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(strings.Join(layer.Calls(), " "), "clInitLayer"))
 	assert.Contains(t, layer.Calls(), "clFlush", "it stays in front of the driver")
 }
+
+// The first is in the way of the second's bare name, however often it has been opened.
+func TestADriverThatIsRegisteredLaterDisplacesANamesakeWithNoPlatform(t *testing.T) {
+	h, driver := withOldDriver(t), harness.OldDriver()
+	driver.Flags = []string{"-Wl,-soname,libold.so"}
+	h.Driver(driver)
+	h.Register("old", "libold.so")
+	driver.NoPlatforms = true
+	h.Register("empty", harness.Native().Driver(t, h.Path("store/libold.so"), driver).Path)
+	h.scenario("rescans.c", append([]string{"asks_again"}, h.unregister()...)...).Silent()
+}

@@ -29,11 +29,12 @@ static void asks_for_the_default_platform(void)
 
 static void asks_in_a_loop(void)
 {
-	find_none(3);
+	// glibc's malloc uses up its first 132 KiB before it merges what dlerror has freed.
+	find_none(1500);
 	const int descriptors = count_descriptors();
 	const size_t mapped = address_space();
 	const long resident = (resident_kib(), resident_kib());
-	find_none(1000);
+	find_none(600);
 	CHECK_EQUAL(address_space(), mapped);
 	CHECK_EQUAL(resident_kib(), resident);
 	CHECK_EQUAL(count_descriptors(), descriptors);
