@@ -43,9 +43,9 @@ func (router) EnableShortcuts(from dispatch.Reach) {
 		return
 	}
 	for slot := range cl.SlotCount {
-		for i := range C.CLMUX_KNOWN_FUNCTIONS {
-			place := &C.clmux_known[slot].functions[i]
-			*place = C.clmux_fn(native.AddressOf(place))
+		places := placesOf(&C.clmux_known[slot])
+		for i := range places {
+			*(*uintptr)(unsafe.Pointer(&places[i])) = native.AddressOf(&places[i]) // No thread reads them yet.
 		}
 	}
 	sharedWord(&C.clmux_threshold.routes).Store(C.CLMUX_HIGHEST_NULL)
@@ -60,24 +60,25 @@ func (router) DisableShortcuts() {
 	sharedWord(&C.clmux_threshold.routes).Store(^uintptr(0))
 }
 
-func (router) Remember(slot cl.Slot, given dispatch.Shortcut) {
-	table := native.At[C.clmux_fn](given.Table)
-	addShortcut(sharedPointer(&C.clmux_shortcuts[slot]), C.clmux_shortcut{
-		table: table, entry: C.clmux_fn(given.Entry), function: C.clmux_fn(given.Function), is_wrapped: C.bool(given.IsWrapped),
-	})
-	if !given.IsDirect {
-		return
-	}
+// placesOf returns the places of the functions, and last that of the wrapped one.
+func placesOf(known *C.clmux_known_functions) *[C.CLMUX_KNOWN_FUNCTIONS + 1]atomic.Uintptr {
+	return (*[C.CLMUX_KNOWN_FUNCTIONS + 1]atomic.Uintptr)(unsafe.Pointer(known))
+}
+
+func (router) AddKnown(slot cl.Slot, given dispatch.KnownFunction) {
 	known := &C.clmux_known[slot]
-	if readable := sharedPointer(&known.readable_table); table != nil && readable.Load() == nil {
-		readable.Store(table)
+	if readable := sharedPointer(&known.readable_table); given.ReadableTable != 0 && readable.Load() == nil {
+		readable.Store(native.At[C.clmux_fn](given.ReadableTable))
 	}
-	for i := range known.functions {
-		place := sharedWord(&known.functions[i])
-		if free := native.AddressOf(place); place.Load() == free {
-			place.CompareAndSwap(free, given.Function)
+	places := placesOf(known)[:C.CLMUX_KNOWN_FUNCTIONS]
+	if given.IsWrapped {
+		places = placesOf(known)[C.CLMUX_KNOWN_FUNCTIONS:]
+	}
+	for i := range places {
+		if free := native.AddressOf(&places[i]); places[i].Load() == free {
+			places[i].CompareAndSwap(free, given.Function)
 		}
-		if place.Load() == given.Function {
+		if places[i].Load() == given.Function {
 			return
 		}
 	}
@@ -92,26 +93,27 @@ var (
 	shortcutsUsed atomic.Uint32
 )
 
-// addShortcut does nothing if the list has the shortcut already, or there is no room.
-func addShortcut(list *atomic.Pointer[C.clmux_shortcut], shortcut C.clmux_shortcut) {
+func (router) AddShortcut(slot cl.Slot, given dispatch.Shortcut) {
+	list, table := sharedPointer(&C.clmux_shortcuts[slot]), native.At[C.clmux_fn](given.Table)
 	first, length := list.Load(), 0
 	for other := first; other != nil; other = other.next {
-		if length++; length == longestList || other.table == shortcut.table && other.entry == shortcut.entry {
+		if length++; length == longestList || other.table == table && other.entry == C.clmux_fn(given.Entry) {
 			return
 		}
 	}
 	if used := shortcutsUsed.Load(); int(used) < len(shortcutPool) && shortcutsUsed.CompareAndSwap(used, used+1) {
-		added := &shortcutPool[used]
-		*added, added.next = shortcut, first
-		list.CompareAndSwap(first, added) // If another thread was quicker, a later call tries again.
+		shortcutPool[used] = C.clmux_shortcut{
+			next: first, table: table, entry: C.clmux_fn(given.Entry), function: C.clmux_fn(given.Function), is_wrapped: C.bool(given.IsWrapped),
+		}
+		list.CompareAndSwap(first, &shortcutPool[used]) // If another thread was quicker, a later call tries again.
 	}
 }
 
 func (router) Forget(slot cl.Slot) {
 	sharedPointer(&C.clmux_shortcuts[slot]).Store(nil)
-	for i := range C.CLMUX_KNOWN_FUNCTIONS {
-		place := sharedWord(&C.clmux_known[slot].functions[i])
-		place.Store(native.AddressOf(place))
+	places := placesOf(&C.clmux_known[slot])
+	for i := range places {
+		places[i].Store(native.AddressOf(&places[i]))
 	}
 }
 

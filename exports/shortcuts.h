@@ -18,12 +18,10 @@ typedef struct {
 } clmux_thresholds;
 extern clmux_thresholds clmux_threshold;
 
-// The functions of one slot that were validated, and need nothing of the loader.
-// A free place holds its own address, which no table does.
+// See dispatch.KnownFunction. A free place holds its own address, which no table does.
 enum { CLMUX_KNOWN_FUNCTIONS = 4 };
 typedef struct {
-	clmux_fn functions[CLMUX_KNOWN_FUNCTIONS];
-	// A table that may be read at this slot although the slot lies in its second page.
+	clmux_fn functions[CLMUX_KNOWN_FUNCTIONS], wrapped;
 	const clmux_fn *readable_table;
 } clmux_known_functions;
 extern clmux_known_functions clmux_known[CLMUX_SLOTS];

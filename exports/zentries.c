@@ -261,6 +261,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetContextInfo(cl_context contex
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetContextInfo_fn)function)(context, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetContextInfo_fn)function)(context, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetContextInfo_fn)function)(context, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1083) { OWN_JUMP(4); return ((clmux_clGetContextInfo_fn)function)(context, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 	}
 	return ((clmux_clGetContextInfo_fn)clmux_general_clGetContextInfo)(context, param_name, param_value_size, param_value, param_value_size_ret);
@@ -277,6 +278,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetContextInfo(cl_context conte
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetContextInfo_fn)function)(context, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetContextInfo_fn)function)(context, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetContextInfo_fn)function)(context, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1083) { OWN_JUMP(4); return ((clmux_clGetContextInfo_fn)function)(context, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 		return ((clmux_clGetContextInfo_fn)clmux_general_clGetContextInfo)(context, param_name, param_value_size, param_value, param_value_size_ret);
 	}
@@ -296,6 +298,7 @@ CLMUX_ALIGNED static cl_command_queue CL_API_CALL route_clCreateCommandQueue(cl_
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateCommandQueue_fn)function)(context, device, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateCommandQueue_fn)function)(context, device, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateCommandQueue_fn)function)(context, device, properties, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Queue])) { OWN_JUMP(4); return ((clmux_clCreateCommandQueue_fn)function)(context, device, properties, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateCommandQueue_fn)clmux_general_clCreateCommandQueue)(context, device, properties, errcode_ret);
@@ -312,6 +315,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_command_queue CL_API_CALL clCreateCommandQueue(cl
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateCommandQueue_fn)function)(context, device, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateCommandQueue_fn)function)(context, device, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateCommandQueue_fn)function)(context, device, properties, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Queue])) { OWN_JUMP(4); return ((clmux_clCreateCommandQueue_fn)function)(context, device, properties, errcode_ret); }
 		}
 		return ((clmux_clCreateCommandQueue_fn)clmux_general_clCreateCommandQueue)(context, device, properties, errcode_ret);
 	}
@@ -331,6 +335,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clRetainCommandQueue(cl_command_qu
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainCommandQueue_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainCommandQueue_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clRetainCommandQueue_fn)function)(command_queue); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Queue])) { OWN_JUMP(4); return ((clmux_clRetainCommandQueue_fn)function)(command_queue); }
 		}
 	}
 	return ((clmux_clRetainCommandQueue_fn)clmux_general_clRetainCommandQueue)(command_queue);
@@ -347,6 +352,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clRetainCommandQueue(cl_command_q
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainCommandQueue_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainCommandQueue_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clRetainCommandQueue_fn)function)(command_queue); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Queue])) { OWN_JUMP(4); return ((clmux_clRetainCommandQueue_fn)function)(command_queue); }
 		}
 		return ((clmux_clRetainCommandQueue_fn)clmux_general_clRetainCommandQueue)(command_queue);
 	}
@@ -366,6 +372,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clReleaseCommandQueue(cl_command_q
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseCommandQueue_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseCommandQueue_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clReleaseCommandQueue_fn)function)(command_queue); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Queue])) { OWN_JUMP(4); return ((clmux_clReleaseCommandQueue_fn)function)(command_queue); }
 		}
 	}
 	return ((clmux_clReleaseCommandQueue_fn)clmux_general_clReleaseCommandQueue)(command_queue);
@@ -382,6 +389,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clReleaseCommandQueue(cl_command_
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseCommandQueue_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseCommandQueue_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clReleaseCommandQueue_fn)function)(command_queue); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Queue])) { OWN_JUMP(4); return ((clmux_clReleaseCommandQueue_fn)function)(command_queue); }
 		}
 		return ((clmux_clReleaseCommandQueue_fn)clmux_general_clReleaseCommandQueue)(command_queue);
 	}
@@ -401,6 +409,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetCommandQueueInfo(cl_command_q
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetCommandQueueInfo_fn)function)(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetCommandQueueInfo_fn)function)(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetCommandQueueInfo_fn)function)(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1094) { OWN_JUMP(4); return ((clmux_clGetCommandQueueInfo_fn)function)(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 	}
 	return ((clmux_clGetCommandQueueInfo_fn)clmux_general_clGetCommandQueueInfo)(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
@@ -417,6 +426,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetCommandQueueInfo(cl_command_
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetCommandQueueInfo_fn)function)(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetCommandQueueInfo_fn)function)(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetCommandQueueInfo_fn)function)(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1094) { OWN_JUMP(4); return ((clmux_clGetCommandQueueInfo_fn)function)(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 		return ((clmux_clGetCommandQueueInfo_fn)clmux_general_clGetCommandQueueInfo)(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 	}
@@ -471,6 +481,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateBuffer(cl_context context,
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateBuffer_fn)function)(context, flags, size, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateBuffer_fn)function)(context, flags, size, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateBuffer_fn)function)(context, flags, size, host_ptr, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateBuffer_fn)function)(context, flags, size, host_ptr, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateBuffer_fn)clmux_general_clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
@@ -487,6 +498,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateBuffer(cl_context context
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateBuffer_fn)function)(context, flags, size, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateBuffer_fn)function)(context, flags, size, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateBuffer_fn)function)(context, flags, size, host_ptr, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateBuffer_fn)function)(context, flags, size, host_ptr, errcode_ret); }
 		}
 		return ((clmux_clCreateBuffer_fn)clmux_general_clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
 	}
@@ -506,6 +518,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateImage2D(cl_context context
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateImage2D_fn)function)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateImage2D_fn)function)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateImage2D_fn)function)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateImage2D_fn)function)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateImage2D_fn)clmux_general_clCreateImage2D)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
@@ -522,6 +535,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateImage2D(cl_context contex
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateImage2D_fn)function)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateImage2D_fn)function)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateImage2D_fn)function)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateImage2D_fn)function)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
 		}
 		return ((clmux_clCreateImage2D_fn)clmux_general_clCreateImage2D)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 	}
@@ -541,6 +555,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateImage3D(cl_context context
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateImage3D_fn)function)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateImage3D_fn)function)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateImage3D_fn)function)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateImage3D_fn)function)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateImage3D_fn)clmux_general_clCreateImage3D)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
@@ -557,6 +572,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateImage3D(cl_context contex
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateImage3D_fn)function)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateImage3D_fn)function)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateImage3D_fn)function)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateImage3D_fn)function)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
 		}
 		return ((clmux_clCreateImage3D_fn)clmux_general_clCreateImage3D)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 	}
@@ -576,6 +592,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clRetainMemObject(cl_mem memobj)
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainMemObject_fn)function)(memobj); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainMemObject_fn)function)(memobj); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clRetainMemObject_fn)function)(memobj); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clRetainMemObject_fn)function)(memobj); }
 		}
 	}
 	return ((clmux_clRetainMemObject_fn)clmux_general_clRetainMemObject)(memobj);
@@ -592,6 +609,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clRetainMemObject(cl_mem memobj)
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainMemObject_fn)function)(memobj); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainMemObject_fn)function)(memobj); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clRetainMemObject_fn)function)(memobj); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clRetainMemObject_fn)function)(memobj); }
 		}
 		return ((clmux_clRetainMemObject_fn)clmux_general_clRetainMemObject)(memobj);
 	}
@@ -611,6 +629,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clReleaseMemObject(cl_mem memobj)
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseMemObject_fn)function)(memobj); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseMemObject_fn)function)(memobj); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clReleaseMemObject_fn)function)(memobj); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clReleaseMemObject_fn)function)(memobj); }
 		}
 	}
 	return ((clmux_clReleaseMemObject_fn)clmux_general_clReleaseMemObject)(memobj);
@@ -627,6 +646,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clReleaseMemObject(cl_mem memobj)
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseMemObject_fn)function)(memobj); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseMemObject_fn)function)(memobj); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clReleaseMemObject_fn)function)(memobj); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clReleaseMemObject_fn)function)(memobj); }
 		}
 		return ((clmux_clReleaseMemObject_fn)clmux_general_clReleaseMemObject)(memobj);
 	}
@@ -681,6 +701,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetMemObjectInfo(cl_mem memobj, 
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetMemObjectInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetMemObjectInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetMemObjectInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1107) { OWN_JUMP(4); return ((clmux_clGetMemObjectInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 	}
 	return ((clmux_clGetMemObjectInfo_fn)clmux_general_clGetMemObjectInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
@@ -697,6 +718,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetMemObjectInfo(cl_mem memobj,
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetMemObjectInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetMemObjectInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetMemObjectInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1107) { OWN_JUMP(4); return ((clmux_clGetMemObjectInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 		return ((clmux_clGetMemObjectInfo_fn)clmux_general_clGetMemObjectInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 	}
@@ -716,6 +738,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetImageInfo(cl_mem image, cl_im
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetImageInfo_fn)function)(image, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetImageInfo_fn)function)(image, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetImageInfo_fn)function)(image, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1117) { OWN_JUMP(4); return ((clmux_clGetImageInfo_fn)function)(image, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 	}
 	return ((clmux_clGetImageInfo_fn)clmux_general_clGetImageInfo)(image, param_name, param_value_size, param_value, param_value_size_ret);
@@ -732,6 +755,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetImageInfo(cl_mem image, cl_i
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetImageInfo_fn)function)(image, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetImageInfo_fn)function)(image, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetImageInfo_fn)function)(image, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1117) { OWN_JUMP(4); return ((clmux_clGetImageInfo_fn)function)(image, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 		return ((clmux_clGetImageInfo_fn)clmux_general_clGetImageInfo)(image, param_name, param_value_size, param_value, param_value_size_ret);
 	}
@@ -751,6 +775,7 @@ CLMUX_ALIGNED static cl_sampler CL_API_CALL route_clCreateSampler(cl_context con
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateSampler_fn)function)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateSampler_fn)function)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateSampler_fn)function)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Sampler])) { OWN_JUMP(4); return ((clmux_clCreateSampler_fn)function)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateSampler_fn)clmux_general_clCreateSampler)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
@@ -767,6 +792,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_sampler CL_API_CALL clCreateSampler(cl_context co
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateSampler_fn)function)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateSampler_fn)function)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateSampler_fn)function)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Sampler])) { OWN_JUMP(4); return ((clmux_clCreateSampler_fn)function)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
 		}
 		return ((clmux_clCreateSampler_fn)clmux_general_clCreateSampler)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 	}
@@ -786,6 +812,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clRetainSampler(cl_sampler sampler
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainSampler_fn)function)(sampler); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainSampler_fn)function)(sampler); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clRetainSampler_fn)function)(sampler); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Sampler])) { OWN_JUMP(4); return ((clmux_clRetainSampler_fn)function)(sampler); }
 		}
 	}
 	return ((clmux_clRetainSampler_fn)clmux_general_clRetainSampler)(sampler);
@@ -802,6 +829,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clRetainSampler(cl_sampler sample
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainSampler_fn)function)(sampler); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainSampler_fn)function)(sampler); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clRetainSampler_fn)function)(sampler); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Sampler])) { OWN_JUMP(4); return ((clmux_clRetainSampler_fn)function)(sampler); }
 		}
 		return ((clmux_clRetainSampler_fn)clmux_general_clRetainSampler)(sampler);
 	}
@@ -821,6 +849,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clReleaseSampler(cl_sampler sample
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseSampler_fn)function)(sampler); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseSampler_fn)function)(sampler); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clReleaseSampler_fn)function)(sampler); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Sampler])) { OWN_JUMP(4); return ((clmux_clReleaseSampler_fn)function)(sampler); }
 		}
 	}
 	return ((clmux_clReleaseSampler_fn)clmux_general_clReleaseSampler)(sampler);
@@ -837,6 +866,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clReleaseSampler(cl_sampler sampl
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseSampler_fn)function)(sampler); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseSampler_fn)function)(sampler); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clReleaseSampler_fn)function)(sampler); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Sampler])) { OWN_JUMP(4); return ((clmux_clReleaseSampler_fn)function)(sampler); }
 		}
 		return ((clmux_clReleaseSampler_fn)clmux_general_clReleaseSampler)(sampler);
 	}
@@ -856,6 +886,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetSamplerInfo(cl_sampler sample
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetSamplerInfo_fn)function)(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetSamplerInfo_fn)function)(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetSamplerInfo_fn)function)(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1158) { OWN_JUMP(4); return ((clmux_clGetSamplerInfo_fn)function)(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 	}
 	return ((clmux_clGetSamplerInfo_fn)clmux_general_clGetSamplerInfo)(sampler, param_name, param_value_size, param_value, param_value_size_ret);
@@ -872,6 +903,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetSamplerInfo(cl_sampler sampl
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetSamplerInfo_fn)function)(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetSamplerInfo_fn)function)(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetSamplerInfo_fn)function)(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1158) { OWN_JUMP(4); return ((clmux_clGetSamplerInfo_fn)function)(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 		return ((clmux_clGetSamplerInfo_fn)clmux_general_clGetSamplerInfo)(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 	}
@@ -1081,6 +1113,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetProgramInfo(cl_program progra
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetProgramInfo_fn)function)(program, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetProgramInfo_fn)function)(program, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetProgramInfo_fn)function)(program, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1167) { OWN_JUMP(4); return ((clmux_clGetProgramInfo_fn)function)(program, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 	}
 	return ((clmux_clGetProgramInfo_fn)clmux_general_clGetProgramInfo)(program, param_name, param_value_size, param_value, param_value_size_ret);
@@ -1097,6 +1130,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetProgramInfo(cl_program progr
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetProgramInfo_fn)function)(program, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetProgramInfo_fn)function)(program, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetProgramInfo_fn)function)(program, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1167) { OWN_JUMP(4); return ((clmux_clGetProgramInfo_fn)function)(program, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 		return ((clmux_clGetProgramInfo_fn)clmux_general_clGetProgramInfo)(program, param_name, param_value_size, param_value, param_value_size_ret);
 	}
@@ -1116,6 +1150,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetProgramBuildInfo(cl_program p
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetProgramBuildInfo_fn)function)(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetProgramBuildInfo_fn)function)(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetProgramBuildInfo_fn)function)(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1184) { OWN_JUMP(4); return ((clmux_clGetProgramBuildInfo_fn)function)(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 	}
 	return ((clmux_clGetProgramBuildInfo_fn)clmux_general_clGetProgramBuildInfo)(program, device, param_name, param_value_size, param_value, param_value_size_ret);
@@ -1132,6 +1167,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetProgramBuildInfo(cl_program 
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetProgramBuildInfo_fn)function)(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetProgramBuildInfo_fn)function)(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetProgramBuildInfo_fn)function)(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1184) { OWN_JUMP(4); return ((clmux_clGetProgramBuildInfo_fn)function)(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 		return ((clmux_clGetProgramBuildInfo_fn)clmux_general_clGetProgramBuildInfo)(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 	}
@@ -1326,6 +1362,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetKernelInfo(cl_kernel kernel, 
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetKernelInfo_fn)function)(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetKernelInfo_fn)function)(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetKernelInfo_fn)function)(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1195) { OWN_JUMP(4); return ((clmux_clGetKernelInfo_fn)function)(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 	}
 	return ((clmux_clGetKernelInfo_fn)clmux_general_clGetKernelInfo)(kernel, param_name, param_value_size, param_value, param_value_size_ret);
@@ -1342,6 +1379,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetKernelInfo(cl_kernel kernel,
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetKernelInfo_fn)function)(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetKernelInfo_fn)function)(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetKernelInfo_fn)function)(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1195) { OWN_JUMP(4); return ((clmux_clGetKernelInfo_fn)function)(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 		return ((clmux_clGetKernelInfo_fn)clmux_general_clGetKernelInfo)(kernel, param_name, param_value_size, param_value, param_value_size_ret);
 	}
@@ -1361,6 +1399,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetKernelWorkGroupInfo(cl_kernel
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetKernelWorkGroupInfo_fn)function)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetKernelWorkGroupInfo_fn)function)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetKernelWorkGroupInfo_fn)function)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x11B3) { OWN_JUMP(4); return ((clmux_clGetKernelWorkGroupInfo_fn)function)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 	}
 	return ((clmux_clGetKernelWorkGroupInfo_fn)clmux_general_clGetKernelWorkGroupInfo)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
@@ -1377,6 +1416,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetKernelWorkGroupInfo(cl_kerne
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetKernelWorkGroupInfo_fn)function)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetKernelWorkGroupInfo_fn)function)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetKernelWorkGroupInfo_fn)function)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x11B3) { OWN_JUMP(4); return ((clmux_clGetKernelWorkGroupInfo_fn)function)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 		return ((clmux_clGetKernelWorkGroupInfo_fn)clmux_general_clGetKernelWorkGroupInfo)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 	}
@@ -1431,6 +1471,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetEventInfo(cl_event event, cl_
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x11D4) { OWN_JUMP(4); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 	}
 	return ((clmux_clGetEventInfo_fn)clmux_general_clGetEventInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
@@ -1447,6 +1488,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetEventInfo(cl_event event, cl
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x11D4) { OWN_JUMP(4); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 		return ((clmux_clGetEventInfo_fn)clmux_general_clGetEventInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 	}
@@ -1536,6 +1578,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetEventProfilingInfo(cl_event e
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetEventProfilingInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetEventProfilingInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetEventProfilingInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1284) { OWN_JUMP(4); return ((clmux_clGetEventProfilingInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 	}
 	return ((clmux_clGetEventProfilingInfo_fn)clmux_general_clGetEventProfilingInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
@@ -1552,6 +1595,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetEventProfilingInfo(cl_event 
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetEventProfilingInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetEventProfilingInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetEventProfilingInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1284) { OWN_JUMP(4); return ((clmux_clGetEventProfilingInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 		return ((clmux_clGetEventProfilingInfo_fn)clmux_general_clGetEventProfilingInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 	}
@@ -2251,6 +2295,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromGLBuffer(cl_context co
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLBuffer_fn)function)(context, flags, bufobj, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLBuffer_fn)function)(context, flags, bufobj, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromGLBuffer_fn)function)(context, flags, bufobj, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromGLBuffer_fn)function)(context, flags, bufobj, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateFromGLBuffer_fn)clmux_general_clCreateFromGLBuffer)(context, flags, bufobj, errcode_ret);
@@ -2267,6 +2312,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromGLBuffer(cl_context c
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLBuffer_fn)function)(context, flags, bufobj, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLBuffer_fn)function)(context, flags, bufobj, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromGLBuffer_fn)function)(context, flags, bufobj, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromGLBuffer_fn)function)(context, flags, bufobj, errcode_ret); }
 		}
 		return ((clmux_clCreateFromGLBuffer_fn)clmux_general_clCreateFromGLBuffer)(context, flags, bufobj, errcode_ret);
 	}
@@ -2286,6 +2332,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromGLTexture2D(cl_context
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLTexture2D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLTexture2D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromGLTexture2D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromGLTexture2D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateFromGLTexture2D_fn)clmux_general_clCreateFromGLTexture2D)(context, flags, target, miplevel, texture, errcode_ret);
@@ -2302,6 +2349,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromGLTexture2D(cl_contex
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLTexture2D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLTexture2D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromGLTexture2D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromGLTexture2D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 		}
 		return ((clmux_clCreateFromGLTexture2D_fn)clmux_general_clCreateFromGLTexture2D)(context, flags, target, miplevel, texture, errcode_ret);
 	}
@@ -2321,6 +2369,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromGLTexture3D(cl_context
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLTexture3D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLTexture3D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromGLTexture3D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromGLTexture3D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateFromGLTexture3D_fn)clmux_general_clCreateFromGLTexture3D)(context, flags, target, miplevel, texture, errcode_ret);
@@ -2337,6 +2386,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromGLTexture3D(cl_contex
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLTexture3D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLTexture3D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromGLTexture3D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromGLTexture3D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 		}
 		return ((clmux_clCreateFromGLTexture3D_fn)clmux_general_clCreateFromGLTexture3D)(context, flags, target, miplevel, texture, errcode_ret);
 	}
@@ -2356,6 +2406,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromGLRenderbuffer(cl_cont
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLRenderbuffer_fn)function)(context, flags, renderbuffer, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLRenderbuffer_fn)function)(context, flags, renderbuffer, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromGLRenderbuffer_fn)function)(context, flags, renderbuffer, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromGLRenderbuffer_fn)function)(context, flags, renderbuffer, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateFromGLRenderbuffer_fn)clmux_general_clCreateFromGLRenderbuffer)(context, flags, renderbuffer, errcode_ret);
@@ -2372,6 +2423,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromGLRenderbuffer(cl_con
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLRenderbuffer_fn)function)(context, flags, renderbuffer, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLRenderbuffer_fn)function)(context, flags, renderbuffer, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromGLRenderbuffer_fn)function)(context, flags, renderbuffer, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromGLRenderbuffer_fn)function)(context, flags, renderbuffer, errcode_ret); }
 		}
 		return ((clmux_clCreateFromGLRenderbuffer_fn)clmux_general_clCreateFromGLRenderbuffer)(context, flags, renderbuffer, errcode_ret);
 	}
@@ -2592,6 +2644,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromD3D10BufferKHR(cl_cont
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D10BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D10BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromD3D10BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromD3D10BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateFromD3D10BufferKHR_fn)clmux_general_clCreateFromD3D10BufferKHR)(context, flags, resource, errcode_ret);
@@ -2609,6 +2662,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromD3D10BufferKHR(cl_con
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D10BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D10BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromD3D10BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromD3D10BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 		}
 		return ((clmux_clCreateFromD3D10BufferKHR_fn)clmux_general_clCreateFromD3D10BufferKHR)(context, flags, resource, errcode_ret);
 	}
@@ -2629,6 +2683,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromD3D10Texture2DKHR(cl_c
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateFromD3D10Texture2DKHR_fn)clmux_general_clCreateFromD3D10Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
@@ -2646,6 +2701,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromD3D10Texture2DKHR(cl_
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 		}
 		return ((clmux_clCreateFromD3D10Texture2DKHR_fn)clmux_general_clCreateFromD3D10Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 	}
@@ -2666,6 +2722,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromD3D10Texture3DKHR(cl_c
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateFromD3D10Texture3DKHR_fn)clmux_general_clCreateFromD3D10Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
@@ -2683,6 +2740,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromD3D10Texture3DKHR(cl_
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 		}
 		return ((clmux_clCreateFromD3D10Texture3DKHR_fn)clmux_general_clCreateFromD3D10Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 	}
@@ -2812,6 +2870,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateSubBuffer(cl_mem buffer, c
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateSubBuffer_fn)function)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateSubBuffer_fn)function)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateSubBuffer_fn)function)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateSubBuffer_fn)function)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateSubBuffer_fn)clmux_general_clCreateSubBuffer)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
@@ -2828,6 +2887,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateSubBuffer(cl_mem buffer, 
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateSubBuffer_fn)function)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateSubBuffer_fn)function)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateSubBuffer_fn)function)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateSubBuffer_fn)function)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
 		}
 		return ((clmux_clCreateSubBuffer_fn)clmux_general_clCreateSubBuffer)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 	}
@@ -3710,6 +3770,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromGLTexture(cl_context c
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLTexture_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLTexture_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromGLTexture_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromGLTexture_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateFromGLTexture_fn)clmux_general_clCreateFromGLTexture)(context, flags, target, miplevel, texture, errcode_ret);
@@ -3726,6 +3787,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromGLTexture(cl_context 
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLTexture_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLTexture_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromGLTexture_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromGLTexture_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 		}
 		return ((clmux_clCreateFromGLTexture_fn)clmux_general_clCreateFromGLTexture)(context, flags, target, miplevel, texture, errcode_ret);
 	}
@@ -3791,6 +3853,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromD3D11BufferKHR(cl_cont
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D11BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D11BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromD3D11BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromD3D11BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateFromD3D11BufferKHR_fn)clmux_general_clCreateFromD3D11BufferKHR)(context, flags, resource, errcode_ret);
@@ -3808,6 +3871,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromD3D11BufferKHR(cl_con
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D11BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D11BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromD3D11BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromD3D11BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 		}
 		return ((clmux_clCreateFromD3D11BufferKHR_fn)clmux_general_clCreateFromD3D11BufferKHR)(context, flags, resource, errcode_ret);
 	}
@@ -3828,6 +3892,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromD3D11Texture2DKHR(cl_c
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateFromD3D11Texture2DKHR_fn)clmux_general_clCreateFromD3D11Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
@@ -3845,6 +3910,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromD3D11Texture2DKHR(cl_
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 		}
 		return ((clmux_clCreateFromD3D11Texture2DKHR_fn)clmux_general_clCreateFromD3D11Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 	}
@@ -3865,6 +3931,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromD3D11Texture3DKHR(cl_c
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateFromD3D11Texture3DKHR_fn)clmux_general_clCreateFromD3D11Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
@@ -3882,6 +3949,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromD3D11Texture3DKHR(cl_
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 		}
 		return ((clmux_clCreateFromD3D11Texture3DKHR_fn)clmux_general_clCreateFromD3D11Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 	}
@@ -3902,6 +3970,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromDX9MediaSurfaceKHR(cl_
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)function)(context, flags, adapter_type, surface_info, plane, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)function)(context, flags, adapter_type, surface_info, plane, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)function)(context, flags, adapter_type, surface_info, plane, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)function)(context, flags, adapter_type, surface_info, plane, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)clmux_general_clCreateFromDX9MediaSurfaceKHR)(context, flags, adapter_type, surface_info, plane, errcode_ret);
@@ -3919,6 +3988,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromDX9MediaSurfaceKHR(cl
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)function)(context, flags, adapter_type, surface_info, plane, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)function)(context, flags, adapter_type, surface_info, plane, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)function)(context, flags, adapter_type, surface_info, plane, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)function)(context, flags, adapter_type, surface_info, plane, errcode_ret); }
 		}
 		return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)clmux_general_clCreateFromDX9MediaSurfaceKHR)(context, flags, adapter_type, surface_info, plane, errcode_ret);
 	}
@@ -4133,6 +4203,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromEGLImageKHR(cl_context
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromEGLImageKHR_fn)function)(context, egldisplay, eglimage, flags, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromEGLImageKHR_fn)function)(context, egldisplay, eglimage, flags, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromEGLImageKHR_fn)function)(context, egldisplay, eglimage, flags, properties, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromEGLImageKHR_fn)function)(context, egldisplay, eglimage, flags, properties, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreateFromEGLImageKHR_fn)clmux_general_clCreateFromEGLImageKHR)(context, egldisplay, eglimage, flags, properties, errcode_ret);
@@ -4149,6 +4220,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromEGLImageKHR(cl_contex
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromEGLImageKHR_fn)function)(context, egldisplay, eglimage, flags, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromEGLImageKHR_fn)function)(context, egldisplay, eglimage, flags, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreateFromEGLImageKHR_fn)function)(context, egldisplay, eglimage, flags, properties, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreateFromEGLImageKHR_fn)function)(context, egldisplay, eglimage, flags, properties, errcode_ret); }
 		}
 		return ((clmux_clCreateFromEGLImageKHR_fn)clmux_general_clCreateFromEGLImageKHR)(context, egldisplay, eglimage, flags, properties, errcode_ret);
 	}
@@ -4308,6 +4380,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreatePipe(cl_context context, c
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreatePipe_fn)function)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreatePipe_fn)function)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreatePipe_fn)function)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreatePipe_fn)function)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
 		}
 	}
 	return ((clmux_clCreatePipe_fn)clmux_general_clCreatePipe)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
@@ -4324,6 +4397,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreatePipe(cl_context context, 
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreatePipe_fn)function)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreatePipe_fn)function)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clCreatePipe_fn)function)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
+			if (function == known->wrapped && !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])) { OWN_JUMP(4); return ((clmux_clCreatePipe_fn)function)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
 		}
 		return ((clmux_clCreatePipe_fn)clmux_general_clCreatePipe)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 	}
@@ -4343,6 +4417,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetPipeInfo(cl_mem pipe, cl_pipe
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetPipeInfo_fn)function)(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetPipeInfo_fn)function)(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetPipeInfo_fn)function)(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1120) { OWN_JUMP(4); return ((clmux_clGetPipeInfo_fn)function)(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 	}
 	return ((clmux_clGetPipeInfo_fn)clmux_general_clGetPipeInfo)(pipe, param_name, param_value_size, param_value, param_value_size_ret);
@@ -4359,6 +4434,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetPipeInfo(cl_mem pipe, cl_pip
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetPipeInfo_fn)function)(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetPipeInfo_fn)function)(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetPipeInfo_fn)function)(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && param_name < 0x1120) { OWN_JUMP(4); return ((clmux_clGetPipeInfo_fn)function)(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 		return ((clmux_clGetPipeInfo_fn)clmux_general_clGetPipeInfo)(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 	}

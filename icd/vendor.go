@@ -72,9 +72,15 @@ type Entry struct {
 
 // Read returns what an object's table holds now. NULL stands for the first platform.
 func (v *Vendor) Read(object uintptr, slot cl.Slot) Entry {
-	table := v.tableOf(object)
-	value := v.valueAt(table, slot)
-	if value != 0 && value == v.validated[slot].Load() {
+	var table, value uintptr
+	// A translation reads many entries, so the usual case calls nothing.
+	if slot < v.readable && !v.IsManaged() && object >= native.SmallestPage && *native.At[uintptr](object) == v.Key {
+		table, value = v.Key, native.At[cl.Table](v.Key)[slot]
+	} else {
+		table = v.tableOf(object)
+		value = v.valueAt(table, slot)
+	}
+	if value == 0 && slot != cl.GetPlatformInfo || value != 0 && value == v.validated[slot].Load() {
 		return Entry{table, value, value}
 	}
 	function, _ := v.validate(table, slot, value)
@@ -120,15 +126,20 @@ func (v *Vendor) canRead(table uintptr, slot cl.Slot) bool {
 		return slot < v.readable
 	}
 	address := table + uintptr(slot)*native.WordSize
-	return !CrossesPage(table, slot) || slot < cl.ShortestTable && !v.HasTruncatedTable() ||
+	return !crossesPage(table, slot) || slot < cl.ShortestTable && !v.HasTruncatedTable() ||
 		v.Driver.moduleAt(address) != nil || native.Readable(address, native.WordSize)
 }
 
 // HasTruncatedTable reports whether the platforms' table ends in unreadable memory before the functions of OpenCL 1.0 do.
 func (v *Vendor) HasTruncatedTable() bool { return v.Key != 0 && v.readable < cl.ShortestTable }
 
-// CrossesPage reports whether a slot may lie in another page than the start of its table.
-func CrossesPage(table uintptr, slot cl.Slot) bool {
+// ReachesIntoNextPage reports whether a slot of the platforms' table can be read, where that of a short table at the same place could not.
+func (v *Vendor) ReachesIntoNextPage(slot cl.Slot) bool {
+	return slot >= cl.ShortestTable && slot < v.readable && crossesPage(v.Key, slot)
+}
+
+// crossesPage reports whether a slot may lie in another page than the start of its table.
+func crossesPage(table uintptr, slot cl.Slot) bool {
 	return table%native.SmallestPage+uintptr(slot+1)*native.WordSize > native.SmallestPage
 }
 

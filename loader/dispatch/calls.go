@@ -45,10 +45,10 @@ func (d *Dispatcher) Dispatch(call *translate.Call, object uintptr, invalid cl.S
 	case way == translated:
 		d.translate(vendor, call)
 	case way == amended:
-		d.remember(set, vendor, object, slot, entry, way)
+		d.remember(set, vendor, slot, entry, way)
 		vendor.translator.Amend(call)
 	case way == forwarded:
-		d.remember(set, vendor, object, slot, entry, way)
+		d.remember(set, vendor, slot, entry, way)
 		return entry.Function
 	case d.intercept(set, vendor, call):
 		return entry.Function

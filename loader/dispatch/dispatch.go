@@ -42,11 +42,12 @@ type Router interface {
 	Stubs() Stubs
 	// SetOutermost sets the table that the entry points call.
 	SetOutermost(table *cl.Table)
-	// EnableShortcuts comes before the first Remember.
+	// EnableShortcuts comes before any is added.
 	EnableShortcuts(Reach)
 	DisableShortcuts()
-	// Remember keeps a bounded number of shortcuts for each slot. Forget drops them all.
-	Remember(cl.Slot, Shortcut)
+	// A slot has room for only so many of each kind, and keeps the first. Forget drops them all.
+	AddKnown(cl.Slot, KnownFunction)
+	AddShortcut(cl.Slot, Shortcut)
 	Forget(cl.Slot)
 	// ObserverHooks is asked only where calls are logged or traced.
 	ObserverHooks() observe.Hooks

@@ -15,34 +15,50 @@ type Shortcut struct {
 	Entry, Function uintptr
 	// IsWrapped restricts it to the calls in which the translator has no interest.
 	IsWrapped bool
-	// IsDirect says that any table which holds Function can be jumped through, whatever Table is.
-	IsDirect bool
 }
 
-// remember adds a shortcut for a call that is forwarded or amended. Only the
+// KnownFunction is a shortcut that entry points take themselves, through any table that holds the function.
+type KnownFunction struct {
+	Function uintptr
+	// ReadableTable is 0, or a platform's table whose slot can be read although it lies in the table's second page.
+	ReadableTable uintptr
+	IsWrapped     bool
+}
+
+// remember adds shortcuts for a call that is forwarded or amended. Only the
 // platforms' own tables are ever known by their addresses, since any other may be freed.
-func (d *Dispatcher) remember(set *vendorSet, vendor *vendor, object uintptr, slot cl.Slot, entry icd.Entry, way handling) {
+func (d *Dispatcher) remember(set *vendorSet, vendor *vendor, slot cl.Slot, entry icd.Entry, way handling) {
 	if !d.loaded.value.Load() {
 		return
 	}
-	isPlatforms := entry.Table == vendor.Key
-	if entry.Table == 0 && vendor.IsManaged() {
-		entry.Table, entry.Value, isPlatforms = native.AddressOf(vendor.DispatchData), vendor.DispatchData[slot], true
-	}
-	byFunction := entry.Value == entry.Function && set.treatsAlike(vendor, slot, entry.Function, way)
 	shortcut := Shortcut{Entry: entry.Value, Function: entry.Function, IsWrapped: way == amended}
-	shortcut.IsDirect = byFunction && way == forwarded && vendor.Driver.Convention == native.Standard
-	switch {
-	case vendor.Driver.Standalone:
-	case isPlatforms && (!byFunction || slot >= cl.ShortestTable && icd.CrossesPage(entry.Table, slot)):
-		shortcut.Table = entry.Table
-	case !byFunction:
-		return
+	if vendor.Driver.Standalone {
+		d.Router.AddShortcut(slot, shortcut)
+	} else {
+		d.rememberByEntry(vendor, slot, entry.Table, shortcut, entry.Value == entry.Function && set.treatsAlike(vendor, slot, entry.Function, way))
 	}
-	d.Router.Remember(slot, shortcut)
 	if set.handlingOf(vendor, slot) != way { // Another thread has just called forgetShortcuts.
 		d.Router.Forget(slot)
 	}
+}
+
+func (d *Dispatcher) rememberByEntry(vendor *vendor, slot cl.Slot, table uintptr, shortcut Shortcut, isUnambiguous bool) {
+	if isUnambiguous && vendor.Driver.Convention == native.Standard {
+		known := KnownFunction{Function: shortcut.Function, IsWrapped: shortcut.IsWrapped}
+		if vendor.ReachesIntoNextPage(slot) {
+			known.ReadableTable = vendor.Key
+		}
+		d.Router.AddKnown(slot, known)
+	}
+	switch {
+	case table == 0: // The object has cl_khr_icd 2.0, and C reads its dispatch data.
+		shortcut.Table, shortcut.Entry = native.AddressOf(vendor.DispatchData), vendor.DispatchData[slot]
+	case table == vendor.Key && (!isUnambiguous || vendor.ReachesIntoNextPage(slot)):
+		shortcut.Table = table
+	case !isUnambiguous:
+		return
+	}
+	d.Router.AddShortcut(slot, shortcut)
 }
 
 // treatsAlike reports whether a function gets the same handling in every table that may hold it.

@@ -28,6 +28,7 @@ const (
 type fakeRouter struct {
 	stubs               dispatch.Stubs
 	shortcuts           map[cl.Slot][]dispatch.Shortcut
+	known               map[cl.Slot]dispatch.KnownFunction
 	reach               []dispatch.Reach // empty while shortcuts are off
 	outermost, observed *cl.Table
 }
@@ -44,6 +45,7 @@ func newRouter() *fakeRouter {
 	}
 	return &fakeRouter{
 		shortcuts: map[cl.Slot][]dispatch.Shortcut{},
+		known:     map[cl.Slot]dispatch.KnownFunction{},
 		stubs:     dispatch.Stubs{Routes: filled(route), Extensions: filled(extension), LoaderInfo: loaderInfo},
 	}
 }
@@ -52,9 +54,15 @@ func (r *fakeRouter) Stubs() dispatch.Stubs                { return r.stubs }
 func (r *fakeRouter) SetOutermost(table *cl.Table)         { r.outermost = table }
 func (r *fakeRouter) EnableShortcuts(reach dispatch.Reach) { r.reach = append(r.reach, reach) }
 func (r *fakeRouter) DisableShortcuts()                    { r.reach = nil }
-func (r *fakeRouter) Forget(slot cl.Slot)                  { delete(r.shortcuts, slot) }
 
-func (r *fakeRouter) Remember(slot cl.Slot, shortcut dispatch.Shortcut) {
+func (r *fakeRouter) AddKnown(slot cl.Slot, known dispatch.KnownFunction) { r.known[slot] = known }
+
+func (r *fakeRouter) Forget(slot cl.Slot) {
+	delete(r.shortcuts, slot)
+	delete(r.known, slot)
+}
+
+func (r *fakeRouter) AddShortcut(slot cl.Slot, shortcut dispatch.Shortcut) {
 	r.shortcuts[slot] = append(r.shortcuts[slot], shortcut)
 }
 

@@ -60,7 +60,8 @@ func TestWhatServesEachSlot(t *testing.T) {
 				shortcut, status := l.shortcutOf(t, l.DefaultPlatform(), slot)
 				if want == direct || want == wrapped {
 					own := functionOf(l.DefaultPlatform(), slot)
-					assert.Equal(t, dispatch.Shortcut{Entry: own, Function: own, IsWrapped: want == wrapped, IsDirect: want == direct}, shortcut, slot)
+					assert.Equal(t, dispatch.Shortcut{Entry: own, Function: own, IsWrapped: want == wrapped}, shortcut, slot)
+					assert.Equal(t, dispatch.KnownFunction{Function: own, IsWrapped: want == wrapped}, l.router.known[slot], slot)
 				} else {
 					assert.Zero(t, shortcut, slot)
 					assert.Equal(t, want == refused, status == cl.InvalidOperation, slot)
@@ -77,9 +78,18 @@ func TestAFunctionThatTwoPlatformsTreatDifferentlyIsKnownOnlyWithItsTable(t *tes
 		own := functionOf(id, cl.GetEventInfo)
 		shortcut, _ := l.shortcutOf(t, id, cl.GetEventInfo)
 		assert.Equal(t, dispatch.Shortcut{Table: *native.At[uintptr](id), Entry: own, Function: own, IsWrapped: i == 1}, shortcut)
-		shortcut, _ = l.shortcutOf(t, id, cl.Flush)
-		assert.True(t, shortcut.IsDirect)
+		assert.NotContains(t, l.router.known, cl.GetEventInfo)
+		l.shortcutOf(t, id, cl.Flush)
+		assert.Contains(t, l.router.known, cl.Flush)
 	}
+}
+
+func TestAFunctionOfICD2IsKnownEvenWhereItsDispatchDataHoldsARoute(t *testing.T) {
+	l := loaded(t, nil, harness.Driver{Name: "new", ICD: harness.ICD2})
+	own, data := functionOf(l.DefaultPlatform(), cl.GetDeviceInfo), *native.At[uintptr](l.DefaultPlatform() + native.WordSize)
+	shortcut, _ := l.shortcutOf(t, l.DefaultPlatform(), cl.GetDeviceInfo)
+	assert.Equal(t, dispatch.Shortcut{Table: data, Entry: route, Function: own}, shortcut)
+	assert.Equal(t, own, l.router.known[cl.GetDeviceInfo].Function)
 }
 
 func TestEveryScreenedFunctionIsMarkedAsIntercepted(t *testing.T) {

@@ -98,16 +98,16 @@ func cNeedsPlatforms(f api.Function) string {
 	}
 }
 
-// cSkipsWrapper says when the shortcut named shortcut serves a call.
+// cSkipsWrapper says when the translator has no interest in a call of a function that it wraps, or is empty if it always has.
 func cSkipsWrapper(f api.Function) (string, error) {
 	switch {
 	case f.AmendFrom != "":
-		return "(!shortcut->is_wrapped || param_name < " + f.AmendFrom + ")", nil
+		return "param_name < " + f.AmendFrom, nil
 	case f.OnlyKeepsRecords():
 		objectType, err := trackedType(f)
-		return "(!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_" + objectType + "]))", err
+		return "!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_" + objectType + "])", err
 	default:
-		return "!shortcut->is_wrapped", nil
+		return "", nil
 	}
 }
 
