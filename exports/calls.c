@@ -2,8 +2,9 @@
 
 #include "clmux.h"
 
-uint32_t clmux_is_loaded;
-uintptr_t clmux_loading_thread;
+// These are read before they are written, which in a page of zeros would cost the first call two faults.
+__attribute__((section(".data"))) uint32_t clmux_is_loaded;
+__attribute__((section(".data"))) uintptr_t clmux_loading_thread;
 
 cl_int clmux_load(const void *caller, bool needs_platforms)
 {

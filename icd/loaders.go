@@ -64,8 +64,12 @@ var hasMetFirstLoader atomic.Bool
 
 // meetFirstLoader notes the loader to which a driver's references are bound, which may not be this one.
 func meetFirstLoader() {
-	if !hasMetFirstLoader.Swap(true) {
-		isLoader(dynlib.ModuleAt(dynlib.GlobalSymbol(cl.GetPlatformIDs.String())))
+	if hasMetFirstLoader.Swap(true) {
+		return
+	}
+	first := dynlib.GlobalSymbol(cl.GetPlatformIDs.String())
+	if base, _ := dynlib.BaseOf(first); !isKnownLoader(base) {
+		isLoader(dynlib.ModuleAt(first))
 	}
 }
 

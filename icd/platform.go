@@ -24,8 +24,11 @@ type Platform struct {
 }
 
 func (h handshake) addPlatform(id uintptr) error {
-	key, _ := native.Peek(id)
-	words := native.ReadableWords(key, cl.SlotCount)
+	var key uintptr
+	if first := h.readableWords(id, 1); len(first) > 0 {
+		key = first[0]
+	}
+	words := h.readableWords(key, cl.SlotCount)
 	if len(words) <= int(cl.GetPlatformInfo) {
 		return errors.New("has no dispatch table")
 	}
@@ -39,6 +42,14 @@ func (h handshake) addPlatform(id uintptr) error {
 	}
 	h.admit(platform)
 	return nil
+}
+
+// readableWords asks the kernel unless the words lie in one page of the driver's library.
+func (h handshake) readableWords(address uintptr, count int) []uintptr {
+	if h.owns(address) && !crossesPage(address, cl.Slot(count-1)) {
+		return native.SliceAt[uintptr](address, count)
+	}
+	return native.ReadableWords(address, count)
 }
 
 // vendorFor returns the platform's Vendor, able to answer clGetPlatformInfo.
@@ -70,15 +81,19 @@ func (h handshake) vendorFor(id, key uintptr, words []uintptr) (*Vendor, error) 
 
 // meetEntries asks now what would take a lock later, about the functions that lie outside the driver's own library.
 func (h handshake) meetEntries(vendor *Vendor) {
+	var ownStart, ownEnd uintptr
+	if len(h.modules) > 0 {
+		ownStart, ownEnd = h.modules[0].CodeAround(h.Lookup)
+	}
 	for slot, entry := range &vendor.Entries {
-		if entry == 0 || h.owns(entry) && h.modules[0].HasCodeAt(entry) {
+		if entry == 0 || entry >= ownStart && entry < ownEnd {
 			continue
 		}
-		if _, isCode := h.baseOf(entry); isCode {
+		if _, isCode := h.baseOf(entry); !isCode && slot >= cl.ShortestTable {
+			return // The table may have ended.
+		} else if isCode && !h.owns(entry) {
 			h.meet(entry)
 			h.recordDefinitions()
-		} else if slot >= cl.ShortestTable {
-			return // The table may have ended.
 		}
 	}
 }

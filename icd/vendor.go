@@ -126,8 +126,7 @@ func (v *Vendor) canRead(table uintptr, slot cl.Slot) bool {
 		return slot < v.readable
 	}
 	address := table + uintptr(slot)*native.WordSize
-	return !crossesPage(table, slot) || slot < cl.ShortestTable && !v.HasTruncatedTable() ||
-		v.Driver.moduleAt(address) != nil || native.Readable(address, native.WordSize)
+	return !crossesPage(table, slot) || slot < cl.ShortestTable && !v.HasTruncatedTable() || native.Readable(address, native.WordSize)
 }
 
 // HasTruncatedTable reports whether the platforms' table ends in unreadable memory before the functions of OpenCL 1.0 do.

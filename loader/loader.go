@@ -84,7 +84,7 @@ func (s *Snapshot) Drivers() []*icd.Driver {
 func (l *Loader) LoadDrivers(entries []registry.Entry) *Snapshot {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
-	snapshot := &Snapshot{Decisions: l.decide(entries)}
+	snapshot := &Snapshot{Platforms: make([]Platform, 0, len(entries)), Decisions: l.decide(entries)}
 	for i, decision := range snapshot.Decisions {
 		if decision.Driver != nil {
 			for _, platform := range decision.Driver.Platforms {

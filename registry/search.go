@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"clmux/internal/files"
@@ -28,7 +29,7 @@ func Drivers(p Process) []Entry {
 		for _, folder := range folders {
 			found.addFolder(folder, p.PathVariable("OPENCL_VENDOR_PATH") != "")
 		}
-	case files.KindOf(vendors) != files.Absent: // One path, even if it has a colon in it.
+	case !strings.ContainsRune(vendors, filepath.ListSeparator) || files.KindOf(vendors) != files.Absent: // One path, even if it has a colon in it.
 		found.addVendor(p, vendors)
 	default:
 		for _, item := range splitPaths(vendors) {
@@ -107,6 +108,7 @@ func (s *search) addFolder(folder string, named bool) {
 	if s.first == nil {
 		s.first = map[string]int{}
 	}
+	s.entries = slices.Grow(s.entries, len(names))
 	for _, name := range names {
 		if !hasExtension(name, s.extension) {
 			continue

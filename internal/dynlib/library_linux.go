@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"clmux/internal/elfimage"
+	"clmux/internal/files"
 	"clmux/internal/native"
 	"clmux/internal/skip"
 )
@@ -54,7 +55,7 @@ func checkFile(path string) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	err = elfimage.CheckFile(file, size)
+	err = elfimage.CheckFile(file.(files.Descriptor), size)
 	switch foreign, isForeign := errors.AsType[*elfimage.ForeignError](err); {
 	case err == nil:
 		return nil
@@ -104,14 +105,19 @@ func lookUp(library Library, name string) uintptr {
 	defer runtime.UnlockOSThread()
 	var scratch native.Scratch
 	defer scratch.Release()
-	text, ok := scratch.Take(len(name) + 1)
+	text, ok := scratch.Take(len(name) + int(native.WordSize))
 	if !ok {
 		return 0
 	}
 	copy(text.Bytes(), name)
 	address := native.Call(native.Libc().Dlsym, uintptr(library), text.Address)
 	if address == 0 {
-		native.Call(native.Libc().Dlerror) // Clears the error, which the host's next dlerror would otherwise return.
+		// The host's next dlerror must not return our error. glibc forgets it at a call that
+		// succeeds, which is much cheaper than having dlerror translate and format it.
+		if library != rtldDefault {
+			native.Call(native.Libc().Dlinfo, uintptr(library), requestLinkMap, text.Address)
+		}
+		native.Call(native.Libc().Dlerror)
 	}
 	return address
 }
@@ -124,12 +130,14 @@ func GlobalSymbol(name string) uintptr { return rtldDefault.Symbol(name) }
 // Close gives up one reference to the library.
 func (l Library) Close() { callLinker(native.Libc().Dlclose, uintptr(l)) }
 
+// requestLinkMap is the request of dlinfo that gives a linkMap.
+const requestLinkMap = 2
+
 // linkMap is the start of struct link_map.
 type linkMap struct{ bias, path, dynamic uintptr }
 
 // addressInside returns an address inside the library: that of its dynamic section.
 func (l Library) addressInside() uintptr {
-	const requestLinkMap = 2
 	out := native.New[uintptr]()
 	defer native.Free(out)
 	if int32(native.Call(native.Libc().Dlinfo, uintptr(l), requestLinkMap, native.AddressOf(out))) != 0 {

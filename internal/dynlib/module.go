@@ -32,6 +32,14 @@ func (m *Module) HasCodeAt(address uintptr) bool {
 	return found.executable
 }
 
+// CodeAround returns the bounds of the module's part that holds address, or zeros if that is not code.
+func (m *Module) CodeAround(address uintptr) (start, end uintptr) {
+	if found, _ := findRange(m.ranges, address); found.executable {
+		return found.start, found.end
+	}
+	return 0, 0
+}
+
 // Size is the span of addresses that the module takes.
 func (m *Module) Size() uintptr { return m.ranges[len(m.ranges)-1].end - m.Base }
 

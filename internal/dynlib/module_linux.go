@@ -48,8 +48,11 @@ func findModule(address uintptr) (header, path uintptr) {
 	switch entry := native.At[linkMap](found.linkEntry); {
 	case *native.At[byte](entry.path) == 0: // the program
 		const atExecName = 31
-		return elfimage.ProgramBase(entry.bias), native.Call(native.Libc().Getauxval, atExecName)
-	case entry.bias != 0 && elfimage.StartsAt(entry.bias):
+		if header = elfimage.ProgramBase(entry.bias); !elfimage.StartsAt(header) {
+			header = found.start
+		}
+		return header, native.Call(native.Libc().Getauxval, atExecName)
+	case entry.bias != 0 && entry.bias != found.start && elfimage.StartsAt(entry.bias):
 		return entry.bias, entry.path
 	default:
 		return found.start, entry.path
@@ -63,7 +66,7 @@ func ModuleAt(address uintptr) *Module {
 	if !ok {
 		return nil
 	}
-	module := &Module{Base: base, Name: image.Soname()}
+	module := &Module{Base: base, Name: image.Soname(), ranges: make([]addressRange, 0, 4)}
 	if path != 0 {
 		module.Path = strings.Clone(native.StringAt(path, unix.PathMax))
 	}

@@ -1,7 +1,6 @@
 package elfimage_test
 
 import (
-	"bytes"
 	"debug/elf"
 	"encoding/binary"
 	"os"
@@ -15,6 +14,7 @@ import (
 
 	"clmux/internal/dynlib"
 	"clmux/internal/elfimage"
+	"clmux/internal/files"
 	"clmux/internal/native"
 )
 
@@ -43,16 +43,24 @@ func TestAMappedLibraryReadsAsItsFileDoes(t *testing.T) {
 	}
 	assert.Equal(t, want, slices.Collect(image.Segments))
 
-	for _, address := range []uintptr{0, 42, module.Base + native.WordSize} {
+	for _, address := range []uintptr{0, module.Base + native.WordSize} {
 		_, ok := elfimage.FromMemory(address)
 		assert.False(t, ok, "%#x", address)
 	}
+	assert.False(t, elfimage.StartsAt(42))
 }
 
 func TestCheckFileNamesTheFault(t *testing.T) {
 	sound, err := os.ReadFile(libc(t).Path)
 	require.NoError(t, err)
-	check := func(content []byte) error { return elfimage.CheckFile(bytes.NewReader(content), int64(len(content))) }
+	check := func(content []byte) error {
+		file, err := os.CreateTemp(t.TempDir(), "")
+		require.NoError(t, err)
+		defer file.Close()
+		_, err = file.Write(content)
+		require.NoError(t, err)
+		return elfimage.CheckFile(files.Descriptor(file.Fd()), int64(len(content)))
+	}
 	edited := func(offset int, value uint16) []byte {
 		content := slices.Clone(sound)
 		binary.NativeEndian.PutUint16(content[offset:], value)
@@ -62,6 +70,9 @@ func TestCheckFileNamesTheFault(t *testing.T) {
 	bits := strconv.Itoa(strconv.IntSize) + "-bit "
 
 	require.NoError(t, check(sound))
+	// With this many program headers, the later ones are not in the first read.
+	const countOffset = 32 + 3*strconv.IntSize/8
+	assert.Equal(t, elfimage.ErrTruncated, check(edited(countOffset, 60000)))
 	assert.Equal(t, elfimage.ErrNotELF, check([]byte("text")))
 	for _, size := range []int{0, 2, 20, 100, len(sound) / 4} {
 		assert.Equal(t, elfimage.ErrTruncated, check(sound[:size]), size)

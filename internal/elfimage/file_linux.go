@@ -3,12 +3,12 @@ package elfimage
 import (
 	"cmp"
 	"errors"
-	"io"
 	"runtime"
 	"strconv"
 	"unsafe"
 
 	"clmux/internal/arch"
+	"clmux/internal/files"
 	"clmux/internal/native"
 )
 
@@ -60,22 +60,31 @@ func (s *segment) executable() bool { return s.flags()&1 != 0 }
 func (s *segment) writable() bool   { return s.flags()&2 != 0 }
 
 // CheckFile returns ErrNotELF, ErrTruncated or a *ForeignError if this process could not map the file.
-func CheckFile(file io.ReaderAt, size int64) error {
-	var headers [1]header
-	h := &headers[0]
-	n, err := file.ReadAt(native.BytesOf(headers[:]), 0)
+func CheckFile(file files.Descriptor, size int64) error {
+	// One read takes in the program headers too, where they follow the header as they nearly always do.
+	var buffer [1]struct {
+		header
+		segments [16]segment
+	}
+	start, h := &buffer[0], &buffer[0].header
+	n, _ := file.ReadAt(native.BytesOf(buffer[:]), 0)
 	if seen := min(n, len(magic)); string(h.magic[:seen]) != magic[:seen] {
 		return ErrNotELF
 	}
-	if err != nil {
+	if n < int(unsafe.Sizeof(*h)) {
 		return ErrTruncated
 	}
 	if err := h.checkArchitecture(); err != nil {
 		return err
 	}
-	segments := make([]segment, h.segmentCount)
-	if _, err := file.ReadAt(native.BytesOf(segments), int64(h.segmentsOffset)); err != nil {
-		return ErrTruncated
+	segments := start.segments[:(uintptr(n)-unsafe.Sizeof(*h))/unsafe.Sizeof(segment{})]
+	if h.segmentsOffset == unsafe.Sizeof(*h) && int(h.segmentCount) <= len(segments) {
+		segments = segments[:h.segmentCount]
+	} else {
+		segments = make([]segment, h.segmentCount)
+		if _, err := file.ReadAt(native.BytesOf(segments), int64(h.segmentsOffset)); err != nil {
+			return ErrTruncated
+		}
 	}
 	for _, s := range segments {
 		if s.kind == ptLoad && uint64(s.offset)+uint64(s.fileSize) > uint64(size) {

@@ -26,14 +26,14 @@ func StartsAt(address uintptr) bool {
 	return native.Readable(address, native.SmallestPage) && string(native.At[header](address).magic[:]) == magic
 }
 
-// FromMemory reads the image whose header lies at base, if one does.
+// FromMemory reads the image whose header lies at base, if one does. Unless base is 0, its page must be mapped.
 func FromMemory(base uintptr) (Image, bool) {
-	if base == 0 || !StartsAt(base) {
+	h := native.At[header](base)
+	if base == 0 || string(h.magic[:]) != magic {
 		return Image{}, false
 	}
-	h := native.At[header](base)
 	segments := native.SliceAt[segment](base+h.segmentsOffset, int(h.segmentCount))
-	if !native.Readable(base+h.segmentsOffset, uintptr(len(native.BytesOf(segments)))) {
+	if size := uintptr(len(native.BytesOf(segments))); h.segmentsOffset+size > native.SmallestPage && !native.Readable(base+h.segmentsOffset, size) {
 		return Image{}, false
 	}
 	return Image{base: base, bias: base - linkedBase(segments), segments: segments}, true
