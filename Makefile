@@ -22,7 +22,7 @@ go_words = "$$(for word in $1; do printf "'%s' " "$$word"; done)"
 # functions that inline assembly names, so -O2 and -fno-lto come after the user's flags.
 cgo_flags = CGO_CPPFLAGS=$(call go_words,$(CGO_CPPFLAGS) $1) CGO_CFLAGS=$(call go_words,$(CGO_CFLAGS) $2 -O2 -fno-lto)
 
-.PHONY: all generate clean help
+.PHONY: all generate signatures clean help
 
 ### General
 ## all: Build the library, the tool and the files to install (the default)
@@ -39,6 +39,14 @@ $(BUILD)/sources.txt:
 generate:
 	$(GO) run ./cmd/clgen
 	for file in $$(grep -rl '^//sys ' internal registry); do $(GO) tool mkwinsyscall -output $${file%/*}/zsyscall_windows.go $$file || exit; done
+
+## signatures: Write again the lists of what the library takes from Go by name
+# It is no part of generate, since each difference must be read first (docs/guest.md).
+WRITE_SIGNATURES = $(GUEST) -signatures exports/guest ./cmd/libopencl \
+	$(foreach target,$(call targets_where,goarch,%),$(firstword $(subst -, ,$(target)))-$($(target).goarch))
+signatures:
+	$(WRITE_SIGNATURES)
+	GOTOOLCHAIN=$(OTHER_GO) $(WRITE_SIGNATURES)
 
 ## clean: Delete build and dist
 clean:

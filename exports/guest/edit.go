@@ -51,9 +51,12 @@ func newEditor(pkg string, ours map[string][]byte) (*editor, error) {
 	}
 	e.notFound = maps.Clone(e.inGo)
 	maps.Copy(e.notFound, e.inAssembly)
-	maps.DeleteFunc(e.notFound, func(name string, _ bool) bool { return strings.HasPrefix(name, "guest") })
+	maps.DeleteFunc(e.notFound, func(name string, _ bool) bool { return isOurOwn(name) })
 	return e, nil
 }
+
+// isOurOwn says that a name in the overlay replaces nothing.
+func isOurOwn(name string) bool { return strings.HasPrefix(name, "guest") }
 
 func parse(name string, text []byte) (*ast.File, error) {
 	return parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution)
@@ -102,7 +105,9 @@ func (e *editor) edit(name string, text []byte) ([]byte, error) {
 		if err != nil {
 			return nil, err
 		}
-		changes = e.changeGo(file)
+		if changes, err = e.changeGo(name, file); err != nil {
+			return nil, err
+		}
 	}
 	slices.SortFunc(changes, func(a, b change) int { return b.start - a.start })
 	edited := slices.Clone(text)
@@ -112,13 +117,21 @@ func (e *editor) edit(name string, text []byte) ([]byte, error) {
 	return edited, nil
 }
 
-// changeGo gives the namesakes blank names. So their imports are still used, and they are not compiled.
-func (e *editor) changeGo(file *ast.File) (changes []change) {
+// changeGo gives blank names to the namesakes and the erased init functions. So their imports are still used, and they are not compiled.
+func (e *editor) changeGo(name string, file *ast.File) (changes []change, err error) {
 	replace := func(start, end token.Pos, text string) {
 		changes = append(changes, change{int(start - file.FileStart), int(end - file.FileStart), text})
 	}
 	for _, node := range declarations(file) {
-		if !e.inGo[nameOf(node)] {
+		erase := e.inGo[nameOf(node)]
+		if nameOf(node) == "init" {
+			decision, err := decideInit(e.pkg, name)
+			if err != nil {
+				return nil, err
+			}
+			erase = decision == eraseInit
+		}
+		if !erase {
 			continue
 		}
 		delete(e.notFound, nameOf(node))
@@ -135,7 +148,7 @@ func (e *editor) changeGo(file *ast.File) (changes []change) {
 			replace(call.Fun.Pos(), call.Fun.End(), schedulerMarker)
 		}
 	}
-	return changes
+	return changes, nil
 }
 
 func isNamed(expression ast.Expr, name string) bool {

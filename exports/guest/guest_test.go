@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 
@@ -44,30 +45,36 @@ func output(t *testing.T, command ...string) string {
 	return string(text)
 }
 
+// runLanguage builds testdata/language, checks what a C program gets from it, and returns the library's content.
+func runLanguage(t *testing.T, target targets.Target, compilerFlags ...string) []byte {
+	t.Helper()
+	cc, launcher := harness.Native().CC, []string(nil)
+	if target.GOARCH != runtime.GOARCH {
+		cc, launcher = []string{harness.NeedTool(t, target.CC)}, target.Launcher(t)
+	}
+	library, host := filepath.Join(t.TempDir(), "language.so"), filepath.Join(t.TempDir(), "host")
+	messages, err := guest(".", "-arch", target.GOARCH, "-cc", strings.Join(slices.Concat(cc, compilerFlags), " "), "-o", library, "./testdata/language")
+	require.NoError(t, err, messages)
+	assert.Empty(t, messages)
+	output(t, append(cc, "-fasynchronous-unwind-tables", "-o", host, "testdata/host.c", library)...)
+	const deferred = "second first loop1 loop0 "
+	assert.Equal(t, []string{
+		"interfaces 777 4294967296 " + deferred + "= 1",
+		deferred + "reported failure = 0",
+		deferred + "reported runtime error: integer divide by zero = 0",
+		deferred + "reported again = 0",
+		"unwound",
+	}, strings.Split(strings.TrimSpace(output(t, append(launcher, host)...)), "\n"))
+	content, err := os.ReadFile(library)
+	require.NoError(t, err)
+	return content
+}
+
 func TestTheLanguageWorksWithoutTheScheduler(t *testing.T) {
 	targets.Each(t, targets.Glibc, func(t *testing.T, target targets.Target) {
 		t.Parallel()
-		cc, launcher := harness.Native().CC, []string(nil)
-		if target.GOARCH != runtime.GOARCH {
-			cc, launcher = []string{harness.NeedTool(t, target.CC)}, target.Launcher(t)
-		}
-		library, host := filepath.Join(t.TempDir(), "language.so"), filepath.Join(t.TempDir(), "host")
-		messages, err := guest(".", "-arch", target.GOARCH, "-cc", strings.Join(cc, " "), "-o", library, "./testdata/language")
-		require.NoError(t, err, messages)
-		assert.Empty(t, messages)
-		output(t, append(cc, "-o", host, "testdata/host.c", library)...)
-		const deferred = "second first loop1 loop0 "
-		assert.Equal(t, []string{
-			"interfaces 777 4294967296 " + deferred + "= 1",
-			deferred + "reported failure = 0",
-			deferred + "reported runtime error: integer divide by zero = 0",
-			deferred + "reported again = 0",
-		}, strings.Split(strings.TrimSpace(output(t, append(launcher, host)...)), "\n"))
-
 		// A signal handler could wait for ever for the locks of Go's 64-bit atomics.
-		content, err := os.ReadFile(library)
-		require.NoError(t, err)
-		assert.False(t, bytes.Contains(content, []byte("atomic.(*spinlock).lock")), "an atomic operation takes a lock")
+		assert.False(t, bytes.Contains(runLanguage(t, target), []byte("atomic.(*spinlock).lock")), "an atomic operation takes a lock")
 	})
 }
 
@@ -96,7 +103,7 @@ func TestTheBuildRefusesWhatCannotRun(t *testing.T) {
 			if c.imports != "" {
 				source += `import "` + c.imports + "\"\n"
 			}
-			source += "var sink any\n//go:linkname report runtime.guestReportPanic\nfunc report(any) {}\n" +
+			source += "var sink any\n//go:linkname report runtime.guestReportPanic\nfunc report(cause any) {}\n" +
 				"//export entry\nfunc entry() { culprit() }\n//go:noinline\nfunc culprit() { " + c.body + " }\nfunc main() {}\n"
 			folder := t.TempDir()
 			require.NoError(t, os.WriteFile(filepath.Join(folder, "main.go"), []byte(source), 0o644))
@@ -121,6 +128,7 @@ func TestOnlyTestedReleasesAreAccepted(t *testing.T) {
 }
 
 func TestAnUntestedReleaseCanBeTried(t *testing.T) {
+	useChangedGo(t, sourceChange{"cmd/cgo/out.go", "_cgo_release_context(size_t)", "_cgo_release_context(int)"})
 	stock, err := exec.LookPath("go")
 	require.NoError(t, err)
 	folder := t.TempDir()
@@ -134,7 +142,21 @@ func TestAnUntestedReleaseCanBeTried(t *testing.T) {
 	assert.Contains(t, messages, "has not been tested with go1.99.0")
 	messages, err = guest(".", "-untested", "-o", library, "./testdata/language")
 	require.NoError(t, err, messages)
+	assert.Contains(t, messages, "_cgo_release_context (cmd/cgo) found")
 	assert.FileExists(t, library)
+}
+
+func TestEachInitIsDecidedByItsFile(t *testing.T) {
+	const stock = "package syscall\nfunc init() {}\n"
+	e, err := newEditor("syscall", nil)
+	require.NoError(t, err)
+	for file, want := range map[string]string{"rlimit.go": "package syscall\nfunc _() {}\n", "flock_linux_32bit.go": stock} {
+		edited, err := e.edit(file, []byte(stock))
+		require.NoError(t, err)
+		assert.Equal(t, want, string(edited), file)
+	}
+	_, err = e.edit("new.go", []byte(stock))
+	assert.ErrorContains(t, err, "new.go has an init function that inits.go neither keeps nor erases")
 }
 
 func TestAFunctionThatGoNoLongerHasIsNamed(t *testing.T) {

@@ -4,6 +4,7 @@
 //
 //	guest -o FILE [-arch GOARCH] [-os GOOS] [-cc COMPILER] [-ldflags FLAGS] PACKAGE
 //	guest -vet [-arch GOARCH] [-os GOOS] [-cc COMPILER]
+//	guest -signatures FOLDER PACKAGE GOOS-GOARCH...
 package main
 
 import (
@@ -20,6 +21,7 @@ import (
 type options struct {
 	output, goos, goarch string
 	compiler, linkFlags  string
+	signatures           string
 	vet, untested        bool
 }
 
@@ -41,13 +43,27 @@ func run() error {
 	flag.StringVar(&o.goarch, "arch", runtime.GOARCH, "the target's GOARCH")
 	flag.StringVar(&o.compiler, "cc", cmp.Or(os.Getenv("CC"), "cc"), "the target's C compiler")
 	flag.StringVar(&o.linkFlags, "ldflags", "", "flags for the C compiler's link")
+	flag.StringVar(&o.signatures, "signatures", "", "write this Go release's list of signatures in a folder, and build nothing")
 	flag.BoolVar(&o.vet, "vet", false, "run go vet on the replaced packages, and build nothing")
 	flag.BoolVar(&o.untested, "untested", false, "go on with a Go release that has not been tested")
 	flag.Parse()
-	if !o.vet && (o.output == "" || flag.NArg() != 1) {
+	switch {
+	case o.vet:
+		return withOverlay(o, (*toolchain).vet)
+	case o.signatures != "" && flag.NArg() > 1:
+		return writeSignatures(o, flag.Arg(0), flag.Args()[1:])
+	case o.signatures != "":
+		return errors.New("give -signatures FOLDER, one package and its targets")
+	case o.output == "" || flag.NArg() != 1:
 		return errors.New("give -o FILE and one package")
 	}
+	return withOverlay(o, func(tools *toolchain, replacements *overlay) error {
+		return tools.build(replacements, o, flag.Arg(0))
+	})
+}
 
+// withOverlay writes the overlay for a target in a scratch folder, which lasts until use returns.
+func withOverlay(o options, use func(*toolchain, *overlay) error) error {
 	scratch, err := os.MkdirTemp("", "guest-")
 	if err != nil {
 		return err
@@ -61,8 +77,5 @@ func run() error {
 	if err != nil {
 		return err
 	}
-	if o.vet {
-		return tools.vet(replacements)
-	}
-	return tools.build(replacements, o, flag.Arg(0))
+	return use(tools, replacements)
 }

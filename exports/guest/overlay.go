@@ -30,8 +30,9 @@ var replacedWhole = []string{"runtime/cgo", "os", "net", "fmt"}
 
 // overlay is a file for go build -overlay, with edited copies of Go's sources beside it.
 type overlay struct {
-	file     string
-	packages []string
+	file string
+	// packages are those that it changes, as they were before, by import path.
+	packages map[string]listedPackage
 	// needScheduler are the symbols that the library must not link.
 	needScheduler []string
 
@@ -41,7 +42,7 @@ type overlay struct {
 }
 
 func writeOverlay(tools *toolchain, scratch string) (*overlay, error) {
-	o := &overlay{file: filepath.Join(scratch, "overlay.json"), scratch: scratch, replace: map[string]string{}}
+	o := &overlay{file: filepath.Join(scratch, "overlay.json"), packages: map[string]listedPackage{}, scratch: scratch, replace: map[string]string{}}
 	o.needScheduler = []string{"runtime." + schedulerMarker}
 	var packages []string
 	err := fs.WalkDir(sources, sourceFolder, func(name string, entry fs.DirEntry, err error) error {
@@ -53,15 +54,11 @@ func writeOverlay(tools *toolchain, scratch string) (*overlay, error) {
 	if err != nil {
 		return nil, err
 	}
-	listing, err := tools.command(append([]string{"list", "-e", "-json"}, packages...)...).Output()
+	listing, err := tools.list(append([]string{"-e"}, packages...)...)
 	if err != nil {
-		return nil, fmt.Errorf("go list: %w", err)
+		return nil, err
 	}
-	for decoder := json.NewDecoder(bytes.NewReader(listing)); decoder.More(); {
-		var stock stockPackage
-		if err := decoder.Decode(&stock); err != nil {
-			return nil, err
-		}
+	for _, stock := range listing {
 		if err := o.addPackage(tools, stock); err != nil {
 			return nil, fmt.Errorf("package %s: %w", stock.ImportPath, err)
 		}
@@ -73,19 +70,12 @@ func writeOverlay(tools *toolchain, scratch string) (*overlay, error) {
 	return o, os.WriteFile(o.file, text, 0o644)
 }
 
-// stockPackage is what go list says of a standard package, for the target.
-type stockPackage struct {
-	ImportPath, Dir           string
-	GoFiles, SFiles           []string
-	TestGoFiles, XTestGoFiles []string
-}
-
-func (o *overlay) addPackage(tools *toolchain, stock stockPackage) error {
+func (o *overlay) addPackage(tools *toolchain, stock listedPackage) error {
 	ours, err := sourcesFor(tools, stock.ImportPath)
 	if err != nil || len(ours) == 0 {
 		return err
 	}
-	o.packages = append(o.packages, stock.ImportPath)
+	o.packages[stock.ImportPath] = stock
 	if slices.Contains(replacedWhole, stock.ImportPath) {
 		err = o.removeFiles(stock.Dir)
 	} else {
@@ -135,7 +125,7 @@ func (o *overlay) removeFiles(folder string) error {
 	return err
 }
 
-func (o *overlay) editFiles(stock stockPackage, ours map[string][]byte) error {
+func (o *overlay) editFiles(stock listedPackage, ours map[string][]byte) error {
 	editor, err := newEditor(stock.ImportPath, ours)
 	if err != nil {
 		return err

@@ -2,9 +2,11 @@ package main
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"go/version"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -31,10 +33,12 @@ func checkRelease(release string) error {
 // There is no collector to tell of a write.
 const compilerFlags = "-gcflags=all=-wb=false"
 
+const buildTag = "-tags=guest"
+
 // toolchain runs the go command for one target.
 type toolchain struct {
-	root, goos, goarch string
-	env                []string
+	release, root, goos, goarch string
+	env                         []string
 }
 
 func newToolchain(o options, scratch string) (*toolchain, error) {
@@ -56,7 +60,7 @@ func newToolchain(o options, scratch string) (*toolchain, error) {
 	if err := os.Symlink(root, alias); err != nil {
 		return nil, err
 	}
-	return &toolchain{root: alias, goos: o.goos, goarch: o.goarch, env: append(append(os.Environ(), target.env...),
+	return &toolchain{release: release, root: alias, goos: o.goos, goarch: o.goarch, env: append(append(os.Environ(), target.env...),
 		"GOROOT="+alias, "GOTOOLCHAIN=local", "GOOS="+o.goos, "GOARCH="+o.goarch, "CGO_ENABLED=1",
 		// For some processors the C compiler writes no unwind tables unless asked.
 		"CC="+o.compiler+" -fasynchronous-unwind-tables",
@@ -71,6 +75,30 @@ func (t *toolchain) command(args ...string) *exec.Cmd {
 	return command
 }
 
+// listedPackage is what go list says of a package, for the target.
+type listedPackage struct {
+	ImportPath, Dir           string
+	Standard                  bool
+	GoFiles, CgoFiles, SFiles []string
+	TestGoFiles, XTestGoFiles []string
+}
+
+func (t *toolchain) list(args ...string) (packages []listedPackage, err error) {
+	const fields = "-json=ImportPath,Dir,Standard,GoFiles,CgoFiles,SFiles,TestGoFiles,XTestGoFiles"
+	listing, err := t.command(append([]string{"list", fields}, args...)...).Output()
+	if err != nil {
+		return nil, fmt.Errorf("go list: %w", err)
+	}
+	for decoder := json.NewDecoder(bytes.NewReader(listing)); decoder.More(); {
+		var p listedPackage
+		if err := decoder.Decode(&p); err != nil {
+			return nil, err
+		}
+		packages = append(packages, p)
+	}
+	return packages, nil
+}
+
 func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 	self, err := os.Executable()
 	if err != nil {
@@ -80,10 +108,17 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 	if err := os.Remove(o.output); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
+	packages, err := readPackages(t, replacements, pkg)
+	if err != nil {
+		return err
+	}
+	if err := checkSignatures(t, packages); err != nil {
+		return err
+	}
 	// Functions are aligned to 16 bytes, not 32, for size.
 	// Two builds of one commit are identical. Go's own build ID would hash the path of this program, so the C linker makes one instead.
 	command := t.command("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", o.output,
-		"-overlay", replacements.file, "-tags", "guest", compilerFlags,
+		"-overlay", replacements.file, buildTag, compilerFlags,
 		"-ldflags", fmt.Sprintf(`-buildid= -funcalign=16 -dumpdep -E guest_no_constructor -extld "'%s'" -extldflags "-Wl,--build-id=sha1 %s"`, self, o.linkFlags), pkg)
 	command.Env = append(slices.Clone(t.env), compilerVariable+"="+o.compiler)
 	var output bytes.Buffer
@@ -107,7 +142,7 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 func (t *toolchain) vet(replacements *overlay) error {
 	// The stock runtime does not pass the first check, and its renamed assembly would not pass the second.
 	flags := []string{"vet", "-unsafeptr=false", "-asmdecl=false", compilerFlags, "-overlay", replacements.file}
-	command := t.command(append(flags, replacements.packages...)...)
+	command := t.command(append(flags, slices.Sorted(maps.Keys(replacements.packages))...)...)
 	// Warnings are errors only here, so that a packager's flags or a newer compiler cannot stop a build.
 	command.Env = append(slices.Clone(t.env), "CGO_CFLAGS=-O2 -Werror")
 	return command.Run()

@@ -29,6 +29,13 @@ func openELF(t *testing.T, path string) *elf.File {
 	return file
 }
 
+func symbols(t *testing.T, path string) []elf.Symbol {
+	t.Helper()
+	found, err := openELF(t, path).Symbols()
+	require.NoError(t, err)
+	return found
+}
+
 const (
 	noRELRO         = "no RELRO segment"
 	lazyBinding     = "lazy binding"
@@ -126,6 +133,22 @@ func TestNoArm64FunctionSavesItsReturnAddressBelowTheStack(t *testing.T) {
 	require.NoError(t, err)
 	between := section.Addr + uint64(strings.Index(string(text), save))
 	assert.NotNil(t, regexp.MustCompile(fmt.Sprintf(`(?m)^%016x sp\+\d{3,} +s .*\n%016x sp\+\d{3,} +c-`, between, between+4)).Find(tables))
+}
+
+func TestOnly32BitLinuxRunsAnInitOfPackageSyscall(t *testing.T) {
+	targets.Each(t, targets.Linux, func(t *testing.T, g targets.Target) {
+		library := g.Built(t, "libOpenCL.so.1")
+		var inits, want []string
+		for _, symbol := range symbols(t, library) {
+			if strings.HasPrefix(symbol.Name, "syscall.init.") {
+				inits = append(inits, symbol.Name)
+			}
+		}
+		if openELF(t, library).Class == elf.ELFCLASS32 {
+			want = []string{"syscall.init.0"}
+		}
+		assert.Equal(t, want, inits)
+	})
 }
 
 func TestTheToolIsHardened(t *testing.T) {

@@ -27,9 +27,6 @@ func guestStart(unsafe.Pointer) {
 	}
 }
 
-// The runtime's own init functions start goroutines.
-func init() {}
-
 // The stock values would keep channels and the poller linked.
 var (
 	chansendpc uintptr

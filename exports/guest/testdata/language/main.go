@@ -1,6 +1,8 @@
 // Command language uses the parts of Go that the guest runtime implements itself.
 package main
 
+// typedef void (*callback)(void);
+// static inline void call(callback function) { function(); }
 import "C"
 
 import (
@@ -86,5 +88,8 @@ func run(kind C.int) C.int {
 	}[kind])
 	return 1
 }
+
+//export callBack
+func callBack(function C.callback) { inLoop(func() { C.call(function) }) }
 
 func main() {}

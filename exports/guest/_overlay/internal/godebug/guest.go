@@ -1,7 +1,4 @@
 package godebug
 
-// The host's GODEBUG is not for us: every setting has its default.
-
-func init() {}
-
+// Value is always the default: the host's GODEBUG is not for us.
 func (s *Setting) Value() string { return "" }
