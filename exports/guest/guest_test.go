@@ -78,6 +78,20 @@ func TestTheLanguageWorksWithoutTheScheduler(t *testing.T) {
 	})
 }
 
+func TestTheSchedulerCheckMustSeeTheEntryPoints(t *testing.T) {
+	for entryPoint, edit := range map[string]string{"guest_start": "s/ -> / => /", "_cgoexp_*_takeTrail": "/takeTrail/d"} {
+		folder := t.TempDir()
+		otherLinker := "#!/bin/sh\ncase $1 in */link) \"$@\" | sed '" + edit + "' ;; *) exec \"$@\" ;; esac\n"
+		require.NoError(t, os.WriteFile(filepath.Join(folder, "wrapper"), []byte(otherLinker), 0o755))
+		t.Setenv("GOFLAGS", "-toolexec="+filepath.Join(folder, "wrapper"))
+		library := filepath.Join(folder, "language.so")
+		messages, err := guest(".", "-o", library, "./testdata/language")
+		require.Error(t, err)
+		assert.Contains(t, messages, "does not show the entry point "+entryPoint+",")
+		assert.NoFileExists(t, library)
+	}
+}
+
 func TestAnUnknownProcessorIsRefused(t *testing.T) {
 	messages, err := guest(".", "-arch", "mips", "-o", filepath.Join(t.TempDir(), "language.so"), "./testdata/language")
 	require.Error(t, err)

@@ -2,6 +2,9 @@ package main
 
 import (
 	"errors"
+	"fmt"
+	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -36,6 +39,30 @@ func readReferences(output string) (found references, messages string) {
 	return found, messages
 }
 
+// entryPoints returns a pattern for each function through which C enters the program's Go.
+func entryPoints(packages []*sourcePackage) []string {
+	patterns := []string{"guest_start"}
+	for _, p := range packages {
+		for _, name := range p.CgoFiles {
+			for _, words := range directives(p.ours[name], "//export ") {
+				patterns = append(patterns, "_cgoexp_*_"+words[0]) // cgo puts a hash in the middle.
+			}
+		}
+	}
+	return patterns
+}
+
+// checkEntryPoints fails if the references lack what is surely linked. Then they could lack the scheduler too.
+func (r references) checkEntryPoints(patterns []string) error {
+	linked := slices.Collect(maps.Keys(r))
+	for _, pattern := range patterns {
+		if !slices.ContainsFunc(linked, func(symbol string) bool { matches, _ := path.Match(pattern, symbol); return matches }) {
+			return fmt.Errorf("the linker's -dumpdep does not show the entry point %s, so the scheduler cannot be ruled out; see docs/guest.md", pattern)
+		}
+	}
+	return nil
+}
+
 // checkNoScheduler fails with a path to the first of the symbols that is linked.
 func (r references) checkNoScheduler(symbols []string) error {
 	for _, symbol := range symbols {
@@ -47,11 +74,11 @@ func (r references) checkNoScheduler(symbols []string) error {
 	return nil
 }
 
-func (r references) pathTo(symbol string) (path []string) {
+func (r references) pathTo(symbol string) (chain []string) {
 	const root = "_"
-	for ; symbol != root && symbol != "" && !slices.Contains(path, symbol); symbol = r[symbol] {
-		path = append(path, symbol)
+	for ; symbol != root && symbol != "" && !slices.Contains(chain, symbol); symbol = r[symbol] {
+		chain = append(chain, symbol)
 	}
-	slices.Reverse(path)
-	return path
+	slices.Reverse(chain)
+	return chain
 }

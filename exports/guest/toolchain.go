@@ -135,6 +135,10 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 	if buildErr != nil {
 		return fmt.Errorf("go build: %w\n%s", buildErr, messages)
 	}
+	if err := references.checkEntryPoints(entryPoints(packages)); err != nil {
+		_ = os.Remove(o.output)
+		return err
+	}
 	fmt.Fprint(os.Stderr, messages)
 	return nil
 }
