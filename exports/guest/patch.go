@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"debug/elf"
+	"errors"
 	"fmt"
 	"slices"
 )
@@ -38,6 +39,43 @@ func shareGoroutine(o *object, _ *frames) error {
 			r.retarget(shared, uint32(elf.R_X86_64_PC32))
 		default: // The register holds the address of the GOT.
 			r.retarget(shared, uint32(elf.R_386_GOTOFF))
+		}
+	}
+	return nil
+}
+
+func mendARM64(o *object, f *frames) error {
+	return errors.Join(moveStackPointerFirst(o, f), omitFramePointers(o, f))
+}
+
+// omitFramePointers keeps arm64 functions from changing X29, like C built with -fomit-frame-pointer.
+// They save it below the stack pointer, where a signal overwrites it, and a profiler would follow the wrong value.
+func omitFramePointers(o *object, f *frames) error {
+	const (
+		point          = 0xD10023FD // sub x29, sp, 8
+		reload         = 0xF85F83FD // ldur x29, [sp, -8]
+		reloadWithLink = 0xA97FFBFD // ldp x29, x30, [sp, -8]
+		recompute      = 0x910003FD // add x29, sp, 0, with the operand at bit 10
+		reloadLink     = 0xF94003FE // ldr x30, [sp]
+		nop            = 0xD503201F
+	)
+	for i := range f.functions {
+		function := &f.functions[i]
+		size, pointed := uint32(function.size()), false
+		if size == 0 {
+			continue
+		}
+		for instruction := range slices.Chunk(o.text.data[function.start:][:function.length], 4) {
+			switch word := order.Uint32(instruction); word {
+			case point, reload, recompute | (size-8)<<10:
+				pointed = pointed || word == point
+				order.PutUint32(instruction, nop)
+			case reloadWithLink:
+				order.PutUint32(instruction, reloadLink)
+			}
+		}
+		if !pointed {
+			return unknownPrologue(o, function)
 		}
 	}
 	return nil

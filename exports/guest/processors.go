@@ -26,7 +26,7 @@ var processors = map[string]processor{
 	"amd64": {patch: shareGoroutine, writeTables: (*unwindTables).writeEHFrame},
 	// For an older Arm, Go's 64-bit atomics take locks.
 	"arm":   {env: []string{"GOARM=7"}, writeTables: (*unwindTables).writeARMIndex},
-	"arm64": {patch: moveStackPointerFirst, writeTables: (*unwindTables).writeEHFrame},
+	"arm64": {patch: mendARM64, writeTables: (*unwindTables).writeEHFrame},
 	"riscv64": {
 		patch: trustSecondSave, writeTables: (*unwindTables).writeEHFrame,
 		// The assembler would write a pair of relocations, which the linker gets wrong when it moves a record.

@@ -135,6 +135,23 @@ func TestNoArm64FunctionSavesItsReturnAddressBelowTheStack(t *testing.T) {
 	assert.NotNil(t, regexp.MustCompile(fmt.Sprintf(`(?m)^%016x sp\+\d{3,} +s .*\n%016x sp\+\d{3,} +c-`, between, between+4)).Find(tables))
 }
 
+// Go would reload it from below the stack pointer. tests/host samples only the functions of one call.
+func TestNoArm64GoFunctionChangesTheFramePointer(t *testing.T) {
+	library := targets.Named(t, "linux-arm64").Built(t, "libOpenCL.so.1")
+	bounds := map[string]uint64{}
+	for _, symbol := range symbols(t, library) {
+		bounds[symbol.Name] = symbol.Value
+	}
+	code, err := exec.Command(harness.NeedTool(t, "aarch64-linux-gnu-objdump"), "--disassemble", library,
+		fmt.Sprint("--start-address=", bounds["runtime.text"]), fmt.Sprint("--stop-address=", bounds["runtime.etext"])).Output()
+	require.NoError(t, err)
+	uses := map[string]bool{}
+	for _, match := range regexp.MustCompile(`\t(\w+)\t.*\b[wx]29\b`).FindAllSubmatch(code, -1) {
+		uses[string(match[1])] = true
+	}
+	assert.Equal(t, map[string]bool{"stp": true, "stur": true}, uses)
+}
+
 func TestOnly32BitLinuxRunsAnInitOfPackageSyscall(t *testing.T) {
 	targets.Each(t, targets.Linux, func(t *testing.T, g targets.Target) {
 		library := g.Built(t, "libOpenCL.so.1")
