@@ -10,8 +10,8 @@ TEST_PACKAGES += opencl-c-headers opencl-clhpp-headers ocl-icd-libopencl1 pocl-o
 TEST_PACKAGES += clinfo python3-pyopencl ffmpeg piglit libclblast-dev python3-opencv default-jdk-headless libjna-java openmpi-bin mpich
 # tests/host, tests/stress and tests/tool
 TEST_PACKAGES += g++ gdb valgrind clang libclang-rt-dev libgc-dev util-linux mount man-db acl
-# tests/install
-TEST_PACKAGES += git cmake pkgconf rpm cpio zip dpkg-dev
+# tests/install and exports/guest
+TEST_PACKAGES += git cmake pkgconf rpm cpio zip dpkg-dev mold
 # tests/windows
 TEST_PACKAGES += $(WINE_PACKAGES) lld
 TEST_ALL_PACKAGES += hashcat mmdebstrap

@@ -78,6 +78,16 @@ func TestTheLanguageWorksWithoutTheScheduler(t *testing.T) {
 	})
 }
 
+func TestMoldCanBeTheLinker(t *testing.T) {
+	// A cross compiler does not look for it on PATH.
+	folder := t.TempDir()
+	require.NoError(t, os.Symlink(harness.NeedTool(t, "ld.mold"), filepath.Join(folder, "ld.mold")))
+	targets.Each(t, targets.Glibc, func(t *testing.T, target targets.Target) {
+		t.Parallel()
+		assert.True(t, bytes.Contains(runLanguage(t, target, "-B"+folder, "-fuse-ld=mold"), []byte("mold ")), "another linker was used")
+	})
+}
+
 func TestTheSchedulerCheckMustSeeTheEntryPoints(t *testing.T) {
 	for entryPoint, edit := range map[string]string{"guest_start": "s/ -> / => /", "_cgoexp_*_takeTrail": "/takeTrail/d"} {
 		folder := t.TempDir()

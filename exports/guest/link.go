@@ -26,6 +26,12 @@ func (c compiler) run(args ...string) error {
 	return command.Run()
 }
 
+// linksWithGNULd says which linker the flags choose. If it cannot be run, the link itself will say why.
+func (c compiler) linksWithGNULd(args []string) bool {
+	version, _ := exec.Command(c[0], slices.Concat(c[1:], args, []string{"-Wl,--version"})...).Output()
+	return bytes.HasPrefix(version, []byte("GNU ld"))
+}
+
 // link edits the object that holds all the Go, adds unwind tables for it, and runs the C compiler.
 func (c compiler) link(args []string) error {
 	at := slices.IndexFunc(args, func(arg string) bool { return filepath.Base(arg) == "go.o" })
@@ -36,7 +42,7 @@ func (c compiler) link(args []string) error {
 	if err != nil {
 		return err
 	}
-	if processors[os.Getenv("GOARCH")].gotOutsideRELRO {
+	if processors[os.Getenv("GOARCH")].gotOutsideRELRO && c.linksWithGNULd(args) {
 		script := filepath.Join(filepath.Dir(args[at]), "got.ld")
 		if err := os.WriteFile(script, []byte(protectGOT), 0o644); err != nil {
 			return err
@@ -65,6 +71,11 @@ func (c compiler) editObject(path string) ([]string, error) {
 			return nil, err
 		}
 	}
+	if !o.isPE {
+		// Debuggers would prefer Go's .debug_frame, which describes the code as it was before the edits.
+		// gdb would also ask, in every host, for Go's script about goroutines.
+		o.excludeSections(".debug_frame", ".debug_gdb_scripts")
+	}
 	if err := os.WriteFile(path, o.content, 0o644); err != nil {
 		return nil, err
 	}
@@ -84,13 +95,7 @@ func (c compiler) editObject(path string) ([]string, error) {
 	// An ELF linker indexes the tables only if they are in one object with their
 	// code. Until they are, it complains of them under their own name.
 	joined := filepath.Join(filepath.Dir(path), "guest.o")
-	// Debuggers would prefer Go's .debug_frame, which describes the code as it was before the edits.
-	// gdb would also ask, in every host, for Go's script about goroutines.
-	script := filepath.Join(filepath.Dir(path), "discard.ld")
-	if err := os.WriteFile(script, []byte("SECTIONS { /DISCARD/ : { *(.debug_frame .debug_gdb_scripts) } }\n"), 0o644); err != nil {
-		return nil, err
-	}
-	if err := c.run("-r", "-nostdlib", "-T", script, "-o", joined, path, tables); err != nil {
+	if err := c.run(slices.Concat(target.joinFlags, []string{"-r", "-nostdlib", "-o", joined, path, tables})...); err != nil {
 		return nil, err
 	}
 	content, err := os.ReadFile(joined)

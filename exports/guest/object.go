@@ -22,6 +22,8 @@ type object struct {
 	symbols  []symbol // as relocations number them
 
 	text, debugFrame section
+	// sectionFlags has the low 32 bits of each ELF section's flags, by name.
+	sectionFlags map[string][]byte
 }
 
 type symbol struct {
@@ -92,7 +94,11 @@ func (o *object) readELF() error {
 		inText := int(s.Section) < len(file.Sections) && file.Sections[s.Section].Name == ".text"
 		o.symbols = append(o.symbols, symbol{s.Name, inText, s.Value, s.Size})
 	}
-	for _, header := range file.Sections {
+	// The file's header gives the place of the section headers after 24 bytes and two words. Their flags come after 8 bytes.
+	headers, headerSize := int(order.Uint32(o.content[24+2*o.wordSize:])), 16+6*o.wordSize
+	o.sectionFlags = map[string][]byte{}
+	for i, header := range file.Sections {
+		o.sectionFlags[header.Name] = o.content[headers+i*headerSize+8:][:4]
 		if header.Type != elf.SHT_REL && header.Type != elf.SHT_RELA {
 			continue
 		}
@@ -104,6 +110,16 @@ func (o *object) readELF() error {
 		}
 	}
 	return nil
+}
+
+// excludeSections makes the linker leave ELF sections out. A linker script could too, but mold does not know SECTIONS.
+func (o *object) excludeSections(names ...string) {
+	const exclude = 0x80000000 // SHF_EXCLUDE
+	for _, name := range names {
+		if flags, exists := o.sectionFlags[name]; exists {
+			order.PutUint32(flags, order.Uint32(flags)|exclude)
+		}
+	}
 }
 
 // readELFRelocation reads an Elf64_Rela or an Elf32_Rel, whose addend is in the section's data.

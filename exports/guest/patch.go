@@ -22,14 +22,14 @@ func shareGoroutine(o *object, _ *frames) error {
 	if err != nil {
 		return err
 	}
-	for _, r := range o.text.relocations {
+	for i, r := range o.text.relocations {
 		name := o.symbols[r.symbol].name
 		if !slices.Contains([]string{"runtime.tlsg", "runtime.tls_g", "_runtime.tls_g"}, name) {
 			continue
 		}
 		prefix := &o.text.data[r.offset+4]
 		if *prefix != prefixFS && *prefix != prefixGS {
-			return fmt.Errorf("%s uses thread-local storage in a way that is not known; see docs/guest.md", o.functionAt(r.offset))
+			return unknownTLSAccess(o, r)
 		}
 		*prefix = prefixDS
 		switch {
@@ -37,11 +37,19 @@ func shareGoroutine(o *object, _ *frames) error {
 			r.retarget(shared, r.kind)
 		case o.arch == "amd64":
 			r.retarget(shared, uint32(elf.R_X86_64_PC32))
-		default: // The register holds the address of the GOT.
-			r.retarget(shared, uint32(elf.R_386_GOTOFF))
+		case i > 0 && o.text.relocations[i-1].offset == r.offset:
+			// On 386 Go counts on the linker to add up two relocations of one word, which mold does not.
+			o.text.relocations[i-1].retarget(0, uint32(elf.R_386_NONE))
+			r.retarget(shared, uint32(elf.R_386_PC32))
+		default:
+			return unknownTLSAccess(o, r)
 		}
 	}
 	return nil
+}
+
+func unknownTLSAccess(o *object, r relocation) error {
+	return fmt.Errorf("%s uses thread-local storage in a way that is not known; see docs/guest.md", o.functionAt(r.offset))
 }
 
 func mendARM64(o *object, f *frames) error {

@@ -17,15 +17,20 @@ type processor struct {
 	writeTables func(*unwindTables, *object, *frames)
 	// relocation is for the addresses in an .eh_frame, if the assembler's own choice will not do.
 	relocation string
-	// gotOutsideRELRO says that the linker's own script may leave the GOT writable.
+	// joinFlags are for the partial link that joins the unwind tables to Go's object.
+	joinFlags []string
+	// gotOutsideRELRO says that GNU ld's own script may leave the GOT writable.
 	gotOutsideRELRO bool
 }
 
 var processors = map[string]processor{
 	"386":   {patch: shareGoroutine, writeTables: (*unwindTables).writeEHFrame},
 	"amd64": {patch: shareGoroutine, writeTables: (*unwindTables).writeEHFrame},
-	// For an older Arm, Go's 64-bit atomics take locks.
-	"arm":   {env: []string{"GOARM=7"}, writeTables: (*unwindTables).writeARMIndex},
+	"arm": {
+		writeTables: (*unwindTables).writeARMIndex,
+		env:         []string{"GOARM=7"},      // For an older Arm, Go's 64-bit atomics take locks.
+		joinFlags:   []string{"-fuse-ld=bfd"}, // After mold's partial link, the index is wrong.
+	},
 	"arm64": {patch: mendARM64, writeTables: (*unwindTables).writeEHFrame},
 	"riscv64": {
 		patch: trustSecondSave, writeTables: (*unwindTables).writeEHFrame,

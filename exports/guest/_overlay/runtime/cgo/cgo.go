@@ -2,7 +2,9 @@
 // into Go and back, on the caller's own stack.
 package cgo
 
-// #cgo CFLAGS: -Wall -Wextra -fvisibility=hidden
+// Calls avoid the PLT, for which mold writes no unwind record.
+
+// #cgo CFLAGS: -Wall -Wextra -fvisibility=hidden -fno-plt
 import "C"
 
 import "internal/runtime/sys"
