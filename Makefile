@@ -7,10 +7,12 @@ VERSION := $(shell sed -n 's/^const Version = "\(.*\)"/\1/p' internal/release/re
 SOURCE_FILES := go.mod go.sum Makefile $(sort $(shell find cmd exports icd internal loader registry -type f ! -name '*_test.go' ! -path '*/testdata/*'))
 SOURCES := $(SOURCE_FILES) $(BUILD)/sources.txt
 
+# These programs have no C, so Go's own linker must link them, whatever a distribution's GOFLAGS ask for. A later flag wins.
+WITHOUT_C := -buildmode=default -ldflags=
 # Two builds of one commit are identical.
-GO_BUILD := $(GO) build -trimpath -buildvcs=false
+GO_BUILD := CGO_ENABLED=0 $(GO) build $(WITHOUT_C) -trimpath -buildvcs=false
 # Runs a program on this machine, whatever the target is.
-GO_RUN := GOOS= GOARCH= CGO_ENABLED=0 $(GO) run
+GO_RUN := GOOS= GOARCH= CGO_ENABLED=0 $(GO) run $(WITHOUT_C)
 # Builds a library that runs without Go's scheduler.
 GUEST := $(GO_RUN) ./exports/guest $(if $(filter-out 0,$(UNTESTED_GO)),-untested)
 # Where nfpm and the linters are installed.

@@ -24,7 +24,7 @@ $(BUILD)/libOpenCL.so: $(LIBRARY)
 	ln -sf libOpenCL.so.1 $@
 
 $(TOOL): $(SOURCES) mk/linux.mk mk/targets.txt
-	CGO_ENABLED=0 $(GO_BUILD) $(TOOL_MODE) -ldflags '-bindnow $(addprefix -I=,$(TOOL_LD_SO))' -o $@ ./cmd/clmux
+	$(GO_BUILD) $(TOOL_MODE) -ldflags '-bindnow $(addprefix -I=,$(TOOL_LD_SO))' -o $@ ./cmd/clmux
 	@touch $@
 
 ## run: Build, list the platforms and check a kernel's result

@@ -37,5 +37,5 @@ $(BUILD)/windows-%/libOpenCL.dll.a: exports/zimports_windows_%.def
 	cd $(@D) && $(MINGW_$*)dlltool -k --deterministic-libraries --temp-prefix OpenCL -d '$(CURDIR)/$<' -l $(@F)
 
 $(BUILD)/windows-%/clmux.exe: $(SOURCES) mk/windows.mk mk/targets.txt
-	CGO_ENABLED=0 $(call go_settings,windows-$*) $(GO_BUILD) -o $@ ./cmd/clmux
+	$(call go_settings,windows-$*) $(GO_BUILD) -o $@ ./cmd/clmux
 	@touch $@

@@ -64,6 +64,24 @@ func TestTheLibraryBehavesUnderDistributionsFlags(t *testing.T) {
 	}
 }
 
+func TestEverythingBuildsWithArchsGoFlagsAndMold(t *testing.T) {
+	harness.NeedTool(t, "ld.mold")
+	harness.NeedTool(t, "x86_64-w64-mingw32-gcc")
+	s := newScenario(t)
+	build := s.Path("build")
+	makeArch := []string{"env", "GOFLAGS=-buildmode=pie -trimpath -ldflags=-linkmode=external -mod=readonly -modcacherw", "make"}
+	run(t, harness.Root(), append(makeArch, "BUILD="+build, "CC=gcc -fuse-ld=mold", "all", build+"/windows-amd64/OpenCL.dll", build+"/windows-amd64/clmux.exe")...)
+	// Go's own linker cannot make this one position-independent.
+	run(t, harness.Root(), append(makeArch, "BUILD="+build+"/386", "GOARCH=386", build+"/386/clmux")...)
+
+	assert.Contains(t, run(t, build, "readelf", "--string-dump=.comment", "libOpenCL.so.1"), "mold")
+	run(t, build, "386/clmux", "--version")
+	run(t, harness.Root(), "env", "CLMUX_TEST_BUILD="+build, "go", "test", "-count=1", "./tests/abi")
+	// This one depends most on the linker. With tracing it runs the tool too.
+	const hostTest = "TestSignalsBetweenInstructions"
+	assert.Contains(t, run(t, harness.Root(), "env", "CLMUX_TEST_BUILD="+build, "go", "test", "-count=1", "-v", "-run", hostTest, "./tests/host"), "--- PASS: "+hostTest)
+}
+
 func TestEachVariableOfFlagsReachesTheCompiler(t *testing.T) {
 	// The shell reads them, as in any makefile.
 	build := func(t *testing.T, prefix, file, linkFlags string) string {
