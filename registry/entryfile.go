@@ -12,9 +12,11 @@ import (
 )
 
 // ReadEntry reads one .icd or .lay file.
-func ReadEntry(path string) Entry {
+func ReadEntry(path string) Entry { return readListedEntry(path, files.Listed{}) }
+
+func readListedEntry(path string, file files.Listed) Entry {
 	entry := Entry{Origin: path, File: filepath.Base(path)}
-	content, err := files.ReadSmall(path, textfile.MaxSize)
+	content, err := file.ReadSmall(path, textfile.MaxSize)
 	if err == nil {
 		entry.Library, err = parseLibraryName(content)
 	}

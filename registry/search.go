@@ -1,8 +1,6 @@
 package registry
 
 import (
-	"errors"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -101,15 +99,16 @@ func locateVendorFile(p Process, name string) string {
 
 // addFolder adds a folder's files. An absent folder is an error only if the user named it.
 func (s *search) addFolder(folder string, named bool) {
-	names, err := files.List(folder)
-	if err != nil && (named || !errors.Is(err, fs.ErrNotExist)) {
+	listing, err := files.ListEntries(folder)
+	if err != nil && (named || !files.IsAbsent(err)) {
 		s.entries = append(s.entries, Entry{Origin: folder, Skip: skip.From(err, skip.Unreadable)})
 	}
 	if s.first == nil {
 		s.first = map[string]int{}
 	}
-	s.entries = slices.Grow(s.entries, len(names))
-	for _, name := range names {
+	s.entries = slices.Grow(s.entries, len(listing))
+	for _, file := range listing {
+		name := file.Name
 		if !hasExtension(name, s.extension) {
 			continue
 		}
@@ -119,7 +118,7 @@ func (s *search) addFolder(folder string, named bool) {
 			continue
 		}
 		s.first[foldFileName(name)] = len(s.entries)
-		s.entries = append(s.entries, ReadEntry(path))
+		s.entries = append(s.entries, readListedEntry(path, file))
 	}
 }
 

@@ -5,8 +5,11 @@ package files
 import (
 	"errors"
 	"io"
+	"io/fs"
+	"slices"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"clmux/internal/skip"
 )
@@ -38,6 +41,45 @@ func ReadSmall(path string, limit int64) ([]byte, error) {
 		return nil, err
 	}
 	return content[:n], nil
+}
+
+// Listed is a name in a folder.
+type Listed struct {
+	Name string
+	// isRegular is false if the listing did not say.
+	isRegular bool
+}
+
+func sortByName(all []Listed) {
+	slices.SortFunc(all, func(a, b Listed) int { return strings.Compare(a.Name, b.Name) })
+}
+
+// List returns the names in a folder, sorted.
+func List(folder string) (names []string, err error) {
+	all, err := ListEntries(folder)
+	for _, listed := range all {
+		names = append(names, listed.Name)
+	}
+	return names, err
+}
+
+// ReadSmall is the function ReadSmall for the file's path. It spares a system call where the listing gave the file's kind.
+func (l Listed) ReadSmall(path string, limit int64) ([]byte, error) {
+	if l.isRegular {
+		if content, ok := readShort(path); ok && int64(len(content)) <= limit {
+			return content, nil
+		}
+	}
+	return ReadSmall(path, limit)
+}
+
+// IsAbsent reports whether an error of this package says that a path names nothing.
+func IsAbsent(err error) bool { return errnoOf(err).Is(fs.ErrNotExist) }
+
+// errnoOf returns 0 for any other error. errors.Is would build method tables, on which the first call would spend microseconds.
+func errnoOf(err error) syscall.Errno {
+	errno, _ := err.(syscall.Errno) //nolint:errorlint // This package wraps none.
+	return errno
 }
 
 // File is a file open for reading.

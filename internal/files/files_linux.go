@@ -1,7 +1,7 @@
 package files
 
 import (
-	"errors"
+	"encoding/binary"
 	"io"
 	"slices"
 	"strings"
@@ -47,23 +47,45 @@ func OpenRegular(path string) (File, int64, error) {
 	return Descriptor(fd), status.Size, nil
 }
 
-// List returns the names in a folder, sorted.
-func List(folder string) ([]string, error) {
+// ListEntries returns what a folder holds, sorted by name.
+func ListEntries(folder string) ([]Listed, error) {
 	fd, err := open(folder, unix.O_RDONLY|unix.O_DIRECTORY)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = unix.Close(fd) }()
-	var names []string
+	var all []Listed
 	buffer := make([]byte, 2048)
 	for {
 		n, err := Uninterrupted(func() (int, error) { return unix.Getdents(fd, buffer) })
 		if err != nil || n == 0 {
-			slices.Sort(names)
-			return names, err
+			sortByName(all)
+			return all, err
 		}
-		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
+		for records := buffer[:n]; len(records) > 0; {
+			var record unix.Dirent
+			length := binary.NativeEndian.Uint16(records[unsafe.Offsetof(record.Reclen):])
+			if name := unix.ByteSliceToString(records[unsafe.Offsetof(record.Name):length]); name != "." && name != ".." {
+				all = append(all, Listed{name, records[unsafe.Offsetof(record.Type)] == unix.DT_REG})
+			}
+			records = records[length:]
+		}
 	}
+}
+
+// readShort reads a file that is known to be regular with one call, if it is short.
+func readShort(path string) (content []byte, ok bool) {
+	fd, err := open(path, unix.O_RDONLY|unix.O_NONBLOCK)
+	if err != nil {
+		return nil, false
+	}
+	defer func() { _ = unix.Close(fd) }()
+	var buffer [512]byte
+	n, err := unix.Read(fd, buffer[:])
+	if err != nil || n == len(buffer) {
+		return nil, false
+	}
+	return slices.Clone(buffer[:n]), true
 }
 
 // ReadLink returns the target of a symbolic link.
@@ -86,7 +108,7 @@ func readPath(read func(buffer []byte) (int, error)) (string, error) {
 // Uninterrupted repeats a system call that one of the host's signals cut short.
 func Uninterrupted(call func() (int, error)) (int, error) {
 	for {
-		if n, err := call(); !errors.Is(err, unix.EINTR) {
+		if n, err := call(); errnoOf(err) != unix.EINTR {
 			return n, err
 		}
 	}

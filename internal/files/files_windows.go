@@ -3,7 +3,6 @@ package files
 import (
 	"errors"
 	"io"
-	"slices"
 	"strings"
 
 	"golang.org/x/sys/windows"
@@ -91,8 +90,8 @@ func OpenRegular(path string) (File, int64, error) {
 	return file, int64(info.FileSizeHigh)<<32 | int64(info.FileSizeLow), nil
 }
 
-// List returns the names in a folder, sorted.
-func List(folder string) ([]string, error) {
+// ListEntries returns what a folder holds, sorted by name.
+func ListEntries(folder string) ([]Listed, error) {
 	pattern, err := wide(strings.TrimRight(folder, `\/`) + `\*`)
 	if err != nil {
 		return nil, err
@@ -104,18 +103,21 @@ func List(folder string) ([]string, error) {
 		return nil, err
 	}
 	defer func() { _ = windows.FindClose(search) }()
-	var names []string
+	var all []Listed
 	for ; err == nil; err = windows.FindNextFile(search, &found) {
 		if name := windows.UTF16ToString(found.FileName[:]); name != "." && name != ".." {
-			names = append(names, name)
+			all = append(all, Listed{Name: name})
 		}
 	}
-	slices.Sort(names)
+	sortByName(all)
 	if errors.Is(err, windows.ERROR_NO_MORE_FILES) {
 		err = nil
 	}
-	return names, err
+	return all, err
 }
+
+// readShort is never reached: a listing here does not give the kind of a file.
+func readShort(string) ([]byte, bool) { return nil, false }
 
 func open(path string, access uint32) (handle, error) {
 	name, err := wide(path)

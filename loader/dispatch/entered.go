@@ -31,6 +31,9 @@ func (e *enteredLibraries) find(name string) *enteredLibrary {
 }
 
 func (e *enteredLibraries) enter(entry registry.Entry, _ loader.Stage) {
+	if running := e.running.Load(); running != nil && running.name == entry.Library {
+		return
+	}
 	library := e.find(entry.Library)
 	if library == nil {
 		library = &enteredLibrary{name: strings.Clone(entry.Library)}

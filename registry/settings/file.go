@@ -2,7 +2,6 @@ package settings
 
 import (
 	"errors"
-	"io/fs"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -128,7 +127,7 @@ func (s *Settings) dropUnreadableNames(list *Assignment) {
 func (s *Settings) applyFile(path string, programNames func() []string) {
 	content, err := files.ReadSmall(path, textfile.MaxSize)
 	if err != nil {
-		if !errors.Is(err, fs.ErrNotExist) {
+		if !files.IsAbsent(err) {
 			s.Problems = append(s.Problems, Problem{path, err.Error()})
 		}
 		return
