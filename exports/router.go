@@ -45,7 +45,7 @@ func (router) EnableShortcuts(from dispatch.Reach) {
 	for slot := range cl.SlotCount {
 		places := placesOf(&C.clmux_known[slot])
 		for i := range places {
-			*(*uintptr)(unsafe.Pointer(&places[i])) = native.AddressOf(&places[i]) // No thread reads them yet.
+			places[i].CompareAndSwap(0, native.AddressOf(&places[i]))
 		}
 	}
 	sharedWord(&C.clmux_threshold.routes).Store(C.CLMUX_HIGHEST_NULL)

@@ -42,7 +42,7 @@ type Router interface {
 	Stubs() Stubs
 	// SetOutermost sets the table that the entry points call.
 	SetOutermost(table *cl.Table)
-	// EnableShortcuts comes before any is added.
+	// EnableShortcuts comes before any is added. Several threads may call it at once.
 	EnableShortcuts(Reach)
 	DisableShortcuts()
 	// A slot has room for only so many of each kind, and keeps the first. Forget drops them all.
@@ -77,6 +77,7 @@ type Dispatcher struct {
 	// unknown serves the objects of no loaded driver. It is nil until there is one.
 	unknown atomic.Pointer[vendor]
 
+	shortcutsEnabled atomic.Bool
 	// See mayDereference.
 	isOpeningDrivers, layersEnding, layersEnded atomic.Bool
 }

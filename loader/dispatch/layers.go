@@ -12,9 +12,9 @@ import (
 // layerChain is the layers that were loaded, the one nearest the drivers first.
 type layerChain struct{ layers []loader.Layer }
 
-// loadLayers sends every call through the observer and the layers, if there are any, and reports whether there are.
+// loadLayers sends every call through the observer and the layers, if there are any.
 // The layers of an earlier attempt stay, since the program may hold their handles.
-func (d *Dispatcher) loadLayers(policy *loader.Loader, process registry.Process) (areInFront bool) {
+func (d *Dispatcher) loadLayers(policy *loader.Loader, process registry.Process) {
 	routes, chain := d.Router.Stubs().Routes, d.chain.Load()
 	if chain == nil || chain.outermost(routes) == routes {
 		chain = &layerChain{layers: policy.LoadLayers(d.entered.excludeEscapers(registry.Layers(process)), routes)}
@@ -22,7 +22,6 @@ func (d *Dispatcher) loadLayers(policy *loader.Loader, process registry.Process)
 	outermost := d.Observer().Wrap(chain.outermost(routes))
 	d.chain.Store(chain)
 	d.Router.SetOutermost(outermost)
-	return outermost != routes
 }
 
 func (c *layerChain) outermost(innermost *cl.Table) *cl.Table {

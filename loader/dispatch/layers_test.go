@@ -13,20 +13,28 @@ import (
 	"clmux/tests/harness"
 )
 
+// used returns a library whose one driver has taken a call.
+func used(t *testing.T, given variables) *library {
+	l := loaded(t, given, plain)
+	assert.Empty(t, l.router.reach)
+	assert.True(t, l.forwards(newCall(t, cl.Flush)))
+	return l
+}
+
 func TestEntryPointsTakeShortcutsOnlyWithNoLayerCallLogOrTrace(t *testing.T) {
 	log := filepath.Join(t.TempDir(), "log")
 	for topics, want := range map[string]dispatch.Reach{"drivers": dispatch.FromEntryPoints, "errors": dispatch.FromRoutes, "calls": dispatch.FromRoutes} {
-		router := loaded(t, variables{"CLMUX_DEBUG": topics, "CLMUX_LOG": log}, plain).router
+		router := used(t, variables{"CLMUX_DEBUG": topics, "CLMUX_LOG": log}).router
 		assert.Equal(t, []dispatch.Reach{want}, router.reach, topics)
 		assert.Equal(t, want == dispatch.FromRoutes, router.outermost == router.observed, topics)
 	}
-	assert.Equal(t, []dispatch.Reach{dispatch.FromRoutes}, loaded(t, variables{"CLMUX_TRACE": t.TempDir()}, plain).router.reach)
+	assert.Equal(t, []dispatch.Reach{dispatch.FromRoutes}, used(t, variables{"CLMUX_TRACE": t.TempDir()}).router.reach)
 }
 
 func TestALayerLeavesTheChainWhenItEnds(t *testing.T) {
 	layer := harness.Local().Layer(t, harness.NewBare(t).Path("liblayer.so"),
 		harness.Layer{Name: "layer", Generation: harness.InitWithProperties, Deinit: true, Quiet: true, Log: true})
-	l := loaded(t, variables{"OPENCL_LAYERS": layer.Path}, plain)
+	l := used(t, variables{"OPENCL_LAYERS": layer.Path})
 	assert.Equal(t, []dispatch.Reach{dispatch.FromRoutes}, l.router.reach)
 	assert.NotEqual(t, route, l.router.outermost[cl.Flush])
 	l.EndLayers()

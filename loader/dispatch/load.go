@@ -5,7 +5,6 @@ import (
 	"sync/atomic"
 	"unsafe"
 
-	"clmux/icd"
 	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/internal/dynlib"
@@ -30,11 +29,10 @@ func (d *Dispatcher) Load(process registry.Process) {
 	policy := d.readSettings(process)
 	found := d.loadDrivers(policy, process, isFirst)
 	if found || isFirst {
-		hasLayers := d.loadLayers(policy, process)
-		if found {
-			d.enableShortcuts(hasLayers)
-			d.loaded.set(d.Threads)
-		}
+		d.loadLayers(policy, process)
+	}
+	if found {
+		d.loaded.set(d.Threads)
 	}
 	d.lastFinished.Store(attempt)
 }
@@ -76,19 +74,6 @@ func (d *Dispatcher) loadDrivers(policy *loader.Loader, process registry.Process
 		d.snapshot.Store(snapshot)
 	}
 	return found
-}
-
-func (d *Dispatcher) enableShortcuts(hasLayers bool) {
-	switch set := d.vendorSet(); {
-	case slices.ContainsFunc(set.own, (*icd.Vendor).HasTruncatedTable):
-		// C would read past its end.
-	case set.isStandalone():
-		d.Router.EnableShortcuts(WithoutHandles)
-	case hasLayers:
-		d.Router.EnableShortcuts(FromRoutes)
-	default:
-		d.Router.EnableShortcuts(FromEntryPoints)
-	}
 }
 
 func (d *Dispatcher) libraryPath() string {

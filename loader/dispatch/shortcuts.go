@@ -28,7 +28,8 @@ type KnownFunction struct {
 // remember adds shortcuts for a call that is forwarded or amended. Only the
 // platforms' own tables are ever known by their addresses, since any other may be freed.
 func (d *Dispatcher) remember(set *vendorSet, vendor *vendor, slot cl.Slot, entry icd.Entry, way handling) {
-	if !d.loaded.value.Load() {
+	// A call that began before the drivers were loaded may have taken the object for a stranger's.
+	if !d.loaded.value.Load() || set != d.vendorSet() || !d.shortcutsEnabled.Load() && !d.enableShortcuts(set) {
 		return
 	}
 	shortcut := Shortcut{Entry: entry.Value, Function: entry.Function, IsWrapped: way == amended}
@@ -40,6 +41,27 @@ func (d *Dispatcher) remember(set *vendorSet, vendor *vendor, slot cl.Slot, entr
 	if set.handlingOf(vendor, slot) != way { // Another thread has just called forgetShortcuts.
 		d.Router.Forget(slot)
 	}
+}
+
+// enableShortcuts is left to the first call on an object, since a program that only counts platforms needs none.
+func (d *Dispatcher) enableShortcuts(set *vendorSet) bool {
+	// C would read past the end of a truncated table.
+	if slices.ContainsFunc(set.own, (*icd.Vendor).HasTruncatedTable) {
+		return false
+	}
+	switch {
+	case set.isStandalone():
+		d.Router.EnableShortcuts(WithoutHandles)
+	case d.Observer() != nil || d.chain.Load().outermost(nil) != nil:
+		d.Router.EnableShortcuts(FromRoutes)
+	default:
+		d.Router.EnableShortcuts(FromEntryPoints)
+	}
+	d.shortcutsEnabled.Store(true)
+	if d.layersEnding.Load() {
+		d.Router.DisableShortcuts()
+	}
+	return true
 }
 
 func (d *Dispatcher) rememberByEntry(vendor *vendor, slot cl.Slot, table uintptr, shortcut Shortcut, isUnambiguous bool) {
