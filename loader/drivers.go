@@ -29,7 +29,7 @@ type attempt struct {
 
 // decide loads what it can, and returns a Decision for each entry.
 func (l *Loader) decide(entries []registry.Entry) []Decision {
-	pass := driverLoad{Loader: l, libraries: libraries{list: make([]openLibrary, 0, len(entries)), held: l.Held}, firstPlatforms: map[uintptr]string{}}
+	pass := driverLoad{Loader: l, libraries: libraries{list: make([]openLibrary, 0, len(entries)), held: l.Held}, firstPlatforms: make(map[uintptr]string, len(entries))}
 	attempts := make([]attempt, len(entries))
 	for i, entry := range entries {
 		a := &attempts[i]

@@ -39,7 +39,7 @@ func (l *Loader) sortPlatforms(platforms []Platform) {
 	if len(platforms) < 2 {
 		return
 	}
-	ranks := map[uintptr][]int{}
+	ranks := make(map[uintptr][]int, len(platforms))
 	for _, platform := range platforms {
 		found := rankOf(platform)
 		ranks[platform.ID] = found[:]

@@ -104,7 +104,7 @@ func (s *search) addFolder(folder string, named bool) {
 		s.entries = append(s.entries, Entry{Origin: folder, Skip: skip.From(err, skip.Unreadable)})
 	}
 	if s.first == nil {
-		s.first = map[string]int{}
+		s.first = make(map[string]int, len(listing))
 	}
 	s.entries = slices.Grow(s.entries, len(listing))
 	for _, file := range listing {
