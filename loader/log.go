@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"clmux/internal/diag"
+	"clmux/internal/native"
 	"clmux/registry"
 	"clmux/registry/settings"
 )
@@ -39,6 +40,9 @@ func (l *Loader) logDriver(decision Decision) {
 	}
 	if decision.Driver == nil {
 		return
+	}
+	if decision.Driver.Convention == native.Cdecl {
+		l.Log.Print(diag.Drivers, decision.Driver.Path, " is cdecl, so its calls go through a thunk")
 	}
 	if decision.Undefined != "" {
 		l.Log.Print(diag.Drivers, "driver ", decision.Entry.Origin, ": bound lazily: a call of ", decision.Undefined, ", which is undefined, would end the program")
