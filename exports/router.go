@@ -29,6 +29,18 @@ func sharedWord(variable *C.uintptr_t) *atomic.Uintptr {
 	return (*atomic.Uintptr)(unsafe.Pointer(variable))
 }
 
+func thresholds() *C.clmux_thresholds { return &C.clmux_threshold }
+
+func knownOf(slot cl.Slot) *C.clmux_known_functions {
+	all := &C.clmux_known
+	return &all[slot]
+}
+
+func shortcutsOf(slot cl.Slot) *atomic.Pointer[C.clmux_shortcut] {
+	all := &C.clmux_shortcuts
+	return sharedPointer(&all[slot])
+}
+
 func (router) Stubs() dispatch.Stubs {
 	return dispatch.Stubs{Routes: table(&C.clmux_routes), Extensions: table(&C.clmux_extensions), LoaderInfo: uintptr(C.clmux_loader_info)}
 }
@@ -39,25 +51,25 @@ func (router) SetOutermost(outermost *cl.Table) {
 
 func (router) EnableShortcuts(from dispatch.Reach) {
 	if from == dispatch.WithoutHandles {
-		C.clmux_threshold.ignores_handles = true
+		thresholds().ignores_handles = true
 		return
 	}
-	for slot := range cl.SlotCount {
-		places := placesOf(&C.clmux_known[slot])
+	for slot := range cl.Slot(cl.SlotCount) {
+		places := placesOf(knownOf(slot))
 		for i := range places {
 			places[i].CompareAndSwap(0, native.AddressOf(&places[i]))
 		}
 	}
-	sharedWord(&C.clmux_threshold.routes).Store(C.CLMUX_HIGHEST_NULL)
+	sharedWord(&thresholds().routes).Store(C.CLMUX_HIGHEST_NULL)
 	if from == dispatch.FromEntryPoints {
-		sharedWord(&C.clmux_threshold.entries).Store(C.CLMUX_HIGHEST_NULL)
+		sharedWord(&thresholds().entries).Store(C.CLMUX_HIGHEST_NULL)
 	}
 }
 
 func (router) DisableShortcuts() {
-	C.clmux_threshold.ignores_handles = false
-	sharedWord(&C.clmux_threshold.entries).Store(^uintptr(0))
-	sharedWord(&C.clmux_threshold.routes).Store(^uintptr(0))
+	thresholds().ignores_handles = false
+	sharedWord(&thresholds().entries).Store(^uintptr(0))
+	sharedWord(&thresholds().routes).Store(^uintptr(0))
 }
 
 // placesOf returns the places of the functions, and last that of the wrapped one.
@@ -66,7 +78,7 @@ func placesOf(known *C.clmux_known_functions) *[C.CLMUX_KNOWN_FUNCTIONS + 1]atom
 }
 
 func (router) AddKnown(slot cl.Slot, given dispatch.KnownFunction) {
-	known := &C.clmux_known[slot]
+	known := knownOf(slot)
 	if readable := sharedPointer(&known.readable_table); given.ReadableTable != 0 && readable.Load() == nil {
 		readable.Store(native.At[C.clmux_fn](given.ReadableTable))
 	}
@@ -94,7 +106,7 @@ var (
 )
 
 func (router) AddShortcut(slot cl.Slot, given dispatch.Shortcut) {
-	list, table := sharedPointer(&C.clmux_shortcuts[slot]), native.At[C.clmux_fn](given.Table)
+	list, table := shortcutsOf(slot), native.At[C.clmux_fn](given.Table)
 	first, length := list.Load(), 0
 	for other := first; other != nil; other = other.next {
 		if length++; length == longestList || other.table == table && other.entry == C.clmux_fn(given.Entry) {
@@ -110,8 +122,8 @@ func (router) AddShortcut(slot cl.Slot, given dispatch.Shortcut) {
 }
 
 func (router) Forget(slot cl.Slot) {
-	sharedPointer(&C.clmux_shortcuts[slot]).Store(nil)
-	places := placesOf(&C.clmux_known[slot])
+	shortcutsOf(slot).Store(nil)
+	places := placesOf(knownOf(slot))
 	for i := range places {
 		places[i].Store(native.AddressOf(&places[i]))
 	}

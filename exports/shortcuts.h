@@ -26,6 +26,13 @@ typedef struct {
 } clmux_known_functions;
 extern clmux_known_functions clmux_known[CLMUX_SLOTS];
 
+// Where loads may be reordered, a thread can see a lowered threshold while the places still hold 0.
+#if defined __x86_64__ || defined __i386__
+#define CLMUX_MAY_BE_KNOWN(function) true
+#else
+#define CLMUX_MAY_BE_KNOWN(function) CLMUX_LIKELY(function)
+#endif
+
 // See dispatch.Shortcut. Go makes these, and never changes or frees one.
 typedef struct clmux_shortcut {
 	struct clmux_shortcut *next;

@@ -35,6 +35,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetPlatformInfo(cl_platform_id p
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetPlatformInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetPlatformInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetPlatformInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetPlatformInfo_fn)clmux_general_clGetPlatformInfo)(platform, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetPlatformInfo_fn)function)(platform, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetPlatformInfo_fn)function)(platform, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetPlatformInfo_fn)function)(platform, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -58,6 +59,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetPlatformInfo(cl_platform_id 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetPlatformInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetPlatformInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetPlatformInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetPlatformInfo_fn)clmux_general_clGetPlatformInfo)(platform, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetPlatformInfo_fn)function)(platform, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetPlatformInfo_fn)function)(platform, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetPlatformInfo_fn)function)(platform, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -78,6 +80,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetDeviceIDs(cl_platform_id plat
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetDeviceIDs];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetDeviceIDs)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetDeviceIDs]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetDeviceIDs_fn)clmux_general_clGetDeviceIDs)(platform, device_type, num_entries, devices, num_devices);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetDeviceIDs_fn)function)(platform, device_type, num_entries, devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetDeviceIDs_fn)function)(platform, device_type, num_entries, devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetDeviceIDs_fn)function)(platform, device_type, num_entries, devices, num_devices); }
@@ -102,6 +105,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetDeviceIDs(cl_platform_id pla
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetDeviceIDs];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetDeviceIDs)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetDeviceIDs]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetDeviceIDs_fn)clmux_general_clGetDeviceIDs)(platform, device_type, num_entries, devices, num_devices);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetDeviceIDs_fn)function)(platform, device_type, num_entries, devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetDeviceIDs_fn)function)(platform, device_type, num_entries, devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetDeviceIDs_fn)function)(platform, device_type, num_entries, devices, num_devices); }
@@ -122,6 +126,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetDeviceInfo(cl_device_id devic
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetDeviceInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetDeviceInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetDeviceInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetDeviceInfo_fn)clmux_general_clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetDeviceInfo_fn)function)(device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetDeviceInfo_fn)function)(device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetDeviceInfo_fn)function)(device, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -138,6 +143,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetDeviceInfo(cl_device_id devi
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetDeviceInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetDeviceInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetDeviceInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetDeviceInfo_fn)clmux_general_clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetDeviceInfo_fn)function)(device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetDeviceInfo_fn)function)(device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetDeviceInfo_fn)function)(device, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -187,6 +193,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clRetainContext(cl_context context
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainContext];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainContext)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainContext]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainContext_fn)clmux_general_clRetainContext)(context);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainContext_fn)function)(context); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainContext_fn)function)(context); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainContext_fn)function)(context); }
@@ -203,6 +210,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clRetainContext(cl_context contex
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainContext];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainContext)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainContext]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainContext_fn)clmux_general_clRetainContext)(context);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainContext_fn)function)(context); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainContext_fn)function)(context); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainContext_fn)function)(context); }
@@ -222,6 +230,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clReleaseContext(cl_context contex
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseContext];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseContext)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseContext]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseContext_fn)clmux_general_clReleaseContext)(context);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseContext_fn)function)(context); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseContext_fn)function)(context); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseContext_fn)function)(context); }
@@ -238,6 +247,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clReleaseContext(cl_context conte
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseContext];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseContext)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseContext]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseContext_fn)clmux_general_clReleaseContext)(context);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseContext_fn)function)(context); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseContext_fn)function)(context); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseContext_fn)function)(context); }
@@ -257,6 +267,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetContextInfo(cl_context contex
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetContextInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetContextInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetContextInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetContextInfo_fn)clmux_general_clGetContextInfo)(context, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetContextInfo_fn)function)(context, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetContextInfo_fn)function)(context, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetContextInfo_fn)function)(context, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -274,6 +285,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetContextInfo(cl_context conte
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetContextInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetContextInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetContextInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetContextInfo_fn)clmux_general_clGetContextInfo)(context, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetContextInfo_fn)function)(context, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetContextInfo_fn)function)(context, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetContextInfo_fn)function)(context, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -294,6 +306,7 @@ CLMUX_ALIGNED static cl_command_queue CL_API_CALL route_clCreateCommandQueue(cl_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateCommandQueue];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateCommandQueue)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateCommandQueue]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateCommandQueue_fn)clmux_general_clCreateCommandQueue)(context, device, properties, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateCommandQueue_fn)function)(context, device, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateCommandQueue_fn)function)(context, device, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateCommandQueue_fn)function)(context, device, properties, errcode_ret); }
@@ -311,6 +324,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_command_queue CL_API_CALL clCreateCommandQueue(cl
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateCommandQueue];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateCommandQueue)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateCommandQueue]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateCommandQueue_fn)clmux_general_clCreateCommandQueue)(context, device, properties, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateCommandQueue_fn)function)(context, device, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateCommandQueue_fn)function)(context, device, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateCommandQueue_fn)function)(context, device, properties, errcode_ret); }
@@ -331,6 +345,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clRetainCommandQueue(cl_command_qu
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainCommandQueue];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainCommandQueue)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainCommandQueue]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainCommandQueue_fn)clmux_general_clRetainCommandQueue)(command_queue);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainCommandQueue_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainCommandQueue_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainCommandQueue_fn)function)(command_queue); }
@@ -348,6 +363,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clRetainCommandQueue(cl_command_q
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainCommandQueue];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainCommandQueue)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainCommandQueue]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainCommandQueue_fn)clmux_general_clRetainCommandQueue)(command_queue);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainCommandQueue_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainCommandQueue_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainCommandQueue_fn)function)(command_queue); }
@@ -368,6 +384,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clReleaseCommandQueue(cl_command_q
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseCommandQueue];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseCommandQueue)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseCommandQueue]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseCommandQueue_fn)clmux_general_clReleaseCommandQueue)(command_queue);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseCommandQueue_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseCommandQueue_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseCommandQueue_fn)function)(command_queue); }
@@ -385,6 +402,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clReleaseCommandQueue(cl_command_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseCommandQueue];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseCommandQueue)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseCommandQueue]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseCommandQueue_fn)clmux_general_clReleaseCommandQueue)(command_queue);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseCommandQueue_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseCommandQueue_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseCommandQueue_fn)function)(command_queue); }
@@ -405,6 +423,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetCommandQueueInfo(cl_command_q
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetCommandQueueInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetCommandQueueInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetCommandQueueInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetCommandQueueInfo_fn)clmux_general_clGetCommandQueueInfo)(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetCommandQueueInfo_fn)function)(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetCommandQueueInfo_fn)function)(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetCommandQueueInfo_fn)function)(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -422,6 +441,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetCommandQueueInfo(cl_command_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetCommandQueueInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetCommandQueueInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetCommandQueueInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetCommandQueueInfo_fn)clmux_general_clGetCommandQueueInfo)(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetCommandQueueInfo_fn)function)(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetCommandQueueInfo_fn)function)(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetCommandQueueInfo_fn)function)(command_queue, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -442,6 +462,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clSetCommandQueueProperty(cl_comma
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetCommandQueueProperty];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetCommandQueueProperty)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetCommandQueueProperty]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetCommandQueueProperty_fn)clmux_general_clSetCommandQueueProperty)(command_queue, properties, enable, old_properties);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetCommandQueueProperty_fn)function)(command_queue, properties, enable, old_properties); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetCommandQueueProperty_fn)function)(command_queue, properties, enable, old_properties); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetCommandQueueProperty_fn)function)(command_queue, properties, enable, old_properties); }
@@ -458,6 +479,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clSetCommandQueueProperty(cl_comm
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetCommandQueueProperty];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetCommandQueueProperty)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetCommandQueueProperty]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetCommandQueueProperty_fn)clmux_general_clSetCommandQueueProperty)(command_queue, properties, enable, old_properties);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetCommandQueueProperty_fn)function)(command_queue, properties, enable, old_properties); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetCommandQueueProperty_fn)function)(command_queue, properties, enable, old_properties); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetCommandQueueProperty_fn)function)(command_queue, properties, enable, old_properties); }
@@ -477,6 +499,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateBuffer(cl_context context,
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateBuffer_fn)clmux_general_clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateBuffer_fn)function)(context, flags, size, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateBuffer_fn)function)(context, flags, size, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateBuffer_fn)function)(context, flags, size, host_ptr, errcode_ret); }
@@ -494,6 +517,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateBuffer(cl_context context
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateBuffer_fn)clmux_general_clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateBuffer_fn)function)(context, flags, size, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateBuffer_fn)function)(context, flags, size, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateBuffer_fn)function)(context, flags, size, host_ptr, errcode_ret); }
@@ -514,6 +538,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateImage2D(cl_context context
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateImage2D];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateImage2D)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateImage2D]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateImage2D_fn)clmux_general_clCreateImage2D)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateImage2D_fn)function)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateImage2D_fn)function)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateImage2D_fn)function)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
@@ -531,6 +556,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateImage2D(cl_context contex
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateImage2D];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateImage2D)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateImage2D]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateImage2D_fn)clmux_general_clCreateImage2D)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateImage2D_fn)function)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateImage2D_fn)function)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateImage2D_fn)function)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret); }
@@ -551,6 +577,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateImage3D(cl_context context
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateImage3D];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateImage3D)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateImage3D]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateImage3D_fn)clmux_general_clCreateImage3D)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateImage3D_fn)function)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateImage3D_fn)function)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateImage3D_fn)function)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
@@ -568,6 +595,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateImage3D(cl_context contex
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateImage3D];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateImage3D)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateImage3D]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateImage3D_fn)clmux_general_clCreateImage3D)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateImage3D_fn)function)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateImage3D_fn)function)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateImage3D_fn)function)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret); }
@@ -588,6 +616,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clRetainMemObject(cl_mem memobj)
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainMemObject];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainMemObject)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainMemObject]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainMemObject_fn)clmux_general_clRetainMemObject)(memobj);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainMemObject_fn)function)(memobj); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainMemObject_fn)function)(memobj); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainMemObject_fn)function)(memobj); }
@@ -605,6 +634,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clRetainMemObject(cl_mem memobj)
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainMemObject];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainMemObject)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainMemObject]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainMemObject_fn)clmux_general_clRetainMemObject)(memobj);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainMemObject_fn)function)(memobj); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainMemObject_fn)function)(memobj); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainMemObject_fn)function)(memobj); }
@@ -625,6 +655,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clReleaseMemObject(cl_mem memobj)
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseMemObject];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseMemObject)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseMemObject]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseMemObject_fn)clmux_general_clReleaseMemObject)(memobj);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseMemObject_fn)function)(memobj); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseMemObject_fn)function)(memobj); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseMemObject_fn)function)(memobj); }
@@ -642,6 +673,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clReleaseMemObject(cl_mem memobj)
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseMemObject];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseMemObject)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseMemObject]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseMemObject_fn)clmux_general_clReleaseMemObject)(memobj);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseMemObject_fn)function)(memobj); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseMemObject_fn)function)(memobj); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseMemObject_fn)function)(memobj); }
@@ -662,6 +694,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetSupportedImageFormats(cl_cont
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetSupportedImageFormats];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetSupportedImageFormats)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetSupportedImageFormats]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetSupportedImageFormats_fn)clmux_general_clGetSupportedImageFormats)(context, flags, image_type, num_entries, image_formats, num_image_formats);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetSupportedImageFormats_fn)function)(context, flags, image_type, num_entries, image_formats, num_image_formats); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetSupportedImageFormats_fn)function)(context, flags, image_type, num_entries, image_formats, num_image_formats); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetSupportedImageFormats_fn)function)(context, flags, image_type, num_entries, image_formats, num_image_formats); }
@@ -678,6 +711,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetSupportedImageFormats(cl_con
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetSupportedImageFormats];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetSupportedImageFormats)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetSupportedImageFormats]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetSupportedImageFormats_fn)clmux_general_clGetSupportedImageFormats)(context, flags, image_type, num_entries, image_formats, num_image_formats);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetSupportedImageFormats_fn)function)(context, flags, image_type, num_entries, image_formats, num_image_formats); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetSupportedImageFormats_fn)function)(context, flags, image_type, num_entries, image_formats, num_image_formats); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetSupportedImageFormats_fn)function)(context, flags, image_type, num_entries, image_formats, num_image_formats); }
@@ -697,6 +731,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetMemObjectInfo(cl_mem memobj, 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetMemObjectInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetMemObjectInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetMemObjectInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetMemObjectInfo_fn)clmux_general_clGetMemObjectInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetMemObjectInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetMemObjectInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetMemObjectInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -714,6 +749,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetMemObjectInfo(cl_mem memobj,
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetMemObjectInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetMemObjectInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetMemObjectInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetMemObjectInfo_fn)clmux_general_clGetMemObjectInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetMemObjectInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetMemObjectInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetMemObjectInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -734,6 +770,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetImageInfo(cl_mem image, cl_im
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetImageInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetImageInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetImageInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetImageInfo_fn)clmux_general_clGetImageInfo)(image, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetImageInfo_fn)function)(image, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetImageInfo_fn)function)(image, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetImageInfo_fn)function)(image, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -751,6 +788,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetImageInfo(cl_mem image, cl_i
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetImageInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetImageInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetImageInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetImageInfo_fn)clmux_general_clGetImageInfo)(image, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetImageInfo_fn)function)(image, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetImageInfo_fn)function)(image, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetImageInfo_fn)function)(image, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -771,6 +809,7 @@ CLMUX_ALIGNED static cl_sampler CL_API_CALL route_clCreateSampler(cl_context con
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateSampler];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateSampler)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateSampler]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateSampler_fn)clmux_general_clCreateSampler)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateSampler_fn)function)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateSampler_fn)function)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateSampler_fn)function)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
@@ -788,6 +827,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_sampler CL_API_CALL clCreateSampler(cl_context co
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateSampler];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateSampler)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateSampler]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateSampler_fn)clmux_general_clCreateSampler)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateSampler_fn)function)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateSampler_fn)function)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateSampler_fn)function)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret); }
@@ -808,6 +848,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clRetainSampler(cl_sampler sampler
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainSampler];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainSampler)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainSampler]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainSampler_fn)clmux_general_clRetainSampler)(sampler);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainSampler_fn)function)(sampler); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainSampler_fn)function)(sampler); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainSampler_fn)function)(sampler); }
@@ -825,6 +866,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clRetainSampler(cl_sampler sample
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainSampler];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainSampler)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainSampler]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainSampler_fn)clmux_general_clRetainSampler)(sampler);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainSampler_fn)function)(sampler); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainSampler_fn)function)(sampler); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainSampler_fn)function)(sampler); }
@@ -845,6 +887,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clReleaseSampler(cl_sampler sample
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseSampler];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseSampler)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseSampler]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseSampler_fn)clmux_general_clReleaseSampler)(sampler);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseSampler_fn)function)(sampler); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseSampler_fn)function)(sampler); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseSampler_fn)function)(sampler); }
@@ -862,6 +905,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clReleaseSampler(cl_sampler sampl
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseSampler];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseSampler)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseSampler]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseSampler_fn)clmux_general_clReleaseSampler)(sampler);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseSampler_fn)function)(sampler); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseSampler_fn)function)(sampler); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseSampler_fn)function)(sampler); }
@@ -882,6 +926,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetSamplerInfo(cl_sampler sample
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetSamplerInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetSamplerInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetSamplerInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetSamplerInfo_fn)clmux_general_clGetSamplerInfo)(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetSamplerInfo_fn)function)(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetSamplerInfo_fn)function)(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetSamplerInfo_fn)function)(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -899,6 +944,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetSamplerInfo(cl_sampler sampl
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetSamplerInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetSamplerInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetSamplerInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetSamplerInfo_fn)clmux_general_clGetSamplerInfo)(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetSamplerInfo_fn)function)(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetSamplerInfo_fn)function)(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetSamplerInfo_fn)function)(sampler, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -919,6 +965,7 @@ CLMUX_ALIGNED static cl_program CL_API_CALL route_clCreateProgramWithSource(cl_c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateProgramWithSource];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateProgramWithSource)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateProgramWithSource]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateProgramWithSource_fn)clmux_general_clCreateProgramWithSource)(context, count, strings, lengths, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateProgramWithSource_fn)function)(context, count, strings, lengths, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateProgramWithSource_fn)function)(context, count, strings, lengths, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateProgramWithSource_fn)function)(context, count, strings, lengths, errcode_ret); }
@@ -935,6 +982,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_program CL_API_CALL clCreateProgramWithSource(cl_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateProgramWithSource];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateProgramWithSource)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateProgramWithSource]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateProgramWithSource_fn)clmux_general_clCreateProgramWithSource)(context, count, strings, lengths, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateProgramWithSource_fn)function)(context, count, strings, lengths, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateProgramWithSource_fn)function)(context, count, strings, lengths, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateProgramWithSource_fn)function)(context, count, strings, lengths, errcode_ret); }
@@ -954,6 +1002,7 @@ CLMUX_ALIGNED static cl_program CL_API_CALL route_clCreateProgramWithBinary(cl_c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateProgramWithBinary];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateProgramWithBinary)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateProgramWithBinary]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateProgramWithBinary_fn)clmux_general_clCreateProgramWithBinary)(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateProgramWithBinary_fn)function)(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateProgramWithBinary_fn)function)(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateProgramWithBinary_fn)function)(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret); }
@@ -970,6 +1019,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_program CL_API_CALL clCreateProgramWithBinary(cl_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateProgramWithBinary];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateProgramWithBinary)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateProgramWithBinary]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateProgramWithBinary_fn)clmux_general_clCreateProgramWithBinary)(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateProgramWithBinary_fn)function)(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateProgramWithBinary_fn)function)(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateProgramWithBinary_fn)function)(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret); }
@@ -989,6 +1039,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clRetainProgram(cl_program program
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainProgram];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainProgram)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainProgram]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainProgram_fn)clmux_general_clRetainProgram)(program);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainProgram_fn)function)(program); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainProgram_fn)function)(program); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainProgram_fn)function)(program); }
@@ -1005,6 +1056,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clRetainProgram(cl_program progra
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainProgram];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainProgram)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainProgram]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainProgram_fn)clmux_general_clRetainProgram)(program);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainProgram_fn)function)(program); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainProgram_fn)function)(program); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainProgram_fn)function)(program); }
@@ -1024,6 +1076,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clReleaseProgram(cl_program progra
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseProgram];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseProgram)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseProgram]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseProgram_fn)clmux_general_clReleaseProgram)(program);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseProgram_fn)function)(program); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseProgram_fn)function)(program); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseProgram_fn)function)(program); }
@@ -1040,6 +1093,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clReleaseProgram(cl_program progr
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseProgram];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseProgram)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseProgram]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseProgram_fn)clmux_general_clReleaseProgram)(program);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseProgram_fn)function)(program); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseProgram_fn)function)(program); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseProgram_fn)function)(program); }
@@ -1059,6 +1113,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clBuildProgram(cl_program program,
 		const clmux_known_functions *known = &clmux_known[CLMUX_clBuildProgram];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clBuildProgram)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clBuildProgram]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clBuildProgram_fn)clmux_general_clBuildProgram)(program, num_devices, device_list, options, pfn_notify, user_data);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clBuildProgram_fn)function)(program, num_devices, device_list, options, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clBuildProgram_fn)function)(program, num_devices, device_list, options, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clBuildProgram_fn)function)(program, num_devices, device_list, options, pfn_notify, user_data); }
@@ -1075,6 +1130,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clBuildProgram(cl_program program
 		const clmux_known_functions *known = &clmux_known[CLMUX_clBuildProgram];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clBuildProgram)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clBuildProgram]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clBuildProgram_fn)clmux_general_clBuildProgram)(program, num_devices, device_list, options, pfn_notify, user_data);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clBuildProgram_fn)function)(program, num_devices, device_list, options, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clBuildProgram_fn)function)(program, num_devices, device_list, options, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clBuildProgram_fn)function)(program, num_devices, device_list, options, pfn_notify, user_data); }
@@ -1109,6 +1165,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetProgramInfo(cl_program progra
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetProgramInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetProgramInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetProgramInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetProgramInfo_fn)clmux_general_clGetProgramInfo)(program, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetProgramInfo_fn)function)(program, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetProgramInfo_fn)function)(program, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetProgramInfo_fn)function)(program, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -1126,6 +1183,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetProgramInfo(cl_program progr
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetProgramInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetProgramInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetProgramInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetProgramInfo_fn)clmux_general_clGetProgramInfo)(program, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetProgramInfo_fn)function)(program, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetProgramInfo_fn)function)(program, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetProgramInfo_fn)function)(program, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -1146,6 +1204,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetProgramBuildInfo(cl_program p
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetProgramBuildInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetProgramBuildInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetProgramBuildInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetProgramBuildInfo_fn)clmux_general_clGetProgramBuildInfo)(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetProgramBuildInfo_fn)function)(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetProgramBuildInfo_fn)function)(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetProgramBuildInfo_fn)function)(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -1163,6 +1222,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetProgramBuildInfo(cl_program 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetProgramBuildInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetProgramBuildInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetProgramBuildInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetProgramBuildInfo_fn)clmux_general_clGetProgramBuildInfo)(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetProgramBuildInfo_fn)function)(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetProgramBuildInfo_fn)function)(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetProgramBuildInfo_fn)function)(program, device, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -1183,6 +1243,7 @@ CLMUX_ALIGNED static cl_kernel CL_API_CALL route_clCreateKernel(cl_program progr
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateKernel];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateKernel)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateKernel]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateKernel_fn)clmux_general_clCreateKernel)(program, kernel_name, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateKernel_fn)function)(program, kernel_name, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateKernel_fn)function)(program, kernel_name, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateKernel_fn)function)(program, kernel_name, errcode_ret); }
@@ -1199,6 +1260,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_kernel CL_API_CALL clCreateKernel(cl_program prog
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateKernel];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateKernel)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateKernel]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateKernel_fn)clmux_general_clCreateKernel)(program, kernel_name, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateKernel_fn)function)(program, kernel_name, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateKernel_fn)function)(program, kernel_name, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateKernel_fn)function)(program, kernel_name, errcode_ret); }
@@ -1218,6 +1280,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clCreateKernelsInProgram(cl_progra
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateKernelsInProgram];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateKernelsInProgram)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateKernelsInProgram]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateKernelsInProgram_fn)clmux_general_clCreateKernelsInProgram)(program, num_kernels, kernels, num_kernels_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateKernelsInProgram_fn)function)(program, num_kernels, kernels, num_kernels_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateKernelsInProgram_fn)function)(program, num_kernels, kernels, num_kernels_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateKernelsInProgram_fn)function)(program, num_kernels, kernels, num_kernels_ret); }
@@ -1234,6 +1297,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clCreateKernelsInProgram(cl_progr
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateKernelsInProgram];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateKernelsInProgram)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateKernelsInProgram]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateKernelsInProgram_fn)clmux_general_clCreateKernelsInProgram)(program, num_kernels, kernels, num_kernels_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateKernelsInProgram_fn)function)(program, num_kernels, kernels, num_kernels_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateKernelsInProgram_fn)function)(program, num_kernels, kernels, num_kernels_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateKernelsInProgram_fn)function)(program, num_kernels, kernels, num_kernels_ret); }
@@ -1253,6 +1317,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clRetainKernel(cl_kernel kernel)
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainKernel];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainKernel)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainKernel]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainKernel_fn)clmux_general_clRetainKernel)(kernel);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainKernel_fn)function)(kernel); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainKernel_fn)function)(kernel); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainKernel_fn)function)(kernel); }
@@ -1269,6 +1334,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clRetainKernel(cl_kernel kernel)
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainKernel];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainKernel)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainKernel]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainKernel_fn)clmux_general_clRetainKernel)(kernel);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainKernel_fn)function)(kernel); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainKernel_fn)function)(kernel); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainKernel_fn)function)(kernel); }
@@ -1288,6 +1354,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clReleaseKernel(cl_kernel kernel)
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseKernel];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseKernel)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseKernel]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseKernel_fn)clmux_general_clReleaseKernel)(kernel);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseKernel_fn)function)(kernel); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseKernel_fn)function)(kernel); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseKernel_fn)function)(kernel); }
@@ -1304,6 +1371,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clReleaseKernel(cl_kernel kernel)
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseKernel];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseKernel)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseKernel]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseKernel_fn)clmux_general_clReleaseKernel)(kernel);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseKernel_fn)function)(kernel); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseKernel_fn)function)(kernel); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseKernel_fn)function)(kernel); }
@@ -1323,6 +1391,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clSetKernelArg(cl_kernel kernel, c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetKernelArg];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetKernelArg)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetKernelArg]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetKernelArg_fn)clmux_general_clSetKernelArg)(kernel, arg_index, arg_size, arg_value);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetKernelArg_fn)function)(kernel, arg_index, arg_size, arg_value); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetKernelArg_fn)function)(kernel, arg_index, arg_size, arg_value); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetKernelArg_fn)function)(kernel, arg_index, arg_size, arg_value); }
@@ -1339,6 +1408,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clSetKernelArg(cl_kernel kernel, 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetKernelArg];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetKernelArg)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetKernelArg]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetKernelArg_fn)clmux_general_clSetKernelArg)(kernel, arg_index, arg_size, arg_value);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetKernelArg_fn)function)(kernel, arg_index, arg_size, arg_value); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetKernelArg_fn)function)(kernel, arg_index, arg_size, arg_value); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetKernelArg_fn)function)(kernel, arg_index, arg_size, arg_value); }
@@ -1358,6 +1428,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetKernelInfo(cl_kernel kernel, 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetKernelInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetKernelInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetKernelInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetKernelInfo_fn)clmux_general_clGetKernelInfo)(kernel, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetKernelInfo_fn)function)(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetKernelInfo_fn)function)(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetKernelInfo_fn)function)(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -1375,6 +1446,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetKernelInfo(cl_kernel kernel,
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetKernelInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetKernelInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetKernelInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetKernelInfo_fn)clmux_general_clGetKernelInfo)(kernel, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetKernelInfo_fn)function)(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetKernelInfo_fn)function)(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetKernelInfo_fn)function)(kernel, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -1395,6 +1467,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetKernelWorkGroupInfo(cl_kernel
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetKernelWorkGroupInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetKernelWorkGroupInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetKernelWorkGroupInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetKernelWorkGroupInfo_fn)clmux_general_clGetKernelWorkGroupInfo)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetKernelWorkGroupInfo_fn)function)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetKernelWorkGroupInfo_fn)function)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetKernelWorkGroupInfo_fn)function)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -1412,6 +1485,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetKernelWorkGroupInfo(cl_kerne
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetKernelWorkGroupInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetKernelWorkGroupInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetKernelWorkGroupInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetKernelWorkGroupInfo_fn)clmux_general_clGetKernelWorkGroupInfo)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetKernelWorkGroupInfo_fn)function)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetKernelWorkGroupInfo_fn)function)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetKernelWorkGroupInfo_fn)function)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -1432,6 +1506,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clWaitForEvents(cl_uint num_events
 		const clmux_known_functions *known = &clmux_known[CLMUX_clWaitForEvents];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clWaitForEvents)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clWaitForEvents]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clWaitForEvents_fn)clmux_general_clWaitForEvents)(num_events, event_list);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clWaitForEvents_fn)function)(num_events, event_list); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clWaitForEvents_fn)function)(num_events, event_list); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clWaitForEvents_fn)function)(num_events, event_list); }
@@ -1448,6 +1523,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clWaitForEvents(cl_uint num_event
 		const clmux_known_functions *known = &clmux_known[CLMUX_clWaitForEvents];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clWaitForEvents)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clWaitForEvents]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clWaitForEvents_fn)clmux_general_clWaitForEvents)(num_events, event_list);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clWaitForEvents_fn)function)(num_events, event_list); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clWaitForEvents_fn)function)(num_events, event_list); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clWaitForEvents_fn)function)(num_events, event_list); }
@@ -1467,6 +1543,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetEventInfo(cl_event event, cl_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetEventInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetEventInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetEventInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetEventInfo_fn)clmux_general_clGetEventInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -1484,6 +1561,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetEventInfo(cl_event event, cl
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetEventInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetEventInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetEventInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetEventInfo_fn)clmux_general_clGetEventInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -1504,6 +1582,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clRetainEvent(cl_event event)
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainEvent];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainEvent)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainEvent]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainEvent_fn)clmux_general_clRetainEvent)(event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainEvent_fn)function)(event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainEvent_fn)function)(event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainEvent_fn)function)(event); }
@@ -1520,6 +1599,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clRetainEvent(cl_event event)
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainEvent];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainEvent)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainEvent]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainEvent_fn)clmux_general_clRetainEvent)(event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainEvent_fn)function)(event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainEvent_fn)function)(event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainEvent_fn)function)(event); }
@@ -1539,6 +1619,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clReleaseEvent(cl_event event)
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseEvent];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseEvent)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseEvent]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseEvent_fn)clmux_general_clReleaseEvent)(event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseEvent_fn)function)(event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseEvent_fn)function)(event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseEvent_fn)function)(event); }
@@ -1555,6 +1636,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clReleaseEvent(cl_event event)
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseEvent];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseEvent)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseEvent]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseEvent_fn)clmux_general_clReleaseEvent)(event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseEvent_fn)function)(event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseEvent_fn)function)(event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseEvent_fn)function)(event); }
@@ -1574,6 +1656,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetEventProfilingInfo(cl_event e
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetEventProfilingInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetEventProfilingInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetEventProfilingInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetEventProfilingInfo_fn)clmux_general_clGetEventProfilingInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetEventProfilingInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetEventProfilingInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetEventProfilingInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -1591,6 +1674,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetEventProfilingInfo(cl_event 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetEventProfilingInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetEventProfilingInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetEventProfilingInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetEventProfilingInfo_fn)clmux_general_clGetEventProfilingInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetEventProfilingInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetEventProfilingInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetEventProfilingInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -1611,6 +1695,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clFlush(cl_command_queue command_q
 		const clmux_known_functions *known = &clmux_known[CLMUX_clFlush];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clFlush)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clFlush]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clFlush_fn)clmux_general_clFlush)(command_queue);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clFlush_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clFlush_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clFlush_fn)function)(command_queue); }
@@ -1627,6 +1712,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clFlush(cl_command_queue command_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clFlush];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clFlush)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clFlush]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clFlush_fn)clmux_general_clFlush)(command_queue);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clFlush_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clFlush_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clFlush_fn)function)(command_queue); }
@@ -1646,6 +1732,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clFinish(cl_command_queue command_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clFinish];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clFinish)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clFinish]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clFinish_fn)clmux_general_clFinish)(command_queue);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clFinish_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clFinish_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clFinish_fn)function)(command_queue); }
@@ -1662,6 +1749,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clFinish(cl_command_queue command
 		const clmux_known_functions *known = &clmux_known[CLMUX_clFinish];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clFinish)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clFinish]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clFinish_fn)clmux_general_clFinish)(command_queue);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clFinish_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clFinish_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clFinish_fn)function)(command_queue); }
@@ -1681,6 +1769,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueReadBuffer(cl_command_que
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueReadBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueReadBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueReadBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueReadBuffer_fn)clmux_general_clEnqueueReadBuffer)(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueReadBuffer_fn)function)(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueReadBuffer_fn)function)(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueReadBuffer_fn)function)(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
@@ -1697,6 +1786,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueReadBuffer(cl_command_qu
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueReadBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueReadBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueReadBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueReadBuffer_fn)clmux_general_clEnqueueReadBuffer)(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueReadBuffer_fn)function)(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueReadBuffer_fn)function)(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueReadBuffer_fn)function)(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
@@ -1716,6 +1806,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueWriteBuffer(cl_command_qu
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueWriteBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueWriteBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueWriteBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueWriteBuffer_fn)clmux_general_clEnqueueWriteBuffer)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueWriteBuffer_fn)function)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueWriteBuffer_fn)function)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueWriteBuffer_fn)function)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
@@ -1732,6 +1823,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueWriteBuffer(cl_command_q
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueWriteBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueWriteBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueWriteBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueWriteBuffer_fn)clmux_general_clEnqueueWriteBuffer)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueWriteBuffer_fn)function)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueWriteBuffer_fn)function)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueWriteBuffer_fn)function)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event); }
@@ -1751,6 +1843,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueCopyBuffer(cl_command_que
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueCopyBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueCopyBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueCopyBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueCopyBuffer_fn)clmux_general_clEnqueueCopyBuffer)(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueCopyBuffer_fn)function)(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueCopyBuffer_fn)function)(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueCopyBuffer_fn)function)(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event); }
@@ -1767,6 +1860,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueCopyBuffer(cl_command_qu
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueCopyBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueCopyBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueCopyBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueCopyBuffer_fn)clmux_general_clEnqueueCopyBuffer)(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueCopyBuffer_fn)function)(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueCopyBuffer_fn)function)(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueCopyBuffer_fn)function)(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event); }
@@ -1786,6 +1880,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueReadImage(cl_command_queu
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueReadImage];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueReadImage)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueReadImage]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueReadImage_fn)clmux_general_clEnqueueReadImage)(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueReadImage_fn)function)(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueReadImage_fn)function)(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueReadImage_fn)function)(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
@@ -1802,6 +1897,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueReadImage(cl_command_que
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueReadImage];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueReadImage)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueReadImage]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueReadImage_fn)clmux_general_clEnqueueReadImage)(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueReadImage_fn)function)(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueReadImage_fn)function)(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueReadImage_fn)function)(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
@@ -1821,6 +1917,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueWriteImage(cl_command_que
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueWriteImage];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueWriteImage)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueWriteImage]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueWriteImage_fn)clmux_general_clEnqueueWriteImage)(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueWriteImage_fn)function)(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueWriteImage_fn)function)(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueWriteImage_fn)function)(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
@@ -1837,6 +1934,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueWriteImage(cl_command_qu
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueWriteImage];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueWriteImage)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueWriteImage]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueWriteImage_fn)clmux_general_clEnqueueWriteImage)(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueWriteImage_fn)function)(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueWriteImage_fn)function)(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueWriteImage_fn)function)(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
@@ -1856,6 +1954,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueCopyImage(cl_command_queu
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueCopyImage];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueCopyImage)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueCopyImage]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueCopyImage_fn)clmux_general_clEnqueueCopyImage)(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueCopyImage_fn)function)(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueCopyImage_fn)function)(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueCopyImage_fn)function)(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
@@ -1872,6 +1971,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueCopyImage(cl_command_que
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueCopyImage];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueCopyImage)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueCopyImage]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueCopyImage_fn)clmux_general_clEnqueueCopyImage)(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueCopyImage_fn)function)(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueCopyImage_fn)function)(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueCopyImage_fn)function)(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
@@ -1891,6 +1991,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueCopyImageToBuffer(cl_comm
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueCopyImageToBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueCopyImageToBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueCopyImageToBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueCopyImageToBuffer_fn)clmux_general_clEnqueueCopyImageToBuffer)(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueCopyImageToBuffer_fn)function)(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueCopyImageToBuffer_fn)function)(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueCopyImageToBuffer_fn)function)(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event); }
@@ -1907,6 +2008,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueCopyImageToBuffer(cl_com
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueCopyImageToBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueCopyImageToBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueCopyImageToBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueCopyImageToBuffer_fn)clmux_general_clEnqueueCopyImageToBuffer)(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueCopyImageToBuffer_fn)function)(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueCopyImageToBuffer_fn)function)(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueCopyImageToBuffer_fn)function)(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event); }
@@ -1926,6 +2028,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueCopyBufferToImage(cl_comm
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueCopyBufferToImage];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueCopyBufferToImage)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueCopyBufferToImage]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueCopyBufferToImage_fn)clmux_general_clEnqueueCopyBufferToImage)(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueCopyBufferToImage_fn)function)(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueCopyBufferToImage_fn)function)(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueCopyBufferToImage_fn)function)(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
@@ -1942,6 +2045,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueCopyBufferToImage(cl_com
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueCopyBufferToImage];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueCopyBufferToImage)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueCopyBufferToImage]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueCopyBufferToImage_fn)clmux_general_clEnqueueCopyBufferToImage)(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueCopyBufferToImage_fn)function)(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueCopyBufferToImage_fn)function)(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueCopyBufferToImage_fn)function)(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event); }
@@ -1961,6 +2065,7 @@ CLMUX_ALIGNED static void* CL_API_CALL route_clEnqueueMapBuffer(cl_command_queue
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueMapBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueMapBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueMapBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueMapBuffer_fn)clmux_general_clEnqueueMapBuffer)(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueMapBuffer_fn)function)(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueMapBuffer_fn)function)(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueMapBuffer_fn)function)(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
@@ -1977,6 +2082,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED void* CL_API_CALL clEnqueueMapBuffer(cl_command_queu
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueMapBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueMapBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueMapBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueMapBuffer_fn)clmux_general_clEnqueueMapBuffer)(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueMapBuffer_fn)function)(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueMapBuffer_fn)function)(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueMapBuffer_fn)function)(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
@@ -1996,6 +2102,7 @@ CLMUX_ALIGNED static void* CL_API_CALL route_clEnqueueMapImage(cl_command_queue 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueMapImage];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueMapImage)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueMapImage]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueMapImage_fn)clmux_general_clEnqueueMapImage)(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueMapImage_fn)function)(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueMapImage_fn)function)(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueMapImage_fn)function)(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
@@ -2012,6 +2119,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED void* CL_API_CALL clEnqueueMapImage(cl_command_queue
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueMapImage];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueMapImage)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueMapImage]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueMapImage_fn)clmux_general_clEnqueueMapImage)(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueMapImage_fn)function)(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueMapImage_fn)function)(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueMapImage_fn)function)(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret); }
@@ -2031,6 +2139,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueUnmapMemObject(cl_command
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueUnmapMemObject];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueUnmapMemObject)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueUnmapMemObject]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueUnmapMemObject_fn)clmux_general_clEnqueueUnmapMemObject)(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueUnmapMemObject_fn)function)(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueUnmapMemObject_fn)function)(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueUnmapMemObject_fn)function)(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event); }
@@ -2047,6 +2156,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueUnmapMemObject(cl_comman
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueUnmapMemObject];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueUnmapMemObject)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueUnmapMemObject]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueUnmapMemObject_fn)clmux_general_clEnqueueUnmapMemObject)(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueUnmapMemObject_fn)function)(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueUnmapMemObject_fn)function)(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueUnmapMemObject_fn)function)(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event); }
@@ -2066,6 +2176,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueNDRangeKernel(cl_command_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueNDRangeKernel];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueNDRangeKernel)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueNDRangeKernel]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueNDRangeKernel_fn)clmux_general_clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueNDRangeKernel_fn)function)(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueNDRangeKernel_fn)function)(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueNDRangeKernel_fn)function)(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event); }
@@ -2082,6 +2193,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueNDRangeKernel(cl_command
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueNDRangeKernel];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueNDRangeKernel)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueNDRangeKernel]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueNDRangeKernel_fn)clmux_general_clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueNDRangeKernel_fn)function)(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueNDRangeKernel_fn)function)(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueNDRangeKernel_fn)function)(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event); }
@@ -2101,6 +2213,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueTask(cl_command_queue com
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueTask];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueTask)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueTask]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueTask_fn)clmux_general_clEnqueueTask)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueTask_fn)function)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueTask_fn)function)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueTask_fn)function)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event); }
@@ -2117,6 +2230,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueTask(cl_command_queue co
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueTask];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueTask)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueTask]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueTask_fn)clmux_general_clEnqueueTask)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueTask_fn)function)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueTask_fn)function)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueTask_fn)function)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event); }
@@ -2136,6 +2250,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueNativeKernel(cl_command_q
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueNativeKernel];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueNativeKernel)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueNativeKernel]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueNativeKernel_fn)clmux_general_clEnqueueNativeKernel)(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueNativeKernel_fn)function)(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueNativeKernel_fn)function)(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueNativeKernel_fn)function)(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event); }
@@ -2152,6 +2267,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueNativeKernel(cl_command_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueNativeKernel];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueNativeKernel)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueNativeKernel]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueNativeKernel_fn)clmux_general_clEnqueueNativeKernel)(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueNativeKernel_fn)function)(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueNativeKernel_fn)function)(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueNativeKernel_fn)function)(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event); }
@@ -2171,6 +2287,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueMarker(cl_command_queue c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueMarker];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueMarker)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueMarker]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueMarker_fn)clmux_general_clEnqueueMarker)(command_queue, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueMarker_fn)function)(command_queue, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueMarker_fn)function)(command_queue, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueMarker_fn)function)(command_queue, event); }
@@ -2187,6 +2304,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueMarker(cl_command_queue 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueMarker];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueMarker)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueMarker]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueMarker_fn)clmux_general_clEnqueueMarker)(command_queue, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueMarker_fn)function)(command_queue, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueMarker_fn)function)(command_queue, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueMarker_fn)function)(command_queue, event); }
@@ -2206,6 +2324,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueWaitForEvents(cl_command_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueWaitForEvents];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueWaitForEvents)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueWaitForEvents]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueWaitForEvents_fn)clmux_general_clEnqueueWaitForEvents)(command_queue, num_events, event_list);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueWaitForEvents_fn)function)(command_queue, num_events, event_list); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueWaitForEvents_fn)function)(command_queue, num_events, event_list); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueWaitForEvents_fn)function)(command_queue, num_events, event_list); }
@@ -2222,6 +2341,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueWaitForEvents(cl_command
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueWaitForEvents];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueWaitForEvents)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueWaitForEvents]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueWaitForEvents_fn)clmux_general_clEnqueueWaitForEvents)(command_queue, num_events, event_list);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueWaitForEvents_fn)function)(command_queue, num_events, event_list); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueWaitForEvents_fn)function)(command_queue, num_events, event_list); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueWaitForEvents_fn)function)(command_queue, num_events, event_list); }
@@ -2241,6 +2361,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueBarrier(cl_command_queue 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueBarrier];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueBarrier)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueBarrier]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueBarrier_fn)clmux_general_clEnqueueBarrier)(command_queue);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueBarrier_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueBarrier_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueBarrier_fn)function)(command_queue); }
@@ -2257,6 +2378,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueBarrier(cl_command_queue
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueBarrier];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueBarrier)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueBarrier]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueBarrier_fn)clmux_general_clEnqueueBarrier)(command_queue);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueBarrier_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueBarrier_fn)function)(command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueBarrier_fn)function)(command_queue); }
@@ -2291,6 +2413,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromGLBuffer(cl_context co
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromGLBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromGLBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromGLBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromGLBuffer_fn)clmux_general_clCreateFromGLBuffer)(context, flags, bufobj, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromGLBuffer_fn)function)(context, flags, bufobj, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLBuffer_fn)function)(context, flags, bufobj, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLBuffer_fn)function)(context, flags, bufobj, errcode_ret); }
@@ -2308,6 +2431,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromGLBuffer(cl_context c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromGLBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromGLBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromGLBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromGLBuffer_fn)clmux_general_clCreateFromGLBuffer)(context, flags, bufobj, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromGLBuffer_fn)function)(context, flags, bufobj, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLBuffer_fn)function)(context, flags, bufobj, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLBuffer_fn)function)(context, flags, bufobj, errcode_ret); }
@@ -2328,6 +2452,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromGLTexture2D(cl_context
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromGLTexture2D];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromGLTexture2D)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromGLTexture2D]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromGLTexture2D_fn)clmux_general_clCreateFromGLTexture2D)(context, flags, target, miplevel, texture, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromGLTexture2D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLTexture2D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLTexture2D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
@@ -2345,6 +2470,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromGLTexture2D(cl_contex
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromGLTexture2D];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromGLTexture2D)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromGLTexture2D]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromGLTexture2D_fn)clmux_general_clCreateFromGLTexture2D)(context, flags, target, miplevel, texture, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromGLTexture2D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLTexture2D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLTexture2D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
@@ -2365,6 +2491,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromGLTexture3D(cl_context
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromGLTexture3D];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromGLTexture3D)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromGLTexture3D]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromGLTexture3D_fn)clmux_general_clCreateFromGLTexture3D)(context, flags, target, miplevel, texture, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromGLTexture3D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLTexture3D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLTexture3D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
@@ -2382,6 +2509,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromGLTexture3D(cl_contex
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromGLTexture3D];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromGLTexture3D)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromGLTexture3D]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromGLTexture3D_fn)clmux_general_clCreateFromGLTexture3D)(context, flags, target, miplevel, texture, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromGLTexture3D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLTexture3D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLTexture3D_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
@@ -2402,6 +2530,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromGLRenderbuffer(cl_cont
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromGLRenderbuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromGLRenderbuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromGLRenderbuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromGLRenderbuffer_fn)clmux_general_clCreateFromGLRenderbuffer)(context, flags, renderbuffer, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromGLRenderbuffer_fn)function)(context, flags, renderbuffer, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLRenderbuffer_fn)function)(context, flags, renderbuffer, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLRenderbuffer_fn)function)(context, flags, renderbuffer, errcode_ret); }
@@ -2419,6 +2548,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromGLRenderbuffer(cl_con
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromGLRenderbuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromGLRenderbuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromGLRenderbuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromGLRenderbuffer_fn)clmux_general_clCreateFromGLRenderbuffer)(context, flags, renderbuffer, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromGLRenderbuffer_fn)function)(context, flags, renderbuffer, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLRenderbuffer_fn)function)(context, flags, renderbuffer, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLRenderbuffer_fn)function)(context, flags, renderbuffer, errcode_ret); }
@@ -2439,6 +2569,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetGLObjectInfo(cl_mem memobj, c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetGLObjectInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetGLObjectInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetGLObjectInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetGLObjectInfo_fn)clmux_general_clGetGLObjectInfo)(memobj, gl_object_type, gl_object_name);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetGLObjectInfo_fn)function)(memobj, gl_object_type, gl_object_name); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetGLObjectInfo_fn)function)(memobj, gl_object_type, gl_object_name); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetGLObjectInfo_fn)function)(memobj, gl_object_type, gl_object_name); }
@@ -2455,6 +2586,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetGLObjectInfo(cl_mem memobj, 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetGLObjectInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetGLObjectInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetGLObjectInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetGLObjectInfo_fn)clmux_general_clGetGLObjectInfo)(memobj, gl_object_type, gl_object_name);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetGLObjectInfo_fn)function)(memobj, gl_object_type, gl_object_name); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetGLObjectInfo_fn)function)(memobj, gl_object_type, gl_object_name); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetGLObjectInfo_fn)function)(memobj, gl_object_type, gl_object_name); }
@@ -2474,6 +2606,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetGLTextureInfo(cl_mem memobj, 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetGLTextureInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetGLTextureInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetGLTextureInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetGLTextureInfo_fn)clmux_general_clGetGLTextureInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetGLTextureInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetGLTextureInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetGLTextureInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -2490,6 +2623,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetGLTextureInfo(cl_mem memobj,
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetGLTextureInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetGLTextureInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetGLTextureInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetGLTextureInfo_fn)clmux_general_clGetGLTextureInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetGLTextureInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetGLTextureInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetGLTextureInfo_fn)function)(memobj, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -2509,6 +2643,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueAcquireGLObjects(cl_comma
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueAcquireGLObjects];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueAcquireGLObjects)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueAcquireGLObjects]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueAcquireGLObjects_fn)clmux_general_clEnqueueAcquireGLObjects)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueAcquireGLObjects_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueAcquireGLObjects_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueAcquireGLObjects_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -2525,6 +2660,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueAcquireGLObjects(cl_comm
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueAcquireGLObjects];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueAcquireGLObjects)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueAcquireGLObjects]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueAcquireGLObjects_fn)clmux_general_clEnqueueAcquireGLObjects)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueAcquireGLObjects_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueAcquireGLObjects_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueAcquireGLObjects_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -2544,6 +2680,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueReleaseGLObjects(cl_comma
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueReleaseGLObjects];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueReleaseGLObjects)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueReleaseGLObjects]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueReleaseGLObjects_fn)clmux_general_clEnqueueReleaseGLObjects)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueReleaseGLObjects_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueReleaseGLObjects_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueReleaseGLObjects_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -2560,6 +2697,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueReleaseGLObjects(cl_comm
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueReleaseGLObjects];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueReleaseGLObjects)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueReleaseGLObjects]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueReleaseGLObjects_fn)clmux_general_clEnqueueReleaseGLObjects)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueReleaseGLObjects_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueReleaseGLObjects_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueReleaseGLObjects_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -2594,6 +2732,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetDeviceIDsFromD3D10KHR(cl_plat
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetDeviceIDsFromD3D10KHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetDeviceIDsFromD3D10KHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetDeviceIDsFromD3D10KHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)clmux_general_clGetDeviceIDsFromD3D10KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)function)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)function)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)function)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
@@ -2619,6 +2758,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetDeviceIDsFromD3D10KHR(cl_pla
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetDeviceIDsFromD3D10KHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetDeviceIDsFromD3D10KHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetDeviceIDsFromD3D10KHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)clmux_general_clGetDeviceIDsFromD3D10KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)function)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)function)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)function)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
@@ -2640,6 +2780,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromD3D10BufferKHR(cl_cont
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromD3D10BufferKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromD3D10BufferKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromD3D10BufferKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromD3D10BufferKHR_fn)clmux_general_clCreateFromD3D10BufferKHR)(context, flags, resource, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromD3D10BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D10BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D10BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
@@ -2658,6 +2799,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromD3D10BufferKHR(cl_con
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromD3D10BufferKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromD3D10BufferKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromD3D10BufferKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromD3D10BufferKHR_fn)clmux_general_clCreateFromD3D10BufferKHR)(context, flags, resource, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromD3D10BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D10BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D10BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
@@ -2679,6 +2821,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromD3D10Texture2DKHR(cl_c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromD3D10Texture2DKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromD3D10Texture2DKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromD3D10Texture2DKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)clmux_general_clCreateFromD3D10Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
@@ -2697,6 +2840,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromD3D10Texture2DKHR(cl_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromD3D10Texture2DKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromD3D10Texture2DKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromD3D10Texture2DKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromD3D10Texture2DKHR_fn)clmux_general_clCreateFromD3D10Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D10Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
@@ -2718,6 +2862,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromD3D10Texture3DKHR(cl_c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromD3D10Texture3DKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromD3D10Texture3DKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromD3D10Texture3DKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)clmux_general_clCreateFromD3D10Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
@@ -2736,6 +2881,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromD3D10Texture3DKHR(cl_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromD3D10Texture3DKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromD3D10Texture3DKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromD3D10Texture3DKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromD3D10Texture3DKHR_fn)clmux_general_clCreateFromD3D10Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D10Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
@@ -2757,6 +2903,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueAcquireD3D10ObjectsKHR(cl
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueAcquireD3D10ObjectsKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueAcquireD3D10ObjectsKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueAcquireD3D10ObjectsKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)clmux_general_clEnqueueAcquireD3D10ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -2774,6 +2921,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueAcquireD3D10ObjectsKHR(c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueAcquireD3D10ObjectsKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueAcquireD3D10ObjectsKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueAcquireD3D10ObjectsKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)clmux_general_clEnqueueAcquireD3D10ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -2794,6 +2942,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueReleaseD3D10ObjectsKHR(cl
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueReleaseD3D10ObjectsKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueReleaseD3D10ObjectsKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueReleaseD3D10ObjectsKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)clmux_general_clEnqueueReleaseD3D10ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -2811,6 +2960,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueReleaseD3D10ObjectsKHR(c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueReleaseD3D10ObjectsKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueReleaseD3D10ObjectsKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueReleaseD3D10ObjectsKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)clmux_general_clEnqueueReleaseD3D10ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -2831,6 +2981,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clSetEventCallback(cl_event event,
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetEventCallback];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetEventCallback)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetEventCallback]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetEventCallback_fn)clmux_general_clSetEventCallback)(event, command_exec_callback_type, pfn_notify, user_data);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetEventCallback_fn)function)(event, command_exec_callback_type, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetEventCallback_fn)function)(event, command_exec_callback_type, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetEventCallback_fn)function)(event, command_exec_callback_type, pfn_notify, user_data); }
@@ -2847,6 +2998,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clSetEventCallback(cl_event event
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetEventCallback];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetEventCallback)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetEventCallback]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetEventCallback_fn)clmux_general_clSetEventCallback)(event, command_exec_callback_type, pfn_notify, user_data);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetEventCallback_fn)function)(event, command_exec_callback_type, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetEventCallback_fn)function)(event, command_exec_callback_type, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetEventCallback_fn)function)(event, command_exec_callback_type, pfn_notify, user_data); }
@@ -2866,6 +3018,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateSubBuffer(cl_mem buffer, c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateSubBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateSubBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateSubBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateSubBuffer_fn)clmux_general_clCreateSubBuffer)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateSubBuffer_fn)function)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateSubBuffer_fn)function)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateSubBuffer_fn)function)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
@@ -2883,6 +3036,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateSubBuffer(cl_mem buffer, 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateSubBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateSubBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateSubBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateSubBuffer_fn)clmux_general_clCreateSubBuffer)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateSubBuffer_fn)function)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateSubBuffer_fn)function)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateSubBuffer_fn)function)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret); }
@@ -2903,6 +3057,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clSetMemObjectDestructorCallback(c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetMemObjectDestructorCallback];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetMemObjectDestructorCallback)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetMemObjectDestructorCallback]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetMemObjectDestructorCallback_fn)clmux_general_clSetMemObjectDestructorCallback)(memobj, pfn_notify, user_data);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetMemObjectDestructorCallback_fn)function)(memobj, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetMemObjectDestructorCallback_fn)function)(memobj, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetMemObjectDestructorCallback_fn)function)(memobj, pfn_notify, user_data); }
@@ -2919,6 +3074,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clSetMemObjectDestructorCallback(
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetMemObjectDestructorCallback];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetMemObjectDestructorCallback)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetMemObjectDestructorCallback]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetMemObjectDestructorCallback_fn)clmux_general_clSetMemObjectDestructorCallback)(memobj, pfn_notify, user_data);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetMemObjectDestructorCallback_fn)function)(memobj, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetMemObjectDestructorCallback_fn)function)(memobj, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetMemObjectDestructorCallback_fn)function)(memobj, pfn_notify, user_data); }
@@ -2938,6 +3094,7 @@ CLMUX_ALIGNED static cl_event CL_API_CALL route_clCreateUserEvent(cl_context con
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateUserEvent];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateUserEvent)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateUserEvent]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateUserEvent_fn)clmux_general_clCreateUserEvent)(context, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateUserEvent_fn)function)(context, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateUserEvent_fn)function)(context, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateUserEvent_fn)function)(context, errcode_ret); }
@@ -2954,6 +3111,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_event CL_API_CALL clCreateUserEvent(cl_context co
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateUserEvent];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateUserEvent)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateUserEvent]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateUserEvent_fn)clmux_general_clCreateUserEvent)(context, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateUserEvent_fn)function)(context, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateUserEvent_fn)function)(context, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateUserEvent_fn)function)(context, errcode_ret); }
@@ -2973,6 +3131,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clSetUserEventStatus(cl_event even
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetUserEventStatus];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetUserEventStatus)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetUserEventStatus]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetUserEventStatus_fn)clmux_general_clSetUserEventStatus)(event, execution_status);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetUserEventStatus_fn)function)(event, execution_status); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetUserEventStatus_fn)function)(event, execution_status); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetUserEventStatus_fn)function)(event, execution_status); }
@@ -2989,6 +3148,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clSetUserEventStatus(cl_event eve
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetUserEventStatus];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetUserEventStatus)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetUserEventStatus]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetUserEventStatus_fn)clmux_general_clSetUserEventStatus)(event, execution_status);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetUserEventStatus_fn)function)(event, execution_status); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetUserEventStatus_fn)function)(event, execution_status); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetUserEventStatus_fn)function)(event, execution_status); }
@@ -3008,6 +3168,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueReadBufferRect(cl_command
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueReadBufferRect];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueReadBufferRect)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueReadBufferRect]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueReadBufferRect_fn)clmux_general_clEnqueueReadBufferRect)(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueReadBufferRect_fn)function)(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueReadBufferRect_fn)function)(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueReadBufferRect_fn)function)(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
@@ -3024,6 +3185,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueReadBufferRect(cl_comman
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueReadBufferRect];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueReadBufferRect)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueReadBufferRect]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueReadBufferRect_fn)clmux_general_clEnqueueReadBufferRect)(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueReadBufferRect_fn)function)(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueReadBufferRect_fn)function)(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueReadBufferRect_fn)function)(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
@@ -3043,6 +3205,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueWriteBufferRect(cl_comman
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueWriteBufferRect];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueWriteBufferRect)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueWriteBufferRect]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueWriteBufferRect_fn)clmux_general_clEnqueueWriteBufferRect)(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueWriteBufferRect_fn)function)(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueWriteBufferRect_fn)function)(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueWriteBufferRect_fn)function)(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
@@ -3059,6 +3222,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueWriteBufferRect(cl_comma
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueWriteBufferRect];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueWriteBufferRect)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueWriteBufferRect]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueWriteBufferRect_fn)clmux_general_clEnqueueWriteBufferRect)(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueWriteBufferRect_fn)function)(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueWriteBufferRect_fn)function)(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueWriteBufferRect_fn)function)(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event); }
@@ -3078,6 +3242,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueCopyBufferRect(cl_command
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueCopyBufferRect];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueCopyBufferRect)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueCopyBufferRect]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueCopyBufferRect_fn)clmux_general_clEnqueueCopyBufferRect)(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueCopyBufferRect_fn)function)(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueCopyBufferRect_fn)function)(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueCopyBufferRect_fn)function)(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event); }
@@ -3094,6 +3259,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueCopyBufferRect(cl_comman
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueCopyBufferRect];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueCopyBufferRect)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueCopyBufferRect]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueCopyBufferRect_fn)clmux_general_clEnqueueCopyBufferRect)(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueCopyBufferRect_fn)function)(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueCopyBufferRect_fn)function)(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueCopyBufferRect_fn)function)(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event); }
@@ -3113,6 +3279,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clCreateSubDevicesEXT(cl_device_id
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateSubDevicesEXT];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateSubDevicesEXT)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateSubDevicesEXT]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateSubDevicesEXT_fn)clmux_general_clCreateSubDevicesEXT)(in_device, properties, num_entries, out_devices, num_devices);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateSubDevicesEXT_fn)function)(in_device, properties, num_entries, out_devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateSubDevicesEXT_fn)function)(in_device, properties, num_entries, out_devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateSubDevicesEXT_fn)function)(in_device, properties, num_entries, out_devices, num_devices); }
@@ -3129,6 +3296,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clCreateSubDevicesEXT(cl_device_i
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateSubDevicesEXT];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateSubDevicesEXT)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateSubDevicesEXT]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateSubDevicesEXT_fn)clmux_general_clCreateSubDevicesEXT)(in_device, properties, num_entries, out_devices, num_devices);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateSubDevicesEXT_fn)function)(in_device, properties, num_entries, out_devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateSubDevicesEXT_fn)function)(in_device, properties, num_entries, out_devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateSubDevicesEXT_fn)function)(in_device, properties, num_entries, out_devices, num_devices); }
@@ -3148,6 +3316,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clRetainDeviceEXT(cl_device_id dev
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainDeviceEXT];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainDeviceEXT)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainDeviceEXT]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainDeviceEXT_fn)clmux_general_clRetainDeviceEXT)(device);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainDeviceEXT_fn)function)(device); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainDeviceEXT_fn)function)(device); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainDeviceEXT_fn)function)(device); }
@@ -3164,6 +3333,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clRetainDeviceEXT(cl_device_id de
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainDeviceEXT];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainDeviceEXT)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainDeviceEXT]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainDeviceEXT_fn)clmux_general_clRetainDeviceEXT)(device);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainDeviceEXT_fn)function)(device); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainDeviceEXT_fn)function)(device); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainDeviceEXT_fn)function)(device); }
@@ -3183,6 +3353,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clReleaseDeviceEXT(cl_device_id de
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseDeviceEXT];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseDeviceEXT)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseDeviceEXT]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseDeviceEXT_fn)clmux_general_clReleaseDeviceEXT)(device);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseDeviceEXT_fn)function)(device); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseDeviceEXT_fn)function)(device); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseDeviceEXT_fn)function)(device); }
@@ -3199,6 +3370,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clReleaseDeviceEXT(cl_device_id d
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseDeviceEXT];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseDeviceEXT)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseDeviceEXT]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseDeviceEXT_fn)clmux_general_clReleaseDeviceEXT)(device);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseDeviceEXT_fn)function)(device); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseDeviceEXT_fn)function)(device); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseDeviceEXT_fn)function)(device); }
@@ -3218,6 +3390,7 @@ CLMUX_ALIGNED static cl_event CL_API_CALL route_clCreateEventFromGLsyncKHR(cl_co
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateEventFromGLsyncKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateEventFromGLsyncKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateEventFromGLsyncKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateEventFromGLsyncKHR_fn)clmux_general_clCreateEventFromGLsyncKHR)(context, sync, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateEventFromGLsyncKHR_fn)function)(context, sync, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateEventFromGLsyncKHR_fn)function)(context, sync, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateEventFromGLsyncKHR_fn)function)(context, sync, errcode_ret); }
@@ -3234,6 +3407,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_event CL_API_CALL clCreateEventFromGLsyncKHR(cl_c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateEventFromGLsyncKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateEventFromGLsyncKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateEventFromGLsyncKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateEventFromGLsyncKHR_fn)clmux_general_clCreateEventFromGLsyncKHR)(context, sync, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateEventFromGLsyncKHR_fn)function)(context, sync, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateEventFromGLsyncKHR_fn)function)(context, sync, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateEventFromGLsyncKHR_fn)function)(context, sync, errcode_ret); }
@@ -3253,6 +3427,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clCreateSubDevices(cl_device_id in
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateSubDevices];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateSubDevices)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateSubDevices]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateSubDevices_fn)clmux_general_clCreateSubDevices)(in_device, properties, num_devices, out_devices, num_devices_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateSubDevices_fn)function)(in_device, properties, num_devices, out_devices, num_devices_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateSubDevices_fn)function)(in_device, properties, num_devices, out_devices, num_devices_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateSubDevices_fn)function)(in_device, properties, num_devices, out_devices, num_devices_ret); }
@@ -3269,6 +3444,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clCreateSubDevices(cl_device_id i
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateSubDevices];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateSubDevices)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateSubDevices]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateSubDevices_fn)clmux_general_clCreateSubDevices)(in_device, properties, num_devices, out_devices, num_devices_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateSubDevices_fn)function)(in_device, properties, num_devices, out_devices, num_devices_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateSubDevices_fn)function)(in_device, properties, num_devices, out_devices, num_devices_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateSubDevices_fn)function)(in_device, properties, num_devices, out_devices, num_devices_ret); }
@@ -3288,6 +3464,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clRetainDevice(cl_device_id device
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainDevice];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainDevice)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainDevice]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainDevice_fn)clmux_general_clRetainDevice)(device);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainDevice_fn)function)(device); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainDevice_fn)function)(device); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainDevice_fn)function)(device); }
@@ -3304,6 +3481,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clRetainDevice(cl_device_id devic
 		const clmux_known_functions *known = &clmux_known[CLMUX_clRetainDevice];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clRetainDevice)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clRetainDevice]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clRetainDevice_fn)clmux_general_clRetainDevice)(device);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clRetainDevice_fn)function)(device); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clRetainDevice_fn)function)(device); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clRetainDevice_fn)function)(device); }
@@ -3323,6 +3501,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clReleaseDevice(cl_device_id devic
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseDevice];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseDevice)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseDevice]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseDevice_fn)clmux_general_clReleaseDevice)(device);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseDevice_fn)function)(device); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseDevice_fn)function)(device); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseDevice_fn)function)(device); }
@@ -3339,6 +3518,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clReleaseDevice(cl_device_id devi
 		const clmux_known_functions *known = &clmux_known[CLMUX_clReleaseDevice];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clReleaseDevice)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clReleaseDevice]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clReleaseDevice_fn)clmux_general_clReleaseDevice)(device);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clReleaseDevice_fn)function)(device); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clReleaseDevice_fn)function)(device); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clReleaseDevice_fn)function)(device); }
@@ -3358,6 +3538,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateImage(cl_context context, 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateImage];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateImage)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateImage]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateImage_fn)clmux_general_clCreateImage)(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateImage_fn)function)(context, flags, image_format, image_desc, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateImage_fn)function)(context, flags, image_format, image_desc, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateImage_fn)function)(context, flags, image_format, image_desc, host_ptr, errcode_ret); }
@@ -3374,6 +3555,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateImage(cl_context context,
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateImage];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateImage)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateImage]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateImage_fn)clmux_general_clCreateImage)(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateImage_fn)function)(context, flags, image_format, image_desc, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateImage_fn)function)(context, flags, image_format, image_desc, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateImage_fn)function)(context, flags, image_format, image_desc, host_ptr, errcode_ret); }
@@ -3393,6 +3575,7 @@ CLMUX_ALIGNED static cl_program CL_API_CALL route_clCreateProgramWithBuiltInKern
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateProgramWithBuiltInKernels];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateProgramWithBuiltInKernels)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateProgramWithBuiltInKernels]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateProgramWithBuiltInKernels_fn)clmux_general_clCreateProgramWithBuiltInKernels)(context, num_devices, device_list, kernel_names, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateProgramWithBuiltInKernels_fn)function)(context, num_devices, device_list, kernel_names, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateProgramWithBuiltInKernels_fn)function)(context, num_devices, device_list, kernel_names, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateProgramWithBuiltInKernels_fn)function)(context, num_devices, device_list, kernel_names, errcode_ret); }
@@ -3409,6 +3592,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_program CL_API_CALL clCreateProgramWithBuiltInKer
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateProgramWithBuiltInKernels];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateProgramWithBuiltInKernels)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateProgramWithBuiltInKernels]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateProgramWithBuiltInKernels_fn)clmux_general_clCreateProgramWithBuiltInKernels)(context, num_devices, device_list, kernel_names, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateProgramWithBuiltInKernels_fn)function)(context, num_devices, device_list, kernel_names, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateProgramWithBuiltInKernels_fn)function)(context, num_devices, device_list, kernel_names, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateProgramWithBuiltInKernels_fn)function)(context, num_devices, device_list, kernel_names, errcode_ret); }
@@ -3428,6 +3612,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clCompileProgram(cl_program progra
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCompileProgram];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCompileProgram)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCompileProgram]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCompileProgram_fn)clmux_general_clCompileProgram)(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCompileProgram_fn)function)(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCompileProgram_fn)function)(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCompileProgram_fn)function)(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data); }
@@ -3444,6 +3629,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clCompileProgram(cl_program progr
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCompileProgram];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCompileProgram)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCompileProgram]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCompileProgram_fn)clmux_general_clCompileProgram)(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCompileProgram_fn)function)(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCompileProgram_fn)function)(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCompileProgram_fn)function)(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data); }
@@ -3463,6 +3649,7 @@ CLMUX_ALIGNED static cl_program CL_API_CALL route_clLinkProgram(cl_context conte
 		const clmux_known_functions *known = &clmux_known[CLMUX_clLinkProgram];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clLinkProgram)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clLinkProgram]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clLinkProgram_fn)clmux_general_clLinkProgram)(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clLinkProgram_fn)function)(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clLinkProgram_fn)function)(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clLinkProgram_fn)function)(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret); }
@@ -3479,6 +3666,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_program CL_API_CALL clLinkProgram(cl_context cont
 		const clmux_known_functions *known = &clmux_known[CLMUX_clLinkProgram];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clLinkProgram)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clLinkProgram]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clLinkProgram_fn)clmux_general_clLinkProgram)(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clLinkProgram_fn)function)(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clLinkProgram_fn)function)(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clLinkProgram_fn)function)(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret); }
@@ -3498,6 +3686,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clUnloadPlatformCompiler(cl_platfo
 		const clmux_known_functions *known = &clmux_known[CLMUX_clUnloadPlatformCompiler];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clUnloadPlatformCompiler)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clUnloadPlatformCompiler]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clUnloadPlatformCompiler_fn)clmux_general_clUnloadPlatformCompiler)(platform);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clUnloadPlatformCompiler_fn)function)(platform); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clUnloadPlatformCompiler_fn)function)(platform); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clUnloadPlatformCompiler_fn)function)(platform); }
@@ -3521,6 +3710,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clUnloadPlatformCompiler(cl_platf
 		const clmux_known_functions *known = &clmux_known[CLMUX_clUnloadPlatformCompiler];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clUnloadPlatformCompiler)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clUnloadPlatformCompiler]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clUnloadPlatformCompiler_fn)clmux_general_clUnloadPlatformCompiler)(platform);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clUnloadPlatformCompiler_fn)function)(platform); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clUnloadPlatformCompiler_fn)function)(platform); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clUnloadPlatformCompiler_fn)function)(platform); }
@@ -3541,6 +3731,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetKernelArgInfo(cl_kernel kerne
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetKernelArgInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetKernelArgInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetKernelArgInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetKernelArgInfo_fn)clmux_general_clGetKernelArgInfo)(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetKernelArgInfo_fn)function)(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetKernelArgInfo_fn)function)(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetKernelArgInfo_fn)function)(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -3557,6 +3748,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetKernelArgInfo(cl_kernel kern
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetKernelArgInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetKernelArgInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetKernelArgInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetKernelArgInfo_fn)clmux_general_clGetKernelArgInfo)(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetKernelArgInfo_fn)function)(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetKernelArgInfo_fn)function)(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetKernelArgInfo_fn)function)(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -3576,6 +3768,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueFillBuffer(cl_command_que
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueFillBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueFillBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueFillBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueFillBuffer_fn)clmux_general_clEnqueueFillBuffer)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueFillBuffer_fn)function)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueFillBuffer_fn)function)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueFillBuffer_fn)function)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event); }
@@ -3592,6 +3785,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueFillBuffer(cl_command_qu
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueFillBuffer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueFillBuffer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueFillBuffer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueFillBuffer_fn)clmux_general_clEnqueueFillBuffer)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueFillBuffer_fn)function)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueFillBuffer_fn)function)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueFillBuffer_fn)function)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event); }
@@ -3611,6 +3805,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueFillImage(cl_command_queu
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueFillImage];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueFillImage)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueFillImage]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueFillImage_fn)clmux_general_clEnqueueFillImage)(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueFillImage_fn)function)(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueFillImage_fn)function)(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueFillImage_fn)function)(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event); }
@@ -3627,6 +3822,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueFillImage(cl_command_que
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueFillImage];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueFillImage)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueFillImage]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueFillImage_fn)clmux_general_clEnqueueFillImage)(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueFillImage_fn)function)(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueFillImage_fn)function)(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueFillImage_fn)function)(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event); }
@@ -3646,6 +3842,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueMigrateMemObjects(cl_comm
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueMigrateMemObjects];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueMigrateMemObjects)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueMigrateMemObjects]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueMigrateMemObjects_fn)clmux_general_clEnqueueMigrateMemObjects)(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueMigrateMemObjects_fn)function)(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueMigrateMemObjects_fn)function)(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueMigrateMemObjects_fn)function)(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event); }
@@ -3662,6 +3859,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueMigrateMemObjects(cl_com
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueMigrateMemObjects];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueMigrateMemObjects)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueMigrateMemObjects]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueMigrateMemObjects_fn)clmux_general_clEnqueueMigrateMemObjects)(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueMigrateMemObjects_fn)function)(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueMigrateMemObjects_fn)function)(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueMigrateMemObjects_fn)function)(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event); }
@@ -3681,6 +3879,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueMarkerWithWaitList(cl_com
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueMarkerWithWaitList];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueMarkerWithWaitList)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueMarkerWithWaitList]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueMarkerWithWaitList_fn)clmux_general_clEnqueueMarkerWithWaitList)(command_queue, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueMarkerWithWaitList_fn)function)(command_queue, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueMarkerWithWaitList_fn)function)(command_queue, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueMarkerWithWaitList_fn)function)(command_queue, num_events_in_wait_list, event_wait_list, event); }
@@ -3697,6 +3896,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueMarkerWithWaitList(cl_co
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueMarkerWithWaitList];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueMarkerWithWaitList)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueMarkerWithWaitList]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueMarkerWithWaitList_fn)clmux_general_clEnqueueMarkerWithWaitList)(command_queue, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueMarkerWithWaitList_fn)function)(command_queue, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueMarkerWithWaitList_fn)function)(command_queue, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueMarkerWithWaitList_fn)function)(command_queue, num_events_in_wait_list, event_wait_list, event); }
@@ -3716,6 +3916,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueBarrierWithWaitList(cl_co
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueBarrierWithWaitList];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueBarrierWithWaitList)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueBarrierWithWaitList]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueBarrierWithWaitList_fn)clmux_general_clEnqueueBarrierWithWaitList)(command_queue, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueBarrierWithWaitList_fn)function)(command_queue, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueBarrierWithWaitList_fn)function)(command_queue, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueBarrierWithWaitList_fn)function)(command_queue, num_events_in_wait_list, event_wait_list, event); }
@@ -3732,6 +3933,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueBarrierWithWaitList(cl_c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueBarrierWithWaitList];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueBarrierWithWaitList)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueBarrierWithWaitList]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueBarrierWithWaitList_fn)clmux_general_clEnqueueBarrierWithWaitList)(command_queue, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueBarrierWithWaitList_fn)function)(command_queue, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueBarrierWithWaitList_fn)function)(command_queue, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueBarrierWithWaitList_fn)function)(command_queue, num_events_in_wait_list, event_wait_list, event); }
@@ -3766,6 +3968,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromGLTexture(cl_context c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromGLTexture];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromGLTexture)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromGLTexture]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromGLTexture_fn)clmux_general_clCreateFromGLTexture)(context, flags, target, miplevel, texture, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromGLTexture_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLTexture_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLTexture_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
@@ -3783,6 +3986,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromGLTexture(cl_context 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromGLTexture];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromGLTexture)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromGLTexture]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromGLTexture_fn)clmux_general_clCreateFromGLTexture)(context, flags, target, miplevel, texture, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromGLTexture_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromGLTexture_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromGLTexture_fn)function)(context, flags, target, miplevel, texture, errcode_ret); }
@@ -3803,6 +4007,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetDeviceIDsFromD3D11KHR(cl_plat
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetDeviceIDsFromD3D11KHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetDeviceIDsFromD3D11KHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetDeviceIDsFromD3D11KHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)clmux_general_clGetDeviceIDsFromD3D11KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)function)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)function)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)function)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
@@ -3828,6 +4033,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetDeviceIDsFromD3D11KHR(cl_pla
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetDeviceIDsFromD3D11KHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetDeviceIDsFromD3D11KHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetDeviceIDsFromD3D11KHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)clmux_general_clGetDeviceIDsFromD3D11KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)function)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)function)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)function)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices); }
@@ -3849,6 +4055,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromD3D11BufferKHR(cl_cont
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromD3D11BufferKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromD3D11BufferKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromD3D11BufferKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromD3D11BufferKHR_fn)clmux_general_clCreateFromD3D11BufferKHR)(context, flags, resource, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromD3D11BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D11BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D11BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
@@ -3867,6 +4074,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromD3D11BufferKHR(cl_con
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromD3D11BufferKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromD3D11BufferKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromD3D11BufferKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromD3D11BufferKHR_fn)clmux_general_clCreateFromD3D11BufferKHR)(context, flags, resource, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromD3D11BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D11BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D11BufferKHR_fn)function)(context, flags, resource, errcode_ret); }
@@ -3888,6 +4096,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromD3D11Texture2DKHR(cl_c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromD3D11Texture2DKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromD3D11Texture2DKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromD3D11Texture2DKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)clmux_general_clCreateFromD3D11Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
@@ -3906,6 +4115,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromD3D11Texture2DKHR(cl_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromD3D11Texture2DKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromD3D11Texture2DKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromD3D11Texture2DKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromD3D11Texture2DKHR_fn)clmux_general_clCreateFromD3D11Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D11Texture2DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
@@ -3927,6 +4137,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromD3D11Texture3DKHR(cl_c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromD3D11Texture3DKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromD3D11Texture3DKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromD3D11Texture3DKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)clmux_general_clCreateFromD3D11Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
@@ -3945,6 +4156,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromD3D11Texture3DKHR(cl_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromD3D11Texture3DKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromD3D11Texture3DKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromD3D11Texture3DKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromD3D11Texture3DKHR_fn)clmux_general_clCreateFromD3D11Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromD3D11Texture3DKHR_fn)function)(context, flags, resource, subresource, errcode_ret); }
@@ -3966,6 +4178,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromDX9MediaSurfaceKHR(cl_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromDX9MediaSurfaceKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromDX9MediaSurfaceKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromDX9MediaSurfaceKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)clmux_general_clCreateFromDX9MediaSurfaceKHR)(context, flags, adapter_type, surface_info, plane, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)function)(context, flags, adapter_type, surface_info, plane, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)function)(context, flags, adapter_type, surface_info, plane, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)function)(context, flags, adapter_type, surface_info, plane, errcode_ret); }
@@ -3984,6 +4197,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromDX9MediaSurfaceKHR(cl
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromDX9MediaSurfaceKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromDX9MediaSurfaceKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromDX9MediaSurfaceKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)clmux_general_clCreateFromDX9MediaSurfaceKHR)(context, flags, adapter_type, surface_info, plane, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)function)(context, flags, adapter_type, surface_info, plane, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)function)(context, flags, adapter_type, surface_info, plane, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)function)(context, flags, adapter_type, surface_info, plane, errcode_ret); }
@@ -4005,6 +4219,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueAcquireD3D11ObjectsKHR(cl
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueAcquireD3D11ObjectsKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueAcquireD3D11ObjectsKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueAcquireD3D11ObjectsKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)clmux_general_clEnqueueAcquireD3D11ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -4022,6 +4237,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueAcquireD3D11ObjectsKHR(c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueAcquireD3D11ObjectsKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueAcquireD3D11ObjectsKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueAcquireD3D11ObjectsKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)clmux_general_clEnqueueAcquireD3D11ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -4042,6 +4258,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueReleaseD3D11ObjectsKHR(cl
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueReleaseD3D11ObjectsKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueReleaseD3D11ObjectsKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueReleaseD3D11ObjectsKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)clmux_general_clEnqueueReleaseD3D11ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -4059,6 +4276,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueReleaseD3D11ObjectsKHR(c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueReleaseD3D11ObjectsKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueReleaseD3D11ObjectsKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueReleaseD3D11ObjectsKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)clmux_general_clEnqueueReleaseD3D11ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -4079,6 +4297,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetDeviceIDsFromDX9MediaAdapterK
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)clmux_general_clGetDeviceIDsFromDX9MediaAdapterKHR)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)function)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)function)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)function)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices); }
@@ -4104,6 +4323,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetDeviceIDsFromDX9MediaAdapter
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)clmux_general_clGetDeviceIDsFromDX9MediaAdapterKHR)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)function)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)function)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)function)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices); }
@@ -4125,6 +4345,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueAcquireDX9MediaSurfacesKH
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)clmux_general_clEnqueueAcquireDX9MediaSurfacesKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -4142,6 +4363,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueAcquireDX9MediaSurfacesK
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)clmux_general_clEnqueueAcquireDX9MediaSurfacesKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -4162,6 +4384,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueReleaseDX9MediaSurfacesKH
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)clmux_general_clEnqueueReleaseDX9MediaSurfacesKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -4179,6 +4402,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueReleaseDX9MediaSurfacesK
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)clmux_general_clEnqueueReleaseDX9MediaSurfacesKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -4199,6 +4423,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateFromEGLImageKHR(cl_context
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromEGLImageKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromEGLImageKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromEGLImageKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromEGLImageKHR_fn)clmux_general_clCreateFromEGLImageKHR)(context, egldisplay, eglimage, flags, properties, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromEGLImageKHR_fn)function)(context, egldisplay, eglimage, flags, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromEGLImageKHR_fn)function)(context, egldisplay, eglimage, flags, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromEGLImageKHR_fn)function)(context, egldisplay, eglimage, flags, properties, errcode_ret); }
@@ -4216,6 +4441,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateFromEGLImageKHR(cl_contex
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateFromEGLImageKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateFromEGLImageKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateFromEGLImageKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateFromEGLImageKHR_fn)clmux_general_clCreateFromEGLImageKHR)(context, egldisplay, eglimage, flags, properties, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateFromEGLImageKHR_fn)function)(context, egldisplay, eglimage, flags, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateFromEGLImageKHR_fn)function)(context, egldisplay, eglimage, flags, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateFromEGLImageKHR_fn)function)(context, egldisplay, eglimage, flags, properties, errcode_ret); }
@@ -4236,6 +4462,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueAcquireEGLObjectsKHR(cl_c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueAcquireEGLObjectsKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueAcquireEGLObjectsKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueAcquireEGLObjectsKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)clmux_general_clEnqueueAcquireEGLObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -4252,6 +4479,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueAcquireEGLObjectsKHR(cl_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueAcquireEGLObjectsKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueAcquireEGLObjectsKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueAcquireEGLObjectsKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)clmux_general_clEnqueueAcquireEGLObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -4271,6 +4499,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueReleaseEGLObjectsKHR(cl_c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueReleaseEGLObjectsKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueReleaseEGLObjectsKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueReleaseEGLObjectsKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)clmux_general_clEnqueueReleaseEGLObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -4287,6 +4516,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueReleaseEGLObjectsKHR(cl_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueReleaseEGLObjectsKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueReleaseEGLObjectsKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueReleaseEGLObjectsKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)clmux_general_clEnqueueReleaseEGLObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)function)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event); }
@@ -4306,6 +4536,7 @@ CLMUX_ALIGNED static cl_event CL_API_CALL route_clCreateEventFromEGLSyncKHR(cl_c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateEventFromEGLSyncKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateEventFromEGLSyncKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateEventFromEGLSyncKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateEventFromEGLSyncKHR_fn)clmux_general_clCreateEventFromEGLSyncKHR)(context, sync, display, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateEventFromEGLSyncKHR_fn)function)(context, sync, display, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateEventFromEGLSyncKHR_fn)function)(context, sync, display, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateEventFromEGLSyncKHR_fn)function)(context, sync, display, errcode_ret); }
@@ -4322,6 +4553,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_event CL_API_CALL clCreateEventFromEGLSyncKHR(cl_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateEventFromEGLSyncKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateEventFromEGLSyncKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateEventFromEGLSyncKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateEventFromEGLSyncKHR_fn)clmux_general_clCreateEventFromEGLSyncKHR)(context, sync, display, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateEventFromEGLSyncKHR_fn)function)(context, sync, display, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateEventFromEGLSyncKHR_fn)function)(context, sync, display, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateEventFromEGLSyncKHR_fn)function)(context, sync, display, errcode_ret); }
@@ -4341,6 +4573,7 @@ CLMUX_ALIGNED static cl_command_queue CL_API_CALL route_clCreateCommandQueueWith
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateCommandQueueWithProperties];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateCommandQueueWithProperties)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateCommandQueueWithProperties]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateCommandQueueWithProperties_fn)clmux_general_clCreateCommandQueueWithProperties)(context, device, properties, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateCommandQueueWithProperties_fn)function)(context, device, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateCommandQueueWithProperties_fn)function)(context, device, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateCommandQueueWithProperties_fn)function)(context, device, properties, errcode_ret); }
@@ -4357,6 +4590,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_command_queue CL_API_CALL clCreateCommandQueueWit
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateCommandQueueWithProperties];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateCommandQueueWithProperties)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateCommandQueueWithProperties]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateCommandQueueWithProperties_fn)clmux_general_clCreateCommandQueueWithProperties)(context, device, properties, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateCommandQueueWithProperties_fn)function)(context, device, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateCommandQueueWithProperties_fn)function)(context, device, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateCommandQueueWithProperties_fn)function)(context, device, properties, errcode_ret); }
@@ -4376,6 +4610,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreatePipe(cl_context context, c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreatePipe];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreatePipe)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreatePipe]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreatePipe_fn)clmux_general_clCreatePipe)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreatePipe_fn)function)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreatePipe_fn)function)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreatePipe_fn)function)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
@@ -4393,6 +4628,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreatePipe(cl_context context, 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreatePipe];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreatePipe)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreatePipe]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreatePipe_fn)clmux_general_clCreatePipe)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreatePipe_fn)function)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreatePipe_fn)function)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreatePipe_fn)function)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret); }
@@ -4413,6 +4649,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetPipeInfo(cl_mem pipe, cl_pipe
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetPipeInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetPipeInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetPipeInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetPipeInfo_fn)clmux_general_clGetPipeInfo)(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetPipeInfo_fn)function)(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetPipeInfo_fn)function)(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetPipeInfo_fn)function)(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -4430,6 +4667,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetPipeInfo(cl_mem pipe, cl_pip
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetPipeInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetPipeInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetPipeInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetPipeInfo_fn)clmux_general_clGetPipeInfo)(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetPipeInfo_fn)function)(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetPipeInfo_fn)function)(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetPipeInfo_fn)function)(pipe, param_name, param_value_size, param_value, param_value_size_ret); }
@@ -4450,6 +4688,7 @@ CLMUX_ALIGNED static void* CL_API_CALL route_clSVMAlloc(cl_context context, cl_s
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSVMAlloc];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSVMAlloc)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSVMAlloc]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSVMAlloc_fn)clmux_general_clSVMAlloc)(context, flags, size, alignment);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSVMAlloc_fn)function)(context, flags, size, alignment); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSVMAlloc_fn)function)(context, flags, size, alignment); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSVMAlloc_fn)function)(context, flags, size, alignment); }
@@ -4466,6 +4705,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED void* CL_API_CALL clSVMAlloc(cl_context context, cl_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSVMAlloc];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSVMAlloc)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSVMAlloc]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSVMAlloc_fn)clmux_general_clSVMAlloc)(context, flags, size, alignment);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSVMAlloc_fn)function)(context, flags, size, alignment); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSVMAlloc_fn)function)(context, flags, size, alignment); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSVMAlloc_fn)function)(context, flags, size, alignment); }
@@ -4485,6 +4725,7 @@ CLMUX_ALIGNED static void CL_API_CALL route_clSVMFree(cl_context context, void* 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSVMFree];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSVMFree)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSVMFree]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) { ((clmux_clSVMFree_fn)clmux_general_clSVMFree)(context, svm_pointer); return; }
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); { ((clmux_clSVMFree_fn)function)(context, svm_pointer); return; } }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); { ((clmux_clSVMFree_fn)function)(context, svm_pointer); return; } }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); { ((clmux_clSVMFree_fn)function)(context, svm_pointer); return; } }
@@ -4501,6 +4742,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED void CL_API_CALL clSVMFree(cl_context context, void*
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSVMFree];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSVMFree)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSVMFree]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) { ((clmux_clSVMFree_fn)clmux_general_clSVMFree)(context, svm_pointer); return; }
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); { ((clmux_clSVMFree_fn)function)(context, svm_pointer); return; } }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); { ((clmux_clSVMFree_fn)function)(context, svm_pointer); return; } }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); { ((clmux_clSVMFree_fn)function)(context, svm_pointer); return; } }
@@ -4520,6 +4762,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueSVMFree(cl_command_queue 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueSVMFree];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueSVMFree)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueSVMFree]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueSVMFree_fn)clmux_general_clEnqueueSVMFree)(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueSVMFree_fn)function)(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueSVMFree_fn)function)(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueSVMFree_fn)function)(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event); }
@@ -4536,6 +4779,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueSVMFree(cl_command_queue
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueSVMFree];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueSVMFree)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueSVMFree]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueSVMFree_fn)clmux_general_clEnqueueSVMFree)(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueSVMFree_fn)function)(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueSVMFree_fn)function)(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueSVMFree_fn)function)(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event); }
@@ -4555,6 +4799,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueSVMMemcpy(cl_command_queu
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueSVMMemcpy];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueSVMMemcpy)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueSVMMemcpy]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueSVMMemcpy_fn)clmux_general_clEnqueueSVMMemcpy)(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueSVMMemcpy_fn)function)(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueSVMMemcpy_fn)function)(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueSVMMemcpy_fn)function)(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event); }
@@ -4571,6 +4816,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueSVMMemcpy(cl_command_que
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueSVMMemcpy];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueSVMMemcpy)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueSVMMemcpy]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueSVMMemcpy_fn)clmux_general_clEnqueueSVMMemcpy)(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueSVMMemcpy_fn)function)(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueSVMMemcpy_fn)function)(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueSVMMemcpy_fn)function)(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event); }
@@ -4590,6 +4836,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueSVMMemFill(cl_command_que
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueSVMMemFill];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueSVMMemFill)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueSVMMemFill]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueSVMMemFill_fn)clmux_general_clEnqueueSVMMemFill)(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueSVMMemFill_fn)function)(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueSVMMemFill_fn)function)(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueSVMMemFill_fn)function)(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event); }
@@ -4606,6 +4853,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueSVMMemFill(cl_command_qu
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueSVMMemFill];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueSVMMemFill)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueSVMMemFill]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueSVMMemFill_fn)clmux_general_clEnqueueSVMMemFill)(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueSVMMemFill_fn)function)(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueSVMMemFill_fn)function)(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueSVMMemFill_fn)function)(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event); }
@@ -4625,6 +4873,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueSVMMap(cl_command_queue c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueSVMMap];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueSVMMap)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueSVMMap]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueSVMMap_fn)clmux_general_clEnqueueSVMMap)(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueSVMMap_fn)function)(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueSVMMap_fn)function)(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueSVMMap_fn)function)(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event); }
@@ -4641,6 +4890,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueSVMMap(cl_command_queue 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueSVMMap];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueSVMMap)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueSVMMap]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueSVMMap_fn)clmux_general_clEnqueueSVMMap)(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueSVMMap_fn)function)(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueSVMMap_fn)function)(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueSVMMap_fn)function)(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event); }
@@ -4660,6 +4910,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueSVMUnmap(cl_command_queue
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueSVMUnmap];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueSVMUnmap)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueSVMUnmap]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueSVMUnmap_fn)clmux_general_clEnqueueSVMUnmap)(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueSVMUnmap_fn)function)(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueSVMUnmap_fn)function)(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueSVMUnmap_fn)function)(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event); }
@@ -4676,6 +4927,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueSVMUnmap(cl_command_queu
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueSVMUnmap];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueSVMUnmap)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueSVMUnmap]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueSVMUnmap_fn)clmux_general_clEnqueueSVMUnmap)(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueSVMUnmap_fn)function)(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueSVMUnmap_fn)function)(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueSVMUnmap_fn)function)(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event); }
@@ -4695,6 +4947,7 @@ CLMUX_ALIGNED static cl_sampler CL_API_CALL route_clCreateSamplerWithProperties(
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateSamplerWithProperties];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateSamplerWithProperties)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateSamplerWithProperties]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateSamplerWithProperties_fn)clmux_general_clCreateSamplerWithProperties)(context, sampler_properties, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateSamplerWithProperties_fn)function)(context, sampler_properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateSamplerWithProperties_fn)function)(context, sampler_properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateSamplerWithProperties_fn)function)(context, sampler_properties, errcode_ret); }
@@ -4711,6 +4964,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_sampler CL_API_CALL clCreateSamplerWithProperties
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateSamplerWithProperties];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateSamplerWithProperties)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateSamplerWithProperties]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateSamplerWithProperties_fn)clmux_general_clCreateSamplerWithProperties)(context, sampler_properties, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateSamplerWithProperties_fn)function)(context, sampler_properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateSamplerWithProperties_fn)function)(context, sampler_properties, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateSamplerWithProperties_fn)function)(context, sampler_properties, errcode_ret); }
@@ -4730,6 +4984,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clSetKernelArgSVMPointer(cl_kernel
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetKernelArgSVMPointer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetKernelArgSVMPointer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetKernelArgSVMPointer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetKernelArgSVMPointer_fn)clmux_general_clSetKernelArgSVMPointer)(kernel, arg_index, arg_value);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetKernelArgSVMPointer_fn)function)(kernel, arg_index, arg_value); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetKernelArgSVMPointer_fn)function)(kernel, arg_index, arg_value); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetKernelArgSVMPointer_fn)function)(kernel, arg_index, arg_value); }
@@ -4746,6 +5001,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clSetKernelArgSVMPointer(cl_kerne
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetKernelArgSVMPointer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetKernelArgSVMPointer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetKernelArgSVMPointer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetKernelArgSVMPointer_fn)clmux_general_clSetKernelArgSVMPointer)(kernel, arg_index, arg_value);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetKernelArgSVMPointer_fn)function)(kernel, arg_index, arg_value); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetKernelArgSVMPointer_fn)function)(kernel, arg_index, arg_value); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetKernelArgSVMPointer_fn)function)(kernel, arg_index, arg_value); }
@@ -4765,6 +5021,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clSetKernelExecInfo(cl_kernel kern
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetKernelExecInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetKernelExecInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetKernelExecInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetKernelExecInfo_fn)clmux_general_clSetKernelExecInfo)(kernel, param_name, param_value_size, param_value);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetKernelExecInfo_fn)function)(kernel, param_name, param_value_size, param_value); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetKernelExecInfo_fn)function)(kernel, param_name, param_value_size, param_value); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetKernelExecInfo_fn)function)(kernel, param_name, param_value_size, param_value); }
@@ -4781,6 +5038,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clSetKernelExecInfo(cl_kernel ker
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetKernelExecInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetKernelExecInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetKernelExecInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetKernelExecInfo_fn)clmux_general_clSetKernelExecInfo)(kernel, param_name, param_value_size, param_value);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetKernelExecInfo_fn)function)(kernel, param_name, param_value_size, param_value); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetKernelExecInfo_fn)function)(kernel, param_name, param_value_size, param_value); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetKernelExecInfo_fn)function)(kernel, param_name, param_value_size, param_value); }
@@ -4800,6 +5058,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetKernelSubGroupInfoKHR(cl_kern
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetKernelSubGroupInfoKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetKernelSubGroupInfoKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetKernelSubGroupInfoKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetKernelSubGroupInfoKHR_fn)clmux_general_clGetKernelSubGroupInfoKHR)(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetKernelSubGroupInfoKHR_fn)function)(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetKernelSubGroupInfoKHR_fn)function)(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetKernelSubGroupInfoKHR_fn)function)(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
@@ -4816,6 +5075,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetKernelSubGroupInfoKHR(cl_ker
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetKernelSubGroupInfoKHR];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetKernelSubGroupInfoKHR)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetKernelSubGroupInfoKHR]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetKernelSubGroupInfoKHR_fn)clmux_general_clGetKernelSubGroupInfoKHR)(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetKernelSubGroupInfoKHR_fn)function)(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetKernelSubGroupInfoKHR_fn)function)(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetKernelSubGroupInfoKHR_fn)function)(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
@@ -4835,6 +5095,7 @@ CLMUX_ALIGNED static cl_kernel CL_API_CALL route_clCloneKernel(cl_kernel source_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCloneKernel];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCloneKernel)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCloneKernel]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCloneKernel_fn)clmux_general_clCloneKernel)(source_kernel, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCloneKernel_fn)function)(source_kernel, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCloneKernel_fn)function)(source_kernel, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCloneKernel_fn)function)(source_kernel, errcode_ret); }
@@ -4851,6 +5112,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_kernel CL_API_CALL clCloneKernel(cl_kernel source
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCloneKernel];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCloneKernel)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCloneKernel]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCloneKernel_fn)clmux_general_clCloneKernel)(source_kernel, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCloneKernel_fn)function)(source_kernel, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCloneKernel_fn)function)(source_kernel, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCloneKernel_fn)function)(source_kernel, errcode_ret); }
@@ -4870,6 +5132,7 @@ CLMUX_ALIGNED static cl_program CL_API_CALL route_clCreateProgramWithIL(cl_conte
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateProgramWithIL];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateProgramWithIL)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateProgramWithIL]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateProgramWithIL_fn)clmux_general_clCreateProgramWithIL)(context, il, length, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateProgramWithIL_fn)function)(context, il, length, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateProgramWithIL_fn)function)(context, il, length, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateProgramWithIL_fn)function)(context, il, length, errcode_ret); }
@@ -4886,6 +5149,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_program CL_API_CALL clCreateProgramWithIL(cl_cont
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateProgramWithIL];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateProgramWithIL)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateProgramWithIL]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateProgramWithIL_fn)clmux_general_clCreateProgramWithIL)(context, il, length, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateProgramWithIL_fn)function)(context, il, length, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateProgramWithIL_fn)function)(context, il, length, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateProgramWithIL_fn)function)(context, il, length, errcode_ret); }
@@ -4905,6 +5169,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clEnqueueSVMMigrateMem(cl_command_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueSVMMigrateMem];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueSVMMigrateMem)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueSVMMigrateMem]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueSVMMigrateMem_fn)clmux_general_clEnqueueSVMMigrateMem)(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueSVMMigrateMem_fn)function)(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueSVMMigrateMem_fn)function)(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueSVMMigrateMem_fn)function)(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event); }
@@ -4921,6 +5186,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clEnqueueSVMMigrateMem(cl_command
 		const clmux_known_functions *known = &clmux_known[CLMUX_clEnqueueSVMMigrateMem];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clEnqueueSVMMigrateMem)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clEnqueueSVMMigrateMem]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clEnqueueSVMMigrateMem_fn)clmux_general_clEnqueueSVMMigrateMem)(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clEnqueueSVMMigrateMem_fn)function)(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clEnqueueSVMMigrateMem_fn)function)(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clEnqueueSVMMigrateMem_fn)function)(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event); }
@@ -4940,6 +5206,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetDeviceAndHostTimer(cl_device_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetDeviceAndHostTimer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetDeviceAndHostTimer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetDeviceAndHostTimer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetDeviceAndHostTimer_fn)clmux_general_clGetDeviceAndHostTimer)(device, device_timestamp, host_timestamp);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetDeviceAndHostTimer_fn)function)(device, device_timestamp, host_timestamp); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetDeviceAndHostTimer_fn)function)(device, device_timestamp, host_timestamp); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetDeviceAndHostTimer_fn)function)(device, device_timestamp, host_timestamp); }
@@ -4956,6 +5223,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetDeviceAndHostTimer(cl_device
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetDeviceAndHostTimer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetDeviceAndHostTimer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetDeviceAndHostTimer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetDeviceAndHostTimer_fn)clmux_general_clGetDeviceAndHostTimer)(device, device_timestamp, host_timestamp);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetDeviceAndHostTimer_fn)function)(device, device_timestamp, host_timestamp); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetDeviceAndHostTimer_fn)function)(device, device_timestamp, host_timestamp); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetDeviceAndHostTimer_fn)function)(device, device_timestamp, host_timestamp); }
@@ -4975,6 +5243,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetHostTimer(cl_device_id device
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetHostTimer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetHostTimer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetHostTimer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetHostTimer_fn)clmux_general_clGetHostTimer)(device, host_timestamp);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetHostTimer_fn)function)(device, host_timestamp); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetHostTimer_fn)function)(device, host_timestamp); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetHostTimer_fn)function)(device, host_timestamp); }
@@ -4991,6 +5260,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetHostTimer(cl_device_id devic
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetHostTimer];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetHostTimer)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetHostTimer]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetHostTimer_fn)clmux_general_clGetHostTimer)(device, host_timestamp);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetHostTimer_fn)function)(device, host_timestamp); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetHostTimer_fn)function)(device, host_timestamp); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetHostTimer_fn)function)(device, host_timestamp); }
@@ -5010,6 +5280,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetKernelSubGroupInfo(cl_kernel 
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetKernelSubGroupInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetKernelSubGroupInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetKernelSubGroupInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetKernelSubGroupInfo_fn)clmux_general_clGetKernelSubGroupInfo)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetKernelSubGroupInfo_fn)function)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetKernelSubGroupInfo_fn)function)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetKernelSubGroupInfo_fn)function)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
@@ -5026,6 +5297,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetKernelSubGroupInfo(cl_kernel
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetKernelSubGroupInfo];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetKernelSubGroupInfo)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetKernelSubGroupInfo]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetKernelSubGroupInfo_fn)clmux_general_clGetKernelSubGroupInfo)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetKernelSubGroupInfo_fn)function)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetKernelSubGroupInfo_fn)function)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetKernelSubGroupInfo_fn)function)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret); }
@@ -5045,6 +5317,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clSetDefaultDeviceCommandQueue(cl_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetDefaultDeviceCommandQueue];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetDefaultDeviceCommandQueue)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetDefaultDeviceCommandQueue]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetDefaultDeviceCommandQueue_fn)clmux_general_clSetDefaultDeviceCommandQueue)(context, device, command_queue);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetDefaultDeviceCommandQueue_fn)function)(context, device, command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetDefaultDeviceCommandQueue_fn)function)(context, device, command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetDefaultDeviceCommandQueue_fn)function)(context, device, command_queue); }
@@ -5061,6 +5334,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clSetDefaultDeviceCommandQueue(cl
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetDefaultDeviceCommandQueue];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetDefaultDeviceCommandQueue)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetDefaultDeviceCommandQueue]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetDefaultDeviceCommandQueue_fn)clmux_general_clSetDefaultDeviceCommandQueue)(context, device, command_queue);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetDefaultDeviceCommandQueue_fn)function)(context, device, command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetDefaultDeviceCommandQueue_fn)function)(context, device, command_queue); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetDefaultDeviceCommandQueue_fn)function)(context, device, command_queue); }
@@ -5080,6 +5354,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clSetProgramReleaseCallback(cl_pro
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetProgramReleaseCallback];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetProgramReleaseCallback)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetProgramReleaseCallback]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetProgramReleaseCallback_fn)clmux_general_clSetProgramReleaseCallback)(program, pfn_notify, user_data);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetProgramReleaseCallback_fn)function)(program, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetProgramReleaseCallback_fn)function)(program, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetProgramReleaseCallback_fn)function)(program, pfn_notify, user_data); }
@@ -5096,6 +5371,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clSetProgramReleaseCallback(cl_pr
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetProgramReleaseCallback];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetProgramReleaseCallback)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetProgramReleaseCallback]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetProgramReleaseCallback_fn)clmux_general_clSetProgramReleaseCallback)(program, pfn_notify, user_data);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetProgramReleaseCallback_fn)function)(program, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetProgramReleaseCallback_fn)function)(program, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetProgramReleaseCallback_fn)function)(program, pfn_notify, user_data); }
@@ -5115,6 +5391,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clSetProgramSpecializationConstant
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetProgramSpecializationConstant];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetProgramSpecializationConstant)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetProgramSpecializationConstant]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetProgramSpecializationConstant_fn)clmux_general_clSetProgramSpecializationConstant)(program, spec_id, spec_size, spec_value);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetProgramSpecializationConstant_fn)function)(program, spec_id, spec_size, spec_value); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetProgramSpecializationConstant_fn)function)(program, spec_id, spec_size, spec_value); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetProgramSpecializationConstant_fn)function)(program, spec_id, spec_size, spec_value); }
@@ -5131,6 +5408,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clSetProgramSpecializationConstan
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetProgramSpecializationConstant];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetProgramSpecializationConstant)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetProgramSpecializationConstant]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetProgramSpecializationConstant_fn)clmux_general_clSetProgramSpecializationConstant)(program, spec_id, spec_size, spec_value);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetProgramSpecializationConstant_fn)function)(program, spec_id, spec_size, spec_value); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetProgramSpecializationConstant_fn)function)(program, spec_id, spec_size, spec_value); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetProgramSpecializationConstant_fn)function)(program, spec_id, spec_size, spec_value); }
@@ -5150,6 +5428,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateBufferWithProperties(cl_co
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateBufferWithProperties];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateBufferWithProperties)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateBufferWithProperties]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateBufferWithProperties_fn)clmux_general_clCreateBufferWithProperties)(context, properties, flags, size, host_ptr, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateBufferWithProperties_fn)function)(context, properties, flags, size, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateBufferWithProperties_fn)function)(context, properties, flags, size, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateBufferWithProperties_fn)function)(context, properties, flags, size, host_ptr, errcode_ret); }
@@ -5166,6 +5445,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateBufferWithProperties(cl_c
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateBufferWithProperties];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateBufferWithProperties)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateBufferWithProperties]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateBufferWithProperties_fn)clmux_general_clCreateBufferWithProperties)(context, properties, flags, size, host_ptr, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateBufferWithProperties_fn)function)(context, properties, flags, size, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateBufferWithProperties_fn)function)(context, properties, flags, size, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateBufferWithProperties_fn)function)(context, properties, flags, size, host_ptr, errcode_ret); }
@@ -5185,6 +5465,7 @@ CLMUX_ALIGNED static cl_mem CL_API_CALL route_clCreateImageWithProperties(cl_con
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateImageWithProperties];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateImageWithProperties)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateImageWithProperties]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateImageWithProperties_fn)clmux_general_clCreateImageWithProperties)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateImageWithProperties_fn)function)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateImageWithProperties_fn)function)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateImageWithProperties_fn)function)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret); }
@@ -5201,6 +5482,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_mem CL_API_CALL clCreateImageWithProperties(cl_co
 		const clmux_known_functions *known = &clmux_known[CLMUX_clCreateImageWithProperties];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clCreateImageWithProperties)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clCreateImageWithProperties]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clCreateImageWithProperties_fn)clmux_general_clCreateImageWithProperties)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clCreateImageWithProperties_fn)function)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clCreateImageWithProperties_fn)function)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clCreateImageWithProperties_fn)function)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret); }
@@ -5220,6 +5502,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clSetContextDestructorCallback(cl_
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetContextDestructorCallback];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetContextDestructorCallback)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetContextDestructorCallback]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetContextDestructorCallback_fn)clmux_general_clSetContextDestructorCallback)(context, pfn_notify, user_data);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetContextDestructorCallback_fn)function)(context, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetContextDestructorCallback_fn)function)(context, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetContextDestructorCallback_fn)function)(context, pfn_notify, user_data); }
@@ -5236,6 +5519,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clSetContextDestructorCallback(cl
 		const clmux_known_functions *known = &clmux_known[CLMUX_clSetContextDestructorCallback];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clSetContextDestructorCallback)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clSetContextDestructorCallback]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clSetContextDestructorCallback_fn)clmux_general_clSetContextDestructorCallback)(context, pfn_notify, user_data);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clSetContextDestructorCallback_fn)function)(context, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clSetContextDestructorCallback_fn)function)(context, pfn_notify, user_data); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clSetContextDestructorCallback_fn)function)(context, pfn_notify, user_data); }
@@ -5255,6 +5539,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetKernelSuggestedLocalWorkSize(
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetKernelSuggestedLocalWorkSize];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetKernelSuggestedLocalWorkSize)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetKernelSuggestedLocalWorkSize]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)clmux_general_clGetKernelSuggestedLocalWorkSize)(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)function)(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)function)(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)function)(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size); }
@@ -5271,6 +5556,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetKernelSuggestedLocalWorkSize
 		const clmux_known_functions *known = &clmux_known[CLMUX_clGetKernelSuggestedLocalWorkSize];
 		if (CLMUX_LIKELY((uintptr_t)table > CLMUX_HIGHEST_NULL) && (CLMUX_LIKELY(clmux_can_read(table, CLMUX_clGetKernelSuggestedLocalWorkSize)) || table == known->readable_table)) {
 			const clmux_fn function = CLMUX_RELAXED(table[CLMUX_clGetKernelSuggestedLocalWorkSize]);
+			if (!CLMUX_MAY_BE_KNOWN(function)) return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)clmux_general_clGetKernelSuggestedLocalWorkSize)(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
 			if (CLMUX_LIKELY(function == known->functions[0])) { OWN_JUMP(0); return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)function)(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size); }
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)function)(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)function)(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size); }

@@ -40,7 +40,7 @@ func (d *Dispatcher) Dispatch(call *translate.Call, object uintptr, invalid cl.S
 		way = set.handlingOf(vendor, slot)
 	}
 	switch {
-	case way == translated && !(set.translates && cl.Functions[slot].Translatable):
+	case way == translated && (!set.translates || !cl.Functions[slot].Translatable):
 		call.Status = cl.InvalidOperation
 	case way == translated:
 		d.translate(vendor, call)
