@@ -55,10 +55,7 @@ func (v *Vendor) Equivalent(object uint64, slot cl.Slot) uintptr {
 				return function
 			}
 		}
-		if len(v.Platforms) == 0 {
-			return 0
-		}
-		found, lookUp := &v.equivalents[i], v.Read(v.Platforms[0].ID, cl.GetExtensionFunctionAddressForPlatform).Function+1
+		found, lookUp := &v.equivalents[i], v.Read(uintptr(object), cl.GetExtensionFunctionAddressForPlatform).Function+1
 		if found.lookUp.Load() != lookUp {
 			found.function.Store(v.lookUpEquivalent(e))
 			found.lookUp.Store(lookUp)

@@ -1,6 +1,7 @@
 package icd
 
 import (
+	"cmp"
 	"slices"
 
 	"clmux/internal/cl"
@@ -48,24 +49,26 @@ func OwnerByTable(object uintptr, vendors []*Vendor) *Vendor {
 	return nil
 }
 
-// isKnownByKey is false if the platform has moved to another table, whose address may since have been reused.
-// It is false too where platforms of cl_khr_icd 2.0 share a tagged table, but differ.
+// isKnownByKey is false where platforms of cl_khr_icd 2.0 share a tagged table, but differ.
 func (v *Vendor) isKnownByKey() bool {
-	if native.At[objectWords](v.Platforms[0].ID).table != v.Key {
-		return false
-	}
 	return !v.IsManaged() || !slices.ContainsFunc(v.Driver.Platforms, func(p *Platform) bool {
 		return p.Vendor.Key == v.Key && (p.Vendor.Entries != v.Entries || p.Version != v.Version)
 	})
 }
 
-// Owner returns the vendor of an object, or nil. A table that is no platform's is known by its functions:
-// one that a platform's table has in the same slot, or failing that one from the same library.
+// Owner returns the vendor of an object, or nil. It reads nothing but the object and its table: at exit a
+// driver may have freed its platforms. A table that is no platform's is known by its functions.
 func Owner(object uintptr, vendors []*Vendor) *Vendor {
-	table := native.At[objectWords](object).table
-	if vendor := OwnerByTable(object, vendors); vendor != nil || isTagged(table) {
-		return vendor
+	table, byTable := native.At[objectWords](object).table, OwnerByTable(object, vendors)
+	// A platform's table may have been freed, and another driver's have taken its address.
+	if isTagged(table) || byTable != nil && native.At[cl.Table](table)[cl.GetPlatformInfo] == byTable.Entries[cl.GetPlatformInfo] {
+		return byTable
 	}
+	return cmp.Or(ownerByFunctions(table, vendors), byTable)
+}
+
+// ownerByFunctions looks for a function that a platform's table has in the same slot, or failing that one from the same library.
+func ownerByFunctions(table uintptr, vendors []*Vendor) *Vendor {
 	var sharer, neighbour *Vendor
 	for slot := cl.Slot(0); slot < cl.ShortestTable; slot++ {
 		address := table + uintptr(slot)*native.WordSize
@@ -82,10 +85,7 @@ func Owner(object uintptr, vendors []*Vendor) *Vendor {
 			neighbour = holder
 		}
 	}
-	if sharer != nil {
-		return sharer
-	}
-	return neighbour
+	return cmp.Or(sharer, neighbour)
 }
 
 // holderOf counts the vendors that have a function in a slot, and returns the first.

@@ -72,6 +72,12 @@ func (v *Vendor) knownFault(slot cl.Slot, entry uintptr) (verdict Verdict, isFau
 	return Present, false
 }
 
+// IsFaulty reports whether an entry is treated as missing for a known fault.
+func (v *Vendor) IsFaulty(slot cl.Slot, entry uintptr) bool {
+	_, isFaulty := v.knownFault(slot, entry)
+	return isFaulty
+}
+
 // IsKnownCPURuntime reports whether the platform can be ranked without asking
 // for its devices, which would start the driver's threads.
 func (p *Platform) IsKnownCPURuntime() bool {

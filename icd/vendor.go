@@ -142,7 +142,7 @@ func crossesPage(table uintptr, slot cl.Slot) bool {
 	return table%native.SmallestPage+uintptr(slot+1)*native.WordSize > native.SmallestPage
 }
 
-// Has reports whether the driver's own function can be called on its platforms.
+// Has reports whether the driver's own function can be called on its platforms. It dereferences the first.
 func (v *Vendor) Has(slot cl.Slot) bool { return v.HasFor(0, slot) }
 
 // HasFor reports whether an object's table has a function that can be called.

@@ -13,7 +13,7 @@ func (t *Translator) Amends(slot cl.Slot) bool {
 	case slot == cl.GetExtensionFunctionAddressForPlatform:
 		return t.Tracks(cl.Queue)
 	case slot == cl.RetainMemObject || slot == cl.ReleaseMemObject:
-		return t.Tracks(cl.MemObject) && !t.reportsDestruction()
+		return t.Tracks(cl.MemObject) && !t.reportsDestruction
 	case function.Tracked != 0:
 		return t.Tracks(function.Tracked)
 	default:

@@ -65,11 +65,6 @@ func translatesLists(vendor *icd.Vendor, objectType cl.ObjectType) bool {
 	return false
 }
 
-// reportsDestruction is true where the driver says when a memory object ends, so its references need no counting.
-func (t *Translator) reportsDestruction() bool {
-	return t.version() >= cl.Version11 && t.vendor.Has(cl.SetMemObjectDestructorCallback)
-}
-
 // listToRecord returns the list of a call that makes an object, and whether the object needs a record.
 func (t *Translator) listToRecord(call *Call) (list cl.PropertyList, isNeeded bool) {
 	switch slot := cl.Slot(call.Slot); slot {
@@ -108,7 +103,7 @@ func (t *Translator) recordCreation(call *Call) {
 		hooks.HasLists[objectType-1].Store(1)
 	}
 	set.Add(handle, list.Words(), func() { t.vendor.Call(releaser(objectType), call.Value) })
-	if objectType == cl.MemObject && t.reportsDestruction() && !t.watchDestruction(call.Value) {
+	if objectType == cl.MemObject && t.reportsDestruction && !t.watchDestruction(call.Value) {
 		set.Release(handle, func() records.Fate { return records.KeptByDriver })
 	}
 }

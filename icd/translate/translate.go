@@ -62,12 +62,15 @@ type Translator struct {
 	vendor *icd.Vendor
 	// tracked has a bit for each cl.ObjectType whose property lists are recorded. None is ever cleared.
 	tracked atomic.Uint32
+	// reportsDestruction is true where the driver says when a memory object ends, so its references need no counting.
+	reportsDestruction bool
 }
 
 // For returns the vendor's Translator. It does not call the driver.
 func For(vendor *icd.Vendor) *Translator {
 	t := native.Make[Translator]()
 	t.vendor = vendor
+	t.reportsDestruction = t.version() >= cl.Version11 && vendor.Has(cl.SetMemObjectDestructorCallback)
 	for objectType := cl.Queue; objectType <= cl.Sampler; objectType++ {
 		if t.mayMisreportLists(objectType) {
 			t.track(objectType)

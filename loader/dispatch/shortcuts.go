@@ -93,7 +93,7 @@ func (s *vendorSet) treatsAlike(owner *vendor, slot cl.Slot, function uintptr, w
 		case other.IsManaged() && !holds && other.Driver == owner.Driver:
 			return true // Its tagged table may hold the function, and does not count.
 		default:
-			return s.handlingOf(other, slot) != way || holds && other.Read(0, slot).Function == 0
+			return s.handlingOf(other, slot) != way || other.IsFaulty(slot, function)
 		}
 	})
 }

@@ -15,6 +15,7 @@ func TableChanges() []TableChange {
 		{[]string{"in_place_of_a_translation"}, old},
 		{[]string{"by_the_loaders_own_function"}, old},
 		{[]string{"the_platform_moves_to_another_table"}, old},
+		{[]string{"the_platform_is_freed_before_its_objects"}, old},
 		{[]string{"a_translation_uses_each_objects_own_table"}, old},
 		{[]string{"a_list_outlives_the_function_that_took_it"}, Driver{Name: "a", Version: "3.0"}},
 		{[]string{"a_known_fault"}, Driver{Name: "Portable Computing Language", File: "pocl", Version: "3.0 PoCL 3.1"}},

@@ -125,6 +125,17 @@ static void the_platform_moves_to_another_table(void)
 	CHECK_EQUAL(call(TRANSLATED, platform()), BASE - 2);
 }
 
+// As at exit, when a driver's destructors may run before those of the program.
+static void the_platform_is_freed_before_its_objects(void)
+{
+	void *object = &(fake_object){.dispatch = platform()->objects[0].dispatch};
+	CHECK_OK(call(TRANSLATED, object));
+	platform()->self.dispatch = (const fake_fn *)(uintptr_t)0x12340;
+	CHECK_OK(clReleaseMemObject(object));
+	CHECK_OK(clReleaseCommandQueue(object));
+	CHECK_OK(call(TRANSLATED, object));
+}
+
 static fake_object seed;
 static int seeds_released;
 
@@ -186,4 +197,5 @@ static void a_known_fault(void)
 }
 
 MAIN(SCENARIO(at_random), SCENARIO(in_place_of_a_translation), SCENARIO(by_the_loaders_own_function), SCENARIO(the_platform_moves_to_another_table),
+     SCENARIO(the_platform_is_freed_before_its_objects),
      SCENARIO(a_translation_uses_each_objects_own_table), SCENARIO(a_list_outlives_the_function_that_took_it), SCENARIO(a_known_fault))
