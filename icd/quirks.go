@@ -50,6 +50,7 @@ func (q *Quirk) appliesTo(platform *Platform) bool {
 }
 
 func (v *Vendor) applyQuirks() {
+	v.hasIntelsLayout = strings.HasPrefix(v.Platforms[0].Name, "Intel(R) ")
 	for i := range Quirks {
 		if quirk := &Quirks[i]; slices.ContainsFunc(v.Platforms, quirk.appliesTo) {
 			v.RacyDeviceStart = v.RacyDeviceStart || quirk.RacyDeviceStart

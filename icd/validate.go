@@ -1,8 +1,6 @@
 package icd
 
 import (
-	"slices"
-
 	"clmux/internal/cl"
 	"clmux/internal/native"
 )
@@ -96,28 +94,22 @@ func (v *Vendor) endsBefore(table uintptr, last cl.Slot) bool {
 // repeatsAnotherFunction reports whether the last entry also stands in an earlier slot of
 // another signature. It is then a stub that unimplemented functions share, or no slot at all.
 func (v *Vendor) repeatsAnotherFunction(entries []uintptr) bool {
-	_, count := earlierHolders(entries)
+	_, count := v.earlierHolders(entries)
 	return count > 0
 }
 
-// neverStubs are functions that no driver leaves to a shared stub. clGetKernelArgInfo
-// is here because Intel's drivers follow their table with a private one that begins with it.
-var neverStubs = [...]cl.Slot{
-	cl.GetPlatformInfo, cl.GetDeviceIDs, cl.GetDeviceInfo, cl.CreateContext, cl.CreateBuffer, cl.CreateKernel,
-	cl.SetKernelArg, cl.EnqueueNDRangeKernel, cl.Flush, cl.Finish, cl.GetKernelArgInfo,
-}
-
-// beginsAnotherTable reports whether the last entry repeats a function that surely works, and nothing else.
+// beginsAnotherTable reports whether the last entry repeats a function that is known to work, and so is no stub, and nothing else.
 func (v *Vendor) beginsAnotherTable(entries []uintptr) bool {
-	holder, count := earlierHolders(entries)
-	return count == 1 && v.claims(holder) && slices.Contains(neverStubs[:], holder)
+	holder, count := v.earlierHolders(entries)
+	return count == 1 && (holder == cl.GetPlatformInfo || holder == cl.GetKernelArgInfo && v.hasIntelsLayout)
 }
 
-// earlierHolders counts the slots of another signature that hold the same as the last entry, and returns one of them.
-func earlierHolders(entries []uintptr) (holder cl.Slot, count int) {
+// earlierHolders counts the slots of another signature that hold the same as the last entry,
+// or did before a tool hooked them. It returns one of them.
+func (v *Vendor) earlierHolders(entries []uintptr) (holder cl.Slot, count int) {
 	last := len(entries) - 1
 	for slot, value := range entries[:last] {
-		if value == entries[last] && cl.Functions[slot].Signature != cl.Functions[last].Signature {
+		if (value == entries[last] || v.Entries[slot] == entries[last]) && cl.Functions[slot].Signature != cl.Functions[last].Signature {
 			holder, count = cl.Slot(slot), count+1
 		}
 	}

@@ -52,7 +52,7 @@ func TestATableEndsWhereItsMemoryDoes(t *testing.T) {
 }
 
 func TestPastItsVersionATableEndsAtTheFirstWordThatIsNoFunction(t *testing.T) {
-	for _, word := range []harness.Slot{harness.Data, harness.Junk, harness.AliasOf("clFlush")} {
+	for _, word := range []harness.Slot{harness.Data, harness.Junk, harness.AliasOf("clGetPlatformInfo")} {
 		t.Run(string(word), func(t *testing.T) {
 			d := harness.Driver{Name: "old", Version: "1.2", Slots: map[string]harness.Slot{"clSVMAlloc": word}}
 			assertEndsAt(t, firstPlatform(t, d).Vendor, int(cl.SVMAlloc))
@@ -136,4 +136,15 @@ func TestNoRealDriverLosesASlot(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestIntelsPrivateTableIsNotTakenForLaterFunctions(t *testing.T) {
+	old := harness.Driver{Name: "Intel(R) OpenCL", Version: "2.1", Slots: map[string]harness.Slot{"clSetProgramReleaseCallback": harness.AliasOf("clGetKernelArgInfo")}}
+	platform := firstPlatform(t, old)
+	assertEndsAt(t, platform.Vendor, int(cl.SetProgramReleaseCallback))
+
+	hooked := platform.Vendor.Entries
+	hooked[cl.GetKernelArgInfo] = hooked[cl.GetKernelInfo]
+	functions := functionsOf(platform.Vendor, uintptr(inprocess.Copy(t, uintptr(inprocess.Copy(t, hooked)))))
+	assert.Equal(t, make([]uintptr, cl.SlotCount-cl.SetProgramReleaseCallback), functions[cl.SetProgramReleaseCallback:])
 }

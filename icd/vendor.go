@@ -32,8 +32,10 @@ type Vendor struct {
 	claimed cl.Slot
 	// platformInfo is the driver's symbol for clGetPlatformInfo, where its table lacked the function.
 	platformInfo uintptr
-	quirks       []*Quirk
-	equivalents  [len(equivalents)]foundEquivalent
+	// hasIntelsLayout is true where a private table follows the dispatch table, and begins with clGetKernelArgInfo.
+	hasIntelsLayout bool
+	quirks          []*Quirk
+	equivalents     [len(equivalents)]foundEquivalent
 	// validated holds the last entry of each slot that proved to be a function of the driver's.
 	validated [cl.SlotCount]atomic.Uintptr
 }

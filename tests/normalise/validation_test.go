@@ -47,15 +47,12 @@ func TestWhereATableEnds(t *testing.T) {
 		"not at a NULL":                                {"1.2", slots{first.String(): harness.Null}, []cl.Slot{first}},
 		"at data":                                      {"1.2", slots{first.String(): harness.Data}, rest},
 		"at a number":                                  {"1.2", slots{first.String(): harness.Junk}, rest},
-		"at a repeat of another signature":             {"1.2", slots{first.String(): harness.AliasOf("clFlush")}, rest},
 		"not at a stub that two functions share":       {"1.2", slots{"clSVMAlloc": harness.AliasOf("clCreatePipe")}, []cl.Slot{cl.SVMAlloc}},
-		"not at a stub that a claimed function shares": {"1.2", slots{first.String(): harness.AliasOf("clEnqueueNativeKernel")}, []cl.Slot{first}},
+		"not at a stub that a claimed function shares": {"1.2", slots{first.String(): harness.AliasOf("clGetKernelArgInfo")}, []cl.Slot{first}},
 		"not at a stub that fills every gap": {"1.2", slots{
 			"clGetKernelArgInfo": stub, "clLinkProgram": stub, first.String(): stub, "clCloneKernel": stub,
 		}, []cl.Slot{first, cl.CloneKernel}},
 		"at a second table": {"1.2", slots{first.String(): harness.AliasOf("clGetPlatformInfo")}, rest},
-		"at a repeat of slot 101, as in an Intel driver of 2.1": {
-			"2.1", slots{"clSetProgramReleaseCallback": harness.AliasOf("clGetKernelArgInfo")}, slotsFrom(cl.SetProgramReleaseCallback, cl.SlotCount)},
 		"not at a twin": {"1.0", slots{
 			"clRetainDevice": harness.AliasOf("clRetainDeviceEXT"), "clCreateSubDevices": harness.AliasOf("clCreateSubDevicesEXT"),
 			"clGetKernelSubGroupInfo": harness.AliasOf("clGetKernelSubGroupInfoKHR"),
