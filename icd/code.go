@@ -32,9 +32,13 @@ func (d *Driver) moduleAt(address uintptr) *dynlib.Module {
 	return nil
 }
 
-// baseOf is dynlib.BaseOf, which may take a lock, but answers for the driver's modules without it.
+// baseOf is dynlib.BaseOf, which may take a lock, but answers for the driver's modules and for loaders without it.
 func (d *Driver) baseOf(address uintptr) (base uintptr, isCode bool) {
-	if module := d.moduleAt(address); module != nil {
+	module := d.moduleAt(address)
+	if module == nil {
+		module = loaderAt(address)
+	}
+	if module != nil {
 		return module.Base, module.HasCodeAt(address)
 	}
 	if address < native.SmallestPage || dataAddresses.has(address) {

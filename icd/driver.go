@@ -84,16 +84,15 @@ func newHandshake(library dynlib.Library, options Options) handshake {
 	return h
 }
 
-// meet adds the module that holds an address to the driver's, and learns whether it is a loader. It returns nil if there is none.
-func (h handshake) meet(address uintptr) *dynlib.Module {
-	module := h.moduleAt(address)
-	if module == nil {
-		if module = dynlib.ModuleAt(address); module != nil {
-			h.modules = append(h.modules, module)
-			isLoader(module)
-		}
+// meet adds the module that holds an address to the driver's, and learns whether it is a loader.
+func (h handshake) meet(address uintptr) {
+	if h.moduleAt(address) != nil {
+		return
 	}
-	return module
+	if module := dynlib.ModuleAt(address); module != nil {
+		h.modules = append(h.modules, module)
+		isLoader(module)
+	}
 }
 
 // unlessInLoader returns a function that the driver gave, or 0 if it is a loader's.
@@ -101,7 +100,7 @@ func (h handshake) unlessInLoader(function uintptr) uintptr {
 	if function == 0 || h.owns(function) {
 		return function
 	}
-	if module := h.meet(function); module != nil && isKnownLoader(module.Base) {
+	if h.meet(function); loaderAt(function) != nil {
 		return 0
 	}
 	return function

@@ -78,7 +78,7 @@ func (v *Vendor) lookUpEquivalent(e equivalent) (shared uintptr) {
 	}
 	for _, platform := range v.Platforms {
 		address := platform.Extension(name.Address)
-		if address == 0 || !v.Driver.mayBeCode(address) || !v.Driver.owns(address) && v.Driver.isInLoader(address) {
+		if address == 0 || !v.Driver.mayBeCode(address) || loaderAt(address) != nil {
 			continue
 		}
 		if shared != 0 && shared != address {

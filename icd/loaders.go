@@ -11,33 +11,34 @@ import (
 
 const loaderInfoName = "clGetICDLoaderInfoOCLICD"
 
-// knownLoader is another loader that was met during the first call.
+// knownLoader is this library, or another loader that was met during the first call.
 type knownLoader struct {
-	next *knownLoader
-	base uintptr
+	next   *knownLoader
+	module *dynlib.Module
 }
 
-var (
-	knownLoaders atomic.Pointer[knownLoader]
-	// ownBase is that of this library, once it has been needed.
-	ownBase atomic.Uintptr
-)
+var knownLoaders atomic.Pointer[knownLoader]
 
-// isKnownLoader takes the base of a module, or 0.
-func isKnownLoader(base uintptr) bool {
-	if base == 0 {
-		return false
+func addLoader(module *dynlib.Module) {
+	known := &knownLoader{module: module}
+	for known.next = knownLoaders.Load(); !knownLoaders.CompareAndSwap(known.next, known); {
+		known.next = knownLoaders.Load()
 	}
-	for known := knownLoaders.Load(); known != nil; known = known.next {
-		if known.base == base {
-			return true
+}
+
+// loaderAt returns the known loader that holds address, or nil.
+func loaderAt(address uintptr) *dynlib.Module {
+	if knownLoaders.Load() == nil && native.InLibrary() != 0 {
+		if own := dynlib.ModuleAt(native.InLibrary()); own != nil {
+			addLoader(own)
 		}
 	}
-	if ownBase.Load() == 0 && native.InLibrary() != 0 {
-		own, _ := dynlib.BaseOf(native.InLibrary())
-		ownBase.Store(own)
+	for known := knownLoaders.Load(); known != nil; known = known.next {
+		if known.module.Contains(address) {
+			return known.module
+		}
 	}
-	return base == ownBase.Load()
+	return nil
 }
 
 // isLoader tells ICD loaders, this one and others, from drivers. Names do not: clvk has a loader's,
@@ -47,16 +48,13 @@ func isLoader(module *dynlib.Module) bool {
 	switch {
 	case module == nil:
 		return false
-	case isKnownLoader(module.Base):
+	case loaderAt(module.Base) != nil:
 		return true
 	case !loadsDrivers(module):
 		return false
 	}
 	module.Pin() // Or a driver could take its address.
-	known := &knownLoader{base: module.Base}
-	for known.next = knownLoaders.Load(); !knownLoaders.CompareAndSwap(known.next, known); {
-		known.next = knownLoaders.Load()
-	}
+	addLoader(module)
 	return true
 }
 
@@ -67,8 +65,7 @@ func meetFirstLoader() {
 	if hasMetFirstLoader.Swap(true) {
 		return
 	}
-	first := dynlib.GlobalSymbol(cl.GetPlatformIDs.String())
-	if base, _ := dynlib.BaseOf(first); !isKnownLoader(base) {
+	if first := dynlib.GlobalSymbol(cl.GetPlatformIDs.String()); loaderAt(first) == nil {
 		isLoader(dynlib.ModuleAt(first))
 	}
 }

@@ -115,7 +115,7 @@ func (v *Vendor) hasCodeAt(function uintptr) bool {
 	if module == nil {
 		return slices.Contains(v.Entries[:], function)
 	}
-	return module.Contains(v.Entries[cl.GetPlatformInfo]) && !isKnownLoader(module.Base)
+	return module.Contains(v.Entries[cl.GetPlatformInfo]) && loaderAt(function) == nil
 }
 
 // Supplies reports whether a function for a slot comes from this vendor's driver, and not from a tool that may hook any.

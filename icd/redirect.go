@@ -18,7 +18,7 @@ func (d *Driver) redirect(slot cl.Slot, entry uintptr) (uintptr, Verdict) {
 	if d.owns(entry) {
 		return entry, Present
 	}
-	inLoader := d.isInLoader(entry)
+	inLoader := loaderAt(entry) != nil
 	if inLoader {
 		d.recordDefinitions() // The handshake has done so, unless nothing showed that they would be needed.
 	}
@@ -38,19 +38,13 @@ func (d *Driver) owns(address uintptr) bool {
 	return len(d.modules) > 0 && d.modules[0].Contains(address)
 }
 
-// isInLoader knows this library, and the loaders that were met during the first call.
-func (d *Driver) isInLoader(address uintptr) bool {
-	base, _ := d.baseOf(address)
-	return isKnownLoader(base)
-}
-
 func (d *Driver) recordDefinitions() {
 	if d.Library == 0 || d.definitions.Load() != nil {
 		return
 	}
 	found := native.Make[definitions]()
 	for slot := range cl.Slot(cl.SlotCount) {
-		if own := d.Library.Symbol(slot.String()); own != 0 && !d.isInLoader(own) {
+		if own := d.Library.Symbol(slot.String()); own != 0 && loaderAt(own) == nil {
 			found.driver[slot], found.process[slot] = own, dynlib.GlobalSymbol(slot.String())
 		}
 	}
