@@ -138,3 +138,12 @@ func TestAnICD2PlatformIsAskedForItsFunctionsAndGivenItsTable(t *testing.T) {
 	assert.Equal(t, functionsOf(vendor, 0), *vendor.DispatchData)
 	assert.Equal(t, []cl.Slot{cl.Flush}, slotsWith(vendor, icd.Null))
 }
+
+func TestAnICD2PlatformThatIsLeftOutKeepsOneTable(t *testing.T) {
+	fake := inprocess.Load(t, harness.Driver{Name: "new", ICD: harness.ICD2, Suffix: harness.None, Extensions: harness.None})
+	assert.Equal(t, skip.NoPlatforms, refusal(t, fake.Library).Reason)
+	platform := uintptr(fake.Calls().Of(cl.GetPlatformInfo)[0][0])
+	given := *native.At[uintptr](platform + native.WordSize)
+	refusal(t, fake.Library)
+	assert.Equal(t, given, *native.At[uintptr](platform + native.WordSize))
+}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"clmux/internal/cl"
 	"clmux/internal/native"
@@ -106,7 +107,7 @@ func (h handshake) managedVendor(id, key uintptr, readable int) (*Vendor, error)
 		return nil, errors.New("claims cl_khr_icd 2.0 without both " + getAddressName + " and " + setDataName)
 	}
 	vendor := newVendor(h.Driver, key)
-	vendor.DispatchData, vendor.readable = native.New[cl.Table](), cl.Slot(readable)
+	vendor.DispatchData, vendor.readable = dispatchDataOf(id), cl.Slot(readable)
 	name := native.New[[64]byte]()
 	defer native.Free(name)
 	for slot := range cl.Slot(cl.SlotCount) {
@@ -122,6 +123,29 @@ func (h handshake) managedVendor(id, key uintptr, readable int) (*Vendor, error)
 		return nil, errors.New("refused its dispatch data with " + status.String())
 	}
 	return vendor, nil
+}
+
+// givenData is the dispatch data of one platform. Its driver keeps the address even if the platform is then left out.
+type givenData struct {
+	next     *givenData
+	platform uintptr
+	table    *cl.Table
+}
+
+var allGivenData atomic.Pointer[givenData]
+
+// dispatchDataOf returns the same table at every handshake, and keeps it from being reclaimed.
+func dispatchDataOf(platform uintptr) *cl.Table {
+	for given := allGivenData.Load(); given != nil; given = given.next {
+		if given.platform == platform {
+			return given.table
+		}
+	}
+	given := &givenData{platform: platform, table: native.New[cl.Table]()}
+	for given.next = allGivenData.Load(); !allGivenData.CompareAndSwap(given.next, given); {
+		given.next = allGivenData.Load()
+	}
+	return given.table
 }
 
 // showsICDExtension also reads the suffix.
