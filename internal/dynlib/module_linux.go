@@ -59,9 +59,18 @@ func findModule(address uintptr) (header, path uintptr) {
 	}
 }
 
+// findModuleCounted is findModule as a LinkerCall, where it takes the linker's lock.
+func findModuleCounted(address uintptr) (header, path uintptr) {
+	if prepareFindModule(); findObject.Load() == noFindObject {
+		enterLinker()
+		defer leaveLinker()
+	}
+	return findModule(address)
+}
+
 // ModuleAt returns the module that holds address, or nil.
 func ModuleAt(address uintptr) *Module {
-	base, path := findModule(address)
+	base, path := findModuleCounted(address)
 	image, ok := elfimage.FromMemory(base)
 	if !ok {
 		return nil
@@ -79,7 +88,7 @@ func ModuleAt(address uintptr) *Module {
 // BaseOf returns the Base of the module that holds address, or 0, and whether its file marks the address as code.
 // It allocates nothing. On musl and before glibc 2.35 it takes the dynamic linker's lock.
 func BaseOf(address uintptr) (base uintptr, isCode bool) {
-	base, _ = findModule(address)
+	base, _ = findModuleCounted(address)
 	if image, ok := elfimage.FromMemory(base); ok {
 		for segment := range image.Segments {
 			isCode = isCode || segment.Executable && address >= segment.Start && address < segment.End

@@ -1,8 +1,6 @@
 package dispatch
 
 import (
-	"slices"
-	"strings"
 	"sync/atomic"
 
 	"clmux/internal/skip"
@@ -12,32 +10,32 @@ import (
 
 // enteredLibraries follows the drivers and layers whose code the loading thread runs. It lasts from one attempt at loading to the next.
 type enteredLibraries struct {
-	all []*enteredLibrary
+	// newest begins a list, which a child that is forked at any moment finds whole.
+	newest atomic.Pointer[enteredLibrary]
 	// running is the one that was entered last, or nil between attempts that ended as they should.
 	running atomic.Pointer[enteredLibrary]
 }
 
 type enteredLibrary struct {
-	name string
+	older *enteredLibrary
+	name  string
 	// escapes counts the times that an exception or a longjmp from it cut an attempt short.
 	escapes int
 }
 
 func (e *enteredLibraries) find(name string) *enteredLibrary {
-	if i := slices.IndexFunc(e.all, func(library *enteredLibrary) bool { return library.name == name }); i >= 0 {
-		return e.all[i]
+	library := e.newest.Load()
+	for library != nil && library.name != name {
+		library = library.older
 	}
-	return nil
+	return library
 }
 
 func (e *enteredLibraries) enter(entry registry.Entry, _ loader.Stage) {
-	if running := e.running.Load(); running != nil && running.name == entry.Library {
-		return
-	}
 	library := e.find(entry.Library)
 	if library == nil {
-		library = &enteredLibrary{name: strings.Clone(entry.Library)}
-		e.all = append(e.all, library)
+		library = &enteredLibrary{older: e.newest.Load(), name: entry.Library}
+		e.newest.Store(library)
 	}
 	e.running.Store(library)
 }

@@ -78,10 +78,22 @@ func (d *Dispatcher) waitFor(owner, caller uintptr, isDone func() bool) (reason 
 		return "under the loader lock (from DllMain)"
 	case step.library != nil && threads.IsInLibrary(caller, step.library.name) && !hasMoved():
 		return "from the driver or layer that is being loaded"
-	// If this thread gets the linker's lock while the other still cannot, it had the lock already.
-	case step.linkerCall != 0 && dynlib.PassThroughLinkerLock() && stalls(threads, owner, hasMoved):
+	case step.linkerCall != 0 && holdsLinkerLock(threads, hasMoved):
 		return "under the dynamic linker's lock (from a library's constructor)"
 	default:
 		return ""
 	}
+}
+
+// holdsLinkerLock is asked while the loading thread stays in a call of the dynamic linker. No function tells who holds
+// its lock. But if this thread can take it again and again while the other never gets it, this one had it all along.
+func holdsLinkerLock(threads Threads, hasMoved func() bool) bool {
+	const turns = 4000 // a second's naps
+	for range turns {
+		if !dynlib.PassThroughLinkerLock() || hasMoved() {
+			return false
+		}
+		threads.Nap()
+	}
+	return true
 }

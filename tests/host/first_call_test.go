@@ -45,6 +45,13 @@ func TestAPluginWaitsForASlowFirstCall(t *testing.T) {
 	})
 }
 
+func TestAThreadWaitsWhileAnotherHoldsTheLinkersLock(t *testing.T) {
+	h := withOldDriver(t)
+	h.AddDriver(harness.Driver{Name: "second", Hook: true})
+	first, second := h.Driver(harness.Driver{Name: "slow1", Hook: true}), h.Driver(harness.Driver{Name: "slow2", Hook: true})
+	h.run(firstCalls(t), "another_thread_holds_the_linkers_lock", first.Path, second.Path).Silent()
+}
+
 func TestAThreadWaitsWhileTheLibraryInitialises(t *testing.T) {
 	h := withOldDriver(t)
 	h.Env["CALL_EARLY"] = "1"

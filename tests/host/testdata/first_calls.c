@@ -39,6 +39,41 @@ static void a_plugin_asks_meanwhile(void)
 	CHECK_OK(pthread_join(thread, NULL));
 }
 
+static int constructors;
+
+// Each keeps the dynamic linker's lock for longer than a stall. The last is the second driver's.
+static void idle_in_constructors(const char *stage, const uint64_t *args)
+{
+	(void)args;
+	static bool has_listed;
+	if (!strcmp(stage, "load") && has_listed) __atomic_fetch_add(&constructors, 1, __ATOMIC_RELEASE), usleep(1300000);
+	if (strcmp(stage, "clIcdGetPlatformIDsKHR") || has_listed) return;
+	has_listed = true;
+	sem_post(&in_the_driver);
+	while (!__atomic_load_n(&constructors, __ATOMIC_ACQUIRE)) usleep(1000);
+}
+
+static void *open_two_libraries(void *unused)
+{
+	for (int i = 0; i < 2; i++) CHECK(dlopen(arguments[i], RTLD_NOW));
+	return unused;
+}
+
+// The arguments are two fakes that are not registered. The loading thread waits behind them, and this one is innocent.
+static void another_thread_holds_the_linkers_lock(void)
+{
+	pthread_t loading, opening;
+	cl_uint count = 0;
+	sem_init(&in_the_driver, false, 0);
+	in_driver = idle_in_constructors;
+	CHECK_OK(pthread_create(&loading, NULL, list_platforms, &(cl_uint){0}));
+	CHECK_OK(sem_wait(&in_the_driver));
+	CHECK_OK(pthread_create(&opening, NULL, open_two_libraries, NULL));
+	list_platforms(&count);
+	CHECK_EQUAL(count, 2);
+	CHECK_OK(pthread_join(loading, NULL) || pthread_join(opening, NULL));
+}
+
 static int clock_readings;
 static pthread_t early_thread;
 static bool has_started_early, has_returned_early;
@@ -75,4 +110,5 @@ static void clocks(void)
 	printf("readings %d\n", clock_readings - before);
 }
 
-MAIN(SCENARIO(a_plugin_asks_meanwhile), SCENARIO(a_thread_calls_while_the_library_initialises), SCENARIO(clocks))
+MAIN(SCENARIO(a_plugin_asks_meanwhile), SCENARIO(another_thread_holds_the_linkers_lock),
+     SCENARIO(a_thread_calls_while_the_library_initialises), SCENARIO(clocks))
