@@ -39,7 +39,6 @@ func open(name string, mode uintptr) (Library, error) {
 			return 0, err
 		}
 	}
-	prepareFindModule() // A thread that the library's constructor starts cannot ask the dynamic linker.
 	library, err := dlopen(name, mode)
 	if err != nil {
 		return 0, classifyLoadError(name, err.Error())

@@ -16,22 +16,18 @@ var findObject atomic.Uintptr
 
 const noFindObject = 1
 
-func prepareFindModule() {
-	if findObject.Load() == 0 {
-		findObject.Store(max(GlobalSymbol("_dl_find_object"), noFindObject))
-	}
-}
-
 // findModule returns the ELF header and the name of the module that holds address.
 // It avoids dladdr where it can, which takes glibc's lock and reads every symbol.
 func findModule(address uintptr) (header, path uintptr) {
-	prepareFindModule()
+	if findObject.Load() == 0 {
+		findObject.Store(max(GlobalSymbol("_dl_find_object"), noFindObject))
+	}
 	var scratch native.Scratch
 	defer scratch.Release()
 	// This is larger than Dl_info, and than struct dl_find_object on any processor.
 	out, _ := scratch.Take(256)
 	if findObject.Load() == noFindObject {
-		if int32(native.Call(native.Libc().Dladdr, address, out.Address)) == 0 {
+		if int32(callLinker(native.Libc().Dladdr, address, out.Address)) == 0 {
 			return 0, 0
 		}
 		info := native.At[struct{ path, base uintptr }](out.Address)
@@ -59,18 +55,9 @@ func findModule(address uintptr) (header, path uintptr) {
 	}
 }
 
-// findModuleCounted is findModule as a LinkerCall, where it takes the linker's lock.
-func findModuleCounted(address uintptr) (header, path uintptr) {
-	if prepareFindModule(); findObject.Load() == noFindObject {
-		enterLinker()
-		defer leaveLinker()
-	}
-	return findModule(address)
-}
-
 // ModuleAt returns the module that holds address, or nil.
 func ModuleAt(address uintptr) *Module {
-	base, path := findModuleCounted(address)
+	base, path := findModule(address)
 	image, ok := elfimage.FromMemory(base)
 	if !ok {
 		return nil
@@ -88,7 +75,7 @@ func ModuleAt(address uintptr) *Module {
 // BaseOf returns the Base of the module that holds address, or 0, and whether its file marks the address as code.
 // It allocates nothing. On musl and before glibc 2.35 it takes the dynamic linker's lock.
 func BaseOf(address uintptr) (base uintptr, isCode bool) {
-	base, _ = findModuleCounted(address)
+	base, _ = findModule(address)
 	if image, ok := elfimage.FromMemory(base); ok {
 		for segment := range image.Segments {
 			isCode = isCode || segment.Executable && address >= segment.Start && address < segment.End
@@ -97,11 +84,11 @@ func BaseOf(address uintptr) (base uintptr, isCode bool) {
 	return base, isCode
 }
 
-// IsInLibrary reports whether address lies in a library with the file name that name has.
-// The library need not have finished loading. It allocates nothing.
-func IsInLibrary(address uintptr, name string) bool {
-	_, path := findModule(address)
-	return path != 0 && filepath.Base(native.StringAt(path, unix.PathMax)) == filepath.Base(name)
+// IsInLibrary reports whether address lies in a library with the file name that name has, which a version
+// may follow. It takes no lock, so the library's constructor may still be running.
+func IsInLibrary(address uintptr, name string) (isInside bool) {
+	WithCodeAt(address, func(code Code) { isInside = strings.HasPrefix(filepath.Base(code.Path), filepath.Base(name)) })
+	return isInside
 }
 
 // Pin keeps the module loaded for the rest of the process.
