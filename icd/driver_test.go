@@ -144,6 +144,6 @@ func TestAnICD2PlatformThatIsLeftOutKeepsOneTable(t *testing.T) {
 	assert.Equal(t, skip.NoPlatforms, refusal(t, fake.Library).Reason)
 	platform := uintptr(fake.Calls().Of(cl.GetPlatformInfo)[0][0])
 	given := *native.At[uintptr](platform + native.WordSize)
-	refusal(t, fake.Library)
+	assert.Equal(t, skip.NoPlatforms, refusal(t, fake.Library).Reason)
 	assert.Equal(t, given, *native.At[uintptr](platform + native.WordSize))
 }
