@@ -90,6 +90,7 @@ FAKE_EXPORT int clock_gettime(clockid_t clock, struct timespec *now)
 {
 	if (__atomic_fetch_add(&clock_readings, 1, __ATOMIC_RELAXED) == 0 && getenv("CALL_EARLY")) {
 		has_started_early = !arguments && !pthread_create(&early_thread, NULL, call_early, NULL);
+		if (!getenv("EMULATED")) in_child(every_kind_of_call);
 		usleep(200000);
 		CHECK(!__atomic_load_n(&has_returned_early, __ATOMIC_ACQUIRE));
 	}

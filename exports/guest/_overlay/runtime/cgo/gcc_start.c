@@ -3,57 +3,59 @@
 #include <stddef.h>
 
 #ifdef _WIN32
+
 #include <windows.h>
-#define getpid GetCurrentProcessId
-#define nap() Sleep(1)
+
+static long this_thread(void) { return GetCurrentThreadId(); }
+static bool is_in_this_process(long thread) { return thread != 0; }
+static void nap(void) { Sleep(1); }
+
 #else
+
+#include <errno.h>
 #include <pthread.h>
-#include <signal.h>
+#include <sys/syscall.h>
 #include <unistd.h>
-#define nap() usleep(100)
+
+static long this_thread(void) { return syscall(SYS_gettid); }
+static bool is_in_this_process(long thread) { return thread != 0 && (syscall(SYS_tgkill, getpid(), thread, 0) == 0 || errno != ESRCH); }
+
+// An OpenCL call is no cancellation point.
+static void nap(void)
+{
+	int cancellation;
+	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+	usleep(100);
+	pthread_setcancelstate(cancellation, NULL);
+}
+
 #endif
 
 void crosscall2(void (*function)(void *), void *frame, int size, size_t context);
 void guest_start(void *unused);
 
-// While Go starts, state holds the process ID, so that a child forked meanwhile starts it again.
+// 0 at first, then the thread that is starting Go, and then STARTED.
 enum { STARTED = -1 };
 static long state;
 
-static void start_or_wait(void)
+// A signal handler on that thread, or a child forked meanwhile, would wait for ever. So each starts Go again.
+static __attribute__((noinline, cold)) void start_or_wait(void)
 {
-	const long process = getpid();
+	const long self = this_thread();
 	for (long seen; (seen = __atomic_load_n(&state, __ATOMIC_ACQUIRE)) != STARTED;) {
-		if (seen != process && __atomic_compare_exchange_n(&state, &seen, process, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) {
+		if (seen != self && is_in_this_process(seen)) {
+			nap();
+		} else if (__atomic_compare_exchange_n(&state, &seen, self, false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED)) {
 			crosscall2(guest_start, NULL, 0, 0);
 			__atomic_store_n(&state, STARTED, __ATOMIC_RELEASE);
-		} else {
-			nap();
 		}
 	}
-}
-
-static __attribute__((noinline, cold)) void start_uninterrupted(void)
-{
-#ifdef _WIN32
-	start_or_wait();
-#else
-	// A signal handler that called would wait for its own thread.
-	sigset_t all, hosts;
-	int cancellation;
-	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, &hosts);
-	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
-	start_or_wait();
-	pthread_setcancelstate(cancellation, NULL);
-	pthread_sigmask(SIG_SETMASK, &hosts, NULL);
-#endif
 }
 
 // Another library's constructor, or a thread that it has started, may call before ours has finished.
 size_t _cgo_wait_runtime_init_done(void)
 {
-	if (__builtin_expect(__atomic_load_n(&state, __ATOMIC_ACQUIRE) != STARTED, false)) start_uninterrupted();
+	if (__builtin_expect(__atomic_load_n(&state, __ATOMIC_ACQUIRE) != STARTED, false)) start_or_wait();
 	return 0;
 }
 
