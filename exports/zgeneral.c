@@ -21,12 +21,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetPlatformInfo
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetPlatformInfo;
-		call.args[0] = (uintptr_t)platform;
-		call.args[1] = param_name;
-		call.args[2] = (uintptr_t)param_value_size;
-		call.args[3] = (uintptr_t)param_value;
-		call.args[4] = (uintptr_t)param_value_size_ret;
+		call.slot = CLMUX_clGetPlatformInfo; // Go reads no argument.
 		function = clmux_dispatch(&call, platform, CL_INVALID_PLATFORM);
 		if (!function) return call.status;
 	}
@@ -91,12 +86,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetDeviceInfo(c
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetDeviceInfo;
-		call.args[0] = (uintptr_t)device;
-		call.args[1] = param_name;
-		call.args[2] = (uintptr_t)param_value_size;
-		call.args[3] = (uintptr_t)param_value;
-		call.args[4] = (uintptr_t)param_value_size_ret;
+		call.slot = CLMUX_clGetDeviceInfo; // Go reads no argument.
 		function = clmux_dispatch(&call, device, CL_INVALID_DEVICE);
 		if (!function) return call.status;
 	}
@@ -135,13 +125,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_context CL_API_CALL asking_go_clCreateConte
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateContext;
-		call.args[0] = (uintptr_t)properties;
-		call.args[1] = num_devices;
-		call.args[2] = (uintptr_t)devices;
-		call.args[3] = (uintptr_t)pfn_notify;
-		call.args[4] = (uintptr_t)user_data;
-		call.args[5] = (uintptr_t)errcode_ret;
+		call.slot = CLMUX_clCreateContext; // Go reads no argument.
 		function = clmux_dispatch(&call, devices[0], CL_INVALID_DEVICE);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -186,8 +170,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clRetainContext(c
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clRetainContext;
-		call.args[0] = (uintptr_t)context;
+		call.slot = CLMUX_clRetainContext; // Go reads no argument.
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return call.status;
 	}
@@ -206,8 +189,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clReleaseContext(
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clReleaseContext;
-		call.args[0] = (uintptr_t)context;
+		call.slot = CLMUX_clReleaseContext; // Go reads no argument.
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return call.status;
 	}
@@ -337,11 +319,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetCommandQueue
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetCommandQueueProperty;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = properties;
-		call.args[2] = enable;
-		call.args[3] = (uintptr_t)old_properties;
+		call.slot = CLMUX_clSetCommandQueueProperty; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -641,12 +619,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_program CL_API_CALL asking_go_clCreateProgr
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateProgramWithSource;
-		call.args[0] = (uintptr_t)context;
-		call.args[1] = count;
-		call.args[2] = (uintptr_t)strings;
-		call.args[3] = (uintptr_t)lengths;
-		call.args[4] = (uintptr_t)errcode_ret;
+		call.slot = CLMUX_clCreateProgramWithSource; // Go reads no argument.
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -665,14 +638,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_program CL_API_CALL asking_go_clCreateProgr
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateProgramWithBinary;
-		call.args[0] = (uintptr_t)context;
-		call.args[1] = num_devices;
-		call.args[2] = (uintptr_t)device_list;
-		call.args[3] = (uintptr_t)lengths;
-		call.args[4] = (uintptr_t)binaries;
-		call.args[5] = (uintptr_t)binary_status;
-		call.args[6] = (uintptr_t)errcode_ret;
+		call.slot = CLMUX_clCreateProgramWithBinary; // Go reads no argument.
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -691,8 +657,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clRetainProgram(c
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clRetainProgram;
-		call.args[0] = (uintptr_t)program;
+		call.slot = CLMUX_clRetainProgram; // Go reads no argument.
 		function = clmux_dispatch(&call, program, CL_INVALID_PROGRAM);
 		if (!function) return call.status;
 	}
@@ -711,8 +676,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clReleaseProgram(
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clReleaseProgram;
-		call.args[0] = (uintptr_t)program;
+		call.slot = CLMUX_clReleaseProgram; // Go reads no argument.
 		function = clmux_dispatch(&call, program, CL_INVALID_PROGRAM);
 		if (!function) return call.status;
 	}
@@ -731,13 +695,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clBuildProgram(cl
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clBuildProgram;
-		call.args[0] = (uintptr_t)program;
-		call.args[1] = num_devices;
-		call.args[2] = (uintptr_t)device_list;
-		call.args[3] = (uintptr_t)options;
-		call.args[4] = (uintptr_t)pfn_notify;
-		call.args[5] = (uintptr_t)user_data;
+		call.slot = CLMUX_clBuildProgram; // Go reads no argument.
 		function = clmux_dispatch(&call, program, CL_INVALID_PROGRAM);
 		if (!function) return call.status;
 	}
@@ -815,10 +773,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_kernel CL_API_CALL asking_go_clCreateKernel
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateKernel;
-		call.args[0] = (uintptr_t)program;
-		call.args[1] = (uintptr_t)kernel_name;
-		call.args[2] = (uintptr_t)errcode_ret;
+		call.slot = CLMUX_clCreateKernel; // Go reads no argument.
 		function = clmux_dispatch(&call, program, CL_INVALID_PROGRAM);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -837,11 +792,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clCreateKernelsIn
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateKernelsInProgram;
-		call.args[0] = (uintptr_t)program;
-		call.args[1] = num_kernels;
-		call.args[2] = (uintptr_t)kernels;
-		call.args[3] = (uintptr_t)num_kernels_ret;
+		call.slot = CLMUX_clCreateKernelsInProgram; // Go reads no argument.
 		function = clmux_dispatch(&call, program, CL_INVALID_PROGRAM);
 		if (!function) return call.status;
 	}
@@ -860,8 +811,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clRetainKernel(cl
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clRetainKernel;
-		call.args[0] = (uintptr_t)kernel;
+		call.slot = CLMUX_clRetainKernel; // Go reads no argument.
 		function = clmux_dispatch(&call, kernel, CL_INVALID_KERNEL);
 		if (!function) return call.status;
 	}
@@ -880,8 +830,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clReleaseKernel(c
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clReleaseKernel;
-		call.args[0] = (uintptr_t)kernel;
+		call.slot = CLMUX_clReleaseKernel; // Go reads no argument.
 		function = clmux_dispatch(&call, kernel, CL_INVALID_KERNEL);
 		if (!function) return call.status;
 	}
@@ -900,11 +849,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetKernelArg(cl
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetKernelArg;
-		call.args[0] = (uintptr_t)kernel;
-		call.args[1] = arg_index;
-		call.args[2] = (uintptr_t)arg_size;
-		call.args[3] = (uintptr_t)arg_value;
+		call.slot = CLMUX_clSetKernelArg; // Go reads no argument.
 		function = clmux_dispatch(&call, kernel, CL_INVALID_KERNEL);
 		if (!function) return call.status;
 	}
@@ -972,9 +917,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clWaitForEvents(c
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clWaitForEvents;
-		call.args[0] = num_events;
-		call.args[1] = (uintptr_t)event_list;
+		call.slot = CLMUX_clWaitForEvents; // Go reads no argument.
 		function = clmux_dispatch(&call, event_list[0], CL_INVALID_EVENT);
 		if (!function) return call.status;
 	}
@@ -1018,8 +961,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clRetainEvent(cl_
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clRetainEvent;
-		call.args[0] = (uintptr_t)event;
+		call.slot = CLMUX_clRetainEvent; // Go reads no argument.
 		function = clmux_dispatch(&call, event, CL_INVALID_EVENT);
 		if (!function) return call.status;
 	}
@@ -1038,8 +980,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clReleaseEvent(cl
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clReleaseEvent;
-		call.args[0] = (uintptr_t)event;
+		call.slot = CLMUX_clReleaseEvent; // Go reads no argument.
 		function = clmux_dispatch(&call, event, CL_INVALID_EVENT);
 		if (!function) return call.status;
 	}
@@ -1082,8 +1023,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clFlush(cl_comman
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clFlush;
-		call.args[0] = (uintptr_t)command_queue;
+		call.slot = CLMUX_clFlush; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1102,8 +1042,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clFinish(cl_comma
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clFinish;
-		call.args[0] = (uintptr_t)command_queue;
+		call.slot = CLMUX_clFinish; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1122,16 +1061,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueReadBuff
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueReadBuffer;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)buffer;
-		call.args[2] = blocking_read;
-		call.args[3] = (uintptr_t)offset;
-		call.args[4] = (uintptr_t)size;
-		call.args[5] = (uintptr_t)ptr;
-		call.args[6] = num_events_in_wait_list;
-		call.args[7] = (uintptr_t)event_wait_list;
-		call.args[8] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueReadBuffer; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1150,16 +1080,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueWriteBuf
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueWriteBuffer;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)buffer;
-		call.args[2] = blocking_write;
-		call.args[3] = (uintptr_t)offset;
-		call.args[4] = (uintptr_t)size;
-		call.args[5] = (uintptr_t)ptr;
-		call.args[6] = num_events_in_wait_list;
-		call.args[7] = (uintptr_t)event_wait_list;
-		call.args[8] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueWriteBuffer; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1178,16 +1099,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueCopyBuff
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueCopyBuffer;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)src_buffer;
-		call.args[2] = (uintptr_t)dst_buffer;
-		call.args[3] = (uintptr_t)src_offset;
-		call.args[4] = (uintptr_t)dst_offset;
-		call.args[5] = (uintptr_t)size;
-		call.args[6] = num_events_in_wait_list;
-		call.args[7] = (uintptr_t)event_wait_list;
-		call.args[8] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueCopyBuffer; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1206,18 +1118,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueReadImag
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueReadImage;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)image;
-		call.args[2] = blocking_read;
-		call.args[3] = (uintptr_t)origin;
-		call.args[4] = (uintptr_t)region;
-		call.args[5] = (uintptr_t)row_pitch;
-		call.args[6] = (uintptr_t)slice_pitch;
-		call.args[7] = (uintptr_t)ptr;
-		call.args[8] = num_events_in_wait_list;
-		call.args[9] = (uintptr_t)event_wait_list;
-		call.args[10] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueReadImage; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1236,18 +1137,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueWriteIma
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueWriteImage;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)image;
-		call.args[2] = blocking_write;
-		call.args[3] = (uintptr_t)origin;
-		call.args[4] = (uintptr_t)region;
-		call.args[5] = (uintptr_t)input_row_pitch;
-		call.args[6] = (uintptr_t)input_slice_pitch;
-		call.args[7] = (uintptr_t)ptr;
-		call.args[8] = num_events_in_wait_list;
-		call.args[9] = (uintptr_t)event_wait_list;
-		call.args[10] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueWriteImage; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1266,16 +1156,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueCopyImag
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueCopyImage;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)src_image;
-		call.args[2] = (uintptr_t)dst_image;
-		call.args[3] = (uintptr_t)src_origin;
-		call.args[4] = (uintptr_t)dst_origin;
-		call.args[5] = (uintptr_t)region;
-		call.args[6] = num_events_in_wait_list;
-		call.args[7] = (uintptr_t)event_wait_list;
-		call.args[8] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueCopyImage; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1294,16 +1175,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueCopyImag
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueCopyImageToBuffer;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)src_image;
-		call.args[2] = (uintptr_t)dst_buffer;
-		call.args[3] = (uintptr_t)src_origin;
-		call.args[4] = (uintptr_t)region;
-		call.args[5] = (uintptr_t)dst_offset;
-		call.args[6] = num_events_in_wait_list;
-		call.args[7] = (uintptr_t)event_wait_list;
-		call.args[8] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueCopyImageToBuffer; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1322,16 +1194,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueCopyBuff
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueCopyBufferToImage;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)src_buffer;
-		call.args[2] = (uintptr_t)dst_image;
-		call.args[3] = (uintptr_t)src_offset;
-		call.args[4] = (uintptr_t)dst_origin;
-		call.args[5] = (uintptr_t)region;
-		call.args[6] = num_events_in_wait_list;
-		call.args[7] = (uintptr_t)event_wait_list;
-		call.args[8] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueCopyBufferToImage; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1350,17 +1213,7 @@ CLMUX_NOINLINE CLMUX_SMALL static void* CL_API_CALL asking_go_clEnqueueMapBuffer
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueMapBuffer;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)buffer;
-		call.args[2] = blocking_map;
-		call.args[3] = map_flags;
-		call.args[4] = (uintptr_t)offset;
-		call.args[5] = (uintptr_t)size;
-		call.args[6] = num_events_in_wait_list;
-		call.args[7] = (uintptr_t)event_wait_list;
-		call.args[8] = (uintptr_t)event;
-		call.args[9] = (uintptr_t)errcode_ret;
+		call.slot = CLMUX_clEnqueueMapBuffer; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -1379,19 +1232,7 @@ CLMUX_NOINLINE CLMUX_SMALL static void* CL_API_CALL asking_go_clEnqueueMapImage(
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueMapImage;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)image;
-		call.args[2] = blocking_map;
-		call.args[3] = map_flags;
-		call.args[4] = (uintptr_t)origin;
-		call.args[5] = (uintptr_t)region;
-		call.args[6] = (uintptr_t)image_row_pitch;
-		call.args[7] = (uintptr_t)image_slice_pitch;
-		call.args[8] = num_events_in_wait_list;
-		call.args[9] = (uintptr_t)event_wait_list;
-		call.args[10] = (uintptr_t)event;
-		call.args[11] = (uintptr_t)errcode_ret;
+		call.slot = CLMUX_clEnqueueMapImage; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -1410,13 +1251,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueUnmapMem
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueUnmapMemObject;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)memobj;
-		call.args[2] = (uintptr_t)mapped_ptr;
-		call.args[3] = num_events_in_wait_list;
-		call.args[4] = (uintptr_t)event_wait_list;
-		call.args[5] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueUnmapMemObject; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1435,16 +1270,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueNDRangeK
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueNDRangeKernel;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)kernel;
-		call.args[2] = work_dim;
-		call.args[3] = (uintptr_t)global_work_offset;
-		call.args[4] = (uintptr_t)global_work_size;
-		call.args[5] = (uintptr_t)local_work_size;
-		call.args[6] = num_events_in_wait_list;
-		call.args[7] = (uintptr_t)event_wait_list;
-		call.args[8] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueNDRangeKernel; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1487,17 +1313,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueNativeKe
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueNativeKernel;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)user_func;
-		call.args[2] = (uintptr_t)args;
-		call.args[3] = (uintptr_t)cb_args;
-		call.args[4] = num_mem_objects;
-		call.args[5] = (uintptr_t)mem_list;
-		call.args[6] = (uintptr_t)args_mem_loc;
-		call.args[7] = num_events_in_wait_list;
-		call.args[8] = (uintptr_t)event_wait_list;
-		call.args[9] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueNativeKernel; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1686,10 +1502,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetGLObjectInfo
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetGLObjectInfo;
-		call.args[0] = (uintptr_t)memobj;
-		call.args[1] = (uintptr_t)gl_object_type;
-		call.args[2] = (uintptr_t)gl_object_name;
+		call.slot = CLMUX_clGetGLObjectInfo; // Go reads no argument.
 		function = clmux_dispatch(&call, memobj, CL_INVALID_MEM_OBJECT);
 		if (!function) return call.status;
 	}
@@ -1708,12 +1521,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetGLTextureInf
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetGLTextureInfo;
-		call.args[0] = (uintptr_t)memobj;
-		call.args[1] = param_name;
-		call.args[2] = (uintptr_t)param_value_size;
-		call.args[3] = (uintptr_t)param_value;
-		call.args[4] = (uintptr_t)param_value_size_ret;
+		call.slot = CLMUX_clGetGLTextureInfo; // Go reads no argument.
 		function = clmux_dispatch(&call, memobj, CL_INVALID_MEM_OBJECT);
 		if (!function) return call.status;
 	}
@@ -1732,13 +1540,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueAcquireG
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueAcquireGLObjects;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = num_objects;
-		call.args[2] = (uintptr_t)mem_objects;
-		call.args[3] = num_events_in_wait_list;
-		call.args[4] = (uintptr_t)event_wait_list;
-		call.args[5] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueAcquireGLObjects; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1757,13 +1559,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueReleaseG
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueReleaseGLObjects;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = num_objects;
-		call.args[2] = (uintptr_t)mem_objects;
-		call.args[3] = num_events_in_wait_list;
-		call.args[4] = (uintptr_t)event_wait_list;
-		call.args[5] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueReleaseGLObjects; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1782,12 +1578,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetGLContextInf
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetGLContextInfoKHR;
-		call.args[0] = (uintptr_t)properties;
-		call.args[1] = param_name;
-		call.args[2] = (uintptr_t)param_value_size;
-		call.args[3] = (uintptr_t)param_value;
-		call.args[4] = (uintptr_t)param_value_size_ret;
+		call.slot = CLMUX_clGetGLContextInfoKHR; // Go reads no argument.
 		function = clmux_dispatch(&call, (cl_platform_id)clmuxContextPlatform((uintptr_t)properties), CL_INVALID_PLATFORM);
 		if (!function) return call.status;
 	}
@@ -1806,14 +1597,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetDeviceIDsFro
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetDeviceIDsFromD3D10KHR;
-		call.args[0] = (uintptr_t)platform;
-		call.args[1] = d3d_device_source;
-		call.args[2] = (uintptr_t)d3d_object;
-		call.args[3] = d3d_device_set;
-		call.args[4] = num_entries;
-		call.args[5] = (uintptr_t)devices;
-		call.args[6] = (uintptr_t)num_devices;
+		call.slot = CLMUX_clGetDeviceIDsFromD3D10KHR; // Go reads no argument.
 		function = clmux_dispatch(&call, platform, CL_INVALID_PLATFORM);
 		if (!function) return call.status;
 	}
@@ -1904,13 +1688,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueAcquireD
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueAcquireD3D10ObjectsKHR;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = num_objects;
-		call.args[2] = (uintptr_t)mem_objects;
-		call.args[3] = num_events_in_wait_list;
-		call.args[4] = (uintptr_t)event_wait_list;
-		call.args[5] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueAcquireD3D10ObjectsKHR; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1929,13 +1707,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueReleaseD
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueReleaseD3D10ObjectsKHR;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = num_objects;
-		call.args[2] = (uintptr_t)mem_objects;
-		call.args[3] = num_events_in_wait_list;
-		call.args[4] = (uintptr_t)event_wait_list;
-		call.args[5] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueReleaseD3D10ObjectsKHR; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1954,11 +1726,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetEventCallbac
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetEventCallback;
-		call.args[0] = (uintptr_t)event;
-		call.args[1] = command_exec_callback_type;
-		call.args[2] = (uintptr_t)pfn_notify;
-		call.args[3] = (uintptr_t)user_data;
+		call.slot = CLMUX_clSetEventCallback; // Go reads no argument.
 		function = clmux_dispatch(&call, event, CL_INVALID_EVENT);
 		if (!function) return call.status;
 	}
@@ -2001,10 +1769,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetMemObjectDes
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetMemObjectDestructorCallback;
-		call.args[0] = (uintptr_t)memobj;
-		call.args[1] = (uintptr_t)pfn_notify;
-		call.args[2] = (uintptr_t)user_data;
+		call.slot = CLMUX_clSetMemObjectDestructorCallback; // Go reads no argument.
 		function = clmux_dispatch(&call, memobj, CL_INVALID_MEM_OBJECT);
 		if (!function) return call.status;
 	}
@@ -2023,9 +1788,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_event CL_API_CALL asking_go_clCreateUserEve
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateUserEvent;
-		call.args[0] = (uintptr_t)context;
-		call.args[1] = (uintptr_t)errcode_ret;
+		call.slot = CLMUX_clCreateUserEvent; // Go reads no argument.
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -2044,9 +1807,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetUserEventSta
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetUserEventStatus;
-		call.args[0] = (uintptr_t)event;
-		call.args[1] = execution_status;
+		call.slot = CLMUX_clSetUserEventStatus; // Go reads no argument.
 		function = clmux_dispatch(&call, event, CL_INVALID_EVENT);
 		if (!function) return call.status;
 	}
@@ -2065,21 +1826,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueReadBuff
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueReadBufferRect;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)buffer;
-		call.args[2] = blocking_read;
-		call.args[3] = (uintptr_t)buffer_origin;
-		call.args[4] = (uintptr_t)host_origin;
-		call.args[5] = (uintptr_t)region;
-		call.args[6] = (uintptr_t)buffer_row_pitch;
-		call.args[7] = (uintptr_t)buffer_slice_pitch;
-		call.args[8] = (uintptr_t)host_row_pitch;
-		call.args[9] = (uintptr_t)host_slice_pitch;
-		call.args[10] = (uintptr_t)ptr;
-		call.args[11] = num_events_in_wait_list;
-		call.args[12] = (uintptr_t)event_wait_list;
-		call.args[13] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueReadBufferRect; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2098,21 +1845,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueWriteBuf
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueWriteBufferRect;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)buffer;
-		call.args[2] = blocking_write;
-		call.args[3] = (uintptr_t)buffer_origin;
-		call.args[4] = (uintptr_t)host_origin;
-		call.args[5] = (uintptr_t)region;
-		call.args[6] = (uintptr_t)buffer_row_pitch;
-		call.args[7] = (uintptr_t)buffer_slice_pitch;
-		call.args[8] = (uintptr_t)host_row_pitch;
-		call.args[9] = (uintptr_t)host_slice_pitch;
-		call.args[10] = (uintptr_t)ptr;
-		call.args[11] = num_events_in_wait_list;
-		call.args[12] = (uintptr_t)event_wait_list;
-		call.args[13] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueWriteBufferRect; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2131,20 +1864,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueCopyBuff
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueCopyBufferRect;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)src_buffer;
-		call.args[2] = (uintptr_t)dst_buffer;
-		call.args[3] = (uintptr_t)src_origin;
-		call.args[4] = (uintptr_t)dst_origin;
-		call.args[5] = (uintptr_t)region;
-		call.args[6] = (uintptr_t)src_row_pitch;
-		call.args[7] = (uintptr_t)src_slice_pitch;
-		call.args[8] = (uintptr_t)dst_row_pitch;
-		call.args[9] = (uintptr_t)dst_slice_pitch;
-		call.args[10] = num_events_in_wait_list;
-		call.args[11] = (uintptr_t)event_wait_list;
-		call.args[12] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueCopyBufferRect; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2163,12 +1883,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clCreateSubDevice
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateSubDevicesEXT;
-		call.args[0] = (uintptr_t)in_device;
-		call.args[1] = (uintptr_t)properties;
-		call.args[2] = num_entries;
-		call.args[3] = (uintptr_t)out_devices;
-		call.args[4] = (uintptr_t)num_devices;
+		call.slot = CLMUX_clCreateSubDevicesEXT; // Go reads no argument.
 		function = clmux_dispatch(&call, in_device, CL_INVALID_DEVICE);
 		if (!function) return call.status;
 	}
@@ -2187,8 +1902,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clRetainDeviceEXT
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clRetainDeviceEXT;
-		call.args[0] = (uintptr_t)device;
+		call.slot = CLMUX_clRetainDeviceEXT; // Go reads no argument.
 		function = clmux_dispatch(&call, device, CL_INVALID_DEVICE);
 		if (!function) return call.status;
 	}
@@ -2207,8 +1921,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clReleaseDeviceEX
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clReleaseDeviceEXT;
-		call.args[0] = (uintptr_t)device;
+		call.slot = CLMUX_clReleaseDeviceEXT; // Go reads no argument.
 		function = clmux_dispatch(&call, device, CL_INVALID_DEVICE);
 		if (!function) return call.status;
 	}
@@ -2227,10 +1940,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_event CL_API_CALL asking_go_clCreateEventFr
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateEventFromGLsyncKHR;
-		call.args[0] = (uintptr_t)context;
-		call.args[1] = (uintptr_t)sync;
-		call.args[2] = (uintptr_t)errcode_ret;
+		call.slot = CLMUX_clCreateEventFromGLsyncKHR; // Go reads no argument.
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -2249,12 +1959,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clCreateSubDevice
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateSubDevices;
-		call.args[0] = (uintptr_t)in_device;
-		call.args[1] = (uintptr_t)properties;
-		call.args[2] = num_devices;
-		call.args[3] = (uintptr_t)out_devices;
-		call.args[4] = (uintptr_t)num_devices_ret;
+		call.slot = CLMUX_clCreateSubDevices; // Go reads no argument.
 		function = clmux_dispatch(&call, in_device, CL_INVALID_DEVICE);
 		if (!function) return call.status;
 	}
@@ -2338,12 +2043,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_program CL_API_CALL asking_go_clCreateProgr
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateProgramWithBuiltInKernels;
-		call.args[0] = (uintptr_t)context;
-		call.args[1] = num_devices;
-		call.args[2] = (uintptr_t)device_list;
-		call.args[3] = (uintptr_t)kernel_names;
-		call.args[4] = (uintptr_t)errcode_ret;
+		call.slot = CLMUX_clCreateProgramWithBuiltInKernels; // Go reads no argument.
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -2362,16 +2062,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clCompileProgram(
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCompileProgram;
-		call.args[0] = (uintptr_t)program;
-		call.args[1] = num_devices;
-		call.args[2] = (uintptr_t)device_list;
-		call.args[3] = (uintptr_t)options;
-		call.args[4] = num_input_headers;
-		call.args[5] = (uintptr_t)input_headers;
-		call.args[6] = (uintptr_t)header_include_names;
-		call.args[7] = (uintptr_t)pfn_notify;
-		call.args[8] = (uintptr_t)user_data;
+		call.slot = CLMUX_clCompileProgram; // Go reads no argument.
 		function = clmux_dispatch(&call, program, CL_INVALID_PROGRAM);
 		if (!function) return call.status;
 	}
@@ -2390,16 +2081,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_program CL_API_CALL asking_go_clLinkProgram
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clLinkProgram;
-		call.args[0] = (uintptr_t)context;
-		call.args[1] = num_devices;
-		call.args[2] = (uintptr_t)device_list;
-		call.args[3] = (uintptr_t)options;
-		call.args[4] = num_input_programs;
-		call.args[5] = (uintptr_t)input_programs;
-		call.args[6] = (uintptr_t)pfn_notify;
-		call.args[7] = (uintptr_t)user_data;
-		call.args[8] = (uintptr_t)errcode_ret;
+		call.slot = CLMUX_clLinkProgram; // Go reads no argument.
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -2492,15 +2174,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueFillImag
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueFillImage;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)image;
-		call.args[2] = (uintptr_t)fill_color;
-		call.args[3] = (uintptr_t)origin;
-		call.args[4] = (uintptr_t)region;
-		call.args[5] = num_events_in_wait_list;
-		call.args[6] = (uintptr_t)event_wait_list;
-		call.args[7] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueFillImage; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2519,14 +2193,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueMigrateM
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueMigrateMemObjects;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = num_mem_objects;
-		call.args[2] = (uintptr_t)mem_objects;
-		call.args[3] = flags;
-		call.args[4] = num_events_in_wait_list;
-		call.args[5] = (uintptr_t)event_wait_list;
-		call.args[6] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueMigrateMemObjects; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2647,14 +2314,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetDeviceIDsFro
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetDeviceIDsFromD3D11KHR;
-		call.args[0] = (uintptr_t)platform;
-		call.args[1] = d3d_device_source;
-		call.args[2] = (uintptr_t)d3d_object;
-		call.args[3] = d3d_device_set;
-		call.args[4] = num_entries;
-		call.args[5] = (uintptr_t)devices;
-		call.args[6] = (uintptr_t)num_devices;
+		call.slot = CLMUX_clGetDeviceIDsFromD3D11KHR; // Go reads no argument.
 		function = clmux_dispatch(&call, platform, CL_INVALID_PLATFORM);
 		if (!function) return call.status;
 	}
@@ -2770,13 +2430,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueAcquireD
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueAcquireD3D11ObjectsKHR;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = num_objects;
-		call.args[2] = (uintptr_t)mem_objects;
-		call.args[3] = num_events_in_wait_list;
-		call.args[4] = (uintptr_t)event_wait_list;
-		call.args[5] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueAcquireD3D11ObjectsKHR; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2795,13 +2449,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueReleaseD
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueReleaseD3D11ObjectsKHR;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = num_objects;
-		call.args[2] = (uintptr_t)mem_objects;
-		call.args[3] = num_events_in_wait_list;
-		call.args[4] = (uintptr_t)event_wait_list;
-		call.args[5] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueReleaseD3D11ObjectsKHR; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2820,15 +2468,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetDeviceIDsFro
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR;
-		call.args[0] = (uintptr_t)platform;
-		call.args[1] = num_media_adapters;
-		call.args[2] = (uintptr_t)media_adapter_type;
-		call.args[3] = (uintptr_t)media_adapters;
-		call.args[4] = media_adapter_set;
-		call.args[5] = num_entries;
-		call.args[6] = (uintptr_t)devices;
-		call.args[7] = (uintptr_t)num_devices;
+		call.slot = CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR; // Go reads no argument.
 		function = clmux_dispatch(&call, platform, CL_INVALID_PLATFORM);
 		if (!function) return call.status;
 	}
@@ -2848,13 +2488,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueAcquireD
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = num_objects;
-		call.args[2] = (uintptr_t)mem_objects;
-		call.args[3] = num_events_in_wait_list;
-		call.args[4] = (uintptr_t)event_wait_list;
-		call.args[5] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2873,13 +2507,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueReleaseD
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = num_objects;
-		call.args[2] = (uintptr_t)mem_objects;
-		call.args[3] = num_events_in_wait_list;
-		call.args[4] = (uintptr_t)event_wait_list;
-		call.args[5] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2923,13 +2551,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueAcquireE
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueAcquireEGLObjectsKHR;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = num_objects;
-		call.args[2] = (uintptr_t)mem_objects;
-		call.args[3] = num_events_in_wait_list;
-		call.args[4] = (uintptr_t)event_wait_list;
-		call.args[5] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueAcquireEGLObjectsKHR; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2948,13 +2570,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueReleaseE
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueReleaseEGLObjectsKHR;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = num_objects;
-		call.args[2] = (uintptr_t)mem_objects;
-		call.args[3] = num_events_in_wait_list;
-		call.args[4] = (uintptr_t)event_wait_list;
-		call.args[5] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueReleaseEGLObjectsKHR; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2973,11 +2589,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_event CL_API_CALL asking_go_clCreateEventFr
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateEventFromEGLSyncKHR;
-		call.args[0] = (uintptr_t)context;
-		call.args[1] = (uintptr_t)sync;
-		call.args[2] = (uintptr_t)display;
-		call.args[3] = (uintptr_t)errcode_ret;
+		call.slot = CLMUX_clCreateEventFromEGLSyncKHR; // Go reads no argument.
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -3068,11 +2680,7 @@ CLMUX_NOINLINE CLMUX_SMALL static void* CL_API_CALL asking_go_clSVMAlloc(cl_cont
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSVMAlloc;
-		call.args[0] = (uintptr_t)context;
-		call.args[1] = flags;
-		call.args[2] = (uintptr_t)size;
-		call.args[3] = alignment;
+		call.slot = CLMUX_clSVMAlloc; // Go reads no argument.
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return (void *)(uintptr_t)call.value;
 	}
@@ -3091,9 +2699,7 @@ CLMUX_NOINLINE CLMUX_SMALL static void CL_API_CALL asking_go_clSVMFree(cl_contex
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSVMFree;
-		call.args[0] = (uintptr_t)context;
-		call.args[1] = (uintptr_t)svm_pointer;
+		call.slot = CLMUX_clSVMFree; // Go reads no argument.
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return;
 	}
@@ -3112,15 +2718,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueSVMFree(
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueSVMFree;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = num_svm_pointers;
-		call.args[2] = (uintptr_t)svm_pointers;
-		call.args[3] = (uintptr_t)pfn_free_func;
-		call.args[4] = (uintptr_t)user_data;
-		call.args[5] = num_events_in_wait_list;
-		call.args[6] = (uintptr_t)event_wait_list;
-		call.args[7] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueSVMFree; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -3139,15 +2737,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueSVMMemcp
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueSVMMemcpy;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = blocking_copy;
-		call.args[2] = (uintptr_t)dst_ptr;
-		call.args[3] = (uintptr_t)src_ptr;
-		call.args[4] = (uintptr_t)size;
-		call.args[5] = num_events_in_wait_list;
-		call.args[6] = (uintptr_t)event_wait_list;
-		call.args[7] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueSVMMemcpy; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -3166,15 +2756,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueSVMMemFi
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueSVMMemFill;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)svm_ptr;
-		call.args[2] = (uintptr_t)pattern;
-		call.args[3] = (uintptr_t)pattern_size;
-		call.args[4] = (uintptr_t)size;
-		call.args[5] = num_events_in_wait_list;
-		call.args[6] = (uintptr_t)event_wait_list;
-		call.args[7] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueSVMMemFill; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -3193,15 +2775,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueSVMMap(c
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueSVMMap;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = blocking_map;
-		call.args[2] = flags;
-		call.args[3] = (uintptr_t)svm_ptr;
-		call.args[4] = (uintptr_t)size;
-		call.args[5] = num_events_in_wait_list;
-		call.args[6] = (uintptr_t)event_wait_list;
-		call.args[7] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueSVMMap; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -3220,12 +2794,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueSVMUnmap
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueSVMUnmap;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = (uintptr_t)svm_ptr;
-		call.args[2] = num_events_in_wait_list;
-		call.args[3] = (uintptr_t)event_wait_list;
-		call.args[4] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueSVMUnmap; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -3266,10 +2835,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetKernelArgSVM
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetKernelArgSVMPointer;
-		call.args[0] = (uintptr_t)kernel;
-		call.args[1] = arg_index;
-		call.args[2] = (uintptr_t)arg_value;
+		call.slot = CLMUX_clSetKernelArgSVMPointer; // Go reads no argument.
 		function = clmux_dispatch(&call, kernel, CL_INVALID_KERNEL);
 		if (!function) return call.status;
 	}
@@ -3288,11 +2854,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetKernelExecIn
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetKernelExecInfo;
-		call.args[0] = (uintptr_t)kernel;
-		call.args[1] = param_name;
-		call.args[2] = (uintptr_t)param_value_size;
-		call.args[3] = (uintptr_t)param_value;
+		call.slot = CLMUX_clSetKernelExecInfo; // Go reads no argument.
 		function = clmux_dispatch(&call, kernel, CL_INVALID_KERNEL);
 		if (!function) return call.status;
 	}
@@ -3311,15 +2873,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetKernelSubGro
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetKernelSubGroupInfoKHR;
-		call.args[0] = (uintptr_t)in_kernel;
-		call.args[1] = (uintptr_t)in_device;
-		call.args[2] = param_name;
-		call.args[3] = (uintptr_t)input_value_size;
-		call.args[4] = (uintptr_t)input_value;
-		call.args[5] = (uintptr_t)param_value_size;
-		call.args[6] = (uintptr_t)param_value;
-		call.args[7] = (uintptr_t)param_value_size_ret;
+		call.slot = CLMUX_clGetKernelSubGroupInfoKHR; // Go reads no argument.
 		function = clmux_dispatch(&call, in_kernel, CL_INVALID_KERNEL);
 		if (!function) return call.status;
 	}
@@ -3338,9 +2892,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_kernel CL_API_CALL asking_go_clCloneKernel(
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCloneKernel;
-		call.args[0] = (uintptr_t)source_kernel;
-		call.args[1] = (uintptr_t)errcode_ret;
+		call.slot = CLMUX_clCloneKernel; // Go reads no argument.
 		function = clmux_dispatch(&call, source_kernel, CL_INVALID_KERNEL);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -3382,15 +2934,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueSVMMigra
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueSVMMigrateMem;
-		call.args[0] = (uintptr_t)command_queue;
-		call.args[1] = num_svm_pointers;
-		call.args[2] = (uintptr_t)svm_pointers;
-		call.args[3] = (uintptr_t)sizes;
-		call.args[4] = flags;
-		call.args[5] = num_events_in_wait_list;
-		call.args[6] = (uintptr_t)event_wait_list;
-		call.args[7] = (uintptr_t)event;
+		call.slot = CLMUX_clEnqueueSVMMigrateMem; // Go reads no argument.
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -3409,10 +2953,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetDeviceAndHos
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetDeviceAndHostTimer;
-		call.args[0] = (uintptr_t)device;
-		call.args[1] = (uintptr_t)device_timestamp;
-		call.args[2] = (uintptr_t)host_timestamp;
+		call.slot = CLMUX_clGetDeviceAndHostTimer; // Go reads no argument.
 		function = clmux_dispatch(&call, device, CL_INVALID_DEVICE);
 		if (!function) return call.status;
 	}
@@ -3431,9 +2972,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetHostTimer(cl
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetHostTimer;
-		call.args[0] = (uintptr_t)device;
-		call.args[1] = (uintptr_t)host_timestamp;
+		call.slot = CLMUX_clGetHostTimer; // Go reads no argument.
 		function = clmux_dispatch(&call, device, CL_INVALID_DEVICE);
 		if (!function) return call.status;
 	}
@@ -3479,10 +3018,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetDefaultDevic
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetDefaultDeviceCommandQueue;
-		call.args[0] = (uintptr_t)context;
-		call.args[1] = (uintptr_t)device;
-		call.args[2] = (uintptr_t)command_queue;
+		call.slot = CLMUX_clSetDefaultDeviceCommandQueue; // Go reads no argument.
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return call.status;
 	}
@@ -3501,10 +3037,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetProgramRelea
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetProgramReleaseCallback;
-		call.args[0] = (uintptr_t)program;
-		call.args[1] = (uintptr_t)pfn_notify;
-		call.args[2] = (uintptr_t)user_data;
+		call.slot = CLMUX_clSetProgramReleaseCallback; // Go reads no argument.
 		function = clmux_dispatch(&call, program, CL_INVALID_PROGRAM);
 		if (!function) return call.status;
 	}
@@ -3523,11 +3056,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetProgramSpeci
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetProgramSpecializationConstant;
-		call.args[0] = (uintptr_t)program;
-		call.args[1] = spec_id;
-		call.args[2] = (uintptr_t)spec_size;
-		call.args[3] = (uintptr_t)spec_value;
+		call.slot = CLMUX_clSetProgramSpecializationConstant; // Go reads no argument.
 		function = clmux_dispatch(&call, program, CL_INVALID_PROGRAM);
 		if (!function) return call.status;
 	}
@@ -3597,10 +3126,7 @@ CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetContextDestr
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetContextDestructorCallback;
-		call.args[0] = (uintptr_t)context;
-		call.args[1] = (uintptr_t)pfn_notify;
-		call.args[2] = (uintptr_t)user_data;
+		call.slot = CLMUX_clSetContextDestructorCallback; // Go reads no argument.
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return call.status;
 	}
