@@ -1,6 +1,7 @@
 // Prints "platform NAME" for each platform, in order, then "default NAME" for
 // the one that NULL stands for. A failure prints "status CODE" or "no-default CODE".
 // With the argument "devices", each platform's "device NAME" lines follow it.
+// With "once" it does not ask for the default, which with no platform has the drivers sought again.
 #include "check.h"
 
 enum { MAX_ITEMS = 256 };
@@ -33,6 +34,7 @@ int main(int argc, char **argv)
 		printf("platform %s\n", name);
 		if (argc > 1 && !strcmp(argv[1], "devices")) list_devices(platforms[i]);
 	}
+	if (argc > 1 && !strcmp(argv[1], "once")) return 0;
 	status = clGetPlatformInfo(NULL, CL_PLATFORM_NAME, sizeof name, name, NULL);
 	if (status == CL_SUCCESS) printf("default %s\n", name);
 	else printf("no-default %d\n", status);

@@ -67,18 +67,49 @@ func translatedOn(version string) map[string]string {
 	return outcomes
 }
 
+// afterLookUp changes the outcomes that begin with a look-up of an extension function. It is made once, and the sweep's driver has none.
+func afterLookUp(outcomes map[string]string) map[string]string {
+	outcomes = maps.Clone(outcomes)
+	for name, next := range map[string]string{
+		"clCreateCommandQueueWithProperties": "diverted to clCreateCommandQueue",
+		"clCreateProgramWithIL":              "returned -59",
+		"clGetKernelSubGroupInfo":            "returned -59",
+		"clGetKernelSuggestedLocalWorkSize":  "returned -59",
+		"clRetainDevice":                     "diverted to clGetDeviceInfo",
+		"clReleaseDevice":                    "diverted to clGetDeviceInfo",
+	} {
+		if outcomes[name] == toUnswept || outcomes[name] == "diverted to clGetExtensionFunctionAddressForPlatform" {
+			outcomes[name] = next
+		}
+	}
+	return outcomes
+}
+
+// mode is a way to run a sweep.
+type mode string
+
+func (m mode) translates() bool { return m != "off" }
+
+// expects takes the outcomes of each translation's first call.
+func (m mode) expects(outcomes map[string]string) map[string]string {
+	if m == "warm" {
+		return afterLookUp(outcomes)
+	}
+	return outcomes
+}
+
 func unsupported(f api.Function) string { return harness.Refused(f, "CL_INVALID_OPERATION") }
 
 // eachMode runs a sweep with translation, without it, and in a forked child.
-func eachMode(t *testing.T, prepare func(s *harness.Scenario), check func(t *testing.T, sweep harness.Sweep, translates bool)) {
-	for _, mode := range []string{"cold", "warm", "off", "fork"} {
-		t.Run(mode, func(t *testing.T) {
+func eachMode(t *testing.T, prepare func(s *harness.Scenario), check func(t *testing.T, sweep harness.Sweep, m mode)) {
+	for _, m := range []mode{"cold", "warm", "off", "fork"} {
+		t.Run(string(m), func(t *testing.T) {
 			s := harness.New(t)
 			prepare(s)
-			if mode == "off" {
+			if !m.translates() {
 				s.Env["CLMUX_TRANSLATE"] = "0"
 			}
-			check(t, s.Sweep(mode), mode != "off")
+			check(t, s.Sweep(string(m)), m)
 		})
 	}
 }
@@ -99,15 +130,15 @@ func TestTablesOfEachVersionThatEndAtAGuardPage(t *testing.T) {
 					change(&driver)
 					s.AddDriver(driver)
 				}
-			}, func(t *testing.T, sweep harness.Sweep, translates bool) {
+			}, func(t *testing.T, sweep harness.Sweep, m mode) {
 				require.Len(t, sweep, len(versions))
 				for _, version := range versions {
-					want, outcomes := map[string]string{}, translatedOn(version)
+					want, outcomes := map[string]string{}, m.expects(translatedOn(version))
 					for _, f := range harness.Native().Swept() {
 						switch {
 						case f.Since <= version:
 							want[f.Name] = harness.Intact
-						case translates && f.Translate:
+						case m.translates() && f.Translate:
 							want[f.Name] = outcomes[f.Name]
 						default:
 							want[f.Name] = unsupported(f)
@@ -126,13 +157,13 @@ func TestEachSlotNullInTurn(t *testing.T) {
 		for _, f := range swept {
 			s.AddDriver(harness.Driver{Name: f.Name, Slots: map[string]harness.Slot{f.Name: harness.Null}})
 		}
-	}, func(t *testing.T, sweep harness.Sweep, translates bool) {
+	}, func(t *testing.T, sweep harness.Sweep, m mode) {
 		require.Len(t, sweep, len(swept))
 		want := harness.Sweep{}
 		for _, f := range swept {
 			want[f.Name] = map[string]string{f.Name: unsupported(f)}
-			if translates {
-				want[f.Name][f.Name] = cmp.Or(translated[f.Name], unsupported(f))
+			if m.translates() {
+				want[f.Name][f.Name] = cmp.Or(m.expects(translated)[f.Name], unsupported(f))
 			}
 		}
 		// The driver also exports this one.

@@ -128,7 +128,7 @@ func TestADriverThatRefusesToStartIsRunOnce(t *testing.T) {
 		s.Write("vendors/refusing.icd", strings.ToUpper(wine.Path(refusing)))
 		s.Env["OPENCL_VENDOR_PATH"], s.Env["CLMUX_LAZY"] = wine.Path(s.Path("vendors")), "*"
 
-		result := listOn(t, s, system{})
+		result := listOn(t, s, system{}, "once")
 
 		assert.Equal(t, "failed to start", result.Decision("refusing.icd").Reason)
 		assert.Len(t, result.Lines("refused"), 1)

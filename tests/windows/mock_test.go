@@ -46,7 +46,7 @@ const (
 func flag(set bool) wine.Value { return wine.DWORD(map[bool]uint32{true: 1}[set]) }
 
 // listOn lists the platforms on a mock system, with the debug output on.
-func listOn(t *testing.T, s *wine.Scenario, mock system) harness.Result {
+func listOn(t *testing.T, s *wine.Scenario, mock system, args ...string) harness.Result {
 	t.Helper()
 	const settings = `Mock\0`
 	s.Set(settings, "Integrity", wine.DWORD(cmp.Or(mock.integrity, medium)))
@@ -75,7 +75,7 @@ func listOn(t *testing.T, s *wine.Scenario, mock system) harness.Result {
 		}
 	}
 	s.Env["CLMUX_DEBUG"] = "drivers"
-	return s.Run(s.CC.Program(t, harness.FakeSource("list.c"), "testdata/mock.c")).OK()
+	return s.Run(s.CC.Program(t, harness.FakeSource("list.c"), "testdata/mock.c"), args...).OK()
 }
 
 // driver writes a fake driver, and returns its Windows path.

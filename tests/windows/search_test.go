@@ -237,13 +237,13 @@ func TestFilesAreReadFewTimesHoweverManyTheImports(t *testing.T) {
 		s.Env["WINEPATH"] = wine.Path(s.Path("path"))
 
 		s.Register(wine.Path(s.Copy(importingMany(t, s, functions), "drivers/sound.dll")))
-		result := listOn(t, s, system{})
+		result := listOn(t, s, system{}, "once")
 		assert.Equal(t, "not a driver", result.Decision(wine.Vendors).Reason)
 		assert.Equal(t, 1, result.Figure("reads"), "its headers")
 
 		s.Clear()
 		s.Register(wine.Path(s.Copy(importingMany(t, s, slices.Concat(functions, []string{"zAbsent"})), "drivers/unbound.dll")))
-		result = listOn(t, s, system{})
+		result = listOn(t, s, system{}, "once")
 		assert.Contains(t, result.Decision(wine.Vendors).Detail, "needs zAbsent, which ")
 		assert.Less(t, result.Figure("reads"), 50, "to explain a failure")
 	})
