@@ -28,7 +28,8 @@ type opening struct {
 
 type target struct {
 	opening
-	// checked is when the descriptor was last seen to be ours.
+	// checked is when the descriptor was last seen to be ours. It counts microseconds, since
+	// on 32-bit targets nanoseconds would soon look like a pointer to native.ReclaimAfter.
 	checked atomic.Int64
 }
 
@@ -69,9 +70,9 @@ func (a *Appender) newTarget() (*target, error) {
 // Append writes text in one piece where the system allows.
 func (a *Appender) Append(text []byte) error {
 	// A host may close every descriptor. It cannot open enough others to reach ours in this time.
-	const trusted = 100 * time.Microsecond
-	t, now := a.target.Load(), time.Now().UnixNano()
-	if uint64(now-t.checked.Load()) > uint64(trusted) || a.isPerProcess && t.process != unix.Getpid() {
+	const trusted = 100 // microseconds
+	t, now := a.target.Load(), time.Now().UnixMicro()
+	if uint64(now-t.checked.Load()) > trusted || a.isPerProcess && t.process != unix.Getpid() {
 		t = a.check(t)
 		t.checked.Store(now)
 	}

@@ -11,6 +11,8 @@ var (
 	guestTemporaryHeap guestArena
 	// guestTemporaryOwner is that thread, or 0. guestCurrentThread is the C function that identifies one.
 	guestTemporaryOwner, guestCurrentThread atomic.Uintptr
+	// guestSpareChunk is used again each time. At a new address, some old number might be taken for a pointer into it.
+	guestSpareChunk *guestChunk
 )
 
 func guestHeapOfThisThread() *guestArena {
@@ -31,6 +33,11 @@ func guestThisThread() uintptr {
 //go:linkname guestReclaimAfter
 func guestReclaimAfter(currentThread uintptr, run func()) {
 	guestKeep(guestEndTemporaryHeap())
+	if spare := guestSpareChunk; spare != nil {
+		guestSpareChunk = nil
+		guestTemporaryHeap.add(spare)
+		guestTemporaryHeap.current.Store(spare)
+	}
 	guestCurrentThread.Store(currentThread)
 	guestTemporaryOwner.Store(guestThisThread())
 	run()
@@ -42,7 +49,13 @@ func guestReclaimAfter(currentThread uintptr, run func()) {
 	for chunks != nil {
 		chunk := chunks
 		chunks = chunk.older
-		guestUnmap(unsafe.Pointer(chunk), chunk.size)
+		if chunks != nil || chunk.size != guestChunkSize {
+			guestUnmap(unsafe.Pointer(chunk), chunk.size)
+			continue
+		}
+		clear(chunk.bytes[:chunk.used.Load()])
+		chunk.used.Store(0)
+		guestSpareChunk = chunk
 	}
 }
 
