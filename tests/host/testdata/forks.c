@@ -2,6 +2,7 @@
 #include "host.h"
 
 #include <dlfcn.h>
+#include <ucontext.h>
 
 static void child_and_grandchild(void)
 {
@@ -37,10 +38,10 @@ static void *call_for_ever(void *unused)
 
 // qemu leaves locks of its own held in a child that is forked while another thread opens a file. So there
 // that thread is stopped first, wherever it is. It keeps the program's locks, for which fork would wait.
-static void in_child_beside(pthread_t other, pid_t (*split)(void), void (*run)(void))
+static void in_raw_child_beside(pthread_t other, void (*run)(void))
 {
 	if (!getenv("EMULATED")) {
-		in_child_of(split, run);
+		in_child_of(_Fork, run);
 		return;
 	}
 	sem_init(&stopped, false, 0);
@@ -59,7 +60,7 @@ static void calls_after_raw_fork(void)
 	pthread_t thread;
 	list_platforms();
 	CHECK_OK(pthread_create(&thread, NULL, call_for_ever, NULL));
-	for (int i = 0; i < 20; i++) in_child_beside(thread, _Fork, every_kind_of_call);
+	for (int i = 0; i < 20; i++) in_raw_child_beside(thread, every_kind_of_call);
 	_exit(0);
 }
 
@@ -108,23 +109,59 @@ static void fork_at_a_stage_of_the_first_call(void)
 	CHECK_OK(pthread_join(thread, NULL));
 }
 
+static bool has_finished;
+
 static void *start_together(void *unused)
 {
 	pthread_barrier_wait(&turn);
 	every_kind_of_call();
+	__atomic_store_n(&has_finished, true, __ATOMIC_RELEASE);
 	pthread_barrier_wait(&turn);
 	return unused;
+}
+
+static uintptr_t interrupted_at;
+
+static void note_and_stop(int number, siginfo_t *info, void *context)
+{
+	(void)info;
+	interrupted_at = ((ucontext_t *)context)->uc_mcontext.PROGRAM_COUNTER;
+	stop_here(number);
+}
+
+// This is in_raw_child_beside for a first call under an emulator. The child must load the driver, which it cannot
+// if _Fork has left it a lock of the C library's. So the other thread is stopped until it is in the loader's own code.
+static void in_child_beside_a_first_call(pthread_t other, uintptr_t start_of_loader, uintptr_t end_of_loader)
+{
+	for (bool forked = false; !forked;) {
+		const bool had_finished = __atomic_load_n(&has_finished, __ATOMIC_ACQUIRE);
+		CHECK_OK(pthread_kill(other, SIGUSR1));
+		CHECK_OK(sem_wait(&stopped));
+		forked = had_finished || interrupted_at - start_of_loader < end_of_loader - start_of_loader;
+		if (forked) in_child_of(_Fork, every_kind_of_call);
+		CHECK_OK(sem_post(&resumed));
+		CHECK_OK(sem_wait(&stopped));
+	}
 }
 
 // The driver is opened beforehand, since no child survives a fork while the C library maps and relocates one.
 static void fork_during_the_first_call(void)
 {
 	pthread_t thread;
-	CHECK(dlopen("libold.so", RTLD_NOW));
+	Dl_info loader;
+	// The entry points come after the library's Go.
+	void *entry_point = dlsym(RTLD_NEXT, "clFlush");
+	CHECK(dladdr(entry_point, &loader) && dlopen("libold.so", RTLD_NOW));
+	sem_init(&stopped, false, 0);
+	sem_init(&resumed, false, 0);
+	CHECK_OK(sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = note_and_stop, .sa_flags = SA_SIGINFO}, NULL));
 	pthread_barrier_init(&turn, NULL, 2);
 	CHECK_OK(pthread_create(&thread, NULL, start_together, NULL));
 	pthread_barrier_wait(&turn);
-	for (int i = 0; i < 5; i++) in_child_beside(thread, fork, every_kind_of_call);
+	for (int i = 0; i < 5; i++) {
+		if (getenv("EMULATED")) in_child_beside_a_first_call(thread, (uintptr_t)loader.dli_fbase, (uintptr_t)entry_point);
+		else in_child(every_kind_of_call);
+	}
 	pthread_barrier_wait(&turn);
 	CHECK_OK(pthread_join(thread, NULL));
 }

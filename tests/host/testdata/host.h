@@ -13,6 +13,19 @@
 
 #include "scenario.h"
 
+// The field of mcontext_t.
+#if defined(__x86_64__)
+#define PROGRAM_COUNTER gregs[REG_RIP]
+#elif defined(__i386__)
+#define PROGRAM_COUNTER gregs[REG_EIP]
+#elif defined(__arm__)
+#define PROGRAM_COUNTER arm_pc
+#elif defined(__riscv)
+#define PROGRAM_COUNTER __gregs[0]
+#else
+#define PROGRAM_COUNTER pc
+#endif
+
 static inline int count_entries(const char *path)
 {
 	int count = 0;

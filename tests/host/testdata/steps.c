@@ -20,18 +20,6 @@ static volatile bool stepping;
 static volatile long steps;
 static uintptr_t next_instruction;
 
-#if defined(__x86_64__)
-#define PROGRAM_COUNTER gregs[REG_RIP]
-#elif defined(__i386__)
-#define PROGRAM_COUNTER gregs[REG_EIP]
-#elif defined(__arm__)
-#define PROGRAM_COUNTER arm_pc
-#elif defined(__riscv)
-#define PROGRAM_COUNTER __gregs[0]
-#else
-#define PROGRAM_COUNTER pc
-#endif
-
 #if defined(__x86_64__) || defined(__i386__)
 #define HAS_TRAP_FLAG 1
 enum { STEP_SIGNAL = SIGTRAP, TRAP_FLAG = 0x100 };
