@@ -63,6 +63,9 @@ func (t *Translator) screenAndForward(call *Call) cl.Status {
 }
 
 func (t *Translator) info(call *Call) cl.Status {
+	if call.param() < cl.Functions[call.Slot].FirstAmended {
+		return t.forward(call)
+	}
 	// The record comes first: a driver that never saw the list may say that there was none.
 	if isListQuery(call) && t.replyFromRecord(call) {
 		return call.Status

@@ -238,3 +238,21 @@ func TestNoQueryOfAnObjectAllocates(t *testing.T) {
 	}
 	assert.Greater(t, count, 20)
 }
+
+// The first call of a function comes here, and must reach the driver as later ones do by a shortcut.
+func TestAnOldQueryReachesTheDriverUnchanged(t *testing.T) {
+	r := newRig(t, ofVersion("2.0"))
+	count := 0
+	for slot := range cl.Slot(cl.SlotCount) {
+		if function := cl.Functions[slot]; function.FirstAmended != 0 {
+			given := make(args, function.ParamCount)
+			given[0], given[function.ParamCount-4] = r.object, uint64(function.FirstAmended-1)
+			r.Amend(r.newCall(slot, given...))
+			calls := r.Calls()
+			require.Equal(t, slots{slot}, calls.Slots())
+			assert.Equal(t, given, calls[0].Args, "%v", slot)
+			count++
+		}
+	}
+	assert.Greater(t, count, 10)
+}
