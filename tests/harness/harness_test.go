@@ -25,6 +25,13 @@ func TestResultsTellHowAProcessEnded(t *testing.T) {
 	assert.True(t, s.Exec("sh", "-c", "sleep 600 & wait").TimedOut)
 }
 
+func TestACopyReplacesAProgramThatStillRuns(t *testing.T) {
+	s := New(t)
+	s.Start(s.Copy(NeedTool(t, "sleep"), "sleep"), "600")
+	assert.Equal(t, 1, s.Exec(s.Copy(NeedTool(t, "false"), "sleep")).Code)
+	assert.Equal(t, 0, s.Exec(s.Copy(NeedTool(t, "true"), "sleep")).Code)
+}
+
 func TestTheEnvironmentIsClean(t *testing.T) {
 	t.Setenv("OCL_ICD_VENDORS", "inherited")
 	s := NewSerial(t)

@@ -108,5 +108,9 @@ func copyFile(t testing.TB, source, target string) {
 	t.Helper()
 	content, err := os.ReadFile(source)
 	require.NoError(t, err)
+	// A killed process may still be running the old file, which then cannot be written.
+	if err := os.Remove(target); !os.IsNotExist(err) {
+		require.NoError(t, err)
+	}
 	writeFile(t, target, content, 0o755)
 }
