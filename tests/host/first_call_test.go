@@ -58,6 +58,12 @@ func TestAThreadWaitsWhileTheLibraryInitialises(t *testing.T) {
 	h.run(firstCalls(t), "a_thread_calls_while_the_library_initialises").Silent()
 }
 
+func TestAHandlerCanCallWhileItsThreadInitialisesTheLibrary(t *testing.T) {
+	h := withOldDriver(t)
+	h.Env["SIGNAL_EARLY"] = "1"
+	h.run(firstCalls(t), "a_handler_calls_while_the_library_initialises").Silent()
+}
+
 func TestAFirstCallThatWaitsForNobodyReadsNoClock(t *testing.T) {
 	h := withOldDriver(t)
 	h.AddDriver(harness.Driver{Name: "second"})

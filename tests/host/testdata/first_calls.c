@@ -85,10 +85,22 @@ static void *call_early(void *unused)
 	return unused;
 }
 
+static void call_early_in_handler(int number)
+{
+	(void)number;
+	has_started_early = !arguments;
+	call_early(NULL);
+}
+
 // Go's package time reads the clock as the library initialises, which is before main.
 FAKE_EXPORT int clock_gettime(clockid_t clock, struct timespec *now)
 {
-	if (__atomic_fetch_add(&clock_readings, 1, __ATOMIC_RELAXED) == 0 && getenv("CALL_EARLY")) {
+	const bool is_first = __atomic_fetch_add(&clock_readings, 1, __ATOMIC_RELAXED) == 0;
+	if (is_first && getenv("SIGNAL_EARLY")) {
+		signal(SIGUSR1, call_early_in_handler);
+		raise(SIGUSR1);
+	}
+	if (is_first && getenv("CALL_EARLY")) {
 		has_started_early = !arguments && !pthread_create(&early_thread, NULL, call_early, NULL);
 		if (!getenv("EMULATED")) in_child(every_kind_of_call);
 		usleep(200000);
@@ -103,6 +115,13 @@ static void a_thread_calls_while_the_library_initialises(void)
 	CHECK_OK(pthread_join(early_thread, NULL));
 }
 
+// The interrupted start goes on afterwards, and must undo nothing.
+static void a_handler_calls_while_the_library_initialises(void)
+{
+	CHECK(has_started_early && has_returned_early);
+	every_kind_of_call();
+}
+
 // Prints how often the first call and some later ones read a clock.
 static void clocks(void)
 {
@@ -112,4 +131,4 @@ static void clocks(void)
 }
 
 MAIN(SCENARIO(a_plugin_asks_meanwhile), SCENARIO(another_thread_holds_the_linkers_lock),
-     SCENARIO(a_thread_calls_while_the_library_initialises), SCENARIO(clocks))
+     SCENARIO(a_thread_calls_while_the_library_initialises), SCENARIO(a_handler_calls_while_the_library_initialises), SCENARIO(clocks))
