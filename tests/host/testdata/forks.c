@@ -36,20 +36,33 @@ static void *call_for_ever(void *unused)
 	return unused;
 }
 
-// qemu leaves locks of its own held in a child that is forked while another thread opens a file. So there
-// that thread is stopped first, wherever it is. It keeps the program's locks, for which fork would wait.
-static void in_raw_child_beside(pthread_t other, void (*run)(void))
+static uintptr_t interrupted_at;
+
+static void note_and_stop(int number, siginfo_t *info, void *context)
 {
-	if (!getenv("EMULATED")) {
-		in_child_of(_Fork, run);
-		return;
-	}
+	(void)info;
+	interrupted_at = ((ucontext_t *)context)->uc_mcontext.PROGRAM_COUNTER;
+	stop_here(number);
+}
+
+static void prepare_to_stop_threads(void)
+{
 	sem_init(&stopped, false, 0);
 	sem_init(&resumed, false, 0);
-	CHECK_OK(sigaction(SIGUSR1, &(struct sigaction){.sa_handler = stop_here}, NULL));
+	CHECK_OK(sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = note_and_stop, .sa_flags = SA_SIGINFO}, NULL));
+}
+
+// qemu leaves locks of its own held in a child that is forked while another thread opens a file. So there
+// that thread is stopped first. It keeps the program's locks, for which fork would wait, so the child is _Fork's.
+static uintptr_t stop_thread(pthread_t other)
+{
 	CHECK_OK(pthread_kill(other, SIGUSR1));
 	CHECK_OK(sem_wait(&stopped));
-	in_child_of(_Fork, run);
+	return interrupted_at;
+}
+
+static void resume_thread(void)
+{
 	CHECK_OK(sem_post(&resumed));
 	CHECK_OK(sem_wait(&stopped));
 }
@@ -59,8 +72,13 @@ static void calls_after_raw_fork(void)
 {
 	pthread_t thread;
 	list_platforms();
+	prepare_to_stop_threads();
 	CHECK_OK(pthread_create(&thread, NULL, call_for_ever, NULL));
-	for (int i = 0; i < 20; i++) in_raw_child_beside(thread, every_kind_of_call);
+	for (int i = 0; i < 20; i++) {
+		if (getenv("EMULATED")) stop_thread(thread);
+		in_child_of(_Fork, every_kind_of_call);
+		if (getenv("EMULATED")) resume_thread();
+	}
 	_exit(0);
 }
 
@@ -120,27 +138,16 @@ static void *start_together(void *unused)
 	return unused;
 }
 
-static uintptr_t interrupted_at;
-
-static void note_and_stop(int number, siginfo_t *info, void *context)
-{
-	(void)info;
-	interrupted_at = ((ucontext_t *)context)->uc_mcontext.PROGRAM_COUNTER;
-	stop_here(number);
-}
-
-// This is in_raw_child_beside for a first call under an emulator. The child must load the driver, which it cannot
-// if _Fork has left it a lock of the C library's. So the other thread is stopped until it is in the loader's own code.
+// Under an emulator. The child must load the driver, which it cannot if _Fork has left it a lock
+// of the C library's. So the other thread is stopped again and again, until it is in the loader's own code.
 static void in_child_beside_a_first_call(pthread_t other, uintptr_t start_of_loader, uintptr_t end_of_loader)
 {
 	for (bool forked = false; !forked;) {
 		const bool had_finished = __atomic_load_n(&has_finished, __ATOMIC_ACQUIRE);
-		CHECK_OK(pthread_kill(other, SIGUSR1));
-		CHECK_OK(sem_wait(&stopped));
-		forked = had_finished || interrupted_at - start_of_loader < end_of_loader - start_of_loader;
+		const uintptr_t stopped_at = stop_thread(other);
+		forked = had_finished || stopped_at - start_of_loader < end_of_loader - start_of_loader;
 		if (forked) in_child_of(_Fork, every_kind_of_call);
-		CHECK_OK(sem_post(&resumed));
-		CHECK_OK(sem_wait(&stopped));
+		resume_thread();
 	}
 }
 
@@ -152,9 +159,7 @@ static void fork_during_the_first_call(void)
 	// The entry points come after the library's Go.
 	void *entry_point = dlsym(RTLD_NEXT, "clFlush");
 	CHECK(dladdr(entry_point, &loader) && dlopen("libold.so", RTLD_NOW));
-	sem_init(&stopped, false, 0);
-	sem_init(&resumed, false, 0);
-	CHECK_OK(sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = note_and_stop, .sa_flags = SA_SIGINFO}, NULL));
+	prepare_to_stop_threads();
 	pthread_barrier_init(&turn, NULL, 2);
 	CHECK_OK(pthread_create(&thread, NULL, start_together, NULL));
 	pthread_barrier_wait(&turn);
