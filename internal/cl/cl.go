@@ -20,7 +20,7 @@ type Function struct {
 	firstParam    uint16
 	Since         Version // the version whose table first held the slot
 	FirstAnswered uint32  // of a query, the lowest param_name that the loader may answer
-	FirstAmended  uint32  // the same for a query that is Amendable
+	FirstAmended  uint32  // of an Amendable query, the lowest param_name that an old driver may refuse
 	Wide          uint16  // a bit for each 64-bit parameter
 	Narrow        uint16  // a bit for each 32-bit parameter
 	ParamCount    uint8
