@@ -14,7 +14,7 @@ GO_BUILD := CGO_ENABLED=0 $(GO) build $(WITHOUT_C) -trimpath -buildvcs=false
 # Runs a program on this machine, whatever the target is.
 GO_RUN := GOOS= GOARCH= CGO_ENABLED=0 $(GO) run $(WITHOUT_C)
 # Builds a library that runs without Go's scheduler.
-GUEST := $(GO_RUN) ./exports/guest $(if $(filter-out 0,$(UNTESTED_GO)),-untested)
+BUILDLIB := $(GO_RUN) ./cmd/buildlib $(if $(filter-out 0,$(UNTESTED_GO)),-untested)
 # Where nfpm and the linters are installed.
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/clmux
 
@@ -43,8 +43,8 @@ generate:
 	for file in $$(grep -rl '^//sys ' internal registry); do $(GO) tool mkwinsyscall -output $${file%/*}/zsyscall_windows.go $$file || exit; done
 
 ## signatures: Write again the lists of what the library takes from Go by name
-# It is no part of generate, since each difference must be read first (docs/guest.md).
-WRITE_SIGNATURES = $(GUEST) -signatures exports/guest ./cmd/libopencl \
+# It is no part of generate, since each difference must be read first (CONTRIBUTING.md).
+WRITE_SIGNATURES = $(BUILDLIB) -signatures cmd/buildlib ./cmd/libopencl \
 	$(foreach target,$(call targets_where,goarch,%),$(firstword $(subst -, ,$(target)))-$($(target).goarch))
 signatures:
 	$(WRITE_SIGNATURES)

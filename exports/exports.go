@@ -120,10 +120,10 @@ func clmuxLoaderInfo(param C.cl_uint, size, value, sizeOut C.uintptr_t) C.cl_int
 	return C.cl_int(dispatch.LoaderInfo(uint32(param), uintptr(size), uintptr(value), uintptr(sizeOut)))
 }
 
-// reportPanic is called by exports/guest, which then returns zero to C. A bad
+// reportPanic is called by cmd/buildlib, which then returns zero to C. A bad
 // memory access is no panic: Go has no signal handlers here, so the code must make none.
 //
-//go:linkname reportPanic runtime.guestReportPanic
+//go:linkname reportPanic runtime.freestandingReportPanic
 func reportPanic(cause any) {
 	if log := dispatcher.Log(); log != nil {
 		// Running out of memory comes as a string. Asking whether that is an error would allocate.

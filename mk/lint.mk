@@ -18,7 +18,7 @@ lint: lint-sources $(TARGET_LINTS)
 # golangci-lint cannot load the overlay, which compiles only in the place of Go's own files.
 lint-sources: linters
 	$(GO) run ./cmd/clgen -check
-	! "$$($(GO) env GOROOT)/bin/gofmt" -l exports/guest/_overlay 2>&1 | grep .
+	! "$$($(GO) env GOROOT)/bin/gofmt" -l cmd/buildlib/_overlay 2>&1 | grep .
 	! command -v '$(ACTIONLINT)' >/dev/null || '$(ACTIONLINT)' .github/workflows/*.yml
 
 ## lint-NAME: Check the Go and the C for $(TARGETS)

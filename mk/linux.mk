@@ -10,7 +10,7 @@ LIBRARY_LINK_FLAGS := -Wl,-Bsymbolic-functions -Wl,-soname,libOpenCL.so.1 '-Wl,-
 PIE_ARCHS := $(foreach target,$(call targets_where,pie,yes),$($(target).goarch))
 TOOL_MODE = $(if $(filter $(PIE_ARCHS),$(or $(GOARCH),$(shell $(GO) env GOARCH))),-buildmode=pie)
 TOOL_LD_SO = $(firstword $(foreach target,$(call targets_where,goarch,$(or $(GOARCH),$(shell $(GO) env GOARCH))),$($(target).ld.so)))
-MANUAL := $(GO_RUN) -tags manual ./cmd/clmux/internal/manual
+MANUAL := $(GO_RUN) -tags manual ./cmd/clmux/internal/cli/manual
 LINUX_BUILDS := $(addprefix linux-,$(LINUX_TARGETS))
 
 .PHONY: man completions run $(LINUX_BUILDS)
@@ -18,7 +18,7 @@ all: $(LIBRARY) $(BUILD)/libOpenCL.so $(TOOL)
 
 $(LIBRARY): $(SOURCES) mk/linux.mk mk/targets.txt
 	$(call cgo_flags,$(CPPFLAGS),$(CFLAGS) -fPIC) \
-		$(GUEST) $(if $(GOARCH),-arch $(GOARCH)) -cc "$(CC)" -ldflags $(call go_words,$(LIBRARY_LINK_FLAGS) $(LDFLAGS)) -o $@ ./cmd/libopencl
+		$(BUILDLIB) $(if $(GOARCH),-arch $(GOARCH)) -cc "$(CC)" -ldflags $(call go_words,$(LIBRARY_LINK_FLAGS) $(LDFLAGS)) -o $@ ./cmd/libopencl
 
 $(BUILD)/libOpenCL.so: $(LIBRARY)
 	ln -sf libOpenCL.so.1 $@

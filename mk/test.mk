@@ -10,7 +10,7 @@ TEST_PACKAGES += opencl-c-headers opencl-clhpp-headers ocl-icd-libopencl1 pocl-o
 TEST_PACKAGES += clinfo python3-pyopencl ffmpeg piglit libclblast-dev python3-opencv default-jdk-headless libjna-java openmpi-bin mpich
 # tests/host, tests/stress and tests/tool
 TEST_PACKAGES += g++ gdb valgrind clang libclang-rt-dev libgc-dev util-linux mount man-db acl
-# tests/install and exports/guest
+# tests/install and cmd/buildlib
 TEST_PACKAGES += git cmake pkgconf rpm cpio zip dpkg-dev mold
 # tests/windows
 TEST_PACKAGES += $(WINE_PACKAGES) lld
@@ -52,7 +52,7 @@ $(LINUX_TESTS): test-%: linux-%
 		$(GO) test -count=1 -timeout 30m $(PORTABLE_TESTS)
 
 ## test-other-go: Run the host tests on libraries built with the other accepted Go release
-# The library replaces parts of Go's runtime, so each release that exports/guest accepts is tested.
+# The library replaces parts of Go's runtime, so each release that cmd/buildlib accepts is tested.
 OTHER_GO ?= $(if $(filter go1.27%,$(shell $(GO) env GOVERSION)),go1.26.8,go1.27.3)
 OTHER_BUILD = $(BUILD)/$(OTHER_GO)
 test-other-go:
@@ -60,7 +60,7 @@ test-other-go:
 		$(foreach folder,$(WINDOWS_FOLDERS),$(addprefix $(OTHER_BUILD)/$(folder)/,OpenCL.dll libOpenCL.dll.a))
 	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(GO) test -count=1 ./tests/host
 	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(GO) test -count=1 -run '^TestHost' ./tests/windows
-	GOTOOLCHAIN=$(OTHER_GO) $(GO) test -count=1 ./exports/guest
+	GOTOOLCHAIN=$(OTHER_GO) $(GO) test -count=1 ./cmd/buildlib
 
 CONDA_ENVIRONMENT = $(TOOLS)/conda-linux-pyopencl
 CONDA_PLATFORM = linux-$(subst x86_64,64,$(shell uname -m))

@@ -17,7 +17,7 @@ DLL_LINK_FLAGS = -Wl,--export-all-symbols -Wl,--exclude-all-symbols -Wl,--disabl
 # Windows would map the debug sections into each process, so they go in a file beside the DLL. Without a date, objcopy writes today's.
 $(BUILD)/windows-%/OpenCL.dll: $(SOURCES) mk/windows.mk mk/targets.txt $(BUILD)/objects/version-%.o
 	$(call cgo_flags,$(WINDOWS_CPPFLAGS),$(WINDOWS_CFLAGS)) $(windows-$*.goenv) \
-		$(GUEST) -os windows -arch $(windows-$*.goarch) -cc $(MINGW_$*)gcc -ldflags $(call go_words,$(DLL_LINK_FLAGS) $(WINDOWS_LDFLAGS)) -o $@.debug ./cmd/libopencl
+		$(BUILDLIB) -os windows -arch $(windows-$*.goarch) -cc $(MINGW_$*)gcc -ldflags $(call go_words,$(DLL_LINK_FLAGS) $(WINDOWS_LDFLAGS)) -o $@.debug ./cmd/libopencl
 	SOURCE_DATE_EPOCH=0 $(MINGW_$*)objcopy --strip-debug --add-gnu-debuglink=$@.debug $@.debug $@
 
 comma := ,

@@ -1,5 +1,5 @@
 // Package native calls C functions, and reads and allocates the memory that they use.
-// In the library, which has the build tag guest, it calls C directly. The tool
+// In the library, which has the build tag freestanding, it calls C directly. The tool
 // and the unit tests run on Go's stock runtime, and call through purego.
 package native
 

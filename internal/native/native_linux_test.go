@@ -1,4 +1,4 @@
-//go:build !guest
+//go:build !freestanding
 
 package native
 

@@ -71,21 +71,21 @@ func TestImportsPointDown(t *testing.T) {
 func TestOnlyNativeAndCProgramImportPurego(t *testing.T) {
 	eachPackage(t, []string{"./..."}, func(t *testing.T, p goPackage) {
 		if slices.Contains(p.Imports, purego) {
-			assert.True(t, isUnder(p.ImportPath, "internal/native") || isUnder(p.ImportPath, "cmd/clmux/internal/cprogram") || isUnder(p.ImportPath, "tests"), p.ImportPath)
+			assert.True(t, isUnder(p.ImportPath, "internal/native") || isUnder(p.ImportPath, "cmd/clmux/internal/diagnosis/cprogram") || isUnder(p.ImportPath, "tests"), p.ImportPath)
 		}
 	})
 }
 
 func TestTheLibraryDependsOnlyOnSysAndText(t *testing.T) {
 	const standardLibrary = ""
-	eachPackage(t, []string{"-deps", "-tags", "guest", library}, func(t *testing.T, p goPackage) {
+	eachPackage(t, []string{"-deps", "-tags", "freestanding", library}, func(t *testing.T, p goPackage) {
 		assert.Contains(t, []string{standardLibrary, module, "golang.org/x/sys", "golang.org/x/text"}, p.Module.Path, p.ImportPath)
 		assert.False(t, isUnder(p.ImportPath, "cmd/clmux/internal"), "the library holds %s", p.ImportPath)
 	})
 }
 
 func TestOnlyExportsAndNativeUseCgo(t *testing.T) {
-	eachPackage(t, []string{"-deps", "-tags", "guest", library}, func(t *testing.T, p goPackage) {
+	eachPackage(t, []string{"-deps", "-tags", "freestanding", library}, func(t *testing.T, p goPackage) {
 		// The main package may import "C" for its linker flags.
 		if p.Module.Path == module && p.ImportPath != library && len(p.CgoFiles) > 0 {
 			assert.Contains(t, []string{module + "/exports", module + "/internal/native"}, p.ImportPath)

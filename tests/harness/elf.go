@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// HeapOffset returns how far the guest runtime's heap pointer lies from clGetPlatformIDs, for tests/host/testdata/faults.c.
+// HeapOffset returns how far the freestanding runtime's heap pointer lies from clGetPlatformIDs, for tests/host/testdata/faults.c.
 func HeapOffset(t testing.TB, c Toolchain, library string) string {
 	t.Helper()
 	nm, err := exec.Command(c.CC[0], "-print-prog-name=nm").Output()
@@ -23,7 +23,7 @@ func HeapOffset(t testing.TB, c Toolchain, library string) string {
 		require.NotNil(t, match, "%s has no symbol %s", library, pattern)
 		return int64(must(strconv.ParseUint(string(match[1]), 16, 64)))
 	}
-	return strconv.FormatInt(address(`runtime\.guestHeap`)-address(`clGetPlatformIDs(@12)?`), 10)
+	return strconv.FormatInt(address(`runtime\.freestandingHeap`)-address(`clGetPlatformIDs(@12)?`), 10)
 }
 
 // ExportedSymbols returns what a shared library defines, each as NAME@NODE.

@@ -36,7 +36,7 @@ func TestOpeningAtRunTime(t *testing.T) {
 	})
 }
 
-// docs/guest.md states the figures that this logs.
+// CONTRIBUTING.md states the figures that this logs.
 func TestCallsNeedLittleStack(t *testing.T) {
 	t.Parallel()
 	inEachMode(t, "with a driver that needs none", func(t *testing.T, h host) {

@@ -120,5 +120,5 @@ func TestGoInstallInstallsOnlyProgramsThatDoSomething(t *testing.T) {
 		result := s.Exec(s.Path("bin", program.Name()), "-h")
 		assert.Contains(t, result.Stdout+result.Stderr, "Usage", program.Name())
 	}
-	assert.Equal(t, []string{"clgen", "clmux", "guest"}, names)
+	assert.Equal(t, []string{"buildlib", "clgen", "clmux"}, names)
 }

@@ -1,5 +1,5 @@
 // Faults that are injected into the library's Go, on Linux and Windows. The argument
-// is how far runtime.guestHeap lies from clGetPlatformIDs.
+// is how far runtime.freestandingHeap lies from clGetPlatformIDs.
 #ifdef _WIN32
 #include "scenario.h"
 

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"clmux/cmd/clmux/internal/check"
-	"clmux/cmd/clmux/internal/survey"
-	"clmux/cmd/clmux/internal/ui"
+	"clmux/cmd/clmux/internal/diagnosis/check"
+	"clmux/cmd/clmux/internal/diagnosis/survey"
+	"clmux/cmd/clmux/internal/shared/ui"
 	"clmux/registry"
 )
 

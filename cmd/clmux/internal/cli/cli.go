@@ -13,10 +13,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"clmux/cmd/clmux/internal/child"
-	"clmux/cmd/clmux/internal/limits"
-	"clmux/cmd/clmux/internal/trial"
-	"clmux/cmd/clmux/internal/ui"
+	"clmux/cmd/clmux/internal/diagnosis/child"
+	"clmux/cmd/clmux/internal/diagnosis/limits"
+	"clmux/cmd/clmux/internal/diagnosis/trial"
+	"clmux/cmd/clmux/internal/shared/ui"
 	"clmux/internal/release"
 )
 

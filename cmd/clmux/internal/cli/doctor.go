@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"clmux/cmd/clmux/internal/doctor"
-	"clmux/cmd/clmux/internal/survey"
-	"clmux/cmd/clmux/internal/ui"
+	"clmux/cmd/clmux/internal/diagnosis/doctor"
+	"clmux/cmd/clmux/internal/diagnosis/survey"
+	"clmux/cmd/clmux/internal/shared/ui"
 )
 
 func newDoctor() *cobra.Command {

@@ -6,9 +6,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"clmux/cmd/clmux/internal/edit"
-	"clmux/cmd/clmux/internal/survey"
-	"clmux/cmd/clmux/internal/ui"
+	"clmux/cmd/clmux/internal/diagnosis/edit"
+	"clmux/cmd/clmux/internal/diagnosis/survey"
+	"clmux/cmd/clmux/internal/shared/ui"
 	"clmux/internal/skip"
 	"clmux/registry"
 )

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"clmux/cmd/clmux/internal/install"
-	"clmux/cmd/clmux/internal/launch"
-	"clmux/cmd/clmux/internal/survey"
-	"clmux/cmd/clmux/internal/ui"
+	"clmux/cmd/clmux/internal/diagnosis/survey"
+	"clmux/cmd/clmux/internal/shared/install"
+	"clmux/cmd/clmux/internal/shared/launch"
+	"clmux/cmd/clmux/internal/shared/ui"
 )
 
 // timeLimit is a flag for a positive duration. It is 0 until given.

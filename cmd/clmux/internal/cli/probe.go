@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"clmux/cmd/clmux/internal/limits"
-	"clmux/cmd/clmux/internal/trial"
+	"clmux/cmd/clmux/internal/diagnosis/limits"
+	"clmux/cmd/clmux/internal/diagnosis/trial"
 	"clmux/internal/skip"
 	"clmux/loader"
 	"clmux/registry"

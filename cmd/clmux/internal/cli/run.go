@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"clmux/cmd/clmux/internal/launch"
-	"clmux/cmd/clmux/internal/survey"
-	"clmux/cmd/clmux/internal/ui"
+	"clmux/cmd/clmux/internal/diagnosis/survey"
+	"clmux/cmd/clmux/internal/shared/launch"
+	"clmux/cmd/clmux/internal/shared/ui"
 	"clmux/registry"
 	"clmux/registry/settings"
 )

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"clmux/cmd/clmux/internal/launch"
-	"clmux/cmd/clmux/internal/profile"
-	"clmux/cmd/clmux/internal/ui"
+	"clmux/cmd/clmux/internal/shared/launch"
+	"clmux/cmd/clmux/internal/shared/ui"
+	"clmux/cmd/clmux/internal/traces/profile"
 	"clmux/internal/host"
 	"clmux/registry/settings"
 )

@@ -1,0 +1,171 @@
+package check
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"clmux/cmd/clmux/internal/diagnosis/finding"
+	"clmux/cmd/clmux/internal/shared/install"
+	"clmux/internal/dllsearch"
+	"clmux/internal/files"
+	"clmux/internal/peimage"
+)
+
+const (
+	openCLDLL = "OpenCL.dll"
+	// maxImports is far more than OpenCL has functions.
+	maxImports = 4096
+)
+
+// module is a program or DLL that Windows has loaded.
+type module struct {
+	*peimage.Image
+	path  string
+	chain []string
+}
+
+type peCheck struct {
+	*Report
+	search  dllSearch
+	modules []module
+	opened  []files.File
+}
+
+func (r *Report) examinePE(options Options) error {
+	c := &peCheck{Report: r}
+	defer c.close()
+	program, err := c.open(r.Program)
+	if err != nil {
+		return err
+	}
+	r.Format, r.Architecture = "PE", program.Architecture()
+	c.search = newDLLSearch(r.Program, r.Architecture, options.Root)
+	if options.Library != "" {
+		if _, err := c.open(options.Library); err != nil {
+			return fmt.Errorf("%s %s: %w", chosenByFlag, options.Library, err)
+		}
+		c.search.chosen = options.Library
+	}
+	c.modules = []module{{program, r.Program, []string{r.Program}}}
+	followed := map[string]bool{}
+	for i := 0; i < len(c.modules); i++ {
+		c.checkModule(c.modules[i], linked, c.modules[i].Imports(), followed)
+		c.checkModule(c.modules[i], delayed, c.modules[i].DelayedImports(), followed)
+	}
+	if c.checkRunTime(); len(r.Uses) > 0 {
+		c.checkDrivers(options.Drivers)
+	}
+	return nil
+}
+
+func (c *peCheck) open(path string) (*peimage.Image, error) {
+	file, size, err := files.OpenRegular(path)
+	if err != nil {
+		return nil, err
+	}
+	c.opened = append(c.opened, file)
+	image, err := peimage.FromFile(file)
+	if err == nil && image.FileSize > size {
+		return nil, peimage.ErrTruncated
+	}
+	return image, err
+}
+
+func (c *peCheck) close() {
+	for _, file := range c.opened {
+		file.Close()
+	}
+}
+
+func (c *peCheck) checkModule(by module, how string, imports []peimage.Import, followed map[string]bool) {
+	var wanted []peimage.Symbol
+	asks := false
+	for _, library := range imports {
+		name := strings.ToLower(library.Library)
+		if strings.EqualFold(name, openCLDLL) {
+			asks = true
+			for symbol := range library.Symbols {
+				if len(wanted) == maxImports {
+					break
+				}
+				wanted = append(wanted, symbol)
+			}
+		} else if !followed[name] {
+			followed[name] = true
+			// Windows' own DLLs do not lead to OpenCL.
+			if image, place, _ := c.find(name, &Use{}); image != nil && !place.OfWindows {
+				c.modules = append(c.modules, module{image, place.Path, append(slices.Clone(by.chain), place.Path)})
+			}
+		}
+	}
+	if asks {
+		c.checkUse(Use{Name: openCLDLL, How: how, Chain: by.chain}, wanted)
+	}
+}
+
+// find returns the first DLL of the program's architecture, and notes the others in use.
+func (c *peCheck) find(name string, use *Use) (*peimage.Image, dllsearch.Place, error) {
+	for _, place := range c.search.places(name) {
+		image, err := c.open(place.Path)
+		if err != nil {
+			return nil, place, err
+		}
+		// On ARM64 Windows, one system DLL serves both.
+		if arch := image.Architecture(); arch == c.Architecture || place.OfWindows && arch == "arm64" && c.Architecture == "amd64" {
+			return image, place, nil
+		}
+		use.PassedOver = append(use.PassedOver, Candidate{place.Path, image.Architecture()})
+	}
+	return nil, dllsearch.Place{}, nil
+}
+
+func (c *peCheck) checkUse(use Use, wanted []peimage.Symbol) {
+	library, place, err := c.find(openCLDLL, &use)
+	var names, ordinals []string
+	for _, symbol := range wanted {
+		use.Imports = append(use.Imports, symbol.String())
+		switch {
+		case library == nil || library.Exports(symbol):
+		case symbol.Name == "":
+			ordinals = append(ordinals, symbol.String())
+		default:
+			names = append(names, symbol.Name)
+		}
+	}
+	switch {
+	case err != nil:
+		use.Why = place.Why
+		c.addBroken(use, place.Path+": "+err.Error())
+	case library != nil:
+		use.found(place.Path, place.Why)
+		use.Unsatisfied = slices.Concat(names, ordinals)
+		consequence := map[string]string{
+			linked: "The program will not start.", delayed: "The program will crash at the first such call.",
+		}[use.How]
+		c.addUnsatisfied(use, "missing_symbol", consequence, names)
+		c.addUnsatisfied(use, "missing_ordinal", consequence, ordinals)
+	case !c.search.seesWindows && len(use.PassedOver) == 0:
+		c.add(finding.Warning, "library_unknown", openCLDLL+" is not beside the program, and there is no Windows folder here to search.").
+			Fix = "Name the DLL with --library, or set WINEPREFIX."
+	default:
+		c.addNotFound(use)
+	}
+	c.Uses = append(c.Uses, use)
+}
+
+// checkRunTime looks for the name that a program might give to LoadLibrary.
+func (c *peCheck) checkRunTime() {
+	var spellings []string
+	for _, name := range []string{openCLDLL, "opencl.dll", "OpenCL.DLL", "OPENCL.DLL"} {
+		wide := strings.Join(strings.Split(name, ""), "\x00")
+		spellings = append(spellings, name, wide)
+	}
+	for _, by := range c.modules {
+		links := slices.ContainsFunc(c.Uses, func(use Use) bool { return use.Chain[len(use.Chain)-1] == by.path })
+		if !links && !strings.EqualFold(filepath.Base(by.path), openCLDLL) && len(install.TextsIn(by.path, spellings...)) > 0 {
+			c.checkUse(Use{Name: openCLDLL, How: runTime, Chain: by.chain}, nil)
+		}
+	}
+}

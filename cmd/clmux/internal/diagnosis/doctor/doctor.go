@@ -1,0 +1,237 @@
+// Package doctor tests the drivers and the machine, and says how to fix what it finds.
+package doctor
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"clmux/cmd/clmux/internal/diagnosis/finding"
+	"clmux/cmd/clmux/internal/diagnosis/kernel"
+	"clmux/cmd/clmux/internal/diagnosis/survey"
+	"clmux/cmd/clmux/internal/diagnosis/trial"
+	"clmux/cmd/clmux/internal/shared/ui"
+	"clmux/internal/skip"
+	"clmux/registry"
+)
+
+// Report is the report of clmux doctor.
+type Report struct {
+	About    About                   `json:"about"`
+	OK       bool                    `json:"ok"`
+	Drivers  ui.List[*Entry]         `json:"drivers"`
+	Layers   ui.List[*Entry]         `json:"layers"`
+	Settings ui.List[survey.Setting] `json:"settings"`
+	Loaders  ui.List[Loader]         `json:"loaders"`
+	// FirstPlatform is absent if programs get none.
+	FirstPlatform *FirstPlatform `json:"first_platform,omitempty"`
+	// Findings are all of them: those of the entries, the settings and the system.
+	Findings ui.List[finding.Finding] `json:"findings"`
+
+	// Verbose has Print name every unavailable function.
+	Verbose                                         bool `json:"-"`
+	settingsFindings, orderFindings, systemFindings []finding.Finding
+}
+
+// Entry is what became of a driver or layer.
+type Entry struct {
+	survey.Source
+	Loaded bool `json:"loaded"`
+	// Reason, Detail and Missing are of an entry that did not load.
+	Reason  skip.Reason `json:"reason,omitempty"`
+	Detail  string      `json:"detail,omitempty"`
+	Missing string      `json:"missing,omitempty"`
+	// Stages and Output are of a driver that was tried, and did not end its process.
+	Stages *Stages  `json:"stage_ms,omitempty"`
+	Output []string `json:"output,omitempty"`
+	// The rest are of a driver that loaded.
+	Path      string      `json:"path,omitempty"`
+	LoadTime  float64     `json:"load_ms,omitempty"`
+	Signals   []string    `json:"signals,omitempty"`
+	Platforms []*Platform `json:"platforms,omitempty"`
+
+	registration registry.Entry
+	isLayer      bool
+	// crashes marks a driver that has crashed, exited or hung, and so is left out of the tests of all drivers together.
+	crashes  bool
+	findings []*diagnosis
+	// alone is what came of the driver in a process of its own, until something else accounts for its failure.
+	alone *trial.Outcome
+}
+
+// Stages are the milliseconds that a driver takes to be opened, to list its platforms and to list their devices.
+type Stages struct {
+	Open      float64 `json:"open"`
+	Platforms float64 `json:"platforms"`
+	Devices   float64 `json:"devices"`
+}
+
+// diagnosis is a finding whose fix may depend on what the other drivers turn out to offer.
+type diagnosis struct {
+	finding.Finding
+	// removable marks one that goes away with its driver or layer.
+	removable bool
+	// lacking is an extension by which programs could choose another device.
+	lacking string
+}
+
+// Platform is one of a driver's platforms.
+type Platform struct {
+	Name        string           `json:"name"`
+	Version     string           `json:"version"`
+	Translated  ui.List[string]  `json:"translated"`
+	Unavailable ui.List[Missing] `json:"unavailable"`
+	Devices     ui.List[*Device] `json:"devices"`
+}
+
+// Missing is a function that gives CL_INVALID_OPERATION.
+type Missing struct {
+	Function string `json:"function"`
+	Why      string `json:"why"`
+	// Claimed marks a core function of the version that the platform claims.
+	Claimed bool `json:"claimed"`
+}
+
+// Device is one of a platform's devices.
+type Device struct {
+	Name       string `json:"name"`
+	Type       string `json:"type"`
+	Hidden     bool   `json:"hidden"`
+	PCIAddress string `json:"pci_address,omitempty"`
+	// Kernels holds passed, failed, unsupported or untested for each kernel.
+	Kernels map[kernel.Name]string `json:"kernels"`
+
+	found    trial.Device
+	driver   *Entry
+	platform *Platform
+}
+
+// Loader is the library that programs get under one name.
+type Loader struct {
+	Name   string `json:"name"`
+	Path   string `json:"path"`
+	Why    string `json:"why"`
+	Loader string `json:"loader"`
+	// Implementation marks a library that has platforms of its own, and loads no driver.
+	Implementation bool `json:"implementation,omitempty"`
+}
+
+// examination is one run of the doctor.
+type examination struct {
+	*Report
+	ctx      context.Context
+	machine  *survey.Machine
+	progress *ui.Progress
+	// buildLimit is the time allowed for each step of a kernel.
+	buildLimit time.Duration
+
+	// other is the library that programs get in place of clmux, or nil.
+	other *survey.Loader
+	// implementations are the files with a loader's name that are whole implementations.
+	implementations []candidate
+	// together is what clmux makes of togetherDrivers in one process.
+	together        *trial.Result
+	togetherDrivers []*Entry
+	// seen are the platforms that programs get from their loader, in order.
+	seen []trial.Platform
+	// underLimit is set where a limit that cannot be raised may be behind the failures.
+	underLimit bool
+}
+
+// Examine runs every test. An error is the tool's own, never a driver's.
+func Examine(ctx context.Context, machine *survey.Machine, buildLimit time.Duration, progress *ui.Progress) (*Report, error) {
+	e := &examination{Report: &Report{Settings: machine.SettingsInForce()}, ctx: ctx, machine: machine, progress: progress, buildLimit: buildLimit}
+	if other, isOther := machine.OtherLoader(); isOther {
+		e.other = &other
+	}
+	if err := inTurn(
+		e.findImplementations, e.testDrivers, e.blameLimits, e.seekCures, e.checkDuplicates, e.askOtherLoader, e.checkOrder,
+		e.checkSettings, e.findUnregistered, e.checkSystem, e.completeFixes,
+	); err != nil {
+		return nil, err
+	}
+	e.Findings = e.allFindings()
+	e.About, e.OK = e.about(), finding.Healthy(e.Findings)
+	return e.Report, nil
+}
+
+func (r *Report) allFindings() []finding.Finding {
+	var all []finding.Finding
+	for _, entry := range slices.Concat(r.Drivers, r.Layers) {
+		all = append(all, entry.allFindings()...)
+	}
+	return slices.Concat(all, r.settingsFindings, r.orderFindings, r.systemFindings)
+}
+
+func inTurn(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *examination) testDrivers() error {
+	for _, entry := range e.machine.Drivers {
+		entry = e.asLoaderInUseReads(entry)
+		e.Drivers = append(e.Drivers, &Entry{Source: survey.SourceOf(entry), registration: entry})
+	}
+	for _, entry := range e.machine.Layers {
+		e.Layers = append(e.Layers, &Entry{Source: survey.SourceOf(entry), registration: entry, isLayer: true})
+	}
+	return inTurn(e.tryAlone, e.tryTogether, e.testKernels, e.testKernelsTogether)
+}
+
+func (e *examination) runAll(activity string, requests []trial.Request, concurrency trial.Concurrency) ([]trial.Outcome, error) {
+	e.progress.Begin(activity, len(requests))
+	return trial.RunAll(e.ctx, requests, concurrency, e.progress.Advance)
+}
+
+func (e *Entry) add(f finding.Finding) *diagnosis {
+	f.Subject = e.Name
+	e.findings = append(e.findings, &diagnosis{Finding: f})
+	return e.findings[len(e.findings)-1]
+}
+
+func (e *Entry) addRemovable(f finding.Finding) { e.add(f).removable = true }
+
+func (e *Entry) allFindings() []finding.Finding {
+	var all []finding.Finding
+	for _, d := range e.findings {
+		all = append(all, d.Finding)
+	}
+	return all
+}
+
+func (e *Entry) devices() []*Device {
+	var devices []*Device
+	for _, platform := range e.Platforms {
+		devices = append(devices, platform.Devices...)
+	}
+	return devices
+}
+
+// works reports whether a device has not failed the plainest kernel, and its driver does not end programs.
+func (d *Device) works() bool { return !d.driver.crashes && d.Kernels[kernel.Integers] != failed }
+
+func (e *Entry) workingDevices() int {
+	return len(slices.DeleteFunc(e.devices(), func(d *Device) bool { return !d.works() }))
+}
+
+func (e *examination) othersWork(driver *Entry) bool {
+	return slices.ContainsFunc(e.Drivers, func(other *Entry) bool { return other != driver && other.workingDevices() > 0 })
+}
+
+// devices returns those of the drivers that loaded.
+func (r *Report) devices() []*Device {
+	var devices []*Device
+	for _, driver := range r.Drivers {
+		devices = append(devices, driver.devices()...)
+	}
+	return devices
+}
+
+func (r *Report) visibleDevices() []*Device {
+	return slices.DeleteFunc(r.devices(), func(d *Device) bool { return d.Hidden })
+}

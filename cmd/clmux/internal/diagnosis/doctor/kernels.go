@@ -1,0 +1,135 @@
+package doctor
+
+import (
+	"runtime"
+	"slices"
+	"time"
+
+	"clmux/cmd/clmux/internal/diagnosis/finding"
+	"clmux/cmd/clmux/internal/diagnosis/kernel"
+	"clmux/cmd/clmux/internal/diagnosis/survey"
+	"clmux/cmd/clmux/internal/diagnosis/trial"
+	"clmux/internal/cl"
+)
+
+// How a kernel fared on a device.
+const (
+	passed      = "passed"
+	failed      = "failed"
+	unsupported = "unsupported"
+	untested    = "untested"
+)
+
+var (
+	kernelOrder  = []kernel.Name{kernel.Integers, kernel.ByteStores, kernel.Doubles}
+	kernelTitles = map[kernel.Name]string{kernel.Integers: "integers", kernel.ByteStores: "byte stores", kernel.Doubles: "doubles"}
+)
+
+func untestedKernels() map[kernel.Name]string {
+	return map[kernel.Name]string{kernel.Integers: untested, kernel.ByteStores: untested, kernel.Doubles: untested}
+}
+
+type kernelTest struct {
+	device *Device
+	name   kernel.Name
+}
+
+// testKernels gives each kernel on each device a process. A device that fails
+// the plainest one is not asked for more.
+func (e *examination) testKernels() error {
+	var plain, further []kernelTest
+	for _, device := range e.visibleDevices() {
+		if device.canBuild() {
+			plain = append(plain, kernelTest{device, kernel.Integers})
+			for _, name := range device.claimedKernels() {
+				further = append(further, kernelTest{device, name})
+			}
+		}
+	}
+	if err := e.runKernels("Running a kernel on each device", plain); err != nil {
+		return err
+	}
+	further = slices.DeleteFunc(further, func(t kernelTest) bool { return t.device.Kernels[kernel.Integers] != passed })
+	return e.runKernels("Testing byte stores and doubles", further)
+}
+
+func (d *Device) canBuild() bool {
+	switch {
+	case d.found.Unavailable:
+		d.driver.add(finding.Finding{
+			Severity: finding.Warning, Code: "device_unavailable", Message: d.Name + " says that it is not available.",
+			Fix: "Check that it is powered, and that no other program holds it alone.",
+		})
+	case d.found.NoCompiler || d.Type == "custom":
+		d.driver.add(finding.Finding{Severity: finding.Note, Code: "no_compiler", Message: d.Name + " has no compiler, so no kernel was run on it."})
+	default:
+		return true
+	}
+	return false
+}
+
+// claimedKernels returns the further kernels that a device should manage, and warns of the others.
+func (d *Device) claimedKernels() []kernel.Name {
+	var names []kernel.Name
+	consider := func(name kernel.Name, claimed bool, lack, extension string) {
+		if claimed {
+			names = append(names, name)
+			return
+		}
+		d.Kernels[name] = unsupported
+		d.driver.add(finding.Finding{
+			Severity: finding.Warning, Code: "no_" + string(name), Message: d.Name + " " + lack + ". Kernels that need that will not build on it.",
+		}).lacking = extension
+	}
+	const byteStores = "cl_khr_byte_addressable_store"
+	version, _ := cl.VersionAfter(d.found.Version, "OpenCL ")
+	consider(kernel.ByteStores, version >= cl.Version11 || slices.Contains(d.found.Extensions, byteStores), "cannot store single bytes", byteStores)
+	consider(kernel.Doubles, survey.HasDoubles(d.found.Extensions), "has no double precision", "cl_khr_fp64")
+	return names
+}
+
+func (e *examination) runKernels(activity string, tests []kernelTest) error {
+	requests := make([]trial.Request, len(tests))
+	for i, test := range tests {
+		requests[i] = e.machine.Request(test.device.driver.registration)
+		requests[i].Tests, requests[i].Limit = []trial.Test{{Place: test.device.found.Place, Kernel: test.name}}, e.buildLimit
+		// A crash at exit is reported once, and must not later be taken for a conflict.
+		requests[i].Exit = test.name == kernel.Integers && !test.device.driver.crashes
+	}
+	outcomes, err := e.runAll(activity, requests, trial.Concurrency{Slots: min(runtime.NumCPU(), 4), SlotTimeout: 10 * time.Second})
+	if err != nil {
+		return err
+	}
+	for i, outcome := range outcomes {
+		e.recordKernel(tests[i], outcome)
+	}
+	return nil
+}
+
+func (e *examination) recordKernel(test kernelTest, outcome trial.Outcome) {
+	device, driver, death := test.device, test.device.driver, outcome.Death
+	if outcome.Result != nil && death != nil && !driver.crashes {
+		driver.crashes = true
+		e.addDeath(driver, death.Fault(), death.Output)
+	}
+	f := finding.Finding{Severity: finding.Error, Message: device.Name + " fails the test of " + kernelTitles[test.name]}
+	switch {
+	case outcome.Result == nil:
+		f.Code, f.Output = "kernel_"+codeOf(death.Fault().Reason), finding.LastLines(death.Output)
+		f.Message += ". " + deathMessage(death.Fault(), death.Output)
+	case outcome.Result.Tests[0].Failure == "":
+		device.Kernels[test.name] = passed
+		return
+	default:
+		result := outcome.Result.Tests[0]
+		f.Code, f.Output = "kernel_failed", finding.LastLines(result.BuildLog)
+		if f.Message += ": " + result.Failure + "."; result.Wrong {
+			f.Code = "kernel_wrong_result"
+		}
+	}
+	device.Kernels[test.name] = failed
+	if f.Fix = "Update the driver."; test.name != kernel.Integers {
+		f.Fix += " Until then keep programs that use " + kernelTitles[test.name] + " off it."
+	}
+	driver.addRemovable(f)
+}

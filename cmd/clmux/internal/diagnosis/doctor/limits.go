@@ -1,0 +1,93 @@
+package doctor
+
+import (
+	"slices"
+	"strings"
+
+	"clmux/cmd/clmux/internal/diagnosis/finding"
+	"clmux/cmd/clmux/internal/diagnosis/limits"
+	"clmux/cmd/clmux/internal/diagnosis/survey"
+	"clmux/cmd/clmux/internal/shared/ui"
+	"clmux/internal/skip"
+)
+
+func (d *diagnosis) mayLackResources() bool {
+	return strings.HasPrefix(d.Code, "kernel_") || d.Code == "conflict" || slices.ContainsFunc(
+		[]skip.Reason{skip.LoadFailed, skip.NoPlatforms, skip.Crashed, skip.Exited, skip.TimedOut},
+		func(reason skip.Reason) bool { return d.Code == codeOf(reason) })
+}
+
+// failures counts the findings that a lack of some resource could explain.
+func (e *Entry) failures() int {
+	return len(slices.DeleteFunc(slices.Clone(e.findings), func(d *diagnosis) bool { return !d.mayLackResources() }))
+}
+
+func (e *Entry) isBetterThan(other *Entry) bool {
+	return e.workingDevices() > other.workingDevices() || e.workingDevices() == other.workingDevices() && e.failures() < other.failures()
+}
+
+// blameLimits tests the drivers again with the limits raised, if any is low and a driver falls short.
+func (e *examination) blameLimits() error {
+	tight := limits.Tight()
+	if len(tight) == 0 || !slices.ContainsFunc(e.Drivers, func(d *Entry) bool { return d.failures() > 0 || d.Loaded && d.workingDevices() == 0 }) {
+		return nil
+	}
+	raisable := slices.DeleteFunc(slices.Clone(tight), func(limit limits.Limit) bool { return limit.Raise == "" })
+	// Each alone comes first, so that no more are named than need be.
+	var groups [][]limits.Limit
+	for i := range raisable {
+		groups = append(groups, raisable[i:i+1])
+	}
+	if len(raisable) > 1 {
+		groups = append(groups, raisable)
+	}
+	for _, group := range groups {
+		if err := e.tryRaising(group); err != nil {
+			return err
+		}
+	}
+	fixed := slices.DeleteFunc(tight, func(limit limits.Limit) bool { return limit.Raise != "" })
+	if len(fixed) > 0 && slices.ContainsFunc(e.Drivers, e.mayLackResources) {
+		e.underLimit, e.systemFindings = true, append(e.systemFindings, survey.SuspectLimits(fixed))
+	}
+	return nil
+}
+
+func (e *examination) mayLackResources(driver *Entry) bool {
+	if driver.Reason == skip.NoPlatforms {
+		return e.machine.Excuse(driver.registration, skip.Because(driver.Reason, driver.Detail), e.othersWork(driver)) == ""
+	}
+	return driver.failures() > 0
+}
+
+func (e *examination) tryRaising(group []limits.Limit) error {
+	machine := *e.machine
+	var commands []string
+	for _, limit := range group {
+		machine.Raise, commands = append(machine.Raise, limit.Flag), append(commands, limit.Raise)
+	}
+	raised := *e
+	raised.Report, raised.machine = &Report{}, &machine
+	if err := raised.testDrivers(); err != nil {
+		return err
+	}
+	for i, driver := range e.Drivers {
+		after := raised.Drivers[i]
+		if len(driver.findings) > 0 && driver.findings[0].Code == "limit" || !after.isBetterThan(driver) {
+			continue
+		}
+		f := finding.Finding{
+			Severity: finding.Error, Code: "limit", Message: "It fails because " + limits.Describe(group) + ".",
+			Fix: "Raise the limit:", Command: ui.Then(commands...), Tried: "That worked: it loads, though it has no device.",
+		}
+		if j := slices.IndexFunc(driver.findings, func(d *diagnosis) bool { return d.Severity != finding.Note }); j >= 0 {
+			f.Message, f.Output = f.Message+" "+driver.findings[j].Message, driver.findings[j].Output
+		}
+		if devices := after.devices(); len(devices) > 0 {
+			f.Tried = "That worked: it offers " + devices[0].Name + "."
+		}
+		driver.findings, driver.alone = nil, nil
+		driver.add(f)
+	}
+	return nil
+}

@@ -1,0 +1,145 @@
+package doctor
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"clmux/cmd/clmux/internal/diagnosis/check"
+	"clmux/cmd/clmux/internal/diagnosis/finding"
+	"clmux/cmd/clmux/internal/diagnosis/survey"
+	"clmux/cmd/clmux/internal/diagnosis/trial"
+	"clmux/cmd/clmux/internal/shared/install"
+	"clmux/cmd/clmux/internal/shared/ui"
+	"clmux/registry"
+	"clmux/registry/settings"
+)
+
+func (e *examination) checkSystem() error {
+	e.checkSomeDevice()
+	e.checkDeviceNodes()
+	e.checkLoaders()
+	e.checkProgram()
+	return nil
+}
+
+func (e *examination) checkSomeDevice() {
+	if len(trial.DevicesOf(e.seen)) > 0 || len(e.devices()) > 0 && (e.other == nil || !slices.ContainsFunc(e.Drivers, (*Entry).isMissed)) {
+		return
+	}
+	f := finding.Finding{Severity: finding.Error, Code: "no_device", Message: "Programs will find no OpenCL device.", Fix: "Mend or enable a driver above, or install one for your hardware."}
+	if len(e.Drivers) == 0 {
+		f.Code, f.Message = "no_driver", "No driver is registered. Searched: "+strings.Join(registry.VendorFolders(e.machine.Process), ", ")+"."
+		f.Fix = "Install your GPU vendor's OpenCL driver, or PoCL for the CPU."
+		if variable := e.machine.ReplacingVariable(); variable != "" {
+			f.Message = "No driver is registered in what " + variable + " names."
+		}
+	}
+	// Nothing need be installed where the cure is at hand.
+	if slices.ContainsFunc(e.allFindings(), func(other finding.Finding) bool { return other.Tried != "" && other.Severity != finding.Note }) {
+		f.Fix = "Use a fix that is marked as tried."
+	}
+	e.systemFindings = slices.Insert(e.systemFindings, 0, f)
+}
+
+func (e *Entry) isMissed() bool {
+	return slices.ContainsFunc(e.findings, func(d *diagnosis) bool { return d.Code == "loader_misses" })
+}
+
+// checkProgram adds what would keep the program from starting at all.
+func (e *examination) checkProgram() {
+	e.systemFindings = append(e.systemFindings, e.machine.Findings...)
+	if e.machine.Host.Path == "" {
+		return
+	}
+	report, err := check.Program(e.machine.Host.Path, check.Options{Root: e.machine.Root()})
+	adopt := func(isWanted func(finding.Finding) bool) {
+		if err == nil {
+			e.systemFindings = append(e.systemFindings, slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return !isWanted(f) })...)
+		}
+	}
+	adopt(func(f finding.Finding) bool { return f.Severity == finding.Error || f.Code == "unlinked" })
+	// The dynamic linker finds the program's other libraries, and knows no CLMUX_SYSROOT.
+	if e.machine.Root() != "" {
+		report, err = check.Program(e.machine.Host.Path, check.Options{})
+	}
+	adopt(func(f finding.Finding) bool { return f.Code == "missing_dependency" })
+}
+
+// checkLoaders finds out whether programs get clmux at all.
+func (e *examination) checkLoaders() {
+	reachable := false
+	for _, name := range survey.LoaderNames {
+		found := e.machine.Loaders(name)
+		if len(found) == 0 {
+			continue
+		}
+		first := found[0]
+		e.Loaders = append(e.Loaders, Loader{Name: name, Path: first.Path, Why: first.Why, Loader: first.Kind, Implementation: e.isImplementation(first.Path)})
+		ours := slices.IndexFunc(found, func(l survey.Loader) bool { return l.Kind == install.Ours })
+		// If the usual name leads elsewhere too, that has been said.
+		if first.Kind != install.Ours && (ours > 0 || reachable) && (name == install.LibraryName || e.other == nil) {
+			e.systemFindings = append(e.systemFindings, e.shadowed(name, found, ours))
+		}
+		reachable = reachable || ours >= 0
+	}
+	if !reachable {
+		f := finding.Finding{
+			Severity: finding.Note, Code: "not_installed", Subject: install.LibraryName,
+			Message: "clmux is not where programs look for a loader, so its settings and translations do not reach them.",
+			Fix:     "Install it, or start a program on it:", Command: e.keepingImplementation(e.runCommand()),
+		}
+		if len(e.Loaders) == 0 {
+			f.Message = "There is no loader where programs look for one, so they cannot use OpenCL unless they bring their own."
+		}
+		e.systemFindings = append(e.systemFindings, f)
+	}
+}
+
+// shadowed leaves the file that is in the way alone: a package owns it, and it may be a board's only OpenCL.
+func (e *examination) shadowed(name string, found []survey.Loader, ours int) finding.Finding {
+	first := found[0]
+	f := finding.Finding{
+		Severity: finding.Warning, Code: "shadowed", Subject: first.Path,
+		Message: fmt.Sprintf("Programs that open %s, as hashcat and OpenCV do, get %s and bypass clmux.", name, first),
+		Fix:     "Start such a program on clmux:", Command: e.runCommand(),
+	}
+	if ours > 0 {
+		f.Message = fmt.Sprintf("%s (%s) comes before clmux at %s, through %s.", first.Path, install.Title(first.Kind), found[ours].Path, first.Why)
+	}
+	switch {
+	case runtime.GOOS == "windows" && first.IsProgramsOwn():
+		f.Fix, f.Command = "Windows loads a DLL beside the program before any other.", ""
+		if first.Kind != "unknown" {
+			f.Fix, f.Command = f.Fix+" Rename that loader:", survey.SetAside(first.Path)
+		}
+		return f
+	case runtime.GOOS == "linux" && ours > 0 && !first.IsProgramsOwn() && !strings.Contains(strings.ToLower(first.Why), "preload"):
+		const variable = "LD_LIBRARY_PATH"
+		value := putFirst(filepath.Dir(found[ours].Path), filepath.SplitList(os.Getenv(variable)), ":")
+		f.Fix, f.Command = "Put the folder of clmux first:", ui.Export(variable, value)
+	}
+	if command := e.keepingImplementation(f.Command); command != f.Command {
+		f.Fix, f.Command = "That file is a whole implementation, so keep it. Register it, and "+strings.ToLower(f.Fix[:1])+f.Fix[1:], command
+	}
+	return f
+}
+
+// keepingImplementation has a command that takes programs away from a whole implementation register it first.
+func (e *examination) keepingImplementation(command string) string {
+	if e.other == nil || !e.isImplementation(e.other.Path) {
+		return command
+	}
+	entry, isRegistered := e.machine.Registration(e.machine.Drivers, e.other.Path)
+	if e.needsSelecting(e.other.Path) {
+		command = ui.Then(ui.Export(settings.Variable("select"), cmp.Or(entry.Library, e.other.Path)), command)
+	}
+	if !isRegistered {
+		command = ui.Then(ui.Clmux("add", e.other.Path), command)
+	}
+	return command
+}

@@ -1,0 +1,153 @@
+package edit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"clmux/cmd/clmux/internal/diagnosis/finding"
+	"clmux/cmd/clmux/internal/diagnosis/survey"
+	"clmux/cmd/clmux/internal/diagnosis/trial"
+	"clmux/cmd/clmux/internal/shared/ui"
+	"clmux/internal/files"
+	"clmux/internal/skip"
+	"clmux/internal/textfile"
+	"clmux/registry"
+)
+
+// Add registers a driver in a new .icd file, once a trial shows that it is one.
+func (e *Editor) Add(ctx context.Context, library string) (*Change, error) {
+	folder, err := e.folder()
+	if err != nil {
+		return nil, err
+	}
+	// A bare name that is not in this folder is left for the system to find.
+	if strings.ContainsAny(library, "/"+string(filepath.Separator)) || files.KindOf(library) == files.Regular {
+		if library, err = filepath.Abs(library); err != nil {
+			return nil, err
+		}
+	}
+	if entry, found := e.Machine.Registration(e.registrationsInScope(), library); found {
+		return e.finishAdding(&Change{File: entry.Origin, Summary: library + " is registered already, in " + entry.Origin + "."}, entry.Library), nil
+	}
+	change, offer := &Change{Changed: true}, ""
+	if folder = filepath.Join(folder, "vendors"); !e.Force {
+		name := e.freeFileName(library)
+		if offer, err = e.tryDriver(ctx, change, registry.Entry{Origin: filepath.Join(folder, name), File: name, Library: library}); err != nil {
+			return nil, err
+		}
+	}
+	err = e.locked(ctx, folder, func() error {
+		change.File = filepath.Join(folder, e.freeFileName(library))
+		return writeEntryFile(change.File, library)
+	})
+	if err != nil {
+		return nil, err
+	}
+	change.Summary = "Registered " + library + " in " + change.File + "." + offer
+	return e.finishAdding(change, library), nil
+}
+
+// writeEntryFile quotes only a name that needs it, since other loaders read no quotes.
+func writeEntryFile(path, library string) error {
+	line := library
+	if textfile.Value(line) != library {
+		line = `"` + library + `"`
+	}
+	if err := replaceFile(path, []byte(line+"\n")); err != nil {
+		return err
+	}
+	if registry.ReadEntry(path).Library != library {
+		return errors.Join(fmt.Errorf("an .icd file cannot hold the name %q", library), os.Remove(path))
+	}
+	return nil
+}
+
+// registrationsInScope returns the registrations that serve everyone whom the edit is for.
+func (e *Editor) registrationsInScope() []registry.Entry {
+	machine := *e.Machine
+	if e.System {
+		// Every other variable that leads to a registration is one user's.
+		machine.Process.LookupEnv = func(name string) (string, bool) {
+			if name != "CLMUX_SYSROOT" {
+				return "", false
+			}
+			return e.Machine.Process.LookupEnv(name)
+		}
+	}
+	return machine.Installed()
+}
+
+// tryDriver loads a driver alone and with the present ones, and returns a sentence on what it offers.
+func (e *Editor) tryDriver(ctx context.Context, change *Change, entry registry.Entry) (string, error) {
+	library := entry.Library
+	outcome, err := trial.Run(ctx, e.Machine.Request(entry))
+	if err != nil {
+		return "", err
+	}
+	fault := outcome.Fault()
+	if fault == nil || fault.Reason == skip.NoPlatforms {
+		if conflict, err := e.Machine.Conflict(ctx, entry); err != nil {
+			return "", err
+		} else if conflict != "" {
+			fault = skip.Because("conflict", conflict)
+		}
+	}
+	switch {
+	case fault == nil:
+		if outcome.Result.Drivers[0].Standalone {
+			change.add(finding.Note, "not_alone", library, "It lacks cl_khr_icd, so programs get it only when no other driver loads, or when it alone is selected.")
+		}
+		var offers []string
+		for _, platform := range outcome.Result.Platforms {
+			offers = append(offers, platform.Name+" ("+ui.Count(len(platform.Devices), "device")+")")
+		}
+		return " It offers " + ui.And(offers) + ".", nil
+	case fault.Reason == skip.NoPlatforms:
+		change.add(finding.Note, "no_platforms", library, "It offers no platform at present: "+fault.Detail+".")
+		return "", nil
+	default:
+		return "", fmt.Errorf("%s was not registered: %w\n--force registers it all the same", filepath.Base(library), fault)
+	}
+}
+
+// freeFileName avoids the name of every other .icd file, which the new one would replace or mask.
+func (e *Editor) freeFileName(library string) string {
+	stem := strings.Trim(strings.Map(func(r rune) rune {
+		if r > 'z' || r < '0' && r != '-' && r != '.' || strings.ContainsRune(":;<=>?@[\\]^`", r) {
+			return '_'
+		}
+		return r
+	}, survey.Name(registry.Entry{Library: library})), "-.")
+	taken := e.Machine.Installed()
+	for n := 1; ; n++ {
+		name := stem + ".icd"
+		if n > 1 || stem == "" {
+			name = stem + "_" + strconv.Itoa(n) + ".icd"
+		}
+		if !slices.ContainsFunc(taken, func(entry registry.Entry) bool { return strings.EqualFold(entry.File, name) }) {
+			return name
+		}
+	}
+}
+
+func (e *Editor) finishAdding(change *Change, library string) *Change {
+	now := survey.Read("")
+	if entry, found := now.Registration(now.Drivers, library); found {
+		explainExclusion(change, entry)
+		if !now.IsShared(entry) {
+			if note := e.noteOtherLoader(change, "does not look there"); note != nil {
+				note.Fix, note.Command = "To register it for every loader:", now.RegisterForAll(library)
+			}
+		}
+	} else if variable := now.ReplacingVariable(); variable != "" {
+		change.add(finding.Warning, "overridden", variable, "It does not load while "+variable+" is set: that replaces the usual folders.")
+	}
+	change.OK = finding.Healthy(change.Findings)
+	return change
+}

@@ -1,0 +1,106 @@
+// Package edit changes the user's or the system's configuration.
+package edit
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"clmux/cmd/clmux/internal/diagnosis/finding"
+	"clmux/cmd/clmux/internal/diagnosis/survey"
+	"clmux/cmd/clmux/internal/shared/ui"
+)
+
+// Editor makes one change.
+type Editor struct {
+	Machine *survey.Machine
+	// System picks the machine's configuration over the user's.
+	System bool
+	// Force skips the check that the change makes sense.
+	Force bool
+	// OnWait hears of a folder that another edit keeps locked.
+	OnWait func(folder string)
+}
+
+// Change is the report of an edit.
+type Change struct {
+	OK      bool   `json:"ok"`
+	Changed bool   `json:"changed"`
+	File    string `json:"file"`
+	Summary string `json:"summary"`
+	// Findings say where the edit does not have its effect.
+	Findings ui.List[finding.Finding] `json:"findings"`
+}
+
+// Healthy reports whether the edit has its effect.
+func (c *Change) Healthy() bool { return c.OK }
+
+// Print writes the report for a person.
+func (c *Change) Print(p *ui.Printer) {
+	p.Say(ui.Plain, c.Summary)
+	finding.Print(p, 0, c.Findings)
+}
+
+func (c *Change) add(severity finding.Severity, code, subject, message string) {
+	c.Findings = append(c.Findings, finding.Finding{Severity: severity, Code: code, Subject: subject, Message: message})
+}
+
+func (e *Editor) folder() (string, error) {
+	if e.System {
+		return e.Machine.Process.SystemFolder(), nil
+	}
+	if folder := e.Machine.Process.UserFolder(); folder != "" {
+		return folder, nil
+	}
+	return "", errors.New("this process has no user's configuration folder; use --system for the machine's")
+}
+
+// locked makes a folder, and keeps other edits out of it while change runs.
+func (e *Editor) locked(ctx context.Context, folder string, change func() error) error {
+	if e.System {
+		useWorldReadableUmask()
+	}
+	err := os.MkdirAll(folder, 0o755)
+	if err == nil {
+		var unlock func()
+		if unlock, err = e.waitForLock(ctx, folder); err == nil {
+			defer unlock()
+			removeLeftovers(folder, 0)
+			err = change()
+		}
+	}
+	if e.System && errors.Is(err, fs.ErrPermission) {
+		return fmt.Errorf("%w; %s, or leave out --system", err, privilegeHint)
+	}
+	return err
+}
+
+// errBusy is what tryLock gives while another edit has the folder.
+var errBusy = errors.New("another edit has the lock")
+
+func (e *Editor) waitForLock(ctx context.Context, folder string) (unlock func(), err error) {
+	const interval, silentTries = 20 * time.Millisecond, 25
+	for try := 0; ctx.Err() == nil; try++ {
+		if unlock, err = tryLock(folder, time.Duration(try)*interval); !errors.Is(err, errBusy) {
+			return unlock, err
+		}
+		if try == silentTries {
+			e.OnWait(folder)
+		}
+		time.Sleep(interval)
+	}
+	return nil, ctx.Err()
+}
+
+// noteOtherLoader says that a change does not reach programs, if they get another loader. It returns that note, or nil.
+func (e *Editor) noteOtherLoader(change *Change, consequence string) *finding.Finding {
+	other, isOther := e.Machine.OtherLoader()
+	if !isOther {
+		return nil
+	}
+	change.add(finding.Note, "other_loader", other.Path, "Programs get "+other.String()+", which "+consequence+". This holds only for those that run on clmux.")
+	return &change.Findings[len(change.Findings)-1]
+}

@@ -1,0 +1,78 @@
+// Package launch runs a program on the clmux library without installing it.
+package launch
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"runtime"
+
+	"clmux/cmd/clmux/internal/shared/install"
+)
+
+// The statuses with which shells say that a program did not start.
+const (
+	StatusCannotRun = 126
+	StatusNotFound  = 127
+)
+
+// Run runs a command with further variables, and returns its exit status. On
+// Linux it becomes the program, and returns only on a failure.
+func Run(command []string, variables map[string]string, warn func(string)) (int, error) {
+	path, status, err := prepare(command, variables, warn)
+	if err != nil {
+		return status, err
+	}
+	return become(path, command)
+}
+
+// Ending is how a program ended.
+type Ending struct {
+	Status int
+	// Cause names the signal or exception, if it did not exit.
+	Cause string
+}
+
+// Supervise is Run for a caller that has more to do once the program has ended.
+func Supervise(command []string, variables map[string]string, warn func(string)) (Ending, error) {
+	path, status, err := prepare(command, variables, warn)
+	if err != nil {
+		return Ending{Status: status}, err
+	}
+	return supervise(path, command)
+}
+
+// prepare finds the program, and sets up this process so that the program gets clmux from it.
+func prepare(command []string, variables map[string]string, warn func(string)) (path string, status int, err error) {
+	path, err = exec.LookPath(command[0])
+	if lookup, ok := errors.AsType[*exec.Error](err); ok {
+		if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+			return "", StatusNotFound, errors.New(command[0] + ": no such program")
+		}
+		return "", StatusCannotRun, fmt.Errorf("%s: %w", command[0], lookup.Err)
+	}
+	arch := ArchitectureOf(path)
+	if arch == "" {
+		arch = runtime.GOARCH
+	}
+	library := install.Library(arch)
+	if library == "" {
+		return "", StatusCannotRun, fmt.Errorf("there is no clmux %s for %s beside %s or in its prefix", install.LibraryName, arch, install.Tool())
+	}
+	for name, value := range variables {
+		if err := os.Setenv(name, value); err != nil {
+			return "", StatusCannotRun, err
+		}
+	}
+	return path, StatusCannotRun, offer(library, path, warn)
+}
+
+// prepend puts an item at the head of a variable's list.
+func prepend(variable, item string) error {
+	if rest := os.Getenv(variable); rest != "" {
+		item += string(os.PathListSeparator) + rest
+	}
+	return os.Setenv(variable, item)
+}

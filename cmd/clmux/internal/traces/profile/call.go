@@ -1,0 +1,91 @@
+package profile
+
+import (
+	"bytes"
+	"math/bits"
+	"slices"
+	"time"
+
+	"clmux/cmd/clmux/internal/traces/tracereader"
+	"clmux/internal/calltext"
+	"clmux/internal/cl"
+)
+
+// Call is one call, put together from its records.
+type Call struct {
+	calltext.Call
+	ID, Thread uint32
+	// Begin and End are since the process's Start. End, Status and Value are known only if it has returned.
+	Begin, End  time.Duration
+	HasReturned bool
+	Status      cl.Status
+	Value       uint64
+
+	args     [cl.MaxParams]uint64
+	caller   uint64
+	storage  []byte
+	suspects []suspect
+	replay   *replay
+}
+
+// Function describes what was called.
+func (c *Call) Function() *cl.Function { return &cl.Functions[c.Slot] }
+
+// Caller returns the place that made the call.
+func (c *Call) Caller() Caller { return c.replay.callerAt(c.caller) }
+
+// String returns the function and its arguments.
+func (c *Call) String() string { return string(c.Append(nil)) }
+
+// keep copies a record's data.
+func (c *Call) keep(record *tracereader.Record) {
+	for pieces := record.Pieces; pieces != 0; pieces &= pieces - 1 {
+		index, start := bits.TrailingZeros16(pieces), len(c.storage)
+		c.storage = append(c.storage, record.Data[index]...)
+		c.Data[index] = c.storage[start:]
+	}
+}
+
+// paramIndexes holds each function's parameters by name.
+var paramIndexes = func() (all [cl.SlotCount]map[string]int) {
+	for slot := range all {
+		all[slot] = map[string]int{}
+		for i, param := range cl.Functions[slot].Params() {
+			all[slot][param.Name()] = i
+		}
+	}
+	return all
+}()
+
+// arg returns the first of some parameters that the function has, or 0.
+func (c *Call) arg(names ...string) uint64 {
+	for _, name := range names {
+		if i, found := paramIndexes[c.Slot][name]; found {
+			return c.args[i]
+		}
+	}
+	return 0
+}
+
+func (c *Call) data(name string) []byte {
+	if i, found := paramIndexes[c.Slot][name]; found {
+		return c.Data[i]
+	}
+	return nil
+}
+
+// words yields handles or sizes.
+func (c *Call) words(data []byte) func(func(uint64) bool) {
+	return func(yield func(uint64) bool) {
+		for i := 0; i < len(data)/c.WordSize && yield(calltext.Number(data, c.WordSize, i)); i++ {
+			continue
+		}
+	}
+}
+
+func (c *Call) sizes(name string) []uint64 { return slices.Collect(c.words(c.data(name))) }
+
+func cString(data []byte) string {
+	text, _, _ := bytes.Cut(data, []byte{0})
+	return string(text)
+}

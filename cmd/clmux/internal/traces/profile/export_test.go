@@ -1,0 +1,23 @@
+package profile
+
+import (
+	"bytes"
+
+	"clmux/cmd/clmux/internal/traces/tracereader"
+)
+
+// MostObjects and MostReleased are the limits on following objects.
+const MostObjects, MostReleased = mostObjects, mostReleased
+
+// FromBytes is Read for one trace in memory.
+func FromBytes(content []byte, listeners ...Listener) (*Report, error) {
+	file, err := tracereader.Open(bytes.NewReader(content), func() int64 { return int64(len(content)) })
+	if err != nil {
+		return nil, err
+	}
+	report := newReport()
+	defer report.callers.close()
+	report.add("trace", file, listeners, nil)
+	report.finish()
+	return report, nil
+}

@@ -1,0 +1,256 @@
+// Package profile replays traces, and says where the time went and what went wrong.
+package profile
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"clmux/cmd/clmux/internal/shared/ui"
+	"clmux/cmd/clmux/internal/traces/tracereader"
+	"clmux/internal/cl"
+	"clmux/internal/files"
+	"clmux/internal/tracefile"
+)
+
+// Report is the summary of some traces. Its lists have the largest first.
+type Report struct {
+	OK               bool              `json:"ok"`
+	Processes        ui.List[*Process] `json:"processes"`
+	Unreadable       ui.List[BadFile]  `json:"unreadable"`
+	Kernels          ui.List[*Timing]  `json:"kernels"`
+	Transfers        ui.List[*Timing]  `json:"transfers"`
+	Builds           ui.List[*Build]   `json:"builds"`
+	Functions        ui.List[*Timing]  `json:"functions"`
+	Devices          ui.List[*Device]  `json:"devices"`
+	Failures         ui.List[*Problem] `json:"failures"`
+	Unreturned       ui.List[*Problem] `json:"unreturned"`
+	Leaks            ui.List[*Problem] `json:"leaks"`
+	UsesAfterRelease ui.List[*Problem] `json:"uses_after_release"`
+
+	// ShowsAll keeps Print from shortening the lists.
+	ShowsAll bool `json:"-"`
+
+	kernels, transfers map[string]*Timing
+	functions          [cl.SlotCount]Timing
+	problems           map[problemKey]*Problem
+	callers            callers
+}
+
+// Process is one trace.
+type Process struct {
+	File    string        `json:"file"`
+	Program string        `json:"program"`
+	ID      int           `json:"pid"`
+	Rank    string        `json:"rank,omitempty"`
+	Start   time.Time     `json:"start"`
+	Length  time.Duration `json:"length_ns"`
+	Calls   int64         `json:"calls"`
+	// Stage is loading, running or exited.
+	Stage string `json:"stage"`
+	// CutShort says why the records end before the process did, if they do.
+	CutShort string `json:"cut_short,omitempty"`
+	// Untimed counts the commands that have no device times, and Unfollowed the objects that there was no room to follow.
+	Untimed    int64 `json:"untimed_commands"`
+	Unfollowed int64 `json:"unfollowed_objects"`
+}
+
+// BadFile is one of which nothing could be read.
+type BadFile struct {
+	File   string `json:"file"`
+	Reason string `json:"reason"`
+}
+
+// Timing adds up the calls of a function, the runs of a kernel, or one kind of transfer.
+type Timing struct {
+	Name  string `json:"name"`
+	Count int64  `json:"count"`
+	// Timed is how many of them Total and Bytes cover.
+	Timed int64         `json:"timed"`
+	Total time.Duration `json:"total_ns"`
+	Mean  time.Duration `json:"mean_ns"`
+	Share float64       `json:"share"` // of the list's total
+	Bytes uint64        `json:"bytes,omitempty"`
+	Rate  float64       `json:"bytes_per_second,omitempty"`
+}
+
+// Build is one call that builds, compiles or links.
+type Build struct {
+	Function string          `json:"function"`
+	Took     time.Duration   `json:"total_ns"`
+	Options  string          `json:"options"`
+	Kernels  ui.List[string] `json:"kernels"` // the first that were made from it
+	Caller   Caller          `json:"caller"`
+}
+
+// Listener is told of each call and command, in the order in which they end. Neither outlasts the telling.
+type Listener interface {
+	Begin(*Process)
+	Call(*Call)
+	Command(*Command)
+}
+
+// List returns the traces in a folder, or the one file that it is given.
+func List(path string) ([]string, error) {
+	if files.KindOf(path) == files.Regular {
+		return []string{path}, nil
+	}
+	names, err := files.List(path)
+	var traces []string
+	for _, name := range names {
+		if strings.HasSuffix(name, tracefile.Ending) {
+			traces = append(traces, filepath.Join(path, name))
+		}
+	}
+	return traces, err
+}
+
+// Earliest returns when the first of some traces began.
+func Earliest(paths []string) (earliest time.Time) {
+	for _, path := range paths {
+		_ = withTrace(path, func(file *tracereader.File) error {
+			if earliest.IsZero() || file.Start.Before(earliest) {
+				earliest = file.Start
+			}
+			return nil
+		})
+	}
+	return earliest
+}
+
+func withTrace(path string, use func(*tracereader.File) error) error {
+	source, size, err := files.OpenRegular(path)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	file, err := tracereader.Open(source, func() int64 {
+		if info, err := os.Stat(path); err == nil {
+			return info.Size()
+		}
+		return size
+	})
+	if err != nil {
+		return err
+	}
+	return use(file)
+}
+
+func newReport() *Report {
+	return &Report{kernels: map[string]*Timing{}, transfers: map[string]*Timing{}, problems: map[problemKey]*Problem{}}
+}
+
+// Read replays each trace. It fails only if ctx ends: a bad file is part of the report.
+func Read(ctx context.Context, paths []string, progress *ui.Progress, listeners ...Listener) (*Report, error) {
+	report := newReport()
+	defer report.callers.close()
+	for i, path := range paths {
+		// The name comes last, since a narrow terminal cuts the line.
+		label, shown := filepath.Base(path), -1
+		if len(paths) > 1 {
+			label = fmt.Sprintf("trace %d of %d, %s", i+1, len(paths), label)
+		}
+		err := withTrace(path, func(file *tracereader.File) error {
+			report.add(path, file, listeners, func(done, total int) error {
+				if percent := int(100 * int64(done) / int64(total)); percent != shown {
+					progress.Begin(fmt.Sprintf("Read %d%% of %s", percent, label), 1)
+					shown = percent
+				}
+				return ctx.Err()
+			})
+			return nil
+		})
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if errors.Is(err, tracereader.ErrNoRoom) {
+			err = fmt.Errorf("it is cut short, since %w", err)
+		}
+		if err != nil {
+			report.Unreadable = append(report.Unreadable, BadFile{path, err.Error()})
+		}
+	}
+	report.finish()
+	report.OK = report.Healthy()
+	return report, nil
+}
+
+func (r *Report) add(path string, file *tracereader.File, listeners []Listener, progress func(done, total int) error) {
+	process := &Process{
+		File: path, Program: file.Program, ID: file.Process, Rank: file.Rank, Start: file.Start,
+		Stage: [...]string{"loading", "running", "exited"}[file.Stage], CutShort: stopReason(file),
+	}
+	r.Processes = append(r.Processes, process)
+	for _, listener := range listeners {
+		listener.Begin(process)
+	}
+	replay := newReplay(r, process, file.WordSize, listeners)
+	if err := file.Read(replay.take, progress); err != nil {
+		process.CutShort = err.Error()
+	}
+	replay.finish()
+}
+
+func stopReason(file *tracereader.File) string {
+	switch file.Stop {
+	case tracefile.NotStopped:
+		return ""
+	case tracefile.SizeLimit:
+		return "the file reached its limit of " + Size(file.Limit) + ", which trace_limit sets"
+	case tracefile.DiskFull:
+		return "the disk was full"
+	case tracefile.FileSizeLimit:
+		return "the file reached the system's limit on the size of files"
+	case tracefile.NoMemory:
+		return "the process had no memory to spare"
+	default:
+		return fmt.Sprintf("the file could not be written (system error %d)", file.Errno)
+	}
+}
+
+func (r *Report) finish() {
+	for slot := range r.functions {
+		if timing := &r.functions[slot]; timing.Count > 0 {
+			timing.Name = cl.Slot(slot).String()
+			r.Functions = append(r.Functions, timing)
+		}
+	}
+	r.Kernels, r.Transfers = slices.Collect(maps.Values(r.kernels)), slices.Collect(maps.Values(r.transfers))
+	for _, timings := range [][]*Timing{r.Functions, r.Kernels, r.Transfers} {
+		rank(timings)
+	}
+	slices.SortStableFunc(r.Builds, func(a, b *Build) int { return cmp.Compare(b.Took, a.Took) })
+	slices.SortStableFunc(r.Devices, func(a, b *Device) int { return cmp.Compare(b.Busy, a.Busy) })
+	for _, problems := range [][]*Problem{r.Failures, r.Leaks, r.UsesAfterRelease} {
+		slices.SortStableFunc(problems, func(a, b *Problem) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(b.Count, a.Count)) })
+	}
+	for _, failure := range r.Failures {
+		failure.explain()
+	}
+}
+
+func rank(timings []*Timing) {
+	var all time.Duration
+	for _, t := range timings {
+		all += t.Total
+	}
+	for _, t := range timings {
+		if t.Total > 0 && all > 0 && t.Timed > 0 {
+			t.Mean, t.Share, t.Rate = t.Total/time.Duration(t.Timed), float64(t.Total)/float64(all), float64(t.Bytes)/t.Total.Seconds()
+		}
+	}
+	slices.SortFunc(timings, func(a, b *Timing) int { return cmp.Or(cmp.Compare(b.Total, a.Total), cmp.Compare(a.Name, b.Name)) })
+}
+
+// Healthy reports whether every trace is whole, and shows no problem.
+func (r *Report) Healthy() bool {
+	return len(r.Unreadable)+len(r.Failures)+len(r.Unreturned)+len(r.Leaks)+len(r.UsesAfterRelease) == 0 &&
+		!slices.ContainsFunc(r.Processes, func(p *Process) bool { return p.CutShort != "" || p.Stage == "loading" })
+}
