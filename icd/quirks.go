@@ -23,8 +23,8 @@ type Quirk struct {
 	Fatal []cl.Slot
 	// Stubs are filled, but fail whatever they are given.
 	Stubs []cl.Slot
-	// Screened slots work, but end the process for a request that the driver cannot honour.
-	Screened        []cl.Slot
+	// CheckedSlots work, but end the process for a request that the driver cannot honour.
+	CheckedSlots    []cl.Slot
 	RacyDeviceStart bool
 }
 
@@ -33,8 +33,8 @@ const majorRelease cl.Version = 1 << 22
 // Quirks are the known faults, as the source of each release shows them.
 var Quirks = []Quirk{
 	{Platform: poclName, Marker: "pocl ", FixedIn: 3 * majorRelease, Fatal: []cl.Slot{cl.CreateFromGLTexture2D, cl.CreateFromGLTexture3D}},
-	{Platform: poclName, Marker: "pocl ", FixedIn: 4 * majorRelease, Screened: []cl.Slot{cl.CreateImage, cl.CreateImageWithProperties}},
-	{Platform: poclName, Marker: "pocl ", FixedIn: 7 * majorRelease, Screened: []cl.Slot{cl.CreateCommandQueueWithProperties}},
+	{Platform: poclName, Marker: "pocl ", FixedIn: 4 * majorRelease, CheckedSlots: []cl.Slot{cl.CreateImage, cl.CreateImageWithProperties}},
+	{Platform: poclName, Marker: "pocl ", FixedIn: 7 * majorRelease, CheckedSlots: []cl.Slot{cl.CreateCommandQueueWithProperties}},
 	{Platform: poclName, Marker: "pocl ", FixedIn: 7 * majorRelease, Fatal: []cl.Slot{cl.EnqueueWaitForEvents}},
 	{Platform: poclName, Marker: "pocl ", Since: 7 * majorRelease, FixedIn: 8 * majorRelease, Stubs: []cl.Slot{cl.EnqueueWaitForEvents}},
 	{Platform: poclName, Marker: "pocl ", RacyDeviceStart: true},

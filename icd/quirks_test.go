@@ -36,7 +36,7 @@ func TestQuirksFollowThePlatformAndItsRelease(t *testing.T) {
 			vendor := firstPlatform(t, harness.Driver{Name: c.name, Version: "3.0 " + c.release}).Vendor
 			var screened, lost slots
 			for slot := range cl.Slot(cl.SlotCount) {
-				if vendor.IsScreened(slot) {
+				if vendor.ChecksArguments(slot) {
 					screened = append(screened, slot)
 				}
 				if !vendor.Has(slot) {

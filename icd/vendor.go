@@ -152,9 +152,9 @@ func (v *Vendor) HasFor(object uint64, slot cl.Slot) bool {
 	return v.Read(uintptr(object), slot).Function != 0
 }
 
-// IsScreened reports whether a slot's arguments must be checked before the driver sees them.
-func (v *Vendor) IsScreened(slot cl.Slot) bool {
-	return slices.ContainsFunc(v.quirks, func(quirk *Quirk) bool { return slices.Contains(quirk.Screened, slot) })
+// ChecksArguments reports whether a slot's arguments must be checked before the driver sees them.
+func (v *Vendor) ChecksArguments(slot cl.Slot) bool {
+	return slices.ContainsFunc(v.quirks, func(quirk *Quirk) bool { return slices.Contains(quirk.CheckedSlots, slot) })
 }
 
 // Invoke calls a function through the table of its first argument, or else that of the platforms.

@@ -14,7 +14,7 @@ func (t *Translator) createImage(call *Call, context, flags, format, descriptor,
 	d := native.At[cl.ImageDescriptor](uintptr(descriptor))
 	isPlain := !d.HasLevelsOrSamples()
 	switch {
-	case !isPlain && t.vendor.IsScreened(cl.CreateImage):
+	case !isPlain && t.vendor.ChecksArguments(cl.CreateImage):
 		return cl.InvalidImageDescriptor
 	case t.vendor.HasFor(context, cl.CreateImage):
 		return t.produce(call, cl.CreateImage, context, flags, format, descriptor, host)

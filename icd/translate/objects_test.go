@@ -188,31 +188,31 @@ func TestABufferHasItsListWithoutADestructorCallback(t *testing.T) {
 	assert.Equal(t, []byte{}, r.ask(cl.GetMemObjectInfo, memoryList))
 }
 
-func TestAnOldDriverIsStillScreened(t *testing.T) {
+func TestAnOldDriverIsStillHasItsArgumentsChecked(t *testing.T) {
 	r := newRig(t, harness.Driver{Name: "Portable Computing Language", File: "pocl", Version: "2.0 pocl 1.8"})
-	require.True(t, r.Amends(cl.CreateCommandQueueWithProperties))
+	require.True(t, r.Wraps(cl.CreateCommandQueueWithProperties))
 	call := r.newCall(cl.CreateCommandQueueWithProperties, r.object, 0, r.list(queueProperties, onDevice))
 	r.Run(call)
 	assert.Equal(t, cl.InvalidQueueProperties, call.Status)
 	assert.Empty(t, r.Calls())
 }
 
-func TestOnlyWhatADriverCannotAnswerIsAmended(t *testing.T) {
-	amended := func(d harness.Driver) (all slots) {
+func TestOnlyWhatADriverCannotAnswerIsWrapped(t *testing.T) {
+	wrapped := func(d harness.Driver) (all slots) {
 		r := newRig(t, d)
 		for slot := range cl.Slot(cl.SlotCount) {
-			if r.platform.Vendor.Has(slot) && r.Amends(slot) {
+			if r.platform.Vendor.Has(slot) && r.Wraps(slot) {
 				all = append(all, slot)
 			}
 		}
 		assert.Empty(t, r.Calls())
 		return all
 	}
-	assert.Empty(t, amended(ofVersion("3.0")))
-	assert.Empty(t, amended(ofVersion("3.1", cl.EnqueueWaitForEvents, cl.CreateImage2D, cl.CreatePipe)))
-	assert.Equal(t, slots{cl.RetainSampler, cl.ReleaseSampler, cl.GetSamplerInfo, cl.CreateSamplerWithProperties}, amended(ofVersion("3.0", cl.CreateSampler)))
-	assert.Contains(t, amended(ofVersion("1.0")), cl.ReleaseMemObject)
-	assert.NotContains(t, amended(ofVersion("1.1")), cl.ReleaseMemObject)
+	assert.Empty(t, wrapped(ofVersion("3.0")))
+	assert.Empty(t, wrapped(ofVersion("3.1", cl.EnqueueWaitForEvents, cl.CreateImage2D, cl.CreatePipe)))
+	assert.Equal(t, slots{cl.RetainSampler, cl.ReleaseSampler, cl.GetSamplerInfo, cl.CreateSamplerWithProperties}, wrapped(ofVersion("3.0", cl.CreateSampler)))
+	assert.Contains(t, wrapped(ofVersion("1.0")), cl.ReleaseMemObject)
+	assert.NotContains(t, wrapped(ofVersion("1.1")), cl.ReleaseMemObject)
 }
 
 func TestNoQueryOfAnObjectAllocates(t *testing.T) {
@@ -228,7 +228,7 @@ func TestNoQueryOfAnObjectAllocates(t *testing.T) {
 		for _, query := range tables.QueriesOf(slot.String()) {
 			param, err := strconv.ParseUint(query.Value, 0, 32)
 			require.NoError(t, err)
-			if function := cl.Functions[slot]; function.Amendable {
+			if function := cl.Functions[slot]; function.Wrappable {
 				call := r.newCall(slot, r.object)
 				copy(call.Args[function.ParamCount-4:], args{param, 1024, room})
 				assert.Zero(t, testing.AllocsPerRun(10, func() { r.Run(call) }), query.Name)
@@ -244,10 +244,10 @@ func TestAnOldQueryReachesTheDriverUnchanged(t *testing.T) {
 	r := newRig(t, ofVersion("2.0"))
 	count := 0
 	for slot := range cl.Slot(cl.SlotCount) {
-		if function := cl.Functions[slot]; function.FirstAmended != 0 {
+		if function := cl.Functions[slot]; function.FirstWrapped != 0 {
 			given := make(args, function.ParamCount)
-			given[0], given[function.ParamCount-4] = r.object, uint64(function.FirstAmended-1)
-			r.Amend(r.newCall(slot, given...))
+			given[0], given[function.ParamCount-4] = r.object, uint64(function.FirstWrapped-1)
+			r.Wrap(r.newCall(slot, given...))
 			calls := r.Calls()
 			require.Equal(t, slots{slot}, calls.Slots())
 			assert.Equal(t, given, calls[0].Args, "%v", slot)

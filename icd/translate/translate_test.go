@@ -63,7 +63,7 @@ func (r rig) newCall(slot cl.Slot, arguments ...uint64) *translate.Call {
 // Run serves a call as the dispatcher would.
 func (r rig) Run(call *translate.Call) {
 	if r.platform.Vendor.HasFor(call.Args[0], cl.Slot(call.Slot)) {
-		r.Amend(call)
+		r.Wrap(call)
 	} else {
 		r.Translate(call)
 	}

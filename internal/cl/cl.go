@@ -20,7 +20,7 @@ type Function struct {
 	firstParam    uint16
 	Since         Version // the version whose table first held the slot
 	FirstAnswered uint32  // of a query, the lowest param_name that the loader may answer
-	FirstAmended  uint32  // of an Amendable query, the lowest param_name that an old driver may refuse
+	FirstWrapped  uint32  // of an Wrappable query, the lowest param_name that an old driver may refuse
 	Wide          uint16  // a bit for each 64-bit parameter
 	Narrow        uint16  // a bit for each 32-bit parameter
 	ParamCount    uint8
@@ -30,7 +30,7 @@ type Function struct {
 	Windows       bool // callable on Windows only
 	TakesObject   bool // the table of its first argument serves the call
 	Translatable  bool
-	Amendable     bool  // the loader may take the call although the driver has the function
+	Wrappable     bool  // the loader may take the call although the driver has the function
 	Builds        bool  // a failure leaves a build log
 	HasStatus     bool  // gives an error code, returned or through errcode_ret
 	HasValue      bool  // returns a handle or pointer

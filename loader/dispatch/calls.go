@@ -44,9 +44,9 @@ func (d *Dispatcher) Dispatch(call *translate.Call, object uintptr, invalid cl.S
 		call.Status = cl.InvalidOperation
 	case way == translated:
 		d.translate(vendor, call)
-	case way == amended:
+	case way == wrapped:
 		d.remember(set, vendor, slot, entry, way)
-		vendor.translator.Amend(call)
+		vendor.translator.Wrap(call)
 	case way == forwarded:
 		d.remember(set, vendor, slot, entry, way)
 		return entry.Function
@@ -62,7 +62,7 @@ type handling uint8
 const (
 	forwarded   handling = iota // straight to the driver
 	intercepted                 // by Dispatcher.intercept
-	amended                     // by Translator.Amend
+	wrapped                     // by Translator.Wrap
 	translated                  // by Translator.Translate, since the driver lacks the function
 )
 
@@ -70,9 +70,9 @@ const (
 func (s *vendorSet) handlingOf(vendor *vendor, slot cl.Slot) handling {
 	choosesDevices := slot == cl.GetDeviceIDs || slot == cl.CreateContextFromType
 	switch {
-	case s.translates && vendor.translator.Amends(slot): // It checks the arguments too.
-		return amended
-	case vendor.IsScreened(slot), choosesDevices && (s.filtersDevices || vendor.RacyDeviceStart), slot == cl.GetDeviceIDs && s.timesDevices:
+	case s.translates && vendor.translator.Wraps(slot): // It checks the arguments too.
+		return wrapped
+	case vendor.ChecksArguments(slot), choosesDevices && (s.filtersDevices || vendor.RacyDeviceStart), slot == cl.GetDeviceIDs && s.timesDevices:
 		return intercepted
 	default:
 		return forwarded
@@ -93,8 +93,8 @@ func (d *Dispatcher) translate(vendor *vendor, call *translate.Call) {
 func (d *Dispatcher) intercept(set *vendorSet, vendor *vendor, call *translate.Call) (forward bool) {
 	args, slot := &call.Args, cl.Slot(call.Slot)
 	switch {
-	case vendor.IsScreened(slot):
-		call.Status = icd.Screen(slot, args)
+	case vendor.ChecksArguments(slot):
+		call.Status = icd.CheckArguments(slot, args)
 		return call.Status == cl.Success
 	case slot == cl.GetDeviceIDs && set.filtersDevices:
 		call.Status = d.listDevices(uintptr(args[0]), args[1], uint32(args[2]), uintptr(args[3]), uintptr(args[4]))

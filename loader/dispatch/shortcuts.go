@@ -25,14 +25,14 @@ type KnownFunction struct {
 	IsWrapped     bool
 }
 
-// remember adds shortcuts for a call that is forwarded or amended. Only the
+// remember adds shortcuts for a call that is forwarded or wrapped. Only the
 // platforms' own tables are ever known by their addresses, since any other may be freed.
 func (d *Dispatcher) remember(set *vendorSet, vendor *vendor, slot cl.Slot, entry icd.Entry, way handling) {
 	// A call that began before the drivers were loaded may have taken the object for a stranger's.
 	if !d.loaded.value.Load() || set != d.vendorSet() || !d.shortcutsEnabled.Load() && !d.enableShortcuts(set) {
 		return
 	}
-	shortcut := Shortcut{Entry: entry.Value, Function: entry.Function, IsWrapped: way == amended}
+	shortcut := Shortcut{Entry: entry.Value, Function: entry.Function, IsWrapped: way == wrapped}
 	if vendor.Driver.Standalone {
 		d.Router.AddShortcut(slot, shortcut)
 	} else {
@@ -98,7 +98,7 @@ func (s *vendorSet) treatsAlike(owner *vendor, slot cl.Slot, function uintptr, w
 	})
 }
 
-// forgetShortcuts is called when a vendor's functions for a type of object have become amended.
+// forgetShortcuts is called when a vendor's functions for a type of object have become wrapped.
 func (d *Dispatcher) forgetShortcuts(objectType cl.ObjectType) {
 	for slot := range cl.Slot(cl.SlotCount) {
 		if cl.Functions[slot].Tracked == objectType || slot == cl.GetExtensionFunctionAddressForPlatform {

@@ -92,15 +92,15 @@ func TestAFunctionOfICD2IsKnownEvenWhereItsDispatchDataHoldsARoute(t *testing.T)
 	assert.Equal(t, own, l.router.known[cl.GetDeviceInfo].Function)
 }
 
-func TestEveryScreenedFunctionIsMarkedAsIntercepted(t *testing.T) {
+func TestEveryFunctionWithAnArgumentCheckIsMarkedAsIntercepted(t *testing.T) {
 	for _, quirk := range icd.Quirks {
-		for _, slot := range quirk.Screened {
+		for _, slot := range quirk.CheckedSlots {
 			assert.True(t, harness.API().Functions[slot].Intercept, "%s needs the flag intercept", slot)
 		}
 	}
 }
 
-func TestScreensKeepFatalRequestsFromTheDriver(t *testing.T) {
+func TestArgumentChecksKeepFatalRequestsFromTheDriver(t *testing.T) {
 	l := loaded(t, nil, pocl3)
 	plain, levels := inprocess.Copy(t, cl.ImageDescriptor{Width: 1}), inprocess.Copy(t, cl.ImageDescriptor{MipLevels: 1})
 	samples := inprocess.Copy(t, cl.ImageDescriptor{Samples: 1})

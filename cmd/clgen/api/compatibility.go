@@ -64,7 +64,7 @@ func (t *Table) Compatibility() (*Compatibility, error) {
 
 // passesThrough reports whether f is the query's function, and has a flag that admits it. Values have four digits.
 func (q Query) passesThrough(f Function) bool {
-	first := cmp.Or(f.Query, f.AmendFrom)
+	first := cmp.Or(f.Query, f.WrapFrom)
 	return f.Name == q.Function && first != "" && first <= q.Value
 }
 

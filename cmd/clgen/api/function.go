@@ -28,9 +28,9 @@ type Flags struct {
 	Intercept bool   // intercept: package dispatch may see it before the driver does
 	Build     bool   // build: a failure leaves a build log
 	Query     string // query=N: the loader may answer param_name N and above
-	// amend, or amend=N: package translate may take the call although the driver has the function, for param_name N and above
-	Amend     bool
-	AmendFrom string
+	// wrap, or wrap=N: package translate may take the call although the driver has the function, for param_name N and above
+	Wrap     bool
+	WrapFrom string
 	// track: it creates, counts or describes a type of object whose property lists package translate may record
 	Track bool
 }
@@ -59,7 +59,7 @@ type Function struct {
 func (f Function) ReturnsStatus() bool { return f.Returns.Name == "cl_int" }
 
 // ReachesTranslator reports whether package translate may take the call in the driver's place.
-func (f Function) ReachesTranslator() bool { return f.Translate || f.Amend || f.Track }
+func (f Function) ReachesTranslator() bool { return f.Translate || f.Wrap || f.Track }
 
 // ReturnsNothing reports whether the function is void.
 func (f Function) ReturnsNothing() bool { return f.Returns.Class == Void }
@@ -159,8 +159,8 @@ func parseFlags(text string) (Flags, error) {
 			flags.Build = true
 		case "query":
 			flags.Query = value
-		case "amend":
-			flags.Amend, flags.AmendFrom = true, value
+		case "wrap":
+			flags.Wrap, flags.WrapFrom = true, value
 		case "track":
 			flags.Track = true
 		default:
@@ -177,5 +177,5 @@ func splitList(text string) []string {
 // OnlyKeepsRecords reports whether the translator has nothing to do for a driver's own
 // function while no object of its type has a record: it neither makes one nor needs a check.
 func (f Function) OnlyKeepsRecords() bool {
-	return f.Track && !f.Amend && !f.Intercept && !strings.HasSuffix(f.Name, "WithProperties")
+	return f.Track && !f.Wrap && !f.Intercept && !strings.HasSuffix(f.Name, "WithProperties")
 }

@@ -101,8 +101,8 @@ func cNeedsPlatforms(f api.Function) string {
 // cSkipsWrapper says when the translator has no interest in a call of a function that it wraps, or is empty if it always has.
 func cSkipsWrapper(f api.Function) (string, error) {
 	switch {
-	case f.AmendFrom != "":
-		return "param_name < " + f.AmendFrom, nil
+	case f.WrapFrom != "":
+		return "param_name < " + f.WrapFrom, nil
 	case f.OnlyKeepsRecords():
 		objectType, err := trackedType(f)
 		return "!CLMUX_ACQUIRE(clmux_has_lists[CLMUX_" + objectType + "])", err

@@ -6,9 +6,9 @@ import (
 	"clmux/internal/native"
 )
 
-// Amends reports whether Amend should get the calls of a slot that the driver has, to
+// Wraps reports whether Wrap should get the calls of a slot that the driver has, to
 // answer newer queries or to keep property lists. It does not call the driver.
-func (t *Translator) Amends(slot cl.Slot) bool {
+func (t *Translator) Wraps(slot cl.Slot) bool {
 	switch function := &cl.Functions[slot]; {
 	case slot == cl.GetExtensionFunctionAddressForPlatform:
 		return t.Tracks(cl.Queue)
@@ -17,7 +17,7 @@ func (t *Translator) Amends(slot cl.Slot) bool {
 	case function.Tracked != 0:
 		return t.Tracks(function.Tracked)
 	default:
-		return function.Amendable && t.version() < cl.Version30
+		return function.Wrappable && t.version() < cl.Version30
 	}
 }
 
@@ -30,14 +30,14 @@ func (t *Translator) version() cl.Version {
 	return lowest
 }
 
-// Amend serves a call that Amends accepts, setting its Status and Value.
-func (t *Translator) Amend(call *Call) {
+// Wrap serves a call that Wraps accepts, setting its Status and Value.
+func (t *Translator) Wrap(call *Call) {
 	call.Value = 0
-	call.Status = t.amend(call)
+	call.Status = t.wrap(call)
 	t.review(call)
 }
 
-func (t *Translator) amend(call *Call) cl.Status {
+func (t *Translator) wrap(call *Call) cl.Status {
 	switch slot := cl.Slot(call.Slot); slot {
 	case cl.RetainCommandQueue, cl.RetainMemObject, cl.RetainSampler:
 		return t.retain(call)
@@ -47,15 +47,15 @@ func (t *Translator) amend(call *Call) cl.Status {
 		return t.imageFormats(call)
 	default:
 		if cl.Functions[slot].HasValue {
-			return t.screenAndForward(call)
+			return t.checkAndForward(call)
 		}
 		return t.info(call)
 	}
 }
 
-func (t *Translator) screenAndForward(call *Call) cl.Status {
-	if slot := cl.Slot(call.Slot); t.vendor.IsScreened(slot) {
-		if status := icd.Screen(slot, &call.Args); status != cl.Success {
+func (t *Translator) checkAndForward(call *Call) cl.Status {
+	if slot := cl.Slot(call.Slot); t.vendor.ChecksArguments(slot) {
+		if status := icd.CheckArguments(slot, &call.Args); status != cl.Success {
 			return status
 		}
 	}
@@ -63,7 +63,7 @@ func (t *Translator) screenAndForward(call *Call) cl.Status {
 }
 
 func (t *Translator) info(call *Call) cl.Status {
-	if call.param() < cl.Functions[call.Slot].FirstAmended {
+	if call.param() < cl.Functions[call.Slot].FirstWrapped {
 		return t.forward(call)
 	}
 	// The record comes first: a driver that never saw the list may say that there was none.

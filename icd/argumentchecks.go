@@ -5,9 +5,9 @@ import (
 	"clmux/internal/native"
 )
 
-// Screen returns the error for a request that would make a driver end the process, or
-// cl.Success. It is for the slots of which Vendor.IsScreened is true.
-func Screen(slot cl.Slot, args *[cl.MaxParams]uint64) cl.Status {
+// CheckArguments returns the error for a request that would make a driver end the process, or
+// cl.Success. It is for the slots of which Vendor.ChecksArguments is true.
+func CheckArguments(slot cl.Slot, args *[cl.MaxParams]uint64) cl.Status {
 	switch {
 	case slot == cl.CreateCommandQueueWithProperties && cl.PropertyList(args[2]).WantsDeviceQueue():
 		return cl.InvalidQueueProperties
