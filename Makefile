@@ -40,6 +40,7 @@ $(BUILD)/sources.txt:
 ## generate: Write the generated files again
 generate:
 	$(GO) run ./cmd/clgen
+	$(GO) test ./cmd/clmux/internal/diagnosis/finding -run TestThePageOfFindingsIsFresh -update
 	for file in $$(grep -rl '^//sys ' internal registry); do $(GO) tool mkwinsyscall -output $${file%/*}/zsyscall_windows.go $$file || exit; done
 
 ## signatures: Write again the lists of what the library takes from Go by name

@@ -20,54 +20,64 @@ import (
 	"clmux/tests/harness"
 )
 
-// This file holds the rule that a fix is tested by applying it.
+// This file checks that every finding is provoked by some test, and that every kind of suggested command is run by one.
 
-// The codes of the findings that tests have met, of those that came with a command, and of those whose command was applied.
-var met, offered, applied sync.Map
+var (
+	// seen holds "SEVERITY CODE" for each finding that a test has got.
+	seen sync.Map
+	// These hold the codes of the findings that tests have got, of those that came with a command, and of those whose command was run.
+	provoked, offered, applied sync.Map
+)
 
 func record(findings []finding) {
 	for _, f := range findings {
-		if met.Store(f.Code, true); f.Command != "" {
+		seen.Store(f.Severity+" "+f.Code, true)
+		if provoked.Store(f.Code, true); f.Command != "" {
 			offered.Store(f.Code, true)
 		}
 	}
 }
 
-func codesIn(set *sync.Map) (codes []string) {
-	for code := range set.Range {
-		codes = append(codes, code.(string))
+func keysOf(set *sync.Map) (keys []string) {
+	for key := range set.Range {
+		keys = append(keys, key.(string))
 	}
-	return codes
+	return keys
 }
 
-// TestMain also holds a whole run to the manual's tables of codes. Only root in CI skips no test.
+// TestMain compares the findings that the tests got with docs/zfindings.md. It requires all of them
+// only of a whole run as root in CI, since any other run skips tests.
 func TestMain(m *testing.M) {
 	status := m.Run()
 	isWhole := os.Getenv("CI") == "true" && os.Geteuid() == 0 && !testing.Short() &&
 		flag.Lookup("test.run").Value.String()+flag.Lookup("test.skip").Value.String()+flag.Lookup("test.list").Value.String() == ""
-	complain := func(what string, codes, except []string) {
-		if codes = slices.DeleteFunc(slices.Clone(codes), func(code string) bool { return slices.Contains(except, code) }); len(codes) > 0 {
-			fmt.Println("FAIL:", what, slices.Compact(slices.Sorted(slices.Values(codes))))
+	complain := func(what string, items, except []string) {
+		if items = slices.DeleteFunc(slices.Clone(items), func(item string) bool { return slices.Contains(except, item) }); len(items) > 0 {
+			fmt.Printf("FAIL: %s %q\n", what, slices.Compact(slices.Sorted(slices.Values(items))))
 			status = 1
 		}
 	}
-	complain("the manual lacks", codesIn(&met), documentedCodes())
+	codes, withSeverities := documentedFindings()
+	complain("docs/zfindings.md lacks", keysOf(&seen), withSeverities)
 	if isWhole && status == 0 {
 		// Wine has no devices that await a reboot, so the doctor's own package tests that one.
-		complain("no test provokes", documentedCodes(), append(codesIn(&met), "awaits_a_reboot"))
-		complain("no test applies the command of", codesIn(&offered), codesIn(&applied))
+		complain("no test provokes", codes, append(keysOf(&provoked), "awaits_a_reboot"))
+		complain("no test applies the command of", keysOf(&offered), keysOf(&applied))
 	}
 	os.Exit(status)
 }
 
-func documentedCodes() (codes []string) {
-	for _, name := range []string{"tool.md", "doctor.md"} {
-		page, _ := os.ReadFile(filepath.Join(harness.Root(), "docs", name))
-		for _, row := range regexp.MustCompile("(?m)^\\| `(.*)` \\| (error|warning|note) ").FindAllSubmatch(page, -1) {
-			codes = append(codes, strings.Split(string(row[1]), "`, `")...)
+// documentedFindings returns the codes in the generated page, and "SEVERITY CODE" for each severity that a code may have.
+// It reads the page because Go does not let this package import the tool's internal table.
+func documentedFindings() (codes, withSeverities []string) {
+	page, _ := os.ReadFile(filepath.Join(harness.Root(), "docs", "zfindings.md")) // Without it, every finding is reported as lacking.
+	for _, row := range regexp.MustCompile("(?m)^\\| `(\\w+)` \\| ([a-z ]+) \\|").FindAllStringSubmatch(string(page), -1) {
+		codes = append(codes, row[1])
+		for severity := range strings.SplitSeq(row[2], " or ") {
+			withSeverities = append(withSeverities, severity+" "+row[1])
 		}
 	}
-	return codes
+	return codes, withSeverities
 }
 
 // paste runs a suggested command as a user would. What it does to the shell's variables lasts.

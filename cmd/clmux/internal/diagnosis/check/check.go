@@ -79,7 +79,7 @@ func Program(name string, options Options) (*Report, error) {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
 	if len(report.Uses) == 0 {
-		report.add(finding.Note, "no_opencl", "Neither the program nor its libraries link OpenCL or name its library. A plug-in or a script may still load it.")
+		report.add(finding.Note, finding.NoOpenCL, "Neither the program nor its libraries link OpenCL or name its library. A plug-in or a script may still load it.")
 	}
 	report.OK = finding.Healthy(report.Findings)
 	return report, nil
@@ -110,7 +110,7 @@ func (r *Report) examine(options Options) error {
 }
 
 // add returns the finding so that a remedy can be put in.
-func (r *Report) add(severity finding.Severity, code, message string) *finding.Finding {
+func (r *Report) add(severity finding.Severity, code finding.Code, message string) *finding.Finding {
 	r.Findings = append(r.Findings, finding.Finding{Severity: severity, Code: code, Subject: r.Program, Message: message})
 	return &r.Findings[len(r.Findings)-1]
 }
@@ -134,16 +134,16 @@ func (u *Use) requester() string { return filepath.Base(u.Chain[len(u.Chain)-1])
 
 // addNotFound explains a use for which the search found nothing that suits.
 func (r *Report) addNotFound(use Use) {
-	code, message := "library_not_found", use.requester()+" needs "+use.Name+", which is nowhere on its search path."
+	code, message := finding.LibraryNotFound, use.requester()+" needs "+use.Name+", which is nowhere on its search path."
 	if len(use.PassedOver) > 0 {
 		other := use.PassedOver[0]
-		code, message = "wrong_architecture", fmt.Sprintf("The program is for %s, and %s is for %s.", r.Architecture, other.Path, other.Architecture)
+		code, message = finding.LoaderWrongArchitecture, fmt.Sprintf("The program is for %s, and %s is for %s.", r.Architecture, other.Path, other.Architecture)
 	}
 	r.remedy(r.add(finding.Error, code, message), use, "Install an OpenCL loader for "+r.Architecture)
 }
 
 // addUnsatisfied explains the imports that a use's library lacks, if there are any.
-func (r *Report) addUnsatisfied(use Use, code, consequence string, missing []string) {
+func (r *Report) addUnsatisfied(use Use, code finding.Code, consequence string, missing []string) {
 	if len(missing) > 0 {
 		message := fmt.Sprintf("%s lacks %s, which %s imports. %s", use.Library, ui.And(missing), use.requester(), consequence)
 		r.remedy(r.add(finding.Error, code, message), use, "Put a newer loader before that library in the search")
@@ -152,7 +152,7 @@ func (r *Report) addUnsatisfied(use Use, code, consequence string, missing []str
 
 // addBroken explains a search that ends at a file that cannot be loaded. Nothing shows what that file was, so it is kept.
 func (r *Report) addBroken(use Use, fault string) {
-	r.remedy(r.add(finding.Error, "broken_library", "The search ends at a broken file: "+fault+"."), use, "Reinstall the package that owns that file")
+	r.remedy(r.add(finding.Error, finding.BrokenLibrary, "The search ends at a broken file: "+fault+"."), use, "Reinstall the package that owns that file")
 }
 
 // addBundled explains a library of the program's that lacks what a driver needs of it.
@@ -161,7 +161,7 @@ func (r *Report) addBundled(driver registry.Entry, library string, lacking []str
 	if len(lacking) > most {
 		lacking = append(lacking[:most:most], fmt.Sprint(len(lacking)-most, " more"))
 	}
-	f := r.add(finding.Warning, "bundled_library", fmt.Sprintf("The program brings %s, which lacks %s. The driver %s needs that, and will not load in this program.",
+	f := r.add(finding.Warning, finding.BundledLibraryTooOld, fmt.Sprintf("The program brings %s, which lacks %s. The driver %s needs that, and will not load in this program.",
 		library, ui.And(lacking), filepath.Base(driver.Library)))
 	f.Fix = "Get a build of the program with a newer " + filepath.Base(library) + "."
 	return f

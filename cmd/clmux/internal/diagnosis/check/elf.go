@@ -55,7 +55,7 @@ func (r *Report) examineELF(options Options) error {
 		c.checkDrivers(own, options)
 	}
 	if linker.Secure {
-		r.add(finding.Note, "privileged", "The program starts privileged (setuid, setgid or file capabilities), so LD_LIBRARY_PATH and LD_PRELOAD are left out of the search.")
+		r.add(finding.Note, finding.Privileged, "The program starts privileged (setuid, setgid or file capabilities), so LD_LIBRARY_PATH and LD_PRELOAD are left out of the search.")
 	}
 	return nil
 }
@@ -75,7 +75,7 @@ func (c *elfCheck) checkLinks() error {
 				c.checkLink(object, lookup, linked, imports)
 			case lookup.Object == nil && !absent[lookup.Name] && !slices.Contains(seen, lookup.Name):
 				absent[lookup.Name] = true
-				c.add(finding.Warning, "missing_dependency",
+				c.add(finding.Warning, finding.ProgramMissingDependency,
 					object.Name()+" needs "+lookup.Name+", which cannot be loaded. The program will not start, and that library was not examined.",
 				).Fix = "Install the package that provides it."
 			}
@@ -145,7 +145,7 @@ func (c *elfCheck) checkUnlinked(objects []*ldso.Object) {
 		c.checkLink(object, c.linker.Load(name, object), unlinked, imports)
 		// A plug-in's host may well have a loader.
 		if !isLoaded && c.linker.Program().Interpreter != "" {
-			c.remedy(c.add(finding.Warning, "unlinked", object.Name()+" calls OpenCL, and nothing in the program links a loader. "+
+			c.remedy(c.add(finding.Warning, finding.Unlinked, object.Name()+" calls OpenCL, and nothing in the program links a loader. "+
 				`Unless the program opens one first, it will end with "undefined symbol".`), Use{}, "Link it with -lOpenCL")
 		}
 	}
@@ -210,8 +210,8 @@ func (c *elfCheck) checkImports(use *Use, by, library *ldso.Object, imports []el
 		}
 		absentVersions[i] = "version " + version + " (" + ui.And(functions) + ")"
 	}
-	c.addUnsatisfied(*use, "missing_version", "The program will not start.", absentVersions)
-	c.addUnsatisfied(*use, "missing_symbol", `The program will end with "undefined symbol", at its start or at the first such call.`, absentSymbols)
+	c.addUnsatisfied(*use, finding.MissingVersion, "The program will not start.", absentVersions)
+	c.addUnsatisfied(*use, finding.MissingSymbol, `The program will end with "undefined symbol", at its start or at the first such call.`, absentSymbols)
 }
 
 // absentVersions returns the versions that glibc would refuse to go on without.
@@ -219,7 +219,7 @@ func (c *elfCheck) absentVersions(use *Use, by, library *ldso.Object) []string {
 	absent := c.versionsLacking(by, use.Name, library)
 	if len(absent) > 0 && len(library.DefinedVersions()) == 0 {
 		message := library.Path + ` has no symbol versions. The dynamic linker will print "no version information available", and some releases of it will stop.`
-		c.remedy(c.add(finding.Warning, "no_versions", message), *use, "Use a loader that has them")
+		c.remedy(c.add(finding.Warning, finding.NoVersions, message), *use, "Use a loader that has them")
 		return nil
 	}
 	return absent

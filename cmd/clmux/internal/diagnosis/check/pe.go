@@ -144,10 +144,10 @@ func (c *peCheck) checkUse(use Use, wanted []peimage.Symbol) {
 		consequence := map[string]string{
 			linked: "The program will not start.", delayed: "The program will crash at the first such call.",
 		}[use.How]
-		c.addUnsatisfied(use, "missing_symbol", consequence, names)
-		c.addUnsatisfied(use, "missing_ordinal", consequence, ordinals)
+		c.addUnsatisfied(use, finding.MissingSymbol, consequence, names)
+		c.addUnsatisfied(use, finding.MissingOrdinal, consequence, ordinals)
 	case !c.search.seesWindows && len(use.PassedOver) == 0:
-		c.add(finding.Warning, "library_unknown", openCLDLL+" is not beside the program, and there is no Windows folder here to search.").
+		c.add(finding.Warning, finding.LibraryUnknown, openCLDLL+" is not beside the program, and there is no Windows folder here to search.").
 			Fix = "Name the DLL with --library, or set WINEPREFIX."
 	default:
 		c.addNotFound(use)

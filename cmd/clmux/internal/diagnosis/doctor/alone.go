@@ -65,7 +65,7 @@ func (e *examination) recordTimes(driver *Entry, times trial.Driver) {
 	driver.Stages = &Stages{milliseconds(times.OpenTime), milliseconds(times.LoadTime - times.OpenTime), milliseconds(times.DeviceTime)}
 	if total := times.LoadTime + times.DeviceTime; total >= time.Second {
 		driver.addRemovable(finding.Finding{
-			Severity: finding.Note, Code: "slow_start", Fix: "Nothing needs doing if you use it.",
+			Severity: finding.Note, Code: finding.SlowStart, Fix: "Nothing needs doing if you use it.",
 			Message: fmt.Sprintf("It adds %.1f s to the start of programs, whichever driver they use.", total.Seconds()),
 		})
 	}
@@ -77,12 +77,12 @@ func (e *examination) recordLoaded(driver *Entry, result *trial.Result) {
 	driver.LoadTime = milliseconds(loaded.LoadTime)
 	if loaded.Undefined != "" {
 		driver.add(finding.Finding{
-			Severity: finding.Note, Code: "bound_lazily", Fix: "Update it together with whatever should define that.",
+			Severity: finding.Note, Code: finding.BoundLazily, Fix: "Update it together with whatever should define that.",
 			Message: "It is bound lazily, since " + loaded.Undefined + " is undefined. A call of that would end the program.",
 		})
 	}
 	for _, reason := range loaded.Rejected {
-		driver.addRemovable(finding.Finding{Severity: finding.Warning, Code: "platform_rejected", Message: "Its " + reason + ".", Fix: "Update the driver."})
+		driver.addRemovable(finding.Finding{Severity: finding.Warning, Code: finding.PlatformRejected, Message: "Its " + reason + ".", Fix: "Update the driver."})
 	}
 	for _, found := range result.Platforms {
 		platform := &Platform{Name: found.Name, Version: found.Version}
@@ -100,7 +100,7 @@ func (e *examination) recordLoaded(driver *Entry, result *trial.Result) {
 			})
 		}
 		if len(found.Devices) == 0 {
-			driver.add(finding.Finding{Severity: finding.Note, Code: "no_devices", Message: found.Name + " has no device on this machine."})
+			driver.add(finding.Finding{Severity: finding.Note, Code: finding.NoDevices, Message: found.Name + " has no device on this machine."})
 		}
 		driver.Platforms = append(driver.Platforms, platform)
 	}

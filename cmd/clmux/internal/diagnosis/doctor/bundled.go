@@ -72,7 +72,7 @@ func (e *examination) otherCopies(c cure) (changes []cure) {
 
 func (e *examination) explainBundled(d *diagnosis, c cure) {
 	name := filepath.Base(c.bundled)
-	d.Severity, d.Code, d.removable = finding.Error, "bundled_library", d.removable && c.outcome.Death != nil
+	d.Severity, d.Code, d.removable = finding.Error, finding.BundledLibrary, d.removable && c.outcome.Death != nil
 	d.Message = "It works in other programs, but not in this one, which brings " + c.bundled + ". " + d.Message
 	d.Fix = "Get a build of the program with a newer " + name + ", or without one of its own."
 	if copies := e.machine.Find(name); runtime.GOOS == "windows" && len(copies) > 0 && e.machine.CanReplace(copies[0].Path, c.bundled) {

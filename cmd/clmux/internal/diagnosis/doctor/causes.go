@@ -65,7 +65,7 @@ func (e *examination) seekCures() error {
 
 // explain rewrites the finding on a driver that gives no device, with what the search for a cure shows.
 func (e *examination) explain(driver *Entry) error {
-	d := driver.findings[max(0, slices.IndexFunc(driver.findings, func(d *diagnosis) bool { return d.Severity != finding.Note || d.Code == "no_devices" }))]
+	d := driver.findings[max(0, slices.IndexFunc(driver.findings, func(d *diagnosis) bool { return d.Severity != finding.Note || d.Code == finding.NoDevices }))]
 	fault := driver.alone.Fault()
 	isExcused := func(othersWork bool) bool {
 		if fault == nil {

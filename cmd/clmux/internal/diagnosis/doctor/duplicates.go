@@ -16,7 +16,7 @@ func (e *examination) checkDuplicates() error {
 			// Two identical devices of one driver are two cards.
 			if evidence := sameDevice(earlier.found, device.found, earlier.platform.Name == device.platform.Name); evidence != "" && earlier.driver != device.driver {
 				device.driver.addRemovable(finding.Finding{
-					Severity: finding.Warning, Code: "duplicate_device", Fix: "Keep only this driver, if you prefer it.",
+					Severity: finding.Warning, Code: finding.DuplicateDevice, Fix: "Keep only this driver, if you prefer it.",
 					Message: fmt.Sprintf("%s is listed twice: %s offers it too (%s). Programs that use every device will use it twice.", device.Name, earlier.driver.Name, evidence),
 				})
 				break

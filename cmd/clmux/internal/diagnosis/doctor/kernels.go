@@ -10,6 +10,7 @@ import (
 	"clmux/cmd/clmux/internal/diagnosis/survey"
 	"clmux/cmd/clmux/internal/diagnosis/trial"
 	"clmux/internal/cl"
+	"clmux/internal/skip"
 )
 
 // How a kernel fared on a device.
@@ -23,6 +24,8 @@ const (
 var (
 	kernelOrder  = []kernel.Name{kernel.Integers, kernel.ByteStores, kernel.Doubles}
 	kernelTitles = map[kernel.Name]string{kernel.Integers: "integers", kernel.ByteStores: "byte stores", kernel.Doubles: "doubles"}
+
+	kernelDeathCodes = map[skip.Reason]finding.Code{skip.Crashed: finding.KernelCrashed, skip.Exited: finding.KernelExited, skip.TimedOut: finding.KernelTimedOut}
 )
 
 func untestedKernels() map[kernel.Name]string {
@@ -57,11 +60,11 @@ func (d *Device) canBuild() bool {
 	switch {
 	case d.found.Unavailable:
 		d.driver.add(finding.Finding{
-			Severity: finding.Warning, Code: "device_unavailable", Message: d.Name + " says that it is not available.",
+			Severity: finding.Warning, Code: finding.DeviceUnavailable, Message: d.Name + " says that it is not available.",
 			Fix: "Check that it is powered, and that no other program holds it alone.",
 		})
 	case d.found.NoCompiler || d.Type == "custom":
-		d.driver.add(finding.Finding{Severity: finding.Note, Code: "no_compiler", Message: d.Name + " has no compiler, so no kernel was run on it."})
+		d.driver.add(finding.Finding{Severity: finding.Note, Code: finding.NoCompiler, Message: d.Name + " has no compiler, so no kernel was run on it."})
 	default:
 		return true
 	}
@@ -71,20 +74,20 @@ func (d *Device) canBuild() bool {
 // claimedKernels returns the further kernels that a device should manage, and warns of the others.
 func (d *Device) claimedKernels() []kernel.Name {
 	var names []kernel.Name
-	consider := func(name kernel.Name, claimed bool, lack, extension string) {
+	consider := func(name kernel.Name, claimed bool, code finding.Code, lack, extension string) {
 		if claimed {
 			names = append(names, name)
 			return
 		}
 		d.Kernels[name] = unsupported
 		d.driver.add(finding.Finding{
-			Severity: finding.Warning, Code: "no_" + string(name), Message: d.Name + " " + lack + ". Kernels that need that will not build on it.",
+			Severity: finding.Warning, Code: code, Message: d.Name + " " + lack + ". Kernels that need that will not build on it.",
 		}).lacking = extension
 	}
 	const byteStores = "cl_khr_byte_addressable_store"
 	version, _ := cl.VersionAfter(d.found.Version, "OpenCL ")
-	consider(kernel.ByteStores, version >= cl.Version11 || slices.Contains(d.found.Extensions, byteStores), "cannot store single bytes", byteStores)
-	consider(kernel.Doubles, survey.HasDoubles(d.found.Extensions), "has no double precision", "cl_khr_fp64")
+	consider(kernel.ByteStores, version >= cl.Version11 || slices.Contains(d.found.Extensions, byteStores), finding.NoByteStores, "cannot store single bytes", byteStores)
+	consider(kernel.Doubles, survey.HasDoubles(d.found.Extensions), finding.NoDoubles, "has no double precision", "cl_khr_fp64")
 	return names
 }
 
@@ -115,16 +118,16 @@ func (e *examination) recordKernel(test kernelTest, outcome trial.Outcome) {
 	f := finding.Finding{Severity: finding.Error, Message: device.Name + " fails the test of " + kernelTitles[test.name]}
 	switch {
 	case outcome.Result == nil:
-		f.Code, f.Output = "kernel_"+codeOf(death.Fault().Reason), finding.LastLines(death.Output)
+		f.Code, f.Output = kernelDeathCodes[death.Fault().Reason], finding.LastLines(death.Output)
 		f.Message += ". " + deathMessage(death.Fault(), death.Output)
 	case outcome.Result.Tests[0].Failure == "":
 		device.Kernels[test.name] = passed
 		return
 	default:
 		result := outcome.Result.Tests[0]
-		f.Code, f.Output = "kernel_failed", finding.LastLines(result.BuildLog)
+		f.Code, f.Output = finding.KernelFailed, finding.LastLines(result.BuildLog)
 		if f.Message += ": " + result.Failure + "."; result.Wrong {
-			f.Code = "kernel_wrong_result"
+			f.Code = finding.KernelWrongResult
 		}
 	}
 	device.Kernels[test.name] = failed

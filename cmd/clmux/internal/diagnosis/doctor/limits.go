@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"slices"
-	"strings"
 
 	"clmux/cmd/clmux/internal/diagnosis/finding"
 	"clmux/cmd/clmux/internal/diagnosis/limits"
@@ -12,9 +11,10 @@ import (
 )
 
 func (d *diagnosis) mayLackResources() bool {
-	return strings.HasPrefix(d.Code, "kernel_") || d.Code == "conflict" || slices.ContainsFunc(
-		[]skip.Reason{skip.LoadFailed, skip.NoPlatforms, skip.Crashed, skip.Exited, skip.TimedOut},
-		func(reason skip.Reason) bool { return d.Code == codeOf(reason) })
+	return slices.Contains([]finding.Code{
+		finding.LoadFailed, finding.NoPlatforms, finding.Crashed, finding.Exited, finding.TimedOut, finding.Conflict,
+		finding.KernelWrongResult, finding.KernelFailed, finding.KernelCrashed, finding.KernelExited, finding.KernelTimedOut,
+	}, d.Code)
 }
 
 // failures counts the findings that a lack of some resource could explain.
@@ -73,11 +73,11 @@ func (e *examination) tryRaising(group []limits.Limit) error {
 	}
 	for i, driver := range e.Drivers {
 		after := raised.Drivers[i]
-		if len(driver.findings) > 0 && driver.findings[0].Code == "limit" || !after.isBetterThan(driver) {
+		if len(driver.findings) > 0 && driver.findings[0].Code == finding.Limit || !after.isBetterThan(driver) {
 			continue
 		}
 		f := finding.Finding{
-			Severity: finding.Error, Code: "limit", Message: "It fails because " + limits.Describe(group) + ".",
+			Severity: finding.Error, Code: finding.Limit, Message: "It fails because " + limits.Describe(group) + ".",
 			Fix: "Raise the limit:", Command: ui.Then(commands...), Tried: "That worked: it loads, though it has no device.",
 		}
 		if j := slices.IndexFunc(driver.findings, func(d *diagnosis) bool { return d.Severity != finding.Note }); j >= 0 {

@@ -54,7 +54,7 @@ func (e *examination) checkDeviceNodes() {
 
 func nodeRemedy(path string, status *unix.Stat_t) finding.Finding {
 	const groupMayUse = 0o060
-	f := finding.Finding{Severity: finding.Warning, Code: "device_node", Subject: path}
+	f := finding.Finding{Severity: finding.Warning, Code: finding.DeviceNode, Subject: path}
 	gid, uid := strconv.Itoa(int(status.Gid)), strconv.Itoa(os.Getuid())
 	group, groupErr := user.LookupGroupId(gid)
 	account, accountErr := user.LookupId(uid)

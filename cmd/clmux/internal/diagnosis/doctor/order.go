@@ -86,7 +86,7 @@ func (e *examination) checkFirstHasGPU() error {
 		return nil
 	}
 	f := finding.Finding{
-		Severity: finding.Warning, Code: "no_gpu_first", Subject: e.seen[0].Name,
+		Severity: finding.Warning, Code: finding.NoGPUFirst, Subject: e.seen[0].Name,
 		Message: "Platform 0 has no GPU, though " + e.seen[withGPU].Name + " has. Programs that take the first platform will fail, or run on the CPU.",
 	}
 	var err error
@@ -127,7 +127,7 @@ func (e *examination) checkEmptyPlatforms() error {
 		return nil
 	}
 	f := finding.Finding{
-		Severity: finding.Note, Code: "empty_platforms", Subject: empty[0],
+		Severity: finding.Note, Code: finding.EmptyPlatforms, Subject: empty[0],
 		Message: "Some programs stop at a platform that has no device, as at " + ui.And(empty) + ".",
 	}
 	value := cmp.Or(e.machine.Settings.Sources["devices"].Value, allDevices)

@@ -38,7 +38,7 @@ func (e *examination) askOtherLoader() error {
 	if err != nil {
 		return err
 	}
-	f := finding.Finding{Severity: finding.Error, Code: "loader_fails", Subject: e.other.Path, Output: finding.LastLines(outcome.Output)}
+	f := finding.Finding{Severity: finding.Error, Code: finding.LoaderFails, Subject: e.other.Path, Output: finding.LastLines(outcome.Output)}
 	switch {
 	case outcome.Death != nil && slices.ContainsFunc(slices.Concat(e.Drivers, e.Layers), (*Entry).isFatal):
 		return nil
@@ -86,7 +86,7 @@ func (e *examination) findMissedDrivers() error {
 
 func (e *examination) explainMissed(driver *Entry, platform string) error {
 	d := driver.add(finding.Finding{
-		Severity: finding.Warning, Code: "loader_misses", Message: "It works on clmux, but programs get " + e.other.String() + ", which does not show it.",
+		Severity: finding.Warning, Code: finding.LoaderMisses, Message: "It works on clmux, but programs get " + e.other.String() + ", which does not show it.",
 	})
 	if e.isImplementation(e.other.Path) {
 		d.Severity, d.Fix, d.Command = finding.Note, "To run a program on it in place of that:", e.runCommand("--select", e.machine.Pattern(driver.registration))

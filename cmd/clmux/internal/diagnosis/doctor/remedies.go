@@ -15,9 +15,6 @@ import (
 	"clmux/registry/settings"
 )
 
-// codeOf turns "missing library" into missing_library.
-func codeOf(reason skip.Reason) string { return strings.ReplaceAll(string(reason), " ", "_") }
-
 func capitalize(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
 func sentence(fault *skip.Error) string {
@@ -26,7 +23,7 @@ func sentence(fault *skip.Error) string {
 
 // addSkip explains an entry that the loader passes over without harm to programs.
 func (e *examination) addSkip(entry *Entry, fault *skip.Error) {
-	f := finding.Finding{Severity: finding.Error, Code: codeOf(fault.Reason), Message: sentence(fault)}
+	f := finding.Finding{Severity: finding.Error, Code: finding.CodeOf(fault.Reason), Message: sentence(fault)}
 	path := cmp.Or(entry.Library, entry.Origin)
 	switch {
 	case e.machine.IsChoice(entry.registration, fault.Reason):
@@ -118,7 +115,7 @@ func deathMessage(fault *skip.Error, output string) string {
 
 // addDeath explains an entry that ended or hung its process.
 func (e *examination) addDeath(entry *Entry, fault *skip.Error, output string) {
-	f := finding.Finding{Severity: finding.Error, Code: codeOf(fault.Reason), Message: deathMessage(fault, output), Output: finding.LastLines(output)}
+	f := finding.Finding{Severity: finding.Error, Code: finding.CodeOf(fault.Reason), Message: deathMessage(fault, output), Output: finding.LastLines(output)}
 	switch {
 	case entry.isLayer || entry.Loaded || e.otherReads(entry.registration):
 		f.Message += " Programs that use OpenCL will do the same."

@@ -18,7 +18,7 @@ func TestADriverThatAwaitsARebootIsNotToBeRemoved(t *testing.T) {
 	driver := &Entry{Source: survey.SourceOf(pending), registration: pending}
 	e.skip(driver, pending.Skip, "")
 	assert.Equal(t, []*diagnosis{{Finding: finding.Finding{
-		Severity: finding.Error, Code: "awaits_a_reboot", Subject: `PCI\1`,
+		Severity: finding.Error, Code: finding.AwaitsReboot, Subject: `PCI\1`,
 		Message: `Awaits a reboot: restart Windows to finish installing PCI\1.`, Fix: "Restart Windows.",
 	}}}, driver.findings)
 }

@@ -11,7 +11,7 @@ import (
 
 const allDevices = "type:all"
 
-func (e *examination) addForSetting(severity finding.Severity, code, subject, message, fix string) *finding.Finding {
+func (e *examination) addForSetting(severity finding.Severity, code finding.Code, subject, message, fix string) *finding.Finding {
 	e.settingsFindings = append(e.settingsFindings, finding.Finding{Severity: severity, Code: code, Subject: subject, Message: message, Fix: fix})
 	return &e.settingsFindings[len(e.settingsFindings)-1]
 }
@@ -19,11 +19,11 @@ func (e *examination) addForSetting(severity finding.Severity, code, subject, me
 func (e *examination) checkSettings() error {
 	settings := e.machine.Settings
 	for _, problem := range settings.Problems {
-		e.addForSetting(finding.Error, "bad_setting", problem.Origin, problem.Origin+": "+problem.Reason+".", "Correct or remove it. The other settings still apply.")
+		e.addForSetting(finding.Error, finding.BadSetting, problem.Origin, problem.Origin+": "+problem.Reason+".", "Correct or remove it. The other settings still apply.")
 	}
 	for _, pattern := range settings.Select {
 		if origin := settings.Sources["select"].Origin; !slices.ContainsFunc(e.machine.Drivers, pattern.MatchesEntry) {
-			e.addForSetting(finding.Warning, "unmatched_select", origin, origin+" selects "+string(pattern)+", which matches no registered driver.", "Use one of the names above.")
+			e.addForSetting(finding.Warning, finding.UnmatchedSelect, origin, origin+" selects "+string(pattern)+", which matches no registered driver.", "Use one of the names above.")
 		}
 	}
 	e.noteUnheededChoices()
@@ -32,7 +32,7 @@ func (e *examination) checkSettings() error {
 	}
 	if index, err := strconv.Atoi(settings.DefaultPlatform); settings.DefaultPlatform != "" && (err != nil || index < 0 || index >= len(e.together.Platforms)) {
 		const variable = "OCL_ICD_DEFAULT_PLATFORM"
-		e.addForSetting(finding.Warning, "no_default_platform", variable, variable+" is not the number of a platform, so calls that name none will fail.",
+		e.addForSetting(finding.Warning, finding.NoDefaultPlatform, variable, variable+" is not the number of a platform, so calls that name none will fail.",
 			"Use a number that "+ui.Clmux("list")+" shows, or unset it:").Command = ui.Unset(variable)
 	}
 	return nil
@@ -43,7 +43,7 @@ func (e *examination) noteUnheededChoices() {
 	for i, entry := range e.machine.Drivers {
 		if driver := e.Drivers[i]; entry.Skip != nil && (driver.registration.Skip == nil || driver.registration.Skip.Reason != entry.Skip.Reason) {
 			driver.add(finding.Finding{
-				Severity: finding.Note, Code: codeOf(entry.Skip.Reason),
+				Severity: finding.Note, Code: finding.CodeOf(entry.Skip.Reason),
 				Message: sentence(entry.Skip) + " That holds only on clmux. Programs get " + e.other.String() + ", which still loads it.",
 			})
 		}
@@ -55,7 +55,7 @@ func (e *examination) checkHiddenDevices() error {
 		return nil
 	}
 	origin := e.machine.Settings.Sources["devices"].Origin
-	f := e.addForSetting(finding.Error, "all_devices_hidden", origin, origin+" hides every device, so programs on clmux find no platform.", "")
+	f := e.addForSetting(finding.Error, finding.AllDevicesHidden, origin, origin+" hides every device, so programs on clmux find no platform.", "")
 	e.offerSetting(f, "Loosen that setting, or show every device", "devices", allDevices)
 	platforms, err := e.trySetting("devices", allDevices)
 	if devices := trial.DevicesOf(platforms); len(devices) > 0 {
@@ -70,7 +70,7 @@ func (e *examination) checkReplacedFolders() error {
 	if variable == "" {
 		return nil
 	}
-	f := e.addForSetting(finding.Note, "vendors_replaced", variable, variable+" is set, so the usual places are not searched for drivers.", "")
+	f := e.addForSetting(finding.Note, finding.VendorsReplaced, variable, variable+" is set, so the usual places are not searched for drivers.", "")
 	if len(e.devices()) > 0 {
 		return nil
 	}

@@ -43,7 +43,7 @@ func (e *examination) checkVariables(driver *Entry) {
 	for _, variable := range row.Variables {
 		if value := e.machine.Process.Getenv(variable.Name); !variable.Accepts(value) {
 			d := driver.add(finding.Finding{
-				Severity: finding.Warning, Code: "bad_variable",
+				Severity: finding.Warning, Code: finding.BadVariable,
 				Message: ui.WithVariable(variable.Name, value, "") + " is not a value that it is known to take. It takes " + variable.Values + ".",
 			})
 			if len(driver.devices()) > 0 { // A release newer than the table may take more.
@@ -69,7 +69,7 @@ func (e *examination) explainIdleness(driver *Entry, d *diagnosis, c cure) {
 		}
 	case len(absent) > 0 && row.NodeAdvice != "" && (isPresent || !e.othersWork(driver)):
 		driver.add(finding.Finding{
-			Severity: finding.Warning, Code: "missing_device_node", Fix: row.NodeAdvice,
+			Severity: finding.Warning, Code: finding.MissingDeviceNode, Fix: row.NodeAdvice,
 			Message: "It needs " + ui.And(absent) + ", and there is no such file.",
 		})
 		if d.Command == "" {

@@ -31,9 +31,9 @@ func (e *examination) checkSomeDevice() {
 	if len(trial.DevicesOf(e.seen)) > 0 || len(e.devices()) > 0 && (e.other == nil || !slices.ContainsFunc(e.Drivers, (*Entry).isMissed)) {
 		return
 	}
-	f := finding.Finding{Severity: finding.Error, Code: "no_device", Message: "Programs will find no OpenCL device.", Fix: "Mend or enable a driver above, or install one for your hardware."}
+	f := finding.Finding{Severity: finding.Error, Code: finding.NoDevice, Message: "Programs will find no OpenCL device.", Fix: "Mend or enable a driver above, or install one for your hardware."}
 	if len(e.Drivers) == 0 {
-		f.Code, f.Message = "no_driver", "No driver is registered. Searched: "+strings.Join(registry.VendorFolders(e.machine.Process), ", ")+"."
+		f.Code, f.Message = finding.NoDriver, "No driver is registered. Searched: "+strings.Join(registry.VendorFolders(e.machine.Process), ", ")+"."
 		f.Fix = "Install your GPU vendor's OpenCL driver, or PoCL for the CPU."
 		if variable := e.machine.ReplacingVariable(); variable != "" {
 			f.Message = "No driver is registered in what " + variable + " names."
@@ -47,7 +47,7 @@ func (e *examination) checkSomeDevice() {
 }
 
 func (e *Entry) isMissed() bool {
-	return slices.ContainsFunc(e.findings, func(d *diagnosis) bool { return d.Code == "loader_misses" })
+	return slices.ContainsFunc(e.findings, func(d *diagnosis) bool { return d.Code == finding.LoaderMisses })
 }
 
 // checkProgram adds what would keep the program from starting at all.
@@ -62,12 +62,12 @@ func (e *examination) checkProgram() {
 			e.systemFindings = append(e.systemFindings, slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return !isWanted(f) })...)
 		}
 	}
-	adopt(func(f finding.Finding) bool { return f.Severity == finding.Error || f.Code == "unlinked" })
+	adopt(func(f finding.Finding) bool { return f.Severity == finding.Error || f.Code == finding.Unlinked })
 	// The dynamic linker finds the program's other libraries, and knows no CLMUX_SYSROOT.
 	if e.machine.Root() != "" {
 		report, err = check.Program(e.machine.Host.Path, check.Options{})
 	}
-	adopt(func(f finding.Finding) bool { return f.Code == "missing_dependency" })
+	adopt(func(f finding.Finding) bool { return f.Code == finding.ProgramMissingDependency })
 }
 
 // checkLoaders finds out whether programs get clmux at all.
@@ -89,7 +89,7 @@ func (e *examination) checkLoaders() {
 	}
 	if !reachable {
 		f := finding.Finding{
-			Severity: finding.Note, Code: "not_installed", Subject: install.LibraryName,
+			Severity: finding.Note, Code: finding.NotInstalled, Subject: install.LibraryName,
 			Message: "clmux is not where programs look for a loader, so its settings and translations do not reach them.",
 			Fix:     "Install it, or start a program on it:", Command: e.keepingImplementation(e.runCommand()),
 		}
@@ -104,7 +104,7 @@ func (e *examination) checkLoaders() {
 func (e *examination) shadowed(name string, found []survey.Loader, ours int) finding.Finding {
 	first := found[0]
 	f := finding.Finding{
-		Severity: finding.Warning, Code: "shadowed", Subject: first.Path,
+		Severity: finding.Warning, Code: finding.Shadowed, Subject: first.Path,
 		Message: fmt.Sprintf("Programs that open %s, as hashcat and OpenCV do, get %s and bypass clmux.", name, first),
 		Fix:     "Start such a program on clmux:", Command: e.runCommand(),
 	}

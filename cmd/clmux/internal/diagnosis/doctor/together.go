@@ -61,7 +61,7 @@ func (e *examination) recordTogether(group []*Entry, result *trial.Result) {
 		}
 		if e.skip(group[i], driver.Skip, ""); !e.machine.IsChoice(group[i].registration, driver.Skip.Reason) {
 			f := group[i].findings[0]
-			f.Severity, f.Code, f.Message = finding.Error, "conflict", "It loads alone, but not after the other drivers. "+f.Message
+			f.Severity, f.Code, f.Message = finding.Error, finding.Conflict, "It loads alone, but not after the other drivers. "+f.Message
 		}
 	}
 	for i, layer := range result.Layers {
@@ -125,7 +125,7 @@ func (e *examination) recordFailuresTogether(group []*Entry, tests []trial.Test,
 	for i, result := range results {
 		if driver := group[tests[i].Place.Driver]; result.Failure != "" {
 			driver.addRemovable(finding.Finding{
-				Severity: finding.Error, Code: "conflict", Output: finding.LastLines(result.BuildLog), Fix: conflictAdvice,
+				Severity: finding.Error, Code: finding.Conflict, Output: finding.LastLines(result.BuildLog), Fix: conflictAdvice,
 				Message: "A kernel that works with this driver alone fails when the others are loaded too: " + result.Failure + ".",
 			})
 		}
@@ -165,7 +165,7 @@ func (e *examination) isolateConflict(group []*Entry, death *trial.Death, reques
 		e.addDeath(victim, death.Fault(), death.Output)
 	} else {
 		victim.addRemovable(finding.Finding{
-			Severity: finding.Error, Code: "conflict", Output: finding.LastLines(death.Output), Fix: conflictAdvice,
+			Severity: finding.Error, Code: finding.Conflict, Output: finding.LastLines(death.Output), Fix: conflictAdvice,
 			Message: "It works alone, but not in one process with " + ui.And(others) + ". " + deathMessage(death.Fault(), death.Output),
 		})
 	}

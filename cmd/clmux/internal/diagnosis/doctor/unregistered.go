@@ -141,7 +141,7 @@ func (e *examination) installed(row *known.Driver) []string {
 
 func (e *examination) unregisteredFinding(found candidate) (finding.Finding, error) {
 	library := found.library
-	f := finding.Finding{Severity: finding.Note, Code: "unregistered", Subject: library, Message: found.title + " is installed at " + library + ", but not registered."}
+	f := finding.Finding{Severity: finding.Note, Code: finding.Unregistered, Subject: library, Message: found.title + " is installed at " + library + ", but not registered."}
 	c, err := e.findCure(registry.Entry{Library: library}, found.outcome)
 	if err != nil {
 		return f, err

@@ -101,7 +101,7 @@ func (e *Editor) tryDriver(ctx context.Context, change *Change, entry registry.E
 	switch {
 	case fault == nil:
 		if outcome.Result.Drivers[0].Standalone {
-			change.add(finding.Note, "not_alone", library, "It lacks cl_khr_icd, so programs get it only when no other driver loads, or when it alone is selected.")
+			change.add(finding.Note, finding.AddedNotAlone, library, "It lacks cl_khr_icd, so programs get it only when no other driver loads, or when it alone is selected.")
 		}
 		var offers []string
 		for _, platform := range outcome.Result.Platforms {
@@ -109,7 +109,7 @@ func (e *Editor) tryDriver(ctx context.Context, change *Change, entry registry.E
 		}
 		return " It offers " + ui.And(offers) + ".", nil
 	case fault.Reason == skip.NoPlatforms:
-		change.add(finding.Note, "no_platforms", library, "It offers no platform at present: "+fault.Detail+".")
+		change.add(finding.Note, finding.AddedNoPlatforms, library, "It offers no platform at present: "+fault.Detail+".")
 		return "", nil
 	default:
 		return "", fmt.Errorf("%s was not registered: %w\n--force registers it all the same", filepath.Base(library), fault)
@@ -146,7 +146,7 @@ func (e *Editor) finishAdding(change *Change, library string) *Change {
 			}
 		}
 	} else if variable := now.ReplacingVariable(); variable != "" {
-		change.add(finding.Warning, "overridden", variable, "It does not load while "+variable+" is set: that replaces the usual folders.")
+		change.add(finding.Warning, finding.Overridden, variable, "It does not load while "+variable+" is set: that replaces the usual folders.")
 	}
 	change.OK = finding.Healthy(change.Findings)
 	return change

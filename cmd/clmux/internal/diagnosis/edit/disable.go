@@ -77,7 +77,7 @@ func (e *Editor) Enable(ctx context.Context, name string) (*Change, error) {
 			}
 			others := e.Machine.Patterns(func(entry registry.Entry) bool { return slices.Contains(covered, entry) && !isTarget(entry) })
 			if kept = append(kept, others...); len(others) > 0 {
-				change.add(finding.Note, "glob_replaced", item, item+" also covered "+ui.And(others)+", now disabled by name.")
+				change.add(finding.Note, finding.GlobReplaced, item, item+" also covered "+ui.And(others)+", now disabled by name.")
 			}
 		}
 		return kept
@@ -139,7 +139,7 @@ func writeDocument(change *Change, d *document) error {
 		if err := replaceFile(backup, d.original); err != nil {
 			return err
 		}
-		change.add(finding.Note, "converted", change.File, "The file is now UTF-8. The original is kept as "+backup+".")
+		change.add(finding.Note, finding.Converted, change.File, "The file is now UTF-8. The original is kept as "+backup+".")
 	}
 	return replaceFile(change.File, content)
 }
@@ -171,7 +171,7 @@ func (e *Editor) changeList(ctx context.Context, edit func(*Change, []string) []
 			return nil
 		}
 		if !isSet && len(inherited) > 0 {
-			change.add(finding.Note, "list_copied", e.systemFile(), "Your list replaces the one in "+e.systemFile()+", so it began as a copy of that.")
+			change.add(finding.Note, finding.ListCopied, e.systemFile(), "Your list replaces the one in "+e.systemFile()+", so it began as a copy of that.")
 		}
 		d.setList(disableKey, after, inherited)
 		return writeDocument(change, d)
@@ -188,7 +188,7 @@ func (e *Editor) explainOverrides(change *Change, targets []registry.Entry, want
 		if !wantDisabled {
 			explainExclusion(change, entry)
 		} else if origin := now.Settings.Sources[disableKey].Origin; entry.Skip == nil {
-			change.add(finding.Warning, "overridden", origin, survey.Name(entry)+" still loads, because "+origin+" replaces that list.")
+			change.add(finding.Warning, finding.Overridden, origin, survey.Name(entry)+" still loads, because "+origin+" replaces that list.")
 		}
 	}
 	e.explainSections(change, targets, wantDisabled)
@@ -198,7 +198,7 @@ func (e *Editor) explainOverrides(change *Change, targets []registry.Entry, want
 // explainExclusion warns if the settings keep a driver from loading.
 func explainExclusion(change *Change, entry registry.Entry) {
 	if entry.Skip != nil && (entry.Skip.Reason == skip.Disabled || entry.Skip.Reason == skip.NotSelected) {
-		change.add(finding.Warning, "overridden", survey.Name(entry), survey.Name(entry)+" does not load all the same. It is "+entry.Skip.Error()+".")
+		change.add(finding.Warning, finding.Overridden, survey.Name(entry), survey.Name(entry)+" does not load all the same. It is "+entry.Skip.Error()+".")
 	}
 }
 
@@ -215,13 +215,13 @@ func (e *Editor) explainSections(change *Change, targets []registry.Entry, wantD
 			}
 		}
 		if slices.ContainsFunc(targets, func(entry registry.Entry) bool { return disabled[entry] != wantDisabled }) {
-			change.add(finding.Note, "section_overrides", origin, "This does not hold for ["+string(line.Section)+"], which has its own list at "+origin+".")
+			change.add(finding.Note, finding.SectionOverrides, origin, "This does not hold for ["+string(line.Section)+"], which has its own list at "+origin+".")
 		}
 	})
 	system, err := readDocument(e.systemFile())
 	if _, isSet := edited.list(disableKey); err == nil && isSet && !e.System && change.Changed {
 		eachSectionList(system, e.systemFile(), func(origin string, line settings.Line) {
-			change.add(finding.Note, "section_replaced", origin, "Your list also replaces the one for ["+string(line.Section)+"] at "+origin+".")
+			change.add(finding.Note, finding.SectionReplaced, origin, "Your list also replaces the one for ["+string(line.Section)+"] at "+origin+".")
 		})
 	}
 }

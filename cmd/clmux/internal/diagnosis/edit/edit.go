@@ -44,7 +44,7 @@ func (c *Change) Print(p *ui.Printer) {
 	finding.Print(p, 0, c.Findings)
 }
 
-func (c *Change) add(severity finding.Severity, code, subject, message string) {
+func (c *Change) add(severity finding.Severity, code finding.Code, subject, message string) {
 	c.Findings = append(c.Findings, finding.Finding{Severity: severity, Code: code, Subject: subject, Message: message})
 }
 
@@ -101,6 +101,6 @@ func (e *Editor) noteOtherLoader(change *Change, consequence string) *finding.Fi
 	if !isOther {
 		return nil
 	}
-	change.add(finding.Note, "other_loader", other.Path, "Programs get "+other.String()+", which "+consequence+". This holds only for those that run on clmux.")
+	change.add(finding.Note, finding.OtherLoader, other.Path, "Programs get "+other.String()+", which "+consequence+". This holds only for those that run on clmux.")
 	return &change.Findings[len(change.Findings)-1]
 }

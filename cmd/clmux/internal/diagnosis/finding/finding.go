@@ -1,4 +1,4 @@
-// Package finding holds the errors, warnings and notes that the tool reports, each with its remedy.
+// Package finding holds the errors, warnings and notes that the tool reports, each with its fix.
 package finding
 
 import (
@@ -21,10 +21,9 @@ const (
 // Finding is a fault, a risk or a remark.
 type Finding struct {
 	Severity Severity `json:"severity"`
-	// Code names the kind of finding, for scripts.
-	Code    string `json:"code"`
-	Subject string `json:"subject"`
-	Message string `json:"message"`
+	Code     Code     `json:"code"`
+	Subject  string   `json:"subject"`
+	Message  string   `json:"message"`
 	// Output is the last lines that a driver printed, or its build log.
 	Output []string `json:"output,omitempty"`
 	Fix    string   `json:"fix,omitempty"`

@@ -65,7 +65,7 @@ func (m *Machine) isNativeTwin(entry, foreign registry.Entry) bool {
 // SuspectLimits is the finding for limits that have not been ruled out as the cause of a driver's failure.
 func SuspectLimits(tight []limits.Limit) finding.Finding {
 	f := finding.Finding{
-		Severity: finding.Warning, Code: "limit", Subject: "ulimit " + tight[0].Flag,
+		Severity: finding.Warning, Code: finding.Limit, Subject: "ulimit " + tight[0].Flag,
 		Message: "Here " + limits.Describe(tight) + ". That may be why a driver fails.",
 		Fix:     "Try again from a session without that. A login script, limits.conf, a service's unit or a job scheduler may have set it.",
 	}

@@ -42,7 +42,7 @@ func (m *Machine) TakeOnProgram(ctx context.Context) error {
 		return nil
 	}
 	untried := func(severity finding.Severity, message, fix string) {
-		m.Findings = append(m.Findings, finding.Finding{Severity: severity, Code: "program_untried", Subject: m.Program, Message: message, Fix: fix})
+		m.Findings = append(m.Findings, finding.Finding{Severity: severity, Code: finding.ProgramUntried, Subject: m.Program, Message: message, Fix: fix})
 	}
 	path := m.Process.Executable()
 	if path == "" {
