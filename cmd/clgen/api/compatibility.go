@@ -16,13 +16,13 @@ var (
 	queriesTSV string
 )
 
-// Compatibility says what stands in for the functions and queries that a driver lacks.
+// Compatibility holds the translations of functions, and the answers to queries, that a driver may lack.
 type Compatibility struct {
 	Translations []Translation // in order of preference
 	Queries      []Query
 }
 
-// Translation is one way to serve a function.
+// Translation is one way to implement a function with other functions of the driver.
 type Translation struct {
 	Name string
 	// Needs are groups of functions. The driver must have one of each group.
@@ -38,8 +38,8 @@ type Query struct {
 	Value    string // "0x1036"
 	Since    string // "1.1"
 	Type     string
-	Unless   []string
-	Method   string // empty if the query is never answered
+	Unless   []string // extensions that would make the answer false
+	Method   string   // empty if the query is never answered
 	Note     string
 }
 
@@ -62,7 +62,8 @@ func (t *Table) Compatibility() (*Compatibility, error) {
 	return c, nil
 }
 
-// passesThrough reports whether f is the query's function, and has a flag that admits it. Values have four digits.
+// passesThrough reports whether f is the query's function, and its query or wrap flag sends this query to Go.
+// The values can be compared as strings, because all have four hexadecimal digits.
 func (q Query) passesThrough(f Function) bool {
 	first := cmp.Or(f.Query, f.WrapFrom)
 	return f.Name == q.Function && first != "" && first <= q.Value
@@ -73,7 +74,7 @@ func (c *Compatibility) QueriesOf(functions ...string) []Query {
 	return slices.DeleteFunc(slices.Clone(c.Queries), func(q Query) bool { return !slices.Contains(functions, q.Function) })
 }
 
-// TranslationsOf returns the ways to serve a function.
+// TranslationsOf returns a function's translations, in order of preference.
 func (c *Compatibility) TranslationsOf(name string) []Translation {
 	return slices.DeleteFunc(slices.Clone(c.Translations), func(t Translation) bool { return t.Name != name })
 }
@@ -95,5 +96,5 @@ func (c *Compatibility) addQuery(row map[string]string) error {
 	return nil
 }
 
-// IsArray reports whether the answer has any number of items.
+// IsArray reports whether the answer is an array of variable length.
 func (q Query) IsArray() bool { return strings.HasSuffix(q.Type, "[]") }

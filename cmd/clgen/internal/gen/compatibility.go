@@ -67,7 +67,7 @@ func answerSize(query api.Query) (string, error) {
 	return size, nil
 }
 
-// refusal says how a function that cannot be served fails.
+// refusal describes, for the manual, how f fails when the driver lacks it and no translation applies.
 func refusal(f api.Function) string {
 	switch {
 	case f.ReturnsStatus():
