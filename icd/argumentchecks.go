@@ -5,8 +5,8 @@ import (
 	"clmux/internal/native"
 )
 
-// CheckArguments returns the error for a request that would make a driver end the process, or
-// cl.Success. It is for the slots of which Vendor.ChecksArguments is true.
+// CheckArguments returns an error code for arguments that would make a driver abort, or else cl.Success. Call it for
+// the slots where Vendor.ChecksArguments is true.
 func CheckArguments(slot cl.Slot, args *[cl.MaxParams]uint64) cl.Status {
 	switch {
 	case slot == cl.CreateCommandQueueWithProperties && cl.PropertyList(args[2]).WantsDeviceQueue():

@@ -9,20 +9,20 @@ import (
 	"clmux/internal/native"
 )
 
-// addressCache remembers the last few addresses that were added, since asking the kernel about one is slow.
+// addressCache is a direct-mapped cache of addresses. It saves asking the kernel about the same address twice.
 type addressCache [64]atomic.Uintptr
 
-func (c *addressCache) place(address uintptr) *atomic.Uintptr {
+func (c *addressCache) cell(address uintptr) *atomic.Uintptr {
 	return &c[uint32(address>>3)*0x9E3779B1>>26]
 }
 
-func (c *addressCache) has(address uintptr) bool { return c.place(address).Load() == address }
-func (c *addressCache) add(address uintptr)      { c.place(address).Store(address) }
+func (c *addressCache) has(address uintptr) bool { return c.cell(address).Load() == address }
+func (c *addressCache) add(address uintptr)      { c.cell(address).Store(address) }
 
 // dataAddresses are known not to be code, and codePages hold functions that were generated at run time.
 var dataAddresses, codePages addressCache
 
-// moduleAt returns the driver's library, or another that its table pointed into, if it holds address.
+// moduleAt returns the module in d.modules that contains address, or nil.
 func (d *Driver) moduleAt(address uintptr) *dynlib.Module {
 	for _, module := range d.modules {
 		if module.Contains(address) {
@@ -32,7 +32,8 @@ func (d *Driver) moduleAt(address uintptr) *dynlib.Module {
 	return nil
 }
 
-// baseOf is dynlib.BaseOf, which may take a lock, but answers for the driver's modules and for loaders without it.
+// baseOf is like dynlib.BaseOf, but first tries the driver's modules and the known loaders, because dynlib.BaseOf may
+// take the dynamic linker's lock.
 func (d *Driver) baseOf(address uintptr) (base uintptr, isCode bool) {
 	module := d.moduleAt(address)
 	if module == nil {
@@ -47,7 +48,8 @@ func (d *Driver) baseOf(address uintptr) (base uintptr, isCode bool) {
 	return dynlib.BaseOf(address)
 }
 
-// isExecutable asks the kernel, which may not say.
+// isExecutable asks the kernel whether address is executable, and caches the answer. known is false if the kernel
+// cannot be asked, as when /proc is not mounted.
 func isExecutable(address uintptr) (executable, known bool) {
 	page := address &^ (native.SmallestPage - 1)
 	switch {
@@ -64,7 +66,7 @@ func isExecutable(address uintptr) (executable, known bool) {
 	return executable, known
 }
 
-// mayBeCode reports whether address is code, or that cannot be known.
+// mayBeCode reports whether address is code. It also returns true if that cannot be determined.
 func (d *Driver) mayBeCode(address uintptr) bool {
 	if _, isCode := d.baseOf(address); isCode {
 		return true
@@ -73,19 +75,20 @@ func (d *Driver) mayBeCode(address uintptr) bool {
 	return executable || !known
 }
 
-// isData is the test of an entry that is surely part of the table: whether a jump to it would fault.
+// isData reports whether a jump to address would fault. It is for entries that are certainly inside the table.
 func (v *Vendor) isData(address uintptr) bool {
-	// Readable memory outside every module gets the benefit of the doubt, which is costly to settle.
+	// Readable memory outside every module is assumed to be generated code, because finding out is slow.
 	if base, isCode := v.Driver.baseOf(address); isCode || base == 0 && !dataAddresses.has(address) && native.Readable(address, 1) {
 		return false
 	}
-	// A driver whose working function does not look like code is taken at its word.
+	// clGetPlatformInfo is known to work. If even that does not look like code, the test is useless for this driver.
 	working := v.Entries[cl.GetPlatformInfo]
 	return !v.Driver.mayBeCode(address) && (working == 0 || v.Driver.mayBeCode(working))
 }
 
-// looksLikeCode is the test of a word that may lie past the table's end. Data follows most tables, so only a
-// driver that claims the slot, or whose other functions were generated at run time, gets the benefit of any doubt.
+// looksLikeCode reports whether a word that may lie past the table's end is a function. Most tables are followed by
+// data, so a doubtful word counts as code only if the driver's version includes the slot (isClaimed), or if the
+// driver's other functions were generated at run time.
 func (v *Vendor) looksLikeCode(table, word uintptr, isClaimed bool) bool {
 	base, isCode := v.Driver.baseOf(word)
 	switch {
@@ -101,9 +104,9 @@ func (v *Vendor) looksLikeCode(table, word uintptr, isClaimed bool) bool {
 	return executable || !known && (isClaimed || v.generatesCode(table))
 }
 
-// generatesCode reports whether an entry that is surely part of the table lies outside every module's code.
+// generatesCode reports whether any entry that is certainly inside the table points outside every module's code.
 func (v *Vendor) generatesCode(table uintptr) bool {
-	return slices.ContainsFunc(native.SliceAt[uintptr](table, int(v.claimed)), func(value uintptr) bool {
+	return slices.ContainsFunc(native.SliceAt[uintptr](table, int(v.minSlots)), func(value uintptr) bool {
 		_, isCode := v.Driver.baseOf(value)
 		return value != 0 && !isCode
 	})

@@ -16,7 +16,7 @@ import (
 
 const entryPointName = "clIcdGetPlatformIDsKHR"
 
-// maxPlatforms bounds a count that a broken driver left unset.
+// maxPlatforms rejects the garbage count of a driver that did not write num_platforms.
 const maxPlatforms = 1 << 16
 
 // Driver is a loaded driver library.
@@ -28,40 +28,41 @@ type Driver struct {
 	// Lookup is the driver's clGetExtensionFunctionAddress. A standalone driver may have none.
 	Lookup    uintptr
 	Platforms []*Platform
-	// Rejected says why each other platform that the driver offered was left out.
+	// Rejected has a message for each platform that the driver listed but that is not in Platforms.
 	Rejected []string
 	// Standalone marks an implementation without cl_khr_icd, whose handles need not be pointers.
 	Standalone bool
 
-	// modules are the driver's own, and then the others that it was seen to lead to. They stay loaded as long as it does.
+	// modules holds the driver's own library first, and then the other modules that its symbols and table entries
+	// point into. They stay loaded as long as the driver does.
 	modules     []*dynlib.Module
 	definitions atomic.Pointer[definitions]
 }
 
 // Options are choices for the handshake.
 type Options struct {
-	// AssumeICDExtension admits a platform that shows no sign of cl_khr_icd.
+	// AssumeICDExtension accepts a platform that has no ICD suffix and does not list cl_khr_icd.
 	AssumeICDExtension bool
 }
 
-// handshake holds what is needed only while a driver is being taken on.
+// handshake is a Driver that is being set up, with the options for doing so.
 type handshake struct {
 	*Driver
 	Options
 }
 
-// Handshake asks a library for its platforms. A failure is a *skip.Error.
-// Its reason is skip.NotAlone if the library is one for Adopt.
+// Handshake asks a library for its platforms. A failure is a *skip.Error. If its reason is skip.NotAlone, the library
+// implements OpenCL without cl_khr_icd, and HandshakeStandalone can use it.
 //
-// As with the other loaders, a usual driver needs nothing more of the dynamic linker once it has listed its
-// platforms. By then another thread may hold the linker's lock, and be waiting for this one.
+// For an ordinary driver, Handshake makes no call of the dynamic linker after the driver has listed its platforms,
+// and nor do the other loaders. By then another thread may hold the linker's lock while it waits for this thread.
 func Handshake(library dynlib.Library, options Options) (*Driver, error) {
 	h := newHandshake(library, options)
 	listPlatforms, err := h.findEntryPoint()
 	if err != nil {
 		return nil, err
 	}
-	meetFirstLoader()
+	recordGlobalLoader()
 	ids, err := platformIDs(entryPointName, listPlatforms)
 	if err != nil {
 		return nil, err
@@ -84,8 +85,8 @@ func newHandshake(library dynlib.Library, options Options) handshake {
 	return h
 }
 
-// meet adds the module that holds an address to the driver's, and learns whether it is a loader.
-func (h handshake) meet(address uintptr) {
+// addModuleAt adds the module that contains address to h.modules. If it is a loader, isLoader records it as one.
+func (h handshake) addModuleAt(address uintptr) {
 	if h.moduleAt(address) != nil {
 		return
 	}
@@ -95,18 +96,18 @@ func (h handshake) meet(address uintptr) {
 	}
 }
 
-// unlessInLoader returns a function that the driver gave, or 0 if it is a loader's.
+// unlessInLoader returns function, or 0 if it lies in an ICD loader.
 func (h handshake) unlessInLoader(function uintptr) uintptr {
 	if function == 0 || h.owns(function) {
 		return function
 	}
-	if h.meet(function); loaderAt(function) != nil {
+	if h.addModuleAt(function); loaderAt(function) != nil {
 		return 0
 	}
 	return function
 }
 
-// ownSymbol is the driver's definition of name, and not that of a loader which it links.
+// ownSymbol looks name up in the driver and its dependencies. It returns 0 if the definition is a loader's.
 func (h handshake) ownSymbol(name string) uintptr { return h.unlessInLoader(h.Library.Symbol(name)) }
 
 // findEntryPoint returns clIcdGetPlatformIDsKHR, and sets Lookup and Convention.
@@ -120,7 +121,8 @@ func (h handshake) findEntryPoint() (uintptr, *skip.Error) {
 	}
 	if exportsAPI {
 		if h.ownSymbol(entryPointName) == 0 {
-			// It may lack cl_khr_icd, and call itself from its look-up. A failure matters only to Adopt, which tries again.
+			// The library may lack cl_khr_icd, and its clGetExtensionFunctionAddress may call its own exports. A
+			// failure matters only to HandshakeStandalone, which tries again.
 			_ = h.bindToItself()
 		}
 		h.recordDefinitions()
@@ -134,7 +136,7 @@ func (h handshake) findEntryPoint() (uintptr, *skip.Error) {
 	if exported := h.ownSymbol(entryPointName); exported != 0 {
 		return exported, nil
 	}
-	// This finds a library that passes its calls on to a loader.
+	// A library that forwards its calls to a loader returns the loader's own extension function.
 	if h.Extension(loaderInfoName) != 0 {
 		return 0, h.refuseAsLoader()
 	}
@@ -145,7 +147,7 @@ func (h handshake) refuseAsLoader() *skip.Error {
 	return skip.Because(skip.IsLoader, h.Path+" is an OpenCL loader; name a driver's own library")
 }
 
-// addPlatforms fails only if add takes none.
+// addPlatforms calls add for each distinct ID. It fails only if add accepts none of them.
 func (h handshake) addPlatforms(ids []uintptr, add func(id uintptr) error) *skip.Error {
 	for i, id := range ids {
 		err := errors.New("is listed twice")
@@ -177,7 +179,7 @@ func (d *Driver) LookUp(name uintptr) uintptr {
 	return native.Call(d.Lookup, name)
 }
 
-// function finds a function through look-up, or else among the library's symbols.
+// function finds a function with clGetExtensionFunctionAddress, or else among the library's symbols.
 func (h handshake) function(name string) uintptr {
 	if address := h.unlessInLoader(h.Extension(name)); address != 0 {
 		return address

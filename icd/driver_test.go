@@ -52,7 +52,7 @@ func TestHandshakeIdentifiesThePlatformAndAsksForNoDevice(t *testing.T) {
 	platform := driver.Platforms[0]
 	assert.Equal(t, []string{"one", "ONE", "OpenCL 2.1 fake"}, []string{platform.Name, platform.Suffix, platform.VersionText})
 	assert.Equal(t, cl.Version21, platform.Version)
-	assert.Equal(t, *native.At[uintptr](platform.ID), platform.Vendor.Key)
+	assert.Equal(t, *native.At[uintptr](platform.ID), platform.Vendor.Table)
 	assert.False(t, platform.Vendor.IsManaged())
 	assert.NotContains(t, fake.Calls().Slots(), cl.GetDeviceIDs)
 }
@@ -143,7 +143,7 @@ func TestAnICD2PlatformThatIsLeftOutKeepsOneTable(t *testing.T) {
 	fake := inprocess.Load(t, harness.Driver{Name: "new", ICD: harness.ICD2, Suffix: harness.None, Extensions: harness.None})
 	assert.Equal(t, skip.NoPlatforms, refusal(t, fake.Library).Reason)
 	platform := uintptr(fake.Calls().Of(cl.GetPlatformInfo)[0][0])
-	given := *native.At[uintptr](platform + native.WordSize)
+	node := *native.At[uintptr](platform + native.WordSize)
 	assert.Equal(t, skip.NoPlatforms, refusal(t, fake.Library).Reason)
-	assert.Equal(t, given, *native.At[uintptr](platform + native.WordSize))
+	assert.Equal(t, node, *native.At[uintptr](platform + native.WordSize))
 }

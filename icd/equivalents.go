@@ -10,48 +10,48 @@ import (
 // equivalent is an extension function that became core with its meaning unchanged.
 type equivalent struct {
 	core cl.Slot
-	// twin is the extension function's own slot, or noTwin.
-	twin cl.Slot
+	// extension is the extension function's slot, or noSlot if it has none in the dispatch table.
+	extension cl.Slot
 }
 
-const noTwin cl.Slot = -1
+const noSlot cl.Slot = -1
 
 var equivalents = [...]equivalent{
 	{cl.RetainDevice, cl.RetainDeviceEXT},
 	{cl.ReleaseDevice, cl.ReleaseDeviceEXT},
-	{cl.CreateCommandQueueWithProperties, noTwin},
-	{cl.CreateProgramWithIL, noTwin},
+	{cl.CreateCommandQueueWithProperties, noSlot},
+	{cl.CreateProgramWithIL, noSlot},
 	{cl.GetKernelSubGroupInfo, cl.GetKernelSubGroupInfoKHR},
-	{cl.GetKernelSuggestedLocalWorkSize, noTwin},
+	{cl.GetKernelSuggestedLocalWorkSize, noSlot},
 }
 
-// coreSlotOf returns the core function that an extension's slot became.
+// coreSlotOf returns the slot of an extension function's core equivalent.
 func coreSlotOf(extension cl.Slot) (core cl.Slot, exists bool) {
 	for _, e := range &equivalents {
-		if e.twin == extension {
+		if e.extension == extension {
 			return e.core, true
 		}
 	}
 	return 0, false
 }
 
-// foundEquivalent is what look-up gave, which may be 0.
+// foundEquivalent caches the address that the driver returned for an extension function, which may be 0.
 type foundEquivalent struct {
 	function atomic.Uintptr
-	// lookUp is the function that was asked, plus one. If the driver replaces it, the new one is asked.
+	// lookUp is the address of the clGetExtensionFunctionAddressForPlatform that was asked, plus one so that 0 means
+	// "not asked yet". If the driver replaces that entry, the new function is asked.
 	lookUp atomic.Uintptr
 }
 
-// Equivalent returns the extension function that does the work of a slot for an object, or 0.
-// The driver is asked at the first use and not while it is loaded: a program
-// that has no need of one should cause no call.
+// Equivalent returns the extension function that can replace a core function for an object, or 0. The driver is asked
+// on first use and not at load time, so a program that needs no such function causes no extra call.
 func (v *Vendor) Equivalent(object uint64, slot cl.Slot) uintptr {
 	for i, e := range &equivalents {
 		if e.core != slot {
 			continue
 		}
-		if e.twin != noTwin {
-			if function := v.Read(uintptr(object), e.twin).Function; function != 0 {
+		if e.extension != noSlot {
+			if function := v.Read(uintptr(object), e.extension).Function; function != 0 {
 				return function
 			}
 		}
@@ -65,14 +65,14 @@ func (v *Vendor) Equivalent(object uint64, slot cl.Slot) uintptr {
 	return 0
 }
 
-// lookUpEquivalent asks each platform of the table. An object does not tell which
-// of them it belongs to, so they must not disagree.
+// lookUpEquivalent asks each of the vendor's platforms for the extension function. An object does not say which
+// platform it belongs to, so the result is 0 if two platforms return different functions.
 func (v *Vendor) lookUpEquivalent(e equivalent) (shared uintptr) {
 	var scratch native.Scratch
 	defer scratch.Release()
 	name, _ := scratch.Take(64)
-	if e.twin != noTwin {
-		copy(name.Bytes(), e.twin.String())
+	if e.extension != noSlot {
+		copy(name.Bytes(), e.extension.String())
 	} else {
 		copy(name.Bytes()[copy(name.Bytes(), e.core.String()):], "KHR")
 	}

@@ -8,14 +8,14 @@ import (
 	"clmux/internal/native"
 )
 
-// Bounds on the sizes that a driver reports, against ones that it left unset.
+// These limits reject the garbage size of a driver that did not write its output parameter.
 const (
 	maxInfoSize = 64 << 20
 	maxDevices  = 1 << 16
 )
 
-// WithInfo runs a clGetXxxInfo function, whose arguments before the size are
-// head, and lends its answer to use. It allocates nothing that it does not give back.
+// WithInfo calls a clGetXxxInfo function and passes the answer to use. head holds the arguments before
+// param_value_size. The answer is valid only until use returns, and nothing stays allocated.
 func (v *Vendor) WithInfo(slot cl.Slot, use func(answer []byte), head ...uint64) cl.Status {
 	var args [cl.MaxParams]uint64
 	n := copy(args[:], head)
@@ -61,7 +61,7 @@ func (p *Platform) Text(param uint64) (string, cl.Status) {
 	return p.Vendor.Text(cl.GetPlatformInfo, uint64(p.ID), param)
 }
 
-// Devices returns the platform's devices of a type; none if the driver refuses.
+// Devices returns the platform's devices of a type, or nil if clGetDeviceIDs fails.
 func (p *Platform) Devices(deviceType uint64) []uintptr {
 	devices, _ := listHandles(maxDevices, func(capacity, list, count uintptr) cl.Status {
 		return p.Vendor.Call(cl.GetDeviceIDs, uint64(p.ID), deviceType, uint64(capacity), uint64(list), uint64(count))
@@ -85,7 +85,7 @@ func (p *Platform) DeviceNumber(device uintptr, param uint64) (number uint64) {
 	return number
 }
 
-// listHandles runs a function that first counts and then lists.
+// listHandles calls ask twice in the usual OpenCL way: first for the count, and then for the handles.
 func listHandles(limit uint32, ask func(capacity, list, count uintptr) cl.Status) ([]uintptr, cl.Status) {
 	count := native.New[uint32]()
 	defer native.Free(count)

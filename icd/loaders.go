@@ -11,7 +11,8 @@ import (
 
 const loaderInfoName = "clGetICDLoaderInfoOCLICD"
 
-// knownLoader is this library, or another loader that was met during the first call.
+// knownLoader is a node in the list of ICD loaders in this process: this library, and any others that were found
+// during the first call.
 type knownLoader struct {
 	next   *knownLoader
 	module *dynlib.Module
@@ -41,9 +42,11 @@ func loaderAt(address uintptr) *dynlib.Module {
 	return nil
 }
 
-// isLoader tells ICD loaders, this one and others, from drivers. Names do not: clvk has a loader's,
-// and wheels rename loaders. Nor may a loader be asked. Any call makes it load every driver, and
-// the older ones deadlock when they come to their own registration.
+// isLoader reports whether a module is an ICD loader, and if so adds it to knownLoaders.
+//
+// The file name is no guide: clvk is named like a loader, and Python wheels rename loaders. Calling the module is
+// unsafe too, because any call makes a loader load every driver, and older loaders deadlock when they find themselves
+// registered as one. So the module's contents are inspected.
 func isLoader(module *dynlib.Module) bool {
 	switch {
 	case module == nil:
@@ -53,16 +56,17 @@ func isLoader(module *dynlib.Module) bool {
 	case !loadsDrivers(module):
 		return false
 	}
-	module.Pin() // Or a driver could take its address.
+	module.Pin() // If it were unloaded, a driver could be mapped at its address.
 	addLoader(module)
 	return true
 }
 
-var hasMetFirstLoader atomic.Bool
+var hasRecordedGlobalLoader atomic.Bool
 
-// meetFirstLoader notes the loader to which a driver's references are bound, which may not be this one.
-func meetFirstLoader() {
-	if hasMetFirstLoader.Swap(true) {
+// recordGlobalLoader records the loader that comes first in the global symbol scope, which may not be this library. A
+// driver's references to OpenCL functions are bound to that loader.
+func recordGlobalLoader() {
+	if hasRecordedGlobalLoader.Swap(true) {
 		return
 	}
 	if first := dynlib.GlobalSymbol(cl.GetPlatformIDs.String()); loaderAt(first) == nil {
@@ -70,10 +74,10 @@ func meetFirstLoader() {
 	}
 }
 
-// loadsDrivers reports whether a module offers the API to programs, reads the registrations of drivers,
-// opens libraries and looks for their entry point.
+// loadsDrivers reports whether a module looks like a loader: it exports the API, and contains the strings needed to
+// find the registered drivers, open them and look up their entry point.
 func loadsDrivers(module *dynlib.Module) bool {
-	// This is several times any loader, and spares reading a driver with a compiler in it.
+	// This is several times the size of any loader. It avoids scanning a driver that contains a compiler.
 	const largestLoader = 16 << 20
 	if !module.Defines(cl.GetPlatformIDs.String()) || module.Defines(entryPointName) || module.Size() > largestLoader {
 		return false
@@ -82,9 +86,10 @@ func loadsDrivers(module *dynlib.Module) bool {
 	if runtime.GOOS == "windows" {
 		registrations, opener = `OpenCL\Vendors`, "LoadLibrary"
 	}
-	if !module.Mentions(registrations) && !module.Mentions("OCL_ICD_VENDORS") || !module.Mentions(opener) || !module.Mentions(entryPointName) {
+	if !module.ContainsText(registrations) && !module.ContainsText("OCL_ICD_VENDORS") || !module.ContainsText(opener) || !module.ContainsText(entryPointName) {
 		return false
 	}
-	// A few drivers do all that too. They advertise cl_khr_icd, which only loaders new enough to name themselves look for.
-	return module.Mentions(loaderInfoName) || !module.Mentions("cl_khr_icd")
+	// A few drivers match all of the above. They contain "cl_khr_icd" because they advertise it. The only loaders
+	// that contain that string are new enough to have clGetICDLoaderInfoOCLICD too.
+	return module.ContainsText(loaderInfoName) || !module.ContainsText("cl_khr_icd")
 }

@@ -8,15 +8,15 @@ import (
 	"clmux/internal/native"
 )
 
-// objectWords is how every object begins. Only cl_khr_icd 2.0 has the second word.
+// objectWords is the start of every OpenCL object. The second word exists only with cl_khr_icd 2.0.
 type objectWords struct{ table, dispatchData uintptr }
 
-// HasTable reports whether a handle and its first word are both more than NULL. Nothing lies in the first page.
+// HasTable reports whether a handle and its table pointer are both above the first page, which is never mapped.
 func HasTable(object uintptr) bool {
 	return object >= native.SmallestPage && native.At[objectWords](object).table >= native.SmallestPage
 }
 
-// CanRead reports whether what may not be an object, and the start of its table, can be read. It never faults.
+// CanRead reports whether a possibly invalid handle, and the start of its table, can be read. It never faults.
 func CanRead(handle uintptr) (can bool) {
 	native.Unchecked(func() {
 		can = canReadWords(handle, 1) && canReadWords(native.At[objectWords](handle).table, 1) &&
@@ -29,9 +29,10 @@ func canReadWords(address, count uintptr) bool {
 	return address%native.WordSize == 0 && native.Readable(address, count*native.WordSize)
 }
 
+// isTagged reports whether a table begins with the tag of cl_khr_icd 2.0.
 func isTagged(table uintptr) bool { return *native.At[uintptr](table) == managedTag }
 
-// OwnerByTable returns the vendor whose platforms have an object's table or its dispatch data, or nil.
+// OwnerByTable returns the vendor whose platforms have the same table or dispatch data as an object, or nil.
 func OwnerByTable(object uintptr, vendors []*Vendor) *Vendor {
 	words := native.At[objectWords](object)
 	if isTagged(words.table) {
@@ -42,55 +43,58 @@ func OwnerByTable(object uintptr, vendors []*Vendor) *Vendor {
 		}
 	}
 	for _, vendor := range vendors {
-		if vendor.Key == words.table && vendor.isKnownByKey() {
+		if vendor.Table == words.table && vendor.isIdentifiedByTable() {
 			return vendor
 		}
 	}
 	return nil
 }
 
-// isKnownByKey is false where platforms of cl_khr_icd 2.0 share a tagged table, but differ.
-func (v *Vendor) isKnownByKey() bool {
+// isIdentifiedByTable reports whether the table's address is enough to identify the vendor. It is not when platforms
+// of cl_khr_icd 2.0 share one tagged table but have different functions or versions.
+func (v *Vendor) isIdentifiedByTable() bool {
 	return !v.IsManaged() || !slices.ContainsFunc(v.Driver.Platforms, func(p *Platform) bool {
-		return p.Vendor.Key == v.Key && (p.Vendor.Entries != v.Entries || p.Version != v.Version)
+		return p.Vendor.Table == v.Table && (p.Vendor.Entries != v.Entries || p.Version != v.Version)
 	})
 }
 
-// Owner returns the vendor of an object, or nil. It reads nothing but the object and its table: at exit a
-// driver may have freed its platforms. A table that is no platform's is known by its functions.
+// Owner returns the vendor of an object, or nil. If no platform has the object's table, the functions in the table
+// identify the vendor. Owner reads only the object and its table, because at exit a driver may have freed its
+// platforms.
 func Owner(object uintptr, vendors []*Vendor) *Vendor {
 	table, byTable := native.At[objectWords](object).table, OwnerByTable(object, vendors)
-	// A platform's table may have been freed, and another driver's have taken its address.
+	// Compare one function too: a platform's table may have been freed, and its address reused by another driver.
 	if isTagged(table) || byTable != nil && native.At[cl.Table](table)[cl.GetPlatformInfo] == byTable.Entries[cl.GetPlatformInfo] {
 		return byTable
 	}
 	return cmp.Or(ownerByFunctions(table, vendors), byTable)
 }
 
-// ownerByFunctions looks for a function that a platform's table has in the same slot, or failing that one from the same library.
+// ownerByFunctions identifies a vendor from the OpenCL 1.0 functions in a table. It prefers a function that exactly
+// one vendor has in the same slot, then one that several have there, and last one that only lies in a vendor's code.
 func ownerByFunctions(table uintptr, vendors []*Vendor) *Vendor {
-	var sharer, neighbour *Vendor
+	var byFunction, byLibrary *Vendor
 	for slot := cl.Slot(0); slot < cl.ShortestTable; slot++ {
 		address := table + uintptr(slot)*native.WordSize
 		if slot > 0 && address%native.SmallestPage < native.WordSize && !native.Readable(address, native.WordSize) {
 			break
 		}
-		holder, holders := holderOf(*native.At[uintptr](address), slot, vendors)
+		vendor, count := vendorsWith(*native.At[uintptr](address), slot, vendors)
 		switch {
-		case holders == 1:
-			return holder
-		case holders > 1 && sharer == nil:
-			sharer = holder
-		case holders == 0 && neighbour == nil:
-			neighbour = holder
+		case count == 1:
+			return vendor
+		case count > 1 && byFunction == nil:
+			byFunction = vendor
+		case count == 0 && byLibrary == nil:
+			byLibrary = vendor
 		}
 	}
-	return cmp.Or(sharer, neighbour)
+	return cmp.Or(byFunction, byLibrary)
 }
 
-// holderOf counts the vendors that have a function in a slot, and returns the first.
-// If there is none, it returns the first whose code the function lies in.
-func holderOf(function uintptr, slot cl.Slot, vendors []*Vendor) (first *Vendor, count int) {
+// vendorsWith counts the vendors that have function in slot, and returns the first of them. If the count is 0, it
+// returns the first vendor whose code contains the function, or nil.
+func vendorsWith(function uintptr, slot cl.Slot, vendors []*Vendor) (first *Vendor, count int) {
 	for _, vendor := range vendors {
 		switch {
 		case function == 0 || !vendor.hasCodeAt(function):
@@ -105,8 +109,8 @@ func holderOf(function uintptr, slot cl.Slot, vendors []*Vendor) (first *Vendor,
 	return first, count
 }
 
-// hasCodeAt reports whether a function is the vendor's: in its driver's library, in the library
-// that does the driver's work, or generated at run time for its platforms' table.
+// hasCodeAt reports whether a function belongs to the vendor. It does if it lies in the driver's library or in the
+// library that has the driver's clGetPlatformInfo, or if it is generated code that the platforms' table points to.
 func (v *Vendor) hasCodeAt(function uintptr) bool {
 	if v.Driver.owns(function) {
 		return true
@@ -118,21 +122,24 @@ func (v *Vendor) hasCodeAt(function uintptr) bool {
 	return module.Contains(v.Entries[cl.GetPlatformInfo]) && loaderAt(function) == nil
 }
 
-// Supplies reports whether a function for a slot comes from this vendor's driver, and not from a tool that may hook any.
+// Supplies reports whether a slot's function comes from this vendor's driver. It is false for a hook that a tool has
+// installed, which may be shared between drivers.
 func (v *Vendor) Supplies(slot cl.Slot, function uintptr) bool {
 	return function == v.Entries[slot] || v.Driver.owns(function) && v.Driver.modules[0].HasCodeAt(function)
 }
 
-// Serves reports whether a slot of an object's table holds one of the driver's functions. The object need only pass CanRead.
-func (v *Vendor) Serves(object uintptr, slot cl.Slot) (serves bool) {
+// SuppliesFor reports whether a slot of an object's table holds one of the driver's functions. The object may be any
+// handle that passes CanRead.
+func (v *Vendor) SuppliesFor(object uintptr, slot cl.Slot) (supplies bool) {
 	native.Unchecked(func() {
 		function, _ := native.Peek(native.At[objectWords](object).table + uintptr(slot)*native.WordSize)
-		serves = function != 0 && v.Supplies(slot, function)
+		supplies = function != 0 && v.Supplies(slot, function)
 	})
-	return serves
+	return supplies
 }
 
-// IsObject reports whether what may be any number has a table with clGetPlatformInfo, as every platform does.
+// IsObject reports whether an arbitrary number points to an object whose table has clGetPlatformInfo, as every
+// platform's does.
 func IsObject(handle uintptr) bool {
 	if !CanRead(handle) {
 		return false

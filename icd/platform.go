@@ -10,7 +10,8 @@ import (
 	"clmux/internal/native"
 )
 
-// managedTag stands in slots 0 and 31 of a cl_khr_icd 2.0 table: "OPENCL31", or its low half.
+// managedTag marks a table of cl_khr_icd 2.0 (loader-managed dispatch), in slots 0 and 31. It is "OPENCL31", or the
+// low half of that on a 32-bit target.
 const managedTag = 0x4F50454E434C3331 & (1<<(8*native.WordSize) - 1)
 
 // Platform is one of a driver's platforms.
@@ -25,15 +26,15 @@ type Platform struct {
 }
 
 func (h handshake) addPlatform(id uintptr) error {
-	var key uintptr
+	var table uintptr
 	if first := h.readableWords(id, 1); len(first) > 0 {
-		key = first[0]
+		table = first[0]
 	}
-	words := h.readableWords(key, cl.SlotCount)
+	words := h.readableWords(table, cl.SlotCount)
 	if len(words) <= int(cl.GetPlatformInfo) {
 		return errors.New("has no dispatch table")
 	}
-	vendor, err := h.vendorFor(id, key, words)
+	vendor, err := h.vendorFor(id, table, words)
 	if err != nil {
 		return err
 	}
@@ -41,11 +42,12 @@ func (h handshake) addPlatform(id uintptr) error {
 	if !platform.showsICDExtension() && !h.AssumeICDExtension {
 		return errors.New("has neither an ICD suffix nor cl_khr_icd; OCL_ICD_ASSUME_ICD_EXTENSION=1 admits it")
 	}
-	h.admit(platform)
+	h.register(platform)
 	return nil
 }
 
-// readableWords asks the kernel unless the words lie in one page of the driver's library.
+// readableWords returns as many of count words at address as can be read. It skips the system call if they lie in one
+// page of the driver's library.
 func (h handshake) readableWords(address uintptr, count int) []uintptr {
 	if h.owns(address) && !crossesPage(address, cl.Slot(count-1)) {
 		return native.SliceAt[uintptr](address, count)
@@ -53,26 +55,26 @@ func (h handshake) readableWords(address uintptr, count int) []uintptr {
 	return native.ReadableWords(address, count)
 }
 
-// vendorFor returns the platform's Vendor, able to answer clGetPlatformInfo.
-func (h handshake) vendorFor(id, key uintptr, words []uintptr) (*Vendor, error) {
+// vendorFor finds or creates the Vendor for a platform's table, and makes sure that it can call clGetPlatformInfo.
+func (h handshake) vendorFor(id, table uintptr, words []uintptr) (*Vendor, error) {
 	firstTag := words[cl.GetPlatformIDs] == managedTag
 	secondTag := len(words) > int(cl.UnloadCompiler) && words[cl.UnloadCompiler] == managedTag
 	switch {
 	case firstTag != secondTag:
 		return nil, errors.New("has only one of the two tags of cl_khr_icd 2.0")
 	case firstTag:
-		return h.managedVendor(id, key, len(words))
+		return h.managedVendor(id, table, len(words))
 	}
 	for _, platform := range h.Platforms {
-		if platform.Vendor.Key == key {
+		if platform.Vendor.Table == table {
 			return platform.Vendor, nil
 		}
 	}
-	vendor := newVendor(h.Driver, key)
+	vendor := newVendor(h.Driver, table)
 	// The words past the end of a short table are copied too.
 	native.Unchecked(func() {
-		vendor.readable = cl.Slot(copy(vendor.Entries[:], words))
-		h.meetEntries(vendor)
+		vendor.readableSlots = cl.Slot(copy(vendor.Entries[:], words))
+		h.addModulesOfEntries(vendor)
 	})
 	if !vendor.HasFor(uint64(id), cl.GetPlatformInfo) {
 		vendor.platformInfo = h.function(cl.GetPlatformInfo.String())
@@ -80,8 +82,9 @@ func (h handshake) vendorFor(id, key uintptr, words []uintptr) (*Vendor, error) 
 	return vendor, nil
 }
 
-// meetEntries asks now what would take a lock later, about the functions that lie outside the driver's own library.
-func (h handshake) meetEntries(vendor *Vendor) {
+// addModulesOfEntries records the other modules that the table points into. Finding a module may take the dynamic
+// linker's lock, so it is done during the handshake and not in a later call.
+func (h handshake) addModulesOfEntries(vendor *Vendor) {
 	var ownStart, ownEnd uintptr
 	if len(h.modules) > 0 {
 		ownStart, ownEnd = h.modules[0].CodeAround(h.Lookup)
@@ -93,28 +96,28 @@ func (h handshake) meetEntries(vendor *Vendor) {
 		if _, isCode := h.baseOf(entry); !isCode && slot >= cl.ShortestTable {
 			return // The table may have ended.
 		} else if isCode && !h.owns(entry) {
-			h.meet(entry)
+			h.addModuleAt(entry)
 			h.recordDefinitions()
 		}
 	}
 }
 
 // managedVendor builds the table of a cl_khr_icd 2.0 platform and hands it to the driver.
-func (h handshake) managedVendor(id, key uintptr, readable int) (*Vendor, error) {
+func (h handshake) managedVendor(id, table uintptr, readableSlots int) (*Vendor, error) {
 	const getAddressName, setDataName = "clIcdGetFunctionAddressForPlatformKHR", "clIcdSetPlatformDispatchDataKHR"
 	getAddress, setData := h.function(getAddressName), h.function(setDataName)
 	if getAddress == 0 || setData == 0 {
 		return nil, errors.New("claims cl_khr_icd 2.0 without both " + getAddressName + " and " + setDataName)
 	}
-	vendor := newVendor(h.Driver, key)
-	vendor.DispatchData, vendor.readable = dispatchDataOf(id), cl.Slot(readable)
+	vendor := newVendor(h.Driver, table)
+	vendor.DispatchData, vendor.readableSlots = dispatchDataOf(id), cl.Slot(readableSlots)
 	name := native.New[[64]byte]()
 	defer native.Free(name)
 	for slot := range cl.Slot(cl.SlotCount) {
 		name[copy(name[:], slot.String())] = 0
 		vendor.Entries[slot] = native.Call(getAddress, id, native.AddressOf(name))
 	}
-	h.meetEntries(vendor)
+	h.addModulesOfEntries(vendor)
 	for slot := range cl.Slot(cl.SlotCount) {
 		vendor.DispatchData[slot], _ = h.redirect(slot, vendor.Entries[slot])
 	}
@@ -125,30 +128,32 @@ func (h handshake) managedVendor(id, key uintptr, readable int) (*Vendor, error)
 	return vendor, nil
 }
 
-// givenData is the dispatch data of one platform. Its driver keeps the address even if the platform is then left out.
-type givenData struct {
-	next     *givenData
+// dispatchDataNode holds one platform's dispatch data. The driver keeps that address even if the platform is rejected
+// afterwards, so the data is never freed.
+type dispatchDataNode struct {
+	next     *dispatchDataNode
 	platform uintptr
 	table    *cl.Table
 }
 
-var allGivenData atomic.Pointer[givenData]
+var allDispatchData atomic.Pointer[dispatchDataNode]
 
-// dispatchDataOf returns the same table at every handshake, and keeps it from being reclaimed.
+// dispatchDataOf returns a platform's dispatch data, which is the same table at every handshake. The global list
+// keeps it from being reclaimed after a search that finds no platform.
 func dispatchDataOf(platform uintptr) *cl.Table {
-	for given := allGivenData.Load(); given != nil; given = given.next {
-		if given.platform == platform {
-			return given.table
+	for node := allDispatchData.Load(); node != nil; node = node.next {
+		if node.platform == platform {
+			return node.table
 		}
 	}
-	given := &givenData{platform: platform, table: native.New[cl.Table]()}
-	for given.next = allGivenData.Load(); !allGivenData.CompareAndSwap(given.next, given); {
-		given.next = allGivenData.Load()
+	node := &dispatchDataNode{platform: platform, table: native.New[cl.Table]()}
+	for node.next = allDispatchData.Load(); !allDispatchData.CompareAndSwap(node.next, node); {
+		node.next = allDispatchData.Load()
 	}
-	return given.table
+	return node.table
 }
 
-// showsICDExtension also reads the suffix.
+// showsICDExtension reports whether the platform has an ICD suffix or lists cl_khr_icd. It also sets p.Suffix.
 func (p *Platform) showsICDExtension() bool {
 	var status cl.Status
 	if p.Suffix, status = p.Text(cl.PlatformICDSuffix); status == cl.Success {
@@ -158,18 +163,18 @@ func (p *Platform) showsICDExtension() bool {
 	return slices.Contains(strings.Fields(extensions), "cl_khr_icd")
 }
 
-// admit reads a platform's name and version, and adds it to its vendor and driver.
-func (h handshake) admit(p *Platform) {
+// register reads a platform's name and version, and adds the platform to its vendor and driver.
+func (h handshake) register(p *Platform) {
 	p.Name, _ = p.Text(cl.PlatformName)
 	p.VersionText, _ = p.Text(cl.PlatformVersion)
-	claimed, _ := cl.VersionAfter(p.VersionText, "OpenCL ")
-	p.Version = max(claimed, cl.Version10)
+	version, _ := cl.VersionAfter(p.VersionText, "OpenCL ")
+	p.Version = max(version, cl.Version10)
 	p.Vendor.Platforms, p.Vendor.Version = append(p.Vendor.Platforms, p), max(p.Vendor.Version, p.Version)
-	p.Vendor.claimed = shortestTableOf(p.Vendor.Version)
+	p.Vendor.minSlots = shortestTableOf(p.Vendor.Version)
 	h.Platforms = append(h.Platforms, p)
 }
 
-// Vendors returns those of the driver's platforms, each once.
+// Vendors returns the distinct vendors of the driver's platforms.
 func (d *Driver) Vendors() []*Vendor {
 	var vendors []*Vendor
 	for _, platform := range d.Platforms {

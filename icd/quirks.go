@@ -10,27 +10,27 @@ import (
 
 const poclName = "Portable Computing Language"
 
-// Quirk is a known fault of a range of one platform's releases.
+// Quirk is a known bug in a range of releases of one platform.
 type Quirk struct {
 	Platform string
 	// Marker precedes the release in the platform's version string.
 	Marker string
-	// Since is the first release with the fault.
+	// Since is the first release with the bug.
 	Since cl.Version
-	// FixedIn is the first release not known to have it, or 0 if every one is taken to.
+	// FixedIn is the first release that is not known to have the bug, or 0 if no fixed release is known.
 	FixedIn cl.Version
-	// Fatal slots are filled, but end the process.
+	// Fatal lists the slots whose functions abort the process.
 	Fatal []cl.Slot
-	// Stubs are filled, but fail whatever they are given.
+	// Stubs lists the slots whose functions always fail.
 	Stubs []cl.Slot
-	// CheckedSlots work, but end the process for a request that the driver cannot honour.
+	// CheckedSlots lists the slots whose functions work, but abort on arguments that the driver does not support.
 	CheckedSlots    []cl.Slot
 	RacyDeviceStart bool
 }
 
 const majorRelease cl.Version = 1 << 22
 
-// Quirks are the known faults, as the source of each release shows them.
+// Quirks lists the known bugs, as found in the source of each release.
 var Quirks = []Quirk{
 	{Platform: poclName, Marker: "pocl ", FixedIn: 3 * majorRelease, Fatal: []cl.Slot{cl.CreateFromGLTexture2D, cl.CreateFromGLTexture3D}},
 	{Platform: poclName, Marker: "pocl ", FixedIn: 4 * majorRelease, CheckedSlots: []cl.Slot{cl.CreateImage, cl.CreateImageWithProperties}},
@@ -40,7 +40,7 @@ var Quirks = []Quirk{
 	{Platform: poclName, Marker: "pocl ", RacyDeviceStart: true},
 }
 
-// appliesTo takes a release that it cannot read for the oldest.
+// appliesTo reports whether a platform has the bug. A release number that cannot be parsed counts as the oldest.
 func (q *Quirk) appliesTo(platform *Platform) bool {
 	if platform.Name != q.Platform {
 		return false
@@ -59,7 +59,8 @@ func (v *Vendor) applyQuirks() {
 	}
 }
 
-// knownFault judges the entry that the driver came with. One that has replaced it has no known fault.
+// knownFault reports whether a quirk makes an entry unusable. Quirks apply only to the function that the slot held at
+// the handshake, and not to one that has replaced it.
 func (v *Vendor) knownFault(slot cl.Slot, entry uintptr) (verdict Verdict, isFaulty bool) {
 	for _, quirk := range v.quirks {
 		switch {
@@ -73,7 +74,7 @@ func (v *Vendor) knownFault(slot cl.Slot, entry uintptr) (verdict Verdict, isFau
 	return Present, false
 }
 
-// IsFaulty reports whether an entry is treated as missing for a known fault.
+// IsFaulty reports whether an entry is treated as missing because of a quirk.
 func (v *Vendor) IsFaulty(slot cl.Slot, entry uintptr) bool {
 	_, isFaulty := v.knownFault(slot, entry)
 	return isFaulty

@@ -6,21 +6,22 @@ import (
 	"clmux/internal/native"
 )
 
-// definitions are where each slot's name leads: in a driver with its dependencies, and in the whole process.
-// They stand in for the dynamic linker, which takes a lock.
+// definitions caches the address of each slot's symbol, both within a driver and its dependencies and in the global
+// scope. With it, redirect needs no dlsym, which takes a lock.
 type definitions struct {
 	driver, process cl.Table
 }
 
-// redirect returns the function to call for an entry. A driver that exports the API's own names has its table
-// bound to the first definition in the process: a loader's, or a program's stub for it. Calling that loops forever.
+// redirect returns the function to call for an entry. If a driver exports the API's own names, the dynamic linker
+// fills its table with the first definition of each in the process: the loader's function, or the program's PLT stub
+// for it. Calling that would recurse forever, so the driver's own definition is returned instead.
 func (d *Driver) redirect(slot cl.Slot, entry uintptr) (uintptr, Verdict) {
 	if d.owns(entry) {
 		return entry, Present
 	}
 	inLoader := loaderAt(entry) != nil
 	if inLoader {
-		d.recordDefinitions() // The handshake has done so, unless nothing showed that they would be needed.
+		d.recordDefinitions() // The handshake has usually done this already.
 	}
 	if known := d.definitions.Load(); known != nil {
 		if own := known.driver[slot]; own != 0 && own != entry && (inLoader || entry == known.process[slot]) {

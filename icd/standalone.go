@@ -10,7 +10,8 @@ import (
 	"clmux/internal/skip"
 )
 
-// unlessStandalone returns the fault of a library that is no ICD driver, unless it is a whole implementation.
+// unlessStandalone returns fault, which says why a library is not an ICD driver. If the library exports the API
+// itself, the reason becomes skip.NotAlone.
 func (h handshake) unlessStandalone(fault *skip.Error) *skip.Error {
 	for _, slot := range [...]cl.Slot{cl.GetPlatformIDs, cl.GetPlatformInfo, cl.GetDeviceIDs} {
 		if h.ownSymbol(slot.String()) == 0 {
@@ -20,9 +21,9 @@ func (h handshake) unlessStandalone(fault *skip.Error) *skip.Error {
 	return skip.Because(skip.NotAlone, fault.Detail)
 }
 
-// Adopt takes on a library that Handshake refused with skip.NotAlone. Its exports are its table,
-// and its objects are never read. A failure is a *skip.Error.
-func Adopt(library dynlib.Library) (*Driver, error) {
+// HandshakeStandalone sets up a library that Handshake refused with skip.NotAlone. The library's exported functions
+// serve as its table, and its handles are never dereferenced. A failure is a *skip.Error.
+func HandshakeStandalone(library dynlib.Library) (*Driver, error) {
 	h := newHandshake(library, Options{})
 	h.Standalone = true
 	if _, fault := h.findEntryPoint(); fault != nil && fault.Reason != skip.NotAlone {
@@ -41,7 +42,7 @@ func Adopt(library dynlib.Library) (*Driver, error) {
 			if id == 0 {
 				return errors.New("is NULL")
 			}
-			h.admit(&Platform{ID: id, Vendor: vendor})
+			h.register(&Platform{ID: id, Vendor: vendor})
 			return nil
 		})
 	}
@@ -53,8 +54,8 @@ func Adopt(library dynlib.Library) (*Driver, error) {
 	return h.Driver, nil
 }
 
-// bindToItself makes a whole implementation's calls of its own exports reach them, as they do in a program that
-// links it. The dynamic linker has bound them to the loader, whose filters and layers they were never meant to meet.
+// bindToItself makes a standalone driver's calls to its own exports reach its own code, as they do when a program
+// links it directly. The dynamic linker has bound them to the loader, which would apply filters and layers to them.
 func (h handshake) bindToItself() error {
 	own := map[string]uintptr{}
 	var modules []*dynlib.Module

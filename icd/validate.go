@@ -8,16 +8,16 @@ import (
 // Verdict says whether a slot's entry may be called.
 type Verdict uint8
 
-// The verdicts. A slot with one of the first three has no function.
+// The verdicts. The first three mean that the slot has no usable function.
 const (
-	Null       Verdict = iota // NULL, or holding nothing that does the work
-	PastEnd                   // the table ends before it
-	Fatal                     // filled, but known to end the process
-	Present                   // the driver's own
-	Redirected                // the driver's symbol, in place of what the table holds
+	Null       Verdict = iota // NULL, a stub, or not code
+	PastEnd                   // the table ends before the slot
+	Fatal                     // known to abort the process
+	Present                   // the entry can be called
+	Redirected                // the driver's exported symbol is called instead of the entry
 )
 
-// Verdict judges a slot of the platforms' table as it is now.
+// Verdict classifies the current entry in a slot of the platforms' table.
 func (v *Vendor) Verdict(slot cl.Slot) Verdict {
 	table := v.tableOf(0)
 	_, verdict := v.validate(table, slot, v.valueAt(table, slot))
@@ -31,7 +31,7 @@ func (v *Vendor) Verdict(slot cl.Slot) Verdict {
 func (v *Vendor) validate(table uintptr, slot cl.Slot, value uintptr) (function uintptr, verdict Verdict) {
 	if value != 0 {
 		// The value may be whatever follows the table in memory.
-		native.Unchecked(func() { function, verdict = v.judge(table, slot, value) })
+		native.Unchecked(func() { function, verdict = v.classify(table, slot, value) })
 	}
 	switch {
 	case verdict == Present:
@@ -42,7 +42,7 @@ func (v *Vendor) validate(table uintptr, slot cl.Slot, value uintptr) (function 
 	return function, verdict
 }
 
-func (v *Vendor) judge(table uintptr, slot cl.Slot, value uintptr) (uintptr, Verdict) {
+func (v *Vendor) classify(table uintptr, slot cl.Slot, value uintptr) (uintptr, Verdict) {
 	if verdict, isFaulty := v.knownFault(slot, value); isFaulty {
 		return 0, verdict
 	}
@@ -51,7 +51,7 @@ func (v *Vendor) judge(table uintptr, slot cl.Slot, value uintptr) (uintptr, Ver
 	}
 	entries := native.SliceAt[uintptr](table, int(slot)+1)
 	switch {
-	case slot < v.claimed && v.isData(value):
+	case slot < v.minSlots && v.isData(value):
 		return 0, Null
 	case v.endsBefore(table, slot):
 		return 0, PastEnd
@@ -68,8 +68,8 @@ func (v *Vendor) judge(table uintptr, slot cl.Slot, value uintptr) (uintptr, Ver
 
 func (v *Vendor) claims(slot cl.Slot) bool { return cl.Functions[slot].Since <= v.Version }
 
-// shortestTableOf returns the least number of slots that a driver of a version can
-// have. Extension slots were appended after some versions' drivers had shipped.
+// shortestTableOf returns the fewest slots that a driver of a version can have. Trailing extension slots do not
+// count, because some were appended after drivers of that version had shipped.
 func shortestTableOf(version cl.Version) cl.Slot {
 	length := cl.Slot(cl.SlotCount)
 	for cl.Functions[length-1].Since > version || cl.Functions[length-1].Extension {
@@ -78,9 +78,10 @@ func shortestTableOf(version cl.Version) cl.Slot {
 	return length
 }
 
-// endsBefore reports whether a readable slot, or one before it, holds what follows the table in memory.
+// endsBefore reports whether the table ends at or before last, judging by whether that slot or an earlier one holds
+// unrelated memory. All slots up to last must be readable.
 func (v *Vendor) endsBefore(table uintptr, last cl.Slot) bool {
-	for slot := v.claimed; slot <= last; slot++ {
+	for slot := v.minSlots; slot <= last; slot++ {
 		entries := native.SliceAt[uintptr](table, int(slot)+1)
 		if value := entries[slot]; value != 0 && value != v.validated[slot].Load() {
 			if !v.looksLikeCode(table, value, v.claims(slot)) || !v.claims(slot) && v.beginsAnotherTable(entries) {
@@ -91,27 +92,28 @@ func (v *Vendor) endsBefore(table uintptr, last cl.Slot) bool {
 	return false
 }
 
-// repeatsAnotherFunction reports whether the last entry also stands in an earlier slot of
-// another signature. It is then a stub that unimplemented functions share, or no slot at all.
+// repeatsAnotherFunction reports whether the last entry also appears in an earlier slot with a different signature.
+// It is then either a stub that unimplemented functions share, or memory past the table's end.
 func (v *Vendor) repeatsAnotherFunction(entries []uintptr) bool {
-	_, count := v.earlierHolders(entries)
+	_, count := v.earlierDuplicates(entries)
 	return count > 0
 }
 
-// beginsAnotherTable reports whether the last entry repeats a function that is known to work, and so is no stub, and nothing else.
+// beginsAnotherTable reports whether the last entry is the start of a second table that follows in memory. It is if
+// it repeats exactly one earlier slot, and that slot's function is known not to be a stub.
 func (v *Vendor) beginsAnotherTable(entries []uintptr) bool {
-	holder, count := v.earlierHolders(entries)
-	return count == 1 && (holder == cl.GetPlatformInfo || holder == cl.GetKernelArgInfo && v.hasIntelsLayout)
+	duplicate, count := v.earlierDuplicates(entries)
+	return count == 1 && (duplicate == cl.GetPlatformInfo || duplicate == cl.GetKernelArgInfo && v.hasIntelsLayout)
 }
 
-// earlierHolders counts the slots of another signature that hold the same as the last entry,
-// or did before a tool hooked them. It returns one of them.
-func (v *Vendor) earlierHolders(entries []uintptr) (holder cl.Slot, count int) {
+// earlierDuplicates counts the earlier slots with a different signature that hold the same value as the last entry,
+// or that held it at the handshake, before a tool hooked them. It returns one of those slots.
+func (v *Vendor) earlierDuplicates(entries []uintptr) (duplicate cl.Slot, count int) {
 	last := len(entries) - 1
 	for slot, value := range entries[:last] {
 		if (value == entries[last] || v.Entries[slot] == entries[last]) && cl.Functions[slot].Signature != cl.Functions[last].Signature {
-			holder, count = cl.Slot(slot), count+1
+			duplicate, count = cl.Slot(slot), count+1
 		}
 	}
-	return holder, count
+	return duplicate, count
 }

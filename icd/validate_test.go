@@ -36,7 +36,7 @@ func functionsOf(vendor *icd.Vendor, object uintptr) (functions cl.Table) {
 func assertEndsAt(t *testing.T, vendor *icd.Vendor, end int) {
 	t.Helper()
 	var want cl.Table
-	copy(want[:], native.SliceAt[uintptr](vendor.Key, end))
+	copy(want[:], native.SliceAt[uintptr](vendor.Table, end))
 	assert.Equal(t, want, functionsOf(vendor, 0))
 	assert.Len(t, slotsWith(vendor, icd.Present), end)
 	assert.Len(t, slotsWith(vendor, icd.PastEnd), cl.SlotCount-end)
@@ -127,7 +127,7 @@ func TestNoRealDriverLosesASlot(t *testing.T) {
 			vendor := driver.Platforms[0].Vendor
 			// All four were built with the table of OpenCL 3.0.
 			var want cl.Table
-			copy(want[:], native.SliceAt[uintptr](vendor.Key, harness.SlotsOf("3.0")))
+			copy(want[:], native.SliceAt[uintptr](vendor.Table, harness.SlotsOf("3.0")))
 			if installed.Name == harness.PoCL.Name {
 				want[cl.EnqueueWaitForEvents] = 0
 			}

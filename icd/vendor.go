@@ -8,41 +8,42 @@ import (
 	"clmux/internal/native"
 )
 
-// Vendor is the platforms of a driver that share a dispatch table. It reads an object's own table at
-// every call, and keeps nothing for a table's address. Its methods are safe for concurrent use.
+// Vendor represents the platforms of one driver that share a dispatch table. It reads an object's own table at every
+// call, and caches nothing by a table's address. Its methods are safe for concurrent use.
 type Vendor struct {
 	Driver *Driver
 	// Platforms is empty for the objects of a driver that was not loaded.
 	Platforms []*Platform
 	// Version is the highest that those platforms claim.
 	Version cl.Version
-	// Key is the address of the platforms' table, or 0 for a standalone driver.
-	Key uintptr
-	// Entries are that table as the handshake found it. A standalone driver and a platform
-	// of cl_khr_icd 2.0 give their functions by name instead, and those are here.
+	// Table is the address of the platforms' table, or 0 for a standalone driver.
+	Table uintptr
+	// Entries is a copy of that table, taken at the handshake. For a standalone driver or a platform of cl_khr_icd
+	// 2.0, it holds the functions that were looked up by name.
 	Entries cl.Table
 	// DispatchData is nil without cl_khr_icd 2.0. With it, each object holds this address in its second word.
 	DispatchData *cl.Table
-	// RacyDeviceStart marks a driver whose first clGetDeviceIDs must run alone.
+	// RacyDeviceStart marks a driver whose first clGetDeviceIDs is not thread-safe.
 	RacyDeviceStart bool
 
-	// readable is how many slots at Key can be read.
-	readable cl.Slot
-	// claimed is the length of the shortest table that a driver of Version can have.
-	claimed cl.Slot
+	// readableSlots is how many slots at Table lie in readable memory.
+	readableSlots cl.Slot
+	// minSlots is the length of the shortest table that a driver of Version can have.
+	minSlots cl.Slot
 	// platformInfo is the driver's symbol for clGetPlatformInfo, where its table lacked the function.
 	platformInfo uintptr
-	// hasIntelsLayout is true where a private table follows the dispatch table, and begins with clGetKernelArgInfo.
+	// hasIntelsLayout marks Intel's drivers, where the dispatch table is followed by a private table that begins with
+	// clGetKernelArgInfo.
 	hasIntelsLayout bool
 	quirks          []*Quirk
 	equivalents     [len(equivalents)]foundEquivalent
-	// validated holds the last entry of each slot that proved to be a function of the driver's.
+	// validated caches, for each slot, the last entry that passed validation.
 	validated [cl.SlotCount]atomic.Uintptr
 }
 
-func newVendor(driver *Driver, key uintptr) *Vendor {
+func newVendor(driver *Driver, table uintptr) *Vendor {
 	vendor := native.Make[Vendor]()
-	vendor.Driver, vendor.Key, vendor.Version, vendor.claimed = driver, key, cl.Version10, cl.ShortestTable
+	vendor.Driver, vendor.Table, vendor.Version, vendor.minSlots = driver, table, cl.Version10, cl.ShortestTable
 	return vendor
 }
 
@@ -59,7 +60,7 @@ func Trusted(functions *cl.Table) *Vendor {
 	return vendor
 }
 
-// IsManaged reports whether the platform speaks cl_khr_icd 2.0.
+// IsManaged reports whether the platform uses the loader-managed dispatch of cl_khr_icd 2.0.
 func (v *Vendor) IsManaged() bool { return v.DispatchData != nil }
 
 // Entry is one slot of an object's table.
@@ -72,12 +73,12 @@ type Entry struct {
 	Function uintptr
 }
 
-// Read returns what an object's table holds now. NULL stands for the first platform.
+// Read returns the current entry in a slot of an object's table. A NULL object means the first platform.
 func (v *Vendor) Read(object uintptr, slot cl.Slot) Entry {
 	var table, value uintptr
-	// A translation reads many entries, so the usual case calls nothing.
-	if slot < v.readable && !v.IsManaged() && object >= native.SmallestPage && *native.At[uintptr](object) == v.Key {
-		table, value = v.Key, native.At[cl.Table](v.Key)[slot]
+	// A translation reads many entries, so the common case is handled inline.
+	if slot < v.readableSlots && !v.IsManaged() && object >= native.SmallestPage && *native.At[uintptr](object) == v.Table {
+		table, value = v.Table, native.At[cl.Table](v.Table)[slot]
 	} else {
 		table = v.tableOf(object)
 		value = v.valueAt(table, slot)
@@ -89,7 +90,7 @@ func (v *Vendor) Read(object uintptr, slot cl.Slot) Entry {
 	return Entry{table, value, function}
 }
 
-// tableOf returns 0 where Entries stand for the table.
+// tableOf returns the address of an object's table, or 0 if v.Entries is to be used instead.
 func (v *Vendor) tableOf(object uintptr) uintptr {
 	if v.Driver.Standalone {
 		return 0
@@ -106,7 +107,7 @@ func (v *Vendor) tableOf(object uintptr) uintptr {
 	case v.IsManaged():
 		return 0
 	default:
-		return words.dispatchData // It is another loader's, and begins with a table as ours does.
+		return words.dispatchData // Another loader set this dispatch data. Like ours, it begins with a plain table.
 	}
 }
 
@@ -122,21 +123,24 @@ func (v *Vendor) valueAt(table uintptr, slot cl.Slot) uintptr {
 	}
 }
 
-// canRead asks the kernel only about a slot that may lie past the end of a short table, and of its page.
+// canRead reports whether a slot lies in readable memory. It makes a system call only if the slot may be past the end
+// of a short table and is also in the next page.
 func (v *Vendor) canRead(table uintptr, slot cl.Slot) bool {
-	if table == v.Key {
-		return slot < v.readable
+	if table == v.Table {
+		return slot < v.readableSlots
 	}
 	address := table + uintptr(slot)*native.WordSize
 	return !crossesPage(table, slot) || slot < cl.ShortestTable && !v.HasTruncatedTable() || native.Readable(address, native.WordSize)
 }
 
-// HasTruncatedTable reports whether the platforms' table ends in unreadable memory before the functions of OpenCL 1.0 do.
-func (v *Vendor) HasTruncatedTable() bool { return v.Key != 0 && v.readable < cl.ShortestTable }
+// HasTruncatedTable reports whether the platforms' table runs into unreadable memory before the last slot of OpenCL
+// 1.0.
+func (v *Vendor) HasTruncatedTable() bool { return v.Table != 0 && v.readableSlots < cl.ShortestTable }
 
-// ReachesIntoNextPage reports whether a slot of the platforms' table can be read, where that of a short table at the same place could not.
+// ReachesIntoNextPage reports whether a slot of the platforms' table is readable, but lies past the OpenCL 1.0 slots
+// and in the page after the table's start. In an unknown table, such a slot might not be readable.
 func (v *Vendor) ReachesIntoNextPage(slot cl.Slot) bool {
-	return slot >= cl.ShortestTable && slot < v.readable && crossesPage(v.Key, slot)
+	return slot >= cl.ShortestTable && slot < v.readableSlots && crossesPage(v.Table, slot)
 }
 
 // crossesPage reports whether a slot may lie in another page than the start of its table.
@@ -144,7 +148,7 @@ func crossesPage(table uintptr, slot cl.Slot) bool {
 	return table%native.SmallestPage+uintptr(slot+1)*native.WordSize > native.SmallestPage
 }
 
-// Has reports whether the driver's own function can be called on its platforms. It dereferences the first.
+// Has reports whether the platforms' table has a usable function in a slot. It dereferences the first platform.
 func (v *Vendor) Has(slot cl.Slot) bool { return v.HasFor(0, slot) }
 
 // HasFor reports whether an object's table has a function that can be called.
@@ -157,8 +161,8 @@ func (v *Vendor) ChecksArguments(slot cl.Slot) bool {
 	return slices.ContainsFunc(v.quirks, func(quirk *Quirk) bool { return slices.Contains(quirk.CheckedSlots, slot) })
 }
 
-// Invoke calls a function through the table of its first argument, or else that of the platforms.
-// Addresses among the arguments must not be of Go memory.
+// Invoke calls a function through the table of its first argument, or through the platforms' table if the function
+// takes no object. No argument may point to Go memory.
 func (v *Vendor) Invoke(slot cl.Slot, args ...uint64) (result uintptr, exists bool) {
 	facts, object := &cl.Functions[slot], uintptr(0)
 	if facts.TakesObject {

@@ -144,7 +144,7 @@ func (l *driverLoad) adoptIfAlone(a *attempt, all []attempt) {
 			library, err = l.open(a)
 		}
 		if err == nil {
-			a.Driver, err = icd.Adopt(library)
+			a.Driver, err = icd.HandshakeStandalone(library)
 		}
 		return err
 	})

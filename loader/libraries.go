@@ -111,7 +111,7 @@ func (all *libraries) closeNamesakes(entry registry.Entry) (paths []string) {
 		})
 	}
 	closeIf(func(o *openLibrary) bool {
-		isNamesake := o.entry.Library != entry.Library && o.unused.IsNamesake(entry.Library)
+		isNamesake := o.entry.Library != entry.Library && o.unused.MayCollideWith(entry.Library)
 		if isNamesake {
 			paths = append(paths, o.unused.Path)
 		}

@@ -45,8 +45,8 @@ func skippedAdapter(origin string, fault *skip.Error) []adapterDriver {
 	return []adapterDriver{{Entry: Entry{Origin: origin, Skip: fault}}}
 }
 
-// inPreferredOrder sorts by DXGI's preference. D3DKMT and the device tree list the
-// same adapters, and adapters share drivers, so a repeat is dropped and not logged.
+// inPreferredOrder sorts drivers by DXGI's order of adapters. Duplicates are dropped without a log entry, because
+// they are normal: D3DKMT and the device tree list the same adapters, and adapters share drivers.
 func inPreferredOrder(drivers []adapterDriver) []Entry {
 	canonical, libraries := newCanonicalizer(), map[string]bool{}
 	for i := range drivers {
@@ -58,7 +58,7 @@ func inPreferredOrder(drivers []adapterDriver) []Entry {
 	// Loading DXGI takes time, and can wake a sleeping GPU.
 	if len(libraries) > 1 {
 		preference := dxgi.Preference()
-		rank := func(d adapterDriver) uint { return uint(slices.Index(preference, d.adapter)) } // The unknown come last.
+		rank := func(d adapterDriver) uint { return uint(slices.Index(preference, d.adapter)) } // An unknown adapter's -1 sorts last.
 		slices.SortStableFunc(drivers, func(a, b adapterDriver) int { return cmp.Compare(rank(a), rank(b)) })
 	}
 	var entries []Entry

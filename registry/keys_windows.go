@@ -23,7 +23,7 @@ const (
 	LayersKey = `SOFTWARE\Khronos\OpenCL\Layers`
 )
 
-// KeyOrigin returns the Origin of a key's entries: this process's view of it, as regedit shows it.
+// KeyOrigin returns the Origin of a key's entries: the path, as regedit shows it, of this process's view of the key.
 func KeyOrigin(key string) string {
 	if isWow64() {
 		key = strings.Replace(key, `SOFTWARE\`, `SOFTWARE\WOW6432Node\`, 1)

@@ -17,10 +17,10 @@ const (
 	maxPrefixFolders = 64
 )
 
-// prefixVendorFolders returns the vendors folder of the prefix in which the program is
-// installed, and its subfolders. It leaves out those that are searched anyway.
+// prefixVendorFolders returns the vendors folder of the prefix in which the program is installed, and its subfolders.
+// It omits the folders in searched.
 func prefixVendorFolders(p Process, searched []string) (folders []string, refused []Entry) {
-	// A hard link lets a user choose where a privileged program seems to live.
+	// With a hard link, a user can make a privileged program appear to be installed anywhere.
 	if p.Privileged || p.Executable == nil {
 		return nil, nil
 	}
@@ -29,7 +29,7 @@ func prefixVendorFolders(p Process, searched []string) (folders []string, refuse
 	if prefix == "" {
 		return nil, nil
 	}
-	if isPlanted(prefix, program) {
+	if hasUntrustedEtc(prefix, program) {
 		return nil, []Entry{{Origin: prefix + prefixVendors, Skip: skip.Because(skip.Ignored, "others can write to "+prefix+", and its etc belongs to another user")}}
 	}
 	// conda's ocl-icd-system is a link to the machine's folder, which CLMUX_SYSROOT may have replaced.
@@ -40,7 +40,7 @@ func prefixVendorFolders(p Process, searched []string) (folders []string, refuse
 func findPrefix(p Process, program string) string {
 	for folder := filepath.Dir(program); len(folder) > len("/"); folder = filepath.Dir(folder) {
 		prefix := filepath.Dir(folder)
-		// The etc of / and of /usr is the machine's own.
+		// For programs under / and /usr, the configuration is the machine's /etc.
 		if prefix == "/" || prefix == "/usr" || prefix == filepath.Clean(p.underSysroot("/usr")) {
 			break
 		}
@@ -62,8 +62,9 @@ func holdsPrograms(name string) bool {
 	}
 }
 
-// isPlanted reports whether a stranger has made the etc of a shared folder such as /tmp.
-func isPlanted(prefix, program string) bool {
+// hasUntrustedEtc reports whether prefix is a shared folder such as /tmp, and its etc belongs to someone other than
+// root, the current user and the program's owner.
+func hasUntrustedEtc(prefix, program string) bool {
 	var shared, etc, file unix.Stat_t
 	if unix.Stat(prefix, &shared) != nil || unix.Lstat(prefix+"/etc", &etc) != nil {
 		return true
@@ -74,8 +75,8 @@ func isPlanted(prefix, program string) bool {
 	return unix.Stat(program, &file) != nil || file.Uid != etc.Uid
 }
 
-// folderTree returns a folder and its subfolders, the shallowest first so that their
-// files mask deeper ones. It follows links, and takes no folder twice, nor an excluded one.
+// folderTree returns a folder and its subfolders, shallowest first so that their files mask deeper ones. It follows
+// symbolic links, and skips excluded folders and those that it has already seen.
 func folderTree(root string, excluded []string) (folders []string, refused []Entry) {
 	var seen []folderIdentity
 	isNew := func(path string) bool {

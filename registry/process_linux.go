@@ -9,7 +9,7 @@ import (
 
 const systemFolder = "/etc/OpenCL"
 
-// CurrentProcess describes this process. A privileged one heeds no variable at all.
+// CurrentProcess describes this process. A privileged process ignores all environment variables.
 func CurrentProcess() Process {
 	if host.Privileged() {
 		return Process{
@@ -39,7 +39,7 @@ func executableName() string {
 // SystemFolder holds the machine's vendors, layers and settings.
 func (p Process) SystemFolder() string { return p.underSysroot(systemFolder) }
 
-// UserFolder is the user's counterpart of SystemFolder, or "" if there is none to heed.
+// UserFolder is the user's counterpart of SystemFolder, or "" if it is unknown or the process is privileged.
 func (p Process) UserFolder() string {
 	if config := p.PathVariable("XDG_CONFIG_HOME"); filepath.IsAbs(config) {
 		return filepath.Join(config, "OpenCL")

@@ -17,8 +17,8 @@ func CurrentProcess() Process {
 	}
 }
 
-// SystemFolder holds the machine's settings. It is under Program Files, since
-// any user could create it under ProgramData.
+// SystemFolder holds the machine's settings. It is under Program Files, because any user could create a folder under
+// ProgramData.
 func (p Process) SystemFolder() string {
 	if root := p.PathVariable("CLMUX_SYSROOT"); root != "" {
 		return filepath.Join(root, "Program Files", "OpenCL")
@@ -26,7 +26,7 @@ func (p Process) SystemFolder() string {
 	return filepath.Join(programFiles(), "OpenCL")
 }
 
-// UserFolder is the user's counterpart of SystemFolder, or "" if there is none to heed.
+// UserFolder is the user's counterpart of SystemFolder, or "" if it is unknown or the process is privileged.
 func (p Process) UserFolder() string {
 	if data := p.PathVariable("APPDATA"); filepath.IsAbs(data) {
 		return filepath.Join(data, "OpenCL")
@@ -34,7 +34,8 @@ func (p Process) UserFolder() string {
 	return ""
 }
 
-// programFiles is the same for 32- and 64-bit processes, and no variable sways it.
+// programFiles reads the folder from the registry, so it is the same for 32- and 64-bit processes and no environment
+// variable can change it.
 func programFiles() string {
 	const fallback = `C:\Program Files`
 	key, err := winreg.OpenKey(winreg.LOCAL_MACHINE, `SOFTWARE\Microsoft\Windows\CurrentVersion`, winreg.QUERY_VALUE|winreg.WOW64_64KEY)

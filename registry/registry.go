@@ -13,11 +13,11 @@ import (
 
 // Process describes the program for which drivers, layers and settings are looked up.
 type Process struct {
-	// LookupEnv reads a variable that the process may heed.
+	// LookupEnv reads an environment variable, unless the process must ignore it.
 	LookupEnv func(name string) (string, bool)
 	// Privileged processes take no path from a variable and read no user's file.
 	Privileged bool
-	// Names returns the names that the program goes by, for sections of the settings.
+	// Names returns the program's names, which the sections of a settings file are matched against.
 	Names func() []string
 	// Executable, if set, returns the program's absolute path with no link in it, or "" if that is not known.
 	Executable func() string
@@ -60,7 +60,7 @@ func entriesFromVariable(p Process, variable string, pinned bool) []Entry {
 	return entries
 }
 
-// ignoredVariables returns an entry for each path variable that is set, but not heeded.
+// ignoredVariables returns a skipped entry for each path variable that is set in a privileged process.
 func ignoredVariables(p Process, variables ...string) []Entry {
 	var entries []Entry
 	for _, variable := range variables {

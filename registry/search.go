@@ -54,7 +54,7 @@ func VendorFolders(p Process) []string {
 	return folders
 }
 
-// vendorFolders also returns an entry for each folder that it leaves out for a fault.
+// vendorFolders is like VendorFolders, but also returns a skipped entry for each folder that it rejects.
 func vendorFolders(p Process) (folders []string, refused []Entry) {
 	if folder := p.PathVariable("OPENCL_VENDOR_PATH"); folder != "" {
 		return []string{folder}, nil

@@ -21,7 +21,7 @@ func sharedVendorFolders(p Process) []string {
 		if folder == localData+vendors || folder == systemData+vendors {
 			folder = p.underSysroot(folder)
 		} else if !filepath.IsAbs(data) || files.KindOf(folder) != files.Folder {
-			// The variable is not about OpenCL, so a folder of it that cannot be reached is no fault.
+			// XDG_DATA_DIRS is not specific to OpenCL, so an inaccessible folder in it is not reported.
 			continue
 		}
 		if !slices.Contains(folders, folder) {

@@ -25,8 +25,8 @@ func prefixVendorFolders(Process, []string) ([]string, []Entry) { return nil, ni
 // foldFileName makes file names comparable: they are case-insensitive.
 func foldFileName(name string) string { return strings.ToLower(name) }
 
-// normalizePaths rejects paths that depend on the current folder, and spells
-// each library as its first entry does, so that it counts as one everywhere.
+// normalizePaths rejects paths that depend on the current folder. It also gives all entries for one file the same
+// spelling of its path, so that comparing names finds the duplicates.
 func normalizePaths(entries []Entry) []Entry {
 	canonical := newCanonicalizer()
 	for i := range entries {

@@ -48,7 +48,7 @@ func (t *Translator) waitForEvents(call *Call) cl.Status {
 	case !wait.isValid():
 		return cl.InvalidEvent
 	}
-	return renamed(t.holdBack(call, call.Args[0], wait), cl.InvalidEventWaitList, cl.InvalidEvent)
+	return mapError(t.enqueueBarrier(call, call.Args[0], wait), cl.InvalidEventWaitList, cl.InvalidEvent)
 }
 
 func (t *Translator) markerWithWaitList(call *Call) cl.Status {
@@ -57,11 +57,11 @@ func (t *Translator) markerWithWaitList(call *Call) cl.Status {
 	case !wait.isValid():
 		return cl.InvalidEventWaitList
 	case wait.count > 0:
-		return t.markList(call, queue, wait, event)
+		return t.enqueueMarkerForList(call, queue, wait, event)
 	case event != 0:
-		return t.markAll(queue, event)
+		return t.enqueueMarkerForAll(queue, event)
 	}
-	// Nothing can observe this marker, so only the queue is checked.
+	// The caller wants no event, so the marker has no effect. Only check that the queue is valid.
 	_, status := t.number(call, cl.GetCommandQueueInfo, queue, queueContext, wordSize)
 	return status
 }
@@ -72,25 +72,25 @@ func (t *Translator) barrierWithWaitList(call *Call) cl.Status {
 		return cl.InvalidEventWaitList
 	}
 	if event == 0 {
-		return t.holdBack(call, queue, wait)
+		return t.enqueueBarrier(call, queue, wait)
 	}
 	// Later commands wait for the marker itself, so that they start after the event completes.
 	marker := &call.scratch().events[0]
-	*marker = 0 // It is dereferenced to be released, even if a driver leaves it unset.
+	*marker = 0 // Releasing dereferences it, so it must be NULL if the driver does not write it.
 	var status cl.Status
 	if wait.count == 0 {
-		status = t.markAll(queue, address(marker))
+		status = t.enqueueMarkerForAll(queue, address(marker))
 	} else {
-		status, wait = t.markList(call, queue, wait, address(marker)), listOf(marker)
+		status, wait = t.enqueueMarkerForList(call, queue, wait, address(marker)), listOf(marker)
 	}
 	if status != cl.Success {
 		return status
 	}
-	return t.handOver(*marker, t.holdBack(call, queue, wait), event)
+	return t.returnEvent(*marker, t.enqueueBarrier(call, queue, wait), event)
 }
 
-// handOver stores an event at out if the call succeeded and its caller wants one, or else releases it.
-func (t *Translator) handOver(event uintptr, status cl.Status, out uint64) cl.Status {
+// returnEvent stores event at out if status is success and out is not NULL. Otherwise it releases the event.
+func (t *Translator) returnEvent(event uintptr, status cl.Status, out uint64) cl.Status {
 	if status == cl.Success && out != 0 {
 		*native.At[uintptr](uintptr(out)) = event
 	} else {
@@ -99,18 +99,18 @@ func (t *Translator) handOver(event uintptr, status cl.Status, out uint64) cl.St
 	return status
 }
 
-// markAll gives an event that follows every earlier command.
-func (t *Translator) markAll(queue, event uint64) cl.Status {
+// enqueueMarkerForAll enqueues a marker that completes after every earlier command.
+func (t *Translator) enqueueMarkerForAll(queue, event uint64) cl.Status {
 	if t.vendor.HasFor(queue, cl.EnqueueMarkerWithWaitList) {
 		return t.vendor.Call(cl.EnqueueMarkerWithWaitList, queue, 0, 0, event)
 	}
 	return t.vendor.Call(cl.EnqueueMarker, queue, event)
 }
 
-// markList enqueues a command that waits for a list. The older functions would
-// also tie it to the commands around it. That changes nothing in an in-order
-// queue, and could deadlock an out-of-order one.
-func (t *Translator) markList(call *Call, queue uint64, wait waitList, event uint64) cl.Status {
+// enqueueMarkerForList enqueues a command that completes after the events in a list. The OpenCL 1.1 functions also
+// order it against the commands around it. That is harmless in an in-order queue but could deadlock an out-of-order
+// one, which gets a no-op command instead.
+func (t *Translator) enqueueMarkerForList(call *Call, queue uint64, wait waitList, event uint64) cl.Status {
 	if t.vendor.HasFor(queue, cl.EnqueueMarkerWithWaitList) {
 		return t.vendor.Call(cl.EnqueueMarkerWithWaitList, queue, wait.count, wait.events, event)
 	}
@@ -119,21 +119,21 @@ func (t *Translator) markList(call *Call, queue uint64, wait waitList, event uin
 	case status != cl.Success:
 		return status
 	case bits&queueOutOfOrder != 0 || !t.canWait(queue):
-		return t.idleCommand(call, queue, wait, event)
+		return t.enqueueNoOp(call, queue, wait, event)
 	}
 	if status = t.wait(queue, wait); status != cl.Success || event == 0 {
 		return status
 	}
-	return t.markAll(queue, event)
+	return t.enqueueMarkerForAll(queue, event)
 }
 
-// holdBack makes later commands wait for a list, or for every earlier command if it is empty.
-func (t *Translator) holdBack(call *Call, queue uint64, wait waitList) cl.Status {
+// enqueueBarrier makes later commands wait for a list, or for every earlier command if the list is empty.
+func (t *Translator) enqueueBarrier(call *Call, queue uint64, wait waitList) cl.Status {
 	if wait.count > 0 {
 		if t.canWait(queue) {
 			return t.wait(queue, wait)
 		}
-		if status := t.markList(call, queue, wait, 0); status != cl.Success {
+		if status := t.enqueueMarkerForList(call, queue, wait, 0); status != cl.Success {
 			return status
 		}
 	}
@@ -144,18 +144,18 @@ func (t *Translator) canWait(queue uint64) bool {
 	return t.vendor.HasFor(queue, cl.EnqueueWaitForEvents) || t.vendor.HasFor(queue, cl.EnqueueBarrierWithWaitList)
 }
 
-// wait makes later commands wait for a list that is not empty.
+// wait makes later commands wait for a list, which must not be empty.
 func (t *Translator) wait(queue uint64, wait waitList) cl.Status {
 	if t.vendor.HasFor(queue, cl.EnqueueBarrierWithWaitList) {
 		return t.vendor.Call(cl.EnqueueBarrierWithWaitList, queue, wait.count, wait.events, 0)
 	}
 	status := t.vendor.Call(cl.EnqueueWaitForEvents, queue, wait.count, wait.events)
-	return renamed(status, cl.InvalidEvent, cl.InvalidEventWaitList)
+	return mapError(status, cl.InvalidEvent, cl.InvalidEventWaitList)
 }
 
-// idleCommand enqueues a command with no effect that the caller can see: a copy within a buffer of our own.
-func (t *Translator) idleCommand(call *Call, queue uint64, wait waitList, event uint64) cl.Status {
-	// The bytes are far apart for drivers whose test for overlap is off by one.
+// enqueueNoOp enqueues a command with no visible effect: a one-byte copy within a private buffer.
+func (t *Translator) enqueueNoOp(call *Call, queue uint64, wait waitList, event uint64) cl.Status {
+	// Source and destination are not adjacent, because some drivers' overlap check is off by one.
 	const size = 8
 	bytes := &call.scratch().bytes
 	clear(bytes[:size])
@@ -168,8 +168,8 @@ func (t *Translator) idleCommand(call *Call, queue uint64, wait waitList, event 
 	return status
 }
 
-// privateBuffer copies bytes into a new buffer of the queue's context. It can be
-// released as soon as it is enqueued: the driver keeps it for the command.
+// privateBuffer copies bytes into a new buffer in the queue's context. The caller may release the buffer as soon as a
+// command that uses it is enqueued, because the driver retains it for the command.
 func (t *Translator) privateBuffer(call *Call, queue, bytes, size uint64) (uint64, cl.Status) {
 	context, status := t.number(call, cl.GetCommandQueueInfo, queue, queueContext, wordSize)
 	if status != cl.Success {

@@ -67,7 +67,7 @@ func (q *query) language() cl.Version {
 	if version := q.versionIn(deviceOpenCLCVersion, "OpenCL C "); version != 0 {
 		return version
 	}
-	// Each version of OpenCL before 3.0 requires its own language.
+	// Each OpenCL version before 3.0 requires the matching version of OpenCL C.
 	return min(q.version, cl.Version20)
 }
 
@@ -79,8 +79,8 @@ func (q *query) firstLanguage() {
 	}
 }
 
-// isFull20 reports whether the device has what OpenCL 2.x requires and 3.0 made
-// optional. Some claim 2.x with only the language of 1.2.
+// isFull20 reports whether the device has the features that OpenCL 2.x requires and 3.0 made optional. Some devices
+// claim 2.x but compile only OpenCL C 1.2.
 func (q *query) isFull20() bool {
 	if q.version < cl.Version20 {
 		return false
@@ -112,7 +112,7 @@ func (q *query) fenceCapabilities() {
 	}
 }
 
-// hasLimit reports whether the device has a feature of 2.0, by a limit that is 0 without it.
+// hasLimit reports whether the device has an OpenCL 2.0 feature, judging by a limit that is 0 without the feature.
 func (q *query) hasLimit(param uint64) bool {
 	limit, _ := q.askNumber(param, 4)
 	return limit > 0 && q.isFull20()
@@ -131,7 +131,7 @@ func (q *query) enqueueCapabilities() {
 	}
 }
 
-// hasNoIL reports whether a device that refuses CL_DEVICE_IL_VERSION does so for want of any.
+// hasNoIL reports whether a device that rejects CL_DEVICE_IL_VERSION does so because it supports no IL.
 func (q *query) hasNoIL() bool {
 	return q.version < cl.Version21 && !q.hasExtension("cl_khr_il_program")
 }

@@ -7,7 +7,7 @@ import (
 
 const (
 	maxPatternSize = 128
-	// maxSeedSize bounds the memory of a fill. It is a multiple of every pattern's size.
+	// maxSeedSize limits the temporary buffer of a fill. It is a multiple of every pattern size.
 	maxSeedSize = 64 << 10
 )
 
@@ -20,9 +20,9 @@ type fill struct {
 	event                uint64
 }
 
-// fillBuffer copies a seed of the pattern to the start of the region, and then
-// doubles what is filled. Each copy waits for the one before, so the queue may
-// be out of order, and the host waits for none.
+// fillBuffer copies a short run of the pattern (the seed) to the start of the region, and then repeatedly doubles the
+// filled part. Each copy waits for the previous one's event, so it works in an out-of-order queue and never blocks
+// the host.
 func (t *Translator) fillBuffer(call *Call) cl.Status {
 	args := &call.Args
 	f := fill{args[0], args[1], args[2], args[3], args[4], args[5], waitList{args[6], args[7]}, args[8]}
@@ -30,10 +30,10 @@ func (t *Translator) fillBuffer(call *Call) cl.Status {
 		return status
 	}
 	if f.size == 0 {
-		return t.idleCommand(call, f.queue, f.wait, f.event)
+		return t.enqueueNoOp(call, f.queue, f.wait, f.event)
 	}
 	last, next := &call.scratch().events[0], &call.scratch().events[1]
-	*last, *next = 0, 0 // They are dereferenced to be released, even if a driver leaves them unset.
+	*last, *next = 0, 0 // Releasing dereferences them, so they must be NULL if the driver does not write them.
 	filled := min(f.size, maxSeedSize)
 	seed, status := t.seedBuffer(call, &f, int(filled))
 	if status != cl.Success {
@@ -53,10 +53,11 @@ func (t *Translator) fillBuffer(call *Call) cl.Status {
 		t.vendor.Call(cl.ReleaseEvent, uint64(*last))
 		*last, filled = *next, filled+step
 	}
-	return t.handOver(*last, status, f.event)
+	return t.returnEvent(*last, status, f.event)
 }
 
-// checkFill finds the faults that would otherwise show only once part of the region was written.
+// checkFill validates the arguments up front. Otherwise some errors would appear after part of the region was
+// written.
 func (t *Translator) checkFill(call *Call, f *fill) cl.Status {
 	switch {
 	case f.buffer == 0:

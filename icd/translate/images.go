@@ -17,9 +17,9 @@ func (t *Translator) createImage(call *Call, context, flags, format, descriptor,
 	case !isPlain && t.vendor.ChecksArguments(cl.CreateImage):
 		return cl.InvalidImageDescriptor
 	case t.vendor.HasFor(context, cl.CreateImage):
-		return t.produce(call, cl.CreateImage, context, flags, format, descriptor, host)
+		return t.createResult(call, cl.CreateImage, context, flags, format, descriptor, host)
 	case t.vendor.HasFor(context, cl.CreateImageWithProperties):
-		return t.produce(call, cl.CreateImageWithProperties, context, 0, flags, format, descriptor, host)
+		return t.createResult(call, cl.CreateImageWithProperties, context, 0, flags, format, descriptor, host)
 	case format == 0:
 		return cl.InvalidImageFormatDescriptor
 	case d == nil || !isPlain:
@@ -29,9 +29,9 @@ func (t *Translator) createImage(call *Call, context, flags, format, descriptor,
 	case d.MemObject != 0 || host == 0 && (d.RowPitch != 0 || d.SlicePitch != 0):
 		return cl.InvalidImageDescriptor
 	case d.Type == memObjectImage2D:
-		return t.produce(call, cl.CreateImage2D, context, flags, format, uint64(d.Width), uint64(d.Height), uint64(d.RowPitch), host)
+		return t.createResult(call, cl.CreateImage2D, context, flags, format, uint64(d.Width), uint64(d.Height), uint64(d.RowPitch), host)
 	case d.Type == memObjectImage3D:
-		return t.produce(call, cl.CreateImage3D, context, flags, format,
+		return t.createResult(call, cl.CreateImage3D, context, flags, format,
 			uint64(d.Width), uint64(d.Height), uint64(d.Depth), uint64(d.RowPitch), uint64(d.SlicePitch), host)
 	default:
 		return cl.InvalidImageDescriptor
@@ -40,40 +40,40 @@ func (t *Translator) createImage(call *Call, context, flags, format, descriptor,
 
 func (t *Translator) image2DFromDescriptor(call *Call) cl.Status {
 	args := &call.Args
-	return t.describedImage(call, args[6], cl.ImageDescriptor{
+	return t.imageFromDescriptor(call, args[6], cl.ImageDescriptor{
 		Type: memObjectImage2D, Width: uintptr(args[3]), Height: uintptr(args[4]), Depth: 1, RowPitch: uintptr(args[5]),
 	})
 }
 
 func (t *Translator) image3DFromDescriptor(call *Call) cl.Status {
 	args := &call.Args
-	// Only the newer function takes a depth of 1.
+	// clCreateImage accepts a depth of 1, but clCreateImage3D must not.
 	if args[5] <= 1 {
 		return cl.InvalidImageSize
 	}
-	return t.describedImage(call, args[8], cl.ImageDescriptor{
+	return t.imageFromDescriptor(call, args[8], cl.ImageDescriptor{
 		Type: memObjectImage3D, Width: uintptr(args[3]), Height: uintptr(args[4]), Depth: uintptr(args[5]),
 		RowPitch: uintptr(args[6]), SlicePitch: uintptr(args[7]),
 	})
 }
 
-// describedImage serves the older functions, whose first three arguments are those of clCreateImage.
-func (t *Translator) describedImage(call *Call, host uint64, descriptor cl.ImageDescriptor) cl.Status {
+// imageFromDescriptor serves clCreateImage2D and clCreateImage3D, whose first three arguments match clCreateImage's.
+func (t *Translator) imageFromDescriptor(call *Call, host uint64, descriptor cl.ImageDescriptor) cl.Status {
 	if descriptor.Width == 0 || descriptor.Height == 0 {
 		return cl.InvalidImageSize
 	}
-	room := &call.scratch().image
-	*room = descriptor
-	status := t.createImage(call, call.Args[0], call.Args[1], call.Args[2], address(room), host)
-	return renamed(status, cl.InvalidImageDescriptor, cl.InvalidImageSize)
+	stored := &call.scratch().image
+	*stored = descriptor
+	status := t.createImage(call, call.Args[0], call.Args[1], call.Args[2], address(stored), host)
+	return mapError(status, cl.InvalidImageDescriptor, cl.InvalidImageSize)
 }
 
 func (t *Translator) glTexture(call *Call) cl.Status {
 	switch target := call.Args[2]; {
 	case target == glTexture3D:
-		return t.produce(call, cl.CreateFromGLTexture3D, call.Args[:5]...)
+		return t.createResult(call, cl.CreateFromGLTexture3D, call.Args[:5]...)
 	case target == glTexture2D || target == glTextureRectangle || target >= glFirstCubeFace && target <= glLastCubeFace:
-		return t.produce(call, cl.CreateFromGLTexture2D, call.Args[:5]...)
+		return t.createResult(call, cl.CreateFromGLTexture2D, call.Args[:5]...)
 	default:
 		return cl.InvalidValue
 	}

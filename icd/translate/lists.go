@@ -15,7 +15,7 @@ const (
 
 const whiteSpace = " \t\r\n"
 
-// nextWord splits off what stands before the first separator, without the space around it.
+// nextWord splits text at the first separator, and trims the white space around the word.
 func nextWord(text, separators string) (word, rest string) {
 	if end := strings.IndexAny(text, separators); end >= 0 {
 		text, rest = text[:end], text[end+1:]
@@ -33,10 +33,10 @@ func hasWord(text, separators, wanted string) bool {
 	return false
 }
 
-// entryReader gives the name and version that a word stands for, or no name.
+// entryReader parses a word into a name and a version. It returns an empty name to skip the word.
 type entryReader func(word string) (string, cl.Version)
 
-// unversioned reads a name whose driver predates versions for it, which the specification writes as 0.0.0.
+// unversioned is the entryReader for a name without a version, for which the specification prescribes 0.0.0.
 func unversioned(word string) (string, cl.Version) { return word, 0 }
 
 // versionedIL reads a word such as "SPIR-V_1.2".
@@ -48,15 +48,15 @@ func versionedIL(word string) (string, cl.Version) {
 	return "", 0
 }
 
-// list replies with a cl_name_version for each word of text, once.
+// list replies with a cl_name_version for each distinct word of text.
 func (q *query) list(text, separators string, read entryReader) {
 	if answer := q.reply(writeEntries(nil, text, separators, read)); answer != nil {
 		writeEntries(answer, text, separators, read)
 	}
 }
 
-// writeEntries returns the size of the entries, and writes them unless out is nil.
-// It leaves out a name that is too long, since part of it would be another name.
+// writeEntries returns the size of the entries, and writes them unless out is nil. It skips a name that is too long,
+// because a truncated name would be wrong.
 func writeEntries(out []byte, text, separators string, read entryReader) (size int) {
 	for rest := text; rest != ""; {
 		earlier := text[:len(text)-len(rest)]
@@ -75,7 +75,7 @@ func writeEntries(out []byte, text, separators string, read entryReader) (size i
 	return size
 }
 
-// listFrom is list for the driver's answer to another query, and reports whether it had one.
+// listFrom calls list with the driver's answer to another query, and reports whether the driver answered.
 func (q *query) listFrom(param uint64, separators string, read entryReader) bool {
 	return q.withText(param, func(text string) { q.list(text, separators, read) })
 }

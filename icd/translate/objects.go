@@ -36,12 +36,13 @@ func (q *query) pipeProperties() {
 
 func (q *query) queueContext() {
 	handle, _ := q.askNumber(eventQueue, wordSize)
-	if queue := q.about(cl.GetCommandQueueInfo, handle); handle != 0 {
+	if queue := q.forObject(cl.GetCommandQueueInfo, handle); handle != 0 {
 		queue.sameAs(queueContext)
 	}
 }
 
-// commandEnd passes on the driver's error too, which says that the queue does not profile or the command has not ended.
+// commandEnd replies with CL_PROFILING_COMMAND_END. It passes on the driver's error too, which says that profiling is
+// off or that the command has not finished.
 func (q *query) commandEnd() {
 	end, status := q.translator.number(q.call, q.slot, q.object, profilingEnd, q.itemSize)
 	if status == cl.Success {

@@ -30,11 +30,11 @@ func lacksReadWriteImages(device query) bool {
 	return device.predates(cl.Version20)
 }
 
-// imageFormats serves clGetSupportedImageFormats. An older driver may refuse the
-// flag for read-write images, or ignore it and list formats that it cannot so use.
+// imageFormats serves clGetSupportedImageFormats. An older driver may reject CL_MEM_KERNEL_READ_AND_WRITE, or ignore
+// it and list formats that its kernels cannot both read and write.
 func (t *Translator) imageFormats(call *Call) cl.Status {
-	flags, imageType, room, formats, countOut := call.Args[1], call.Args[2], call.Args[3], call.Args[4], uintptr(call.Args[5])
-	if imageType < memObjectImage2D || imageType > memObjectLastImage || room == 0 && formats != 0 {
+	flags, imageType, capacity, formats, countOut := call.Args[1], call.Args[2], call.Args[3], call.Args[4], uintptr(call.Args[5])
+	if imageType < memObjectImage2D || imageType > memObjectLastImage || capacity == 0 && formats != 0 {
 		return t.forward(call)
 	}
 	if context := t.contextOf(call); flags&memKernelReadAndWrite == 0 || !context.everyDevice(lacksReadWriteImages) {
@@ -49,17 +49,18 @@ func (t *Translator) imageFormats(call *Call) cl.Status {
 	return cl.Success
 }
 
-// explainImageFailure renames the error for a 2D image from a buffer, which to OpenCL 1.2 is a bad descriptor.
+// explainImageFailure changes the error to CL_INVALID_OPERATION when no device supports 2D images from buffers. An
+// OpenCL 1.2 driver reports that as an invalid descriptor.
 func (t *Translator) explainImageFailure(call *Call, descriptor uint64) {
 	d, context := native.At[cl.ImageDescriptor](uintptr(descriptor)), t.contextOf(call)
-	// The codes that say what is invalid begin with CL_INVALID_VALUE. The others are of resources and formats.
+	// The CL_INVALID_* codes are CL_INVALID_VALUE and below. The codes above it report resources and formats.
 	isInvalid := call.Status <= cl.InvalidValue && call.Status != cl.InvalidOperation
 	if d != nil && d.Type == memObjectImage2D && d.MemObject != 0 && isInvalid && context.everyDevice(lacksImagesFromBuffers) {
 		call.Status = cl.InvalidOperation
 	}
 }
 
-// isPipe is about a call's first argument.
+// isPipe reports whether a call's first argument is a pipe.
 func (t *Translator) isPipe(call *Call) bool {
 	if !t.vendor.HasFor(call.Args[0], cl.CreatePipe) {
 		return false
@@ -75,7 +76,8 @@ func (t *Translator) pipeInfo(call *Call) cl.Status {
 	return cl.InvalidMemObject
 }
 
-// A platform offers an extension function if any of its devices has the extension, and these two serve the others.
+// A platform offers an extension function if any of its devices has the extension. The next two methods correct the
+// result for the devices that do not.
 
 func (t *Translator) programFromIL(call *Call) cl.Status {
 	status := t.throughEquivalent(call)
@@ -90,7 +92,7 @@ func (t *Translator) subGroupInfo(call *Call) cl.Status {
 	if !isRefusal(status) {
 		return status
 	}
-	// That function takes the same kernel and device, and the device may be NULL for both.
+	// Find the devices as for clGetKernelWorkGroupInfo, which also takes a kernel and a device that may be NULL.
 	kernel := t.queryOf(call)
 	kernel.slot, kernel.itemSize = cl.GetKernelWorkGroupInfo, wordSize
 	switch {

@@ -24,13 +24,13 @@ func (q *query) context() uint64 {
 	case cl.GetEventInfo, cl.GetEventProfilingInfo:
 		slot, param = cl.GetEventInfo, eventContext
 	}
-	owner := q.about(slot, q.object)
+	owner := q.forObject(slot, q.object)
 	context, _ := owner.askNumber(param, wordSize)
 	return context
 }
 
-// deviceAt returns one of the object's devices, or 0 after the last. It asks
-// anew for each, so that no list takes room on the stack while a device is asked.
+// deviceAt returns one of the object's devices, or 0 after the last. It asks the driver again for each index, so that
+// no device list occupies the stack while a device is queried.
 func (q *query) deviceAt(index int) (device uint64) {
 	switch {
 	case q.slot == cl.GetCommandQueueInfo:
@@ -47,7 +47,7 @@ func (q *query) deviceAt(index int) (device uint64) {
 }
 
 func (q *query) deviceOfContext(index int) (device uint64) {
-	if context := q.about(cl.GetContextInfo, q.context()); context.object != 0 {
+	if context := q.forObject(cl.GetContextInfo, q.context()); context.object != 0 {
 		context.withBytes(contextDevices, func(list []byte) {
 			if index < len(list)/wordSize {
 				device = uint64(*native.At[uintptr](native.AddressOf(&list[index*wordSize])))
@@ -57,17 +57,18 @@ func (q *query) deviceOfContext(index int) (device uint64) {
 	return device
 }
 
-// anyDevice takes the query by value, as a pointer given to an unknown function would move it to the heap.
-func (q *query) anyDevice(holds func(device query) bool) bool {
+// anyDevice reports whether test is true for any of the object's devices. test takes its query by value, because a
+// pointer passed to a function value would escape to the heap.
+func (q *query) anyDevice(test func(device query) bool) bool {
 	for index := 0; ; index++ {
 		device := q.deviceAt(index)
-		if device == 0 || holds(q.about(cl.GetDeviceInfo, device)) {
+		if device == 0 || test(q.forObject(cl.GetDeviceInfo, device)) {
 			return device != 0
 		}
 	}
 }
 
-// everyDevice is false if the driver names no device.
-func (q *query) everyDevice(holds func(device query) bool) bool {
-	return q.deviceAt(0) != 0 && !q.anyDevice(func(device query) bool { return !holds(device) })
+// everyDevice reports whether test is true for all of the object's devices. It is false if the driver lists none.
+func (q *query) everyDevice(test func(device query) bool) bool {
+	return q.deviceAt(0) != 0 && !q.anyDevice(func(device query) bool { return !test(device) })
 }

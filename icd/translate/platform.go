@@ -7,7 +7,7 @@ import (
 	"clmux/internal/cl"
 )
 
-// countDeviceReference serves clRetainDevice and clReleaseDevice. Only a sub-device has a count.
+// countDeviceReference serves clRetainDevice and clReleaseDevice. Only a sub-device has a reference count.
 func (t *Translator) countDeviceReference(call *Call) cl.Status {
 	device, refusal := call.Args[0], cl.InvalidOperation
 	if t.vendor.Equivalent(device, cl.Slot(call.Slot)) != 0 {
@@ -44,7 +44,7 @@ func (t *Translator) unloadCompiler(call *Call) cl.Status {
 	if !t.isPlatform(call.Args[0]) {
 		return cl.InvalidPlatform
 	}
-	// It is a hint, so a driver that cannot take it is no failure.
+	// The call is only a hint, so it succeeds even if the driver lacks clUnloadCompiler.
 	t.vendor.Call(cl.UnloadCompiler)
 	return cl.Success
 }

@@ -37,9 +37,9 @@ func (q *query) kernelNames() {
 }
 
 func (q *query) namesOfNewKernels(count uint64) {
-	var room native.Scratch
-	defer room.Release()
-	block, ok := room.Take(int(count) * wordSize)
+	var memory native.Scratch
+	defer memory.Release()
+	block, ok := memory.Take(int(count) * wordSize)
 	if !ok {
 		q.fail(cl.OutOfHostMemory)
 		return
@@ -68,7 +68,7 @@ func (q *query) writeNames(out []byte, kernels []uintptr) (size int, known bool)
 		size += len(text)
 	}
 	for _, handle := range kernels {
-		if kernel := q.about(cl.GetKernelInfo, uint64(handle)); !kernel.withText(kernelName, write) {
+		if kernel := q.forObject(cl.GetKernelInfo, uint64(handle)); !kernel.withText(kernelName, write) {
 			return 0, false
 		}
 		write(";")
@@ -76,9 +76,9 @@ func (q *query) writeNames(out []byte, kernels []uintptr) (size int, known bool)
 	return size, true
 }
 
-// binaryType has two answers, since before OpenCL 1.2 every binary is an executable.
+// binaryType replies "executable" or "none", because compiled objects and libraries came with OpenCL 1.2.
 func (q *query) binaryType() {
-	program, size := q.about(cl.GetProgramInfo, q.object), &q.call.scratch().answerSize
+	program, size := q.forObject(cl.GetProgramInfo, q.object), &q.call.scratch().answerSize
 	switch state, known := q.askNumber(programBuildStatus, 4); {
 	case !known:
 	case state == buildSuccess, program.ask(programSource, 0, 0, address(size)) == cl.Success && *size <= 1:
@@ -88,10 +88,11 @@ func (q *query) binaryType() {
 	}
 }
 
-// noAttributes answers for a kernel that can have none. Finding those of another would take a compiler.
+// noAttributes replies with an empty string if the kernel cannot have attributes. Otherwise the driver's error
+// stands, because finding the attributes would take a compiler.
 func (q *query) noAttributes() {
 	handle, _ := q.askNumber(kernelProgram, wordSize)
-	program, build := q.about(cl.GetProgramInfo, handle), q.about(cl.GetProgramBuildInfo, handle)
+	program, build := q.forObject(cl.GetProgramInfo, handle), q.forObject(cl.GetProgramBuildInfo, handle)
 	if handle == 0 || program.mayDeclareAttribute(programSource) {
 		return
 	}
@@ -103,7 +104,8 @@ func (q *query) noAttributes() {
 	}
 }
 
-// mayDeclareAttribute looks in source or options for an attribute, the standard macro for two, or a way to hide them.
+// mayDeclareAttribute searches a program's source or build options for an attribute, for the kernel_exec macro that
+// expands to two, and for an include or token pasting that could hide one.
 func (q *query) mayDeclareAttribute(param uint64) bool {
 	may := true
 	q.withText(param, func(text string) {
@@ -114,7 +116,7 @@ func (q *query) mayDeclareAttribute(param uint64) bool {
 }
 
 func (q *query) kernelGroupMultiple() {
-	if device := q.about(cl.GetDeviceInfo, q.deviceAt(0)); device.object != 0 {
+	if device := q.forObject(cl.GetDeviceInfo, q.deviceAt(0)); device.object != 0 {
 		q.number(device.warpWidth())
 	}
 }

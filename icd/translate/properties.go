@@ -14,7 +14,7 @@ func (s *nameSet) add(name uint64) bool {
 	return *s != before
 }
 
-// queueThroughEquivalent keeps device-side queues from the extension, which does not know of them.
+// queueThroughEquivalent rejects device-side queues itself, because cl_khr_create_command_queue does not define them.
 func (t *Translator) queueThroughEquivalent(call *Call) cl.Status {
 	if cl.PropertyList(call.Args[2]).WantsDeviceQueue() {
 		return cl.InvalidQueueProperties
@@ -27,11 +27,11 @@ func (t *Translator) queueFromBits(call *Call) cl.Status {
 	if status != cl.Success {
 		return status
 	}
-	return t.produce(call, cl.CreateCommandQueue, call.Args[0], call.Args[1], bits)
+	return t.createResult(call, cl.CreateCommandQueue, call.Args[0], call.Args[1], bits)
 }
 
-// queueBits reduces a list to the argument of clCreateCommandQueue. Bits that a
-// vendor defines are the driver's to judge.
+// queueBits converts a property list to the bit field of clCreateCommandQueue. It passes vendor-defined bits through
+// for the driver to validate.
 func queueBits(list cl.PropertyList) (bits uint64, status cl.Status) {
 	var seen nameSet
 	var hasSize, hasHint bool
@@ -68,12 +68,12 @@ func (t *Translator) queueFromList(call *Call) cl.Status {
 	if bits&(cl.QueueOnDevice|queueOnDeviceDefault) != 0 {
 		return cl.InvalidValue
 	}
-	// The driver shows a list in CL_QUEUE_PROPERTIES_ARRAY, so pass none if none is needed.
+	// The driver would report any list in CL_QUEUE_PROPERTIES_ARRAY, so pass NULL when there is nothing to set.
 	if bits == 0 {
-		return t.produce(call, cl.CreateCommandQueueWithProperties, call.Args[0], call.Args[1], 0)
+		return t.createResult(call, cl.CreateCommandQueueWithProperties, call.Args[0], call.Args[1], 0)
 	}
 	list[0], list[1], list[2] = cl.QueueProperties, bits, 0
-	return t.produce(call, cl.CreateCommandQueueWithProperties, call.Args[0], call.Args[1], address(list))
+	return t.createResult(call, cl.CreateCommandQueueWithProperties, call.Args[0], call.Args[1], address(list))
 }
 
 func (t *Translator) samplerFromArguments(call *Call) cl.Status {
@@ -94,13 +94,13 @@ func (t *Translator) samplerFromArguments(call *Call) cl.Status {
 			return cl.InvalidValue
 		}
 	}
-	return t.produce(call, cl.CreateSampler, call.Args[0], normalized, addressing, filter)
+	return t.createResult(call, cl.CreateSampler, call.Args[0], normalized, addressing, filter)
 }
 
 func (t *Translator) samplerFromList(call *Call) cl.Status {
 	list := &call.scratch().properties
 	*list = [...]uint64{samplerNormalized, min(call.Args[1], 1), samplerAddressing, call.Args[2], samplerFilter, call.Args[3], 0}
-	return t.produce(call, cl.CreateSamplerWithProperties, call.Args[0], address(list))
+	return t.createResult(call, cl.CreateSamplerWithProperties, call.Args[0], address(list))
 }
 
 // The core specification defines no property of a buffer or an image.
@@ -109,7 +109,7 @@ func (t *Translator) bufferWithProperties(call *Call) cl.Status {
 	if !cl.PropertyList(call.Args[1]).IsEmpty() {
 		return cl.InvalidProperty
 	}
-	return t.produce(call, cl.CreateBuffer, call.Args[0], call.Args[2], call.Args[3], call.Args[4])
+	return t.createResult(call, cl.CreateBuffer, call.Args[0], call.Args[2], call.Args[3], call.Args[4])
 }
 
 func (t *Translator) imageWithProperties(call *Call) cl.Status {

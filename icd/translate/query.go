@@ -9,17 +9,18 @@ import (
 	"clmux/internal/native"
 )
 
-// query is a call of a clGetXxxInfo function that the driver has refused.
-// The refusal stands unless a method replies.
+// query is a call of a clGetXxxInfo function that the driver has rejected. The caller gets the driver's error unless
+// one of the methods replies.
 type query struct {
 	translator *Translator
 	call       *Call
-	// slot and object are what ask goes to: the call's own, but for a query from about.
+	// slot and object are the function and the object that ask uses. They are those of call, unless the query came
+	// from forObject.
 	slot   cl.Slot
 	object uint64
 	// device is the second argument of the functions that take one.
 	device uint64
-	// These are set by isDue. Only a platform or a device has a version.
+	// These are set by shouldAnswer. version is set only for a platform or a device.
 	version  cl.Version
 	itemSize int
 }
@@ -28,27 +29,28 @@ func (t *Translator) queryOf(call *Call) query {
 	return query{translator: t, call: call, slot: cl.Slot(call.Slot), object: call.Args[0], device: call.Args[1]}
 }
 
-// about returns a query that asks about another object, and replies to the same call.
-func (q *query) about(slot cl.Slot, object uint64) query {
+// forObject returns a query that asks about another object, but replies to the same call.
+func (q *query) forObject(slot cl.Slot, object uint64) query {
 	return query{translator: q.translator, call: q.call, slot: slot, object: object, itemSize: q.itemSize}
 }
 
 // output returns the last three arguments of a clGetXxxInfo function.
-func (c *Call) output() (room uint64, value, sizeOut uintptr) {
+func (c *Call) output() (capacity uint64, value, sizeOut uintptr) {
 	last := c.Args[cl.Functions[c.Slot].ParamCount-3:]
 	return last[0], uintptr(last[1]), uintptr(last[2])
 }
 
-// param returns the param_name that stands before those.
+// param returns the param_name argument of a clGetXxxInfo function.
 func (c *Call) param() uint32 { return uint32(c.Args[cl.Functions[c.Slot].ParamCount-4]) }
 
-// isRefusal is false for a code that is about the object or the driver's state, not the query.
+// isRefusal reports whether a status may mean that the driver does not know the query. Other errors are about the
+// object or the driver's state.
 func isRefusal(status cl.Status) bool {
 	return status == cl.InvalidValue || status == cl.InvalidOperation
 }
 
-// Answer is given a call of a clGetXxxInfo function that the driver has
-// refused with call.Status. It answers the query, or leaves the refusal.
+// Answer takes a call of a clGetXxxInfo function that the driver has failed with call.Status. It answers the query if
+// it can, and otherwise leaves the status unchanged.
 func (t *Translator) Answer(call *Call) {
 	if isRefusal(call.Status) {
 		q := t.queryOf(call)
@@ -72,18 +74,20 @@ func (q *query) either(ofPlatform, ofDevice uint64) uint64 {
 	return ofDevice
 }
 
-// isDue reports whether the query is newer than its object, and unknown to the driver.
-func (q *query) isDue(since cl.Version, itemSize int, isArray bool) bool {
+// shouldAnswer reports whether the query, which was added in version since, is newer than its object and unknown to
+// the driver.
+func (q *query) shouldAnswer(since cl.Version, itemSize int, isArray bool) bool {
 	q.itemSize = itemSize
 	// Success with no bytes is an answer only for an array.
 	if isArray && q.call.Status == cl.Success || !q.isNewer(since) {
 		return false
 	}
-	// A driver that knows the query gives the same code for too small a buffer. An object of
-	// a context is not asked without need, since each refusal may reach the program's callback.
-	room, value, _ := q.call.output()
-	hasRoom := !isArray && room >= uint64(itemSize) && !q.isOfPlatformOrDevice()
-	return value == 0 || q.call.Status == cl.Success || hasRoom || q.ask(uint64(q.call.param()), 0, 0, address(&q.call.scratch().answerSize)) != cl.Success
+	// A driver that knows the query also returns CL_INVALID_VALUE for a buffer that is too small, so ask for the size
+	// alone to tell the two apart. Avoid that for an object in a context if the buffer is clearly large enough,
+	// because each error may be reported to the context's callback.
+	capacity, value, _ := q.call.output()
+	fits := !isArray && capacity >= uint64(itemSize) && !q.isOfPlatformOrDevice()
+	return value == 0 || q.call.Status == cl.Success || fits || q.ask(uint64(q.call.param()), 0, 0, address(&q.call.scratch().answerSize)) != cl.Success
 }
 
 // isNewer reports whether a version is known to be later than the object's.
@@ -91,7 +95,8 @@ func (q *query) isNewer(version cl.Version) bool {
 	if q.isOfPlatformOrDevice() {
 		return q.predates(version)
 	}
-	// A driver that lacks the function with the list may lack the list's query, whatever it claims.
+	// A driver that lacks a ...WithProperties function may also lack the query for its list, whatever version it
+	// claims.
 	return q.translator.version() < version || isListQuery(q.call) ||
 		q.everyDevice(func(device query) bool { return device.predates(version) })
 }
@@ -109,15 +114,17 @@ func (q *query) ask(param, size, value, sizeOut uint64) cl.Status {
 	return q.translator.vendor.Call(q.slot, q.object, param, size, value, sizeOut)
 }
 
-// withBytes lends use the driver's answer to another query, if it has one. use must ask nothing.
+// withBytes passes the driver's answer to another query to use, and reports whether there was one. The answer lies in
+// the call's scratch space, so use must neither keep it nor make another query.
 func (q *query) withBytes(param uint64, use func(answer []byte)) bool {
-	// Most answers are short, and take one call this way. Some drivers cut a long one silently.
-	room := q.call.scratch()
-	room.answerSize = 0
-	status := q.ask(param, uint64(len(room.bytes)), address(&room.bytes), address(&room.answerSize))
+	// Most answers fit in the scratch space and take one call. One that fills it is fetched again, because some
+	// drivers truncate silently.
+	scratch := q.call.scratch()
+	scratch.answerSize = 0
+	status := q.ask(param, uint64(len(scratch.bytes)), address(&scratch.bytes), address(&scratch.answerSize))
 	switch {
-	case status == cl.Success && room.answerSize < uintptr(len(room.bytes)):
-		use(room.bytes[:room.answerSize])
+	case status == cl.Success && scratch.answerSize < uintptr(len(scratch.bytes)):
+		use(scratch.bytes[:scratch.answerSize])
 		return true
 	case q.takesDevice():
 		return q.translator.vendor.WithInfo(q.slot, use, q.object, q.device, param) == cl.Success
@@ -138,7 +145,7 @@ func (q *query) withText(param uint64, use func(text string)) bool {
 func (q *query) askNumber(param uint64, size int) (uint64, bool) {
 	answer := &q.call.scratch().answer
 	*answer = 0
-	// Every target is little-endian, so a shorter number needs no moving.
+	// Every target is little-endian, so a 32-bit answer lands in the low half.
 	if q.ask(param, uint64(size), address(answer), 0) != cl.Success {
 		return 0, false
 	}
@@ -151,7 +158,8 @@ func (q *query) versionIn(param uint64, marker string) (version cl.Version) {
 	return version
 }
 
-// mayUse reports whether a device lists an extension, or any device of another object.
+// mayUse reports whether the platform or device lists an extension. For any other object, it reports whether one of
+// the object's devices does.
 func (q *query) mayUse(extension string) bool {
 	if q.isOfPlatformOrDevice() {
 		return q.hasExtension(extension)
@@ -164,11 +172,11 @@ func (q *query) hasExtension(name string) (found bool) {
 	return found
 }
 
-// reply carries out the size protocol, and returns the caller's room for the
-// answer, zeroed. That is nil if the caller gave no room, or too little.
+// reply sets the status and param_value_size_ret for an answer of size bytes, and returns the caller's buffer,
+// zeroed. It returns nil if param_value is NULL or too small.
 func (q *query) reply(size int) []byte {
-	room, value, sizeOut := q.call.output()
-	if value != 0 && room < uint64(size) {
+	capacity, value, sizeOut := q.call.output()
+	if value != 0 && capacity < uint64(size) {
 		q.call.Status = cl.InvalidValue
 		return nil
 	}

@@ -12,13 +12,14 @@ import (
 
 // The methods here keep the property lists that a driver cannot report, for as long as their objects live.
 
-// Hooks are what the library's C offers this package. Each may be zero.
+// Hooks are the C functions and data that the library provides to this package. Each may be zero.
 type Hooks struct {
 	// MemoryDestructor is a memory object's destructor callback that calls ForgetMemory.
 	MemoryDestructor uintptr
 	// CreateQueue is a clCreateCommandQueueWithPropertiesKHR that calls RunEquivalent for the context's driver.
 	CreateQueue uintptr
-	// HasLists is set, for each cl.ObjectType, at its first record. Until then the calls that only keep records need not come here.
+	// HasLists has a flag for each cl.ObjectType, set when its first list is recorded. Until then, C can skip this
+	// package for the calls that only update records.
 	HasLists *[cl.Sampler]atomic.Uint32
 }
 
@@ -27,16 +28,16 @@ var hooks Hooks
 // SetHooks is called before any Translator runs.
 func SetHooks(given Hooks) { hooks = given }
 
-// All vendors share these, since an object may have another table than the context that made it.
+// lists is shared by all vendors, because an object's table may differ from that of the context that created it.
 var lists [cl.Sampler]records.Set
 
 func listsOf(objectType cl.ObjectType) *records.Set { return &lists[objectType-1] }
 
-// ForgetMemory is told that a memory object is being destroyed.
+// ForgetMemory drops the record of a memory object that is being destroyed.
 func ForgetMemory(handle uintptr) { listsOf(cl.MemObject).Forget(handle) }
 
-// Tracks reports whether the lists of a type of object are recorded. It becomes true
-// when a translation first needs that, if the driver has lost a function since it was loaded.
+// Tracks reports whether property lists are recorded for a type of object. It can become true later, if the driver
+// clears a table entry after loading and a translation then needs a record.
 func (t *Translator) Tracks(objectType cl.ObjectType) bool {
 	return t.tracked.Load()>>objectType&1 != 0
 }
@@ -47,12 +48,13 @@ func (t *Translator) track(objectType cl.ObjectType) {
 	}
 }
 
-// mayMisreportLists reports whether the driver may be wrong about the lists of a type of object.
+// mayMisreportLists reports whether the driver may give a wrong answer about the property list of a type of object.
 func (t *Translator) mayMisreportLists(objectType cl.ObjectType) bool {
 	return t.version() < cl.Version30 || translatesLists(t.vendor, objectType)
 }
 
-// translatesLists reports whether a translation takes a list away, or makes one up.
+// translatesLists reports whether some translation drops the program's list, or passes a list that the program did
+// not.
 func translatesLists(vendor *icd.Vendor, objectType cl.ObjectType) bool {
 	for _, slot := range [...]cl.Slot{
 		cl.CreateCommandQueue, cl.CreateCommandQueueWithProperties, cl.CreateSampler,
@@ -73,18 +75,20 @@ func (t *Translator) listToRecord(call *Call) (list cl.PropertyList, isNeeded bo
 	case cl.CreateSamplerWithProperties:
 		return cl.PropertyList(call.Args[1]), call.Args[1] != 0
 	case cl.CreateBufferWithProperties, cl.CreateImageWithProperties:
-		// Only a driver that knows their query takes any of these properties, and they need not be pairs.
+		// A driver that accepts any memory property also knows CL_MEM_PROPERTIES, so only an empty list needs a
+		// record. Other lists could not be parsed anyway, because they need not consist of pairs.
 		list = cl.PropertyList(call.Args[1])
 		return list, list != 0 && list.IsEmpty()
 	case cl.CreateCommandQueue, cl.CreateSampler:
-		// The driver would report the list that the translation made up.
+		// After a translation, the driver would report a list that the program never passed.
 		return 0, !t.vendor.HasFor(call.Args[0], slot)
 	default:
 		return 0, false
 	}
 }
 
-// recordCreation sees every new object of a tracked type, since its handle may have been another's.
+// recordCreation must see every new object of a tracked type, because its handle may be reused from an older object
+// that still has a record.
 func (t *Translator) recordCreation(call *Call) {
 	objectType, handle := cl.Functions[call.Slot].Tracked, uintptr(call.Value)
 	set := listsOf(objectType)
@@ -104,7 +108,7 @@ func (t *Translator) recordCreation(call *Call) {
 	}
 	set.Add(handle, list.Words(), func() { t.vendor.Call(releaser(objectType), call.Value) })
 	if objectType == cl.MemObject && t.reportsDestruction && !t.watchDestruction(call.Value) {
-		set.Release(handle, func() records.Fate { return records.KeptByDriver })
+		set.Release(handle, func() records.Outcome { return records.KeptByDriver })
 	}
 }
 
@@ -124,10 +128,11 @@ func (t *Translator) retain(call *Call) cl.Status {
 	return status
 }
 
-// release counts before the driver does. Afterwards the handle may be another thread's new object.
+// release updates the record before it calls the driver. Afterwards, the handle may already belong to a new object on
+// another thread.
 func (t *Translator) release(call *Call) cl.Status {
 	set, handle := listsOf(cl.Functions[call.Slot].Tracked), uintptr(call.Args[0])
-	wasCounted := set.Release(handle, func() records.Fate { return t.fateOf(call) })
+	wasCounted := set.Release(handle, func() records.Outcome { return t.outcomeOfRelease(call) })
 	status := t.forward(call)
 	if status != cl.Success && wasCounted {
 		set.Retain(handle)
@@ -135,9 +140,10 @@ func (t *Translator) release(call *Call) cl.Status {
 	return status
 }
 
-// fateOf is asked before the program's last release. An event keeps its queue and hands it back, while
-// no query returns a sampler, or a memory object of OpenCL 1.0. Not every driver counts its own references.
-func (t *Translator) fateOf(call *Call) records.Fate {
+// outcomeOfRelease predicts, just before the program's last release, whether the program can get the handle back. An
+// event keeps its queue alive and returns it, whereas no query returns a sampler, or a memory object in OpenCL 1.0. A
+// queue with a count of 1 is only likely to be gone, because some drivers leave their own references out.
+func (t *Translator) outcomeOfRelease(call *Call) records.Outcome {
 	if cl.Slot(call.Slot) != cl.ReleaseCommandQueue {
 		return records.Gone
 	}
@@ -168,9 +174,10 @@ func (t *Translator) replyFromRecord(call *Call) bool {
 	return list.IsCurrent()
 }
 
-// Divert returns what look-up is to give for a name, a C string, for which a driver gave function. It stands in for
-// clCreateCommandQueueWithPropertiesKHR: a queue made behind our back would have no record, or that of an earlier queue.
-func (t *Translator) Divert(name, function uintptr) uintptr {
+// InterceptLookUp returns the address to give a program that looked up name, a C string, for which the driver
+// returned function. It substitutes a hook for clCreateCommandQueueWithPropertiesKHR, because a queue created
+// directly would have no record, or the stale record of an earlier queue with the same handle.
+func (t *Translator) InterceptLookUp(name, function uintptr) uintptr {
 	const wanted = "clCreateCommandQueueWithPropertiesKHR"
 	if name != 0 && hooks.CreateQueue != 0 && native.StringAt(name, len(wanted)+1) == wanted &&
 		t.Tracks(cl.Queue) && function == t.vendor.Equivalent(0, cl.CreateCommandQueueWithProperties) {
@@ -179,13 +186,13 @@ func (t *Translator) Divert(name, function uintptr) uintptr {
 	return function
 }
 
-// RunEquivalent is Translate for a call of the extension function. The core function will
-// not do in its place, since an older device's driver may have only a stub for that.
+// RunEquivalent serves a call of that hook with the driver's extension function. It cannot use the core function,
+// which may be only a stub for an older device.
 func (t *Translator) RunEquivalent(call *Call) {
 	if t.vendor.Equivalent(call.Args[0], cl.Slot(call.Slot)) == 0 {
-		call.Status = cl.InvalidContext // It is of another platform than the function.
+		call.Status = cl.InvalidContext // The context belongs to a platform without the extension.
 		return
 	}
 	call.Status = t.throughEquivalent(call)
-	t.review(call)
+	t.postProcess(call)
 }

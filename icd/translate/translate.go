@@ -1,8 +1,8 @@
-// Package translate serves the calls and queries that a driver lacks with the
-// ones that it has. cmd/clgen/api holds the tables that choose among its methods.
+// Package translate emulates the calls and queries that a driver lacks, using the ones that it has. The tables in
+// cmd/clgen/api choose which method serves each.
 //
-// It runs with no collector and no signal handlers, so it follows no pointer that may
-// be NULL. It allocates nothing on the Go heap but records of property lists, which are used again.
+// The package runs with no garbage collector and no signal handlers, so it never dereferences a pointer that may be
+// NULL. Its only allocations on the Go heap are the records of property lists, which are reused.
 package translate
 
 import (
@@ -23,13 +23,13 @@ type Call struct {
 	// Status is the error code to return, directly or through errcode_ret.
 	Status cl.Status
 	Slot   int32
-	// Scratch is room for the translation's own arguments. It is not zeroed.
+	// Scratch holds the arguments and results of the calls that a translation makes. It is not zeroed.
 	Scratch [64]uint64
 }
 
 // scratch is how this package divides Call.Scratch.
 type scratch struct {
-	// answer takes a number from the driver.
+	// answer receives a number from the driver.
 	answer     uint64
 	answerSize uintptr
 	events     [2]uintptr
@@ -37,19 +37,19 @@ type scratch struct {
 	properties [7]uint64
 	image      cl.ImageDescriptor
 	bytes      [256]byte
-	// args has room for those of clCreateImage3D. Unlike a local array, it takes no time to zero.
+	// args is large enough for the arguments of clCreateImage3D. Unlike a local array, it is not zeroed at each call.
 	args [10]uint64
 }
 
 // This does not compile if scratch is too large.
 const _ = unsafe.Sizeof(Call{}.Scratch) - unsafe.Sizeof(scratch{})
 
-// Nor does this, unless properties is aligned as C expects. On 32-bit Arm, Go aligns a uint64 to 4 bytes only.
+// This does not compile unless properties is aligned as C expects. On 32-bit Arm, Go aligns a uint64 to 4 bytes only.
 const _ = 0 - unsafe.Offsetof(scratch{}.properties)%8
 
 func (c *Call) scratch() *scratch { return (*scratch)(unsafe.Pointer(&c.Scratch)) }
 
-// address makes an argument of a pointer into a Call.
+// address converts a pointer into a Call to an argument for the driver.
 func address[T any](pointer *T) uint64 { return uint64(native.AddressOf(pointer)) }
 
 // strategy is a row of translations.tsv, counted from 1.
@@ -62,7 +62,8 @@ type Translator struct {
 	vendor *icd.Vendor
 	// tracked has a bit for each cl.ObjectType whose property lists are recorded. None is ever cleared.
 	tracked atomic.Uint32
-	// reportsDestruction is true where the driver says when a memory object ends, so its references need no counting.
+	// reportsDestruction is true if the driver has clSetMemObjectDestructorCallback. References to memory objects
+	// then need no counting.
 	reportsDestruction bool
 }
 
@@ -88,7 +89,7 @@ func (t *Translator) Serves(slot cl.Slot) bool {
 func (t *Translator) Translate(call *Call) {
 	call.Value = 0
 	call.Status = t.apply(chooseStrategy(t.vendor, call.Args[0], cl.Slot(call.Slot), false), call)
-	t.review(call)
+	t.postProcess(call)
 }
 
 // create calls a function that returns an object, if the driver has it. It adds errcode_ret to args.
@@ -103,8 +104,8 @@ func (t *Translator) create(call *Call, slot cl.Slot, args ...uint64) (object ui
 	return uint64(result), call.Status
 }
 
-// produce is create for the object that the call returns.
-func (t *Translator) produce(call *Call, slot cl.Slot, args ...uint64) (status cl.Status) {
+// createResult is like create, but stores the object as the call's return value.
+func (t *Translator) createResult(call *Call, slot cl.Slot, args ...uint64) (status cl.Status) {
 	call.Value, status = t.create(call, slot, args...)
 	return status
 }
@@ -120,7 +121,7 @@ func (t *Translator) number(call *Call, slot cl.Slot, object, param uint64, size
 	return *answer, status
 }
 
-// throughEquivalent passes a call on to the extension function that it came from.
+// throughEquivalent passes a call of a core function to the equivalent extension function.
 func (t *Translator) throughEquivalent(call *Call) cl.Status {
 	function, equivalent := &cl.Functions[call.Slot], t.vendor.Equivalent(call.Args[0], cl.Slot(call.Slot))
 	if equivalent == 0 {
@@ -138,8 +139,8 @@ func (t *Translator) throughEquivalent(call *Call) cl.Status {
 	return call.Status
 }
 
-// renamed gives an error the name that another version of a function has for it.
-func renamed(status, from, to cl.Status) cl.Status {
+// mapError replaces the error from with to. Two versions of a function may report one mistake with different codes.
+func mapError(status, from, to cl.Status) cl.Status {
 	if status == from {
 		return to
 	}

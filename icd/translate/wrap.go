@@ -6,8 +6,8 @@ import (
 	"clmux/internal/native"
 )
 
-// Wraps reports whether Wrap should get the calls of a slot that the driver has, to
-// answer newer queries or to keep property lists. It does not call the driver.
+// Wraps reports whether calls of a function that the driver has must go through Wrap, which answers newer queries and
+// records property lists. It does not call the driver.
 func (t *Translator) Wraps(slot cl.Slot) bool {
 	switch function := &cl.Functions[slot]; {
 	case slot == cl.GetExtensionFunctionAddressForPlatform:
@@ -21,7 +21,8 @@ func (t *Translator) Wraps(slot cl.Slot) bool {
 	}
 }
 
-// version returns the lowest that the table's platforms claim. An object does not tell which is its own.
+// version returns the lowest version among the vendor's platforms, because an object does not say which one it
+// belongs to.
 func (t *Translator) version() cl.Version {
 	lowest := t.vendor.Version
 	for _, platform := range t.vendor.Platforms {
@@ -34,7 +35,7 @@ func (t *Translator) version() cl.Version {
 func (t *Translator) Wrap(call *Call) {
 	call.Value = 0
 	call.Status = t.wrap(call)
-	t.review(call)
+	t.postProcess(call)
 }
 
 func (t *Translator) wrap(call *Call) cl.Status {
@@ -76,7 +77,7 @@ func (t *Translator) info(call *Call) cl.Status {
 		*spare, *sizeArg = 1, address(spare)
 	}
 	call.Status = t.forward(call)
-	// Clover succeeds with nothing where it knows a query's name but not its answer.
+	// Clover returns success and a size of 0 for a query that it recognises but does not implement.
 	isEmpty := call.Status == cl.Success && *native.At[uintptr](uintptr(*sizeArg)) == 0
 	if *sizeArg = given; isEmpty || isRefusal(call.Status) {
 		q := t.queryOf(call)
@@ -85,8 +86,8 @@ func (t *Translator) info(call *Call) cl.Status {
 	return call.Status
 }
 
-// forward gives the driver's own function every argument as it came. The status of one
-// that returns an object is known only if the caller asked for it.
+// forward calls the driver's own function with the arguments unchanged. For a function that returns an object, the
+// status is known only if the caller passed errcode_ret; otherwise it is cl.Success.
 func (t *Translator) forward(call *Call) cl.Status {
 	function := &cl.Functions[call.Slot]
 	args := call.Args[:function.ParamCount]
@@ -104,8 +105,8 @@ func (t *Translator) forward(call *Call) cl.Status {
 	return cl.Success
 }
 
-// review sees each object or address that is about to be returned, by a translation or by the driver's own function.
-func (t *Translator) review(call *Call) {
+// postProcess sees each object or address before it is returned, whether a translation or the driver produced it.
+func (t *Translator) postProcess(call *Call) {
 	switch slot := cl.Slot(call.Slot); {
 	case !cl.Functions[slot].HasValue:
 	case call.Value == 0 && slot == cl.CreateImage:
@@ -114,7 +115,7 @@ func (t *Translator) review(call *Call) {
 		t.explainImageFailure(call, call.Args[4])
 	case call.Value == 0:
 	case slot == cl.GetExtensionFunctionAddressForPlatform:
-		call.Value = uint64(t.Divert(uintptr(call.Args[1]), uintptr(call.Value)))
+		call.Value = uint64(t.InterceptLookUp(uintptr(call.Args[1]), uintptr(call.Value)))
 	case cl.Functions[slot].Tracked != 0:
 		t.recordCreation(call)
 	}

@@ -10,434 +10,434 @@ func (q *query) answer(param uint32) {
 	case cl.GetPlatformInfo:
 		switch param {
 		case 0x0905: // CL_PLATFORM_HOST_TIMER_RESOLUTION
-			if q.isDue(cl.Version21, 8, false) {
+			if q.shouldAnswer(cl.Version21, 8, false) {
 				q.zero()
 			}
 		case 0x0906: // CL_PLATFORM_NUMERIC_VERSION
-			if q.isDue(cl.Version30, 4, false) {
+			if q.shouldAnswer(cl.Version30, 4, false) {
 				q.numericVersion()
 			}
 		case 0x0907: // CL_PLATFORM_EXTENSIONS_WITH_VERSION
-			if q.isDue(cl.Version30, nameVersionSize, true) {
+			if q.shouldAnswer(cl.Version30, nameVersionSize, true) {
 				q.extensionList()
 			}
 		}
 	case cl.GetDeviceInfo:
 		switch param {
 		case 0x1034: // CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF
-			if q.isDue(cl.Version11, 4, false) {
+			if q.shouldAnswer(cl.Version11, 4, false) {
 				q.halfWidth()
 			}
 		case 0x1035: // CL_DEVICE_HOST_UNIFIED_MEMORY
-			if q.isDue(cl.Version11, 4, false) {
+			if q.shouldAnswer(cl.Version11, 4, false) {
 				q.isCPU()
 			}
 		case 0x1036: // CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR
-			if q.isDue(cl.Version11, 4, false) {
+			if q.shouldAnswer(cl.Version11, 4, false) {
 				q.sameAs(0x1006)
 			}
 		case 0x1037: // CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT
-			if q.isDue(cl.Version11, 4, false) {
+			if q.shouldAnswer(cl.Version11, 4, false) {
 				q.sameAs(0x1007)
 			}
 		case 0x1038: // CL_DEVICE_NATIVE_VECTOR_WIDTH_INT
-			if q.isDue(cl.Version11, 4, false) {
+			if q.shouldAnswer(cl.Version11, 4, false) {
 				q.sameAs(0x1008)
 			}
 		case 0x1039: // CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG
-			if q.isDue(cl.Version11, 4, false) {
+			if q.shouldAnswer(cl.Version11, 4, false) {
 				q.sameAs(0x1009)
 			}
 		case 0x103A: // CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT
-			if q.isDue(cl.Version11, 4, false) {
+			if q.shouldAnswer(cl.Version11, 4, false) {
 				q.sameAs(0x100A)
 			}
 		case 0x103B: // CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE
-			if q.isDue(cl.Version11, 4, false) {
+			if q.shouldAnswer(cl.Version11, 4, false) {
 				q.sameAs(0x100B)
 			}
 		case 0x103C: // CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF
-			if q.isDue(cl.Version11, 4, false) {
+			if q.shouldAnswer(cl.Version11, 4, false) {
 				q.halfWidth()
 			}
 		case 0x103D: // CL_DEVICE_OPENCL_C_VERSION
-			if q.isDue(cl.Version11, 1, true) {
+			if q.shouldAnswer(cl.Version11, 1, true) {
 				q.firstLanguage()
 			}
 		case 0x1032: // CL_DEVICE_DOUBLE_FP_CONFIG
-			if q.isDue(cl.Version12, 8, false) && !q.mayUse("cl_khr_fp64") && !q.mayUse("cl_amd_fp64") {
+			if q.shouldAnswer(cl.Version12, 8, false) && !q.mayUse("cl_khr_fp64") && !q.mayUse("cl_amd_fp64") {
 				q.zero()
 			}
 		case 0x103E: // CL_DEVICE_LINKER_AVAILABLE
-			if q.isDue(cl.Version12, 4, false) {
+			if q.shouldAnswer(cl.Version12, 4, false) {
 				q.zero()
 			}
 		case 0x103F: // CL_DEVICE_BUILT_IN_KERNELS
-			if q.isDue(cl.Version12, 1, true) {
+			if q.shouldAnswer(cl.Version12, 1, true) {
 				q.emptyText()
 			}
 		case 0x1040: // CL_DEVICE_IMAGE_MAX_BUFFER_SIZE
-			if q.isDue(cl.Version12, wordSize, false) {
+			if q.shouldAnswer(cl.Version12, wordSize, false) {
 				q.zero()
 			}
 		case 0x1041: // CL_DEVICE_IMAGE_MAX_ARRAY_SIZE
-			if q.isDue(cl.Version12, wordSize, false) {
+			if q.shouldAnswer(cl.Version12, wordSize, false) {
 				q.zero()
 			}
 		case 0x1042: // CL_DEVICE_PARENT_DEVICE
-			if q.isDue(cl.Version12, wordSize, false) {
+			if q.shouldAnswer(cl.Version12, wordSize, false) {
 				q.sameAsOr(0x4054, 0)
 			}
 		case 0x1043: // CL_DEVICE_PARTITION_MAX_SUB_DEVICES
-			if q.isDue(cl.Version12, 4, false) {
+			if q.shouldAnswer(cl.Version12, 4, false) {
 				q.zero()
 			}
 		case 0x1044: // CL_DEVICE_PARTITION_PROPERTIES
-			if q.isDue(cl.Version12, wordSize, true) {
+			if q.shouldAnswer(cl.Version12, wordSize, true) {
 				q.zero()
 			}
 		case 0x1045: // CL_DEVICE_PARTITION_AFFINITY_DOMAIN
-			if q.isDue(cl.Version12, 8, false) {
+			if q.shouldAnswer(cl.Version12, 8, false) {
 				q.zero()
 			}
 		case 0x1046: // CL_DEVICE_PARTITION_TYPE
-			if q.isDue(cl.Version12, wordSize, true) {
+			if q.shouldAnswer(cl.Version12, wordSize, true) {
 				q.rootPartition()
 			}
 		case 0x1047: // CL_DEVICE_REFERENCE_COUNT
-			if q.isDue(cl.Version12, 4, false) {
+			if q.shouldAnswer(cl.Version12, 4, false) {
 				q.sameAsOr(0x4057, 1)
 			}
 		case 0x1048: // CL_DEVICE_PREFERRED_INTEROP_USER_SYNC
-			if q.isDue(cl.Version12, 4, false) {
+			if q.shouldAnswer(cl.Version12, 4, false) {
 				q.zero()
 			}
 		case 0x1049: // CL_DEVICE_PRINTF_BUFFER_SIZE
-			if q.isDue(cl.Version12, wordSize, false) && !q.mayUse("cl_amd_printf") && !q.mayUse("cl_arm_printf") && !q.mayUse("cl_intel_printf") {
+			if q.shouldAnswer(cl.Version12, wordSize, false) && !q.mayUse("cl_amd_printf") && !q.mayUse("cl_arm_printf") && !q.mayUse("cl_intel_printf") {
 				q.zero()
 			}
 		case 0x104A: // CL_DEVICE_IMAGE_PITCH_ALIGNMENT
-			if q.isDue(cl.Version20, 4, false) && !q.mayUse("cl_khr_image2d_from_buffer") {
+			if q.shouldAnswer(cl.Version20, 4, false) && !q.mayUse("cl_khr_image2d_from_buffer") {
 				q.zero()
 			}
 		case 0x104B: // CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT
-			if q.isDue(cl.Version20, 4, false) && !q.mayUse("cl_khr_image2d_from_buffer") {
+			if q.shouldAnswer(cl.Version20, 4, false) && !q.mayUse("cl_khr_image2d_from_buffer") {
 				q.zero()
 			}
 		case 0x104C: // CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS
-			if q.isDue(cl.Version20, 4, false) {
+			if q.shouldAnswer(cl.Version20, 4, false) {
 				q.zero()
 			}
 		case 0x104D: // CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE
-			if q.isDue(cl.Version20, wordSize, false) {
+			if q.shouldAnswer(cl.Version20, wordSize, false) {
 				q.zero()
 			}
 		case 0x104E: // CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES
-			if q.isDue(cl.Version20, 8, false) {
+			if q.shouldAnswer(cl.Version20, 8, false) {
 				q.zero()
 			}
 		case 0x104F: // CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
-			if q.isDue(cl.Version20, 4, false) {
+			if q.shouldAnswer(cl.Version20, 4, false) {
 				q.zero()
 			}
 		case 0x1050: // CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
-			if q.isDue(cl.Version20, 4, false) {
+			if q.shouldAnswer(cl.Version20, 4, false) {
 				q.zero()
 			}
 		case 0x1051: // CL_DEVICE_MAX_ON_DEVICE_QUEUES
-			if q.isDue(cl.Version20, 4, false) {
+			if q.shouldAnswer(cl.Version20, 4, false) {
 				q.zero()
 			}
 		case 0x1052: // CL_DEVICE_MAX_ON_DEVICE_EVENTS
-			if q.isDue(cl.Version20, 4, false) {
+			if q.shouldAnswer(cl.Version20, 4, false) {
 				q.zero()
 			}
 		case 0x1053: // CL_DEVICE_SVM_CAPABILITIES
-			if q.isDue(cl.Version20, 8, false) {
+			if q.shouldAnswer(cl.Version20, 8, false) {
 				q.zero()
 			}
 		case 0x1054: // CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE
-			if q.isDue(cl.Version20, wordSize, false) {
+			if q.shouldAnswer(cl.Version20, wordSize, false) {
 				q.zero()
 			}
 		case 0x1055: // CL_DEVICE_MAX_PIPE_ARGS
-			if q.isDue(cl.Version20, 4, false) {
+			if q.shouldAnswer(cl.Version20, 4, false) {
 				q.zero()
 			}
 		case 0x1056: // CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
-			if q.isDue(cl.Version20, 4, false) {
+			if q.shouldAnswer(cl.Version20, 4, false) {
 				q.zero()
 			}
 		case 0x1057: // CL_DEVICE_PIPE_MAX_PACKET_SIZE
-			if q.isDue(cl.Version20, 4, false) {
+			if q.shouldAnswer(cl.Version20, 4, false) {
 				q.zero()
 			}
 		case 0x1058: // CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT
-			if q.isDue(cl.Version20, 4, false) {
+			if q.shouldAnswer(cl.Version20, 4, false) {
 				q.zero()
 			}
 		case 0x1059: // CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT
-			if q.isDue(cl.Version20, 4, false) {
+			if q.shouldAnswer(cl.Version20, 4, false) {
 				q.zero()
 			}
 		case 0x105A: // CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT
-			if q.isDue(cl.Version20, 4, false) {
+			if q.shouldAnswer(cl.Version20, 4, false) {
 				q.zero()
 			}
 		case 0x105B: // CL_DEVICE_IL_VERSION
-			if q.isDue(cl.Version21, 1, true) && !q.mayUse("cl_khr_il_program") {
+			if q.shouldAnswer(cl.Version21, 1, true) && !q.mayUse("cl_khr_il_program") {
 				q.emptyText()
 			}
 		case 0x105C: // CL_DEVICE_MAX_NUM_SUB_GROUPS
-			if q.isDue(cl.Version21, 4, false) && !q.mayUse("cl_khr_subgroups") && !q.mayUse("cl_intel_subgroups") {
+			if q.shouldAnswer(cl.Version21, 4, false) && !q.mayUse("cl_khr_subgroups") && !q.mayUse("cl_intel_subgroups") {
 				q.zero()
 			}
 		case 0x105D: // CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS
-			if q.isDue(cl.Version21, 4, false) {
+			if q.shouldAnswer(cl.Version21, 4, false) {
 				q.hasSubGroups()
 			}
 		case 0x105E: // CL_DEVICE_NUMERIC_VERSION
-			if q.isDue(cl.Version30, 4, false) {
+			if q.shouldAnswer(cl.Version30, 4, false) {
 				q.numericVersion()
 			}
 		case 0x1060: // CL_DEVICE_EXTENSIONS_WITH_VERSION
-			if q.isDue(cl.Version30, nameVersionSize, true) {
+			if q.shouldAnswer(cl.Version30, nameVersionSize, true) {
 				q.extensionList()
 			}
 		case 0x1061: // CL_DEVICE_ILS_WITH_VERSION
-			if q.isDue(cl.Version30, nameVersionSize, true) {
+			if q.shouldAnswer(cl.Version30, nameVersionSize, true) {
 				q.ilList()
 			}
 		case 0x1062: // CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION
-			if q.isDue(cl.Version30, nameVersionSize, true) {
+			if q.shouldAnswer(cl.Version30, nameVersionSize, true) {
 				q.builtInKernelList()
 			}
 		case 0x1063: // CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES
-			if q.isDue(cl.Version30, 8, false) {
+			if q.shouldAnswer(cl.Version30, 8, false) {
 				q.atomicCapabilities()
 			}
 		case 0x1064: // CL_DEVICE_ATOMIC_FENCE_CAPABILITIES
-			if q.isDue(cl.Version30, 8, false) {
+			if q.shouldAnswer(cl.Version30, 8, false) {
 				q.fenceCapabilities()
 			}
 		case 0x1065: // CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT
-			if q.isDue(cl.Version30, 4, false) {
+			if q.shouldAnswer(cl.Version30, 4, false) {
 				q.hasLanguage20()
 			}
 		case 0x1066: // CL_DEVICE_OPENCL_C_ALL_VERSIONS
-			if q.isDue(cl.Version30, nameVersionSize, true) {
+			if q.shouldAnswer(cl.Version30, nameVersionSize, true) {
 				q.languageList()
 			}
 		case 0x1067: // CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE
-			if q.isDue(cl.Version30, wordSize, false) {
+			if q.shouldAnswer(cl.Version30, wordSize, false) {
 				q.workGroupMultiple()
 			}
 		case 0x1068: // CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT
-			if q.isDue(cl.Version30, 4, false) {
+			if q.shouldAnswer(cl.Version30, 4, false) {
 				q.hasLanguage20()
 			}
 		case 0x1069: // CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT
-			if q.isDue(cl.Version30, 4, false) {
+			if q.shouldAnswer(cl.Version30, 4, false) {
 				q.hasLanguage20()
 			}
 		case 0x106F: // CL_DEVICE_OPENCL_C_FEATURES
-			if q.isDue(cl.Version30, nameVersionSize, true) {
+			if q.shouldAnswer(cl.Version30, nameVersionSize, true) {
 				q.empty()
 			}
 		case 0x1070: // CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES
-			if q.isDue(cl.Version30, 8, false) {
+			if q.shouldAnswer(cl.Version30, 8, false) {
 				q.enqueueCapabilities()
 			}
 		case 0x1071: // CL_DEVICE_PIPE_SUPPORT
-			if q.isDue(cl.Version30, 4, false) {
+			if q.shouldAnswer(cl.Version30, 4, false) {
 				q.hasPipes()
 			}
 		case 0x1072: // CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED
-			if q.isDue(cl.Version30, 1, true) {
+			if q.shouldAnswer(cl.Version30, 1, true) {
 				q.text(noConformance)
 			}
 		case 0x106C: // CL_DEVICE_LUID_VALID
-			if q.isDue(cl.Version31, 4, false) && !q.mayUse("cl_khr_device_uuid") {
+			if q.shouldAnswer(cl.Version31, 4, false) && !q.mayUse("cl_khr_device_uuid") {
 				q.zero()
 			}
 		case 0x106D: // CL_DEVICE_LUID
-			if q.isDue(cl.Version31, 8, false) && !q.mayUse("cl_khr_device_uuid") {
+			if q.shouldAnswer(cl.Version31, 8, false) && !q.mayUse("cl_khr_device_uuid") {
 				q.zero()
 			}
 		case 0x106E: // CL_DEVICE_NODE_MASK
-			if q.isDue(cl.Version31, 4, false) && !q.mayUse("cl_khr_device_uuid") {
+			if q.shouldAnswer(cl.Version31, 4, false) && !q.mayUse("cl_khr_device_uuid") {
 				q.zero()
 			}
 		case 0x1073: // CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES
-			if q.isDue(cl.Version31, 8, false) && !q.mayUse("cl_khr_integer_dot_product") {
+			if q.shouldAnswer(cl.Version31, 8, false) && !q.mayUse("cl_khr_integer_dot_product") {
 				q.zero()
 			}
 		case 0x1074: // CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT
-			if q.isDue(cl.Version31, 24, false) && !q.mayUse("cl_khr_integer_dot_product") {
+			if q.shouldAnswer(cl.Version31, 24, false) && !q.mayUse("cl_khr_integer_dot_product") {
 				q.zero()
 			}
 		case 0x1075: // CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED
-			if q.isDue(cl.Version31, 24, false) && !q.mayUse("cl_khr_integer_dot_product") {
+			if q.shouldAnswer(cl.Version31, 24, false) && !q.mayUse("cl_khr_integer_dot_product") {
 				q.zero()
 			}
 		case 0x12B9: // CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS
-			if q.isDue(cl.Version31, wordSize, true) {
+			if q.shouldAnswer(cl.Version31, wordSize, true) {
 				q.emptyWithoutSPIRV()
 			}
 		case 0x12BA: // CL_DEVICE_SPIRV_EXTENSIONS
-			if q.isDue(cl.Version31, wordSize, true) {
+			if q.shouldAnswer(cl.Version31, wordSize, true) {
 				q.emptyWithoutSPIRV()
 			}
 		case 0x12BB: // CL_DEVICE_SPIRV_CAPABILITIES
-			if q.isDue(cl.Version31, 4, true) {
+			if q.shouldAnswer(cl.Version31, 4, true) {
 				q.emptyWithoutSPIRV()
 			}
 		}
 	case cl.GetContextInfo:
 		switch param {
 		case 0x1083: // CL_CONTEXT_NUM_DEVICES
-			if q.isDue(cl.Version11, 4, false) {
+			if q.shouldAnswer(cl.Version11, 4, false) {
 				q.deviceCount()
 			}
 		}
 	case cl.GetCommandQueueInfo:
 		switch param {
 		case 0x1094: // CL_QUEUE_SIZE
-			if q.isDue(cl.Version20, 4, false) {
+			if q.shouldAnswer(cl.Version20, 4, false) {
 				q.fail(cl.InvalidCommandQueue)
 			}
 		case 0x1095: // CL_QUEUE_DEVICE_DEFAULT
-			if q.isDue(cl.Version21, wordSize, false) {
+			if q.shouldAnswer(cl.Version21, wordSize, false) {
 				q.defaultQueue()
 			}
 		case 0x1098: // CL_QUEUE_PROPERTIES_ARRAY
-			if q.isDue(cl.Version30, 8, true) {
+			if q.shouldAnswer(cl.Version30, 8, true) {
 				q.empty()
 			}
 		}
 	case cl.GetMemObjectInfo:
 		switch param {
 		case 0x1107: // CL_MEM_ASSOCIATED_MEMOBJECT
-			if q.isDue(cl.Version11, wordSize, false) {
+			if q.shouldAnswer(cl.Version11, wordSize, false) {
 				q.zero()
 			}
 		case 0x1108: // CL_MEM_OFFSET
-			if q.isDue(cl.Version11, wordSize, false) {
+			if q.shouldAnswer(cl.Version11, wordSize, false) {
 				q.zero()
 			}
 		case 0x1109: // CL_MEM_USES_SVM_POINTER
-			if q.isDue(cl.Version20, 4, false) {
+			if q.shouldAnswer(cl.Version20, 4, false) {
 				q.zero()
 			}
 		case 0x110A: // CL_MEM_PROPERTIES
-			if q.isDue(cl.Version30, 8, true) {
+			if q.shouldAnswer(cl.Version30, 8, true) {
 				q.empty()
 			}
 		}
 	case cl.GetImageInfo:
 		switch param {
 		case 0x1117: // CL_IMAGE_ARRAY_SIZE
-			if q.isDue(cl.Version12, wordSize, false) {
+			if q.shouldAnswer(cl.Version12, wordSize, false) {
 				q.zero()
 			}
 		case 0x1118: // CL_IMAGE_BUFFER
-			if q.isDue(cl.Version12, wordSize, false) {
+			if q.shouldAnswer(cl.Version12, wordSize, false) {
 				q.zero()
 			}
 		case 0x1119: // CL_IMAGE_NUM_MIP_LEVELS
-			if q.isDue(cl.Version12, 4, false) {
+			if q.shouldAnswer(cl.Version12, 4, false) {
 				q.zero()
 			}
 		case 0x111A: // CL_IMAGE_NUM_SAMPLES
-			if q.isDue(cl.Version12, 4, false) {
+			if q.shouldAnswer(cl.Version12, 4, false) {
 				q.zero()
 			}
 		}
 	case cl.GetSamplerInfo:
 		switch param {
 		case 0x1158: // CL_SAMPLER_PROPERTIES
-			if q.isDue(cl.Version30, 8, true) {
+			if q.shouldAnswer(cl.Version30, 8, true) {
 				q.empty()
 			}
 		}
 	case cl.GetProgramInfo:
 		switch param {
 		case 0x1167: // CL_PROGRAM_NUM_KERNELS
-			if q.isDue(cl.Version12, wordSize, false) {
+			if q.shouldAnswer(cl.Version12, wordSize, false) {
 				q.kernelCount()
 			}
 		case 0x1168: // CL_PROGRAM_KERNEL_NAMES
-			if q.isDue(cl.Version12, 1, true) {
+			if q.shouldAnswer(cl.Version12, 1, true) {
 				q.kernelNames()
 			}
 		case 0x1169: // CL_PROGRAM_IL
-			if q.isDue(cl.Version21, 1, true) && !q.mayUse("cl_khr_il_program") {
+			if q.shouldAnswer(cl.Version21, 1, true) && !q.mayUse("cl_khr_il_program") {
 				q.empty()
 			}
 		case 0x116A: // CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT
-			if q.isDue(cl.Version22, 4, false) {
+			if q.shouldAnswer(cl.Version22, 4, false) {
 				q.zero()
 			}
 		case 0x116B: // CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT
-			if q.isDue(cl.Version22, 4, false) {
+			if q.shouldAnswer(cl.Version22, 4, false) {
 				q.zero()
 			}
 		}
 	case cl.GetProgramBuildInfo:
 		switch param {
 		case 0x1184: // CL_PROGRAM_BINARY_TYPE
-			if q.isDue(cl.Version12, 4, false) {
+			if q.shouldAnswer(cl.Version12, 4, false) {
 				q.binaryType()
 			}
 		case 0x1185: // CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE
-			if q.isDue(cl.Version20, wordSize, false) {
+			if q.shouldAnswer(cl.Version20, wordSize, false) {
 				q.zero()
 			}
 		}
 	case cl.GetKernelInfo:
 		switch param {
 		case 0x1195: // CL_KERNEL_ATTRIBUTES
-			if q.isDue(cl.Version12, 1, true) {
+			if q.shouldAnswer(cl.Version12, 1, true) {
 				q.noAttributes()
 			}
 		}
 	case cl.GetKernelWorkGroupInfo:
 		switch param {
 		case 0x11B3: // CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE
-			if q.isDue(cl.Version11, wordSize, false) {
+			if q.shouldAnswer(cl.Version11, wordSize, false) {
 				q.kernelGroupMultiple()
 			}
 		case 0x11B5: // CL_KERNEL_GLOBAL_WORK_SIZE
-			if q.isDue(cl.Version12, wordSize, true) {
+			if q.shouldAnswer(cl.Version12, wordSize, true) {
 				q.fail(cl.InvalidValue)
 			}
 		}
 	case cl.GetEventInfo:
 		switch param {
 		case 0x11D4: // CL_EVENT_CONTEXT
-			if q.isDue(cl.Version11, wordSize, false) {
+			if q.shouldAnswer(cl.Version11, wordSize, false) {
 				q.queueContext()
 			}
 		}
 	case cl.GetEventProfilingInfo:
 		switch param {
 		case 0x1284: // CL_PROFILING_COMMAND_COMPLETE
-			if q.isDue(cl.Version20, 8, false) {
+			if q.shouldAnswer(cl.Version20, 8, false) {
 				q.commandEnd()
 			}
 		}
 	case cl.GetPipeInfo:
 		switch param {
 		case 0x1120: // CL_PIPE_PACKET_SIZE
-			if q.isDue(cl.Version20, 4, false) {
+			if q.shouldAnswer(cl.Version20, 4, false) {
 				q.fail(cl.InvalidMemObject)
 			}
 		case 0x1121: // CL_PIPE_MAX_PACKETS
-			if q.isDue(cl.Version20, 4, false) {
+			if q.shouldAnswer(cl.Version20, 4, false) {
 				q.fail(cl.InvalidMemObject)
 			}
 		case 0x1122: // CL_PIPE_PROPERTIES
-			if q.isDue(cl.Version30, 8, true) {
+			if q.shouldAnswer(cl.Version30, 8, true) {
 				q.pipeProperties()
 			}
 		}

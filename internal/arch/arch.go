@@ -11,7 +11,7 @@ type Facts struct {
 	ELFMachine, PEMachine uint16
 	// Triplet names Debian's library folder.
 	Triplet string
-	// Platform is what glibc's dynamic linker puts for $PLATFORM.
+	// Platform is the value that glibc's dynamic linker substitutes for $PLATFORM.
 	Platform string
 	// WindowsName is the architecture in the name of an app package's folder.
 	WindowsName string
@@ -24,8 +24,8 @@ func (f Facts) IsSoftFloat(elfFlags uint32) bool {
 	return f.Name == "arm" && elfFlags&efArmABIFloatSoft != 0
 }
 
-// row returns the architectures in turn, and then the zero value. It is code
-// since each string in a static table would be a relocation in the library.
+// row returns the i-th architecture, or the zero value past the last. It is a switch because each string in a static
+// table would add a relocation to the library.
 func row(i int) Facts {
 	switch i {
 	case 0:

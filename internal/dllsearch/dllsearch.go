@@ -1,5 +1,5 @@
-// Package dllsearch says where Windows seeks a DLL that is named without a
-// folder: by default in any desktop program, and in this process as it is now.
+// Package dllsearch says where Windows searches for a DLL that is named without a folder, both by default and with
+// this process's current settings.
 package dllsearch
 
 import (
@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// Folders are the folders of one search. A search passes over those that it leaves empty.
+// Folders are the folders of one search. Empty ones are skipped.
 type Folders struct {
 	Program                   string
 	System, System16, Windows string

@@ -23,9 +23,9 @@ func PathFolders() []string {
 	return Split(path)
 }
 
-// Allowed returns the folders that LoadLibraryEx would search now, given these
-// arguments, less the current folder and any that depend on it. They reflect
-// SetDefaultDllDirectories and AddDllDirectory, which no documented call reads back.
+// Allowed returns the folders that LoadLibraryEx would search with these arguments, except the current folder and
+// relative ones. The result reflects SetDefaultDllDirectories and AddDllDirectory, whose effect no documented call
+// reports.
 func Allowed(library string, flags uint32) ([]string, error) {
 	name, err := windows.UTF16PtrFromString(library)
 	if err != nil {
@@ -43,8 +43,8 @@ func Allowed(library string, flags uint32) ([]string, error) {
 	return slices.DeleteFunc(Split(windows.UTF16PtrToString(path)), func(folder string) bool { return !filepath.IsAbs(folder) }), nil
 }
 
-// Files yields the regular files of that name in the folders. It passes over
-// relative folders, which depend on the current folder.
+// Files yields the regular files with that name in the folders. It skips relative folders, which depend on the
+// current folder.
 func Files(name string, folders []Place) iter.Seq[Place] {
 	return func(yield func(Place) bool) {
 		for _, place := range folders {

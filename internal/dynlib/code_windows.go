@@ -11,11 +11,12 @@ import (
 	"clmux/internal/winapi"
 )
 
-// PrepareCodeAt does now what would take a lock in WithCodeAt: x/sys finds each function at its first use.
+// PrepareCodeAt makes later calls of WithCodeAt lock-free. x/sys takes a lock to look up each function at its first
+// use.
 func PrepareCodeAt() { WithCodeAt(0, func(Code) {}) }
 
-// WithCodeAt lends use the image or other memory that holds an address. It allocates
-// nothing for an image, and unlike GetModuleFileName it never waits for the loader lock.
+// WithCodeAt calls use with the image or other region that contains address. Code.Path is valid only until use
+// returns. It allocates nothing for an image, and unlike GetModuleFileName it never waits for the loader lock.
 func WithCodeAt(address uintptr, use func(Code)) {
 	const longest = 2048
 	var region windows.MemoryBasicInformation

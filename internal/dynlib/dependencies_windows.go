@@ -10,8 +10,8 @@ import (
 	"clmux/internal/skip"
 )
 
-// explain finds the import that kept a library from loading, since Windows names
-// only the kind of fault. If it finds none it returns that fault.
+// explain finds the import that kept a library from loading, because Windows reports only the kind of error. If it
+// finds none, it returns fault.
 func explain(path string, folders searchPath, fault *skip.Error) error {
 	if fault.Reason == skip.InitFailed {
 		return fault
@@ -47,7 +47,7 @@ func (d *dependencies) resolve(importer string, needed peimage.Import) error {
 	name := strings.ToLower(needed.Library)
 	seen := d.checked[name]
 	d.checked[name] = true
-	// Each importer has symbols of its own.
+	// A library that was already checked is checked again for symbols, because each importer needs different ones.
 	if seen && !d.lacksSymbol || isAPISet(name) && systemProvides(name) {
 		return nil
 	}
@@ -69,7 +69,8 @@ func (d *dependencies) resolve(importer string, needed peimage.Import) error {
 	return d.check(path)
 }
 
-// checkPresent returns the fault of the file that the search found for an import, which is "" if it found none.
+// checkPresent returns an error if an imported library is absent or cannot be loaded. path is the file that the
+// search found, or "".
 func checkPresent(importer, name, path string) error {
 	missing := func(why string) error {
 		return &skip.Error{Reason: skip.MissingDependency, Missing: name, Detail: importer + " needs " + name + why}

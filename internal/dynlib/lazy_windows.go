@@ -1,6 +1,6 @@
 package dynlib
 
-// CanBindLazily is false: on Windows only a library's own build can put off binding.
+// CanBindLazily is false, because on Windows delay-loading is chosen when a library is linked.
 const CanBindLazily = false
 
 // OpenLazily is Open.

@@ -22,18 +22,18 @@ const (
 	rtldGlobal = 0x100
 )
 
-// Open loads a library on the calling thread. A failure is a *skip.Error.
-// It binds every symbol, so an undefined one is found here, where it does not end the process.
+// Open loads a library on the calling thread. A failure is a *skip.Error. It uses RTLD_NOW, so an undefined symbol is
+// an error here and does not abort the process later.
 func Open(name string) (Library, error) { return open(name, rtldNow) }
 
 // CanBindLazily says whether OpenLazily can succeed where Open has failed.
 const CanBindLazily = true
 
-// OpenLazily is Open, but binds each function at its first call. That call ends the process if the function is undefined.
+// OpenLazily is like Open, but uses RTLD_LAZY. The first call of an undefined function then aborts the process.
 func OpenLazily(name string) (Library, error) { return open(name, rtldLazy) }
 
 func open(name string, mode uintptr) (Library, error) {
-	// Names with $ORIGIN or $LIB are the dynamic linker's to expand.
+	// Only the dynamic linker can expand $ORIGIN or $LIB, so such a path is not checked.
 	if strings.Contains(name, "/") && !strings.Contains(name, "$") {
 		if err := checkFile(name); err != nil {
 			return 0, err
@@ -67,11 +67,11 @@ func checkFile(path string) error {
 	}
 }
 
-// OpenGlobal loads a library whose symbols then serve all that are loaded later.
+// OpenGlobal loads a library with RTLD_GLOBAL, so that libraries loaded later can use its symbols.
 func OpenGlobal(name string) (Library, error) { return dlopen(name, rtldNow|rtldGlobal) }
 
 func dlopen(name string, mode uintptr) (Library, error) {
-	// The last error, the locale and the cancel state are per thread.
+	// dlerror, the locale and the cancellation state are thread-local.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	path, cancelState := native.NewString(name), native.New[int32]()
@@ -111,8 +111,8 @@ func lookUp(library Library, name string) uintptr {
 	copy(text.Bytes(), name)
 	address := native.Call(native.Libc().Dlsym, uintptr(library), text.Address)
 	if address == 0 {
-		// The host's next dlerror must not return our error. glibc forgets it at a call that
-		// succeeds, which is much cheaper than having dlerror translate and format it.
+		// The host's next dlerror must not return our error. glibc clears it at any successful call such as dlinfo,
+		// which is much cheaper than having dlerror translate and format it.
 		if library != rtldDefault {
 			native.Call(native.Libc().Dlinfo, uintptr(library), requestLinkMap, text.Address)
 		}
@@ -126,7 +126,7 @@ const rtldDefault Library = 0
 // GlobalSymbol returns what a reference to name binds to in this process, or 0.
 func GlobalSymbol(name string) uintptr { return rtldDefault.Symbol(name) }
 
-// Close gives up one reference to the library.
+// Close releases one reference to the library.
 func (l Library) Close() { callLinker(native.Libc().Dlclose, uintptr(l)) }
 
 // requestLinkMap is the request of dlinfo that gives a linkMap.

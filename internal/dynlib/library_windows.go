@@ -18,8 +18,8 @@ import (
 // Library is a loaded library. Two names for one library give equal values.
 type Library uintptr
 
-// Open loads a library on the calling thread. It and its dependencies are sought
-// where the host allows, but not in the current folder. A failure is a *skip.Error, and no dialog.
+// Open loads a library on the calling thread. It searches for the library and its dependencies wherever the host
+// allows, except in the current folder. A failure is a *skip.Error, and never shows a dialog.
 func Open(name string) (Library, error) {
 	defer files.SuppressDialogs().Restore()
 	path := Locate(name)
@@ -45,7 +45,7 @@ func openByPath(path string) (Library, error) {
 	if err == nil {
 		return library, nil
 	}
-	// The host's folders may have a dependency that was missing, or a good copy of one that was unfit.
+	// The host's folders may have a dependency that was missing, or a usable copy of one that could not be loaded.
 	folders := alteredSearchPath(path)
 	if errors.Is(err, windows.ERROR_DLL_INIT_FAILED) && folders.hasSystemFolderSecond() {
 		// Every dependency was found, and the same ones would be found and run again.
@@ -62,7 +62,8 @@ func (s searchPath) open(path string) (Library, error) {
 	return library, nil
 }
 
-// openUnlocated leaves a bare name to Windows, since a manifest can supply a library that is in none of the folders.
+// openUnlocated lets Windows resolve a bare name, because a manifest can supply a library that is in none of the
+// folders.
 func openUnlocated(name string) (Library, error) {
 	switch library, err := usualSearchPath(name).load(name); {
 	case errors.Is(err, windows.ERROR_MOD_NOT_FOUND):
@@ -74,7 +75,8 @@ func openUnlocated(name string) (Library, error) {
 	}
 }
 
-// loadFile gives load the spelling of a path that Windows takes at any length, and does not complete.
+// loadFile calls load with the extended form of a path, which may exceed MAX_PATH and to which Windows adds no
+// extension.
 func loadFile(path string, load func(string) (Library, error)) (Library, error) {
 	full, err := files.Extended(path)
 	if err != nil {
@@ -104,7 +106,7 @@ func (s searchPath) load(name string) (Library, error) {
 	}
 	var module windows.Handle
 	status, err := winapi.LdrLoadDll(path, nil, library, &module)
-	// Some codes of success carry a remark.
+	// A positive NTSTATUS is a success with extra information.
 	if int32(status) < 0 {
 		return 0, status.Errno()
 	}
@@ -117,11 +119,11 @@ func (l Library) Symbol(name string) uintptr {
 	return address
 }
 
-// GlobalSymbol returns 0: on Windows every import names its library, so no
-// other definition can take a name over.
+// GlobalSymbol returns 0. On Windows every import names its library, so there is no global scope and no
+// interposition.
 func GlobalSymbol(string) uintptr { return 0 }
 
-// Path returns the library's file. That of Library(0) is the program's.
+// Path returns the library's file. Library(0) stands for the program.
 func (l Library) Path() string {
 	for size := uint32(windows.MAX_PATH); ; size *= 4 {
 		path := make([]uint16, size)
@@ -131,7 +133,7 @@ func (l Library) Path() string {
 	}
 }
 
-// Close gives up one reference to the library.
+// Close releases one reference to the library.
 func (l Library) Close() { _ = windows.FreeLibrary(windows.Handle(l)) }
 
 // addressInside returns an address inside the library: a module's handle is its base.
@@ -163,7 +165,8 @@ func withImage(path string, use func(*peimage.Image) error) error {
 	}
 }
 
-// canRun leaves arm64 to Windows: an emulated amd64 process loads ARM64X libraries, which are marked so.
+// canRun reports whether this process may be able to load an image. In an amd64 process it accepts arm64 and lets
+// Windows decide, because an emulated process can load ARM64X libraries, whose header says arm64.
 func canRun(image *peimage.Image) bool {
 	return image.Architecture() == runtime.GOARCH || image.Architecture() == "arm64" && runtime.GOARCH == "amd64"
 }

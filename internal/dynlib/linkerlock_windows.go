@@ -1,7 +1,8 @@
 package dynlib
 
-// LinkerCall is always 0: on Windows a thread can see for itself that it holds the loader lock.
+// LinkerCall always returns 0. It is not needed on Windows, where a thread can check whether it holds the loader
+// lock.
 func LinkerCall() uintptr { return 0 }
 
-// PassThroughLinkerLock has nothing to do, for the same reason.
+// PassThroughLinkerLock does nothing on Windows, where a thread can check whether it holds the loader lock.
 func PassThroughLinkerLock() bool { return false }

@@ -18,7 +18,8 @@ func untranslatedDlerror() string {
 	if message == "" {
 		return ""
 	}
-	// musl has already put strerror's text in it, during dlopen. That call needs the host's locale, for constructors.
+	// musl has already put strerror's translated text into the message during dlopen, which must run in the host's
+	// locale because it runs constructors. So replace that text here.
 	strerror := GlobalSymbol("strerror")
 	for _, errno := range [...]unix.Errno{unix.ENOENT, unix.ENOEXEC, unix.EACCES} {
 		translated := copyString(native.Call(strerror, uintptr(errno)))
@@ -56,7 +57,7 @@ func copyString(address uintptr) string {
 func classifyLoadError(name, message string) *skip.Error {
 	fault := skip.Because(skip.LoadFailed, message)
 	has := func(text string) bool { return strings.Contains(message, text) }
-	// Both begin with the file at fault.
+	// Both glibc's and musl's messages begin with the file that failed.
 	culprit, _, _ := strings.Cut(strings.TrimPrefix(message, "Error loading shared library "), ": ")
 	switch {
 	case has("undefined symbol: "):

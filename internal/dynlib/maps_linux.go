@@ -29,11 +29,12 @@ func mappedFile(address uintptr) (path string) {
 	return path
 }
 
-// PrepareCodeAt does now what would take a lock in WithCodeAt. Here that is nothing.
+// PrepareCodeAt does nothing on Linux, where WithCodeAt never takes a lock.
 func PrepareCodeAt() {}
 
-// WithCodeAt lends use the mapping that holds an address. It allocates nothing, and does without the
-// dynamic linker and its lock. Where /proc cannot be read, all memory is one mapping of no file.
+// WithCodeAt calls use with the mapping that contains address. Code.Path is valid only until use returns. It
+// allocates nothing and does not take the dynamic linker's lock. If /proc cannot be read, it reports all memory as
+// one anonymous mapping.
 func WithCodeAt(address uintptr, use func(Code)) {
 	for mapping, source := range mappings {
 		if address >= mapping.start && address < mapping.end {
@@ -44,14 +45,14 @@ func WithCodeAt(address uintptr, use func(Code)) {
 	use(Code{End: ^uintptr(0)})
 }
 
-// source is where in which file a range begins.
+// source is the file and offset that a range is mapped from.
 type source struct {
 	path   string
 	offset uint64
 }
 
-// mappings yields the kernel's record of each range, and its source, whose path
-// is valid only until the next. It yields nothing where /proc cannot be read.
+// mappings yields each range in /proc/self/maps with its source, whose path is valid only until the next iteration.
+// It yields nothing if /proc cannot be read.
 func mappings(yield func(addressRange, source) bool) {
 	file, err := files.OpenOwnMaps()
 	if err != nil {
@@ -60,9 +61,9 @@ func mappings(yield func(addressRange, source) bool) {
 	defer func() { _ = file.Close() }()
 	var scratch native.Scratch
 	defer scratch.Release()
-	// The kernel writes a line end in a path as four characters.
+	// The kernel escapes a newline in a path as four characters.
 	block, _ := scratch.Take(5 * unix.PathMax)
-	// Each read costs the kernel in proportion to its size, and the answer may come early.
+	// Read in small steps, because the kernel's work grows with the size of a read and the caller may stop early.
 	const step = 4096
 	buffer, pending := block.Bytes(), 0
 	for offset := int64(0); ; {

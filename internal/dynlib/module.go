@@ -10,7 +10,7 @@ import (
 // Module is a program or library as it lies in memory.
 type Module struct {
 	Path string
-	// Name is what the module calls itself: its SONAME, or the name in its export directory.
+	// Name is the module's SONAME, or the name in its export directory.
 	Name string
 	// Base is the address of its first header.
 	Base   uintptr
@@ -46,8 +46,8 @@ func (m *Module) Size() uintptr { return m.ranges[len(m.ranges)-1].end - m.Base 
 // Defines reports whether the module itself exports a symbol. It asks the dynamic linker.
 func (m *Module) Defines(symbol string) bool { return m.Contains(m.symbol(symbol)) }
 
-// Mentions reports whether text occurs anywhere in the module. It reads all of it.
-func (m *Module) Mentions(text string) bool {
+// ContainsText reports whether text occurs anywhere in the module's memory. It may read the whole module.
+func (m *Module) ContainsText(text string) bool {
 	return slices.ContainsFunc(m.ranges, func(r addressRange) bool {
 		return native.Readable(r.start, r.end-r.start) && bytes.Contains(native.SliceAt[byte](r.start, int(r.end-r.start)), []byte(text))
 	})

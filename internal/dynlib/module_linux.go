@@ -16,8 +16,8 @@ var findObject atomic.Uintptr
 
 const noFindObject = 1
 
-// findModule returns the ELF header and the name of the module that holds address.
-// It avoids dladdr where it can, which takes glibc's lock and reads every symbol.
+// findModule returns the ELF header and the name of the module that holds address. It prefers _dl_find_object,
+// because dladdr takes glibc's lock and scans every symbol.
 func findModule(address uintptr) (header, path uintptr) {
 	if findObject.Load() == 0 {
 		findObject.Store(max(GlobalSymbol("_dl_find_object"), noFindObject))
@@ -84,8 +84,8 @@ func BaseOf(address uintptr) (base uintptr, isCode bool) {
 	return base, isCode
 }
 
-// IsInLibrary reports whether address lies in a library with the file name that name has, which a version
-// may follow. It takes no lock, so the library's constructor may still be running.
+// IsInLibrary reports whether address lies in a library whose file name begins with the base of name, which allows
+// for a version suffix. It takes no lock, so it works while the library's constructor is running.
 func IsInLibrary(address uintptr, name string) (isInside bool) {
 	WithCodeAt(address, func(code Code) { isInside = strings.HasPrefix(filepath.Base(code.Path), filepath.Base(name)) })
 	return isInside
@@ -112,7 +112,7 @@ func (m *Module) Rebind(definition func(symbol string) uintptr) error {
 		if function == 0 {
 			continue
 		}
-		// Any other value is not the function's plain address.
+		// A data reference with any other value has an addend, or is not a plain address, so it is left alone.
 		if bound := *native.At[uintptr](reference.Address); bound != function && (reference.IsCall || bound == GlobalSymbol(reference.Symbol)) {
 			if err := image.Bind(reference, function); err != nil {
 				return err
@@ -122,14 +122,15 @@ func (m *Module) Rebind(definition func(symbol string) uintptr) error {
 	return nil
 }
 
-// IsNamesake reports whether name may stand for another file that has the module's name.
-func (m *Module) IsNamesake(name string) bool {
+// MayCollideWith reports whether name may refer to a different file that has the same file name or SONAME as the
+// module.
+func (m *Module) MayCollideWith(name string) bool {
 	base := filepath.Base(name)
 	if base != m.Name && base != filepath.Base(m.Path) {
 		return false
 	}
 	if base == name {
-		return true // While the module is loaded, the dynamic linker may not say what else the name would find.
+		return true // While the module is loaded, dlopen may return it for a bare name without searching.
 	}
 	library, err := dlopen(name, rtldLazy|rtldNoLoad)
 	if err != nil {
@@ -139,7 +140,7 @@ func (m *Module) IsNamesake(name string) bool {
 	return !m.Contains(library.addressInside())
 }
 
-// AbsolutePath is Path, whatever the current folder was when the module was loaded; or "".
+// AbsolutePath returns the module's absolute path even if the current folder has changed since it was loaded, or "".
 func (m *Module) AbsolutePath() string {
 	if strings.HasPrefix(m.Path, "/") {
 		return m.Path

@@ -59,14 +59,14 @@ func BaseOf(address uintptr) (base uintptr, isCode bool) {
 	return base, base != 0 && native.Executable(address)
 }
 
-// IsInLibrary reports whether address lies in a library with the file name that name has. It takes no lock.
+// IsInLibrary reports whether address lies in a library with the same file name as name. It takes no lock.
 func IsInLibrary(address uintptr, name string) (isInside bool) {
-	WithCodeAt(address, func(code Code) { isInside = haveOneFileName(code.Path, name) })
+	WithCodeAt(address, func(code Code) { isInside = sameFileName(code.Path, name) })
 	return isInside
 }
 
-// haveOneFileName allows for a name that leaves out the extension.
-func haveOneFileName(path, name string) bool {
+// sameFileName compares the last elements of two paths. name may omit ".dll".
+func sameFileName(path, name string) bool {
 	file, wanted := filepath.Base(path), filepath.Base(name)
 	extension := filepath.Ext(file)
 	return strings.EqualFold(file, wanted) || strings.EqualFold(extension, ".dll") && strings.EqualFold(strings.TrimSuffix(file, extension), wanted)
@@ -83,12 +83,12 @@ func (m *Module) symbol(name string) uintptr { return Library(m.Base).Symbol(nam
 // Rebind has nothing to do: on Windows every import names its library.
 func (m *Module) Rebind(func(symbol string) uintptr) error { return nil }
 
-// IsNamesake reports whether name may stand for another file that has the module's name.
-// Package registry spells every name of one file alike.
-func (m *Module) IsNamesake(name string) bool { return haveOneFileName(m.Path, name) }
+// MayCollideWith reports whether name may refer to a different file that has the same file name as the module.
+// Comparing names is enough, because package registry gives all registrations of one file the same spelling.
+func (m *Module) MayCollideWith(name string) bool { return sameFileName(m.Path, name) }
 
 // AbsolutePath is Path, which Windows keeps absolute.
 func (m *Module) AbsolutePath() string { return m.Path }
 
-// Executable reports whether address can be jumped to. Here that is always known.
+// Executable reports whether address can be jumped to. On Windows, known is always true.
 func Executable(address uintptr) (executable, known bool) { return native.Executable(address), true }

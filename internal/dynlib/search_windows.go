@@ -16,7 +16,7 @@ import (
 // in none of the folders that it searches.
 func Locate(name string) string {
 	name = fileName(name)
-	if !isSought(name) {
+	if !isSearchedFor(name) {
 		return name
 	}
 	if isBare(name) {
@@ -30,12 +30,12 @@ func Locate(name string) string {
 	return name
 }
 
-// searchPath holds the folders in which libraries are sought, in order. They are
-// those of the Khronos loader's search, less the current one.
+// searchPath holds the folders to search for libraries, in order. They are the ones that the Khronos loader searches,
+// without the current folder.
 type searchPath []string
 
-// allowed keeps to the system folder if Windows does not tell the host's search path, so that a driver
-// is not lost with that undocumented call.
+// allowed returns the host's search path. That takes an undocumented call; if it fails, allowed falls back to the
+// system folder, so that drivers still load.
 func allowed(name string, flags uint32) searchPath {
 	folders, err := dllsearch.Allowed(name, flags)
 	switch {
@@ -66,7 +66,8 @@ func alteredSearchPath(path string) searchPath {
 	return folders
 }
 
-// hasSystemFolderSecond reports whether the host has put no folder of its own between a library's and the system's.
+// hasSystemFolderSecond reports whether the system folder comes directly after the library's folder, which means that
+// the host has added none between them.
 func (s searchPath) hasSystemFolderSecond() bool {
 	return len(s) > 1 && strings.EqualFold(s[1], dllsearch.SystemFolder())
 }
@@ -96,9 +97,9 @@ func fileName(name string) string {
 
 func isBare(name string) bool { return !strings.ContainsAny(name, `\/:`) }
 
-// isSought reports whether Windows appends the name to each folder, as it does
-// with a.dll and sub\a.dll, but not with .\a.dll, \a.dll or C:a.dll.
-func isSought(name string) bool {
+// isSearchedFor reports whether Windows appends the name to each folder of the search path, as it does with a.dll and
+// sub\a.dll, but not with .\a.dll, \a.dll or C:a.dll.
+func isSearchedFor(name string) bool {
 	first, _, _ := strings.Cut(filepath.FromSlash(name), `\`)
 	return first != "" && first != "." && first != ".." && !strings.Contains(first, ":")
 }
@@ -113,7 +114,8 @@ func loadedPath(name string) string {
 	return Library(module).Path()
 }
 
-// whyNotFound tells a file that is absent from one that the host has put out of reach.
+// whyNotFound returns the end of an error message. It distinguishes a file that is absent from one in a folder that
+// the host has removed from the search path.
 func whyNotFound(name, beside string) string {
 	windowsFolder, _ := windows.GetSystemWindowsDirectory()
 	usual := dllsearch.Folders{

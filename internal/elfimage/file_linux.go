@@ -61,7 +61,7 @@ func (s *segment) writable() bool   { return s.flags()&2 != 0 }
 
 // CheckFile returns ErrNotELF, ErrTruncated or a *ForeignError if this process could not map the file.
 func CheckFile(file files.Descriptor, size int64) error {
-	// One read takes in the program headers too, where they follow the header as they nearly always do.
+	// One read also gets the program headers if they directly follow the ELF header, as they nearly always do.
 	var buffer [1]struct {
 		header
 		segments [16]segment

@@ -76,7 +76,7 @@ func (i *Image) mappedFrom(address uintptr) uintptr {
 	return 0
 }
 
-// words views size bytes at address, or as many of them as the image holds.
+// words returns size bytes at address as words, truncated at the end of their segment.
 func (i *Image) words(address, size uintptr) []uintptr {
 	return native.SliceAt[uintptr](address, int(min(size, i.mappedFrom(address))/wordSize))
 }
@@ -97,8 +97,8 @@ func (i *Image) dynamicValue(wanted uintptr) (last uintptr) {
 
 const dtStrtab = 5
 
-// dynamicAddress is dynamicValue for the tag of a table. glibc adds the
-// bias to those in place, except on riscv64. musl never does.
+// dynamicAddress returns the run-time address of the table that a dynamic tag points to. glibc relocates those values
+// in place, except on riscv64. musl never does.
 func (i *Image) dynamicAddress(tag uintptr) uintptr {
 	address := i.dynamicValue(tag)
 	if address < i.base {

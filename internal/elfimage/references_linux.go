@@ -10,11 +10,11 @@ import (
 type Reference struct {
 	Symbol  string
 	Address uintptr
-	// IsCall marks a word of the procedure linkage table, which lazy binding has perhaps not yet set.
+	// IsCall marks a PLT slot, which lazy binding may not have resolved yet.
 	IsCall bool
 }
 
-// References yields those of all the image's relocations.
+// References yields each relocation of the image that refers to a symbol.
 func (i *Image) References(yield func(Reference) bool) {
 	const dtPltrelsz, dtSymtab, dtRela, dtRelasz, dtRel, dtRelsz, dtPltrel, dtJmprel = 2, 6, 7, 8, 17, 18, 20, 23
 	const symbolSize, indexShift = 8 + 2*wordSize, 6*wordSize - 16 // Elf_Sym, and ELF_R_SYM's 8 or 32
@@ -39,27 +39,27 @@ func (i *Image) References(yield func(Reference) bool) {
 	}
 }
 
-// Bind sets a reference, even one that the dynamic linker has since made read-only.
+// Bind points a reference at function, even if RELRO has made the reference read-only.
 func (i *Image) Bind(reference Reference, function uintptr) error {
 	const ptRelro, atPageSize = 0x6474E552, 6
 	pageSize := native.Call(native.Libc().Getauxval, atPageSize)
 	page := reference.Address &^ (pageSize - 1)
-	isWritable, isSealed := false, false
+	isWritable, isRelro := false, false
 	for n := range i.segments {
 		s := &i.segments[n]
 		start, end := i.bias+s.address, i.bias+s.address+s.memorySize
 		isWritable = isWritable || s.kind == ptLoad && s.writable() && reference.Address >= start && reference.Address < end
-		isSealed = isSealed || s.kind == ptRelro && page >= start&^(pageSize-1) && page+pageSize <= end
+		isRelro = isRelro || s.kind == ptRelro && page >= start&^(pageSize-1) && page+pageSize <= end
 	}
 	if !isWritable {
 		return unix.EACCES
 	}
-	if isSealed {
+	if isRelro {
 		memory := native.SliceAt[byte](page, int(pageSize))
 		if err := unix.Mprotect(memory, unix.PROT_READ|unix.PROT_WRITE); err != nil {
 			return err
 		}
-		defer func() { _ = unix.Mprotect(memory, unix.PROT_READ) }() // Taking a right away does not fail.
+		defer func() { _ = unix.Mprotect(memory, unix.PROT_READ) }() // Removing a permission does not fail.
 	}
 	*native.At[uintptr](reference.Address) = function
 	return nil

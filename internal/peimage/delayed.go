@@ -16,7 +16,8 @@ func (i *Image) DelayedImports() []Import {
 	return imports
 }
 
-// delayTable reads the headers again, since loading a driver never needs this directory.
+// delayTable returns the address of the delay-import directory, or 0. It parses the headers again, so that loading a
+// driver, which never needs this directory, does not pay for it.
 func (i *Image) delayTable() uint32 {
 	const fileHeaderSize, delayDirectory, directorySize = 24, 13, 8
 	number := func(offset int64) uint32 {

@@ -154,7 +154,8 @@ func (i *Image) read(buffer []byte, address uint32) []byte {
 	return buffer
 }
 
-// view is read into memory that the next view uses again, since the library never frees any.
+// view is like read, but the result is valid only until the next call. The buffer is reused because the library never
+// frees memory.
 func (i *Image) view(address uint32, size int) []byte {
 	if len(i.scratch) < size {
 		i.scratch = make([]byte, size)

@@ -7,7 +7,7 @@ import (
 	"strconv"
 )
 
-// Bounds against lists that a damaged file leaves unended.
+// These limits stop at lists and strings that a damaged file leaves unterminated.
 const (
 	maxLibraries = 1 << 10
 	maxSymbols   = 1 << 16

@@ -1,35 +1,37 @@
-// Package records keeps a list of words for each of a driver's objects, by its handle, which it never follows.
+// Package records is a lock-free map from a driver's object handles to lists of words. It never dereferences a
+// handle.
 //
-// It takes no lock and never waits, so a call may be interrupted, or abandoned by a fork or a
-// jump, at any point. That costs at most one record. Nothing is freed: records are used
-// again, so memory follows the most objects that were alive at once.
+// No operation waits, so one may be interrupted at any point, or abandoned by a fork or longjmp, at the cost of at
+// most one record. Records are reused and never freed, so memory grows with the peak number of live objects.
 package records
 
 import "sync/atomic"
 
-// Fate is what may become of an object once the program has let go of it.
-type Fate uint8
+// Outcome says what may happen to an object after the program has released its last reference.
+type Outcome uint8
 
-// Records of each fate age separately, so the many that are gone do not push out the few that are kept.
+// The outcomes. Each has its own clock for expiry, so that the many records of objects that are likely gone do not
+// evict the few that the driver keeps alive.
 const (
-	LikelyGone Fate = iota
+	LikelyGone Outcome = iota
 	KeptByDriver
-	// Gone is for an object that nothing can hand back. Its record goes at once.
+	// Gone is for an object that no query can return again. Its record is dropped at once.
 	Gone
 )
 
-// Grace is the number of later last releases of its fate for which a released object's record is sure to last.
-const Grace = 256
+// Retention is how long the record of a released object is sure to last, counted in later final releases with the
+// same Outcome.
+const Retention = 256
 
-// state is all that changes in a record between two uses of it, so one swap makes any change.
-// It holds a generation, a phase, and a count: of references if held, or the time of release.
+// state packs a record's generation, phase and count into one word, so that one compare-and-swap makes any change.
+// The count is the number of references while the record is held, and the time of release afterwards.
 type state uint64
 
 const (
 	vacant state = iota << 32
 	writing
 	held
-	released // plus the Fate
+	released // plus the Outcome times phaseUnit
 
 	phaseUnit      state = 1 << 32
 	generationUnit state = 1 << 35
@@ -43,27 +45,28 @@ func (s state) with(phase state, count uint32) state {
 	return s&^(generationUnit-1) | phase | state(count)
 }
 
-// record is a node of a binary hash trie. It is never unlinked, and serves any handle whose path leads through it.
+// record is a node of a binary hash trie. It is never unlinked, and can be reused for any handle whose path passes
+// through it.
 type record struct {
 	state    atomic.Uint64
 	children [2]atomic.Pointer[record]
-	// These are written in the phase writing only, and read atomically.
-	handle uintptr
-	length uint32
-	room   atomic.Pointer[[]uint64]
+	// These are written only in the writing phase, and are read atomically.
+	handle  uintptr
+	length  uint32
+	storage atomic.Pointer[[]uint64]
 }
 
 func (r *record) load() state { return state(r.state.Load()) }
 
 func (r *record) change(from, to state) bool { return r.state.CompareAndSwap(uint64(from), uint64(to)) }
 
-// stateFor returns the record's state, and whether it is that of handle.
+// stateFor returns the record's state, and whether the record belongs to handle.
 func (r *record) stateFor(handle uintptr) (state, bool) {
 	s := r.load()
 	return s, s.phase() >= held && atomic.LoadUintptr(&r.handle) == handle
 }
 
-// path is the rest of a handle's way down the trie.
+// path holds the unused bits of a handle's hash. Each bit selects a child in the trie.
 type path uint64
 
 func pathOf(handle uintptr) path { return path(handle) * 0x9E3779B97F4A7C15 }
@@ -77,7 +80,7 @@ func (p *path) below(r *record) *atomic.Pointer[record] {
 // Set is the records of one type of object. The zero Set is empty.
 type Set struct {
 	root atomic.Pointer[record]
-	// releases is each Fate's clock.
+	// releases counts the final releases with each Outcome, and is the clock by which their records expire.
 	releases [Gone]atomic.Uint32
 }
 
@@ -90,25 +93,25 @@ func (s *Set) find(handle uintptr) (*record, state) {
 	return nil, vacant
 }
 
-// Add records a copy of the list of a new object, with one reference, in place of any
-// earlier record of its handle. If memory runs out, it calls abandon as it panics.
+// Add records a copy of a new object's list, with one reference, replacing any earlier record of the handle. If
+// memory runs out, it calls abandon while it panics.
 func (s *Set) Add(handle uintptr, list []uint64, abandon func()) {
-	r, claimed := s.claim(handle, abandon)
-	room := r.room.Load()
-	if room == nil || len(*room) < len(list) {
-		room = newRoom(len(list), func() {
-			r.state.Store(uint64(claimed.with(vacant, 0)))
+	r, acquired := s.acquire(handle, abandon)
+	storage := r.storage.Load()
+	if storage == nil || len(*storage) < len(list) {
+		storage = newStorage(len(list), func() {
+			r.state.Store(uint64(acquired.with(vacant, 0)))
 			abandon()
 		})
-		r.room.Store(room)
+		r.storage.Store(storage)
 	}
-	r.handle, r.length = handle, uint32(copy(*room, list))
-	r.state.Store(uint64(claimed.with(held, 1)))
+	r.handle, r.length = handle, uint32(copy(*storage, list))
+	r.state.Store(uint64(acquired.with(held, 1)))
 }
 
-// claim returns a record on the handle's path for this thread to write. It gives up competing
-// for old ones after a few tries, since a signal handler that interrupts it might win every time.
-func (s *Set) claim(handle uintptr, abandon func()) (*record, state) {
+// acquire returns a record on the handle's path, in the writing phase and owned by this thread. After a few failed
+// attempts to reuse a record it allocates one, because a signal handler that interrupts it could win every time.
+func (s *Set) acquire(handle uintptr, abandon func()) (*record, state) {
 	const tries = 8
 	for try := 1; ; try++ {
 		r, now, end := s.choose(handle)
@@ -121,14 +124,14 @@ func (s *Set) claim(handle uintptr, abandon func()) (*record, state) {
 	}
 }
 
-// place is a link of the trie, and the rest of a path from there.
+// place is a link in the trie, with the rest of a path from there.
 type place struct {
 	link *atomic.Pointer[record]
 	rest path
 }
 
-// choose returns the handle's own record, or else the deepest spare one on its path, or else where that ends.
-// Those near the root lie on every path, so they are kept for when all below them are taken.
+// choose returns the handle's own record, or else the deepest reusable one on its path. If there is neither, end is
+// where the path ends. Records near the root lie on many paths, so they are used last.
 func (s *Set) choose(handle uintptr) (chosen *record, seen state, end place) {
 	end = place{&s.root, pathOf(handle)}
 	for r := end.link.Load(); r != nil; r = end.link.Load() {
@@ -136,7 +139,7 @@ func (s *Set) choose(handle uintptr) (chosen *record, seen state, end place) {
 		if matches {
 			return r, now, end
 		}
-		if s.isSpare(now) {
+		if s.isReusable(now) {
 			chosen, seen = r, now
 		}
 		end.link = end.rest.below(r)
@@ -144,7 +147,7 @@ func (s *Set) choose(handle uintptr) (chosen *record, seen state, end place) {
 	return chosen, seen, end
 }
 
-// attach makes a record the end of a path, which other threads may be lengthening.
+// attach appends a record to a path, which other threads may be extending at the same time.
 func attach(r *record, end place) *record {
 	for !end.link.CompareAndSwap(nil, r) {
 		end.link = end.rest.below(end.link.Load())
@@ -154,11 +157,11 @@ func attach(r *record, end place) *record {
 
 func (s state) rewritten() state { return s.with(writing, 0) + generationUnit }
 
-func (s *Set) isSpare(now state) bool {
+func (s *Set) isReusable(now state) bool {
 	if now.phase() < released {
 		return now.phase() == vacant
 	}
-	return s.releases[(now.phase()-released)/phaseUnit].Load()-now.count() > Grace
+	return s.releases[(now.phase()-released)/phaseUnit].Load()-now.count() > Retention
 }
 
 func newRecord(abandon func()) (r *record) {
@@ -172,10 +175,10 @@ func newRecord(abandon func()) (r *record) {
 	return r
 }
 
-// newRoom leaves space to spare, so that lists of growing length waste little.
-func newRoom(length int, abandon func()) (room *[]uint64) {
+// newStorage allocates twice the length, so that lists of growing length cause few reallocations.
+func newStorage(length int, abandon func()) (storage *[]uint64) {
 	defer func() {
-		if room == nil {
+		if storage == nil {
 			abandon()
 		}
 	}()
@@ -192,7 +195,7 @@ func (s *Set) Forget(handle uintptr) {
 	}
 }
 
-// update changes the record's state, unless it has passed to another object since it was seen.
+// update changes the record's state, unless the record has been reused for another object since it was seen.
 func (r *record) update(seen state, next func(now state) state) bool {
 	for now := seen; now.generation() == seen.generation() && now.phase() >= held; now = r.load() {
 		if r.change(now, next(now)) {
@@ -202,13 +205,14 @@ func (r *record) update(seen state, next func(now state) state) bool {
 	return false
 }
 
-// IsHeld reports whether a handle has a record, and the program a reference.
+// IsHeld reports whether a handle has a record, and the program still holds a reference to it.
 func (s *Set) IsHeld(handle uintptr) bool {
 	_, now := s.find(handle)
 	return now.phase() == held
 }
 
-// Retain counts a reference. It may be the first again, of an object that the driver has handed back.
+// Retain adds a reference. It also revives the record of a released object that the driver has returned to the
+// program.
 func (s *Set) Retain(handle uintptr) {
 	if r, seen := s.find(handle); r != nil {
 		r.update(seen, func(now state) state {
@@ -220,9 +224,9 @@ func (s *Set) Retain(handle uintptr) {
 	}
 }
 
-// Release takes a reference away, and reports whether there was one. At the last it asks for the
-// object's fate. Unless that is Gone, the record still answers until it is needed for another.
-func (s *Set) Release(handle uintptr, fate func() Fate) bool {
+// Release removes a reference, and reports whether there was one. For the last reference it calls outcome. Unless
+// that returns Gone, Find still finds the record until it is reused.
+func (s *Set) Release(handle uintptr, outcome func() Outcome) bool {
 	r, seen := s.find(handle)
 	return seen.phase() == held && r.update(seen, func(now state) state {
 		switch {
@@ -231,14 +235,14 @@ func (s *Set) Release(handle uintptr, fate func() Fate) bool {
 		case now.count() > 1:
 			return now - 1
 		}
-		if f := fate(); f != Gone {
+		if f := outcome(); f != Gone {
 			return now.with(released+state(f)*phaseUnit, s.releases[f].Add(1))
 		}
 		return now.with(vacant, 0)
 	})
 }
 
-// List is a view of a record, which is right only if IsCurrent is true after it has been read.
+// List is a view of a record. What was read from it is valid only if IsCurrent returns true afterwards.
 type List struct {
 	record *record
 	seen   state
@@ -251,15 +255,15 @@ func (s *Set) Find(handle uintptr) (List, bool) {
 	if r == nil {
 		return List{}, false
 	}
-	room := *r.room.Load()
-	return List{r, now, room[:min(int(atomic.LoadUint32(&r.length)), len(room))]}, true
+	storage := *r.storage.Load()
+	return List{r, now, storage[:min(int(atomic.LoadUint32(&r.length)), len(storage))]}, true
 }
 
 // Len returns the number of words.
 func (l List) Len() int { return len(l.words) }
 
-// Word returns one of them.
+// Word returns the word at index.
 func (l List) Word(index int) uint64 { return atomic.LoadUint64(&l.words[index]) }
 
-// IsCurrent reports whether the record has not gone to another object meanwhile.
+// IsCurrent reports whether the record still belongs to the same object as when it was found.
 func (l List) IsCurrent() bool { return l.record.load().generation() == l.seen.generation() }

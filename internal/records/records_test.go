@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-func likelyGone() Fate { return LikelyGone }
-func kept() Fate       { return KeptByDriver }
+func likelyGone() Outcome { return LikelyGone }
+func kept() Outcome       { return KeptByDriver }
 
 // listOf returns nil if there is no record.
 func (s *Set) listOf(handle uintptr) []uint64 {
@@ -36,10 +36,10 @@ func (r *record) size() int {
 	return size
 }
 
-func (s *Set) churn(first, count uintptr, fate func() Fate) {
+func (s *Set) churn(first, count uintptr, outcome func() Outcome) {
 	for handle := first; handle < first+count; handle++ {
 		s.Add(handle, []uint64{0}, nil)
-		s.Release(handle, fate)
+		s.Release(handle, outcome)
 	}
 }
 
@@ -80,13 +80,13 @@ func TestHeldRecordsAgreeWithAMap(t *testing.T) {
 }
 
 func TestHandlesThatAreNeverUsedAgainGrowNothing(t *testing.T) {
-	for _, fate := range []func() Fate{likelyGone, kept} {
+	for _, outcome := range []func() Outcome{likelyGone, kept} {
 		var set Set
-		set.churn(1, 1_000_000, fate)
-		assert.Less(t, set.root.Load().size(), 4*Grace)
+		set.churn(1, 1_000_000, outcome)
+		assert.Less(t, set.root.Load().size(), 4*Retention)
 	}
 	var set Set
-	set.churn(1, 1000, func() Fate { return Gone })
+	set.churn(1, 1000, func() Outcome { return Gone })
 	assert.Equal(t, 1, set.root.Load().size())
 }
 
@@ -94,12 +94,12 @@ func TestAReleasedRecordLastsForTheGraceOfItsOwnFate(t *testing.T) {
 	var set Set
 	set.Add(1, []uint64{7}, nil)
 	set.Release(1, kept)
-	set.churn(2, 100*Grace, likelyGone)
-	set.churn(1<<20, Grace, kept)
+	set.churn(2, 100*Retention, likelyGone)
+	set.churn(1<<20, Retention, kept)
 	assert.Equal(t, []uint64{7}, set.listOf(1))
 
 	set.Retain(1)
-	set.churn(1<<21, 100*Grace, kept)
+	set.churn(1<<21, 100*Retention, kept)
 	assert.Equal(t, []uint64{7}, set.listOf(1))
 }
 
@@ -117,7 +117,7 @@ func TestAListKnowsThatItsRecordWasUsedAgain(t *testing.T) {
 func TestARecordLeftHalfWrittenHoldsNobodyUp(t *testing.T) {
 	var set Set
 	set.Add(1, []uint64{7}, nil)
-	set.claim(1, nil)
+	set.acquire(1, nil)
 	assert.Nil(t, set.listOf(1))
 	set.Add(1, []uint64{8}, nil)
 	assert.Equal(t, []uint64{8}, set.listOf(1))

@@ -11,9 +11,9 @@ import (
 	"clmux/internal/native"
 )
 
-// Output runs a program with the host's environment, or none if the host is
-// privileged, and returns all that it prints. It kills the program at the time
-// limit. The exit status is not given: the host's own wait or SIGCHLD handler may take it.
+// Output runs a program with the host's environment, or with none if the host is privileged, and returns all that it
+// prints. It kills the program at the time limit. It returns no exit status, because the host's own wait or SIGCHLD
+// handler may reap the child first.
 func Output(argv []string, limit time.Duration) ([]byte, error) {
 	var pipe [2]int
 	if err := unix.Pipe2(pipe[:], unix.O_CLOEXEC); err != nil {
@@ -33,7 +33,7 @@ func Output(argv []string, limit time.Duration) ([]byte, error) {
 	return output, err
 }
 
-// start uses libc, since Go's own fork needs the scheduler.
+// start uses posix_spawn, because Go's own fork needs the scheduler.
 func start(argv []string, output int) (int, error) {
 	pointers := native.NewSlice[uintptr](len(argv) + 1)
 	defer native.Free(&pointers[0])

@@ -68,8 +68,8 @@ func start(argv []string, stdout windows.Handle) (windows.Handle, error) {
 	return child.Process, nil
 }
 
-// readUntil polls, since a read of an anonymous pipe has no time limit. It ends
-// with the process and not with the pipe, which another child may have inherited.
+// readUntil polls, because a read from an anonymous pipe has no timeout. It stops when the process exits and not when
+// the pipe closes, since another child may have inherited the pipe.
 func readUntil(pipe, process windows.Handle, deadline time.Time) ([]byte, error) {
 	const pollMilliseconds = 10
 	var output []byte

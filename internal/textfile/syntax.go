@@ -5,7 +5,8 @@ import (
 	"unicode"
 )
 
-// LineEnds are the ends that Lines accepts, longest first. A text-mode copy of a CRLF file has the first.
+// LineEnds returns the line endings that Lines accepts, longest first. The first results from copying a CRLF file in
+// text mode.
 func LineEnds() []string { return []string{"\r\r\n", "\r\n", "\r", "\n"} }
 
 // Lines decodes a file's content and splits it into lines.
@@ -17,8 +18,8 @@ func Lines(content []byte) []string {
 	return strings.Split(text, "\n")
 }
 
-// Trim drops the spaces around text, and what pasting, joining files and old
-// editors leave there: zero-width marks and Ctrl+Z.
+// Trim removes white space around text, and also the zero-width marks and Ctrl+Z that pasting, concatenating files
+// and old editors leave behind.
 func Trim(text string) string {
 	return strings.TrimFunc(text, func(r rune) bool {
 		return unicode.IsSpace(r) || strings.ContainsRune("\x1A\u200B\u200E\u200F\u2060\uFEFF", r)

@@ -117,7 +117,7 @@ func (d *Dispatcher) Answer(call *translate.Call) {
 	}
 }
 
-// RunEquivalent serves a call of the extension function that Translator.Divert stood in for.
+// RunEquivalent serves a call of the extension function that Translator.InterceptLookUp stood in for.
 func (d *Dispatcher) RunEquivalent(call *translate.Call) {
 	_, vendor, status := d.vendorOf(uintptr(call.Args[0]), cl.Slot(call.Slot), cl.InvalidContext)
 	if call.Value, call.Status = 0, status; vendor != nil {

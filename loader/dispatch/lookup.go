@@ -58,7 +58,7 @@ func (d *Dispatcher) lookUp(platform *icd.Platform, name uintptr) (function uint
 	}
 	set := d.vendorSet()
 	if vendor := set.find(platform.Vendor); vendor != nil && set.translates && function != 0 {
-		return vendor.translator.Divert(name, function)
+		return vendor.translator.InterceptLookUp(name, function)
 	}
 	return function
 }

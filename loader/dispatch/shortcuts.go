@@ -68,14 +68,14 @@ func (d *Dispatcher) rememberByEntry(vendor *vendor, slot cl.Slot, table uintptr
 	if isUnambiguous && vendor.Driver.Convention == native.Standard {
 		known := KnownFunction{Function: shortcut.Function, IsWrapped: shortcut.IsWrapped}
 		if vendor.ReachesIntoNextPage(slot) {
-			known.ReadableTable = vendor.Key
+			known.ReadableTable = vendor.Table
 		}
 		d.Router.AddKnown(slot, known)
 	}
 	switch {
 	case table == 0: // The object has cl_khr_icd 2.0, and C reads its dispatch data.
 		shortcut.Table, shortcut.Entry = native.AddressOf(vendor.DispatchData), vendor.DispatchData[slot]
-	case table == vendor.Key && (!isUnambiguous || vendor.ReachesIntoNextPage(slot)):
+	case table == vendor.Table && (!isUnambiguous || vendor.ReachesIntoNextPage(slot)):
 		shortcut.Table = table
 	case !isUnambiguous:
 		return

@@ -112,7 +112,7 @@ func (d *Dispatcher) mayDereference(set *vendorSet, handle uintptr, slot cl.Slot
 		return !d.layersEnded.Load() // Nothing tells its handles from others, but the layers need them to end.
 	case d.layersEnding.Load():
 		return icd.CanRead(handle) && (icd.OwnerByTable(handle, set.own) != nil ||
-			slices.ContainsFunc(set.own, func(v *icd.Vendor) bool { return v.Serves(handle, slot) }))
+			slices.ContainsFunc(set.own, func(v *icd.Vendor) bool { return v.SuppliesFor(handle, slot) }))
 	default:
 		return !d.isOpeningDrivers.Load() || icd.CanRead(handle)
 	}

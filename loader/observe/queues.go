@@ -41,7 +41,7 @@ func (o *Observer) forwardHidingProfiling(p *process, call *Call) {
 		}
 	case cl.ReleaseCommandQueue:
 		// The queue lives on in its events, and its handle may be another's as soon as the driver returns.
-		if o.queues.Release(uintptr(args[0]), func() records.Fate { return records.KeptByDriver }) && !o.queues.IsHeld(uintptr(args[0])) {
+		if o.queues.Release(uintptr(args[0]), func() records.Outcome { return records.KeptByDriver }) && !o.queues.IsHeld(uintptr(args[0])) {
 			o.sweep(p, thoroughly)
 		}
 		o.forward(call)

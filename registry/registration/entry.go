@@ -1,5 +1,5 @@
-// Package registration holds the record that package registry finds and package
-// settings matches. Others know it as registry.Entry.
+// Package registration defines Entry, which both package registry and package settings need. Other packages use its
+// alias, registry.Entry.
 package registration
 
 import (
@@ -25,8 +25,8 @@ type Entry struct {
 	Skip *skip.Error
 }
 
-// Names returns what settings may call the entry, the shortest customary name
-// first: for pocl.icd naming libpocl.so.2, pocl, pocl.icd and libpocl.so.2.
+// Names returns the names by which settings can refer to the entry, the most usual one first. For a file pocl.icd
+// that names libpocl.so.2, they include pocl, pocl.icd and libpocl.so.2.
 func (e Entry) Names() []string {
 	var names []string
 	if e.File != "" {
@@ -44,7 +44,8 @@ func (e Entry) Names() []string {
 	return names
 }
 
-// LibraryBeside returns another file of the library's name that lies beside the entry's file, or beside what that is a link to; or "".
+// LibraryBeside looks for a file with the library's name in the folder of the .icd or .lay file, and in the folders
+// of that file's symbolic link targets. It returns "" if there is none other than e.Library itself.
 func (e Entry) LibraryBeside() string {
 	if e.File == "" {
 		return ""

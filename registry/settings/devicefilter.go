@@ -18,13 +18,13 @@ type Device struct {
 	Extensions []string
 }
 
-// DeviceFilter is the terms of the devices setting. Each term is one or more
-// tests, of which a device must pass one. Every device passes a rank: term; see Rank.
+// DeviceFilter holds the terms of the devices setting. Each term is a list of tests, of which a device must pass at
+// least one. Every device passes a rank: term; see Rank.
 type DeviceFilter [][]func(Device) bool
 
 // Admits reports whether the device matches every term.
 func (f DeviceFilter) Admits(device Device) bool {
-	// The tests fold these too, which then allocates nothing.
+	// Fold once here, so that folding again in each test allocates nothing.
 	device.Name, device.Extensions = foldForMatch(device.Name), foldAll(device.Extensions)
 	for _, term := range f {
 		if !slices.ContainsFunc(term, func(test func(Device) bool) bool { return test(device) }) {
@@ -49,16 +49,16 @@ func (s *Settings) addDeviceTerms(list string) error {
 }
 
 func (s *Settings) addDeviceTerm(kind, values string) error {
-	if kind != "name" { // Only a name's quotes make commas and bars into text.
+	if kind != "name" { // Quotes protect commas and bars only in a name.
 		values = textfile.Value(values)
 	}
 	switch kind {
 	case "rank":
-		// It rules out no device by itself, but makes the filter one that is not empty.
+		// Add a term that every device passes, so that the filter is not empty.
 		s.Devices = append(s.Devices, []func(Device) bool{func(Device) bool { return true }})
 		return s.Rank.setSource(values)
 	case "ext":
-		// A device has many extensions, so a list of them asks for all.
+		// A device has many extensions, so a comma-separated list requires all of them.
 		for _, extension := range splitItems(values) {
 			if err := s.addChoices(kind, textfile.Split(extension, '|')); err != nil {
 				return err
@@ -102,7 +102,7 @@ func parseDeviceTest(kind, value string) (func(Device) bool, error) {
 	case kind == "name":
 		pattern, err := parseFolded(value)
 		return func(d Device) bool {
-			// A name such as "Graphics [0x9a49]" does not fit itself as a glob.
+			// Also compare literally, because a name such as "Graphics [0x9a49]" does not match itself as a glob.
 			name := strings.TrimSpace(d.Name)
 			return foldForMatch(name) == string(pattern) || pattern.Matches(name)
 		}, err

@@ -106,8 +106,8 @@ func notUTF8(value string) error { return errors.New(quote(diag.Escape(value)) +
 
 func isDriverList(key string) bool { return key == "disable" || key == "select" }
 
-// dropUnreadableNames reports the names that are not text and keeps the others,
-// so that one name does not cost a list that keeps a broken driver out.
+// dropUnreadableNames reports the names that are not valid text and keeps the others. One bad name must not discard a
+// list that disables a broken driver.
 func (s *Settings) dropUnreadableNames(list *Assignment) {
 	if textfile.IsText(list.Value) {
 		return
@@ -123,7 +123,8 @@ func (s *Settings) dropUnreadableNames(list *Assignment) {
 	list.Value = textfile.Trim(strings.Join(kept, ","))
 }
 
-// applyFile applies the lines for every program, then this program's sections over them.
+// applyFile applies the lines that are for every program, and then the sections for this program, which override
+// them.
 func (s *Settings) applyFile(path string, programNames func() []string) {
 	content, err := files.ReadSmall(path, textfile.MaxSize)
 	if err != nil {

@@ -32,7 +32,7 @@ func parsePatterns(items []string) ([]Pattern, error) {
 	return patterns, nil
 }
 
-// Matches reports whether the whole of text fits the pattern.
+// Matches reports whether the whole of text matches the pattern.
 func (p Pattern) Matches(text string) bool { return p.folded().matches(foldForMatch(text)) }
 
 // foldedPattern is matched against folded text. Folding allocates, and the
@@ -46,7 +46,7 @@ func (p foldedPattern) matches(folded string) bool {
 	return matched
 }
 
-// MatchesEntry reports whether the pattern fits one of the entry's names.
+// MatchesEntry reports whether the pattern matches one of the entry's names.
 func (p Pattern) MatchesEntry(entry registration.Entry) bool {
 	return len(NewMatcher([]registration.Entry{entry}).AppendMatches(nil, p)) > 0
 }
@@ -68,9 +68,9 @@ func NewMatcher(entries []registration.Entry) Matcher {
 	return Matcher{folded}
 }
 
-// AppendMatches appends the index of each entry of which the pattern fits a name.
+// AppendMatches appends the index of each entry that has a name matching the pattern.
 func (m Matcher) AppendMatches(indices []int, p Pattern) []int {
-	// A glob such as *cl* must not match through the folders of a path.
+	// Only a pattern with a slash is matched against the path. Otherwise *cl* would match the names of folders.
 	pattern, isPath := p.folded(), strings.ContainsAny(string(p), `/\`)
 	for i, entry := range m.entries {
 		if isPath && pattern.matches(entry.library) || !isPath && slices.ContainsFunc(entry.names, pattern.matches) {

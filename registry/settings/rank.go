@@ -20,9 +20,8 @@ type Rank struct {
 
 const autoRank = "auto"
 
-// launcherVariables hold a process's rank on its own machine, under torchrun, Open MPI,
-// MVAPICH 3, MVAPICH2, MPICH and Slurm. A launcher passes on the variables of any that
-// started it, so those that usually run inside others come first.
+// launcherVariables hold a process's node-local rank under torchrun, Open MPI, MVAPICH 3, MVAPICH2, MPICH and Slurm.
+// A launcher inherits the variables of the launcher that started it, so the usually innermost ones come first.
 const launcherVariables = "LOCAL_RANK OMPI_COMM_WORLD_LOCAL_RANK MVP_COMM_WORLD_LOCAL_RANK MV2_COMM_WORLD_LOCAL_RANK MPI_LOCALRANKID SLURM_LOCALID"
 
 func (r *Rank) setSource(source string) error {

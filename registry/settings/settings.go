@@ -45,7 +45,7 @@ type Settings struct {
 
 	// Sources holds, by key, the assignment that is in force.
 	Sources map[string]Assignment
-	// Problems are the files, lines and variables that were passed over.
+	// Problems are the files, lines and variables that could not be used.
 	Problems []Problem
 }
 
@@ -69,9 +69,9 @@ func Variable(key string) string { return "CLMUX_" + strings.ToUpper(key) }
 
 // Environment is where one process's settings come from.
 type Environment struct {
-	// Folders may each hold a settings file. An empty name is passed over.
+	// Folders may each hold a settings file. An empty name is skipped.
 	Folders []string
-	// LookupEnv reads a variable that the process may heed.
+	// LookupEnv reads an environment variable, unless the process must ignore it.
 	LookupEnv func(name string) (string, bool)
 	// ProgramNames returns the names that sections are matched against.
 	ProgramNames func() []string
@@ -119,7 +119,7 @@ func (s *Settings) apply(assignment Assignment) {
 	changed := *s
 	if err := changed.set(assignment.Key, assignment.Value); err != nil {
 		s.Problems = append(s.Problems, Problem{assignment.Origin, err.Error()})
-		// The topics that are spelt right still count, or nothing would show this problem.
+		// Keep the valid debug topics. Otherwise logging would stay off, and this problem would never be shown.
 		s.Debug |= changed.Debug
 		return
 	}

@@ -50,7 +50,8 @@ func termLength(pieces []string) int {
 	return length
 }
 
-// canContinue reports whether a piece may be more of a term of some kind. If not, it is a mistyped term.
+// canContinue reports whether a piece can be another value in a term of the given kind. If not, the piece is taken
+// for a mistyped term.
 func canContinue(kind, piece string) bool {
 	switch kind {
 	case "type", "index":
@@ -79,19 +80,20 @@ func splitChoices(kind, values string) []string {
 	for _, choice := range textfile.Split(values, '|') {
 		if items := splitItems(choice); kind != "name" || slices.ContainsFunc(items, textfile.IsQuoted) {
 			choices = append(choices, items...)
-		} else if choices = append(choices, choice); len(items) > 1 && !slices.ContainsFunc(items, isNoWholeGlob) {
+		} else if choices = append(choices, choice); len(items) > 1 && !slices.ContainsFunc(items, isNotStandaloneGlob) {
 			choices = append(choices, items...)
 		}
 	}
 	return choices
 }
 
-// isNoWholeGlob is false of each piece of "*RTX*,*Radeon*", which may well be meant as a list.
-func isNoWholeGlob(piece string) bool {
+// isNotStandaloneGlob reports whether a piece cannot be a glob by itself. It is false for both pieces of
+// "*RTX*,*Radeon*", which is probably meant as a list.
+func isNotStandaloneGlob(piece string) bool {
 	return !strings.Contains(piece, "*") || openParentheses(piece) != 0 || strings.ContainsAny(piece, "[]")
 }
 
-// splitItems splits values at commas. It keeps a blank item only in first place, where it is a fault.
+// splitItems splits values at commas. It drops blank items, except a first one, which is later reported as an error.
 func splitItems(values string) []string {
 	items := textfile.Split(values, ',')
 	return items[:1+len(slices.DeleteFunc(items[1:], isBlank))]

@@ -25,7 +25,7 @@ func WriteTemp(t *testing.T, name, content string) string {
 	return folder
 }
 
-// UnicodeForms returns text, by the form's name, in each encoding and with each line end that is read in full.
+// UnicodeForms returns text in each encoding and line ending that can carry any character, keyed by a description.
 func UnicodeForms(text string) map[string][]byte {
 	forms := encode("\uFEFF"+text, "with a mark")
 	for name, end := range lineEnds {
@@ -34,7 +34,8 @@ func UnicodeForms(text string) map[string][]byte {
 	return forms
 }
 
-// ASCIIForms adds the wide encodings without a byte-order mark, of which only ASCII is read.
+// ASCIIForms returns text in each encoding and line ending, including UTF-16 and UTF-32 without a byte-order mark, in
+// which only ASCII can be decoded.
 func ASCIIForms(text string) map[string][]byte {
 	forms := encode(text, "without a mark")
 	maps.Copy(forms, encode("\uFEFF"+text, "with a mark"))

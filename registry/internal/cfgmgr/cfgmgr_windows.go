@@ -152,8 +152,8 @@ func property[T any](device Device, key *propertyKey) T {
 	return value
 }
 
-// asError joins a binding's two results. Wine's stubs succeed without writing
-// their outputs, so callers also check for an output that is still zero.
+// asError combines a binding's two results into one error. Wine's stubs succeed without writing their outputs, so
+// callers also check for an output that is still zero.
 func asError(code configRet, missing error) error {
 	if code != 0 {
 		return code

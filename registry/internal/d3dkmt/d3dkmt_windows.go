@@ -116,7 +116,7 @@ func (f ntStatus) Error() string {
 	return windows.NTStatus(f).Errno().Error() + " (NTSTATUS 0x" + strconv.FormatUint(uint64(f), 16) + ")"
 }
 
-// asError joins a binding's two results.
+// asError combines a binding's two results into one error.
 func asError(status ntStatus, missing error) error {
 	if int32(status) < 0 {
 		return status
