@@ -149,16 +149,16 @@ func (s scenario) applyFor(f finding, program string) []string {
 	return s.paste(command + " devices").OK().Lines("device ")
 }
 
-// assertCured applies a fix, after which a program must get these devices, and the doctor be content.
-func (s scenario) assertCured(f finding, devices ...string) {
+// assertFixed applies a fix, after which a program must get these devices, and the doctor be content.
+func (s scenario) assertFixed(f finding, devices ...string) {
 	s.t.Helper()
 	assert.Equal(s.t, devices, s.apply(f), f.Command)
 	assert.Empty(s.t, s.report("doctor").faults(), f.Command)
 }
 
-// assertTriedCure is assertCured for a fix that the doctor must have tried itself.
-func (s scenario) assertTriedCure(f finding, devices ...string) {
+// assertTriedAndFixed is assertFixed for a fix that the doctor must have tried itself.
+func (s scenario) assertTriedAndFixed(f finding, devices ...string) {
 	s.t.Helper()
 	assert.Contains(s.t, f.Tried, "That worked", "%+v", f)
-	s.assertCured(f, devices...)
+	s.assertFixed(f, devices...)
 }

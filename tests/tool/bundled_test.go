@@ -38,7 +38,7 @@ func TestABundledLibstdcxxIsNamed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s, current := withMachinesLibraries(t), harness.NeedFile(t, "/usr/lib/x86_64-linux-gnu/libstdc++.so.6")
-			s.Register("gpu", s.picky("lib/libgpu.so", "1", sound("gpu"), absent, "-DIMPORTS=_ZSt28__throw_bad_array_new_lengthv", current))
+			s.Register("gpu", s.conditionalDriver("lib/libgpu.so", "1", healthy("gpu"), absent, "-DIMPORTS=_ZSt28__throw_bad_array_new_lengthv", current))
 			old, flags := s.oldLibstdcxx("app/lib/libstdc++.so.6"), []string{c.search + "$ORIGIN/lib"}
 			if c.links {
 				flags = append(flags, "-Wl,--no-as-needed", old)
@@ -62,7 +62,7 @@ func TestABundledLibstdcxxIsNamed(t *testing.T) {
 
 func TestABundledLibraryThatNoDriverMindsIsNoFault(t *testing.T) {
 	s := withMachinesLibraries(t)
-	s.AddDriver(sound("good"))
+	s.AddDriver(healthy("good"))
 	program := s.Copy(listProgram(t, asRPath+"$ORIGIN", "-Wl,--no-as-needed", s.oldLibstdcxx("app/libstdc++.so.6")), "app/app")
 	assert.Empty(t, s.report("doctor", "--program", program).faults())
 	assert.Empty(t, s.report("check", program).faults())
@@ -70,7 +70,7 @@ func TestABundledLibraryThatNoDriverMindsIsNoFault(t *testing.T) {
 
 func TestDoctorFindsWhichOfAProgramsLibrariesUpsetsADriver(t *testing.T) {
 	s, flags := withGoodDriver(t), []string{asRunPath + "$ORIGIN"}
-	s.Register("gpu", s.picky("lib/libgpu.so", `dlopen("libb.so", RTLD_NOW | RTLD_NOLOAD)`, faulty("gpu", harness.AtLoad, harness.Crash), sound("gpu")))
+	s.Register("gpu", s.conditionalDriver("lib/libgpu.so", `dlopen("libb.so", RTLD_NOW | RTLD_NOLOAD)`, faulty("gpu", harness.AtLoad, harness.Crash), healthy("gpu")))
 	for _, name := range []string{"liba.so", "libb.so", "libc1.so"} {
 		link, library := dependency(t, name)
 		flags = append(flags, link...)
@@ -90,7 +90,7 @@ func exporting(t *testing.T, function string) string {
 
 func TestNoCopyIsPreloadedThatTheProgramCannotUse(t *testing.T) {
 	s := withMachinesLibraries(t)
-	s.Register("gpu", s.picky("sdk/libgpu.so", "1", sound("gpu"), absent, "-DIMPORTS=for_driver", s.Copy(exporting(t, "for_driver"), "sdk/libshared.so.1"), asRunPath+"$ORIGIN"))
+	s.Register("gpu", s.conditionalDriver("sdk/libgpu.so", "1", healthy("gpu"), absent, "-DIMPORTS=for_driver", s.Copy(exporting(t, "for_driver"), "sdk/libshared.so.1"), asRunPath+"$ORIGIN"))
 	own := s.Copy(exporting(t, "for_program"), "app/libshared.so.1")
 	program := s.Copy(listProgram(t, s.Write("uses.c", "int for_program(void); int use(void) { return for_program(); }"), own, asRunPath+"$ORIGIN"), "app/app")
 	require.Empty(t, s.devicesOf(program))
@@ -102,13 +102,13 @@ func TestNoCopyIsPreloadedThatTheProgramCannotUse(t *testing.T) {
 
 func TestADriversRunPathShutsOutTheProgramsRPath(t *testing.T) {
 	s := newScenario(t)
-	s.Register("gpu", s.picky("sdk/libgpu.so", "1", sound("gpu"), absent, "-DIMPORTS=for_driver", s.Copy(exporting(t, "for_driver"), "sdk/libshared.so.1"), asRunPath+"$ORIGIN"))
+	s.Register("gpu", s.conditionalDriver("sdk/libgpu.so", "1", healthy("gpu"), absent, "-DIMPORTS=for_driver", s.Copy(exporting(t, "for_driver"), "sdk/libshared.so.1"), asRunPath+"$ORIGIN"))
 	s.Copy(exporting(t, "for_program"), "app/libshared.so.1")
 	program := s.Copy(listProgram(t, asRPath+"$ORIGIN"), "app/app")
 	require.Equal(t, []string{"gpu device"}, s.devicesOf(program))
 	assert.Empty(t, s.report("doctor", "--program", program).faults())
 
-	s.driverAt(nvidiaLibrary, sound("NVIDIA"))
+	s.driverAt(nvidiaLibrary, healthy("NVIDIA"))
 	assert.Contains(t, s.report("doctor", "--program", program).finding("unregistered").Tried, "also beside the other drivers")
 
 	require.NoError(t, os.Rename(s.Path("sdk/libshared.so.1"), s.Path("app/libshared.so.1")))
@@ -135,7 +135,7 @@ func TestAFixNamesTheProgramAsItWasTyped(t *testing.T) {
 
 func TestDoctorUsesAProgramsSearchPathAndLoader(t *testing.T) {
 	s := newScenario(t)
-	s.driverAt("app/libgpu.so", sound("gpu"))
+	s.driverAt("app/libgpu.so", healthy("gpu"))
 	s.Register("gpu", "libgpu.so")
 	program := s.Copy(listProgram(t, asRPath+"$ORIGIN"), "app/app")
 	require.Equal(t, []string{"gpu device"}, s.devicesOf(program))
@@ -161,7 +161,7 @@ func TestDoctorTriesDriversInAProgramsArchitecture(t *testing.T) {
 	assert.Equal(t, "386", r.About.Architecture)
 	assert.Equal(t, []string{"warning wrong_architecture", "error no_device"}, r.faults())
 
-	s.Register("good32", cross.Driver(t, s.Path("lib32/libgood.so"), sound("narrow")).Path)
+	s.Register("good32", cross.Driver(t, s.Path("lib32/libgood.so"), healthy("narrow")).Path)
 	assert.Equal(t, []string{"narrow device"}, s.devicesOf(program))
 	assert.Empty(t, s.report("doctor", "--program", program).faults())
 	assert.Equal(t, []string{"narrow"}, s.report("list", "--program", program).platformNames())
@@ -173,7 +173,7 @@ func TestDoctorTriesDriversInAProgramsArchitecture(t *testing.T) {
 func TestDoctorUsesAProgramsDynamicLinker(t *testing.T) {
 	s := withGoodDriver(t)
 	linker := s.Copy(harness.NeedFile(t, "/usr/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2"), "app/ld.so")
-	s.Register("gpu", s.picky("lib/libgpu.so", `has_mapped("/app/ld.so")`, absent, sound("gpu")))
+	s.Register("gpu", s.conditionalDriver("lib/libgpu.so", `has_mapped("/app/ld.so")`, absent, healthy("gpu")))
 	program := listProgram(t, "-Wl,--dynamic-linker="+linker)
 	require.Equal(t, []string{"good device"}, s.devicesOf(program))
 	assert.Equal(t, []string{"good"}, s.report("list", "--program", program).platformNames())

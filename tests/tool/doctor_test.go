@@ -18,7 +18,7 @@ import (
 // withGoodDriver has the one driver "good", which the doctor finds no fault with.
 func withGoodDriver(t *testing.T) scenario {
 	s := newScenario(t)
-	s.AddDriver(sound("good"))
+	s.AddDriver(healthy("good"))
 	return s
 }
 
@@ -35,7 +35,7 @@ func TestDoctorExplainsEachBrokenLibrary(t *testing.T) {
 			assert.Contains(t, f.Fix, fault.Mention)
 			assert.Equal(t, file, r.Drivers[0].Origin)
 			assert.True(t, r.Drivers[1].Loaded)
-			s.assertTriedCure(f, "good device")
+			s.assertTriedAndFixed(f, "good device")
 		})
 	}
 }
@@ -52,7 +52,7 @@ func TestDoctorExplainsEachBrokenEntry(t *testing.T) {
 		"cannot_load":        func(s scenario) { s.AddDriver(harness.Driver{Name: "bad", Flags: []string{"-Wl,-z,nodlopen"}}) },
 		"no_platforms":       func(s scenario) { s.AddDriver(harness.Driver{Name: "bad", ICD: harness.ICD2FirstTagOnly}) },
 		"platform_rejected": func(s scenario) {
-			driver := sound("bad")
+			driver := healthy("bad")
 			driver.Siblings = []harness.Driver{{Name: "half", ICD: harness.ICD2FirstTagOnly}}
 			s.AddDriver(driver)
 		},
@@ -62,14 +62,14 @@ func TestDoctorExplainsEachBrokenEntry(t *testing.T) {
 			arrange(s)
 			r := s.report("doctor")
 			require.Len(t, r.faults(), 1)
-			s.assertTriedCure(r.finding(code), "good device")
+			s.assertTriedAndFixed(r.finding(code), "good device")
 		})
 	}
 }
 
 func TestDoctorOnAFileThatTheUserMayNotRead(t *testing.T) {
 	s := withGoodDriver(t)
-	s.AddDriver(sound("secret"))
+	s.AddDriver(healthy("secret"))
 	require.NoError(t, os.Chmod(s.Path(harness.SystemVendors, "secret.icd"), 0))
 	assert.Len(t, s.apply(decode(t, s.asNobody("doctor", "--json")).finding("unreadable")), 2)
 	assert.Empty(t, decode(t, s.asNobody("doctor", "--json")).faults())
@@ -105,7 +105,7 @@ func TestDoctorSaysHowToUndoAChoice(t *testing.T) {
 			s := withDrivers(t, "good", "off")
 			c.choose(s)
 			require.Equal(t, []string{"good device"}, s.devices())
-			s.assertCured(s.report("doctor").finding(c.code), "good device", "off device")
+			s.assertFixed(s.report("doctor").finding(c.code), "good device", "off device")
 		})
 	}
 }
@@ -132,7 +132,7 @@ func TestDoctorNamesTheSignalAndTheStage(t *testing.T) {
 	s := withGoodDriver(t)
 	s.AddDriver(faulty("a", harness.AtPlatforms, harness.Exit))
 	s.AddDriver(faulty("b", harness.AtDevices, harness.Hang))
-	s.addMeddler("wild")
+	s.addFaultWrapper("wild")
 	r := s.report("doctor", "--timeout", hangLimit)
 	assert.Equal(t, []string{"error exited", "error timed_out", "error crashed"}, r.faults())
 	assert.Contains(t, r.finding("exited").Message, "status 2 while listing platforms")
@@ -148,28 +148,28 @@ func TestDoctorNamesTheSignalAndTheStage(t *testing.T) {
 	assert.Contains(t, r.finding("timed_out").Tried, "left out a and wild too")
 	assert.Empty(t, s.apply(r.finding("exited")), "another still crashes")
 	assert.Empty(t, s.apply(r.finding("timed_out")))
-	s.assertTriedCure(r.finding("crashed"), "good device")
+	s.assertTriedAndFixed(r.finding("crashed"), "good device")
 }
 
 func TestDoctorFindsACrashAtExit(t *testing.T) {
 	s := withGoodDriver(t)
-	s.addMeddler("badexit")
+	s.addFaultWrapper("badexit")
 	r := s.report("doctor")
 	assert.Equal(t, []string{"error crashed"}, r.faults())
 	assert.Contains(t, r.finding("crashed").Message, "SIGABRT as the program ends")
-	s.assertTriedCure(r.finding("crashed"), "good device")
+	s.assertTriedAndFixed(r.finding("crashed"), "good device")
 }
 
 func TestDoctorFindsThePairThatCrashesTogether(t *testing.T) {
 	s := withGoodDriver(t)
-	s.AddDriver(sound("bystander"))
-	s.addMeddler("clash1")
-	s.addMeddler("clash2")
+	s.AddDriver(healthy("bystander"))
+	s.addFaultWrapper("clash1")
+	s.addFaultWrapper("clash2")
 	r := s.report("doctor")
 	assert.Equal(t, []string{"error conflict"}, r.faults())
 	assert.Equal(t, "clash2", r.finding("conflict").Subject)
 	assert.Contains(t, r.finding("conflict").Message, "with clash1. Crashed: SIGABRT while loading")
-	s.assertTriedCure(r.finding("conflict"), "bystander device", "inner-clash1 device", "good device")
+	s.assertTriedAndFixed(r.finding("conflict"), "bystander device", "inner-clash1 device", "good device")
 }
 
 func TestDoctorsCommandsAreSafeToPaste(t *testing.T) {
@@ -202,15 +202,15 @@ func TestDoctorOnLayers(t *testing.T) {
 	assert.Empty(t, s.devices())
 	assert.Equal(t, []string{"good device"}, s.apply(r.finding("crashed")))
 	s.apply(r.finding("not_a_layer"))
-	s.assertTriedCure(r.finding("failed_to_start"), "good device")
+	s.assertTriedAndFixed(r.finding("failed_to_start"), "good device")
 }
 
 func TestDoctorReportsCallsSignalsAndLoadTime(t *testing.T) {
 	s := newScenario(t)
-	old := sound("old")
+	old := healthy("old")
 	old.Version, old.Length, old.Slots = "1.2", harness.SlotsOf("1.2"), map[string]harness.Slot{"clCreateSubDevices": harness.Null}
 	s.AddDriver(old)
-	s.addMeddler("signals")
+	s.addFaultWrapper("signals")
 	r := s.report("doctor")
 	assert.True(t, r.OK)
 	assert.Positive(t, r.Drivers[0].LoadTime)
@@ -252,7 +252,7 @@ func TestDoctorOnAVariableThatReplacesTheUsualPlaces(t *testing.T) {
 			s.Env[variable] = s.Path(harness.SystemVendors)
 			assert.Equal(t, "note", s.report("doctor").finding("vendors_replaced").Severity)
 			s.Env[variable] = s.Mkdir("empty")
-			s.assertTriedCure(s.report("doctor").finding("vendors_replaced"), "good device")
+			s.assertTriedAndFixed(s.report("doctor").finding("vendors_replaced"), "good device")
 		})
 	}
 }
@@ -268,19 +268,19 @@ func TestDoctorWithNoDriverOrNoDevice(t *testing.T) {
 
 func TestDoctorFindsADeviceListedTwice(t *testing.T) {
 	card := func(name, extension string, param uint32, value string) harness.Device {
-		device := idleDevice(name)
+		device := deviceWithoutCompiler(name)
 		device.Extensions, device.Info[param] = extension, []byte(strings.Repeat(value, 16))
 		return device
 	}
 	pci := func(name, value string) harness.Device { return card(name, "cl_khr_pci_bus_info", 0x410F, value) }
 	uuid := func(name, value string) harness.Device { return card(name, "cl_khr_device_uuid", 0x106A, value) }
 	nvidia := func(bus, slot uint32) []harness.Device {
-		device := idleDevice("GeForce")
+		device := deviceWithoutCompiler("GeForce")
 		device.Extensions, device.Info[0x4008], device.Info[0x4009], device.Info[0x400A] = "cl_nv_device_attribute_query", harness.Uint(bus), harness.Uint(slot), harness.Uint(0)
 		return []harness.Device{device}
 	}
 	amd := func(kind uint32, bus, slot byte) []harness.Device {
-		device := idleDevice("gfx1030")
+		device := deviceWithoutCompiler("gfx1030")
 		device.Extensions, device.Info[0x4037] = "cl_amd_device_attribute_query", slices.Concat(harness.Uint(kind), make([]byte, 17), []byte{bus, slot, 0})
 		return []harness.Device{device}
 	}
@@ -292,7 +292,7 @@ func TestDoctorFindsADeviceListedTwice(t *testing.T) {
 	}{
 		"one address":          {[]harness.Device{pci("Radeon", "a")}, []harness.Device{pci("gfx1030", "a")}, true},
 		"one UUID":             {[]harness.Device{uuid("Radeon", "a")}, []harness.Device{uuid("gfx1030", "a")}, true},
-		"one name":             {[]harness.Device{idleDevice("x")}, []harness.Device{idleDevice("x")}, true},
+		"one name":             {[]harness.Device{deviceWithoutCompiler("x")}, []harness.Device{deviceWithoutCompiler("x")}, true},
 		"NVIDIA's address":     {standard, nvidia(0xC1, 2<<3), true},
 		"AMD's address":        {standard, amd(1, 0xC1, 2), true},
 		"two NVIDIA cards":     {nvidia(1, 0), nvidia(2, 0), false},
@@ -300,7 +300,7 @@ func TestDoctorFindsADeviceListedTwice(t *testing.T) {
 		"not a PCI topology":   {standard, amd(0, 0xC1, 2), false},
 		"two addresses":        {[]harness.Device{pci("x", "a")}, []harness.Device{pci("x", "b")}, false},
 		"no real UUID":         {[]harness.Device{uuid("x", "\x00")}, []harness.Device{uuid("y", "\x00")}, false},
-		"two alike, one owner": {[]harness.Device{idleDevice("x"), idleDevice("x")}, harness.NoDevices, false},
+		"two alike, one owner": {[]harness.Device{deviceWithoutCompiler("x"), deviceWithoutCompiler("x")}, harness.NoDevices, false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScenario(t)
@@ -308,7 +308,7 @@ func TestDoctorFindsADeviceListedTwice(t *testing.T) {
 			s.AddDriver(harness.Driver{Name: "same", File: "second", Devices: c.second})
 			r := s.report("doctor")
 			if require.Equal(t, c.twice, !r.OK, "%+v", r.Findings); c.twice {
-				s.assertTriedCure(r.finding("duplicate_device"), c.first[0].Name)
+				s.assertTriedAndFixed(r.finding("duplicate_device"), c.first[0].Name)
 			}
 		})
 	}

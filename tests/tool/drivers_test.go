@@ -11,7 +11,7 @@ import (
 )
 
 func standalone() harness.Driver {
-	board := sound("board")
+	board := healthy("board")
 	board.Standalone = true
 	return board
 }
@@ -22,7 +22,7 @@ func TestTheToolServesADriverWithoutICDAsProgramsDo(t *testing.T) {
 	assert.Equal(t, []string{"board"}, s.report("list").platformNames())
 	assert.Empty(t, s.report("doctor").faults())
 
-	s.AddDriver(sound("other"))
+	s.AddDriver(healthy("other"))
 	assert.Equal(t, []string{"other"}, s.report("list").platformNames())
 	report := s.report("doctor")
 	assert.Empty(t, report.faults())
@@ -33,9 +33,9 @@ func TestTheToolBindsLazilyWhenProgramsDo(t *testing.T) {
 	for variable, value := range map[string]string{"CLMUX_LAZY": "harmless", "CLMUX_PROBE": "1"} {
 		t.Run(variable, func(t *testing.T) {
 			s, driver := newScenario(t), harness.WithUndefinedSymbol("harmless", false)
-			driver.Devices = sound("harmless").Devices
+			driver.Devices = healthy("harmless").Devices
 			s.AddDriver(driver)
-			s.assertTriedCure(s.report("doctor").finding("undefined_symbol"), "harmless device")
+			s.assertTriedAndFixed(s.report("doctor").finding("undefined_symbol"), "harmless device")
 			assert.Equal(t, "harmless", s.Env["CLMUX_LAZY"])
 			delete(s.Env, "CLMUX_LAZY")
 			s.Env[variable] = value
@@ -47,7 +47,7 @@ func TestTheToolBindsLazilyWhenProgramsDo(t *testing.T) {
 
 func TestTheToolFindsALibraryBesideItsFile(t *testing.T) {
 	s := newScenario(t)
-	path := harness.Native().Driver(t, s.Path(harness.SystemVendors, "libwheel.so"), sound("wheel")).Path
+	path := harness.Native().Driver(t, s.Path(harness.SystemVendors, "libwheel.so"), healthy("wheel")).Path
 	s.Register("wheel", "libwheel.so")
 	assert.Equal(t, []string{"wheel"}, s.report("list").platformNames())
 	assert.Empty(t, s.report("doctor").faults())

@@ -25,7 +25,7 @@ import (
 func withDrivers(t *testing.T, names ...string) scenario {
 	s := newScenario(t)
 	for _, name := range names {
-		s.AddDriver(sound(name))
+		s.AddDriver(healthy(name))
 	}
 	return s
 }
@@ -147,7 +147,7 @@ func TestEditsFollowALinkAndKeepPermissions(t *testing.T) {
 
 func TestSystemEditsAreReadableWhateverTheUmask(t *testing.T) {
 	s := newScenario(t)
-	s.Exec("/bin/sh", "-c", `umask 077; exec "$0" add --system "$1"`, toolPath(), s.Driver(sound("a")).Path).Silent()
+	s.Exec("/bin/sh", "-c", `umask 077; exec "$0" add --system "$1"`, toolPath(), s.Driver(healthy("a")).Path).Silent()
 	assert.Equal(t, "755\n644\n", s.Exec("stat", "-c", "%a", harness.SystemVendors, harness.SystemVendors+"/a.icd").Stdout)
 }
 
@@ -190,7 +190,7 @@ func TestEditsSideBySideAllCount(t *testing.T) {
 
 func TestAddRegistersADriverOnce(t *testing.T) {
 	s := withDrivers(t, "a")
-	newer := s.driverAt("my drivers/liba.so", sound("newer"))
+	newer := s.driverAt("my drivers/liba.so", healthy("newer"))
 	r := s.report("add", "my drivers/liba.so")
 	assert.Equal(t, s.Path(harness.UserVendors, "a_2.icd"), r.File, "a.icd would mask the system's")
 	assert.Equal(t, newer+"\n", s.read(harness.UserVendors+"/a_2.icd"))
@@ -198,7 +198,7 @@ func TestAddRegistersADriverOnce(t *testing.T) {
 	assert.False(t, s.report("add", s.link(newer, "alias.so")).Changed)
 	assert.False(t, s.report("add", "liba.so").Changed)
 
-	s.Driver(sound("bare"))
+	s.Driver(healthy("bare"))
 	s.Env["OCL_ICD_VENDORS"] = s.Mkdir("elsewhere")
 	assert.Equal(t, "OCL_ICD_VENDORS", s.report("add", "libbare.so").finding("overridden").Subject)
 	assert.Equal(t, "libbare.so\n", s.read(harness.UserVendors+"/bare.icd"))
@@ -206,8 +206,8 @@ func TestAddRegistersADriverOnce(t *testing.T) {
 
 func TestAddQuotesAPathOnlyIfItMust(t *testing.T) {
 	s := newScenario(t)
-	commented := s.driverAt("v #2/liba.so", sound("a"))
-	latin1 := s.driverAt("caf\xe9/libb.so", sound("b"))
+	commented := s.driverAt("v #2/liba.so", healthy("a"))
+	latin1 := s.driverAt("caf\xe9/libb.so", healthy("b"))
 	s.clmux("add", commented).Silent()
 	s.clmux("add", latin1).Silent()
 	assert.Equal(t, `"`+commented+"\"\n", s.read(harness.UserVendors+"/a.icd"))
@@ -219,9 +219,9 @@ func TestAddRefusesWhatWouldNotWork(t *testing.T) {
 	s := newScenario(t)
 	for library, says := range map[string]string{
 		s.Driver(faulty("bad", harness.AtLoad, harness.Crash)).Path: "SIGSEGV",
-		harness.LibraryPath(t):          "a loader",
-		"libabsent.so":                  "missing library",
-		s.Driver(sound("a\nline")).Path: "cannot hold",
+		harness.LibraryPath(t):            "a loader",
+		"libabsent.so":                    "missing library",
+		s.Driver(healthy("a\nline")).Path: "cannot hold",
 	} {
 		result := s.clmux("add", library)
 		assert.Equal(t, 1, result.Code)
@@ -240,8 +240,8 @@ func TestAddRefusesAConflict(t *testing.T) {
 	} {
 		t.Run(says, func(t *testing.T) {
 			s := newScenario(t)
-			s.Env["OCL_ICD_FILENAMES"] = s.addMeddler("clash1")
-			library := s.picky("lib/libnew.so", `getenv("FIRST_MEDDLER")`, beside, sound("new"))
+			s.Env["OCL_ICD_FILENAMES"] = s.addFaultWrapper("clash1")
+			library := s.conditionalDriver("lib/libnew.so", `getenv("FIRST_WRAPPER")`, beside, healthy("new"))
 			result := s.clmux("add", library)
 			assert.Equal(t, 1, result.Code)
 			assert.Contains(t, strings.Join(strings.Fields(result.Stderr), " "), "in one process with clash1, "+says)
@@ -253,8 +253,8 @@ func TestAddRefusesAConflict(t *testing.T) {
 
 func TestAddRefusesAConflictThatShowsOnlyAtWork(t *testing.T) {
 	s := newScenario(t)
-	s.addMeddlerOverPoCL("lateclash2")
-	library := s.addMeddler("lateclash1")
+	s.addFaultWrapperOverPoCL("lateclash2")
+	library := s.addFaultWrapper("lateclash1")
 	require.NoError(t, os.Remove(s.Path(harness.SystemVendors, "lateclash1.icd")))
 	assert.Contains(t, strings.Join(strings.Fields(s.clmux("add", library).Stderr), " "), "SIGABRT while running a kernel")
 	assert.NoDirExists(t, s.Path(harness.UserVendors))
@@ -263,8 +263,8 @@ func TestAddRefusesAConflictThatShowsOnlyAtWork(t *testing.T) {
 func TestAddDoesNotBlameANewDriverForAnOldFault(t *testing.T) {
 	s := withGoodDriver(t)
 	s.AddDriver(faulty("bad", harness.AtLoad, harness.Crash))
-	s.addMeddler("badexit")
-	assert.True(t, s.report("add", s.Driver(sound("new")).Path).Changed)
+	s.addFaultWrapper("badexit")
+	assert.True(t, s.report("add", s.Driver(healthy("new")).Path).Changed)
 }
 
 func TestAnEditSaysThatItWaitsAndHeedsAnInterrupt(t *testing.T) {
@@ -305,7 +305,7 @@ func TestAnEditClearsAwayWhatAKilledOneLeft(t *testing.T) {
 func TestOneUsersRegistrationDoesNotServeTheMachine(t *testing.T) {
 	for _, folder := range []string{harness.UserVendors, "data/OpenCL/vendors"} {
 		s := newScenario(t)
-		library := s.Driver(sound("a")).Path
+		library := s.Driver(healthy("a")).Path
 		s.Write(folder+"/mine.icd", library)
 		s.Env["XDG_DATA_DIRS"] = s.Path("data")
 		assert.False(t, s.report("add", library).Changed, folder)

@@ -17,9 +17,9 @@ func (e entry) kernels() string {
 	return results["integers"] + " " + results["byte_stores"] + " " + results["doubles"]
 }
 
-func (s scenario) addMeddlerOverPoCL(fault string) {
+func (s scenario) addFaultWrapperOverPoCL(fault string) {
 	s.RealLibrary(harness.PoCL)
-	s.addMeddlerOver(fault, harness.NeedFile(s.t, "/usr/lib/*/libpocl.so.2"))
+	s.addFaultWrapperOver(fault, harness.NeedFile(s.t, "/usr/lib/*/libpocl.so.2"))
 }
 
 func TestDoctorOnRealDrivers(t *testing.T) {
@@ -52,7 +52,7 @@ func TestDoctorCatchesFaultyKernels(t *testing.T) {
 	} {
 		t.Run(fault, func(t *testing.T) {
 			s := newScenario(t)
-			s.addMeddlerOverPoCL(fault)
+			s.addFaultWrapperOverPoCL(fault)
 			s.Copy(harness.Native().Shared(t, "testdata/compiled_kernel.c", "-Wl,-z,lazy"), "lib/lib"+fault+".so.kernel")
 			r := s.report("doctor", "--timeout", "1m")
 			assert.Equal(t, []string{"error " + want.code}, r.faults())
@@ -65,8 +65,8 @@ func TestDoctorCatchesFaultyKernels(t *testing.T) {
 
 func TestDoctorFindsAPairThatCrashesOnlyAtWork(t *testing.T) {
 	s := withGoodDriver(t)
-	s.addMeddler("lateclash1")
-	s.addMeddlerOverPoCL("lateclash2")
+	s.addFaultWrapper("lateclash1")
+	s.addFaultWrapperOverPoCL("lateclash2")
 	r := s.report("doctor", "--timeout", "1m")
 	assert.Equal(t, []string{"error conflict"}, r.faults())
 	assert.Contains(t, r.finding("conflict").Message, "with lateclash1. Crashed: SIGABRT while running a kernel")
@@ -90,7 +90,7 @@ func TestDoctorOnADriverThatFailsAtAKernel(t *testing.T) {
 			r := s.report("doctor", "--timeout", hangLimit)
 			assert.Equal(t, []string{"error " + c.code}, r.faults())
 			assert.Contains(t, r.finding(c.code).Message, c.says)
-			s.assertTriedCure(r.finding(c.code), "good device")
+			s.assertTriedAndFixed(r.finding(c.code), "good device")
 		})
 	}
 }
@@ -100,7 +100,7 @@ func TestDoctorWarnsOfWhatADeviceLacks(t *testing.T) {
 	s.AddDriver(harness.Driver{Name: "old", Devices: []harness.Device{
 		{Name: "first", Version: "1.0"},
 		{Name: "busy", Info: map[uint32][]byte{deviceAvailable: harness.Uint(0)}},
-		idleDevice("idle"),
+		deviceWithoutCompiler("idle"),
 	}})
 	assert.Subset(t, s.report("doctor").faults(), []string{"warning no_byte_stores", "warning no_doubles", "warning device_unavailable"})
 
@@ -113,12 +113,12 @@ func TestDoctorWarnsOfWhatADeviceLacks(t *testing.T) {
 func TestDoctorKeepsProgramsOffADeviceThatLacksAFeature(t *testing.T) {
 	for code, extension := range map[string]string{"no_doubles": "cl_khr_fp64", "no_byte_stores": "cl_khr_byte_addressable_store"} {
 		t.Run(code, func(t *testing.T) {
-			s, able := newScenario(t), idleDevice("able")
+			s, able := newScenario(t), deviceWithoutCompiler("able")
 			s.AddDriver(harness.Driver{Name: "old", Devices: []harness.Device{{Version: "1.0"}}})
 			assert.Empty(t, s.report("doctor").finding(code).Command, "it is the only device")
 			able.Extensions = extension
 			s.AddDriver(harness.Driver{Name: "new", Devices: []harness.Device{able}})
-			s.assertTriedCure(s.report("doctor").finding(code), "able")
+			s.assertTriedAndFixed(s.report("doctor").finding(code), "able")
 		})
 	}
 }

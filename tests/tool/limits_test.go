@@ -26,7 +26,7 @@ func (s scenario) limited(limit string, command ...string) harness.Result {
 // withGreedyDriver has one that needs 16 GiB of address space, as NVIDIA's does.
 func withGreedyDriver(t *testing.T) scenario {
 	s := newScenario(t)
-	s.Register("gpu", s.picky("lib/libgpu.so", "reserves(16)", sound("gpu"), absent))
+	s.Register("gpu", s.conditionalDriver("lib/libgpu.so", "reserves(16)", healthy("gpu"), absent))
 	return s
 }
 
@@ -43,7 +43,7 @@ func TestDoctorNamesTheLimitThatIsTheCause(t *testing.T) {
 
 func TestDoctorSeesALimitOnOpenFilesThatGoRaises(t *testing.T) {
 	s, program := newScenario(t), listProgram(t)
-	s.Register("gpu", s.picky("lib/libgpu.so", "fcntl(2, F_DUPFD, 100) >= 0", sound("gpu"), absent))
+	s.Register("gpu", s.conditionalDriver("lib/libgpu.so", "fcntl(2, F_DUPFD, 100) >= 0", healthy("gpu"), absent))
 	require.Empty(t, s.limited("-S -n 64", program, "devices").OK().Lines("device "))
 	f := decode(t, s.limited("-S -n 64", toolPath(), "doctor", "--json")).finding("limit")
 	assert.Contains(t, f.Message, "limited to 64 (ulimit -n)")

@@ -77,7 +77,7 @@ func TestListAgreesOnRealDrivers(t *testing.T) {
 func TestListText(t *testing.T) {
 	s := newScenario(t)
 	s.AddDriver(harness.Driver{Name: "one", Version: "1.2", Devices: []harness.Device{{Name: "显卡", Extensions: "cl_khr_fp64"}, {Name: "longer", Type: harness.CPU}}})
-	s.AddDriver(sound("two"))
+	s.AddDriver(healthy("two"))
 	s.Env["CLMUX_DISABLE"] = "two"
 	assert.Equal(t, `Platform 0: one (OpenCL 1.2)
   driver one: /etc/OpenCL/vendors/one.icd -> /lib/libone.so
@@ -100,8 +100,8 @@ func TestListWithNothing(t *testing.T) {
 
 func TestListAppliesAProgramsSection(t *testing.T) {
 	s := newScenario(t)
-	s.AddDriver(sound("a"))
-	s.AddDriver(sound("b"))
+	s.AddDriver(healthy("a"))
+	s.AddDriver(healthy("b"))
 	s.Write(userFile, "[blender]\ndevices = name:b*\n[cl*]\ndisable = *\n")
 	assert.Equal(t, []string{"a", "b"}, s.report("list").platformNames())
 	assert.Equal(t, []string{"b"}, s.report("list", "--program", "/usr/bin/blender").platformNames())
@@ -112,9 +112,9 @@ func TestListSurvivesBrokenDriversAndLayers(t *testing.T) {
 	s.AddDriver(faulty("a", harness.AtLoad, harness.Crash))
 	s.AddDriver(faulty("b", harness.AtPlatforms, harness.Hang))
 	s.AddDriver(faulty("c", harness.AtDevices, harness.Exit))
-	s.AddDriver(sound("good"))
-	s.addMeddler("noisy")
-	s.addMeddler("quitter")
+	s.AddDriver(healthy("good"))
+	s.addFaultWrapper("noisy")
+	s.addFaultWrapper("quitter")
 	s.AddLayer(harness.Layer{Name: "fine"})
 	s.AddLayer(harness.Layer{Name: "rotten", At: map[string]harness.Action{harness.AtLoad: harness.Abort}})
 
@@ -138,7 +138,7 @@ func TestListSurvivesBrokenDriversAndLayers(t *testing.T) {
 
 func TestListServesALayerThatCallsWhileStarting(t *testing.T) {
 	s := newScenario(t)
-	s.AddDriver(sound("first"))
+	s.AddDriver(healthy("first"))
 	s.Env["OPENCL_LAYERS"] = harness.Native().Shared(t, "testdata/curious_layer.c")
 	listing := s.report("list")
 	require.Len(t, listing.Layers, 1)
@@ -164,14 +164,14 @@ func assertEnds(t *testing.T, pid int) {
 
 func TestAHangingDriversOwnProcessesAreKilled(t *testing.T) {
 	s := newScenario(t)
-	library := s.addMeddler("forker")
+	library := s.addFaultWrapper("forker")
 	assert.Equal(t, "timed out", s.report("list", "--timeout", hangLimit).Skipped[0].Reason)
 	assertEnds(t, helperPID(t, library))
 }
 
 func TestStoppingTheToolKillsItsChildren(t *testing.T) {
 	s := newScenario(t)
-	library := s.addMeddler("forker")
+	library := s.addFaultWrapper("forker")
 	command := exec.Command(toolPath(), "doctor", "--timeout", "1h")
 	command.Env = []string{"CLMUX_SYSROOT=" + s.Root}
 	require.NoError(t, command.Start())

@@ -12,7 +12,7 @@ import (
 )
 
 func cpuDriver(name string) harness.Driver {
-	driver := sound(name)
+	driver := healthy(name)
 	driver.Devices[0].Type = harness.CPU
 	return driver
 }
@@ -28,7 +28,7 @@ func TestDoctorSaysWhyPlatformZeroIsFirst(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newScenario(t)
 			s.AddDriver(cpuDriver("a"))
-			s.AddDriver(sound("b"))
+			s.AddDriver(healthy("b"))
 			s.Env[c.variable] = c.value
 			r, platforms := s.report("doctor"), s.Platforms()
 			assert.Equal(t, platforms, append([]string{r.FirstPlatform.Name}, r.FirstPlatform.Others...))
@@ -38,7 +38,7 @@ func TestDoctorSaysWhyPlatformZeroIsFirst(t *testing.T) {
 				return
 			}
 			assert.Equal(t, []string{"warning no_gpu_first"}, r.faults())
-			s.assertTriedCure(r.finding("no_gpu_first"), "b device", "a device")
+			s.assertTriedAndFixed(r.finding("no_gpu_first"), "b device", "a device")
 		})
 	}
 }
@@ -52,7 +52,7 @@ func TestDoctorHidesPlatformsWithoutADevice(t *testing.T) {
 	assert.Empty(t, r.faults())
 	f := r.finding("empty_platforms")
 	assert.Contains(t, f.Message, "Some programs stop")
-	s.assertTriedCure(f, "good device", "cpu device")
+	s.assertTriedAndFixed(f, "good device", "cpu device")
 	assert.Equal(t, []string{"good", "cpu"}, s.Platforms())
 
 	// The line that it offers for the file does the same.

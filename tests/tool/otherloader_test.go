@@ -37,7 +37,7 @@ func TestABrokenDriverStaysAnErrorOnAnotherLoader(t *testing.T) {
 	assert.Contains(t, r.finding("disabled").Message, "still loads it")
 	assert.NotContains(t, r.finding("crashed").Message, "CLMUX_PROBE")
 	assert.Equal(t, r.finding("crashed").Command, note.Command)
-	s.assertTriedCure(r.finding("crashed"), "good device")
+	s.assertTriedAndFixed(r.finding("crashed"), "good device")
 	assert.FileExists(t, s.Path(harness.SystemVendors, "bad.icd.disabled"))
 }
 
@@ -49,25 +49,25 @@ func TestFixesWorkOnAnotherLoader(t *testing.T) {
 		devices []string
 	}{
 		"a library off the path": {func(s scenario) {
-			s.driverAt("opt/rocm/lib/libamdocl64.so", sound("new"))
+			s.driverAt("opt/rocm/lib/libamdocl64.so", healthy("new"))
 			s.Register("new", "libamdocl64.so")
 		}, "missing_library", both},
-		"an unregistered driver": {func(s scenario) { s.driverAt(nvidiaLibrary, sound("new")) }, "unregistered", both},
-		"a user's own entry":     {func(s scenario) { s.clmux("add", s.Driver(sound("new")).Path).OK() }, "loader_misses", both},
-		"a file from Windows":    {func(s scenario) { s.Register("new", s.Driver(sound("new")).Path+"\r") }, "loader_misses", both},
+		"an unregistered driver": {func(s scenario) { s.driverAt(nvidiaLibrary, healthy("new")) }, "unregistered", both},
+		"a user's own entry":     {func(s scenario) { s.clmux("add", s.Driver(healthy("new")).Path).OK() }, "loader_misses", both},
+		"a file from Windows":    {func(s scenario) { s.Register("new", s.Driver(healthy("new")).Path+"\r") }, "loader_misses", both},
 		"a library beside its entry": {func(s scenario) {
-			s.driverAt(harness.SystemVendors+"/libnew.so", sound("new"))
+			s.driverAt(harness.SystemVendors+"/libnew.so", healthy("new"))
 			s.Register("new", "libnew.so")
 		}, "loader_misses", both},
 		"a driver that only clmux serves": {func(s scenario) {
-			driver := sound("new")
+			driver := healthy("new")
 			driver.Suffix = harness.None
 			s.AddDriver(driver)
 		}, "loader_misses", both},
 		"a hang": {func(s scenario) { s.AddDriver(faulty("new", harness.AtLoad, harness.Hang)) }, "timed_out", both[:1]},
 		"a conflict": {func(s scenario) {
-			s.addMeddler("clash1")
-			s.addMeddler("clash2")
+			s.addFaultWrapper("clash1")
+			s.addFaultWrapper("clash2")
 		}, "conflict", []string{"good device", "inner-clash1 device"}},
 		"a loader that does not load": {func(s scenario) {
 			flags, _ := dependency(s.t, "libabsent.so.7")
@@ -91,7 +91,7 @@ func TestFixesWorkOnAnotherLoader(t *testing.T) {
 func TestTheOnlyDriverThatAnotherLoaderSeesIsKept(t *testing.T) {
 	s := onOclICD(t)
 	s.Register("good", s.Driver(faulty("slow", harness.AtLoad, harness.Sleep)).Path)
-	s.Write(harness.UserVendors+"/own.icd", s.Driver(sound("own")).Path)
+	s.Write(harness.UserVendors+"/own.icd", s.Driver(healthy("own")).Path)
 	assert.Empty(t, s.report("doctor").findingOf("good", "slow_start").Command)
 }
 
@@ -100,7 +100,7 @@ func TestRegisteringWorksThoughSudoDropsVariables(t *testing.T) {
 		t.Skip("only root can make a folder that the user may not write to")
 	}
 	s := onOclICD(t)
-	s.driverAt("opt/rocm/lib/libamdocl64.so", s.needing(sound("new")))
+	s.driverAt("opt/rocm/lib/libamdocl64.so", s.needing(healthy("new")))
 	s.Copy(s.Path("sdk/libneeded.so.1"), "opt/rocm/lib/libneeded.so.1")
 	f := decode(t, s.asNobody("doctor", "--json")).finding("unregistered")
 	require.Contains(t, f.Command, "&& sudo ")
@@ -110,7 +110,7 @@ func TestRegisteringWorksThoughSudoDropsVariables(t *testing.T) {
 
 func TestAddSaysThatAnotherLoaderWillNotSeeIt(t *testing.T) {
 	s := onOclICD(t)
-	note := s.report("add", s.Driver(sound("new")).Path).finding("other_loader")
+	note := s.report("add", s.Driver(healthy("new")).Path).finding("other_loader")
 	require.Equal(t, []string{"good device"}, s.devices())
 	assert.ElementsMatch(t, []string{"good device", "new device"}, s.apply(note))
 	assert.Empty(t, s.report("doctor").faults())
@@ -155,7 +155,7 @@ func TestDoctorFindsALoaderThatShadowsOurs(t *testing.T) {
 			r := s.report("doctor")
 			assert.Equal(t, []string{"warning shadowed"}, r.faults())
 			assert.Equal(t, other, r.finding("shadowed").Subject)
-			s.assertCured(r.finding("shadowed"), "good device")
+			s.assertFixed(r.finding("shadowed"), "good device")
 			assert.Equal(t, "1 platforms\n", s.Exec(caller(t, `-DOPEN="`+name+`"`)).Stdout)
 			assert.FileExists(t, other)
 		})

@@ -17,7 +17,7 @@ import (
 func probing(t *testing.T) scenario {
 	s := newScenario(t)
 	s.Env["CLMUX_PROBE"] = "1"
-	s.AddDriver(sound("good"))
+	s.AddDriver(healthy("good"))
 	return s
 }
 
@@ -48,7 +48,7 @@ func TestProbeWaitsForHangsSideBySide(t *testing.T) {
 	for _, stage := range []string{harness.AtLoad, harness.AtPlatforms, harness.AtDevices} {
 		s.AddDriver(faulty(stage, stage, harness.Hang))
 	}
-	s.addMeddler("closer")
+	s.addFaultWrapper("closer")
 	result := s.List()
 	assert.Equal(t, []string{"good"}, result.Lines("platform "))
 	assert.Equal(t, "no answer in 3s while listing devices", result.Decision(harness.AtDevices).Detail)
@@ -57,14 +57,14 @@ func TestProbeWaitsForHangsSideBySide(t *testing.T) {
 
 func TestProbeKeepsADriversOutputFromTheHost(t *testing.T) {
 	s := probing(t)
-	s.addMeddler("wild")
+	s.addFaultWrapper("wild")
 	assert.Equal(t, "platform good\ndefault good\n", s.List().Silent().Stdout)
-	assert.Empty(t, s.clmux("probe", "--", s.addMeddler("noisy")).Silent().Stdout)
+	assert.Empty(t, s.clmux("probe", "--", s.addFaultWrapper("noisy")).Silent().Stdout)
 }
 
 func TestProbeLeavesNoCoreFile(t *testing.T) {
 	s := probing(t)
-	s.addMeddler("wild")
+	s.addFaultWrapper("wild")
 	list := func(folder string) (harness.Result, []os.DirEntry) {
 		s.Dir = s.Mkdir(folder)
 		result := s.Exec("/bin/sh", "-c", `ulimit -c "$(ulimit -Hc)"; exec "$0"`, listProgram(t))

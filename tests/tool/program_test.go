@@ -17,7 +17,7 @@ const prefixVendors = "env/" + harness.SystemVendors
 // withPrefix has a program called app on PATH, which is a link into a prefix with a driver of its own.
 func withPrefix(t *testing.T) (s scenario, program string) {
 	s = withDrivers(t, "a", "b")
-	s.Write(prefixVendors+"/b.icd", s.Driver(sound("own")).Path)
+	s.Write(prefixVendors+"/b.icd", s.Driver(healthy("own")).Path)
 	s.Env["PATH"] = s.Path("links") + ":" + s.Env["PATH"]
 	return s, s.link(s.Copy(listProgram(t), "env/bin/app3"), "links/app")
 }

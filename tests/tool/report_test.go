@@ -16,7 +16,7 @@ import (
 
 func TestTheReportBeginsWithEveryVersion(t *testing.T) {
 	const driverVersion = 0x102D
-	s, driver := newScenario(t), sound("gpu")
+	s, driver := newScenario(t), healthy("gpu")
 	driver.Version, driver.Devices[0].Version, driver.Devices[0].Info[driverVersion] = "3.0", "1.2", harness.Text("535.1")
 	s.Register("gpu", s.link(s.driverAt("lib/libgpu.so.535.1", driver), "lib/libgpu.so.1"))
 	s.link("libgpu.so.535.1.conf", "lib/libgpu.so.1.conf")
@@ -48,15 +48,15 @@ func TestDoctorShowsWhatEachStageCosts(t *testing.T) {
 			assert.True(t, r.OK)
 			assert.GreaterOrEqual(t, r.Drivers[1].Stages[name], 1000.0)
 			assert.Regexp(t, name+`(ing)? \d{4,}\.\d ms`, strings.Join(strings.Fields(s.clmux("doctor").Stdout), " "))
-			s.assertTriedCure(r.findingOf("slow", "slow_start"), "good device")
+			s.assertTriedAndFixed(r.findingOf("slow", "slow_start"), "good device")
 		})
 	}
 }
 
 func TestDoctorShowsWhatADriverPrintsUnderItsName(t *testing.T) {
 	s := withGoodDriver(t)
-	s.Register("chatty", s.picky("lib/libchatty.so", "1", sound("chatty"), absent, `-DSAYS="hello\033[2J"`))
-	s.Register("idle", s.picky("lib/libidle.so", "0", absent, absent, `-DSAYS="no kernel module"`))
+	s.Register("chatty", s.conditionalDriver("lib/libchatty.so", "1", healthy("chatty"), absent, `-DSAYS="hello\033[2J"`))
+	s.Register("idle", s.conditionalDriver("lib/libidle.so", "0", absent, absent, `-DSAYS="no kernel module"`))
 	r := s.report("doctor")
 	assert.Equal(t, [][]string{{"hello\x1b[2J"}, nil, {"no kernel module"}}, [][]string{r.Drivers[0].Output, r.Drivers[1].Output, r.Drivers[2].Output})
 	assert.Regexp(t, `Driver chatty: ok\n(  .*\n)*  prints +\| hello\\x1b\[2J\n`, s.clmux("doctor").Silent().Stdout)

@@ -19,7 +19,7 @@ import (
 // uninstalled has two drivers, and another loader where programs look.
 func uninstalled(t *testing.T) scenario {
 	s := newScenario(t)
-	s.AddDriver(sound("a"))
+	s.AddDriver(healthy("a"))
 	s.AddDriver(harness.Driver{Name: "b", Devices: []harness.Device{{Type: harness.CPU}}})
 	s.Env["LD_LIBRARY_PATH"] = filepath.Dir(s.Copy(stubLoader(t), "other/libOpenCL.so.1"))
 	s.link("libOpenCL.so.1", "other/libOpenCL.so")

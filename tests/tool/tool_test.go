@@ -165,29 +165,29 @@ func (s scenario) link(target, name string) string {
 	return s.Path(name)
 }
 
-// idleDevice is one on which the doctor runs no kernel, since a fake's would do nothing.
-func idleDevice(name string) harness.Device {
+// deviceWithoutCompiler is one on which the doctor runs no kernel, since a fake's would do nothing.
+func deviceWithoutCompiler(name string) harness.Device {
 	return harness.Device{Name: name, Info: map[uint32][]byte{deviceCompilerAvailable: harness.Uint(0)}}
 }
 
-func sound(name string) harness.Driver {
-	return harness.Driver{Name: name, Devices: []harness.Device{idleDevice(name + " device")}}
+func healthy(name string) harness.Driver {
+	return harness.Driver{Name: name, Devices: []harness.Device{deviceWithoutCompiler(name + " device")}}
 }
 
 func faulty(name, stage string, action harness.Action) harness.Driver {
-	driver := sound(name)
+	driver := healthy(name)
 	driver.At = map[string]harness.Action{stage: action}
 	return driver
 }
 
-// addMeddler registers testdata/meddler.c under the name of a fault, over a sound fake.
-func (s scenario) addMeddler(fault string) string {
-	return s.addMeddlerOver(fault, s.Driver(sound("inner-"+fault)).Path)
+// addFaultWrapper registers testdata/fault_wrapper.c under the name of a fault, over a sound fake.
+func (s scenario) addFaultWrapper(fault string) string {
+	return s.addFaultWrapperOver(fault, s.Driver(healthy("inner-"+fault)).Path)
 }
 
-func (s scenario) addMeddlerOver(fault, inner string) string {
+func (s scenario) addFaultWrapperOver(fault, inner string) string {
 	name := harness.Libraries + "/lib" + fault + ".so"
-	path := s.Copy(harness.Native().Shared(s.t, "testdata/meddler.c"), name)
+	path := s.Copy(harness.Native().Shared(s.t, "testdata/fault_wrapper.c"), name)
 	s.link(inner, name+".inner")
 	s.Register(fault, path)
 	return path
@@ -226,7 +226,7 @@ func TestMisuseExitsWithTwo(t *testing.T) {
 func TestControlCharactersAreEscaped(t *testing.T) {
 	s := newScenario(t)
 	const hostile = "a\x1b[2J\u009b\u202e\x7f\nb"
-	driver := sound(hostile)
+	driver := healthy(hostile)
 	driver.File = "x"
 	s.Register("x\x1b[31m", s.Driver(driver).Path)
 	s.Register("y\x07", "/absent")
@@ -256,8 +256,8 @@ func TestColourAndProgressOnlyOnATerminal(t *testing.T) {
 
 func TestCompletionOffersDriverNames(t *testing.T) {
 	s := newScenario(t)
-	s.AddDriver(sound("on"))
-	s.AddDriver(sound("off"))
+	s.AddDriver(healthy("on"))
+	s.AddDriver(healthy("off"))
 	s.Write(userFile, "disable = off\n")
 	assert.Equal(t, "on\n:4\n", s.clmux("__complete", "disable", "").Stdout)
 	assert.Equal(t, "off\n:4\n", s.clmux("__complete", "enable", "").Stdout)

@@ -20,14 +20,14 @@ func TestDoctorRegistersEachVendorsDriver(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScenario(t)
-			library := s.driverAt(name, sound("found"))
+			library := s.driverAt(name, healthy("found"))
 			s.Env["CONDA_PREFIX"] = s.Path("conda")
 			r := s.report("doctor")
 			assert.Equal(t, []string{"error no_driver", "warning unregistered"}, r.faults())
 			assert.NotContains(t, r.finding("no_driver").Fix, "nstall")
 			assert.Equal(t, library, r.finding("unregistered").Subject)
 			assert.Contains(t, r.finding("unregistered").Message, "found device")
-			s.assertTriedCure(r.finding("unregistered"), "found device")
+			s.assertTriedAndFixed(r.finding("unregistered"), "found device")
 		})
 	}
 }
@@ -37,9 +37,9 @@ func TestDoctorRegistersADriverWhereTheVariablesLead(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := newScenario(t)
 			s.Write("elsewhere/good.icd", s.Driver(cpuDriver("good")).Path)
-			s.driverAt(nvidiaLibrary, sound("NVIDIA"))
+			s.driverAt(nvidiaLibrary, healthy("NVIDIA"))
 			s.Env["OCL_ICD_VENDORS"] = s.Path(value)
-			s.assertTriedCure(s.report("doctor").finding("unregistered"), "NVIDIA device", "good device")
+			s.assertTriedAndFixed(s.report("doctor").finding("unregistered"), "NVIDIA device", "good device")
 		})
 	}
 }
@@ -48,10 +48,10 @@ func TestDoctorOffersNoDriverThatWouldDoHarm(t *testing.T) {
 	for says, arrange := range map[string]func(s scenario){
 		"would not work: crashed": func(s scenario) { s.driverAt(amdLibrary, faulty("AMD", harness.AtLoad, harness.Crash)) },
 		"has no device":           func(s scenario) { s.driverAt(amdLibrary, absent) },
-		"the same hardware":       func(s scenario) { s.driverAt(amdLibrary, sound("good")) },
+		"the same hardware":       func(s scenario) { s.driverAt(amdLibrary, healthy("good")) },
 		"a program would fail": func(s scenario) {
-			s.addMeddler("clash1")
-			s.picky(amdLibrary, `getenv("FIRST_MEDDLER")`, faulty("AMD", harness.AtLoad, harness.Crash), sound("AMD"))
+			s.addFaultWrapper("clash1")
+			s.conditionalDriver(amdLibrary, `getenv("FIRST_WRAPPER")`, faulty("AMD", harness.AtLoad, harness.Crash), healthy("AMD"))
 			s.Env["OCL_ICD_FILENAMES"] = s.Path("lib/libclash1.so")
 		},
 	} {

@@ -27,7 +27,7 @@ func TestToolOnWindows(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		s.AddDriver(faulty("a", harness.AtPlatforms, harness.Crash))
 		s.AddDriver(faulty("b", harness.AtDevices, harness.Exit))
-		s.AddDriver(sound("good"))
+		s.AddDriver(healthy("good"))
 		s.AddDriver(harness.Driver{Name: "idle", Devices: []harness.Device{{Extensions: "cl_khr_fp64"}}})
 		s.AddLayer(harness.Layer{Name: "spy", Quiet: true}, 1)
 		s.Register(`C:\absent.dll`)
@@ -64,17 +64,17 @@ func pasteInCmd(t *testing.T, s *wine.Scenario, f finding, program string) []str
 func TestFixesOnWindows(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		program := s.Copy(s.CC.Program(t, harness.FakeSource("list.c")), wine.Programs+"/list.exe")
-		needy := sound("needy")
+		needy := healthy("needy")
 		helper := []string{s.Write("helper.c", "int older(void) { return 0; }\n#ifdef NEWER\nint newer(void) { return 0; }\n#endif\n")}
 		needy.Flags = importing(t, s, "newer")
 		s.Copy(s.CC.Shared(t, append(helper, "-DNEWER")...), wine.Drivers+"/lib/helper.dll")
 		s.AddDriver(needy)
-		s.AddDriver(sound("good"))
+		s.AddDriver(healthy("good"))
 		s.AddLayer(harness.Layer{Name: "crash", At: map[string]harness.Action{"clInitLayer": harness.Crash}}, 1)
 		s.Register(wine.Path(s.Path("sdk/moved.dll")))
-		s.CC.Driver(t, s.Path("sdk/lib/moved.dll"), sound("moved"))
+		s.CC.Driver(t, s.Path("sdk/lib/moved.dll"), healthy("moved"))
 		s.Register(wine.Path(s.Path("z$x/odd.dll")))
-		s.CC.Driver(t, s.Path("z$x/lib/odd.dll"), sound("odd"))
+		s.CC.Driver(t, s.Path("z$x/lib/odd.dll"), healthy("odd"))
 
 		r := wineReport(t, s, "doctor", "--timeout", wineLimit)
 		unquotable := r.findingOf("odd", "missing_library")
@@ -101,7 +101,7 @@ func TestAnEntryFileIsRepointedOnWindows(t *testing.T) {
 		vendors := filepath.Join(s.MachineFolder(), "vendors")
 		require.NoError(t, os.MkdirAll(vendors, 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(vendors, "moved.icd"), []byte(wine.Path(s.Path("my sdk/moved.dll"))), 0o644))
-		s.CC.Driver(t, s.Path("my sdk/lib/moved.dll"), sound("moved"))
+		s.CC.Driver(t, s.Path("my sdk/lib/moved.dll"), healthy("moved"))
 		program := s.Copy(s.CC.Program(t, harness.FakeSource("list.c")), wine.Programs+"/list.exe")
 		f := wineReport(t, s, "doctor", "--timeout", wineLimit).finding("missing_library")
 		assert.Equal(t, []string{"moved device"}, pasteInCmd(t, s, f, program))
@@ -110,7 +110,7 @@ func TestAnEntryFileIsRepointedOnWindows(t *testing.T) {
 
 func TestOnlyAKnownLoaderBesideAProgramIsRenamed(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
-		s.AddDriver(sound("good"))
+		s.AddDriver(healthy("good"))
 		hideWinesLoader(t, s)
 		s.Env["WINEPATH"] = wine.Path(s.Path(wine.Programs))
 		program := s.Copy(s.CC.Program(t, harness.FakeSource("list.c")), "game/list.exe")
@@ -147,8 +147,8 @@ func TestAHangOnWindows(t *testing.T) {
 
 func TestRunOnWindows(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
-		s.AddDriver(sound("a"))
-		s.AddDriver(sound("b"))
+		s.AddDriver(healthy("a"))
+		s.AddDriver(healthy("b"))
 		// Wine does not hand the DLL folder down as Windows does, so its own loader would come first.
 		hideWinesLoader(t, s)
 		tool := s.Arch.Built(t, "clmux.exe")

@@ -25,7 +25,7 @@ static const char *beside(const char *ending)
 	return path;
 }
 
-static int has_rival(void) { return strcmp(getenv("FIRST_MEDDLER"), self) != 0; }
+static int has_rival(void) { return strcmp(getenv("FIRST_WRAPPER"), self) != 0; }
 
 static void ignore(int signal) { (void)signal; }
 
@@ -53,7 +53,7 @@ __attribute__((constructor)) static void load(void)
 	dladdr(&inner, &info);
 	self = info.dli_fname;
 	inner = dlopen(realpath(beside(".inner"), NULL), RTLD_NOW);
-	if (fault_is("clash") || fault_is("lateclash")) setenv("FIRST_MEDDLER", self, 0);
+	if (fault_is("clash") || fault_is("lateclash")) setenv("FIRST_WRAPPER", self, 0);
 	if (fault_is("clash") && has_rival()) abort();
 	if (fault_is("noisy")) make_noise();
 	if (fault_is("forker")) start_helper_and_hang();

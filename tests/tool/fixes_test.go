@@ -26,11 +26,11 @@ func (s scenario) driverAt(name string, driver harness.Driver) string {
 	return harness.Native().Driver(s.t, s.Path(name), driver).Path
 }
 
-// picky writes a driver that is one of two, by a condition in the words of testdata/picky.c.
-func (s scenario) picky(name, condition string, yes, no harness.Driver, flags ...string) string {
+// conditionalDriver writes a driver that is one of two, by a condition in the words of testdata/conditional.c.
+func (s scenario) conditionalDriver(name, condition string, yes, no harness.Driver, flags ...string) string {
 	s.driverAt(name+".yes", yes)
 	s.driverAt(name+".no", no)
-	return s.Copy(harness.Native().Shared(s.t, append([]string{"testdata/picky.c", "-DCONDITION=" + condition}, flags...)...), name)
+	return s.Copy(harness.Native().Shared(s.t, append([]string{"testdata/conditional.c", "-DCONDITION=" + condition}, flags...)...), name)
 }
 
 // dependency returns the flags that link an empty library of a name, and that library.
@@ -63,7 +63,7 @@ func TestDoctorFindsALibraryOffTheSearchPath(t *testing.T) {
 			}
 			t.Run(name+" "+variable, func(t *testing.T) {
 				s := newScenario(t)
-				library, named := s.driverAt(c.installed, sound("gpu")), strings.Replace(c.named, "ROOT", s.Root, 1)
+				library, named := s.driverAt(c.installed, healthy("gpu")), strings.Replace(c.named, "ROOT", s.Root, 1)
 				if variable == "" {
 					s.Register("gpu", named)
 				} else {
@@ -75,7 +75,7 @@ func TestDoctorFindsALibraryOffTheSearchPath(t *testing.T) {
 				f := r.finding("missing_library")
 				assert.Contains(t, f.Message, library)
 				assert.NotContains(t, f.Fix+r.finding("no_device").Fix, "nstall")
-				s.assertTriedCure(f, "gpu device")
+				s.assertTriedAndFixed(f, "gpu device")
 			})
 		}
 	}
@@ -84,10 +84,10 @@ func TestDoctorFindsALibraryOffTheSearchPath(t *testing.T) {
 func TestDoctorPrefersTheReleaseThatWorks(t *testing.T) {
 	s := newScenario(t)
 	s.driverAt("opt/rocm-10.0/lib/libamdocl64.so", absent)
-	s.driverAt("opt/rocm-9.1/lib/libamdocl64.so", sound("newer"))
-	s.driverAt("opt/rocm-9.0/lib/libamdocl64.so", sound("older"))
+	s.driverAt("opt/rocm-9.1/lib/libamdocl64.so", healthy("newer"))
+	s.driverAt("opt/rocm-9.0/lib/libamdocl64.so", healthy("older"))
 	s.Register("amdocl64", "libamdocl64.so")
-	s.assertTriedCure(s.report("doctor").finding("missing_library"), "newer device")
+	s.assertTriedAndFixed(s.report("doctor").finding("missing_library"), "newer device")
 }
 
 func TestDoctorFindsDependenciesOffTheSearchPath(t *testing.T) {
@@ -98,7 +98,7 @@ func TestDoctorFindsDependenciesOffTheSearchPath(t *testing.T) {
 		"in two usual folders": {"opt/intel/oneapi/tbb/2021.9/lib", "opt/intel/oneapi/redist/lib"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s, driver := newScenario(t), sound("cpu")
+			s, driver := newScenario(t), healthy("cpu")
 			needsSecond, second := dependency(t, "libsecond.so.1")
 			needsFirst, first := dependency(t, "libfirst.so.1", needsSecond...)
 			s.Copy(first, folders[0]+"/libfirst.so.1")
@@ -108,13 +108,13 @@ func TestDoctorFindsDependenciesOffTheSearchPath(t *testing.T) {
 			require.Empty(t, s.devices())
 			f := s.report("doctor").finding("missing_dependency")
 			assert.Contains(t, f.Message, "libfirst.so.1 is in "+s.Path(folders[0]))
-			s.assertTriedCure(f, "cpu device")
+			s.assertTriedAndFixed(f, "cpu device")
 		})
 	}
 }
 
 func TestDoctorNamesTheDependencyThatIsReallyAbsent(t *testing.T) {
-	s, driver := newScenario(t), sound("gpu")
+	s, driver := newScenario(t), healthy("gpu")
 	needsSecond, _ := dependency(t, "libsecond.so.1")
 	needsFirst, first := dependency(t, "libfirst.so.1", needsSecond...)
 	s.Copy(first, "sdk/libfirst.so.1")
@@ -126,10 +126,10 @@ func TestDoctorNamesTheDependencyThatIsReallyAbsent(t *testing.T) {
 
 func TestDoctorKeepsTheEntryOfAnotherArchitecture(t *testing.T) {
 	s := newScenario(t)
-	s.driverAt("sdk/lib64/libgpu.so", sound("gpu"))
+	s.driverAt("sdk/lib64/libgpu.so", healthy("gpu"))
 	foreign := s.foreignLoader("sdk/lib32/libgpu.so")
 	s.Register("gpu", foreign)
-	s.assertTriedCure(s.report("doctor").finding("wrong_architecture"), "gpu device")
+	s.assertTriedAndFixed(s.report("doctor").finding("wrong_architecture"), "gpu device")
 	assert.Equal(t, foreign+"\n", s.read(harness.SystemVendors+"/gpu.icd"))
 }
 
@@ -145,12 +145,12 @@ func TestDoctorOffersNoCureThatCostsAWorkingDriver(t *testing.T) {
 	for says, arrange := range map[string]func(s scenario){
 		"a kernel would fail": func(s scenario) { s.driverAt("sdk/libgpu.so", s.needing(harness.Driver{Name: "gpu"})) },
 		"a program would fail": func(s scenario) {
-			s.Env["OCL_ICD_FILENAMES"] = s.addMeddler("clash1")
-			s.picky("sdk/libgpu.so", `getenv("FIRST_MEDDLER")`, faulty("gpu", harness.AtLoad, harness.Crash), sound("gpu"), s.needing(absent).Flags...)
+			s.Env["OCL_ICD_FILENAMES"] = s.addFaultWrapper("clash1")
+			s.conditionalDriver("sdk/libgpu.so", `getenv("FIRST_WRAPPER")`, faulty("gpu", harness.AtLoad, harness.Crash), healthy("gpu"), s.needing(absent).Flags...)
 		},
 		"other would lose its devices": func(s scenario) {
-			s.driverAt("sdk/libgpu.so", s.needing(sound("gpu")))
-			s.Register("other", s.picky("lib/libother.so", `dlopen("libneeded.so.1", RTLD_NOW)`, absent, sound("other")))
+			s.driverAt("sdk/libgpu.so", s.needing(healthy("gpu")))
+			s.Register("other", s.conditionalDriver("lib/libother.so", `dlopen("libneeded.so.1", RTLD_NOW)`, absent, healthy("other")))
 		},
 	} {
 		t.Run(says, func(t *testing.T) {
@@ -159,7 +159,7 @@ func TestDoctorOffersNoCureThatCostsAWorkingDriver(t *testing.T) {
 			s.Register("gpu", s.Path("sdk/libgpu.so"))
 			before, f := s.devices(), s.report("doctor").finding("missing_dependency")
 			assert.Contains(t, f.Message, says)
-			s.assertTriedCure(f, before...)
+			s.assertTriedAndFixed(f, before...)
 		})
 	}
 }
@@ -172,7 +172,7 @@ func TestACureIsNotCalledTriedIfAProgramWouldStillFail(t *testing.T) {
 	assert.Empty(t, f.Tried)
 
 	// Every change would seem to cure a crash at exit, if its trial ended early.
-	s.Register("gpu", s.addMeddlerOver("badexit", s.Driver(sound("AMD")).Path))
+	s.Register("gpu", s.addFaultWrapperOver("badexit", s.Driver(healthy("AMD")).Path))
 	require.NoError(t, os.Remove(s.Path(harness.SystemVendors, "badexit.icd")))
 	r := s.report("doctor", "--program", s.Copy(listProgram(t, asRPath+"$ORIGIN"), "app/app"))
 	assert.Equal(t, []string{"error crashed"}, r.faults())
@@ -181,11 +181,11 @@ func TestACureIsNotCalledTriedIfAProgramWouldStillFail(t *testing.T) {
 
 func TestAnAddedFolderDoesNotChangeTheLoader(t *testing.T) {
 	s := newScenario(t)
-	s.Register("gpu", s.driverAt("sdk/libgpu.so", s.needing(sound("gpu"))))
+	s.Register("gpu", s.driverAt("sdk/libgpu.so", s.needing(healthy("gpu"))))
 	s.Copy(stubLoader(t), "sdk/libOpenCL.so.1")
 	s.link(harness.LibraryPath(t), "usr/lib/libOpenCL.so.1")
 	delete(s.Env, "LD_LIBRARY_PATH")
-	s.assertTriedCure(s.report("doctor").finding("missing_dependency"), "gpu device")
+	s.assertTriedAndFixed(s.report("doctor").finding("missing_dependency"), "gpu device")
 }
 
 func TestDoctorNeverOffersToDisableTheOnlyDriverThatProgramsSee(t *testing.T) {
@@ -196,7 +196,7 @@ func TestDoctorNeverOffersToDisableTheOnlyDriverThatProgramsSee(t *testing.T) {
 	assert.Empty(t, s.report("doctor").findingOf("gpu", "slow_start").Command)
 
 	// Of two drivers for one GPU, only the broken one is to go.
-	s.addMeddlerOver("badexit", s.Driver(harness.Driver{Name: "gpu", File: "twin", Devices: sound("gpu").Devices}).Path)
+	s.addFaultWrapperOver("badexit", s.Driver(harness.Driver{Name: "gpu", File: "twin", Devices: healthy("gpu").Devices}).Path)
 	assert.Equal(t, []string{"error crashed"}, s.report("doctor").faults())
 }
 
@@ -234,7 +234,7 @@ func TestDoctorFindsTheVariableThatHidesADevice(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newScenario(t)
-			s.Register("gpu", s.picky(c.library, c.condition, sound("gpu"), absent))
+			s.Register("gpu", s.conditionalDriver(c.library, c.condition, healthy("gpu"), absent))
 			for variable, value := range c.variables {
 				s.Env[variable] = value
 			}
@@ -243,7 +243,7 @@ func TestDoctorFindsTheVariableThatHidesADevice(t *testing.T) {
 			for variable := range c.variables {
 				assert.Contains(t, f.Message, variable)
 			}
-			s.assertTriedCure(f, "gpu device")
+			s.assertTriedAndFixed(f, "gpu device")
 		})
 	}
 }
@@ -252,12 +252,12 @@ func TestDoctorSwitchesOnTheGPUThatTheMachineHas(t *testing.T) {
 	s := newScenario(t)
 	s.plugIn(amdVendor, "amdgpu")
 	s.AddDriver(cpuDriver("cpu"))
-	s.Register("rusticl", s.picky("lib/libRusticlOpenCL.so.1", `is("RUSTICL_ENABLE", "radeonsi")`, sound("rusticl"), harness.Driver{Name: "rusticl", Devices: harness.NoDevices}))
+	s.Register("rusticl", s.conditionalDriver("lib/libRusticlOpenCL.so.1", `is("RUSTICL_ENABLE", "radeonsi")`, healthy("rusticl"), harness.Driver{Name: "rusticl", Devices: harness.NoDevices}))
 	s.Env["RUSTICL_ENABLE"] = "amdgpu"
 	r := s.report("doctor")
 	assert.Equal(t, []string{"warning no_devices", "warning bad_variable"}, r.faults())
 	assert.Contains(t, r.finding("bad_variable").Message, "radeonsi")
-	s.assertTriedCure(r.finding("no_devices"), "rusticl device", "cpu device")
+	s.assertTriedAndFixed(r.finding("no_devices"), "rusticl device", "cpu device")
 }
 
 func TestDoctorKnowsTheVariablesOfRealDrivers(t *testing.T) {
@@ -289,15 +289,15 @@ func TestAHealthyMachineExitsWithZero(t *testing.T) {
 		code, says string
 	}{
 		"a twin for 32 bits": {func(s scenario) {
-			s.Register("amdocl64", s.driverAt(amdLibrary, sound("AMD")))
+			s.Register("amdocl64", s.driverAt(amdLibrary, healthy("AMD")))
 			s.Register("amdocl32", s.foreignLoader("lib32/libamdocl32.so"))
 		}, "wrong_architecture", "amdocl64 serves this one"},
 		"a twin that the search does not meet": {func(s scenario) {
-			s.Register("amdocl64", filepath.Base(s.driverAt(amdLibrary, sound("AMD"))))
+			s.Register("amdocl64", filepath.Base(s.driverAt(amdLibrary, healthy("AMD"))))
 			s.Register("amdocl32", "libamdocl32.so")
 		}, "missing_library", "amdocl64 serves this one"},
 		"a twin of the same name": {func(s scenario) {
-			s.Register("gpu-x86_64", s.driverAt("usr/lib/x86_64-linux-gnu/libgpu.so", sound("gpu")))
+			s.Register("gpu-x86_64", s.driverAt("usr/lib/x86_64-linux-gnu/libgpu.so", healthy("gpu")))
 			s.Register("gpu-i386", s.foreignLoader("usr/lib/i386-linux-gnu/libgpu.so"))
 		}, "wrong_architecture", "gpu-x86_64 serves this one"},
 		"a driver without its hardware": {func(s scenario) { s.Register("fpga", s.driverAt("lib/libfpga.so", absent)) }, "no_platforms", "hardware is absent"},
@@ -324,7 +324,7 @@ func TestAHealthyMachineExitsWithZero(t *testing.T) {
 func TestAnIdleDriverIsAFaultIfItsHardwareIsThere(t *testing.T) {
 	s := withGoodDriver(t)
 	s.plugIn(nvidiaVendor, "nvidia")
-	s.Register("nvidia", s.picky(nvidiaLibrary, `opens("/dev/nvidia-uvm")`, sound("NVIDIA"), absent))
+	s.Register("nvidia", s.conditionalDriver(nvidiaLibrary, `opens("/dev/nvidia-uvm")`, healthy("NVIDIA"), absent))
 	s.Write("dev/nvidiactl", "")
 	s.Write("dev/nvidia0", "")
 	r := s.report("doctor")
@@ -352,7 +352,7 @@ func TestAShutDeviceNodeIsAFaultOnlyWithoutAGPU(t *testing.T) {
 	assert.Equal(t, []string{"warning device_node"}, r.faults())
 	assert.Contains(t, r.finding("device_node").Command, remedy)
 
-	s.AddDriver(sound("gpu"))
+	s.AddDriver(healthy("gpu"))
 	assert.Equal(t, "note", decode(t, s.asNobody("doctor", "--json")).finding("device_node").Severity)
 }
 
@@ -364,7 +364,7 @@ func TestDoctorOpensTheWayToADeviceNode(t *testing.T) {
 	for tool, group := range map[string]int{"usermod": daemon, "setfacl": 0} {
 		t.Run(tool, func(t *testing.T) {
 			s, program := newScenario(t), harness.NeedTool(t, tool)
-			s.Register("amd", s.picky(amdLibrary, `opens("/dev/kfd")`, sound("AMD"), absent))
+			s.Register("amd", s.conditionalDriver(amdLibrary, `opens("/dev/kfd")`, healthy("AMD"), absent))
 			open, shut := s.Write("dev/dri/renderD128", ""), s.Write("dev/kfd", "")
 			require.NoError(t, os.Chmod(open, 0o666))
 			require.NoError(t, os.Chmod(shut, 0o660))
