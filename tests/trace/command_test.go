@@ -54,20 +54,6 @@ func TestTraceEndsAsTheProgramDid(t *testing.T) {
 	assert.NotContains(t, crashed.Stderr, "goroutine")
 }
 
-func TestTracePassesOnASignalAndStillReports(t *testing.T) {
-	s := withoutClmux(t)
-	const script = `"$0" trace -o hung "$1" hang & until "$0" report hung 2>&1 | grep -q '^  clFinish(com'; do sleep 0.1; done; kill $!; wait $!`
-	result := s.Exec("sh", "-c", script, harness.Built(t, "clmux"), program(t, portable))
-	assert.Equal(t, 128+int(syscall.SIGTERM), result.Code)
-	assert.Regexp(t, `(?s)ended by SIGTERM.*never returned\n  clFinish\(`, result.Stderr)
-}
-
-func TestTheProgramGetsEachInterruptOnce(t *testing.T) {
-	s := withoutClmux(t)
-	result := s.Exec(harness.NeedTool(t, "setsid"), "--wait", harness.Built(t, "clmux"), "trace", program(t, linux), "is_interrupted")
-	assert.Equal(t, 2, result.OK().Figure("interrupts"))
-}
-
 func TestTracePassesOnInputDescriptorsAndIgnoredSignals(t *testing.T) {
 	s := withoutClmux(t)
 	if os.Getenv("CLMUX_TEST_CC") != "" {

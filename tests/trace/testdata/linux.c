@@ -5,6 +5,7 @@
 #include <semaphore.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -202,24 +203,41 @@ SCENARIO_FUNCTION sleeps(void)
 	tear_down();
 }
 
-static volatile sig_atomic_t interrupts;
+static volatile sig_atomic_t signals_received;
 
-static void count_interrupt(int number)
+static void count_signal(int number)
 {
-	interrupts += number == SIGINT;
+	(void)number;
+	signals_received++;
 }
 
-// It has one signal sent to its parent alone, and one to its whole group, as a terminal would.
-SCENARIO_FUNCTION is_interrupted(void)
+// The arguments are a signal's number, its target, and how many deliveries to wait for. It sends the signal to its
+// "parent" or its process "group". For "terminal" it creates the file "ready", and the test then types the key.
+SCENARIO_FUNCTION counts_signals(void)
 {
-	signal(SIGINT, count_interrupt);
-	for (int sent = 1; sent <= 2; sent++) {
-		kill(sent == 1 ? getppid() : 0, SIGINT);
-		while (interrupts < sent) usleep(1000);
+	const int number = atoi(arguments[0]);
+	set_up(0);
+	tear_down();
+	signal(number, count_signal);
+	if (strcmp(arguments[1], "terminal") == 0) CHECK_OK(fclose(fopen("ready", "w")));
+	else CHECK_OK(kill(strcmp(arguments[1], "parent") == 0 ? getppid() : 0, number));
+	while (signals_received < atoi(arguments[2])) usleep(1000);
+	usleep(500000); // Leaves time for a delivery that should not come.
+	printf("received %d\n", signals_received);
+}
+
+SCENARIO_FUNCTION prints_signal_state(void)
+{
+	sigset_t blocked;
+	CHECK_OK(sigprocmask(SIG_BLOCK, NULL, &blocked));
+	for (int number = 1; number <= SIGSYS; number++) {
+		struct sigaction action;
+		CHECK_OK(sigaction(number, NULL, &action));
+		if (action.sa_handler == SIG_IGN) printf("ignored %d\n", number);
+		if (sigismember(&blocked, number)) printf("blocked %d\n", number);
 	}
-	usleep(500000);
-	printf("interrupts %d\n", interrupts);
 }
 
-MAIN(SCENARIO(is_interrupted), SCENARIO(failures), SCENARIO(other_objects), SCENARIO(waits_by_callback), SCENARIO(threads_churn), SCENARIO(many_threads),
+MAIN(SCENARIO(counts_signals), SCENARIO(prints_signal_state),
+     SCENARIO(failures), SCENARIO(other_objects), SCENARIO(waits_by_callback), SCENARIO(threads_churn), SCENARIO(many_threads),
      SCENARIO(jumps_out_of_records), SCENARIO(forks), SCENARIO(replaces_itself), SCENARIO(overlaps), SCENARIO(sleeps))

@@ -16,6 +16,7 @@ import (
 	"clmux/cmd/clmux/internal/diagnosis/child"
 	"clmux/cmd/clmux/internal/diagnosis/limits"
 	"clmux/cmd/clmux/internal/diagnosis/trial"
+	"clmux/cmd/clmux/internal/shared/launch"
 	"clmux/cmd/clmux/internal/shared/ui"
 	"clmux/internal/release"
 )
@@ -116,13 +117,15 @@ The exit status is 0 when all is well, 1 on findings and 2 on misuse.`,
 	return root
 }
 
-// interruptible returns a context that ends on a signal to stop, so that children are killed first.
+// interruptible returns a context that SIGINT, SIGHUP or SIGTERM cancels, so that the tool kills its children before it exits.
 func interruptible() (context.Context, context.CancelFunc) {
-	signals := []os.Signal{syscall.SIGTERM}
-	for _, optional := range []os.Signal{os.Interrupt, syscall.SIGHUP} {
-		if !signal.Ignored(optional) {
-			signals = append(signals, optional)
-		}
+	return cancelledBy(os.Interrupt, syscall.SIGHUP, syscall.SIGTERM)
+}
+
+// cancelledBy returns a context that any of the signals cancels, unless this process ignores that signal.
+func cancelledBy(signals ...os.Signal) (context.Context, context.CancelFunc) {
+	if signals = launch.NotIgnored(signals...); len(signals) == 0 {
+		return context.WithCancel(context.Background()) // NotifyContext would catch every signal.
 	}
 	return signal.NotifyContext(context.Background(), signals...)
 }

@@ -25,6 +25,9 @@ func newTrace() *cobra.Command {
 processes, with the device's times for each command. When it ends, print the
 summary of "clmux report" on standard error.
 
+To end a program that hangs and still get the summary, press Ctrl+C, or on Linux
+send SIGTERM to clmux, which forwards it.
+
 The exit status is the program's, or 127 if it is not found and 126 if it cannot
 be started.`,
 		Example: "  clmux trace -- python3 train.py\n  clmux trace -o traces --devices type:gpu -- mpirun -n 4 ./solver",
@@ -98,7 +101,8 @@ func summarise(traces []string, folder string, earlier int, ending launch.Ending
 		warn("nothing was recorded: the program made no OpenCL call through clmux, or could not write in " + folder + "; --debug drivers tells which")
 		return
 	}
-	ctx, stop := interruptible()
+	// Ctrl+C skips a long summary. SIGTERM does not, since it may be a repeat of the one that ended the program.
+	ctx, stop := cancelledBy(os.Interrupt)
 	defer stop()
 	progress := ui.NewProgress(os.Stderr)
 	report, err := readTraces(ctx, traces, progress)

@@ -7,7 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"runtime"
+	"slices"
 
 	"clmux/cmd/clmux/internal/shared/install"
 )
@@ -42,6 +44,13 @@ func Supervise(command []string, variables map[string]string, warn func(string))
 		return Ending{Status: status}, err
 	}
 	return supervise(path, command)
+}
+
+// NotIgnored returns those of the signals that this process does not ignore. Only they may be caught:
+// under nohup, for example, SIGHUP must stay ignored here and in any child. Go's runtime
+// overwrites an inherited SIG_IGN for most signals before main runs, but keeps it for SIGHUP and SIGINT.
+func NotIgnored(signals ...os.Signal) []os.Signal {
+	return slices.DeleteFunc(slices.Clone(signals), signal.Ignored)
 }
 
 // prepare finds the program, and sets up this process so that the program gets clmux from it.

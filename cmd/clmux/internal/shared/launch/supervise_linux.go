@@ -3,28 +3,29 @@ package launch
 import (
 	"fmt"
 	"os"
-	"os/exec"
 	"os/signal"
 	"runtime"
 	"syscall"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// passedOn are the signals that ask a program for something.
-var passedOn = []os.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM}
-
+// supervise runs the program as a child, in this process group, and waits for it.
+//
+// As time(1) does, it ignores SIGINT and SIGQUIT meanwhile, because a terminal sends those to the whole group.
+// As strace(1) does, it forwards SIGTERM and SIGHUP. It also forwards the signals with which a job scheduler warns a
+// program. A forwarded signal that was sent to the whole group may therefore reach the program twice.
+//
+// All of these signals stay caught after it returns. timeout(1) signals its child and then the group,
+// and the second signal must not end this process before it has reported on the program.
 func supervise(path string, command []string) (Ending, error) {
-	signals := make(chan os.Signal, len(passedOn))
-	for _, each := range passedOn {
-		if !signal.Ignored(each) { // The program then ignores it too.
-			signal.Notify(signals, each)
-		}
-	}
-	defer close(signals)
-	defer signal.Stop(signals)
+	fromTerminal := NotIgnored(unix.SIGINT, unix.SIGQUIT)
+	toForward := NotIgnored(unix.SIGHUP, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM)
+	discarded, received := make(chan os.Signal, 1), make(chan os.Signal, len(toForward))
+	catch(received, toForward)
+	// The program would inherit SIG_IGN, so these are only caught until it has started.
+	catch(discarded, fromTerminal)
 	var program *os.Process
 	if err := orAsScript(path, command, func(path string, command []string) (err error) {
 		program, err = os.StartProcess(path, command, &os.ProcAttr{Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}})
@@ -32,8 +33,17 @@ func supervise(path string, command []string) (Ending, error) {
 	}); err != nil {
 		return Ending{Status: StatusCannotRun}, err
 	}
-	go passOn(signals, program)
+	go func() {
+		for each := range received {
+			_ = program.Signal(each) // It fails once the program has ended.
+		}
+	}()
+	// With SIG_IGN, the Ctrl+C that ends the program cannot still be pending when the caller listens for the next one.
+	for _, each := range fromTerminal {
+		signal.Ignore(each)
+	}
 	state, err := program.Wait()
+	catch(discarded, fromTerminal)
 	if err != nil {
 		return Ending{Status: StatusCannotRun}, err
 	}
@@ -43,36 +53,11 @@ func supervise(path string, command []string) (Ending, error) {
 	return Ending{Status: state.ExitCode()}, nil
 }
 
-// passOn gives the program each signal that came to this process alone. One from a terminal, or to the
-// whole group, has reached it already. Go does not say who sent a signal, so a witness in the group does.
-func passOn(signals <-chan os.Signal, program *os.Process) {
-	const patience = 200 * time.Millisecond
-	seen, dismiss := startWitness()
-	for received := range signals {
-		select {
-		case <-seen:
-			dismiss()
-			seen, dismiss = startWitness()
-		case <-time.After(patience):
-			_ = program.Signal(received)
-		}
+// catch is signal.Notify, except that an empty list means no signal and not every signal.
+func catch(channel chan<- os.Signal, signals []os.Signal) {
+	for _, each := range signals {
+		signal.Notify(channel, each)
 	}
-	dismiss()
-}
-
-// startWitness starts a process that ends at a signal, or with this one. If it cannot, nothing is ever seen.
-func startWitness() (seen <-chan struct{}, dismiss func()) {
-	witness, ended := exec.Command("/bin/sh", "-c", "trap exit QUIT; read -r _"), make(chan struct{})
-	witness.Env = []string{}
-	input, err := witness.StdinPipe()
-	if err != nil || witness.Start() != nil {
-		return ended, func() {}
-	}
-	go func() {
-		_ = witness.Wait()
-		close(ended)
-	}()
-	return ended, func() { _ = input.Close() }
 }
 
 // Repeat ends this process by the signal that ended the program, if one did. Otherwise it returns the status to exit with.
