@@ -60,7 +60,17 @@ func TestABundledLibstdcxxIsNamed(t *testing.T) {
 	}
 }
 
-func TestABundledLibraryThatNoDriverMindsIsNoFault(t *testing.T) {
+// Preloading either old copy makes the other one a candidate, so the doctor must notice that it has come full circle.
+func TestDoctorStopsWhenEveryCopyOfALibraryIsTooOld(t *testing.T) {
+	s, current := newScenario(t), harness.NeedFile(t, "/usr/lib/x86_64-linux-gnu/libstdc++.so.6")
+	s.Register("gpu", s.conditionalDriver("sdk/libgpu.so", "1", healthy("gpu"), absent, "-DIMPORTS=_ZSt28__throw_bad_array_new_lengthv", current))
+	s.Copy(s.oldLibstdcxx(harness.Libraries+"/libstdc++.so.6"), "sdk/libstdc++.so.6")
+	f := s.report("doctor").finding("missing_dependency")
+	assert.Contains(t, f.Message, "Even so, it fails")
+	assert.Empty(t, f.Command)
+}
+
+func TestABundledLibraryThatBreaksNoDriverIsNoFault(t *testing.T) {
 	s := withMachinesLibraries(t)
 	s.AddDriver(healthy("good"))
 	program := s.Copy(listProgram(t, asRPath+"$ORIGIN", "-Wl,--no-as-needed", s.oldLibstdcxx("app/libstdc++.so.6")), "app/app")
@@ -68,7 +78,7 @@ func TestABundledLibraryThatNoDriverMindsIsNoFault(t *testing.T) {
 	assert.Empty(t, s.report("check", program).faults())
 }
 
-func TestDoctorFindsWhichOfAProgramsLibrariesUpsetsADriver(t *testing.T) {
+func TestDoctorFindsWhichOfAProgramsLibrariesBreaksADriver(t *testing.T) {
 	s, flags := withGoodDriver(t), []string{asRunPath + "$ORIGIN"}
 	s.Register("gpu", s.conditionalDriver("lib/libgpu.so", `dlopen("libb.so", RTLD_NOW | RTLD_NOLOAD)`, faulty("gpu", harness.AtLoad, harness.Crash), healthy("gpu")))
 	for _, name := range []string{"liba.so", "libb.so", "libc1.so"} {
@@ -100,7 +110,7 @@ func TestNoCopyIsPreloadedThatTheProgramCannotUse(t *testing.T) {
 	}
 }
 
-func TestADriversRunPathShutsOutTheProgramsRPath(t *testing.T) {
+func TestADriversRunPathOverridesTheProgramsRPath(t *testing.T) {
 	s := newScenario(t)
 	s.Register("gpu", s.conditionalDriver("sdk/libgpu.so", "1", healthy("gpu"), absent, "-DIMPORTS=for_driver", s.Copy(exporting(t, "for_driver"), "sdk/libshared.so.1"), asRunPath+"$ORIGIN"))
 	s.Copy(exporting(t, "for_program"), "app/libshared.so.1")
@@ -116,7 +126,7 @@ func TestADriversRunPathShutsOutTheProgramsRPath(t *testing.T) {
 	assert.Contains(t, s.report("doctor", "--program", program).faults(), "error missing_dependency")
 }
 
-func TestDoctorIsNotContentWithAProgramThatCannotStart(t *testing.T) {
+func TestDoctorReportsAProgramThatCannotStart(t *testing.T) {
 	s := withGoodDriver(t)
 	flags, _ := dependency(t, "libgone.so.1")
 	assert.Contains(t, s.report("doctor", "--program", listProgram(t, flags...)).finding("missing_dependency").Message, "libgone.so.1")
@@ -183,7 +193,7 @@ func TestDoctorUsesAProgramsDynamicLinker(t *testing.T) {
 	assert.Equal(t, "warning", s.report("doctor", "--program", program).finding("program_untried").Severity)
 }
 
-func TestDoctorSaysWhatItCouldNotTakeOfAProgram(t *testing.T) {
+func TestDoctorSaysWhatItCouldNotImitateOfAProgram(t *testing.T) {
 	s := withGoodDriver(t)
 	script := s.Write("script", "#!/bin/sh\n")
 	require.NoError(t, os.Chmod(script, 0o755))

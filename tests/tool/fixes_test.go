@@ -20,13 +20,15 @@ const (
 	amdLibrary              = harness.Libraries + "/libamdocl64.so"
 )
 
+// absent is a driver whose hardware is absent, so that it has no platform.
 var absent = harness.Driver{NoPlatforms: true}
 
 func (s scenario) driverAt(name string, driver harness.Driver) string {
 	return harness.Native().Driver(s.t, s.Path(name), driver).Path
 }
 
-// conditionalDriver writes a driver that is one of two, by a condition in the words of testdata/conditional.c.
+// conditionalDriver writes a driver that acts as yes if a C expression is true when it loads, and otherwise as no.
+// testdata/conditional.c has the functions that the expression may call.
 func (s scenario) conditionalDriver(name, condition string, yes, no harness.Driver, flags ...string) string {
 	s.driverAt(name+".yes", yes)
 	s.driverAt(name+".no", no)
@@ -141,7 +143,7 @@ func (s scenario) needing(driver harness.Driver) harness.Driver {
 	return driver
 }
 
-func TestDoctorOffersNoCureThatCostsAWorkingDriver(t *testing.T) {
+func TestDoctorOffersNoFixThatCostsAWorkingDriver(t *testing.T) {
 	for says, arrange := range map[string]func(s scenario){
 		"a kernel would fail": func(s scenario) { s.driverAt("sdk/libgpu.so", s.needing(harness.Driver{Name: "gpu"})) },
 		"a program would fail": func(s scenario) {
@@ -164,14 +166,14 @@ func TestDoctorOffersNoCureThatCostsAWorkingDriver(t *testing.T) {
 	}
 }
 
-func TestACureIsNotCalledTriedIfAProgramWouldStillFail(t *testing.T) {
+func TestAFixIsNotCalledTriedIfAProgramWouldStillFail(t *testing.T) {
 	s := newScenario(t)
 	s.Register("gpu", s.driverAt("sdk/libgpu.so", s.needing(harness.Driver{Name: "gpu", At: map[string]harness.Action{"clCreateContext": harness.Abort}})))
 	f := s.report("doctor").finding("missing_dependency")
 	assert.Contains(t, f.Message, "would fail: crashed")
 	assert.Empty(t, f.Tried)
 
-	// Every change would seem to cure a crash at exit, if its trial ended early.
+	// If trials were killed before they exit, any change would seem to fix a crash at exit.
 	s.Register("gpu", s.addFaultWrapperOver("badexit", s.Driver(healthy("AMD")).Path))
 	require.NoError(t, os.Remove(s.Path(harness.SystemVendors, "badexit.icd")))
 	r := s.report("doctor", "--program", s.Copy(listProgram(t, asRPath+"$ORIGIN"), "app/app"))
@@ -196,7 +198,7 @@ func TestDoctorNeverOffersToDisableTheOnlyDriverThatProgramsSee(t *testing.T) {
 	assert.Empty(t, s.report("doctor").findingOf("gpu", "slow_start").Command)
 
 	// Of two drivers for one GPU, only the broken one is to go.
-	s.addFaultWrapperOver("badexit", s.Driver(harness.Driver{Name: "gpu", File: "twin", Devices: healthy("gpu").Devices}).Path)
+	s.addFaultWrapperOver("badexit", s.Driver(harness.Driver{Name: "gpu", File: "second", Devices: healthy("gpu").Devices}).Path)
 	assert.Equal(t, []string{"error crashed"}, s.report("doctor").faults())
 }
 
@@ -248,6 +250,46 @@ func TestDoctorFindsTheVariableThatHidesADevice(t *testing.T) {
 	}
 }
 
+func TestDoctorFollowsEachFaultToTheNext(t *testing.T) {
+	s := newScenario(t)
+	const library = "opt/rocm/lib/libamdocl64.so"
+	// The driver has no platform while the first variable is set, and no device until the second is.
+	needs, needed := dependency(t, "libneeded.so.1")
+	s.Copy(needed, "opt/rocm/lib/libneeded.so.1")
+	s.conditionalDriver(library, `!getenv("ROCR_VISIBLE_DEVICES")`, absent, absent, append(needs, "-DIMPORTS=absent_symbol", "-Wl,-z,lazy")...)
+	s.conditionalDriver(library+".yes", `is("ROC_ENABLE_PRE_VEGA", "1")`, healthy("gpu"), harness.Driver{Name: "gpu", Devices: harness.NoDevices})
+	s.Register("amdocl64", "libamdocl64.so")
+	s.Env["ROCR_VISIBLE_DEVICES"] = "7"
+	require.Empty(t, s.devices())
+
+	f := s.report("doctor").finding("missing_library")
+	assert.Regexp(t, "installed at .* libneeded.so.1 is in .* does not call absent_symbol .* ROCR_VISIBLE_DEVICES=7 hides .* only when ROC_ENABLE_PRE_VEGA", f.Message)
+	s.assertTriedAndFixed(f, "gpu device")
+}
+
+func TestDoctorUnsetsOnlyTheKindOfVariableThatIsAtFault(t *testing.T) {
+	const selection, override = "ROCR_VISIBLE_DEVICES", "HSA_OVERRIDE_GFX_VERSION"
+	for wrong, needed := range map[string]string{selection: override, override: selection} {
+		t.Run(wrong, func(t *testing.T) {
+			s := newScenario(t)
+			s.Register("gpu", s.conditionalDriver(amdLibrary, `!getenv("`+wrong+`")`, healthy("gpu"), absent))
+			s.Env[selection], s.Env[override] = "0", "10.3.0"
+			s.assertTriedAndFixed(s.report("doctor").finding("no_platforms"), "gpu device")
+			assert.Contains(t, s.Env, needed)
+		})
+	}
+}
+
+func TestDoctorRaisesTwoLimitsThatADriverNeeds(t *testing.T) {
+	s, program := newScenario(t), listProgram(t)
+	const low = "ulimit -S -n 64 && ulimit -S -v 8388608 && "
+	s.Register("gpu", s.conditionalDriver("lib/libgpu.so", "reserves(16) && fcntl(2, F_DUPFD, 100) >= 0", healthy("gpu"), absent))
+	f := decode(t, s.Exec("sh", "-c", low+`exec "$0" doctor --json`, toolPath())).finding("limit")
+	assert.Regexp(t, "ulimit -v.*ulimit -n", f.Message)
+	f.Command = low + f.Command + " && " + program
+	assert.Equal(t, []string{"gpu device"}, s.applyFor(f, program))
+}
+
 func TestDoctorSwitchesOnTheGPUThatTheMachineHas(t *testing.T) {
 	s := newScenario(t)
 	s.plugIn(amdVendor, "amdgpu")
@@ -288,15 +330,15 @@ func TestAHealthyMachineExitsWithZero(t *testing.T) {
 		arrange    func(s scenario)
 		code, says string
 	}{
-		"a twin for 32 bits": {func(s scenario) {
+		"the same driver for 32 bits": {func(s scenario) {
 			s.Register("amdocl64", s.driverAt(amdLibrary, healthy("AMD")))
 			s.Register("amdocl32", s.foreignLoader("lib32/libamdocl32.so"))
 		}, "wrong_architecture", "amdocl64 serves this one"},
-		"a twin that the search does not meet": {func(s scenario) {
+		"the 32-bit driver off the search path": {func(s scenario) {
 			s.Register("amdocl64", filepath.Base(s.driverAt(amdLibrary, healthy("AMD"))))
 			s.Register("amdocl32", "libamdocl32.so")
 		}, "missing_library", "amdocl64 serves this one"},
-		"a twin of the same name": {func(s scenario) {
+		"the 32-bit driver under the same name": {func(s scenario) {
 			s.Register("gpu-x86_64", s.driverAt("usr/lib/x86_64-linux-gnu/libgpu.so", healthy("gpu")))
 			s.Register("gpu-i386", s.foreignLoader("usr/lib/i386-linux-gnu/libgpu.so"))
 		}, "wrong_architecture", "gpu-x86_64 serves this one"},
@@ -321,7 +363,7 @@ func TestAHealthyMachineExitsWithZero(t *testing.T) {
 	}
 }
 
-func TestAnIdleDriverIsAFaultIfItsHardwareIsThere(t *testing.T) {
+func TestADriverWithoutAPlatformIsAFaultIfItsHardwareIsThere(t *testing.T) {
 	s := withGoodDriver(t)
 	s.plugIn(nvidiaVendor, "nvidia")
 	s.Register("nvidia", s.conditionalDriver(nvidiaLibrary, `opens("/dev/nvidia-uvm")`, healthy("NVIDIA"), absent))
@@ -338,25 +380,25 @@ func TestAnIdleDriverIsAFaultIfItsHardwareIsThere(t *testing.T) {
 	assert.Empty(t, s.report("doctor").faults())
 }
 
-func TestAShutDeviceNodeIsAFaultOnlyWithoutAGPU(t *testing.T) {
+func TestAForbiddenDeviceNodeIsAFaultOnlyWithoutAGPU(t *testing.T) {
 	s := newScenario(t)
 	s.AddDriver(cpuDriver("cpu"))
-	shut := s.Write("dev/dri/renderD129", "")
-	require.NoError(t, os.Chmod(shut, 0o060))
-	remedy := "setfacl"
+	forbidden := s.Write("dev/dri/renderD129", "")
+	require.NoError(t, os.Chmod(forbidden, 0o060))
+	command := "setfacl"
 	if os.Geteuid() == 0 {
-		require.NoError(t, os.Chown(shut, 0, 1))
-		remedy = "sudo usermod -aG daemon nobody"
+		require.NoError(t, os.Chown(forbidden, 0, 1))
+		command = "sudo usermod -aG daemon nobody"
 	}
 	r := decode(t, s.asNobody("doctor", "--json"))
 	assert.Equal(t, []string{"warning device_node"}, r.faults())
-	assert.Contains(t, r.finding("device_node").Command, remedy)
+	assert.Contains(t, r.finding("device_node").Command, command)
 
 	s.AddDriver(healthy("gpu"))
 	assert.Equal(t, "note", decode(t, s.asNobody("doctor", "--json")).finding("device_node").Severity)
 }
 
-func TestDoctorOpensTheWayToADeviceNode(t *testing.T) {
+func TestDoctorGivesAccessToADeviceNode(t *testing.T) {
 	const daemon = 1
 	if os.Geteuid() != 0 {
 		t.Skip("only root can give a file to another user")
@@ -365,12 +407,12 @@ func TestDoctorOpensTheWayToADeviceNode(t *testing.T) {
 		t.Run(tool, func(t *testing.T) {
 			s, program := newScenario(t), harness.NeedTool(t, tool)
 			s.Register("amd", s.conditionalDriver(amdLibrary, `opens("/dev/kfd")`, healthy("AMD"), absent))
-			open, shut := s.Write("dev/dri/renderD128", ""), s.Write("dev/kfd", "")
+			open, forbidden := s.Write("dev/dri/renderD128", ""), s.Write("dev/kfd", "")
 			require.NoError(t, os.Chmod(open, 0o666))
-			require.NoError(t, os.Chmod(shut, 0o660))
-			require.NoError(t, os.Chown(shut, 0, group))
+			require.NoError(t, os.Chmod(forbidden, 0o660))
+			require.NoError(t, os.Chown(forbidden, 0, group))
 			f := decode(t, s.asNobody("doctor", "--json")).finding("device_node")
-			assert.Equal(t, []string{"warning", shut}, []string{f.Severity, f.Subject})
+			assert.Equal(t, []string{"warning", forbidden}, []string{f.Severity, f.Subject})
 			assert.NotContains(t, f.Message, open)
 			require.Contains(t, f.Command, "sudo "+tool)
 

@@ -78,7 +78,7 @@ func (a About) print(p *ui.Printer) {
 			facts = append(facts, filepath.Base(driver.File))
 		}
 		fact(p, "driver", driver.Name+": "+cmp.Or(strings.Join(strings.Fields(strings.Join(facts, "; ")), " "), "not found"))
-		// Eight alike take one line.
+		// Identical devices share one line.
 		for i, device := range driver.Devices {
 			if slices.Index(driver.Devices, device) == i {
 				fact(p, "  device", device.Name+": "+device.Version+"; driver "+device.DriverVersion)

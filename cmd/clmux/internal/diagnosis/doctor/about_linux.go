@@ -28,5 +28,5 @@ func libcName() string {
 	if version := dynlib.GlobalSymbol("gnu_get_libc_version"); version != 0 {
 		return "glibc " + native.StringAt(native.Call(version), longest)
 	}
-	return "musl" // It does not tell a process its version.
+	return "musl" // musl has no function that returns its version.
 }

@@ -10,7 +10,7 @@ import (
 	"clmux/internal/skip"
 )
 
-// tryAlone gives each driver a process of its own, from loading to exit.
+// tryAlone loads each driver in a process of its own, and lets that process exit normally.
 func (e *examination) tryAlone() error {
 	var tried []*Entry
 	var requests []trial.Request

@@ -18,30 +18,31 @@ import (
 const preload = "LD_PRELOAD"
 
 // outdated returns the path of the library that lacks a version which the driver needs, or "".
-func (c cure) outdated() string {
-	if fault := c.outcome.Fault(); fault != nil && fault.Reason == skip.MissingDependency && filepath.IsAbs(fault.Missing) {
+func (a attempt) outdated() string {
+	if fault := a.outcome.Fault(); fault != nil && fault.Reason == skip.MissingDependency && filepath.IsAbs(fault.Missing) {
 		return filepath.Clean(fault.Missing)
 	}
 	return ""
 }
 
-// findBundled returns the library, or else the folders, of the program's own without which a driver gets further; or "".
-func (e *examination) findBundled(c cure) (_ string, err error) {
-	host := c.request.Host
+// findBundled checks whether the driver gets further without what the program brings. If so, it returns the library
+// to blame, or else the program's search path or dynamic linker. Otherwise it returns "".
+func (e *examination) findBundled(a attempt) (_ string, err error) {
+	host := a.request.Host
 	if len(host.Libraries)+len(host.SearchPath) == 0 {
 		return "", nil
 	}
 	isBetterWith := func(other trial.Host) bool {
-		change := c
-		if change.request.Host = other; err == nil {
-			change.outcome, err = trial.Run(e.ctx, change.request)
+		control := a
+		if control.request.Host = other; err == nil {
+			control.outcome, err = trial.Run(e.ctx, control.request)
 		}
-		return err == nil && progressOf(change.outcome) > progressOf(c.outcome)
+		return err == nil && progressOf(control.outcome) > progressOf(a.outcome)
 	}
 	if !isBetterWith(trial.Host{}) {
 		return "", err
 	}
-	if library := c.outdated(); library != "" {
+	if library := a.outdated(); library != "" {
 		return library, nil
 	}
 	// Each library comes after those that it needs, so the first ones can be loaded without the rest.
@@ -54,28 +55,27 @@ func (e *examination) findBundled(c cure) (_ string, err error) {
 	return cmp.Or(ui.And(host.SearchPath), host.Interpreter), err
 }
 
-// otherCopies returns a change for each copy that could be loaded in place of a library that is in the driver's way.
-func (e *examination) otherCopies(c cure) (changes []cure) {
-	library := cmp.Or(c.outdated(), c.bundled)
+// replacementFixes returns a fix for each other copy of a library that could be preloaded in its place. The library may be "".
+func (e *examination) replacementFixes(a attempt, library string) (fixes []attempt) {
 	if library == "" || runtime.GOOS != "linux" {
 		return nil
 	}
-	for _, path := range e.copiesOf(filepath.Base(library), e.foldersNear(c)) {
+	for _, path := range e.copiesOf(filepath.Base(library), e.foldersNear(a)) {
 		if e.machine.CanReplace(path, library) {
-			change := c.then("", "load another copy of "+filepath.Base(library)+" in its place", preload+"="+ldso.Preloading(path, c.request.Getenv(preload)))
-			change.request.Host.Libraries = slices.DeleteFunc(slices.Clone(c.request.Host.Libraries), func(own string) bool { return own == library })
-			changes = append(changes, change)
+			fix := a.with("", "load another copy of "+filepath.Base(library)+" in its place", preload+"="+ldso.Preloading(path, a.request.Getenv(preload)))
+			fix.request.Host.Libraries = slices.DeleteFunc(slices.Clone(a.request.Host.Libraries), func(own string) bool { return own == library })
+			fixes = append(fixes, fix)
 		}
 	}
-	return changes
+	return fixes
 }
 
-func (e *examination) explainBundled(d *diagnosis, c cure) {
-	name := filepath.Base(c.bundled)
-	d.Severity, d.Code, d.removable = finding.Error, finding.BundledLibrary, d.removable && c.outcome.Death != nil
-	d.Message = "It works in other programs, but not in this one, which brings " + c.bundled + ". " + d.Message
+func (e *examination) explainBundled(d *diagnosis, a attempt) {
+	name := filepath.Base(a.bundled)
+	d.Severity, d.Code, d.removable = finding.Error, finding.BundledLibrary, d.removable && a.outcome.Death != nil
+	d.Message = "It works in other programs, but not in this one, which brings " + a.bundled + ". " + d.Message
 	d.Fix = "Get a build of the program with a newer " + name + ", or without one of its own."
-	if copies := e.machine.Find(name); runtime.GOOS == "windows" && len(copies) > 0 && e.machine.CanReplace(copies[0].Path, c.bundled) {
-		d.Fix, d.Command, d.removable = "Rename that file, so that the program gets the system's copy:", survey.SetAside(c.bundled), false
+	if copies := e.machine.Find(name); runtime.GOOS == "windows" && len(copies) > 0 && e.machine.CanReplace(copies[0].Path, a.bundled) {
+		d.Fix, d.Command, d.removable = "Rename that file, so that the program gets the system's copy:", survey.SetAside(a.bundled), false
 	}
 }

@@ -8,9 +8,11 @@ import (
 
 	"clmux/cmd/clmux/internal/diagnosis/finding"
 	"clmux/cmd/clmux/internal/diagnosis/kernel"
+	"clmux/cmd/clmux/internal/diagnosis/known"
 	"clmux/cmd/clmux/internal/diagnosis/survey"
 	"clmux/cmd/clmux/internal/diagnosis/trial"
 	"clmux/cmd/clmux/internal/shared/ui"
+	"clmux/internal/cl"
 	"clmux/internal/skip"
 	"clmux/registry"
 )
@@ -33,18 +35,18 @@ type Report struct {
 	settingsFindings, orderFindings, systemFindings []finding.Finding
 }
 
-// Entry is what became of a driver or layer.
+// Entry is the report on one driver or layer.
 type Entry struct {
 	survey.Source
 	Loaded bool `json:"loaded"`
-	// Reason, Detail and Missing are of an entry that did not load.
+	// Reason, Detail and Missing are set for an entry that did not load.
 	Reason  skip.Reason `json:"reason,omitempty"`
 	Detail  string      `json:"detail,omitempty"`
 	Missing string      `json:"missing,omitempty"`
-	// Stages and Output are of a driver that was tried, and did not end its process.
+	// Stages and Output are set for a driver that was tried and did not end its process.
 	Stages *Stages  `json:"stage_ms,omitempty"`
 	Output []string `json:"output,omitempty"`
-	// The rest are of a driver that loaded.
+	// The rest are set for a driver that loaded.
 	Path      string      `json:"path,omitempty"`
 	LoadTime  float64     `json:"load_ms,omitempty"`
 	Signals   []string    `json:"signals,omitempty"`
@@ -55,7 +57,7 @@ type Entry struct {
 	// crashes marks a driver that has crashed, exited or hung, and so is left out of the tests of all drivers together.
 	crashes  bool
 	findings []*diagnosis
-	// alone is what came of the driver in a process of its own, until something else accounts for its failure.
+	// alone is the outcome of the driver's trial in a process of its own. It is nil if there was none, or if its failure is already explained.
 	alone *trial.Outcome
 }
 
@@ -69,9 +71,9 @@ type Stages struct {
 // diagnosis is a finding whose fix may depend on what the other drivers turn out to offer.
 type diagnosis struct {
 	finding.Finding
-	// removable marks one that goes away with its driver or layer.
+	// removable marks a finding that can be fixed by leaving its driver or layer out.
 	removable bool
-	// lacking is an extension by which programs could choose another device.
+	// lacking is an extension that the device lacks, by which the devices setting could select other devices.
 	lacking string
 }
 
@@ -129,12 +131,12 @@ type examination struct {
 	other *survey.Loader
 	// implementations are the files with a loader's name that are whole implementations.
 	implementations []candidate
-	// together is what clmux makes of togetherDrivers in one process.
+	// together is the result of loading togetherDrivers in one process.
 	together        *trial.Result
 	togetherDrivers []*Entry
 	// seen are the platforms that programs get from their loader, in order.
 	seen []trial.Platform
-	// underLimit is set where a limit that cannot be raised may be behind the failures.
+	// underLimit is set if a resource limit that cannot be raised may be the cause of failures.
 	underLimit bool
 }
 
@@ -145,8 +147,8 @@ func Examine(ctx context.Context, machine *survey.Machine, buildLimit time.Durat
 		e.other = &other
 	}
 	if err := inTurn(
-		e.findImplementations, e.testDrivers, e.blameLimits, e.seekCures, e.checkDuplicates, e.askOtherLoader, e.checkOrder,
-		e.checkSettings, e.findUnregistered, e.checkSystem, e.completeFixes,
+		e.findImplementations, e.testDrivers, e.checkLimits, e.explainDrivers, e.checkDuplicates, e.askOtherLoader, e.checkOrder,
+		e.checkSettings, e.findUnregistered, e.checkSystem, e.offerRemovals,
 	); err != nil {
 		return nil, err
 	}
@@ -212,7 +214,7 @@ func (e *Entry) devices() []*Device {
 	return devices
 }
 
-// works reports whether a device has not failed the plainest kernel, and its driver does not end programs.
+// works reports whether a device has not failed the integer kernel, and its driver does not crash, exit or hang.
 func (d *Device) works() bool { return !d.driver.crashes && d.Kernels[kernel.Integers] != failed }
 
 func (e *Entry) workingDevices() int {
@@ -234,4 +236,33 @@ func (r *Report) devices() []*Device {
 
 func (r *Report) visibleDevices() []*Device {
 	return slices.DeleteFunc(r.devices(), func(d *Device) bool { return d.Hidden })
+}
+
+// known returns the driver's row in the table of vendors' drivers, or nil.
+func (e *Entry) known() *known.Driver {
+	var platforms []string
+	for _, platform := range e.Platforms {
+		platforms = append(platforms, platform.Name)
+	}
+	return known.Identify(e.Library, platforms...)
+}
+
+func (e *Entry) isFatal() bool { return e.crashes || survey.IsFatal(e.Reason) }
+
+// platformsOf runs a trial, and returns no platforms if the child crashes, exits or hangs.
+func (e *examination) platformsOf(request trial.Request) ([]trial.Platform, error) {
+	outcome, err := trial.Run(e.ctx, request)
+	if err != nil || outcome.Death != nil {
+		return nil, err
+	}
+	return outcome.Result.Platforms, nil
+}
+
+// isGPU is false for a simulator such as Oclgrind, which claims every type.
+func isGPU(device trial.Device) bool {
+	return device.Type&(cl.DeviceTypeGPU|cl.DeviceTypeCPU) == cl.DeviceTypeGPU
+}
+
+func (e *examination) hasGPU() bool {
+	return slices.ContainsFunc(e.devices(), func(d *Device) bool { return isGPU(d.found) })
 }

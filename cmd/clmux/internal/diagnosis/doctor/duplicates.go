@@ -26,8 +26,8 @@ func (e *examination) checkDuplicates() error {
 	return nil
 }
 
-// repeats reports whether there are devices, and a registered driver offers each already.
-func (e *examination) repeats(devices []trial.Device) bool {
+// areOfferedAlready reports whether there are devices, and a registered driver already offers each.
+func (e *examination) areOfferedAlready(devices []trial.Device) bool {
 	return len(devices) > 0 && !slices.ContainsFunc(devices, func(device trial.Device) bool {
 		return !slices.ContainsFunc(e.devices(), func(other *Device) bool { return other.works() && sameDevice(device, other.found, true) != "" })
 	})
@@ -37,7 +37,7 @@ func (e *examination) repeats(devices []trial.Device) bool {
 func sameDevice(a, b trial.Device, namesCount bool) string {
 	switch {
 	case a.PCIAddress != "" && b.PCIAddress != "":
-		// One of them may lack its domain.
+		// One address may lack its PCI domain.
 		if strings.HasSuffix(a.PCIAddress, b.PCIAddress) || strings.HasSuffix(b.PCIAddress, a.PCIAddress) {
 			return "same PCI address, " + a.PCIAddress
 		}

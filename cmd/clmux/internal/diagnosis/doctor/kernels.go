@@ -13,7 +13,7 @@ import (
 	"clmux/internal/skip"
 )
 
-// How a kernel fared on a device.
+// The results of a kernel on a device.
 const (
 	passed      = "passed"
 	failed      = "failed"
@@ -37,8 +37,8 @@ type kernelTest struct {
 	name   kernel.Name
 }
 
-// testKernels gives each kernel on each device a process. A device that fails
-// the plainest one is not asked for more.
+// testKernels runs each kernel on each device in a process of its own. A device that fails
+// the integer kernel gets no others.
 func (e *examination) testKernels() error {
 	var plain, further []kernelTest
 	for _, device := range e.visibleDevices() {
@@ -71,7 +71,7 @@ func (d *Device) canBuild() bool {
 	return false
 }
 
-// claimedKernels returns the further kernels that a device should manage, and warns of the others.
+// claimedKernels returns the optional kernels whose features the device claims, and warns of each feature that it lacks.
 func (d *Device) claimedKernels() []kernel.Name {
 	var names []kernel.Name
 	consider := func(name kernel.Name, claimed bool, code finding.Code, lack, extension string) {

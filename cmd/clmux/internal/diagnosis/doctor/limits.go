@@ -26,44 +26,36 @@ func (e *Entry) isBetterThan(other *Entry) bool {
 	return e.workingDevices() > other.workingDevices() || e.workingDevices() == other.workingDevices() && e.failures() < other.failures()
 }
 
-// blameLimits tests the drivers again with the limits raised, if any is low and a driver falls short.
-func (e *examination) blameLimits() error {
+// checkLimits tests the drivers again with the low resource limits raised, if a driver fails or has no working device.
+func (e *examination) checkLimits() error {
 	tight := limits.Tight()
 	if len(tight) == 0 || !slices.ContainsFunc(e.Drivers, func(d *Entry) bool { return d.failures() > 0 || d.Loaded && d.workingDevices() == 0 }) {
 		return nil
 	}
-	raisable := slices.DeleteFunc(slices.Clone(tight), func(limit limits.Limit) bool { return limit.Raise == "" })
-	// Each alone comes first, so that no more are named than need be.
-	var groups [][]limits.Limit
-	for i := range raisable {
-		groups = append(groups, raisable[i:i+1])
-	}
-	if len(raisable) > 1 {
-		groups = append(groups, raisable)
-	}
-	for _, group := range groups {
-		if err := e.tryRaising(group); err != nil {
+	if raisable := slices.DeleteFunc(slices.Clone(tight), func(limit limits.Limit) bool { return limit.Raise == "" }); len(raisable) > 0 {
+		if err := e.tryRaising(raisable); err != nil {
 			return err
 		}
 	}
-	fixed := slices.DeleteFunc(tight, func(limit limits.Limit) bool { return limit.Raise != "" })
-	if len(fixed) > 0 && slices.ContainsFunc(e.Drivers, e.mayLackResources) {
-		e.underLimit, e.systemFindings = true, append(e.systemFindings, survey.SuspectLimits(fixed))
+	unraisable := slices.DeleteFunc(tight, func(limit limits.Limit) bool { return limit.Raise != "" })
+	if len(unraisable) > 0 && slices.ContainsFunc(e.Drivers, e.mayLackResources) {
+		e.underLimit, e.systemFindings = true, append(e.systemFindings, survey.SuspectLimits(unraisable))
 	}
 	return nil
 }
 
 func (e *examination) mayLackResources(driver *Entry) bool {
 	if driver.Reason == skip.NoPlatforms {
-		return e.machine.Excuse(driver.registration, skip.Because(driver.Reason, driver.Detail), e.othersWork(driver)) == ""
+		return e.machine.WhyHarmless(driver.registration, skip.Because(driver.Reason, driver.Detail), e.othersWork(driver)) == ""
 	}
 	return driver.failures() > 0
 }
 
-func (e *examination) tryRaising(group []limits.Limit) error {
+// tryRaising replaces the findings of each driver that does better with the limits raised.
+func (e *examination) tryRaising(raisable []limits.Limit) error {
 	machine := *e.machine
 	var commands []string
-	for _, limit := range group {
+	for _, limit := range raisable {
 		machine.Raise, commands = append(machine.Raise, limit.Flag), append(commands, limit.Raise)
 	}
 	raised := *e
@@ -73,12 +65,15 @@ func (e *examination) tryRaising(group []limits.Limit) error {
 	}
 	for i, driver := range e.Drivers {
 		after := raised.Drivers[i]
-		if len(driver.findings) > 0 && driver.findings[0].Code == finding.Limit || !after.isBetterThan(driver) {
+		if !after.isBetterThan(driver) {
 			continue
 		}
 		f := finding.Finding{
-			Severity: finding.Error, Code: finding.Limit, Message: "It fails because " + limits.Describe(group) + ".",
+			Severity: finding.Error, Code: finding.Limit, Message: "It fails because " + limits.Describe(raisable) + ".",
 			Fix: "Raise the limit:", Command: ui.Then(commands...), Tried: "That worked: it loads, though it has no device.",
+		}
+		if len(raisable) > 1 {
+			f.Message, f.Fix = "It fails because of at least one of these limits: "+limits.Describe(raisable)+".", "Raise the limits:"
 		}
 		if j := slices.IndexFunc(driver.findings, func(d *diagnosis) bool { return d.Severity != finding.Note }); j >= 0 {
 			f.Message, f.Output = f.Message+" "+driver.findings[j].Message, driver.findings[j].Output

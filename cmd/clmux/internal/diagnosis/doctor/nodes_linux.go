@@ -13,7 +13,7 @@ import (
 	"clmux/cmd/clmux/internal/shared/ui"
 )
 
-// checkDeviceNodes asks the kernel without opening a node, which may wake its device.
+// checkDeviceNodes uses access(2), because opening a device file may wake its device.
 func (e *examination) checkDeviceNodes() {
 	hardware := e.machine.Hardware()
 	var all, needed []string
@@ -34,7 +34,7 @@ func (e *examination) checkDeviceNodes() {
 		if unix.Access(path, unix.R_OK|unix.W_OK) == nil || unix.Stat(path, &status) != nil {
 			continue
 		}
-		f := nodeRemedy(path, &status)
+		f := nodeFinding(path, &status)
 		if e.hasGPU() && !slices.Contains(needed, path) {
 			f.Severity = finding.Note
 		}
@@ -52,7 +52,7 @@ func (e *examination) checkDeviceNodes() {
 	}
 }
 
-func nodeRemedy(path string, status *unix.Stat_t) finding.Finding {
+func nodeFinding(path string, status *unix.Stat_t) finding.Finding {
 	const groupMayUse = 0o060
 	f := finding.Finding{Severity: finding.Warning, Code: finding.DeviceNode, Subject: path}
 	gid, uid := strconv.Itoa(int(status.Gid)), strconv.Itoa(os.Getuid())

@@ -11,7 +11,9 @@ import (
 	"clmux/cmd/clmux/internal/diagnosis/survey"
 	"clmux/cmd/clmux/internal/diagnosis/trial"
 	"clmux/internal/files"
+	"clmux/internal/skip"
 	"clmux/internal/textfile"
+	"clmux/registry"
 )
 
 const vendorsVariable = "OCL_ICD_VENDORS"
@@ -27,7 +29,7 @@ func (e *examination) loaderRequest(machine *survey.Machine, variables ...string
 	return request
 }
 
-// askOtherLoader finds out what programs see. If they get another loader, it holds that against what clmux shows.
+// askOtherLoader finds out what programs see. If they get another loader, it compares that loader's platforms with clmux's.
 func (e *examination) askOtherLoader() error {
 	if e.other == nil {
 		e.seen = e.together.Platforms
@@ -63,7 +65,7 @@ func (e *examination) offerClmux(f *finding.Finding) {
 
 func (e *examination) findMissedDrivers() error {
 	shown := namesOf(e.seen, func(platform trial.Platform) bool { return !isEmpty(platform) })
-	// Of two platforms of one name, the one that every loader is told of is taken to be the one shown.
+	// If two platforms have the same name, assume that the other loader shows the one that is registered for every loader.
 	drivers := slices.Clone(e.Drivers)
 	slices.SortStableFunc(drivers, func(a, b *Entry) int {
 		rank := map[bool]int{false: 1}
@@ -96,24 +98,24 @@ func (e *examination) explainMissed(driver *Entry, platform string) error {
 	if e.offerClmux(&d.Finding); runtime.GOOS != "linux" || e.other.IsProgramsOwn() {
 		return nil
 	}
-	entry, cured := driver.registration, finding.Finding{}
+	entry, fixed := driver.registration, finding.Finding{}
 	content, _ := files.ReadSmall(entry.Origin, textfile.MaxSize)
 	library := driver.Path
 	switch isShared := e.machine.IsShared(entry) && entry.File != ""; {
 	case isShared && strings.TrimSuffix(string(content), "\n") != entry.Library:
-		library, cured.Message = entry.Library, " Its file holds more than the library's name, such as a carriage return or a comment."
-		cured.Fix, cured.Command = "Write the name alone:", e.machine.Repoint(entry, library)
+		library, fixed.Message = entry.Library, " Its file holds more than the library's name, such as a carriage return or a comment."
+		fixed.Fix, fixed.Command = "Write the name alone:", e.machine.Repoint(entry, library)
 	case isShared && library != entry.Library:
-		cured.Fix, cured.Command = "Register it by its path:", e.machine.Repoint(entry, library)
+		fixed.Fix, fixed.Command = "Register it by its path:", e.machine.Repoint(entry, library)
 	case !isShared && e.machine.ReplacingVariable() == "":
-		cured.Message = " That loader does not read " + entry.Origin + "."
-		cured.Fix, cured.Command = "Register it for every loader:", e.machine.RegisterForAll(library)
+		fixed.Message = " That loader does not read " + entry.Origin + "."
+		fixed.Fix, fixed.Command = "Register it for every loader:", e.machine.RegisterForAll(library)
 	default:
 		return nil
 	}
 	platforms, err := e.tryOnOtherLoader(library)
 	if slices.Contains(namesOf(platforms, nil), platform) {
-		d.Message, d.Fix, d.Command, d.Tried = d.Message+cured.Message, cured.Fix, cured.Command, "That worked: the loader shows "+platform+"."
+		d.Message, d.Fix, d.Command, d.Tried = d.Message+fixed.Message, fixed.Fix, fixed.Command, "That worked: the loader shows "+platform+"."
 	}
 	return err
 }
@@ -122,11 +124,39 @@ func (e *examination) explainMissed(driver *Entry, platform string) error {
 func (e *examination) tryOnOtherLoader(library string) ([]trial.Platform, error) {
 	folder, err := os.MkdirTemp("", "clmux-doctor-")
 	if err != nil {
-		return nil, nil // The fix goes untried.
+		return nil, nil // Without a folder the fix cannot be tried, so it is not offered.
 	}
 	defer os.RemoveAll(folder)
 	if os.WriteFile(filepath.Join(folder, "trial.icd"), []byte(library+"\n"), 0o600) != nil {
 		return nil, nil
 	}
 	return e.platformsOf(e.loaderRequest(e.machine, vendorsVariable+"="+folder+"/"))
+}
+
+// otherReads reports whether programs get another loader, and that one loads an entry too.
+func (e *examination) otherReads(entry registry.Entry) bool {
+	return e.other != nil && !e.isImplementation(e.other.Path) && e.machine.IsShared(entry)
+}
+
+// asLoaderInUseReads returns an entry without the masking and selection that only clmux applies, if programs get another loader.
+func (e *examination) asLoaderInUseReads(entry registry.Entry) registry.Entry {
+	if entry.Skip == nil || !e.otherReads(entry) {
+		return entry
+	}
+	isMaskedByUser := entry.Skip.Reason == skip.Masked && strings.HasPrefix(entry.Skip.Detail, "by "+e.machine.Process.UserFolder())
+	switch {
+	case isMaskedByUser && registry.ReadEntry(entry.Origin).Library != e.libraryOfFirst(entry.File):
+		return registry.ReadEntry(entry.Origin)
+	case entry.Skip.Reason == skip.Disabled || entry.Skip.Reason == skip.NotSelected:
+		for _, registered := range registry.Drivers(e.machine.Process) {
+			if survey.SourceOf(registered) == survey.SourceOf(entry) {
+				return registered
+			}
+		}
+	}
+	return entry
+}
+
+func (e *examination) libraryOfFirst(file string) string {
+	return e.machine.Drivers[slices.IndexFunc(e.machine.Drivers, func(entry registry.Entry) bool { return entry.File == file })].Library
 }

@@ -111,7 +111,8 @@ func (r *Report) printEntry(p *ui.Printer, entry *Entry) {
 	finding.Print(p, 2, entry.allFindings())
 }
 
-// printGaps counts, unless asked for more, the functions that the platform's version does not promise.
+// printGaps names the translated and unavailable functions. Without Verbose it only counts the unavailable
+// ones that the platform's version does not promise.
 func (r *Report) printGaps(p *ui.Printer, platform *Platform) {
 	if len(platform.Translated) > 0 {
 		fact(p, "translated", strings.Join(platform.Translated, ", "))

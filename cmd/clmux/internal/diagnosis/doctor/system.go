@@ -31,7 +31,7 @@ func (e *examination) checkSomeDevice() {
 	if len(trial.DevicesOf(e.seen)) > 0 || len(e.devices()) > 0 && (e.other == nil || !slices.ContainsFunc(e.Drivers, (*Entry).isMissed)) {
 		return
 	}
-	f := finding.Finding{Severity: finding.Error, Code: finding.NoDevice, Message: "Programs will find no OpenCL device.", Fix: "Mend or enable a driver above, or install one for your hardware."}
+	f := finding.Finding{Severity: finding.Error, Code: finding.NoDevice, Message: "Programs will find no OpenCL device.", Fix: "Fix or enable a driver above, or install one for your hardware."}
 	if len(e.Drivers) == 0 {
 		f.Code, f.Message = finding.NoDriver, "No driver is registered. Searched: "+strings.Join(registry.VendorFolders(e.machine.Process), ", ")+"."
 		f.Fix = "Install your GPU vendor's OpenCL driver, or PoCL for the CPU."
@@ -39,7 +39,7 @@ func (e *examination) checkSomeDevice() {
 			f.Message = "No driver is registered in what " + variable + " names."
 		}
 	}
-	// Nothing need be installed where the cure is at hand.
+	// Do not advise installing a driver if a tried fix already gives a device.
 	if slices.ContainsFunc(e.allFindings(), func(other finding.Finding) bool { return other.Tried != "" && other.Severity != finding.Note }) {
 		f.Fix = "Use a fix that is marked as tried."
 	}
@@ -63,7 +63,7 @@ func (e *examination) checkProgram() {
 		}
 	}
 	adopt(func(f finding.Finding) bool { return f.Severity == finding.Error || f.Code == finding.Unlinked })
-	// The dynamic linker finds the program's other libraries, and knows no CLMUX_SYSROOT.
+	// The dynamic linker ignores CLMUX_SYSROOT, so the program's other libraries are sought without it.
 	if e.machine.Root() != "" {
 		report, err = check.Program(e.machine.Host.Path, check.Options{})
 	}
@@ -81,7 +81,7 @@ func (e *examination) checkLoaders() {
 		first := found[0]
 		e.Loaders = append(e.Loaders, Loader{Name: name, Path: first.Path, Why: first.Why, Loader: first.Kind, Implementation: e.isImplementation(first.Path)})
 		ours := slices.IndexFunc(found, func(l survey.Loader) bool { return l.Kind == install.Ours })
-		// If the usual name leads elsewhere too, that has been said.
+		// Skip libOpenCL.so if libOpenCL.so.1 is another loader too, since that has its own finding.
 		if first.Kind != install.Ours && (ours > 0 || reachable) && (name == install.LibraryName || e.other == nil) {
 			e.systemFindings = append(e.systemFindings, e.shadowed(name, found, ours))
 		}
@@ -100,7 +100,8 @@ func (e *examination) checkLoaders() {
 	}
 }
 
-// shadowed leaves the file that is in the way alone: a package owns it, and it may be a board's only OpenCL.
+// shadowed returns the finding for a loader that comes before clmux. The fix leaves a system's loader in place,
+// because a package owns it and it may be a board's only OpenCL implementation.
 func (e *examination) shadowed(name string, found []survey.Loader, ours int) finding.Finding {
 	first := found[0]
 	f := finding.Finding{
@@ -129,7 +130,8 @@ func (e *examination) shadowed(name string, found []survey.Loader, ours int) fin
 	return f
 }
 
-// keepingImplementation has a command that takes programs away from a whole implementation register it first.
+// keepingImplementation takes a command that moves programs to clmux. If they use a whole implementation
+// directly, it puts the commands that register that implementation first, so that they keep its devices.
 func (e *examination) keepingImplementation(command string) string {
 	if e.other == nil || !e.isImplementation(e.other.Path) {
 		return command

@@ -90,7 +90,7 @@ func (d *Device) placeAmong(drivers []*Entry) trial.Place {
 	return place
 }
 
-// testKernelsTogether finds drivers that load side by side, but damage each other once they work.
+// testKernelsTogether finds drivers that load side by side, but fail together once they run kernels.
 func (e *examination) testKernelsTogether() error {
 	e.progress.Begin("Running kernels with all drivers loaded", 1)
 	working := func(drivers []*Entry) trial.Request {
@@ -152,22 +152,22 @@ func (e *examination) isolateConflict(group []*Entry, death *trial.Death, reques
 		}
 		e.progress.Advance()
 	}
-	victim := culprits[len(culprits)-1]
+	blamed := culprits[len(culprits)-1]
 	if death.Stage != trial.StageExit && death.Stage != trial.StageHost {
-		victim = culprits[death.Index]
+		blamed = culprits[death.Index]
 	}
-	victim.crashes = true
+	blamed.crashes = true
 	var others []string
-	for _, other := range without(culprits, victim) {
+	for _, other := range without(culprits, blamed) {
 		others = append(others, other.Name)
 	}
 	if len(others) == 0 {
-		e.addDeath(victim, death.Fault(), death.Output)
+		e.addDeath(blamed, death.Fault(), death.Output)
 	} else {
-		victim.addRemovable(finding.Finding{
+		blamed.addRemovable(finding.Finding{
 			Severity: finding.Error, Code: finding.Conflict, Output: finding.LastLines(death.Output), Fix: conflictAdvice,
 			Message: "It works alone, but not in one process with " + ui.And(others) + ". " + deathMessage(death.Fault(), death.Output),
 		})
 	}
-	return without(group, victim), nil
+	return without(group, blamed), nil
 }

@@ -18,7 +18,7 @@ import (
 	"clmux/registry"
 )
 
-// candidate is a library that may be a driver, and what came of trying it.
+// candidate is a library that may be a driver, and the outcome of its trial.
 type candidate struct {
 	title, library string
 	outcome        trial.Outcome
@@ -72,7 +72,7 @@ func (e *examination) needsSelecting(path string) bool {
 // findUnregistered tries each known driver that no entry names.
 func (e *examination) findUnregistered() error {
 	registered := slices.Concat(e.machine.Installed(), e.machine.Drivers)
-	// What has been set aside is not to be offered again.
+	// Do not offer a driver whose .icd file the user has renamed to disable it.
 	for _, folder := range registry.VendorFolders(e.machine.Process) {
 		for _, path := range known.Glob(folder, "*.icd"+survey.SetAsideEnding) {
 			registered = append(registered, registry.ReadEntry(path))
@@ -142,35 +142,35 @@ func (e *examination) installed(row *known.Driver) []string {
 func (e *examination) unregisteredFinding(found candidate) (finding.Finding, error) {
 	library := found.library
 	f := finding.Finding{Severity: finding.Note, Code: finding.Unregistered, Subject: library, Message: found.title + " is installed at " + library + ", but not registered."}
-	c, err := e.findCure(registry.Entry{Library: library}, found.outcome)
+	a, err := e.findFixes(registry.Entry{Library: library}, found.outcome)
 	if err != nil {
 		return f, err
 	}
-	devices := c.outcome.Devices()
-	switch got := progressOf(c.outcome); {
+	devices := a.outcome.Devices()
+	switch got := progressOf(a.outcome); {
 	case got == dies:
-		f.Message += " It would not work: " + c.outcome.Death.Fault().Error() + "."
+		f.Message += " It would not work: " + a.outcome.Death.Fault().Error() + "."
 		return f, nil
 	case got < noPlatform:
-		f.Message += " It would not load: " + c.outcome.Fault().Error() + "."
+		f.Message += " It would not load: " + a.outcome.Fault().Error() + "."
 		return f, nil
 	case got < works:
 		f.Message += " It has no device on this machine."
 		return f, nil
-	case e.repeats(devices):
+	case e.areOfferedAlready(devices):
 		f.Message += " Another driver offers the same hardware."
 		return f, nil
 	}
-	f.Message = strings.TrimSpace(f.Message + " It offers " + listDevices(devices) + ". " + strings.Join(c.causes, " "))
+	f.Message = strings.TrimSpace(f.Message + " It offers " + listDevices(devices) + ". " + strings.Join(a.causes, " "))
 	entry := e.newEntry(library)
-	flaw, isHarmful, err := e.findFlaw(c, entry)
-	if flaw != "" {
-		f.Message += " But " + flaw + "."
+	failure, isHarmful, err := e.verifyFixes(a, entry)
+	if failure != "" {
+		f.Message += " But " + failure + "."
 	}
 	if err != nil || isHarmful {
 		return f, err
 	}
-	isStandalone, inUse := c.outcome.Result.Drivers[0].Standalone, e.other != nil && e.isImplementation(e.other.Path) && e.isImplementation(library)
+	isStandalone, inUse := a.outcome.Result.Drivers[0].Standalone, e.other != nil && e.isImplementation(e.other.Path) && e.isImplementation(library)
 	conda := os.Getenv("CONDA_PREFIX")
 	if inUse {
 		f.Message += " Programs use it directly. On clmux, they would lose it."
@@ -186,13 +186,13 @@ func (e *examination) unregisteredFinding(found candidate) (finding.Finding, err
 	default:
 		f.Severity = finding.Warning
 	}
-	shell, start := e.commands(c)
+	shell, start := e.commands(a)
 	register, onClmux := e.registerCommand(entry, isStandalone || inUse)
 	if onClmux && !inUse {
 		start = cmp.Or(start, e.runCommand())
 	}
-	f.Fix, f.Command = capitalize(ui.And(append(slices.Compact(c.fixes), "register it")))+":", joinCommands(append(shell, register), start)
-	if flaw == "" {
+	f.Fix, f.Command = capitalize(ui.And(append(slices.Compact(a.fixes), "register it")))+":", joinCommands(append(shell, register), start)
+	if failure == "" {
 		f.Tried = "That worked" + map[bool]string{true: ", also beside the other drivers"}[e.othersWork(nil)] + "."
 	}
 	return f, nil

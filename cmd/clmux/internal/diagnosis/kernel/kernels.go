@@ -36,7 +36,7 @@ var definitions = map[Name]definition{
 		elementSize: 4,
 		wrong:       func(i int, element []byte) string { return differs(binary.NativeEndian.Uint32(element), uint32(i*i+7)) },
 	},
-	// Neighbours store into one word, and every fourth byte must be left alone.
+	// Neighbouring work-items store into the same word, and every fourth byte must stay unchanged.
 	ByteStores: {
 		source: `#if __OPENCL_VERSION__ < 110
 #pragma OPENCL EXTENSION cl_khr_byte_addressable_store : enable
@@ -67,7 +67,7 @@ __kernel void test(__global double *out) {
 }`,
 		elementSize: 8,
 		wrong: func(i int, element []byte) string {
-			// Single precision misses this by far.
+			// A result computed in single precision is far outside this tolerance.
 			const tolerance = 1e-12
 			squares := math.Pow(float64(i)+0.1, 2) + 4 + 9 + 16
 			got, want := math.Float64frombits(binary.NativeEndian.Uint64(element)), math.Sqrt(squares)+math.Sqrt(squares+1)

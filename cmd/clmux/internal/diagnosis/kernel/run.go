@@ -16,7 +16,7 @@ const (
 	blocking        = 1
 )
 
-// Result is how a kernel fared. It is zero for one that passed.
+// Result is the result of running a kernel. It is zero for one that passed.
 type Result struct {
 	Failure string
 	// Wrong marks a kernel that ran without an error and gave wrong results.
@@ -44,7 +44,7 @@ func Run(name Name, platform *icd.Platform, device uintptr, built func()) Result
 	kernel := s.create(cl.CreateKernel, cl.ReleaseKernel, program, uint64(native.NewString("test").Address))
 	built()
 
-	// Both take 0 for no properties.
+	// Both functions that create a queue take 0 for no properties.
 	createQueue := cl.CreateCommandQueue
 	if !s.vendor.Has(createQueue) {
 		createQueue = cl.CreateCommandQueueWithProperties

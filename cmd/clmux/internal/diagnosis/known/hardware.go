@@ -15,7 +15,7 @@ import (
 
 var number = regexp.MustCompile(`\d+`)
 
-// Glob returns what matches a pattern in a folder, whose own name is no pattern. Higher numbers come first.
+// Glob returns what matches a pattern in a folder. The folder's own name is taken literally. Higher numbers come first.
 func Glob(folder, pattern string) []string {
 	matches, _ := fs.Glob(os.DirFS(cmp.Or(folder, "/")), strings.TrimPrefix(pattern, "/"))
 	padded := func(path string) string {
@@ -31,7 +31,7 @@ func Glob(folder, pattern string) []string {
 // Hardware reads what Linux says of the machine under a root. On Windows it knows nothing.
 type Hardware struct{ Root string }
 
-// wslNode stands in for every GPU's own nodes on WSL.
+// wslNode is the one device file through which every GPU is reached on WSL.
 const wslNode = "/dev/dxg"
 
 // IsWSL reports whether the GPUs are reached through Windows.

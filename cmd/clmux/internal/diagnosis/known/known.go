@@ -20,13 +20,13 @@ type Driver struct {
 	Platform string
 	// Folders hold it or its dependencies. They are globs, with {a,b} and $VARIABLE.
 	Folders []string
-	// PCIVendor is that of its GPUs, as sysfs writes it, if it serves one vendor's cards.
+	// PCIVendor is the PCI vendor ID of its GPUs, as sysfs writes it, or "" if it serves more than one vendor.
 	PCIVendor string
 	// Nodes are globs for the device files that it opens.
 	Nodes []string
-	// NodeAdvice says how to get them. Only a driver that has this is sure to need them all.
+	// NodeAdvice says how to get those files. It is set only for a driver that is sure to need all of them.
 	NodeAdvice string
-	// OnWSL is what to know if it does not work there.
+	// OnWSL explains why the driver does not work on WSL, or is "".
 	OnWSL     string
 	Variables []Variable
 }
@@ -36,17 +36,20 @@ type Variable struct {
 	Name string
 	// Values says in words what it takes, and Valid as a regular expression, if that can be said.
 	Values, Valid string
-	// On switches GPUs on, and ByKernelDriver does by what runs them. Software switches on a device that is the CPU.
-	On, Software   string
+	// Selects marks a variable that lists the devices to show, and so hides the rest.
+	Selects bool
+	// On is the value that switches GPUs on, and Software the value that switches on a device that runs on the CPU.
+	On, Software string
+	// ByKernelDriver gives the value that switches a GPU on, by the name of the GPU's kernel driver.
 	ByKernelDriver map[string]string
 }
 
-// Accepts reports whether the driver makes sense of a value. An empty one is a way to say none.
+// Accepts reports whether the driver is known to take a value. An empty value is always valid.
 func (v Variable) Accepts(value string) bool {
 	return v.Valid == "" || value == "" || regexp.MustCompile(`^(`+v.Valid+`)$`).MatchString(strings.TrimSpace(value))
 }
 
-// Identify returns the row of a library, or else of one of its platforms, or nil.
+// Identify returns the driver that has the library's file name, or else one of the platform names, or nil.
 func Identify(library string, platforms ...string) *Driver {
 	for _, driver := range Drivers {
 		for _, glob := range driver.Libraries {
@@ -63,8 +66,8 @@ func Identify(library string, platforms ...string) *Driver {
 	return nil
 }
 
-// UsualFolders returns the folders that exist of those in which a driver, which may be nil, or its
-// dependencies are installed. The system's are sought under root. Of several releases, the newest comes first.
+// UsualFolders returns the existing folders in which a driver or its dependencies are usually installed, or with nil
+// those of every driver. System folders are sought under root. Of several releases, the newest comes first.
 func UsualFolders(driver *Driver, root string) []string {
 	var patterns []string
 	if driver != nil {

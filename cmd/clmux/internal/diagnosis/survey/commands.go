@@ -17,7 +17,7 @@ type Action struct {
 	Command string
 }
 
-// SetAsideEnding makes every loader pass over an .icd or .lay file.
+// SetAsideEnding is added to the name of an .icd or .lay file so that every loader ignores it.
 const SetAsideEnding = ".disabled"
 
 // Unregister returns the way to take a registration out of use. No file is deleted.

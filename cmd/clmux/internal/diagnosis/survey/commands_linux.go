@@ -12,7 +12,7 @@ import (
 	"clmux/registry"
 )
 
-// toWrite puts sudo before a command only if that is needed: a container seldom has it.
+// toWrite puts sudo before a command only if that is needed, since containers seldom have sudo.
 func toWrite(path, command string) string {
 	if files.KindOf(path) == files.Absent {
 		path = filepath.Dir(path)
@@ -43,7 +43,7 @@ func (m *Machine) RegisterForAll(library string) string {
 	return ui.Command("sudo", install.Tool(), "add", "--system", "--force", library)
 }
 
-// Linux registers nothing but in files and variables.
+// unregisterFromSystem has no command to offer: on Linux, an entry without a file comes from a variable.
 func unregisterFromSystem(registry.Entry) Action {
 	return Action{Words: "stop naming it in the loader's variables"}
 }

@@ -13,7 +13,7 @@ import (
 	"clmux/registry"
 )
 
-// ability is what one driver manages before it meets the new one, or the new one alone.
+// ability is what a driver can do in one trial. Conflict compares it with and without the other drivers.
 type ability struct {
 	entry   registry.Entry
 	loads   bool
@@ -23,7 +23,7 @@ type ability struct {
 }
 
 // Conflict says how a new driver and the present ones would fail in one process, or returns "".
-// What fails without the other is no conflict.
+// A failure that also happens when they are in separate processes is not a conflict.
 func (m *Machine) Conflict(ctx context.Context, candidate registry.Entry) (string, error) {
 	present, presentExit, err := m.abilities(ctx, m.Drivers)
 	if err != nil || len(present) == 0 {
@@ -51,7 +51,7 @@ func (m *Machine) Conflict(ctx context.Context, candidate registry.Entry) (strin
 	for i, after := range abilitiesIn(request.Drivers, outcome.Result) {
 		switch before, fault := all[i], outcome.Result.Drivers[i].Skip; {
 		case fault != nil && (fault.Reason == skip.Duplicate || fault.Reason == skip.NotAlone && before.entry == candidate):
-			return "", nil // The newcomer changes nothing.
+			return "", nil // The loader skips the new driver, so nothing changes.
 		case before.loads && fault != nil:
 			return beside + Name(before.entry) + " would not load: " + fault.Error(), nil
 		case after.devices < before.devices:
@@ -66,7 +66,7 @@ func (m *Machine) Conflict(ctx context.Context, candidate registry.Entry) (strin
 	return "", nil
 }
 
-// positionOf returns where the search would come to a new file.
+// positionOf returns the index among the present drivers at which the loader would find a new .icd file.
 func (m *Machine) positionOf(candidate registry.Entry, present []ability) int {
 	folders := registry.VendorFolders(m.Process)
 	folderOf := func(entry registry.Entry) int { return slices.Index(folders, filepath.Dir(entry.Origin)) }
@@ -93,7 +93,7 @@ func (m *Machine) kernelRequest(drivers []ability) trial.Request {
 	return request
 }
 
-// abilities tries drivers together, less those that do not get as far as listing platforms. It also reports whether the process exits cleanly.
+// abilities tries drivers together, and leaves out those that do not get as far as listing platforms. It also reports whether the process exits cleanly.
 func (m *Machine) abilities(ctx context.Context, entries []registry.Entry) (_ []ability, exits bool, _ error) {
 	result, err := tryUntilNoneDies(ctx, m.Request(slices.Clone(entries)...))
 	if err != nil {
@@ -122,7 +122,7 @@ func (m *Machine) abilities(ctx context.Context, entries []registry.Entry) (_ []
 	return drivers, outcome.Death == nil, err
 }
 
-// abilitiesIn takes each device that has a compiler to be working.
+// abilitiesIn assumes that each available device with a compiler works.
 func abilitiesIn(entries []registry.Entry, result *trial.Result) []ability {
 	drivers := make([]ability, len(entries))
 	for i, entry := range entries {

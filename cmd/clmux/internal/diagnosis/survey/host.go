@@ -13,15 +13,16 @@ import (
 	"clmux/registry"
 )
 
-// Host is the program as which drivers are tried. It is zero for an ordinary one.
+// Host is the program that trials imitate. It is zero if no program was given.
 type Host struct {
 	trial.Host
 	Path, Architecture string
-	// Loader is the one that it links, or names for opening later, if any.
+	// Loader is the loader that the program links, or names for dlopen, if any.
 	Loader Found
 
-	// A child has the program's RPATH in LD_LIBRARY_PATH, but a driver's RUNPATH shuts out only the real thing.
-	// These are the libraries of the drivers that get something from the RPATH, and of those that have a RUNPATH.
+	// A child imitates the program's RPATH with LD_LIBRARY_PATH. The dynamic linker ignores an RPATH for a driver that has a
+	// RUNPATH, but not LD_LIBRARY_PATH, so forDrivers must leave the path out for such drivers. These sets hold, by library,
+	// the drivers that get something from the RPATH, and those that have a RUNPATH.
 	usesRPath, hasRunPath map[string]bool
 }
 

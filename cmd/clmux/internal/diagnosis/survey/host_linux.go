@@ -10,7 +10,7 @@ import (
 	"clmux/cmd/clmux/internal/shared/ldso"
 )
 
-// cLibrary matches the parts of the C library that the tool has already. No process can hold two.
+// cLibrary matches the parts of the C library that the tool has already loaded. A process cannot load a second C library.
 var cLibrary = regexp.MustCompile(`^(ld-.*|lib(c|dl|pthread)(\.musl-.*)?)\.so`)
 
 func (m *Machine) readHost(path string) (Host, error) {
@@ -48,7 +48,7 @@ func (m *Machine) readHost(path string) (Host, error) {
 		}
 	}
 	if program.Interpreter != "" && !isOwnInterpreter(program.Interpreter) {
-		// It needs the C library that it came with.
+		// A dynamic linker works only with the C library that it was built with.
 		host.Interpreter = program.Interpreter
 		if i := slices.IndexFunc(linker.Objects, func(o *ldso.Object) bool { return o.Soname == "libc.so.6" }); i >= 0 {
 			host.SearchPath = append(host.SearchPath, filepath.Dir(linker.Objects[i].Path))

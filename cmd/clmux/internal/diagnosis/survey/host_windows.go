@@ -10,7 +10,7 @@ import (
 	"clmux/internal/peimage"
 )
 
-// readHost takes the DLLs beside the program for its own. Windows finds the rest for any process.
+// readHost treats the imported DLLs beside the program as the program's own. Windows finds the others in the same way for any process.
 func (m *Machine) readHost(path string) (Host, error) {
 	host, folder := Host{Path: path}, filepath.Dir(path)
 	host.SearchPath = []string{folder}

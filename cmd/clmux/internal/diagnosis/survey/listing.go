@@ -21,7 +21,7 @@ type Listing struct {
 	Layers    ui.List[Layer]    `json:"layers"`
 	Skipped   ui.List[Skipped]  `json:"skipped"`
 	Settings  ui.List[Setting]  `json:"settings"`
-	// BadSettings are the lines and variables that were passed over.
+	// BadSettings are the lines and variables that were invalid, and so ignored.
 	BadSettings ui.List[BadSetting] `json:"bad_settings"`
 	// Findings say where this listing may differ from what programs see.
 	Findings ui.List[finding.Finding] `json:"findings"`
@@ -107,7 +107,7 @@ func (m *Machine) List(ctx context.Context) (*Listing, error) {
 		listing.Platforms = append(listing.Platforms, platform)
 	}
 	for i, driver := range result.Drivers {
-		if listing.addSkipped(m, "driver", m.Drivers[i], driver.Skip); driver.Skip != nil && m.Excuse(m.Drivers[i], driver.Skip, listing.hasDevice()) != "" {
+		if listing.addSkipped(m, "driver", m.Drivers[i], driver.Skip); driver.Skip != nil && m.WhyHarmless(m.Drivers[i], driver.Skip, listing.hasDevice()) != "" {
 			listing.Skipped[len(listing.Skipped)-1].Fault = false
 		}
 	}
@@ -165,7 +165,7 @@ func deviceOf(d trial.Device) Device {
 	}
 }
 
-// TypeName words a device's type as the devices setting does.
+// TypeName returns the name that the devices setting uses for a device's type.
 func TypeName(bits uint64) string {
 	switch {
 	case bits&cl.DeviceTypeGPU != 0:
@@ -184,4 +184,17 @@ func TypeName(bits uint64) string {
 // HasDoubles reports whether a device's extensions claim double precision.
 func HasDoubles(extensions []string) bool {
 	return slices.Contains(extensions, "cl_khr_fp64") || slices.Contains(extensions, "cl_amd_fp64")
+}
+
+// SuspectLimits is the finding for limits that have not been ruled out as the cause of a driver's failure.
+func SuspectLimits(tight []limits.Limit) finding.Finding {
+	f := finding.Finding{
+		Severity: finding.Warning, Code: finding.Limit, Subject: "ulimit " + tight[0].Flag,
+		Message: "Here " + limits.Describe(tight) + ". That may be why a driver fails.",
+		Fix:     "Try again from a session without that. A login script, limits.conf, a service's unit or a job scheduler may have set it.",
+	}
+	if tight[0].Flag == "-v" {
+		f.Message += " NVIDIA's reserves over 8 GB. The tool itself takes over 1 GiB, which a program would not."
+	}
+	return f
 }

@@ -25,7 +25,7 @@ func (l Loader) IsProgramsOwn() bool {
 	return strings.HasPrefix(l.Why, "the R") || l.Why == "the program's folder"
 }
 
-// Loaders returns each library that the program's search for one of LoaderNames meets. It gets the first.
+// Loaders returns each library on the program's search path that has a name from LoaderNames. The program gets the first.
 func (m *Machine) Loaders(name string) []Loader {
 	found := m.findFor(m.Host.Path, name)
 	if name == install.LibraryName && m.Host.Loader.Path != "" {

@@ -10,13 +10,13 @@ import (
 // Found is a library's file, and the rule of the search that leads to it.
 type Found struct{ Path, Why string }
 
-// Find returns every file of this architecture that an ordinary program's search for a library would meet. It loads the first.
+// Find returns every library of this architecture and name on an ordinary program's search path. The program would load the first.
 func (m *Machine) Find(name string) []Found { return m.findFor("", name) }
 
 // Root returns CLMUX_SYSROOT, which prefixes every system folder.
 func (m *Machine) Root() string { return m.Process.PathVariable("CLMUX_SYSROOT") }
 
-// ReplacingVariable returns the variable that stands in for the usual registrations, or "".
+// ReplacingVariable returns the variable that replaces the usual registrations, or "".
 func (m *Machine) ReplacingVariable() string {
 	for _, name := range []string{"OCL_ICD_VENDORS", "OPENCL_VENDOR_PATH"} {
 		if m.Process.PathVariable(name) != "" {

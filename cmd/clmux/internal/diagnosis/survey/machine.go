@@ -25,7 +25,7 @@ type Machine struct {
 	Drivers, Layers []registry.Entry
 	// Limit is the time that a driver may take over one step.
 	Limit time.Duration
-	// Host is what TakeOnProgram read of the program, and Findings are where that falls short.
+	// Host is what TakeOnProgram read of the program, and Findings say what trials cannot imitate.
 	Host     Host
 	Findings []finding.Finding
 	// Raise holds the flags of the limits that each trial raises.
@@ -34,10 +34,10 @@ type Machine struct {
 	Variables []string
 }
 
-// KernelLimit is generous: a driver's first build may compile its own library.
+// KernelLimit is the time allowed for each step of a kernel. It is long because a driver's first build may compile its own library.
 const KernelLimit = time.Minute
 
-// Read loads nothing. A program's name or path brings in its sections of the settings, and its prefix's drivers.
+// Read reads the settings and registrations, and loads no library. A program's name or path brings in its sections of the settings, and its prefix's drivers.
 func Read(program string) *Machine {
 	m := &Machine{Program: program, Process: trial.Process(program)}
 	m.read()

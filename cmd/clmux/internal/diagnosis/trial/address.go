@@ -42,7 +42,7 @@ func pciAddress(extensions []string, ask func(param uint64) []byte) string {
 	}
 	address := fmt.Sprintf("%02x:%02x.%x", pci.Bus, pci.Device, pci.Function)
 	switch {
-	case pci.Domain|pci.Bus|pci.Device|pci.Function == 0: // The host bridge's, which stands for none.
+	case pci.Domain|pci.Bus|pci.Device|pci.Function == 0: // Zero is the host bridge's address, so it means that the driver does not know.
 		return ""
 	case hasDomain:
 		return fmt.Sprintf("%04x:%s", pci.Domain, address)

@@ -59,7 +59,7 @@ func (s *server) listPlatforms(capacity uint32, list, count uintptr) cl.Status {
 	return cl.Success
 }
 
-// layerName asks a layer that is already loaded.
+// layerName returns the CL_LAYER_NAME of a layer that is already loaded, or "".
 func layerName(path string) string {
 	library, err := dynlib.Open(path)
 	if err != nil {

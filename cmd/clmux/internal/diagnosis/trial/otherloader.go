@@ -10,14 +10,14 @@ import (
 	"clmux/loader"
 )
 
-// askLoader lists platforms and devices as a program does that links the request's Loader.
+// askLoader lists platforms and devices through the request's Loader, as a program that links it would.
 func (s *server) askLoader() *Result {
 	s.enter(Step{Stage: loader.StageLoad})
 	library, err := cprogram.Link(s.Loader)
 	if err != nil {
 		return &Result{LoaderFault: err.Error()}
 	}
-	result, functions := &Result{Unloaded: s.becomeHost()}, new(cl.Table)
+	result, functions := &Result{Unloaded: s.loadHostLibraries()}, new(cl.Table)
 	for _, slot := range []cl.Slot{cl.GetPlatformIDs, cl.GetPlatformInfo, cl.GetDeviceIDs, cl.GetDeviceInfo} {
 		functions[slot] = library.Symbol(slot.String())
 	}

@@ -17,27 +17,27 @@ type Result struct {
 	Platforms []Platform
 	// Signals are those that the drivers handle or ignore.
 	Signals []string
-	// Unloaded says, by path, why each of the host's libraries that did not load failed to.
+	// Unloaded holds the error of each of the host's libraries that did not load, by path.
 	Unloaded map[string]string
 	// LoaderFault says why the request's Loader could not be asked, or is "".
 	LoaderFault string
 }
 
-// Driver is what became of a driver.
+// Driver is the result of loading a driver.
 type Driver struct {
 	Skip *skip.Error
 	Path string
-	// OpenTime is part of LoadTime, which DeviceTime follows.
+	// LoadTime covers opening the library, which takes OpenTime, and listing its platforms. DeviceTime covers listing devices.
 	LoadTime, OpenTime, DeviceTime time.Duration
 	// Rejected says why some of its platforms were left out.
 	Rejected []string
-	// Undefined is a symbol for want of which it was bound lazily, or "".
+	// Undefined is the undefined symbol because of which the driver was bound lazily, or "".
 	Undefined string
 	// Standalone marks an implementation without cl_khr_icd.
 	Standalone bool
 }
 
-// Layer is what became of a layer.
+// Layer is the result of loading a layer.
 type Layer struct {
 	Skip *skip.Error
 	// Name is what the layer calls itself, if anything.

@@ -51,7 +51,7 @@ func Serve(args []string) (err error) {
 		s.loader.Settings.Lazy = []settings.Pattern{"*"}
 	}
 	s.linkEmptyLoader()
-	result := &Result{Unloaded: s.becomeHost()}
+	result := &Result{Unloaded: s.loadHostLibraries()}
 	var exit func([]dynlib.Library)
 	if s.Exit {
 		exit = cprogram.PrepareExit()
@@ -88,11 +88,11 @@ func (s *server) linkEmptyLoader() {
 	}
 }
 
-// hostLoaded parts what a program's libraries print from what drivers do.
+// hostLoaded is a marker in the child's output. The program's libraries print before it, and drivers after it.
 const hostLoaded = "\x00host loaded\x00"
 
-// becomeHost loads the program's libraries, and returns why each that did not load failed to.
-func (s *server) becomeHost() map[string]string {
+// loadHostLibraries loads the program's libraries, and returns the error of each that did not load, by path.
+func (s *server) loadHostLibraries() map[string]string {
 	cprogram.Search(s.Host.SearchPath)
 	unloaded := map[string]string{}
 	for i, path := range s.Host.Libraries {
@@ -109,7 +109,7 @@ func (s *server) becomeHost() map[string]string {
 func (s *server) enter(step Step) { s.send(report{Step: &step}) }
 
 func (s *server) loadDrivers(result *Result) {
-	// The loader's own questions about devices end where its next step begins.
+	// The loader reports only the start of each stage, so its time on devices ends when the next stage starts.
 	deviceTimes, stopClock := make([]time.Duration, len(s.Drivers)), func() {}
 	s.loader.OnStage = func(entry registry.Entry, stage loader.Stage) {
 		stopClock()

@@ -1,5 +1,5 @@
 // Package trial loads drivers and layers in a child process, through the
-// library's own loader, and says what came of it.
+// library's own loader, and reports the outcome.
 package trial
 
 import (
@@ -29,19 +29,19 @@ type Request struct {
 	Drivers, Layers []registry.Entry
 	// Program picks the sections of the settings that apply.
 	Program string
-	// Host is what the child takes on of that program.
+	// Host is what the child loads and searches in order to imitate that program.
 	Host Host
 	// Loader is another loader, to be asked for its platforms in place of loading Drivers.
 	Loader string
-	// Variables change the child's environment. One that is a name alone is unset.
+	// Variables change the child's environment. Each is NAME=VALUE, or NAME alone to unset it.
 	Variables []string
 	// Raise holds the flags of the limits that the child raises.
 	Raise []string
-	// OpenFiles is the child's limit on those, or 0 for the highest.
+	// OpenFiles is the child's limit on open files, or 0 for the highest allowed.
 	OpenFiles uint64
 	// Filter applies the devices setting.
 	Filter bool
-	// Describe asks more of devices than the library does.
+	// Describe also queries the details of platforms and devices that only the tool's reports need.
 	Describe bool
 	// Lazy binds a driver lazily if it has an undefined symbol, as probing does.
 	Lazy  bool
@@ -58,7 +58,7 @@ type Request struct {
 
 // Host is what a program has in its process before it loads a driver.
 type Host struct {
-	// Interpreter is its dynamic linker, if that is not the tool's.
+	// Interpreter is the program's dynamic linker, or "" if that is the same as the tool's.
 	Interpreter string
 	// Libraries are in an order to load, each after those that it needs.
 	Libraries []string
@@ -74,7 +74,7 @@ type Test struct {
 
 // The stages beyond those of package loader.
 const (
-	// StageHost has the index of one of Host.Libraries.
+	// StageHost is the loading of one of Host.Libraries, and its Step has that library's index.
 	StageHost  loader.Stage = "host"
 	StageBuild loader.Stage = "build"
 	StageRun   loader.Stage = "run"
@@ -164,7 +164,7 @@ func (r *Request) start() child.Start {
 	return how
 }
 
-// Getenv returns a variable as the request leaves it.
+// Getenv returns the value that a variable will have in the child.
 func (r *Request) Getenv(name string) string {
 	for _, variable := range slices.Backward(r.Variables) {
 		if other, value, _ := strings.Cut(variable, "="); other == name {

@@ -2,7 +2,6 @@ package doctor
 
 import (
 	"cmp"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,20 +14,14 @@ import (
 	"clmux/registry/settings"
 )
 
-func capitalize(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
-
-func sentence(fault *skip.Error) string {
-	return capitalize(strings.TrimSuffix(fault.Error(), ".") + ".")
-}
-
-// addSkip explains an entry that the loader passes over without harm to programs.
+// addSkip adds the finding for an entry that the loader skips, where trying it does not end or hang programs.
 func (e *examination) addSkip(entry *Entry, fault *skip.Error) {
 	f := finding.Finding{Severity: finding.Error, Code: finding.CodeOf(fault.Reason), Message: sentence(fault)}
 	path := cmp.Or(entry.Library, entry.Origin)
 	switch {
 	case e.machine.IsChoice(entry.registration, fault.Reason):
 		f.Severity = finding.Note
-		entry.add(e.choiceRemedy(f, entry, fault))
+		entry.add(e.explainChoice(f, entry, fault))
 	case fault.Reason == skip.Unreadable && runtime.GOOS == "linux" && files.KindOf(path) != files.Absent:
 		f.Fix, f.Command = "Let everyone read it:", ui.Command("sudo", "chmod", "a+rX", "--", path)
 		entry.add(f)
@@ -49,7 +42,7 @@ func (e *examination) addSkip(entry *Entry, fault *skip.Error) {
 	}
 }
 
-// advice is what to do about a fault for which no cure has been found.
+// advice says what to do about a fault for which no trial has found a fix.
 func advice(entry *Entry, fault *skip.Error) string {
 	switch fault.Reason {
 	case skip.Empty, skip.TooLarge, skip.NotRegular, skip.Malformed:
@@ -78,7 +71,8 @@ func advice(entry *Entry, fault *skip.Error) string {
 	}
 }
 
-func (e *examination) choiceRemedy(f finding.Finding, entry *Entry, fault *skip.Error) finding.Finding {
+// explainChoice completes the note on an entry that is left out on purpose, with the way to use it again.
+func (e *examination) explainChoice(f finding.Finding, entry *Entry, fault *skip.Error) finding.Finding {
 	switch pattern, disabled := e.machine.Pattern(entry.registration), e.machine.Settings.Sources["disable"]; fault.Reason {
 	case skip.Disabled:
 		if disabled.Origin == settings.Variable("disable") {
@@ -100,32 +94,4 @@ func (e *examination) choiceRemedy(f finding.Finding, entry *Entry, fault *skip.
 		f.Fix, f.Command = "To use that one, set this one aside:", survey.SetAside(entry.Origin)
 	}
 	return f
-}
-
-// undefinedSymbol matches the last words of glibc's dynamic linker, which it never translates.
-var undefinedSymbol = regexp.MustCompile(`undefined symbol: ([^\s,]+)`)
-
-// deathMessage words a fatal fault. If the dynamic linker printed that a symbol was undefined, it names the symbol.
-func deathMessage(fault *skip.Error, output string) string {
-	if match := undefinedSymbol.FindStringSubmatch(output); match != nil && fault.Reason == skip.Exited {
-		return sentence(fault) + " The symbol " + match[1] + " is undefined."
-	}
-	return sentence(fault)
-}
-
-// addDeath explains an entry that ended or hung its process.
-func (e *examination) addDeath(entry *Entry, fault *skip.Error, output string) {
-	f := finding.Finding{Severity: finding.Error, Code: finding.CodeOf(fault.Reason), Message: deathMessage(fault, output), Output: finding.LastLines(output)}
-	switch {
-	case entry.isLayer || entry.Loaded || e.otherReads(entry.registration):
-		f.Message += " Programs that use OpenCL will do the same."
-	case e.machine.Settings.Probe:
-		f.Message += " Probing is on, so programs skip it."
-	default:
-		f.Message += " Programs that reach this step will do the same, unless CLMUX_PROBE=1 is set."
-	}
-	if f.Fix = "Update or reinstall it."; fault.Reason == skip.TimedOut {
-		f.Fix = "If it is only slow, allow more time with --timeout. Otherwise update it."
-	}
-	entry.addRemovable(f)
 }

@@ -10,32 +10,32 @@ import (
 	"clmux/cmd/clmux/internal/diagnosis/known"
 	"clmux/cmd/clmux/internal/diagnosis/survey"
 	"clmux/internal/files"
-	"clmux/internal/skip"
 )
 
-// otherPlaces returns a change for each place off the search path that has a missing library or dependency.
-func (e *examination) otherPlaces(c cure) (changes []cure) {
-	fault := c.outcome.Fault()
-	switch {
-	case progressOf(c.outcome) == notFound:
-		for _, path := range e.seekDriver(c) {
-			change := c.then("It is installed at "+path+".", "register it by that path")
-			change.request.Drivers[0].Library = path
-			changes = append(changes, change)
-		}
-	case fault != nil && fault.Reason == skip.MissingDependency && fault.Missing != "" && !filepath.IsAbs(fault.Missing):
-		variable := map[string]string{"linux": "LD_LIBRARY_PATH", "windows": "PATH"}[runtime.GOOS]
-		for _, path := range filesNamed(fault.Missing, e.foldersNear(c)) {
-			folders := filepath.SplitList(c.request.Getenv(variable))
-			folders = slices.Concat(folders, e.keepingLoader(folders, filepath.Dir(path)), []string{filepath.Dir(path)})
-			changes = append(changes, c.then(fault.Missing+" is in "+filepath.Dir(path)+", off the search path.", "add to "+variable,
-				variable+"="+strings.Join(folders, string(filepath.ListSeparator))))
-		}
+// driverPathFixes returns a fix for each file that may be the driver's library, which was not found where its entry says.
+func (e *examination) driverPathFixes(a attempt) (fixes []attempt) {
+	for _, path := range e.seekDriver(a) {
+		fix := a.with("It is installed at "+path+".", "register it by that path")
+		fix.request.Drivers[0].Library = path
+		fixes = append(fixes, fix)
 	}
-	return changes
+	return fixes
 }
 
-// keepingLoader returns the folder of the loader in use, if one in a folder that is added to LD_LIBRARY_PATH would take its place.
+// searchPathFixes returns a fix for each folder off the search path that has a missing dependency.
+func (e *examination) searchPathFixes(a attempt, dependency string) (fixes []attempt) {
+	variable := map[string]string{"linux": "LD_LIBRARY_PATH", "windows": "PATH"}[runtime.GOOS]
+	for _, path := range filesNamed(dependency, e.foldersNear(a)) {
+		folders := filepath.SplitList(a.request.Getenv(variable))
+		folders = slices.Concat(folders, e.keepingLoader(folders, filepath.Dir(path)), []string{filepath.Dir(path)})
+		fixes = append(fixes, a.with(dependency+" is in "+filepath.Dir(path)+", off the search path.", "add to "+variable,
+			variable+"="+strings.Join(folders, string(filepath.ListSeparator))))
+	}
+	return fixes
+}
+
+// keepingLoader returns the folder of the loader in use if the added folder holds another loader. That folder must
+// then come first in LD_LIBRARY_PATH, or programs would get the other loader.
 func (e *examination) keepingLoader(folders []string, added string) []string {
 	for _, name := range survey.LoaderNames {
 		if found := e.machine.Find(name); runtime.GOOS == "linux" && len(found) > 0 && len(filesNamed(name, []string{added})) > 0 {
@@ -47,15 +47,15 @@ func (e *examination) keepingLoader(folders []string, added string) []string {
 	return nil
 }
 
-// seekDriver also finds a library whose name had a version in it, after an update.
-func (e *examination) seekDriver(c cure) []string {
-	name, folders := filepath.Base(c.entry().Library), e.foldersNear(c)
+// seekDriver returns the files that have the name of the driver's library, or that name with another version after ".so".
+func (e *examination) seekDriver(a attempt) []string {
+	name, folders := filepath.Base(a.entry().Library), e.foldersNear(a)
 	paths := e.copiesOf(name, folders)
 	if stem, _, isELF := strings.Cut(name, ".so"); isELF {
 		for _, folder := range folders {
 			entries, _ := os.ReadDir(folder)
 			for _, entry := range entries {
-				// The shortest name with a version is the one that outlasts updates.
+				// ReadDir sorts by name, so libx.so.1, which survives updates, comes before libx.so.1.2.
 				if version, isIt := strings.CutPrefix(entry.Name(), stem+".so"); isIt && strings.Trim(version, ".0123456789") == "" && version != "" {
 					paths = append(paths, filepath.Join(folder, entry.Name()))
 				}
@@ -74,9 +74,9 @@ func (e *examination) copiesOf(name string, folders []string) []string {
 	return distinctFiles(append(paths, filesNamed(name, folders)...))
 }
 
-// foldersNear returns those around a driver's entry and its library, and then its vendor's usual ones.
-func (e *examination) foldersNear(c cure) []string {
-	entry := c.entry()
+// foldersNear returns the folders of a driver's entry and library, the lib* folders in and beside those, and then its vendor's usual folders.
+func (e *examination) foldersNear(a attempt) []string {
+	entry := a.entry()
 	var paths, folders []string
 	if entry.File != "" {
 		paths = append(paths, entry.Origin)
@@ -94,7 +94,7 @@ func (e *examination) foldersNear(c cure) []string {
 		}
 	}
 	folders = slices.DeleteFunc(folders, func(folder string) bool { return files.KindOf(folder) != files.Folder })
-	return slices.Concat(folders, known.UsualFolders(c.known(), e.machine.Root()))
+	return slices.Concat(folders, known.UsualFolders(a.known(), e.machine.Root()))
 }
 
 func filesNamed(name string, folders []string) []string {

@@ -1,0 +1,66 @@
+package doctor
+
+import (
+	"slices"
+	"strings"
+
+	"clmux/cmd/clmux/internal/diagnosis/finding"
+	"clmux/cmd/clmux/internal/shared/ui"
+)
+
+// variableFixes returns the changes to a vendor's own variables that may give devices to a driver that loads.
+func (e *examination) variableFixes(a attempt) (fixes []attempt) {
+	row := a.known()
+	if row == nil {
+		return nil
+	}
+	unset := func(names ...string) attempt {
+		if len(names) > 1 {
+			return a.with(strings.Join(names, " or ")+" hides its devices.", "unset them", names...)
+		}
+		return a.with(ui.WithVariable(names[0], e.machine.Process.Getenv(names[0]), "")+" hides its devices.", "unset that", names...)
+	}
+	var suspects []string
+	var software []attempt
+	for _, variable := range row.Variables {
+		name := variable.Name
+		switch value, isSet := e.machine.Process.LookupEnv(name); {
+		case !isSet || slices.Contains(a.request.Variables, name):
+		case variable.Selects || !variable.Accepts(value):
+			suspects = append(suspects, name)
+		default: // The driver may need this one, so it is not unset along with the suspects.
+			fixes = append(fixes, unset(name))
+		}
+		if value := e.machine.Hardware().SwitchingOn(variable); value != "" && value != a.request.Getenv(name) {
+			fixes = append(fixes, a.with("It shows this machine's GPU only when "+name+" says so.", "switch that on", name+"="+value))
+		}
+		// A device that runs on the CPU is offered only for a registered driver, and only if there is no other device.
+		if variable.Software != "" && !e.othersWork(nil) && a.entry().Origin != "" {
+			software = append(software, a.with(name+" can switch on a slow one, which runs on the CPU.", "switch that on", name+"="+variable.Software))
+		}
+	}
+	// Any one of these can hide every device, so a trial shows a device only when all of them are unset.
+	if len(suspects) > 0 {
+		fixes = slices.Insert(fixes, 0, unset(suspects...))
+	}
+	return append(fixes, software...)
+}
+
+// checkVariables finds values that a driver's own variables do not take.
+func (e *examination) checkVariables(driver *Entry) {
+	row := driver.known()
+	if row == nil || driver.Stages == nil {
+		return
+	}
+	for _, variable := range row.Variables {
+		if value := e.machine.Process.Getenv(variable.Name); !variable.Accepts(value) {
+			d := driver.add(finding.Finding{
+				Severity: finding.Warning, Code: finding.BadVariable,
+				Message: ui.WithVariable(variable.Name, value, "") + " is not a value that it is known to take. It takes " + variable.Values + ".",
+			})
+			if len(driver.devices()) > 0 { // A release newer than the table may take more.
+				d.Severity = finding.Note
+			}
+		}
+	}
+}

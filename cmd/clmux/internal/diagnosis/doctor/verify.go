@@ -1,0 +1,48 @@
+package doctor
+
+import (
+	"slices"
+
+	"clmux/cmd/clmux/internal/diagnosis/kernel"
+	"clmux/cmd/clmux/internal/diagnosis/survey"
+	"clmux/cmd/clmux/internal/diagnosis/trial"
+	"clmux/registry"
+)
+
+// verifyFixes uses a fixed driver as a program would: it loads it beside the other drivers, and runs a kernel on it.
+// It says what fails, or returns "". The fixes are harmful if programs would lose a driver that works without them.
+func (e *examination) verifyFixes(a attempt, entry registry.Entry) (failure string, isHarmful bool, err error) {
+	others := slices.DeleteFunc(slices.Clone(e.Drivers), func(d *Entry) bool { return d.workingDevices() == 0 })
+	changed := *e.machine
+	changed.Drivers, changed.Variables, changed.Host.Libraries = registrations(others), a.request.Variables, a.request.Host.Libraries
+	for _, other := range others {
+		if len(changed.Variables) == 0 {
+			break // Nothing has changed for them.
+		}
+		if platforms, err := e.platformsOf(changed.Request(other.registration)); err != nil || len(trial.DevicesOf(platforms)) < len(other.devices()) {
+			return "with that change, " + other.Name + " would lose its devices", true, err
+		}
+	}
+	if conflict, err := changed.Conflict(e.ctx, entry); err != nil || conflict != "" {
+		return conflict, true, err
+	}
+	request := a.request
+	for _, device := range a.outcome.Devices() {
+		if !device.NoCompiler && !device.Unavailable && survey.TypeName(device.Type) != "custom" {
+			request.Tests, request.Limit = append(request.Tests, trial.Test{Place: device.Place, Kernel: kernel.Integers}), e.buildLimit
+		}
+	}
+	outcome, err := trial.Run(e.ctx, request)
+	switch {
+	case err != nil:
+		return "", false, err
+	case outcome.Death != nil:
+		return "a program that used it would fail: " + outcome.Death.Fault().Error(), len(others) > 0, nil
+	}
+	for _, result := range outcome.Result.Tests {
+		if result.Failure != "" {
+			return "a kernel would fail on it: " + result.Failure, len(others) > 0, nil
+		}
+	}
+	return "", false, nil
+}
