@@ -9,7 +9,9 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -48,6 +50,10 @@ func keysOf(set *sync.Map) (keys []string) {
 // TestMain compares the findings that the tests got with docs/zfindings.md. It requires all of them
 // only of a whole run as root in CI, since any other run skips tests.
 func TestMain(m *testing.M) {
+	// Many tests only wait, for a driver that hangs or for Wine's lock, so one test for each core would leave cores idle.
+	// A -parallel on the command line still wins, because Run parses the flags after this.
+	const waitingTests = 4
+	_ = flag.Set("test.parallel", strconv.Itoa(runtime.GOMAXPROCS(0)+waitingTests)) // The flag exists, and the value is valid.
 	status := m.Run()
 	isWhole := os.Getenv("CI") == "true" && os.Geteuid() == 0 && !testing.Short() &&
 		flag.Lookup("test.run").Value.String()+flag.Lookup("test.skip").Value.String()+flag.Lookup("test.list").Value.String() == ""
@@ -80,7 +86,7 @@ func documentedFindings() (codes, withSeverities []string) {
 	return codes, withSeverities
 }
 
-// paste runs a suggested command as a user would. What it does to the shell's variables lasts.
+// paste runs a suggested command as a user would. Its changes to the environment stay in the scenario.
 func (s scenario) paste(command string) harness.Result {
 	s.t.Helper()
 	require.NotEmpty(s.t, command)
@@ -88,7 +94,7 @@ func (s scenario) paste(command string) harness.Result {
 	if strings.Contains(command, "$'") { // Debian's sh lacks these quotes.
 		shell = harness.NeedTool(s.t, "bash")
 	}
-	// The scenario's files are the test's own, so sudo has nothing to add.
+	// The test owns the scenario's files, so sudo is replaced by a function that just runs the command.
 	result := s.Exec(shell, "-c", `sudo() { "$@"; }; trap 'env -0 >"$0"' EXIT; `+command, s.Path("variables"))
 	clear(s.Env)
 	for variable := range strings.SplitSeq(strings.TrimSuffix(s.read("variables"), "\x00"), "\x00") {
@@ -102,7 +108,7 @@ func listProgram(t *testing.T, flags ...string) string {
 	return harness.Program(t, append([]string{harness.FakeSource("list.c")}, flags...)...)
 }
 
-// forProgram returns the scenario in which a program runs. No other loader knows CLMUX_SYSROOT, so one is told where to look.
+// forProgram returns the scenario in which a program runs. Other loaders ignore CLMUX_SYSROOT, so they get OCL_ICD_VENDORS.
 func (s scenario) forProgram() scenario {
 	copied := *s.Scenario
 	if copied.Env = maps.Clone(s.Env); s.Env["CLMUX_TEST_LIBRARY"] != harness.LibraryPath(s.t) && s.Env["OCL_ICD_VENDORS"] == "" {
@@ -111,7 +117,7 @@ func (s scenario) forProgram() scenario {
 	return scenario{&copied, s.t}
 }
 
-// devices returns the names of those that a C program gets, and none if it fails.
+// devices returns the names of the devices that a C program gets, and none if it fails.
 func (s scenario) devices() []string {
 	s.t.Helper()
 	return s.devicesOf(listProgram(s.t))
@@ -133,7 +139,7 @@ func (s scenario) apply(f finding) []string {
 	return s.applyFor(f, listProgram(s.t))
 }
 
-// applyFor lets the command start the program, if it ends with that.
+// applyFor is apply for a given program. If the command itself starts the program, the devices are those of that run.
 func (s scenario) applyFor(f finding, program string) []string {
 	s.t.Helper()
 	applied.Store(f.Code, true)
@@ -149,7 +155,7 @@ func (s scenario) applyFor(f finding, program string) []string {
 	return s.paste(command + " devices").OK().Lines("device ")
 }
 
-// assertFixed applies a fix, after which a program must get these devices, and the doctor be content.
+// assertFixed applies a fix, and checks that a program then gets these devices and that the doctor finds no fault.
 func (s scenario) assertFixed(f finding, devices ...string) {
 	s.t.Helper()
 	assert.Equal(s.t, devices, s.apply(f), f.Command)

@@ -75,12 +75,12 @@ func TestDoctorOnAFileThatTheUserMayNotRead(t *testing.T) {
 	assert.Empty(t, decode(t, s.asNobody("doctor", "--json")).faults())
 }
 
-func TestDoctorTakesChoicesForNoFault(t *testing.T) {
+func TestADriverLeftOutOnPurposeIsNoFault(t *testing.T) {
 	s := withGoodDriver(t)
 	for _, name := range []string{"off", "masked", "unwanted"} {
 		s.AddDriver(faulty(name, harness.AtLoad, harness.Crash))
 	}
-	s.Register("twin", s.Path(harness.Libraries, "libgood.so"))
+	s.Register("second", s.Path(harness.Libraries, "libgood.so"))
 	s.Write(harness.UserVendors+"/masked.icd", "")
 	s.Write(userFile, "disable = off\nselect = good, off, masked\n")
 	r := s.report("doctor")

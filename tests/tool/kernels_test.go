@@ -63,7 +63,7 @@ func TestDoctorCatchesFaultyKernels(t *testing.T) {
 	}
 }
 
-func TestDoctorFindsAPairThatCrashesOnlyAtWork(t *testing.T) {
+func TestDoctorFindsAPairThatCrashesOnlyInAKernel(t *testing.T) {
 	s := withGoodDriver(t)
 	s.addFaultWrapper("lateclash1")
 	s.addFaultWrapperOverPoCL("lateclash2")

@@ -17,7 +17,7 @@ import (
 	"clmux/tests/harness"
 )
 
-// seen returns the listing in the words of tests/fake/list.c.
+// seen returns the listing in the format that tests/fake/list.c prints.
 func (r report) seen() string {
 	var lines, fallback string
 	for _, p := range r.Platforms {
@@ -139,13 +139,13 @@ func TestListSurvivesBrokenDriversAndLayers(t *testing.T) {
 func TestListServesALayerThatCallsWhileStarting(t *testing.T) {
 	s := newScenario(t)
 	s.AddDriver(healthy("first"))
-	s.Env["OPENCL_LAYERS"] = harness.Native().Shared(t, "testdata/curious_layer.c")
+	s.Env["OPENCL_LAYERS"] = harness.Native().Shared(t, "testdata/calling_layer.c")
 	listing := s.report("list")
 	require.Len(t, listing.Layers, 1)
 	assert.Equal(t, "over first", listing.Layers[0].Title)
 }
 
-// helperPID waits for the process that the forker meddler starts.
+// helperPID waits for the process that the fault wrapper "forker" starts.
 func helperPID(t *testing.T, library string) (pid int) {
 	require.Eventually(t, func() bool {
 		content, _ := os.ReadFile(library + ".pid")

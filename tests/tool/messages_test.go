@@ -34,9 +34,9 @@ func TestTheDoctorFindsTheSameInEveryLanguage(t *testing.T) {
 
 func TestProbeDoesNotJudgeADriverByWhatItPrints(t *testing.T) {
 	s := probing(t)
-	s.AddDriver(harness.Driver{Name: "quitter", Flags: []string{"testdata/last_words.c"}})
+	s.AddDriver(harness.Driver{Name: "quitter", Flags: []string{"testdata/linker_message.c"}})
 	plugin := harness.WithUndefinedSymbol("plugin", true)
-	plugin.Flags = append(plugin.Flags, "testdata/last_words.c", "-DSILENT")
+	plugin.Flags = append(plugin.Flags, "testdata/linker_message.c", "-DSILENT")
 	s.AddDriver(plugin)
 	program := harness.Program(t, harness.FakeSource("list.c"), harness.FakeSource("broken.c"), "-Dunrelated_function=absent_symbol", "-rdynamic")
 	assert.ElementsMatch(t, []string{"good", "plugin"}, s.Run(program).Silent().Lines("platform "))

@@ -16,7 +16,7 @@ import (
 	"clmux/tests/harness"
 )
 
-// Each case is also put to the kernel, by running the program.
+// Each case also runs the program, to compare the tool's answer with the kernel's AT_SECURE.
 func TestTheToolCallsAProgramPrivilegedWhenTheKernelDoes(t *testing.T) {
 	const root, nobody = 0, 65534
 	// This is what setcap writes for cap_net_bind_service=p.

@@ -41,7 +41,7 @@ func TestProbeSkipsEachFaultAtEachStage(t *testing.T) {
 	}
 }
 
-// One after another, these would outlast the library's patience with the tool.
+// If the hanging drivers were tried one after another, the library's time limit on the tool would expire first.
 func TestProbeWaitsForHangsSideBySide(t *testing.T) {
 	s := probing(t)
 	s.Env["CLMUX_DEBUG"], s.Env["CLMUX_PROBE_TIMEOUT"] = "drivers", hangLimit
@@ -88,7 +88,7 @@ func TestProbeUnderIgnoredAndBlockedSignals(t *testing.T) {
 	s := probing(t)
 	s.Env["CLMUX_DEBUG"] = "drivers"
 	s.AddDriver(faulty("bad", harness.AtPlatforms, harness.Crash))
-	result := s.Exec(harness.Native().Compile(t, "testdata/awkward_host.c"), listProgram(t)).OK()
+	result := s.Exec(harness.Native().Compile(t, "testdata/blocked_signals.c"), listProgram(t)).OK()
 	assert.Equal(t, []string{"good"}, result.Lines("platform "))
 	assert.Equal(t, "SIGSEGV while listing platforms", result.Decision("bad.icd").Detail)
 }
@@ -146,7 +146,7 @@ func TestProbeLoadsADriverThatPassesWhenBoundLazily(t *testing.T) {
 	}
 }
 
-// The tool's child lacks what the program defines, and that is no fault of the driver's.
+// The symbol is undefined only in the tool's child process, so the driver must not be skipped for it.
 func TestProbeKeepsADriverWhoseSymbolTheProgramDefines(t *testing.T) {
 	s := probing(t)
 	s.AddDriver(harness.WithUndefinedSymbol("plugin", true))

@@ -39,7 +39,7 @@ func TestTheToolSeesAPrefixAsItsProgramDoes(t *testing.T) {
 	assert.Equal(t, []string{"a", "b"}, decode(t, s.Exec(installed, "list", "--json")).platformNames(), "the tool's own prefix does not count")
 }
 
-func TestTheDoctorMendsAPrefixsDriverWithoutDisablingTheMachines(t *testing.T) {
+func TestTheDoctorFixesAPrefixsDriverWithoutDisablingTheMachines(t *testing.T) {
 	s, program := withPrefix(t)
 	s.Write(prefixVendors+"/b.icd", "/absent/libgone.so")
 	assert.Empty(t, s.report("doctor").faults())

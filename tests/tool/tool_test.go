@@ -45,7 +45,7 @@ func (s scenario) clmux(args ...string) harness.Result {
 	return s.Exec(append([]string{toolPath()}, args...)...)
 }
 
-// finding and report name the JSON fields anew, so that renaming one in the tool fails a test.
+// finding and report declare the JSON fields again, so that renaming one in the tool fails a test.
 type finding struct {
 	Severity, Code, Subject, Message, Fix, Command, Tried string
 	Output                                                []string
@@ -98,7 +98,7 @@ type report struct {
 	t                          *testing.T
 }
 
-// decode also holds every report to its exit status, and to silence on stderr.
+// decode also checks that the exit status agrees with the report, and that stderr is empty.
 func decode(t *testing.T, result harness.Result) report {
 	t.Helper()
 	r := report{t: t}
@@ -165,7 +165,7 @@ func (s scenario) link(target, name string) string {
 	return s.Path(name)
 }
 
-// deviceWithoutCompiler is one on which the doctor runs no kernel, since a fake's would do nothing.
+// deviceWithoutCompiler keeps the doctor from running kernels, which on a fake driver would give wrong results.
 func deviceWithoutCompiler(name string) harness.Device {
 	return harness.Device{Name: name, Info: map[uint32][]byte{deviceCompilerAvailable: harness.Uint(0)}}
 }
@@ -180,7 +180,7 @@ func faulty(name, stage string, action harness.Action) harness.Driver {
 	return driver
 }
 
-// addFaultWrapper registers testdata/fault_wrapper.c under the name of a fault, over a sound fake.
+// addFaultWrapper registers testdata/fault_wrapper.c under the name of a fault, around a healthy fake driver.
 func (s scenario) addFaultWrapper(fault string) string {
 	return s.addFaultWrapperOver(fault, s.Driver(healthy("inner-"+fault)).Path)
 }
@@ -193,7 +193,7 @@ func (s scenario) addFaultWrapperOver(fault, inner string) string {
 	return path
 }
 
-// asNobody runs a copy of the tool with no rights, if the test has any to give up.
+// asNobody runs a copy of the tool as the user nobody if the test runs as root, and otherwise runs the tool itself.
 func (s scenario) asNobody(args ...string) harness.Result {
 	s.t.Helper()
 	if os.Geteuid() != 0 {
@@ -225,18 +225,18 @@ func TestMisuseExitsWithTwo(t *testing.T) {
 
 func TestControlCharactersAreEscaped(t *testing.T) {
 	s := newScenario(t)
-	const hostile = "a\x1b[2J\u009b\u202e\x7f\nb"
-	driver := healthy(hostile)
+	const controls = "a\x1b[2J\u009b\u202e\x7f\nb"
+	driver := healthy(controls)
 	driver.File = "x"
 	s.Register("x\x1b[31m", s.Driver(driver).Path)
 	s.Register("y\x07", "/absent")
 	s.Write(userFile, "\x1b[0m = 1\n")
-	for _, args := range [][]string{{"list"}, {"doctor"}, {"list", "--json"}, {"doctor", "--json"}, {"disable", "z"}, {"check", hostile}, {"run", hostile}} {
+	for _, args := range [][]string{{"list"}, {"doctor"}, {"list", "--json"}, {"doctor", "--json"}, {"disable", "z"}, {"check", controls}, {"run", controls}} {
 		result := s.clmux(args...)
 		assert.NotRegexp(t, "[\x00-\x09\x0b-\x1f\x7f\u009b\u202e]", result.Stdout+result.Stderr, "%q", args)
 	}
 	assert.Contains(t, s.clmux("list").Stdout, `a\x1b[2J\u009b\u202e\x7f\nb`)
-	assert.Equal(t, []string{hostile}, s.report("list").platformNames())
+	assert.Equal(t, []string{controls}, s.report("list").platformNames())
 }
 
 func TestColourAndProgressOnlyOnATerminal(t *testing.T) {

@@ -131,7 +131,7 @@ func hideWinesLoader(t *testing.T, s *wine.Scenario) {
 	}
 }
 
-// importing returns the compiler's arguments that call a function of helper.dll at the start. Wine minds a missing import only once it is called.
+// importing returns the compiler's arguments that call a function of helper.dll at the start. Wine fails on a missing import only when it is called.
 func importing(t *testing.T, s *wine.Scenario, function string) []string {
 	definition := s.Write("helper.def", "LIBRARY helper.dll\nEXPORTS\nolder\nnewer\n")
 	s.Exec(harness.NeedTool(t, s.Arch.Triplet()+"-dlltool"), "-d", definition, "-l", "helper.a").OK()
@@ -149,7 +149,7 @@ func TestRunOnWindows(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		s.AddDriver(healthy("a"))
 		s.AddDriver(healthy("b"))
-		// Wine does not hand the DLL folder down as Windows does, so its own loader would come first.
+		// Wine does not pass the DLL folder on to a child as Windows does, so its own loader would come first.
 		hideWinesLoader(t, s)
 		tool := s.Arch.Built(t, "clmux.exe")
 		program := wine.Path(s.Copy(s.CC.Program(t, harness.FakeSource("list.c")), "elsewhere/list.exe"))

@@ -1,5 +1,5 @@
-// A driver that is one of two others: the file of this one's name plus ".yes" if
-// the expression CONDITION holds, or else plus ".no". With -DSAYS it prints that too.
+// A driver that forwards to one of two others. It loads its own path plus ".yes" if the expression CONDITION is true,
+// and otherwise its own path plus ".no". It prints the string SAYS, and imports the function IMPORTS, if those are defined.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <fcntl.h>

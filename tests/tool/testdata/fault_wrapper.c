@@ -1,5 +1,5 @@
-// A driver that wraps another and adds one fault. The other is the file of this
-// one's name plus ".inner", and the fault is the word in its name: libFAULT*.so.
+// A driver that wraps another and adds one fault. The other driver is at this
+// library's path plus ".inner", and this library's name picks the fault: libFAULT*.so.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <signal.h>
@@ -25,7 +25,7 @@ static const char *beside(const char *ending)
 	return path;
 }
 
-static int has_rival(void) { return strcmp(getenv("FIRST_WRAPPER"), self) != 0; }
+static int loaded_after_another(void) { return strcmp(getenv("FIRST_WRAPPER"), self) != 0; }
 
 static void ignore(int signal) { (void)signal; }
 
@@ -54,7 +54,7 @@ __attribute__((constructor)) static void load(void)
 	self = info.dli_fname;
 	inner = dlopen(realpath(beside(".inner"), NULL), RTLD_NOW);
 	if (fault_is("clash") || fault_is("lateclash")) setenv("FIRST_WRAPPER", self, 0);
-	if (fault_is("clash") && has_rival()) abort();
+	if (fault_is("clash") && loaded_after_another()) abort();
 	if (fault_is("noisy")) make_noise();
 	if (fault_is("forker")) start_helper_and_hang();
 	if (fault_is("closer")) closefrom(3), pause();
@@ -85,7 +85,7 @@ static cl_int finish(cl_command_queue queue)
 {
 	// As a CPU driver loads a compiled kernel, whose built-ins are bound at their first call.
 	if (fault_is("doubles") && has_doubles) ((void (*)(void))dlsym(dlopen(beside(".kernel"), RTLD_LAZY), "run"))();
-	if (fault_is("lateclash") && has_rival()) abort();
+	if (fault_is("lateclash") && loaded_after_another()) abort();
 	return ((clmux_clFinish_fn)own[CLMUX_clFinish])(queue);
 }
 

@@ -1,4 +1,5 @@
-// Linked into a driver. It exits with the dynamic linker's words and status, or with SILENT keeps the linker from being heard.
+// Linked into a driver. It imitates the message and exit status of the dynamic linker for an undefined symbol.
+// With SILENT it only closes stderr, so that the real message is lost.
 #include <stdio.h>
 #include <unistd.h>
 

@@ -1,4 +1,4 @@
-// Becomes another program, which starts with SIGCHLD ignored and every signal blocked.
+// Executes another program, which starts with SIGCHLD ignored and every signal blocked.
 #include <signal.h>
 #include <stddef.h>
 #include <unistd.h>
