@@ -1,4 +1,4 @@
-// Command clmux lists, tests and configures the OpenCL drivers of this machine.
+// Command clmux lists, tests and configures the OpenCL drivers of this machine, and traces programs' OpenCL calls.
 package main
 
 import (

@@ -78,7 +78,7 @@ int main(void)
 {
 	const cl_device_id device = list_platforms();
 	if (!device) {
-		fprintf(stderr, "No driver gives a device.\n");
+		fprintf(stderr, "No driver has a device that can build kernels.\n");
 		return NO_DEVICE;
 	}
 	float x[COUNT], y[COUNT];

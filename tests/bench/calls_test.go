@@ -10,11 +10,11 @@ import (
 )
 
 func BenchmarkForwardedCalls(b *testing.B) {
-	loaders := contenders(b)
+	loaders := loadersToCompare(b)
 	linked, direct := harness.Program(b, "-O2", "testdata/calls.c"), harness.Program(b, "-O2", "-DDIRECT", "testdata/calls.c")
 	row := func(label string, s *harness.Scenario, function, first, count string) {
 		args := []string{function, first, count, "20000"}
-		measurements := onEach(loaders, func(loader contender) float64 { return run(b, s, loader, "ns", linked, args...) })
+		measurements := onEach(loaders, func(loader loaderInfo) float64 { return run(b, s, loader, "ns", linked, args...) })
 		measurements = append(measurements, func() float64 { return run(b, s, loaders[0], "ns", direct, args...) })
 		printRow(label+": "+function, medians(41, measurements...), len(loaders)-1)
 	}
@@ -35,14 +35,14 @@ func BenchmarkForwardedCalls(b *testing.B) {
 	heap := withNoops(b, 1)
 	heap.Env["HEAP_TABLE"] = "1"
 	row("a table on the heap", heap, "clSetKernelArg", "0", "1")
-	// Its slot is past those of OpenCL 1.0, so a short table could end before it.
+	// This function's slot comes after those of OpenCL 1.0, so a short dispatch table could end before it.
 	row("one driver", one, "clEnqueueMarkerWithWaitList", "0", "1")
 	row("a table on the heap", heap, "clEnqueueMarkerWithWaitList", "0", "1")
 	row("six drivers in turn", eight, "clSetKernelArg", "0", "6")
 }
 
 func BenchmarkTranslatedCalls(b *testing.B) {
-	ours := contenders(b)[0]
+	ours := loadersToCompare(b)[0]
 	program := harness.Program(b, "-O2", "testdata/calls.c")
 	old, current := withNoopsOf(b, 1, harness.Noop{Old: true}), withNoops(b, 1)
 	fmt.Printf("\n%-58s%10s%10s%10s%10s\n", "Translated call, ns", "1.1 driver", "native", "ratio", "excess")

@@ -11,7 +11,7 @@ import (
 	"clmux/tests/harness"
 )
 
-// The benchmarks themselves are run only by hand.
+// make test does not run the benchmarks, so this checks that their drivers and program still work.
 func TestEachNoopDriverServesTheTimedCalls(t *testing.T) {
 	for _, kind := range []harness.Noop{{}, {Old: true}, {ICD2: true}} {
 		t.Run(fmt.Sprintf("%+v", kind), func(t *testing.T) {

@@ -17,10 +17,10 @@ func summaryOf(key string) func(int, ...func() float64) []float64 {
 }
 
 func BenchmarkNeverCalled(b *testing.B) {
-	loaders, s := contenders(b), scenario(b)
+	loaders, s := loadersToCompare(b), scenario(b)
 	spawn, start := harness.Program(b, "testdata/spawn.c"), harness.Program(b, "testdata/start.c")
 	row := func(label, key, program string) {
-		printRow(label, summaryOf(key)(21, onEach(loaders, func(l contender) float64 { return run(b, s, l, key, program) })...), len(loaders)-1)
+		printRow(label, summaryOf(key)(21, onEach(loaders, func(l loaderInfo) float64 { return run(b, s, l, key, program) })...), len(loaders)-1)
 	}
 	printHeading("Linked, never called", loaders)
 	row("process time, ms", "ms", spawn)
@@ -28,9 +28,9 @@ func BenchmarkNeverCalled(b *testing.B) {
 }
 
 func BenchmarkFirstCall(b *testing.B) {
-	loaders, program := contenders(b), harness.Program(b, "testdata/start.c")
+	loaders, program := loadersToCompare(b), harness.Program(b, "testdata/start.c")
 	row := func(label string, s *harness.Scenario, key, platforms string) []float64 {
-		figures := summaryOf(key)(41, onEach(loaders, func(l contender) float64 { return run(b, s, l, key, program, platforms) })...)
+		figures := summaryOf(key)(41, onEach(loaders, func(l loaderInfo) float64 { return run(b, s, l, key, program, platforms) })...)
 		printRow(label, figures, len(loaders)-1)
 		return figures
 	}
@@ -47,7 +47,7 @@ func BenchmarkFirstCall(b *testing.B) {
 }
 
 func BenchmarkSelection(b *testing.B) {
-	ours, program := contenders(b)[0], harness.Program(b, "testdata/start.c")
+	ours, program := loadersToCompare(b)[0], harness.Program(b, "testdata/start.c")
 	fmt.Printf("\n%-58s%10s%10s%10s%10s\n", "First clGetPlatformIDs, four real drivers, ms", "selected", "all", "ratio", "excess")
 	for _, driver := range harness.RealDrivers {
 		selected, all := scenario(b), scenario(b)

@@ -19,20 +19,20 @@ import (
 	"clmux/tests/harness"
 )
 
-// contender is a loader: the folder of its libOpenCL.so.1.
-type contender struct{ name, folder string }
+// loaderInfo names a loader, and the folder of its libOpenCL.so.1.
+type loaderInfo struct{ name, folder string }
 
-// contenders returns ours, Debian's ocl-icd and the loader in $PEER.
-func contenders(b *testing.B) []contender {
-	all := []contender{{"clmux", harness.BuildDir()}}
+// loadersToCompare returns clmux, Debian's ocl-icd, and the loader in $PEER if that is set.
+func loadersToCompare(b *testing.B) []loaderInfo {
+	all := []loaderInfo{{"clmux", harness.BuildDir()}}
 	private := b.TempDir()
 	triplet, err := exec.Command("cc", "-print-multiarch").Output()
 	require.NoError(b, err)
 	debian := harness.NeedFile(b, filepath.Join("/usr/lib", strings.TrimSpace(string(triplet)), "libOpenCL.so.1.0.0"))
 	require.NoError(b, os.Symlink(debian, filepath.Join(private, "libOpenCL.so.1")))
-	all = append(all, contender{"ocl-icd", private})
+	all = append(all, loaderInfo{"ocl-icd", private})
 	if peer := os.Getenv("PEER"); peer != "" {
-		all = append(all, contender{"peer", peer})
+		all = append(all, loaderInfo{"peer", peer})
 	}
 	return all
 }
@@ -61,7 +61,7 @@ func withNoopsOf(b *testing.B, count int, kind harness.Noop) *harness.Scenario {
 }
 
 // run runs a program on a loader, and returns the figure that it prints after key; NaN if another loader gives none.
-func run(b *testing.B, s *harness.Scenario, loader contender, key, program string, args ...string) float64 {
+func run(b *testing.B, s *harness.Scenario, loader loaderInfo, key, program string, args ...string) float64 {
 	s.Env["LD_LIBRARY_PATH"], s.Env["CLMUX_TEST_LIBRARY"] = loader.folder, filepath.Join(loader.folder, "libOpenCL.so.1")
 	lines := s.Run(program, args...).OK().Lines(key + " ")
 	if len(lines) == 0 {
@@ -73,18 +73,20 @@ func run(b *testing.B, s *harness.Scenario, loader contender, key, program strin
 	return figure
 }
 
-// lowest is for times, which other work on the machine can only raise.
+// lowest returns each measurement's minimum. It suits times, which other work on the machine can only raise.
 func lowest(rounds int, measurements ...func() float64) []float64 {
-	return ranked(0, rounds, measurements)
+	return sampleAtRank(0, rounds, measurements)
 }
 
-// medians is for sizes, and for times of a few cycles, where the lowest is one lucky layout of addresses.
+// medians returns each measurement's median. It suits sizes, and times of a few cycles, whose minimum depends on a
+// lucky address layout.
 func medians(rounds int, measurements ...func() float64) []float64 {
-	return ranked(rounds/2, rounds, measurements)
+	return sampleAtRank(rounds/2, rounds, measurements)
 }
 
-// ranked takes each measurement in turn, round after round, so that drift hits all alike.
-func ranked(rank, rounds int, measurements []func() float64) []float64 {
+// sampleAtRank returns each measurement's sample of the given rank, from the lowest. It interleaves the measurements,
+// so that drift affects all alike.
+func sampleAtRank(rank, rounds int, measurements []func() float64) []float64 {
 	samples := make([][]float64, len(measurements))
 	for round := range rounds {
 		for offset := range measurements {
@@ -100,7 +102,7 @@ func ranked(rank, rounds int, measurements []func() float64) []float64 {
 	return results
 }
 
-func onEach(loaders []contender, measure func(contender) float64) []func() float64 {
+func onEach(loaders []loaderInfo, measure func(loaderInfo) float64) []func() float64 {
 	var measurements []func() float64
 	for _, loader := range loaders {
 		measurements = append(measurements, func() float64 { return measure(loader) })
@@ -108,7 +110,7 @@ func onEach(loaders []contender, measure func(contender) float64) []func() float
 	return measurements
 }
 
-func printHeading(title string, loaders []contender, more ...string) {
+func printHeading(title string, loaders []loaderInfo, more ...string) {
 	fmt.Printf("\n%-58s", title)
 	for _, loader := range loaders {
 		fmt.Printf("%10s", loader.name)
@@ -119,8 +121,8 @@ func printHeading(title string, loaders []contender, more ...string) {
 	fmt.Println()
 }
 
-// printRow ends with ours against the best of the rivals, which follow it among the figures.
-func printRow(label string, figures []float64, rivals int) {
+// printRow prints the figures, and then compares the first with the best of figures[1:1+others].
+func printRow(label string, figures []float64, others int) {
 	fmt.Printf("%-58s", label)
 	best := math.Inf(1)
 	for i, figure := range figures {
@@ -129,7 +131,7 @@ func printRow(label string, figures []float64, rivals int) {
 			continue
 		}
 		fmt.Printf("%10.2f", figure)
-		if i >= 1 && i <= rivals {
+		if i >= 1 && i <= others {
 			best = min(best, figure)
 		}
 	}

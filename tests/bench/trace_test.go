@@ -20,12 +20,13 @@ import (
 	"clmux/tests/harness"
 )
 
-// observed runs testdata/traced.c on PoCL with variables, given as words NAME=VALUE. Its standard error goes to a file.
-func observed(b *testing.B, loader contender, variables, key string, args ...string) func() float64 {
+// measureTraced returns a measurement that runs testdata/traced.c on PoCL with variables, given as words NAME=VALUE.
+// The program's standard error goes to a file.
+func measureTraced(b *testing.B, loader loaderInfo, variables, key string, args ...string) func() float64 {
 	s, program := scenario(b), harness.Native().Compile(b, append([]string{"-O2", "testdata/traced.c"}, harness.Native().Link...)...)
 	s.AddReal(harness.PoCL)
 	s.Timeout = 10 * time.Minute
-	maps.Copy(s.Env, map[string]string{"CLI_DumpDir": s.Path("out"), "CLI_OpenCLFileName": contenders(b)[1].folder + "/libOpenCL.so.1"})
+	maps.Copy(s.Env, map[string]string{"CLI_DumpDir": s.Path("out"), "CLI_OpenCLFileName": loadersToCompare(b)[1].folder + "/libOpenCL.so.1"})
 	for word := range strings.FieldsSeq(variables) {
 		name, value, _ := strings.Cut(word, "=")
 		s.Env[name] = value
@@ -42,20 +43,21 @@ func observed(b *testing.B, loader contender, variables, key string, args ...str
 
 // BenchmarkTracing compares with Intel's Intercept Layer, if $INTERCEPT is the folder of its libOpenCL.so.1.
 func BenchmarkTracing(b *testing.B) {
-	loaders := contenders(b)
-	ours, theirs := loaders[0], contender{"Intercept", os.Getenv("INTERCEPT")}
-	printHeading("Added on PoCL, ns", []contender{ours, theirs})
-	// Each is set against its own loader alone. The Intercept Layer writes two lines for each call.
+	loaders := loadersToCompare(b)
+	ours, theirs := loaders[0], loaderInfo{"Intercept", os.Getenv("INTERCEPT")}
+	printHeading("Added on PoCL, ns", []loaderInfo{ours, theirs})
+	// Each tracer's cost is the difference from its own loader without tracing. theirShare is 0.5 for logs, since the
+	// Intercept Layer writes two lines for each call.
 	row := func(label, ourVariables, theirVariables string, theirShare float64, key string, args ...string) {
 		rank := lowest
-		if args[0] == "launches" { // The lowest is one lucky run of the driver's threads.
+		if args[0] == "launches" { // The minimum would depend on lucky scheduling of the driver's threads.
 			rank = medians
 		}
-		times := rank(15, observed(b, ours, ourVariables, key, args...), observed(b, ours, "", key, args...),
-			observed(b, theirs, theirVariables, key, args...), observed(b, loaders[1], "", key, args...))
+		times := rank(15, measureTraced(b, ours, ourVariables, key, args...), measureTraced(b, ours, "", key, args...),
+			measureTraced(b, theirs, theirVariables, key, args...), measureTraced(b, loaders[1], "", key, args...))
 		printRow(label, []float64{times[0] - times[1], (times[2] - times[3]) * theirShare}, 1)
 	}
-	// A batch is long enough for each to write what it has buffered.
+	// A batch is long enough that each tracer must flush its buffers during it.
 	const trace, chrome, log = "CLMUX_TRACE=out", "CLI_ChromeCallLogging=1 ", "CLMUX_DEBUG=calls CLMUX_LOG=out/log"
 	row("a call", trace, chrome, 1, "cpu", "calls", "1", "32768", "20")
 	row("a call, on 16 threads", trace, chrome, 1, "cpu", "calls", "16", "32768", "3")
@@ -73,7 +75,7 @@ func BenchmarkReport(b *testing.B) {
 		threads, total int
 	}{{"calls", 1, 1e6}, {"calls", 1, 1e7}, {"calls", 16, 1e7}, {"launches", 1, 1e6}, {"launches", 1, 1e7}} {
 		folder := b.TempDir()
-		observed(b, contenders(b)[0], "CLMUX_TRACE="+folder, "cpu", c.work, strconv.Itoa(c.threads), strconv.Itoa(c.total/c.threads), "1")()
+		measureTraced(b, loadersToCompare(b)[0], "CLMUX_TRACE="+folder, "cpu", c.work, strconv.Itoa(c.threads), strconv.Itoa(c.total/c.threads), "1")()
 		files, err := filepath.Glob(folder + "/*")
 		require.NoError(b, err)
 		file, err := os.Stat(files[0])

@@ -32,10 +32,10 @@ func caller(t *testing.T, flags ...string) string {
 	return harness.Native().Compile(t, append([]string{"testdata/caller.c"}, flags...)...)
 }
 
-// checking has a root that holds this machine's libraries, and none of its OpenCL settings.
-func checking(t *testing.T) scenario {
+// withSystemLibraries returns a scenario whose root holds this machine's libraries, and none of its OpenCL settings.
+func withSystemLibraries(t *testing.T) scenario {
 	s := newScenario(t)
-	// The links are kept apart, so that no test writes through one.
+	// The links to system folders go in a separate root, so that no test writes through one.
 	s.Env["CLMUX_SYSROOT"] = s.Path("machine")
 	for _, name := range []string{"/lib", "/lib64", "/usr", "/etc/ld.so.cache"} {
 		s.link(name, "machine"+name)
@@ -44,16 +44,16 @@ func checking(t *testing.T) scenario {
 	return s
 }
 
-// assertStarts applies the fix for a caller that did not run, in a scenario with no driver.
+// assertStarts runs a finding's command, and checks that the program then starts. The scenario must have no driver.
 func (s scenario) assertStarts(f finding) {
 	s.t.Helper()
 	applied.Store(f.Code, true)
 	assert.Equal(s.t, "0 platforms\n", s.paste(f.Command).Silent().Stdout, f.Command)
 }
 
-var linkersChoice = regexp.MustCompile(`(?m)(/\S*/libOpenCL\.so\.1) \(0x`)
+var loaderInLddOutput = regexp.MustCompile(`(?m)(/\S*/libOpenCL\.so\.1) \(0x`)
 
-// Each case is also put to the real dynamic linker, as ldd would.
+// Each result is compared with the real dynamic linker's, obtained as ldd does.
 func TestCheckFollowsTheDynamicLinker(t *testing.T) {
 	for name, c := range map[string]struct {
 		program, library []string // flags; with none for a library the program links OpenCL itself
@@ -74,7 +74,7 @@ func TestCheckFollowsTheDynamicLinker(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := checking(t)
+			s := withSystemLibraries(t)
 			s.Copy(stubLoader(t), "a/libOpenCL.so.1")
 			s.Copy(stubLoader(t), "b/libOpenCL.so.1")
 			s.foreignLoader("foreign/libOpenCL.so.1")
@@ -98,9 +98,9 @@ func TestCheckFollowsTheDynamicLinker(t *testing.T) {
 			assert.Equal(t, []string{"clGetPlatformIDs"}, r.Uses[0].Imports)
 
 			s.Env["LD_TRACE_LOADED_OBJECTS"] = "1"
-			truth := linkersChoice.FindStringSubmatch(s.Exec(program).OK().Stdout)
-			require.NotNil(t, truth)
-			assert.Equal(t, filepath.Clean(truth[1]), strings.TrimPrefix(r.Uses[0].Library, s.Path("machine")))
+			actual := loaderInLddOutput.FindStringSubmatch(s.Exec(program).OK().Stdout)
+			require.NotNil(t, actual)
+			assert.Equal(t, filepath.Clean(actual[1]), strings.TrimPrefix(r.Uses[0].Library, s.Path("machine")))
 		})
 	}
 }
@@ -113,7 +113,7 @@ func (s scenario) foreignLoader(name string) string {
 }
 
 func TestCheckFFmpeg(t *testing.T) {
-	s := checking(t)
+	s := withSystemLibraries(t)
 	harness.NeedTool(t, "ffmpeg")
 	for folder, loader := range map[string]string{"": "ocl-icd", harness.BuildDir(): "clmux"} {
 		s.Env["LD_LIBRARY_PATH"] = folder
@@ -127,20 +127,20 @@ func TestCheckFFmpeg(t *testing.T) {
 	}
 }
 
-// Each verdict is held against what happens when the program runs.
+// Each finding is compared with what happens when the program runs.
 func TestCheckFindsUnsatisfiedImports(t *testing.T) {
 	const old = "OPENCL_1.0 { global: clGetPlatformIDs; local: *; };"
 	for name, c := range map[string]struct {
 		script, fault, unsatisfied, stderr string
 		newer, unversionedProgram          bool
 	}{
-		"a version":              {script: old, fault: "error missing_version", unsatisfied: "clCloneKernel@OPENCL_2.1", stderr: "version `OPENCL_2.1' not found"},
-		"a versioned symbol":     {script: old + "OPENCL_2.1 {};", fault: "error missing_symbol", unsatisfied: "clCloneKernel@OPENCL_2.1", stderr: "undefined symbol"},
-		"a plain symbol":         {unversionedProgram: true, fault: "error missing_symbol", unsatisfied: "clCloneKernel", stderr: "undefined symbol"},
-		"a loader with no nodes": {newer: true, fault: "warning no_versions", stderr: "no version information available"},
+		"a version":             {script: old, fault: "error missing_version", unsatisfied: "clCloneKernel@OPENCL_2.1", stderr: "version `OPENCL_2.1' not found"},
+		"a versioned symbol":    {script: old + "OPENCL_2.1 {};", fault: "error missing_symbol", unsatisfied: "clCloneKernel@OPENCL_2.1", stderr: "undefined symbol"},
+		"a plain symbol":        {unversionedProgram: true, fault: "error missing_symbol", unsatisfied: "clCloneKernel", stderr: "undefined symbol"},
+		"an unversioned loader": {newer: true, fault: "warning no_versions", stderr: "no version information available"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := checking(t)
+			s := withSystemLibraries(t)
 			var flags []string
 			if c.newer {
 				flags = append(flags, "-DNEWER")
@@ -186,7 +186,7 @@ func TestCheckWithNoUsableLibrary(t *testing.T) {
 }
 
 func TestCheckReadsTheImportsOfEveryLibrary(t *testing.T) {
-	s := checking(t)
+	s := withSystemLibraries(t)
 	s.Env["LD_LIBRARY_PATH"] = filepath.Dir(s.Copy(stubLoader(t), "app/libOpenCL.so.1"))
 	middle := s.Copy(harness.Native().Shared(t, "testdata/caller.c", "-DLIBRARY", "-DNEWER", "-Wl,-soname,libmiddle.so"), "app/libmiddle.so")
 	flags := []string{"-DMAIN", "-Wl,--allow-shlib-undefined,--no-as-needed", middle}
@@ -201,7 +201,7 @@ func TestCheckReadsTheImportsOfEveryLibrary(t *testing.T) {
 }
 
 func TestCheckOtherKindsOfProgram(t *testing.T) {
-	s := checking(t)
+	s := withSystemLibraries(t)
 	s.Env["LD_LIBRARY_PATH"] = harness.BuildDir()
 
 	r := s.report("check", caller(t, `-DOPEN="libOpenCL.so"`))
@@ -223,7 +223,7 @@ func TestCheckOtherKindsOfProgram(t *testing.T) {
 func TestCheckAForeignProgram(t *testing.T) {
 	for arch, compiler := range map[string]string{"386": "i686-linux-gnu-gcc", "arm64": "aarch64-linux-gnu-gcc"} {
 		t.Run(arch, func(t *testing.T) {
-			s, cross := checking(t), harness.Toolchain{CC: []string{compiler}}
+			s, cross := withSystemLibraries(t), harness.Toolchain{CC: []string{compiler}}
 			stub := []string{"testdata/stub_loader.c", "-Wl,-soname,libOpenCL.so.1"}
 			program := cross.Compile(t, "testdata/caller.c", "-DNEWER", cross.Shared(t, append(stub, "-DNEWER")...))
 			r := s.report("check", program, "--library", cross.Shared(t, stub...))
@@ -234,8 +234,8 @@ func TestCheckAForeignProgram(t *testing.T) {
 	}
 }
 
-func TestCheckRefusesWhatIsNoProgram(t *testing.T) {
-	s := checking(t)
+func TestCheckRefusesFilesThatAreNotPrograms(t *testing.T) {
+	s := withSystemLibraries(t)
 	huge := s.Copy(caller(t, stubLoader(t)), "huge")
 	require.NoError(t, os.Truncate(huge, 1<<40))
 	cut := s.Copy(caller(t, stubLoader(t)), "cut")

@@ -19,7 +19,8 @@ func windowsTools(arch string) harness.Toolchain {
 	return harness.Toolchain{CC: []string{mingw[arch] + "gcc"}, Windows: true}
 }
 
-// importLibrary names both of the caller's functions, the newer one as told.
+// importLibrary builds an import library for both functions that caller.c uses. newer holds the .def attributes of
+// clCloneKernel.
 func (s scenario) importLibrary(arch, newer string) string {
 	definition := s.Write("OpenCL.def", "LIBRARY OpenCL.dll\nEXPORTS\nclGetPlatformIDs\nclCloneKernel "+newer+"\n")
 	machine := map[string]string{"amd64": "i386:x86-64", "386": "i386"}[arch]

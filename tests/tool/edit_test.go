@@ -40,7 +40,7 @@ func TestDisableAndEnableKeepTheRestOfTheFile(t *testing.T) {
 		"a later section":    {before: "[app]\nprobe = 1\n[*]\ndisable = x\n", disabled: "[app]\nprobe = 1\n[*]\ndisable = x, a\n"},
 		"two lists":          {before: "disable = b\ndisable =\n", disabled: "disable = b\ndisable = a\n"},
 		"a bad heading":      {before: "[app\ndisable = x\n", disabled: "disable = a\n[app\ndisable = x\n"},
-		"CRLF and a mark":    {before: "\uFEFF# mine\r\n", disabled: "\uFEFF# mine\r\ndisable = a\r\n"},
+		"CRLF and a BOM":     {before: "\uFEFF# mine\r\n", disabled: "\uFEFF# mine\r\ndisable = a\r\n"},
 		"Latin-1":            {before: "# caf\xE9\n", disabled: "# caf\xE9\ndisable = a\n"},
 		"no last newline":    {before: "# mine", disabled: "# mine\ndisable = a\n", enabled: "# mine\n"},
 	} {
@@ -62,7 +62,7 @@ func TestDisableAndEnableKeepTheRestOfTheFile(t *testing.T) {
 	}
 }
 
-func TestAnEditConvertsAWideFileAndKeepsTheOriginal(t *testing.T) {
+func TestAnEditConvertsAUTF16FileAndKeepsTheOriginal(t *testing.T) {
 	s := withDrivers(t, "a", "b", "c")
 	original := string(textfiletest.UTF16(binary.LittleEndian, "\uFEFF# café\r\ndisable = b\r\n"))
 	s.Write(userFile, original)
@@ -75,7 +75,7 @@ func TestAnEditConvertsAWideFileAndKeepsTheOriginal(t *testing.T) {
 	assert.Equal(t, original, s.read(userFile+".orig"))
 }
 
-func TestEditsCarryTheSystemsListAlong(t *testing.T) {
+func TestTheUsersListStartsAsACopyOfTheSystems(t *testing.T) {
 	s := withDrivers(t, "a", "b", "c")
 	s.clmux("disable", "--system", "a").Silent()
 	assert.Equal(t, "disable = a\n", s.read(systemFile))
@@ -165,7 +165,7 @@ func TestEditsThatCannotBeMade(t *testing.T) {
 	assert.Len(t, s.read(userFile), len(huge))
 }
 
-// command is for a test that must do something while the tool runs.
+// command returns an unstarted command for the tool, for a test that must act while the tool runs.
 func (s scenario) command(args ...string) *exec.Cmd {
 	ctx, cancel := context.WithTimeout(s.t.Context(), s.Timeout)
 	s.t.Cleanup(cancel)
@@ -174,7 +174,7 @@ func (s scenario) command(args ...string) *exec.Cmd {
 	return command
 }
 
-func TestEditsSideBySideAllCount(t *testing.T) {
+func TestConcurrentEditsAreAllKept(t *testing.T) {
 	s := newScenario(t)
 	var commands []*exec.Cmd
 	for i := range 12 {
@@ -251,7 +251,7 @@ func TestAddRefusesAConflict(t *testing.T) {
 	}
 }
 
-func TestAddRefusesAConflictThatShowsOnlyAtWork(t *testing.T) {
+func TestAddRefusesAConflictThatShowsOnlyWhenAKernelRuns(t *testing.T) {
 	s := newScenario(t)
 	s.addFaultWrapperOverPoCL("lateclash2")
 	library := s.addFaultWrapper("lateclash1")
@@ -267,7 +267,7 @@ func TestAddDoesNotBlameANewDriverForAnOldFault(t *testing.T) {
 	assert.True(t, s.report("add", s.Driver(healthy("new")).Path).Changed)
 }
 
-func TestAnEditSaysThatItWaitsAndHeedsAnInterrupt(t *testing.T) {
+func TestAnEditThatWaitsForTheLockSaysSoAndCanBeInterrupted(t *testing.T) {
 	s := withDrivers(t, "a")
 	folder, err := os.Open(s.Mkdir(filepath.Dir(userFile)))
 	require.NoError(t, err)
@@ -294,7 +294,7 @@ func TestAnEditSaysThatItWaitsAndHeedsAnInterrupt(t *testing.T) {
 	assert.Equal(t, "disable = a\n", s.read(userFile))
 }
 
-func TestAnEditClearsAwayWhatAKilledOneLeft(t *testing.T) {
+func TestAnEditRemovesTheTemporaryFileOfAKilledEdit(t *testing.T) {
 	s, folder := withDrivers(t, "a"), filepath.Dir(userFile)
 	s.Write(folder+"/.clmux-notes", "the user's own")
 	s.Write(folder+"/.clmux-"+rand.Text(), "disab")
@@ -302,7 +302,7 @@ func TestAnEditClearsAwayWhatAKilledOneLeft(t *testing.T) {
 	assert.Equal(t, ".clmux-notes\nclmux.conf\n", s.Exec("ls", "-A", folder).Stdout)
 }
 
-func TestOneUsersRegistrationDoesNotServeTheMachine(t *testing.T) {
+func TestAddSystemIgnoresAUsersRegistration(t *testing.T) {
 	for _, folder := range []string{harness.UserVendors, "data/OpenCL/vendors"} {
 		s := newScenario(t)
 		library := s.Driver(healthy("a")).Path

@@ -38,7 +38,7 @@ func TestTheToolCallsAProgramPrivilegedWhenTheKernelDoes(t *testing.T) {
 		"capabilities, for root":   {mode: 0o755, capabilities: capability},
 	} {
 		t.Run(name, func(t *testing.T) {
-			s := checking(t)
+			s := withSystemLibraries(t)
 			if os.Geteuid() != 0 {
 				harness.Missing(t, "root")
 			}

@@ -16,8 +16,8 @@ import (
 	"clmux/tests/harness"
 )
 
-// uninstalled has two drivers, and another loader where programs look.
-func uninstalled(t *testing.T) scenario {
+// withAnotherLoader returns a scenario with two drivers, in which programs find a stub loader instead of clmux.
+func withAnotherLoader(t *testing.T) scenario {
 	s := newScenario(t)
 	s.AddDriver(healthy("a"))
 	s.AddDriver(harness.Driver{Name: "b", Devices: []harness.Device{{Type: harness.CPU}}})
@@ -26,7 +26,7 @@ func uninstalled(t *testing.T) scenario {
 	return s
 }
 
-func TestRunBeatsEveryOtherLoader(t *testing.T) {
+func TestRunOverridesEveryOtherLoader(t *testing.T) {
 	const plain, numbered, rpath = `-DOPEN="libOpenCL.so"`, `-DOPEN="libOpenCL.so.1"`, asRPath + "$ORIGIN/other"
 	for name, flags := range map[string][]string{
 		"linked":                  {stubLoader(t)},
@@ -41,7 +41,7 @@ func TestRunBeatsEveryOtherLoader(t *testing.T) {
 			if slices.Contains(flags, "-fsanitize=address") {
 				harness.Needs(t, "AddressSanitizer")
 			}
-			s := uninstalled(t)
+			s := withAnotherLoader(t)
 			s.Env["ASAN_OPTIONS"] = "detect_leaks=0"
 			program := s.Copy(caller(t, flags...), "program")
 			assert.Equal(t, "99 platforms\n", s.Exec(program).Silent().Stdout)
@@ -52,7 +52,7 @@ func TestRunBeatsEveryOtherLoader(t *testing.T) {
 }
 
 func TestRunPassesOnSettings(t *testing.T) {
-	s := uninstalled(t)
+	s := withAnotherLoader(t)
 	list := listProgram(t)
 	platforms := func(flags ...string) []string {
 		return s.clmux(append(append([]string{"run"}, flags...), "--", list)...).OK().Lines("platform ")
@@ -75,8 +75,8 @@ func TestRunPassesOnSettings(t *testing.T) {
 	assert.Equal(t, []string{"a", "b"}, platforms("--probe"))
 }
 
-func TestRunPassesOnTheProgramsFate(t *testing.T) {
-	s := uninstalled(t)
+func TestRunPassesOnArgumentsAndExitStatus(t *testing.T) {
+	s := withAnotherLoader(t)
 	assert.Equal(t, 42, s.clmux("run", "sh", "-c", "exit 42").Code)
 	assert.Equal(t, syscall.SIGKILL, s.clmux("run", "sh", "-c", "kill -9 $$").Signal)
 	assert.Equal(t, "--select a b\n", s.clmux("run", "echo", "--select", "a b").Silent().Stdout)
@@ -89,7 +89,7 @@ func TestRunFindsTheLibraryInItsPrefix(t *testing.T) {
 	require.NoError(t, err)
 	for _, folder := range []string{"bin", "lib", "lib64/clmux", "lib/" + strings.TrimSpace(string(multiarch))} {
 		t.Run(folder, func(t *testing.T) {
-			s := uninstalled(t)
+			s := withAnotherLoader(t)
 			const prefix = "an odd:prefix/"
 			tool := s.link(s.Copy(toolPath(), prefix+"bin/clmux"), "elsewhere/clmux")
 			program := caller(t, stubLoader(t))
@@ -104,7 +104,7 @@ func TestRunFindsTheLibraryInItsPrefix(t *testing.T) {
 }
 
 func TestRunWithNoHome(t *testing.T) {
-	s := uninstalled(t)
+	s := withAnotherLoader(t)
 	delete(s.Env, "HOME")
 	s.Env["TMPDIR"] = s.Mkdir("tmp")
 	assert.Equal(t, "2 platforms\n", s.clmux("run", caller(t, `-DOPEN="libOpenCL.so"`)).Silent().Stdout)

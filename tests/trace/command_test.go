@@ -12,17 +12,18 @@ import (
 	"clmux/tests/harness"
 )
 
-// withoutClmux leaves it to the tool to supply the library and the folder.
-func withoutClmux(t *testing.T) traced {
+// forTraceCommand returns a scenario that sets neither the library's path nor the trace folder, so that clmux trace
+// must supply both.
+func forTraceCommand(t *testing.T) traced {
 	needsNoEmulator(t)
-	s := onClocked(t)
+	s := onClockedDriver(t)
 	delete(s.Env, "CLMUX_TRACE")
 	delete(s.Env, "LD_LIBRARY_PATH")
 	return s
 }
 
 func TestTraceRecordsAndSummarisesOnStandardError(t *testing.T) {
-	s := withoutClmux(t)
+	s := forTraceCommand(t)
 	for _, name := range []string{"clmux-trace", "clmux-trace-2"} {
 		result := s.tool("trace", "--select", "clocked", "--", program(t, portable), "profiled").OK()
 		assert.Equal(t, "slow 40960\nquick 640\n", result.Stdout)
@@ -33,7 +34,7 @@ func TestTraceRecordsAndSummarisesOnStandardError(t *testing.T) {
 }
 
 func TestTraceSummarisesOnlyItsOwnRun(t *testing.T) {
-	s := withoutClmux(t)
+	s := forTraceCommand(t)
 	assert.Contains(t, s.tool("trace", "-o", folder, program(t, portable), "leaks").OK().Stderr, "never released")
 	second := s.tool("trace", "-o", folder, "--limit", "1M", program(t, portable), "many_calls", "100000").OK().Stderr
 	assert.NotContains(t, second, "never released")
@@ -42,7 +43,7 @@ func TestTraceSummarisesOnlyItsOwnRun(t *testing.T) {
 }
 
 func TestTraceEndsAsTheProgramDid(t *testing.T) {
-	s := withoutClmux(t)
+	s := forTraceCommand(t)
 	assert.Equal(t, 98, s.tool("trace", program(t, portable), "no_such_scenario").Code)
 	assert.NoDirExists(t, s.Path("clmux-trace"), "nothing was recorded")
 	assert.Equal(t, 127, s.tool("trace", "no-such-program").Code)
@@ -55,7 +56,7 @@ func TestTraceEndsAsTheProgramDid(t *testing.T) {
 }
 
 func TestTracePassesOnInputDescriptorsAndIgnoredSignals(t *testing.T) {
-	s := withoutClmux(t)
+	s := forTraceCommand(t)
 	if os.Getenv("CLMUX_TEST_CC") != "" {
 		t.Skip("the shell that it traces is built for this machine")
 	}
@@ -67,7 +68,7 @@ func TestTracePassesOnInputDescriptorsAndIgnoredSignals(t *testing.T) {
 
 func TestALongReportShowsProgressOnATerminal(t *testing.T) {
 	needsNoEmulator(t)
-	s := onClocked(t)
+	s := onClockedDriver(t)
 	s.run(portable, "many_calls", "10000").Silent()
 	s.Env["TERM"], s.Env["TOOL"] = "xterm", harness.Built(t, "clmux")
 	// The timeline fills a FIFO, so the report lasts until its progress has been seen.
@@ -75,13 +76,13 @@ func TestALongReportShowsProgressOnATerminal(t *testing.T) {
 		{ until grep -q '[0-9]%' screen; do sleep 0.1; done; cat; } <timeline >/dev/null &
 		"$TOOL" report --timeline timeline "$CLMUX_TRACE" >summary`
 	shown := s.Exec(harness.NeedTool(t, "script"), "-qfc", script, "screen").OK().Stdout
-	assert.Regexp(t, `\d+% of \S+\.\.\.\r\x1b\[K$`, shown, "the name is cut, not the share, and the line is cleared")
+	assert.Regexp(t, `\d+% of \S+\.\.\.\r\x1b\[K$`, shown, "the name is truncated, not the percentage, and the line is cleared")
 	assert.NotContains(t, s.Exec("cat", "summary").OK().Stdout, "\x1b")
 }
 
 func TestAReportThatWaitsForItsReaderCanBeEnded(t *testing.T) {
 	needsNoEmulator(t)
-	s := onClocked(t)
+	s := onClockedDriver(t)
 	s.run(portable, "many_calls", "10000").Silent()
 	report := func(script string) harness.Result {
 		return s.Exec("sh", "-c", `rm -f pipe; mkfifo pipe; `+script, harness.Built(t, "clmux"), folder)
@@ -96,8 +97,8 @@ func TestAReportThatWaitsForItsReaderCanBeEnded(t *testing.T) {
 	}
 }
 
-func TestMisuse(t *testing.T) {
-	s := onClocked(t)
+func TestUsageErrors(t *testing.T) {
+	s := onClockedDriver(t)
 	for message, args := range map[string][]string{
 		"trace takes a PROGRAM": {"trace"},
 		`"5" is not a size`:     {"trace", "--limit", "5", "true"},

@@ -18,7 +18,7 @@ import (
 )
 
 func TestLeaksAreFoundWhereTheyWereMade(t *testing.T) {
-	onClockedAndPoCL(t, func(t *testing.T, s traced) {
+	onClockedDriverAndPoCL(t, func(t *testing.T, s traced) {
 		report := s.record(portable, "leaks")
 		require.ElementsMatch(t, []string{
 			"3 buffers of 3 MiB in all, from clCreateBuffer", "1 event, from clEnqueueReadBuffer", "1 kernel, from clCreateKernel",
@@ -32,7 +32,7 @@ func TestLeaksAreFoundWhereTheyWereMade(t *testing.T) {
 	})
 }
 
-func TestLeaksOfListedObjectsImagesAndSharedMemory(t *testing.T) {
+func TestLeaksOfKernelArraysImagesAndSVM(t *testing.T) {
 	s := on(t, harness.PoCL)
 	report := s.record(linux, "other_objects")
 	assert.Equal(t, []string{
@@ -46,7 +46,7 @@ func TestLeaksOfListedObjectsImagesAndSharedMemory(t *testing.T) {
 }
 
 func TestUsesOfAReleasedObjectAreFound(t *testing.T) {
-	onClockedAndPoCL(t, func(t *testing.T, s traced) {
+	onClockedDriverAndPoCL(t, func(t *testing.T, s traced) {
 		report := s.record(portable, "use_after_release")
 		require.Equal(t, []string{
 			"clEnqueueReadBuffer was given a released memory object as buffer",
@@ -59,7 +59,7 @@ func TestUsesOfAReleasedObjectAreFound(t *testing.T) {
 }
 
 func TestTheCallThatCrashedIsFound(t *testing.T) {
-	onClockedAndPoCL(t, func(t *testing.T, s traced) {
+	onClockedDriverAndPoCL(t, func(t *testing.T, s traced) {
 		assert.Equal(t, syscall.SIGSEGV, s.run(portable, "crash").Signal)
 		report := s.TraceReport(folder)
 		require.Len(t, report.Unreturned, 1)
@@ -70,7 +70,7 @@ func TestTheCallThatCrashedIsFound(t *testing.T) {
 }
 
 func TestAHangIsFoundWhileItLastsAndAfterAKill(t *testing.T) {
-	onClockedAndPoCL(t, func(t *testing.T, s traced) {
+	onClockedDriverAndPoCL(t, func(t *testing.T, s traced) {
 		pid, kill := s.Start(append(harness.Launcher(), program(t, portable), "hang")...)
 		s.AwaitHang(func() harness.Result { return s.tool("report", folder) })
 		kill()
@@ -84,8 +84,8 @@ func TestAHangIsFoundWhileItLastsAndAfterAKill(t *testing.T) {
 	})
 }
 
-func TestACrashWhileDriversLoadIsTold(t *testing.T) {
-	s := onClocked(t)
+func TestACrashWhileDriversLoadIsReported(t *testing.T) {
+	s := onClockedDriver(t)
 	s.AddDriver(harness.Driver{Name: "broken", At: map[string]harness.Action{harness.AtPlatforms: harness.Crash}})
 	assert.Equal(t, syscall.SIGSEGV, s.run(portable, "clean").Signal)
 	result := s.tool("report", folder)
@@ -93,7 +93,7 @@ func TestACrashWhileDriversLoadIsTold(t *testing.T) {
 	assert.Contains(t, result.Stdout, "did not get past loading the drivers")
 }
 
-func TestFailuresAreInPlainTerms(t *testing.T) {
+func TestFailedCallsAreExplained(t *testing.T) {
 	s := on(t, harness.PoCL)
 	most := s.run(linux, "failures").OK().Figure("most")
 	report := s.TraceReport(folder)
@@ -118,7 +118,7 @@ func TestFailuresAreInPlainTerms(t *testing.T) {
 }
 
 func TestAProgramThatHasChangedGivesNoLines(t *testing.T) {
-	s := onClocked(t)
+	s := onClockedDriver(t)
 	copied := s.Copy(program(t, portable), "program")
 	s.Run(copied, "leaks").Silent()
 	require.NoError(t, os.Chtimes(copied, time.Time{}, time.Now().Add(time.Minute)))

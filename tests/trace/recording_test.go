@@ -16,11 +16,11 @@ import (
 	"clmux/tests/harness"
 )
 
-func TestEveryFunctionIsRecordedAndArrivesWhole(t *testing.T) {
+func TestEveryFunctionIsRecordedAndKeepsItsArguments(t *testing.T) {
 	s := traced{harness.New(t), t}
 	s.AddDriver(harness.Driver{Name: "a"})
 	s.Env["CLMUX_TRACE"] = folder
-	// A new queue is tried with profiling first.
+	// The recorder changes the arguments of these two, to enable profiling on each new queue.
 	changed := s.Sweep().Except(harness.Intact)["a"]
 	delete(changed, "clCreateCommandQueue")
 	delete(changed, "clCreateCommandQueueWithProperties")
@@ -32,7 +32,7 @@ func TestEveryFunctionIsRecordedAndArrivesWhole(t *testing.T) {
 }
 
 func TestCallsAreDecoded(t *testing.T) {
-	s := onClocked(t)
+	s := onClockedDriver(t)
 	s.record(portable, "clean")
 	lines := s.tool("report", "--calls", folder).Silent().Stdout
 	for _, pattern := range []string{
@@ -49,8 +49,8 @@ func TestCallsAreDecoded(t *testing.T) {
 	assert.Equal(t, []string{"CL_SUCCESS", "{4096}"}, []string{launch.Status, launch.Arguments["global_work_size"]})
 }
 
-func TestNamesStayText(t *testing.T) {
-	s := onClocked(t)
+func TestControlCharactersInNamesAreEscaped(t *testing.T) {
+	s := onClockedDriver(t)
 	s.Run(s.Copy(program(t, portable), "odd\x1b[31m\n%p"), "strange_names").Silent()
 	for _, flags := range [][]string{{"--timeline", "timeline.json"}, {"--json"}, {"--calls"}, {"--calls", "--json"}} {
 		output := s.tool(append([]string{"report", folder}, flags...)...).Silent().Stdout + s.Exec("cat", "timeline.json").OK().Stdout
@@ -63,7 +63,7 @@ func TestNamesStayText(t *testing.T) {
 }
 
 func TestEachProcessHasItsOwnFile(t *testing.T) {
-	s := onClocked(t)
+	s := onClockedDriver(t)
 	assert.Equal(t, syscall.SIGKILL, s.run(linux, "forks").Signal)
 	report := s.TraceReport(folder)
 	var children []int
@@ -80,27 +80,27 @@ func TestEachProcessHasItsOwnFile(t *testing.T) {
 
 func TestAnExecKeepsTheEarlierFile(t *testing.T) {
 	needsNoEmulator(t)
-	report := onClocked(t).record(linux, "replaces_itself")
+	report := onClockedDriver(t).record(linux, "replaces_itself")
 	require.Len(t, report.Processes, 2)
 	assert.Equal(t, report.Processes[0].PID, report.Processes[1].PID)
 	assert.Equal(t, report.Processes[0].Calls, report.Processes[1].Calls)
 }
 
 func TestMoreThreadsThanBuffersLoseNoCall(t *testing.T) {
-	report := onClocked(t).record(linux, "many_threads")
+	report := onClockedDriver(t).record(linux, "many_threads")
 	calls := harness.Named(report.Functions, "clSetKernelArg")
 	assert.Equal(t, []int{200002, 200002}, []int{calls.Count, calls.Timed})
 	assert.Empty(t, report.Problems())
 }
 
-func TestRecordingOutlastsJumpsFromSignalHandlers(t *testing.T) {
-	report := onClocked(t).record(linux, "jumps_out_of_records")
+func TestRecordingSurvivesLongjmpFromSignalHandlers(t *testing.T) {
+	report := onClockedDriver(t).record(linux, "jumps_out_of_records")
 	assert.Empty(t, report.Processes[0].CutShort)
 	assert.Equal(t, 100, harness.Named(report.Functions, "clFinish").Timed)
 	assert.Empty(t, report.Leaks)
 }
 
-// assertCutShort takes the result of many_calls.
+// assertCutShort checks that many_calls ran to its end, and that the report says why its trace stops early.
 func (s traced) assertCutShort(result harness.Result, reason string) {
 	assert.Equal(s.t, "finished\n", result.Silent().Stdout)
 	text := s.tool("report", folder)
@@ -110,7 +110,7 @@ func (s traced) assertCutShort(result harness.Result, reason string) {
 }
 
 func TestTheSizeLimitEndsOnlyTheRecording(t *testing.T) {
-	s := onClocked(t)
+	s := onClockedDriver(t)
 	delete(s.Env, "CLMUX_TRACE")
 	s.Write("etc/OpenCL/clmux.conf", "trace = "+s.Path(folder)+"\ntrace_limit = 1M\n")
 	s.assertCutShort(s.run(portable, "many_calls", "100000"), "its limit of 1 MiB")
@@ -125,7 +125,7 @@ func TestTheSystemsLimitEndsOnlyTheRecording(t *testing.T) {
 	t.Parallel()
 	for blocks, reason := range map[string]string{"0": "a limit on the size of files", "100": "a limit on the size of files", "2000": "the system's limit"} {
 		t.Run(blocks, func(t *testing.T) {
-			s := onClocked(t)
+			s := onClockedDriver(t)
 			command := slices.Concat([]string{"sh", "-c", `ulimit -f $0 && exec "$@"`, blocks}, harness.Launcher(), []string{program(t, portable)})
 			s.assertCutShort(s.Exec(append(command, "many_calls", "100000")...), reason)
 		})
@@ -136,7 +136,7 @@ func TestAFullDiskEndsOnlyTheRecording(t *testing.T) {
 	t.Parallel()
 	for _, size := range []string{"100k", "1m"} {
 		t.Run(size, func(t *testing.T) {
-			s := onClocked(t)
+			s := onClockedDriver(t)
 			s.Mkdir(folder)
 			s.Env["CLMUX_TRACE"] = s.Mkdir("small")
 			const script = `mount -t tmpfs -o size=$0 none small && "$@" && cp small/* ` + folder + ` && chmod a+r ` + folder + `/*`
@@ -147,8 +147,8 @@ func TestAFullDiskEndsOnlyTheRecording(t *testing.T) {
 	}
 }
 
-func TestAFolderThatCannotBeMadeCostsNothingElse(t *testing.T) {
-	s := onClocked(t)
+func TestTheProgramRunsIfTheTraceFolderCannotBeCreated(t *testing.T) {
+	s := onClockedDriver(t)
 	s.Env["CLMUX_TRACE"] = filepath.Join(s.Write("file", ""), "below")
 	s.run(portable, "clean").Silent()
 	s.Env["CLMUX_DEBUG"] = "errors"
@@ -156,7 +156,7 @@ func TestAFolderThatCannotBeMadeCostsNothingElse(t *testing.T) {
 }
 
 func TestOffRecordsNothing(t *testing.T) {
-	s := onClocked(t)
+	s := onClockedDriver(t)
 	s.Write("etc/OpenCL/clmux.conf", "trace = "+s.Path(folder)+"\n")
 	for _, value := range []string{"off", ""} {
 		s.Env["CLMUX_TRACE"] = value
@@ -167,16 +167,16 @@ func TestOffRecordsNothing(t *testing.T) {
 }
 
 func TestCallsAfterALayerHasEndedAreRecorded(t *testing.T) {
-	s := onClocked(t)
+	s := onClockedDriver(t)
 	s.AddLayer(harness.Layer{Name: "spy", Generation: harness.InitWithProperties, Deinit: true, Quiet: true})
 	late := harness.Native().Shared(t, "testdata/late.c")
-	// The library that comes last on the line is destroyed last.
+	// The destructor of the last library on the link line runs last.
 	s.Run(harness.Native().Compile(t, slices.Concat([]string{portable, harness.FakeSource("proof.c")}, harness.Native().Link, []string{late})...), "clean").Silent()
 	assert.Equal(t, 1, harness.Named(s.TraceReport(folder).Functions, "clUnloadCompiler").Count)
 }
 
-func TestADamagedFileCostsNoOther(t *testing.T) {
-	s := onClocked(t)
+func TestOtherTracesAreReadDespiteADamagedOne(t *testing.T) {
+	s := onClockedDriver(t)
 	s.run(portable, "many_calls", "10000").Silent()
 	whole, err := os.ReadFile(s.files()[0])
 	require.NoError(t, err)

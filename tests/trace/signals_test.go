@@ -18,7 +18,7 @@ const untilHung = `until "$TOOL" report hung 2>&1 | grep -q '^  clFinish(com'; d
 
 // forScripts returns a scenario whose shell scripts find the tool in $TOOL and the built source in $PROGRAM.
 func forScripts(t *testing.T, source string) traced {
-	s := withoutClmux(t)
+	s := forTraceCommand(t)
 	s.Env["TOOL"], s.Env["PROGRAM"] = harness.Built(t, "clmux"), program(t, source)
 	return s
 }
@@ -43,7 +43,7 @@ func TestHowOftenTheProgramReceivesASignal(t *testing.T) {
 		{syscall.SIGUSR1, "parent", 1, 1}, {syscall.SIGUSR2, "parent", 1, 1}, {syscall.SIGALRM, "parent", 1, 1},
 	} {
 		t.Run(fmt.Sprint(c.signal, " to ", c.target), func(t *testing.T) {
-			result := withoutClmux(t).Exec(harness.NeedTool(t, "setsid"), "--wait", "env", "--default-signal", harness.Built(t, "clmux"), "trace",
+			result := forTraceCommand(t).Exec(harness.NeedTool(t, "setsid"), "--wait", "env", "--default-signal", harness.Built(t, "clmux"), "trace",
 				program(t, linux), "counts_signals", strconv.Itoa(int(c.signal)), c.target, strconv.Itoa(c.least)).OK()
 			assert.GreaterOrEqual(t, result.Figure("received"), c.least)
 			assert.LessOrEqual(t, result.Figure("received"), c.most)

@@ -33,17 +33,17 @@ func on(t *testing.T, driver harness.RealDriver) traced {
 	return traced{s, t}
 }
 
-// onClocked has the driver of testdata/clocked.c.
-func onClocked(t *testing.T) traced {
+// onClockedDriver returns a scenario with the fake driver of testdata/clocked.c, whose commands take known times.
+func onClockedDriver(t *testing.T) traced {
 	s := harness.New(t)
 	s.Register("clocked", harness.Native().Shared(t, "testdata/clocked.c"))
 	s.Env["CLMUX_TRACE"] = folder
 	return traced{s, t}
 }
 
-func onClockedAndPoCL(t *testing.T, test func(t *testing.T, s traced)) {
+func onClockedDriverAndPoCL(t *testing.T, test func(t *testing.T, s traced)) {
 	t.Parallel()
-	t.Run("clocked", func(t *testing.T) { test(t, onClocked(t)) })
+	t.Run("clocked", func(t *testing.T) { test(t, onClockedDriver(t)) })
 	t.Run("PoCL", func(t *testing.T) { test(t, on(t, harness.PoCL)) })
 }
 
@@ -54,7 +54,7 @@ func (s traced) run(source string, args ...string) harness.Result {
 	return s.Run(program(s.t, source), args...)
 }
 
-// record runs a scenario, which must succeed in silence.
+// record runs a C scenario, which must succeed with nothing on standard error, and returns the report of its trace.
 func (s traced) record(source string, args ...string) harness.TraceReport {
 	s.t.Helper()
 	s.run(source, args...).Silent()
@@ -94,6 +94,6 @@ func (s traced) calls(function string) (calls []call) {
 
 func needsNoEmulator(t *testing.T) {
 	if len(harness.Launcher()) > 0 {
-		t.Skip("an emulated program cannot start another, and gets no limits")
+		t.Skip("an emulated program cannot start another, and resource limits do not apply to it")
 	}
 }

@@ -55,7 +55,7 @@ func TestTheTimelineHasOneClockAndAnArrowToEachCommand(t *testing.T) {
 		assert.Regexp(t, `^(Thread \d+|Queue [12] on \w.*)$`, names[number])
 		slices.SortFunc(track, func(a, b event) int { return cmp.Compare(a.TS, b.TS) })
 		for i, e := range track[1:] {
-			require.LessOrEqual(t, track[i].end(), e.start(), "viewers need the slices of a track apart")
+			require.LessOrEqual(t, track[i].end(), e.start(), "viewers require that a track's slices do not overlap")
 			if e.Name == "clFinish" {
 				waited = e.end()
 			}
@@ -77,7 +77,7 @@ func TestTheTimelineHasOneClockAndAnArrowToEachCommand(t *testing.T) {
 }
 
 func TestProcessesShareTheTimelinesClock(t *testing.T) {
-	s := onClocked(t)
+	s := onClockedDriver(t)
 	s.record(portable, "clean")
 	s.record(portable, "profiled")
 	var firstEnd, secondStart event

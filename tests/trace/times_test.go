@@ -13,7 +13,7 @@ import (
 )
 
 func TestTheSummaryOfACleanProgram(t *testing.T) {
-	s := onClocked(t)
+	s := onClockedDriver(t)
 	report := s.record(portable, "clean")
 	const slow, quick = 3 * 4096, 5 * 64
 	assert.Equal(t, []harness.Timing{
@@ -44,7 +44,7 @@ func TestTheSummaryOfACleanProgram(t *testing.T) {
 }
 
 func TestKernelTimesAreThoseOfTheProgramsOwnEvents(t *testing.T) {
-	onClockedAndPoCL(t, func(t *testing.T, s traced) {
+	onClockedDriverAndPoCL(t, func(t *testing.T, s traced) {
 		result := s.run(portable, "profiled").Silent()
 		for _, name := range []string{"slow", "quick"} {
 			kernel := harness.Named(s.TraceReport(folder).Kernels, name)
@@ -59,7 +59,7 @@ func TestEveryCommandGetsItsTimes(t *testing.T) {
 	t.Parallel()
 	for scenario, commands := range map[string]int{"clean": 10, "backlog": 5001, "abandoned_queue": 3, "borrows": 0} {
 		t.Run(scenario, func(t *testing.T) {
-			onClockedAndPoCL(t, func(t *testing.T, s traced) { assertCleanAndTimed(t, s.record(portable, scenario), commands) })
+			onClockedDriverAndPoCL(t, func(t *testing.T, s traced) { assertCleanAndTimed(t, s.record(portable, scenario), commands) })
 		})
 	}
 	for scenario, commands := range map[string]int{"threads_churn": 40 * 250, "overlaps": 400} {
@@ -76,7 +76,8 @@ func assertCleanAndTimed(t *testing.T, report harness.TraceReport, commands int)
 	assert.Zero(t, commands)
 }
 
-// The last of the recorder's callbacks may come after the program's, and so after its end.
+// The recorder's callback for the last command may run after the program's callback, and so after the program has
+// exited.
 func TestAProgramThatWaitsByCallbackGetsItsTimes(t *testing.T) {
 	report := on(t, harness.PoCL).record(linux, "waits_by_callback")
 	assert.Empty(t, report.Problems())
@@ -84,7 +85,7 @@ func TestAProgramThatWaitsByCallbackGetsItsTimes(t *testing.T) {
 	assert.GreaterOrEqual(t, harness.Named(report.Kernels, "quick").Timed, 99)
 }
 
-func TestTheProgramCannotTell(t *testing.T) {
+func TestTracingIsInvisibleToTheProgram(t *testing.T) {
 	t.Parallel()
 	compare := func(t *testing.T, s traced, args ...string) {
 		got := s.run(portable, args...).OK().Stdout
@@ -94,12 +95,12 @@ func TestTheProgramCannotTell(t *testing.T) {
 		assert.Contains(t, got, "profiling: -7\n")
 		assert.Contains(t, got, "profiling: 0\n")
 	}
-	t.Run("clocked", func(t *testing.T) { compare(t, onClocked(t), "looks_around", "closely") })
+	t.Run("clocked", func(t *testing.T) { compare(t, onClockedDriver(t), "looks_around", "closely") })
 	t.Run("PoCL", func(t *testing.T) { compare(t, on(t, harness.PoCL), "looks_around") })
 }
 
 func TestHostTimesAreThoseOfTheSystemsClock(t *testing.T) {
-	s := onClocked(t)
+	s := onClockedDriver(t)
 	result := s.run(linux, "sleeps").Silent()
 	calls := s.calls("clFinish")
 	require.Len(t, calls, 2)

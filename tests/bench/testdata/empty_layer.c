@@ -1,4 +1,4 @@
-// A layer that takes no call. It still shuts the fast path.
+// A layer that intercepts no call. Loading it still disables the loader's fast path.
 #include "zapi.h"
 
 cl_int clGetLayerInfo(cl_uint name, size_t size, cl_uint *version, size_t *size_ret)

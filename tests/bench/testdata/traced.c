@@ -1,7 +1,7 @@
 // Usage: traced calls|launches THREADS COUNT BATCHES
-// Prints the processor time in nanoseconds for each call or launch. That counts the work of the
-// kernel, for launches that of the driver's threads too, and no waiting. Then the time that passed, for each call or launch of one thread.
-// Each is that of the fastest batch.
+// Prints two times in nanoseconds, each from the fastest batch. The first is the CPU time for each call or launch,
+// which includes system time and, for launches, the driver's threads. The second is the elapsed time for each call or
+// launch of one thread.
 #include <pthread.h>
 #include <time.h>
 

@@ -1,4 +1,4 @@
-// A driver with reference counts, events and a device clock, for targets that have no real one. It serves one thread.
+// A driver with reference counts, events and a device clock, for targets that have no real one. It is not thread-safe.
 // A command runs once it is waited for. A kernel takes a nanosecond for each work-item, and a transfer one for each byte.
 #include "support.h"
 

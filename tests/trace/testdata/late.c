@@ -1,4 +1,4 @@
-// Calls from a destructor. It does not link the loader, whose own destructor then runs first.
+// Calls OpenCL from a destructor. This library does not link the loader, so the loader's destructor runs first.
 #include "check.h"
 
 __attribute__((destructor)) static void call_late(void)

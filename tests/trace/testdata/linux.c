@@ -39,7 +39,7 @@ SCENARIO_FUNCTION failures(void)
 	tear_down();
 }
 
-// Objects that come from lists, images, and shared memory.
+// Leaks kernels that were returned in an array, an image, and an SVM allocation.
 SCENARIO_FUNCTION other_objects(void)
 {
 	set_up(0);
@@ -62,7 +62,7 @@ static void CL_CALLBACK note_end(cl_event event, cl_int status, void *unused)
 	sem_post(&ended);
 }
 
-// It never waits in OpenCL, and its callbacks name events that it has released.
+// The program never waits in OpenCL, and its callbacks use events that it has released.
 SCENARIO_FUNCTION waits_by_callback(void)
 {
 	set_up(0);
@@ -86,7 +86,7 @@ static void on_threads(int count, void *(*run)(void *))
 	for (int i = 0; i < count; i++) CHECK_OK(pthread_join(threads[i], NULL));
 }
 
-// Handles that one thread releases become another's.
+// The driver reuses the handles that one thread releases for other threads' new objects.
 static void *churn(void *unused)
 {
 	const cl_command_queue own = clCreateCommandQueue(context, device, 0, NULL);
@@ -128,7 +128,7 @@ static void jump(int number)
 	siglongjmp(outside, number);
 }
 
-// Some jumps leave a buffer taken for ever, until none is left.
+// A jump out of the recorder leaves one of its buffers locked forever. Enough jumps lock them all.
 SCENARIO_FUNCTION jumps_out_of_records(void)
 {
 	static volatile int jumps;
@@ -187,7 +187,8 @@ SCENARIO_FUNCTION overlaps(void)
 	tear_down();
 }
 
-// Prints the nanoseconds between two calls, by the system's clock: those from the outside, and those from the inside.
+// Prints two intervals in nanoseconds, by the system's clock: "outer" includes two calls of clFinish, and "inner" is
+// the gap between them.
 SCENARIO_FUNCTION sleeps(void)
 {
 	struct timespec times[4];

@@ -36,7 +36,8 @@ SCENARIO_FUNCTION profiled(void)
 	tear_down();
 }
 
-// More commands wait than the recorder watches. An enqueue that waited for one would hang.
+// More commands are pending than the recorder tracks. If the recorder waited for one during an enqueue, this would
+// hang.
 SCENARIO_FUNCTION backlog(void)
 {
 	set_up(0);
@@ -48,7 +49,7 @@ SCENARIO_FUNCTION backlog(void)
 	tear_down();
 }
 
-// The queue is released while its commands wait, and another waits for them.
+// A queue is released while its commands are pending, and a command on another queue waits for them.
 SCENARIO_FUNCTION abandoned_queue(void)
 {
 	set_up(0);
@@ -76,7 +77,7 @@ SCENARIO_FUNCTION leaks(void)
 	tear_down();
 }
 
-// A command that waits keeps the buffer in being, so that the mistake does no harm.
+// A pending command keeps the buffer alive, so that using it after the release does not crash.
 SCENARIO_FUNCTION use_after_release(void)
 {
 	set_up(0);
@@ -122,7 +123,7 @@ SCENARIO_FUNCTION hang(void)
 	CHECK(false);
 }
 
-// The driver takes any name.
+// The fake driver accepts any kernel name.
 SCENARIO_FUNCTION strange_names(void)
 {
 	set_up(0);
@@ -133,7 +134,7 @@ SCENARIO_FUNCTION strange_names(void)
 	tear_down();
 }
 
-// The argument is a count.
+// The argument is the number of calls.
 SCENARIO_FUNCTION many_calls(void)
 {
 	set_up(0);
@@ -149,7 +150,8 @@ SCENARIO_FUNCTION many_calls(void)
 		printf("%s: %d, %lu\n", #name, status, (unsigned long)value);          \
 	} while (0)
 
-// An event's count is taken while nothing runs: before its command may, and after the driver has let go of it.
+// An event's reference count is read only while it is stable: before its command can run, and after the driver has
+// released it.
 static void describe(cl_command_queue made)
 {
 	cl_queue_properties list[8] = {0};
@@ -178,7 +180,8 @@ static void describe(cl_command_queue made)
 	CHECK_OK(clReleaseEvent(gate));
 }
 
-// Prints what could show that it is traced. With an argument, the driver has no threads, so its counts are the same in each run.
+// Prints everything that could reveal that the program is traced. Given an argument, it also prints reference counts,
+// which are repeatable only on a driver without threads.
 SCENARIO_FUNCTION looks_around(void)
 {
 	set_up(0);

@@ -28,36 +28,37 @@ const (
 	statusInterrupted = 130
 )
 
-// exit ends the tool with a status. Any other error is misuse.
-type exit struct {
+// exitError makes the tool exit with a given status. Main treats any other error as a usage error.
+type exitError struct {
 	status int
 	cause  error // nil if the reason has been printed
 }
 
-func (e exit) Error() string { return "exit status " + strconv.Itoa(e.status) }
+func (e exitError) Error() string { return "exit status " + strconv.Itoa(e.status) }
 
-// failed marks an error as a failure of the work, and not as misuse.
-func failed(err error) error {
+// asFailure gives an error the exit status of a command that failed or was interrupted, rather than that of a usage
+// error.
+func asFailure(err error) error {
 	switch {
 	case err == nil:
 		return nil
 	case errors.Is(err, context.Canceled):
-		return exit{status: statusInterrupted}
-	case isShortage(err) && len(limits.Tight()) > 0:
-		return exit{statusFindings, fmt.Errorf("%w\nHere %s", err, limits.Describe(limits.Tight()))}
+		return exitError{status: statusInterrupted}
+	case isResourceShortage(err) && len(limits.Tight()) > 0:
+		return exitError{statusFindings, fmt.Errorf("%w\nHere %s", err, limits.Describe(limits.Tight()))}
 	default:
-		return exit{statusFindings, err}
+		return exitError{statusFindings, err}
 	}
 }
 
-func isShortage(err error) bool {
+func isResourceShortage(err error) bool {
 	return errors.Is(err, syscall.EMFILE) || errors.Is(err, syscall.EAGAIN) || errors.Is(err, syscall.ENOMEM) || errors.Is(err, syscall.EFBIG)
 }
 
 // Main runs the tool and returns its exit status.
 func Main(args []string) int {
 	stderr := ui.NewPrinter(os.Stderr)
-	complain := func(err error) {
+	printError := func(err error) {
 		lead := ui.Red.Of("clmux: ")
 		for line := range strings.SplitSeq(strings.TrimSpace(err.Error()), "\n") {
 			stderr.Line(lead, ui.Plain.Of(strings.ReplaceAll(line, "\t", "  ")))
@@ -66,7 +67,7 @@ func Main(args []string) int {
 	}
 	if len(args) > 0 && args[0] == child.Command {
 		if err := trial.Serve(args[1:]); err != nil {
-			complain(err)
+			printError(err)
 			return statusMisuse
 		}
 		return 0
@@ -77,14 +78,14 @@ func Main(args []string) int {
 	if err == nil {
 		return 0
 	}
-	if ending, ok := errors.AsType[exit](err); ok {
+	if ending, ok := errors.AsType[exitError](err); ok {
 		if ending.cause != nil {
-			complain(ending.cause)
+			printError(ending.cause)
 		}
 		return ending.status
 	}
-	complain(err)
-	stderr.Line(ui.Plain.Of("Usage is in: " + command.CommandPath() + " --help"))
+	printError(err)
+	stderr.Line(ui.Plain.Of("For usage, run: " + command.CommandPath() + " --help"))
 	return statusMisuse
 }
 
@@ -98,7 +99,8 @@ func NewRoot() *cobra.Command {
 driver fails, and chooses which drivers load. If something is wrong, start with
 "clmux doctor".
 
-The exit status is 0 when all is well, 1 on findings and 2 on misuse.`,
+The exit status is 0 when all is well, 1 if a problem was found, and 2 for a
+usage error.`,
 		Version:           release.Version,
 		SilenceErrors:     true,
 		SilenceUsage:      true,
@@ -106,7 +108,7 @@ The exit status is 0 when all is well, 1 on findings and 2 on misuse.`,
 	}
 	root.SetVersionTemplate("clmux {{.Version}}\n")
 	root.AddCommand(newList(), newDoctor(), newCheck(), newRun(), newTrace(), newReport(), newAdd(), newDisable(), newEnable(), newProbe())
-	// Cobra's own answers an unknown shell with its help and status 0.
+	// Cobra's completion command prints its help and exits with 0 when given an unknown shell. Make that a usage error.
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		completion.Short = "Print the completion script for a shell"
@@ -136,8 +138,8 @@ type report interface {
 	Healthy() bool
 }
 
-// reporting makes a command print the report that build returns, and adds --json.
-func reporting(command *cobra.Command, build func(ctx context.Context, progress *ui.Progress, args []string) (report, error)) *cobra.Command {
+// withReport makes a command print the report that build returns, and adds --json.
+func withReport(command *cobra.Command, build func(ctx context.Context, progress *ui.Progress, args []string) (report, error)) *cobra.Command {
 	asJSON := command.Flags().Bool("json", false, "print the report as JSON")
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		ctx, stop := interruptible()
@@ -155,15 +157,15 @@ func reporting(command *cobra.Command, build func(ctx context.Context, progress 
 			result.Print(stdout)
 		}
 		if stdout.Err() != nil || !result.Healthy() {
-			return exit{statusFindings, stdout.Err()}
+			return exitError{statusFindings, stdout.Err()}
 		}
 		return nil
 	}
 	return command
 }
 
-// takes is cobra.ExactArgs for one argument, in the words of the usage line.
-func takes(name string) cobra.PositionalArgs {
+// oneArgument is cobra.ExactArgs(1), with an error that names the argument as the usage line does.
+func oneArgument(name string) cobra.PositionalArgs {
 	return func(command *cobra.Command, args []string) error {
 		if len(args) != 1 || args[0] == "" {
 			return errors.New(command.Name() + " takes one " + name)
@@ -172,7 +174,7 @@ func takes(name string) cobra.PositionalArgs {
 	}
 }
 
-func takesNothing(command *cobra.Command, args []string) error {
+func noArguments(command *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		return errors.New(command.Name() + " takes no arguments")
 	}

@@ -17,7 +17,7 @@ func newDoctor() *cobra.Command {
 		Short: "Test every driver, and say how to fix what is wrong",
 		Long: `Load each driver alone and all of them together, run small kernels on each
 device, and check the settings, the device nodes and which loader programs get.
-Each finding comes with its fix, which is tried first where that can be done.
+Each finding comes with a fix, which the doctor tests first where it can.
 Drivers run in child processes, and the doctor changes nothing.
 
 If only one program fails, name it with --program. The output begins with every
@@ -25,12 +25,12 @@ version that a bug report needs.
 
 The exit status is 1 if there is an error or a warning. Notes do not count.`,
 		Example:           "  clmux doctor\n  clmux doctor --program /opt/app/bin/app\n  clmux doctor --timeout 2m --json",
-		Args:              takesNothing,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	flags.addTo(command)
 	verbose := command.Flags().BoolP("verbose", "v", false, "name every unavailable call")
-	return reporting(command, func(ctx context.Context, progress *ui.Progress, _ []string) (report, error) {
+	return withReport(command, func(ctx context.Context, progress *ui.Progress, _ []string) (report, error) {
 		machine, err := flags.read(ctx, progress)
 		if err != nil {
 			return nil, err
@@ -41,7 +41,7 @@ The exit status is 1 if there is an error or a warning. Notes do not count.`,
 		}
 		result, err := doctor.Examine(ctx, machine, buildLimit, progress)
 		if err != nil {
-			return nil, failed(err)
+			return nil, asFailure(err)
 		}
 		result.Verbose = *verbose
 		return result, nil

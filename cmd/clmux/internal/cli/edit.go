@@ -13,26 +13,26 @@ import (
 	"clmux/registry"
 )
 
-// editing adds what the three editing commands share. Only those given a use for it get --force.
-func editing(command *cobra.Command, forceUsage string, change func(context.Context, *edit.Editor, string) (*edit.Change, error)) *cobra.Command {
+// withEditor sets up what add, disable and enable share. The command gets --force only if forceUsage is not empty.
+func withEditor(command *cobra.Command, forceUsage string, change func(context.Context, *edit.Editor, string) (*edit.Change, error)) *cobra.Command {
 	editor := &edit.Editor{}
 	command.Flags().BoolVar(&editor.System, "system", false, "change the machine's configuration, not yours")
 	if forceUsage != "" {
 		command.Flags().BoolVar(&editor.Force, "force", false, forceUsage)
 	}
-	return reporting(command, func(ctx context.Context, progress *ui.Progress, args []string) (report, error) {
+	return withReport(command, func(ctx context.Context, progress *ui.Progress, args []string) (report, error) {
 		progress.Begin("Checking "+args[0], 1)
 		editor.Machine = survey.Read("")
 		editor.OnWait = func(folder string) {
 			progress.Stop()
-			ui.NewPrinter(os.Stderr).Say(ui.Plain, "clmux: waiting for another process to unlock "+folder+". Ctrl+C gives up.")
+			ui.NewPrinter(os.Stderr).Say(ui.Plain, "clmux: waiting for another process to unlock "+folder+". Press Ctrl+C to cancel.")
 		}
 		result, err := change(ctx, editor, args[0])
-		return result, failed(err)
+		return result, asFailure(err)
 	})
 }
 
-var takesName = cobra.MatchAll(takes("NAME"), func(_ *cobra.Command, args []string) error { return edit.CheckName(args[0]) })
+var oneDriverName = cobra.MatchAll(oneArgument("NAME"), func(_ *cobra.Command, args []string) error { return edit.CheckName(args[0]) })
 
 func completeDrivers(disabled bool) cobra.CompletionFunc {
 	return func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
@@ -43,28 +43,28 @@ func completeDrivers(disabled bool) cobra.CompletionFunc {
 }
 
 func newAdd() *cobra.Command {
-	return editing(&cobra.Command{
+	return withEditor(&cobra.Command{
 		Use:   "add LIBRARY",
 		Short: "Register a driver",
 		Long: `Try a driver's library in a child process, alone and with the present drivers,
 then register it with a new .icd file in your vendors folder. LIBRARY is a path,
 or a name for the system to find. To undo this, remove that file.`,
 		Example: "  clmux add libnvidia-opencl.so.1\n  sudo clmux add --system /opt/rocm/lib/libamdocl64.so",
-		Args:    takes("LIBRARY"),
-	}, "register it without a trial", func(ctx context.Context, editor *edit.Editor, library string) (*edit.Change, error) {
+		Args:    oneArgument("LIBRARY"),
+	}, "register the driver without testing it", func(ctx context.Context, editor *edit.Editor, library string) (*edit.Change, error) {
 		return editor.Add(ctx, library)
 	})
 }
 
 func newDisable() *cobra.Command {
-	return editing(&cobra.Command{
+	return withEditor(&cobra.Command{
 		Use:   "disable NAME",
 		Short: "Stop loading a driver",
 		Long: `Add a driver to the "disable" list in your clmux.conf. NAME is one that
 "clmux list" shows, a library's name, or a glob, in any letter case. The rest of
 the file stays as it is.`,
 		Example:           "  clmux disable mesa\n  clmux disable '*on12*'",
-		Args:              takesName,
+		Args:              oneDriverName,
 		ValidArgsFunction: completeDrivers(false),
 	}, "accept a NAME that matches no driver yet", func(ctx context.Context, editor *edit.Editor, name string) (*edit.Change, error) {
 		return editor.Disable(ctx, name)
@@ -72,13 +72,13 @@ the file stays as it is.`,
 }
 
 func newEnable() *cobra.Command {
-	return editing(&cobra.Command{
+	return withEditor(&cobra.Command{
 		Use:   "enable NAME",
 		Short: "Load a disabled driver again",
 		Long: `Take a driver off the "disable" list in your clmux.conf. This also works for a
 driver that the system's file disables.`,
 		Example:           "  clmux enable mesa",
-		Args:              takesName,
+		Args:              oneDriverName,
 		ValidArgsFunction: completeDrivers(true),
 	}, "", func(ctx context.Context, editor *edit.Editor, name string) (*edit.Change, error) {
 		return editor.Enable(ctx, name)

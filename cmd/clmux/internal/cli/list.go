@@ -35,7 +35,7 @@ func (t *timeLimit) Set(text string) error {
 	return nil
 }
 
-// machineFlags are those of the commands that load the registered drivers.
+// machineFlags are the flags of the commands that load the registered drivers.
 type machineFlags struct {
 	program string
 	timeout timeLimit
@@ -46,7 +46,9 @@ func (f *machineFlags) addTo(command *cobra.Command) {
 	command.Flags().Var(&f.timeout, "timeout", "time allowed for each step of a driver")
 }
 
-// read also ends the tool, if one for the program's architecture has done the work.
+// read surveys the machine as the program of --program would see it. If that program is for another architecture and a
+// clmux for that architecture is found, that tool runs the command instead, and read returns its status as an
+// exitError.
 func (f *machineFlags) read(ctx context.Context, progress *ui.Progress) (*survey.Machine, error) {
 	machine := survey.Read(f.program)
 	if f.timeout != 0 {
@@ -56,12 +58,12 @@ func (f *machineFlags) read(ctx context.Context, progress *ui.Progress) (*survey
 		if tool := install.ToolFor(arch); tool != "" {
 			progress.Stop()
 			if status, err := launch.HandOver(tool); err == nil {
-				return nil, exit{status: status}
+				return nil, exitError{status: status}
 			}
 		}
 	}
 	progress.Begin("Loading the program's libraries", 1)
-	return machine, failed(machine.TakeOnProgram(ctx))
+	return machine, asFailure(machine.TakeOnProgram(ctx))
 }
 
 func newList() *cobra.Command {
@@ -74,20 +76,20 @@ is registered, the layers, and what was skipped. Drivers run in a child process,
 so one that crashes or hangs is reported and the rest are still listed.
 
 A device's number is the one that "index:" matches in CLMUX_DEVICES. With
---program, the list is that program's: with its own libraries and settings, and
-the drivers of its prefix, such as a conda environment.`,
+--program, the list is what that program would see, given its own libraries and
+settings, and the drivers in its prefix, such as a conda environment.`,
 		Example:           "  clmux list\n  clmux list --program blender --json",
-		Args:              takesNothing,
+		Args:              noArguments,
 		ValidArgsFunction: cobra.NoFileCompletions,
 	}
 	flags.addTo(command)
-	return reporting(command, func(ctx context.Context, progress *ui.Progress, _ []string) (report, error) {
+	return withReport(command, func(ctx context.Context, progress *ui.Progress, _ []string) (report, error) {
 		machine, err := flags.read(ctx, progress)
 		if err != nil {
 			return nil, err
 		}
 		progress.Begin("Loading drivers", 1)
 		listing, err := machine.List(ctx)
-		return listing, failed(err)
+		return listing, asFailure(err)
 	})
 }

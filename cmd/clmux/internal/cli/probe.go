@@ -24,8 +24,8 @@ func newProbe() *cobra.Command {
 	timeout := timeLimit(settings.DefaultProbeTimeout)
 	command := &cobra.Command{Use: "probe LIBRARY...", Short: "Report the drivers that crash, exit or hang", Hidden: true}
 	command.Flags().Var(&timeout, "timeout", "time allowed for each driver")
-	arch := command.Flags().String("arch", runtime.GOARCH, "the architecture of the library that asks")
-	origins := command.Flags().StringArray("origin", nil, "INDEX=FILE: the .icd file beside which a library is also sought")
+	arch := command.Flags().String("arch", runtime.GOARCH, "the architecture of the calling library")
+	origins := command.Flags().StringArray("origin", nil, "INDEX=FILE: a library's .icd file, whose folder is also searched")
 	command.Run = func(_ *cobra.Command, libraries []string) {
 		if *arch != runtime.GOARCH {
 			fmt.Printf("this clmux tool is for %s and cannot try %s drivers; they load untried\n", runtime.GOARCH, *arch)
@@ -35,7 +35,7 @@ func newProbe() *cobra.Command {
 		for i, library := range libraries {
 			entry := registry.Entry{Library: library}
 			for _, origin := range *origins {
-				if file, isItsOwn := strings.CutPrefix(origin, strconv.Itoa(i)+"="); isItsOwn {
+				if file, matches := strings.CutPrefix(origin, strconv.Itoa(i)+"="); matches {
 					entry.Origin, entry.File = file, filepath.Base(file)
 				}
 			}
@@ -59,9 +59,10 @@ func newProbe() *cobra.Command {
 // statusUndefinedCall is the status with which glibc's dynamic linker ends a process that calls an undefined function.
 const statusUndefinedCall = 127
 
-// probeVerdict returns what the library needs to be told of a trial, or nil.
+// probeVerdict returns the result of a trial that must be reported to the library, or nil if the driver loaded
+// normally.
 func probeVerdict(outcome trial.Outcome) *skip.Error {
-	// If the tool ran short, that says nothing of the driver.
+	// If the child process hit a resource limit, its failure says nothing about the driver.
 	if outcome.Death != nil && !limits.Exhausted(outcome.Death.Output) {
 		fault := outcome.Death.Fault()
 		if outcome.BoundLazily && outcome.Death.Code == statusUndefinedCall {

@@ -31,12 +31,12 @@ the objects that were never released, and any use of a released one.
 
 The exit status is 1 if there is such a problem, or a trace is cut short.`,
 		Example: "  clmux report clmux-trace\n  clmux report clmux-trace --timeline timeline.json\n  clmux report clmux-trace --calls | less",
-		Args:    takes("DIR"),
+		Args:    oneArgument("DIR"),
 		RunE:    func(_ *cobra.Command, args []string) error { return options.run(args[0]) },
 	}
 	flags := command.Flags()
 	flags.BoolVar(&options.all, "all", false, "do not shorten the summary's lists")
-	flags.BoolVar(&options.calls, "calls", false, "print every call and command, in place of the summary")
+	flags.BoolVar(&options.calls, "calls", false, "print every call and command, instead of the summary")
 	flags.BoolVar(&options.json, "json", false, "print JSON; with --calls, an object on each line")
 	flags.StringVar(&options.timeline, "timeline", "", "also write Trace Event JSON for Perfetto to `FILE`")
 	return command
@@ -45,14 +45,14 @@ The exit status is 1 if there is such a problem, or a trace is cut short.`,
 func (o *reportOptions) run(folder string) error {
 	paths, err := profile.List(folder)
 	if err != nil {
-		return exit{statusMisuse, fmt.Errorf("%s: %w", folder, err)}
+		return exitError{statusMisuse, fmt.Errorf("%s: %w", folder, err)}
 	}
 	if len(paths) == 0 {
-		return exit{statusMisuse, errors.New(folder + " holds no trace")}
+		return exitError{statusMisuse, errors.New(folder + " holds no trace")}
 	}
 	report, err := o.read(paths)
 	if err != nil {
-		return failed(err)
+		return asFailure(err)
 	}
 	report.ShowsAll = o.all
 	out := ui.NewPrinter(os.Stdout)
@@ -66,7 +66,7 @@ func (o *reportOptions) run(folder string) error {
 		report.Print(out)
 	}
 	if out.Err() != nil || !report.Healthy() {
-		return exit{statusFindings, out.Err()}
+		return exitError{statusFindings, out.Err()}
 	}
 	return nil
 }
@@ -74,7 +74,8 @@ func (o *reportOptions) run(folder string) error {
 func (o *reportOptions) read(paths []string) (report *profile.Report, err error) {
 	var listeners []profile.Listener
 	if o.timeline != "" {
-		// os.Create opens for reading too, and a pipe then never breaks.
+		// os.Create would open a FIFO for reading too, so writes would block forever, and not fail, once its reader has
+		// gone.
 		file, createErr := os.OpenFile(o.timeline, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
 		if createErr != nil {
 			return nil, createErr
@@ -102,7 +103,7 @@ func (o *reportOptions) read(paths []string) (report *profile.Report, err error)
 }
 
 func readTraces(ctx context.Context, paths []string, progress *ui.Progress, listeners ...profile.Listener) (*profile.Report, error) {
-	// The collector would otherwise let the heap grow to twice what is in use.
+	// Without a soft limit, the garbage collector lets the heap grow to twice the live data.
 	debug.SetMemoryLimit(170 << 20)
 	return profile.Read(ctx, paths, progress, listeners...)
 }

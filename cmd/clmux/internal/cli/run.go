@@ -17,7 +17,7 @@ import (
 	"clmux/registry/settings"
 )
 
-// runFlags each set the variable of the setting that they are named for.
+// runFlags are the flags of run and trace. Each sets the CLMUX_ variable of the setting with the same name.
 var runFlags = []struct {
 	key, usage string
 	complete   cobra.CompletionFunc
@@ -35,8 +35,8 @@ func newRun() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "run [flags] -- PROGRAM [ARGUMENT...]",
 		Short: "Run a program on clmux without installing it",
-		Long: `Run a program, and all that it starts, on the clmux library that came with this
-tool. Each flag sets the CLMUX_ variable of its name.
+		Long: `Run a program, and the processes that it starts, on the clmux library that came
+with this tool. Each flag sets the CLMUX_ variable of the same name.
 
 The exit status is the program's, or 127 if it is not found and 126 if it cannot
 be started.`,
@@ -49,7 +49,7 @@ be started.`,
 			return err
 		}
 		status, err := launch.Run(args, variables, warn)
-		return exit{status, err}
+		return exitError{status, err}
 	}
 	return command
 }
@@ -66,7 +66,7 @@ func addRunFlags(command *cobra.Command) {
 			cobra.CheckErr(command.RegisterFlagCompletionFunc(flag.key, flag.complete))
 		}
 	}
-	flags.Bool("probe", false, "skip drivers that crash, exit or hang in a trial")
+	flags.Bool("probe", false, "test drivers first, and skip those that crash, exit or hang")
 }
 
 func runVariables(command *cobra.Command, args []string) (map[string]string, error) {
@@ -82,10 +82,11 @@ func runVariables(command *cobra.Command, args []string) (map[string]string, err
 		value := strings.Join(values, ",")
 		if flag.key == "log" {
 			if value = values[len(values)-1]; value != "" && !settings.IsOff(value) {
-				value, _ = filepath.Abs(value) // The program may change its folder.
+				value, _ = filepath.Abs(value) // The program may change its working directory.
 			}
 		}
-		// Each is checked alone too, or a mistyped term could pass for the rest of the name before it.
+		// Check each value alone as well as the joined list. In the list, a mistyped term could be read as the
+		// continuation of a device name that contains a comma.
 		for _, text := range append(values, value) {
 			if err := settings.CheckValue(flag.key, text); err != nil {
 				return nil, fmt.Errorf("--%s: %w", flag.key, err)

@@ -32,7 +32,7 @@ The exit status is the program's, or 127 if it is not found and 126 if it cannot
 be started.`,
 		Example: "  clmux trace -- python3 train.py\n  clmux trace -o traces --devices type:gpu -- mpirun -n 4 ./solver",
 	}
-	output := command.Flags().StringP("output", "o", "", "write the traces in `DIR`, and not in a new folder clmux-trace")
+	output := command.Flags().StringP("output", "o", "", "write the traces in `DIR` instead of a new folder named clmux-trace")
 	limit := command.Flags().String("limit", "", "stop recording a process once its file has this `SIZE` (default 1G)")
 	addRunFlags(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
@@ -54,11 +54,11 @@ be started.`,
 func trace(program []string, variables map[string]string, output string) error {
 	folder, err := makeTraceFolder(output)
 	if err != nil {
-		return exit{launch.StatusCannotRun, err}
+		return exitError{launch.StatusCannotRun, err}
 	}
-	// The program may change its folder.
+	// The path must be absolute, since the program may change its working directory.
 	if variables[settings.Variable("trace")], err = filepath.Abs(folder); err != nil {
-		return exit{launch.StatusCannotRun, err}
+		return exitError{launch.StatusCannotRun, err}
 	}
 	earlier, _ := profile.List(folder)
 	ending, err := launch.Supervise(program, variables, warn)
@@ -68,13 +68,14 @@ func trace(program []string, variables map[string]string, output string) error {
 		_ = os.Remove(folder)
 	}
 	if err != nil {
-		return exit{ending.Status, err}
+		return exitError{ending.Status, err}
 	}
 	summarise(traces, folder, len(earlier), ending)
-	return exit{status: ending.Repeat()}
+	return exitError{status: ending.Reraise()}
 }
 
-// makeTraceFolder takes the first of clmux-trace, clmux-trace-2 and so on that is free, if none is named.
+// makeTraceFolder creates the named folder or, with no name, the first of clmux-trace, clmux-trace-2 and so on that
+// does not exist.
 func makeTraceFolder(named string) (string, error) {
 	if named != "" {
 		return named, os.MkdirAll(named, 0o777)

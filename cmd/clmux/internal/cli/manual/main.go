@@ -1,7 +1,7 @@
 //go:build manual
 
-// Command manual writes the man pages or the shell completions of clmux to a
-// folder. Only make runs it, so the tag hides it from go install.
+// Command manual writes the man pages or the shell completions of clmux to a folder. Only make runs it, so a build tag
+// hides it from go install.
 package main
 
 import (
@@ -33,14 +33,14 @@ func main() {
 	}
 }
 
-// writePages uses a fixed date, so that two builds agree.
+// writePages writes the man pages with a fixed date, so that builds are reproducible.
 func writePages(root *cobra.Command, folder string) error {
 	root.InitDefaultVersionFlag()
-	// The scripts come ready made, so their command needs no pages.
+	// The completion scripts are installed as files, so the command that prints them needs no man page.
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {
 		root.RemoveCommand(completion)
 	}
-	// The pages are made by way of Markdown.
+	// Cobra converts the help text through Markdown, so Markdown's special characters must be escaped.
 	escape := strings.NewReplacer("*", `\*`, "_", `\_`, "[", `\[`).Replace
 	for _, command := range append(root.Commands(), root) {
 		command.Long = escape(command.Long)

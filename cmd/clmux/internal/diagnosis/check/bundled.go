@@ -12,7 +12,9 @@ import (
 	"clmux/registry"
 )
 
-// checkDrivers finds the libraries of the program's own that a driver gets in place of those that it would find itself.
+// checkDrivers reports each driver that cannot load because it gets one of the program's libraries instead of the copy
+// that it would find by itself. own holds the objects that the program loads at its start. The findings are errors if
+// no driver is left.
 func (c *elfCheck) checkDrivers(own []*ldso.Object, options Options) {
 	first, usable := len(c.Findings), false
 	for _, driver := range options.Drivers {
@@ -25,7 +27,7 @@ func (c *elfCheck) checkDrivers(own []*ldso.Object, options Options) {
 	}
 }
 
-// checkDriver reports whether it found a library in the driver's way.
+// checkDriver reports whether one of the program's libraries keeps the driver from loading, and adds a finding if so.
 func (c *elfCheck) checkDriver(driver registry.Entry, library *ldso.Object, own []*ldso.Object, root string) bool {
 	alone, err := ldso.New(library.Path, root)
 	if err != nil {
@@ -40,7 +42,7 @@ func (c *elfCheck) checkDriver(driver registry.Entry, library *ldso.Object, own 
 			if need.Object == nil || slices.Contains(own, by) || ldso.NamesLoader(need.Name) {
 				continue
 			}
-			// What an earlier driver brought is no fault of the program's.
+			// A library that an earlier driver loaded does not count as the program's.
 			isProgramsOwn := slices.Contains(own, need.Object) || c.linker.IsFromRPath(need.Object)
 			usual := alone.Load(need.Name, alone.Program()).Object
 			if !isProgramsOwn || usual == nil || usual.IsSameFile(need.Object) {
@@ -63,7 +65,8 @@ func (c *elfCheck) checkDriver(driver registry.Entry, library *ldso.Object, own 
 	return false
 }
 
-// checkDrivers finds the DLLs of the program's own that lack what a driver imports from a DLL of their name.
+// checkDrivers reports each of the program's DLLs that lacks symbols which a driver imports from a DLL of the same
+// name.
 func (c *peCheck) checkDrivers(drivers []registry.Entry) {
 	for _, driver := range drivers {
 		image, err := c.open(driver.Library)

@@ -21,22 +21,23 @@ import (
 // MaxFileSize is the size of the largest program that is examined.
 const MaxFileSize = 4 << 30
 
-// How a library comes to be loaded.
+// The values of Use.How, which says how a library is loaded.
 const (
 	linked  = "linked"
 	delayed = "delay-loaded"
 	runTime = "run time"
-	// unlinked is for a library that imports functions, and leaves it to another to load them.
+	// unlinked is for an object that imports OpenCL functions without linking a loader, and relies on another object to
+	// load one.
 	unlinked = "unlinked"
 )
 
 // Options change what a program is checked against.
 type Options struct {
-	// Library stands in for whatever the search would find.
+	// Library, if set, is checked instead of the library that the search would find.
 	Library string
-	// Root is where the system's folders are, if not at the top.
+	// Root, if set, is the folder under which system folders are looked up.
 	Root string
-	// Drivers are held against the libraries that the program brings.
+	// Drivers are checked for compatibility with the libraries that are bundled with the program.
 	Drivers []registry.Entry
 }
 
@@ -54,25 +55,25 @@ type Report struct {
 type Use struct {
 	Name string `json:"name"`
 	How  string `json:"how"`
-	// Chain leads from the program to the file that asks.
+	// Chain is the dependency chain from the program to the file that requests the library.
 	Chain []string `json:"chain"`
 	// Library is empty if none was found.
 	Library string `json:"library"`
 	Why     string `json:"why"`
 	Loader  string `json:"loader"`
-	// PassedOver are libraries for another architecture that the search met first.
+	// PassedOver lists the libraries that the search skipped because they are for another architecture.
 	PassedOver  ui.List[Candidate] `json:"passed_over"`
 	Imports     ui.List[string]    `json:"imports"`
 	Unsatisfied ui.List[string]    `json:"unsatisfied"`
 }
 
-// Candidate is a library that does not suit the program.
+// Candidate is a library that the search skipped.
 type Candidate struct {
 	Path         string `json:"path"`
 	Architecture string `json:"architecture"`
 }
 
-// Program checks an ELF or PE file. A bare name is sought in the current folder, then on PATH.
+// Program checks an ELF or PE file. A bare name is looked up in the current folder, then on PATH.
 func Program(name string, options Options) (*Report, error) {
 	report := &Report{Program: Path(name)}
 	if err := report.examine(options); err != nil {
@@ -109,7 +110,7 @@ func (r *Report) examine(options Options) error {
 	}
 }
 
-// add returns the finding so that a remedy can be put in.
+// add appends a finding, and returns it so that the caller can set its fix.
 func (r *Report) add(severity finding.Severity, code finding.Code, message string) *finding.Finding {
 	r.Findings = append(r.Findings, finding.Finding{Severity: severity, Code: code, Subject: r.Program, Message: message})
 	return &r.Findings[len(r.Findings)-1]
@@ -132,30 +133,31 @@ func (u *Use) found(path, why string) {
 
 func (u *Use) requester() string { return filepath.Base(u.Chain[len(u.Chain)-1]) }
 
-// addNotFound explains a use for which the search found nothing that suits.
+// addNotFound adds the finding for a use whose search found no library of the right architecture.
 func (r *Report) addNotFound(use Use) {
 	code, message := finding.LibraryNotFound, use.requester()+" needs "+use.Name+", which is nowhere on its search path."
 	if len(use.PassedOver) > 0 {
 		other := use.PassedOver[0]
 		code, message = finding.LoaderWrongArchitecture, fmt.Sprintf("The program is for %s, and %s is for %s.", r.Architecture, other.Path, other.Architecture)
 	}
-	r.remedy(r.add(finding.Error, code, message), use, "Install an OpenCL loader for "+r.Architecture)
+	r.setFix(r.add(finding.Error, code, message), use, "Install an OpenCL loader for "+r.Architecture)
 }
 
-// addUnsatisfied explains the imports that a use's library lacks, if there are any.
+// addUnsatisfied adds a finding for the imports that a use's library lacks, if there are any.
 func (r *Report) addUnsatisfied(use Use, code finding.Code, consequence string, missing []string) {
 	if len(missing) > 0 {
 		message := fmt.Sprintf("%s lacks %s, which %s imports. %s", use.Library, ui.And(missing), use.requester(), consequence)
-		r.remedy(r.add(finding.Error, code, message), use, "Put a newer loader before that library in the search")
+		r.setFix(r.add(finding.Error, code, message), use, "Put a newer loader before that library in the search")
 	}
 }
 
-// addBroken explains a search that ends at a file that cannot be loaded. Nothing shows what that file was, so it is kept.
+// addBroken adds the finding for a search that stops at a file that cannot be loaded. The fix does not suggest deleting
+// the file, since it is not known what the file was.
 func (r *Report) addBroken(use Use, fault string) {
-	r.remedy(r.add(finding.Error, finding.BrokenLibrary, "The search ends at a broken file: "+fault+"."), use, "Reinstall the package that owns that file")
+	r.setFix(r.add(finding.Error, finding.BrokenLibrary, "The search ends at a broken file: "+fault+"."), use, "Reinstall the package that owns that file")
 }
 
-// addBundled explains a library of the program's that lacks what a driver needs of it.
+// addBundled adds the finding for a bundled library that lacks symbols or versions that a driver needs.
 func (r *Report) addBundled(driver registry.Entry, library string, lacking []string) *finding.Finding {
 	const most = 3
 	if len(lacking) > most {
@@ -167,12 +169,12 @@ func (r *Report) addBundled(driver registry.Entry, library string, lacking []str
 	return f
 }
 
-// remedy offers clmux run where that could change the outcome.
-func (r *Report) remedy(f *finding.Finding, use Use, advice string) {
+// setFix sets a finding's fix to the advice, and also suggests clmux run if that could change the outcome.
+func (r *Report) setFix(f *finding.Finding, use Use, advice string) {
 	f.Fix = advice + "."
 	// Windows loads a DLL beside the program before any other.
-	isFixed := r.Format == "PE" && use.Why == "the program's folder"
-	if own := install.Library(r.Architecture); use.Loader != install.Ours && own != "" && !isFixed && (r.Format == "PE") == (os.PathSeparator == '\\') {
+	isBesideProgram := r.Format == "PE" && use.Why == "the program's folder"
+	if own := install.Library(r.Architecture); use.Loader != install.Ours && own != "" && !isBesideProgram && (r.Format == "PE") == (os.PathSeparator == '\\') {
 		f.Fix, f.Command = advice+", or run the program on clmux:", ui.Clmux("run", "--", r.Program)
 	}
 }

@@ -12,20 +12,20 @@ import (
 	"clmux/internal/files"
 )
 
-// dllSearch models another program's search. On other systems it looks in a Wine
-// prefix or a copy of a Windows folder, where names may differ in letter case.
+// dllSearch simulates the DLL search of the program that is being checked. On other systems than Windows it looks in a
+// Wine prefix or a copy of a Windows folder, and must match names case-insensitively itself.
 type dllSearch struct {
 	folders []dllsearch.Place
-	// seesWindows is false on another system with no Windows folder at hand.
-	seesWindows bool
-	// chosen stands in for every OpenCL.dll.
-	chosen   string
+	// hasWindowsFolder is false if there is no Windows folder to search, as on Linux without a Wine prefix.
+	hasWindowsFolder bool
+	// override is the path given with --library. If set, every search for OpenCL.dll finds it.
+	override string
 	listings map[string][]string
 }
 
 func newDLLSearch(program, arch, root string) dllSearch {
 	s := dllSearch{listings: map[string][]string{}}
-	// What the program will give SetDllDirectory cannot be known.
+	// A folder that the program passes to SetDllDirectory at run time cannot be known here.
 	folders := dllsearch.Folders{Program: filepath.Dir(program)}
 	if windows := s.windowsFolder(root); windows != "" {
 		// Sysnative is how a 32-bit tool sees the real System32.
@@ -34,7 +34,7 @@ func newDLLSearch(program, arch, root string) dllSearch {
 			special = "SysWOW64"
 		}
 		folders.System = cmp.Or(s.child(windows, special), s.child(windows, "System32"))
-		folders.System16, folders.Windows, s.seesWindows = s.child(windows, "System"), windows, true
+		folders.System16, folders.Windows, s.hasWindowsFolder = s.child(windows, "System"), windows, true
 	}
 	folders.Current, _ = os.Getwd()
 	if runtime.GOOS == "windows" {
@@ -78,8 +78,8 @@ func (s dllSearch) child(folder, name string) string {
 
 // places returns the files of that name, in the order of the search.
 func (s dllSearch) places(name string) []dllsearch.Place {
-	if s.chosen != "" && name == openCLDLL {
-		return []dllsearch.Place{{Path: s.chosen, Why: chosenByFlag}}
+	if s.override != "" && name == openCLDLL {
+		return []dllsearch.Place{{Path: s.override, Why: libraryFlag}}
 	}
 	var found []dllsearch.Place
 	for _, place := range s.folders {

@@ -14,16 +14,16 @@ import (
 	"clmux/internal/cl"
 )
 
-const chosenByFlag = "--library"
+const libraryFlag = "--library"
 
 var openCLFunction = regexp.MustCompile(`^cl[A-Z]`)
 
 type elfCheck struct {
 	*Report
 	linker *ldso.Linker
-	// chosen is the library of Options.Library, or nil.
-	chosen *ldso.Object
-	// symbols holds those of each object that begin as OpenCL's do.
+	// override is the library of Options.Library, or nil.
+	override *ldso.Object
+	// symbols caches each object's defined symbols that begin with "cl", by name.
 	symbols map[*ldso.Object]map[string][]elffile.Symbol
 }
 
@@ -36,11 +36,11 @@ func (r *Report) examineELF(options Options) error {
 	r.Format, r.Architecture = "ELF", linker.Program().Architecture()
 	c := elfCheck{Report: r, linker: linker, symbols: map[*ldso.Object]map[string][]elffile.Symbol{}}
 	if options.Library != "" {
-		if c.chosen, err = ldso.Open(options.Library); err != nil {
-			return fmt.Errorf("%s %s: %w", chosenByFlag, options.Library, err)
+		if c.override, err = ldso.Open(options.Library); err != nil {
+			return fmt.Errorf("%s %s: %w", libraryFlag, options.Library, err)
 		}
-		defer c.chosen.File.Close()
-		c.chosen.Why = chosenByFlag
+		defer c.override.File.Close()
+		c.override.Why = libraryFlag
 	}
 	if err := linker.LoadAll(); err != nil {
 		return err
@@ -84,16 +84,16 @@ func (c *elfCheck) checkLinks() error {
 	return nil
 }
 
-// resolve describes a lookup, and returns the library that would serve it, or nil.
+// resolve returns the Use for a lookup, and the library that would be loaded, or nil.
 func (c *elfCheck) resolve(by *ldso.Object, lookup ldso.Lookup, how string) (Use, *ldso.Object) {
 	use := Use{Name: lookup.Name, How: how}
 	for object := by; object != nil; object = object.Parent {
 		use.Chain = slices.Insert(use.Chain, 0, object.Path)
 	}
-	if c.chosen != nil {
-		lookup = ldso.Lookup{Object: c.chosen}
-		if c.chosen.Target != by.Target {
-			lookup = ldso.Lookup{Foreign: []ldso.Foreign{{Path: c.chosen.Path, Architecture: c.chosen.Architecture()}}}
+	if c.override != nil {
+		lookup = ldso.Lookup{Object: c.override}
+		if c.override.Target != by.Target {
+			lookup = ldso.Lookup{Foreign: []ldso.Foreign{{Path: c.override.Path, Architecture: c.override.Architecture()}}}
 		}
 	}
 	for _, foreign := range lookup.Foreign {
@@ -113,7 +113,7 @@ func (c *elfCheck) checkLink(by *ldso.Object, lookup ldso.Lookup, how string, im
 	switch {
 	case library != nil:
 		c.checkImports(&use, by, library, imports)
-	case lookup.Broken != nil && c.chosen == nil:
+	case lookup.Broken != nil && c.override == nil:
 		c.addBroken(use, lookup.Broken.Error())
 	default:
 		c.addNotFound(use)
@@ -121,7 +121,8 @@ func (c *elfCheck) checkLink(by *ldso.Object, lookup ldso.Lookup, how string, im
 	c.Uses = append(c.Uses, use)
 }
 
-// checkUnlinked finds the objects that call OpenCL without linking it. They get the loader that another has loaded.
+// checkUnlinked checks the objects that call OpenCL without linking a loader. Their calls bind to a loader that another
+// object has loaded.
 func (c *elfCheck) checkUnlinked(objects []*ldso.Object) {
 	name, isLoaded := "libOpenCL.so.1", len(c.Uses) > 0
 	if isLoaded {
@@ -143,9 +144,9 @@ func (c *elfCheck) checkUnlinked(objects []*ldso.Object) {
 			continue
 		}
 		c.checkLink(object, c.linker.Load(name, object), unlinked, imports)
-		// A plug-in's host may well have a loader.
+		// A library with no interpreter may be a plug-in, whose host may link a loader, so it gets no warning.
 		if !isLoaded && c.linker.Program().Interpreter != "" {
-			c.remedy(c.add(finding.Warning, finding.Unlinked, object.Name()+" calls OpenCL, and nothing in the program links a loader. "+
+			c.setFix(c.add(finding.Warning, finding.Unlinked, object.Name()+" calls OpenCL, and nothing in the program links a loader. "+
 				`Unless the program opens one first, it will end with "undefined symbol".`), Use{}, "Link it with -lOpenCL")
 		}
 	}
@@ -158,8 +159,8 @@ func label(symbol elffile.Symbol) string {
 	return symbol.Name + "@" + symbol.Version
 }
 
-// importsOf returns what an object wants of the OpenCL library. A symbol with no
-// version names no library, so it counts if it looks like OpenCL's and no other has it.
+// importsOf returns the symbols that an object imports from the OpenCL library. An unversioned symbol does not name its
+// library, so it counts if it looks like an OpenCL function and no other object defines it.
 func (c *elfCheck) importsOf(by *ldso.Object, lookup ldso.Lookup) ([]elffile.Symbol, error) {
 	symbols, err := by.Symbols("cl")
 	symbols = slices.DeleteFunc(symbols, func(symbol elffile.Symbol) bool {
@@ -214,18 +215,19 @@ func (c *elfCheck) checkImports(use *Use, by, library *ldso.Object, imports []el
 	c.addUnsatisfied(*use, finding.MissingSymbol, `The program will end with "undefined symbol", at its start or at the first such call.`, absentSymbols)
 }
 
-// absentVersions returns the versions that glibc would refuse to go on without.
+// absentVersions returns the missing symbol versions for which glibc would refuse to start the program.
 func (c *elfCheck) absentVersions(use *Use, by, library *ldso.Object) []string {
 	absent := c.versionsLacking(by, use.Name, library)
 	if len(absent) > 0 && len(library.DefinedVersions()) == 0 {
 		message := library.Path + ` has no symbol versions. The dynamic linker will print "no version information available", and some releases of it will stop.`
-		c.remedy(c.add(finding.Warning, finding.NoVersions, message), *use, "Use a loader that has them")
+		c.setFix(c.add(finding.Warning, finding.NoVersions, message), *use, "Use a loader that has them")
 		return nil
 	}
 	return absent
 }
 
-// versionsLacking returns the versions that an object needs of a name, and that the library found for it does not define.
+// versionsLacking returns the symbol versions that the object by requires from the dependency name, and that library
+// does not define.
 func (c *elfCheck) versionsLacking(by *ldso.Object, name string, library *ldso.Object) (absent []string) {
 	defined := library.DefinedVersions()
 	for _, version := range by.Versions() {
@@ -251,7 +253,7 @@ func (c *elfCheck) checkRunTime(objects []*ldso.Object) {
 			}
 		}
 	}
-	// Programs try one name after another.
+	// A program may try several names with dlopen, so it is an error only if none is found.
 	if !isLinked && len(c.Uses) > 0 && !slices.ContainsFunc(c.Uses, func(u Use) bool { return u.Library != "" }) {
 		c.addNotFound(c.Uses[0])
 	}

@@ -17,7 +17,7 @@ import (
 	"clmux/tests/harness"
 )
 
-// FuzzCheck takes each input for a program, and then for that program's OpenCL library.
+// FuzzCheck checks each input as a program, first with the usual search and then with itself as the OpenCL library.
 func FuzzCheck(f *testing.F) {
 	for _, seed := range seeds(f) {
 		f.Add(seed)

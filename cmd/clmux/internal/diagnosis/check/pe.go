@@ -15,7 +15,7 @@ import (
 
 const (
 	openCLDLL = "OpenCL.dll"
-	// maxImports is far more than OpenCL has functions.
+	// maxImports bounds the work on a damaged file. It is far above the number of OpenCL functions.
 	maxImports = 4096
 )
 
@@ -44,9 +44,9 @@ func (r *Report) examinePE(options Options) error {
 	c.search = newDLLSearch(r.Program, r.Architecture, options.Root)
 	if options.Library != "" {
 		if _, err := c.open(options.Library); err != nil {
-			return fmt.Errorf("%s %s: %w", chosenByFlag, options.Library, err)
+			return fmt.Errorf("%s %s: %w", libraryFlag, options.Library, err)
 		}
-		c.search.chosen = options.Library
+		c.search.override = options.Library
 	}
 	c.modules = []module{{program, r.Program, []string{r.Program}}}
 	followed := map[string]bool{}
@@ -81,11 +81,11 @@ func (c *peCheck) close() {
 
 func (c *peCheck) checkModule(by module, how string, imports []peimage.Import, followed map[string]bool) {
 	var wanted []peimage.Symbol
-	asks := false
+	importsOpenCL := false
 	for _, library := range imports {
 		name := strings.ToLower(library.Library)
 		if strings.EqualFold(name, openCLDLL) {
-			asks = true
+			importsOpenCL = true
 			for symbol := range library.Symbols {
 				if len(wanted) == maxImports {
 					break
@@ -94,25 +94,26 @@ func (c *peCheck) checkModule(by module, how string, imports []peimage.Import, f
 			}
 		} else if !followed[name] {
 			followed[name] = true
-			// Windows' own DLLs do not lead to OpenCL.
+			// Windows' own DLLs do not import OpenCL, so they are not followed.
 			if image, place, _ := c.find(name, &Use{}); image != nil && !place.OfWindows {
 				c.modules = append(c.modules, module{image, place.Path, append(slices.Clone(by.chain), place.Path)})
 			}
 		}
 	}
-	if asks {
+	if importsOpenCL {
 		c.checkUse(Use{Name: openCLDLL, How: how, Chain: by.chain}, wanted)
 	}
 }
 
-// find returns the first DLL of the program's architecture, and notes the others in use.
+// find returns the first DLL of that name for the program's architecture, and records the skipped ones in
+// use.PassedOver.
 func (c *peCheck) find(name string, use *Use) (*peimage.Image, dllsearch.Place, error) {
 	for _, place := range c.search.places(name) {
 		image, err := c.open(place.Path)
 		if err != nil {
 			return nil, place, err
 		}
-		// On ARM64 Windows, one system DLL serves both.
+		// On ARM64 Windows, one system DLL serves both arm64 and amd64 programs.
 		if arch := image.Architecture(); arch == c.Architecture || place.OfWindows && arch == "arm64" && c.Architecture == "amd64" {
 			return image, place, nil
 		}
@@ -146,7 +147,7 @@ func (c *peCheck) checkUse(use Use, wanted []peimage.Symbol) {
 		}[use.How]
 		c.addUnsatisfied(use, finding.MissingSymbol, consequence, names)
 		c.addUnsatisfied(use, finding.MissingOrdinal, consequence, ordinals)
-	case !c.search.seesWindows && len(use.PassedOver) == 0:
+	case !c.search.hasWindowsFolder && len(use.PassedOver) == 0:
 		c.add(finding.Warning, finding.LibraryUnknown, openCLDLL+" is not beside the program, and there is no Windows folder here to search.").
 			Fix = "Name the DLL with --library, or set WINEPREFIX."
 	default:

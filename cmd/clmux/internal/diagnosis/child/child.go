@@ -1,5 +1,5 @@
-// Package child runs the tool again, as a process that may crash or hang. The
-// child reports over a pipe of its own, apart from whatever else it prints.
+// Package child runs the tool again as a child process, for work that may crash or hang. The child sends its reports
+// over a dedicated pipe, separate from its standard output and error.
 package child
 
 import (
@@ -20,7 +20,8 @@ import (
 // Command is the first argument of a child.
 const Command = "__child"
 
-// drainTimeout bounds the wait for pipes that a process outside the child's group holds open.
+// drainTimeout bounds the wait for EOF on the child's pipes after it has ended. A process that has left the child's
+// process group may still hold them open.
 const drainTimeout = time.Second
 
 // Reaction is what the parent does after a report.
@@ -43,11 +44,11 @@ type Ending struct {
 	Output string
 }
 
-// Start says how a child's start differs from the tool's own.
+// Start holds the options for starting a child.
 type Start struct {
-	// Interpreter is the dynamic linker that runs it, or "" for the tool's.
+	// Interpreter is the dynamic linker that runs the child, or "" for the tool's own.
 	Interpreter string
-	// Variables override the tool's. One that is a name alone is unset.
+	// Variables are NAME=VALUE pairs that override the tool's environment. A NAME without "=" unsets the variable.
 	Variables []string
 }
 
@@ -67,8 +68,8 @@ func (s Start) command(self string) *exec.Cmd {
 	return command
 }
 
-// Run gives a request to a new child, and passes on its reports until it ends.
-// The child and all that it started are killed before Run returns.
+// Run starts a child, sends it the request, and calls react with each of its reports until it ends or the time limit
+// passes. The child and the processes that it started are killed before Run returns.
 func Run[Report any](ctx context.Context, how Start, request any, limit time.Duration, react func(Report) Reaction) (Ending, error) {
 	p, err := start(how, request)
 	if err != nil {
@@ -144,13 +145,13 @@ func start(how Start, request any) (*process, error) {
 	}
 	p.output = keepTail(output)
 	go func() {
-		_ = p.command.Wait() // ProcessState says it all.
+		_ = p.command.Wait() // The result is read from ProcessState.
 		close(p.exited)
 	}()
 	return p, nil
 }
 
-// close does not wait for the child: one stuck in a kernel driver may never end.
+// close kills the child but does not wait for it, since a process that is stuck in a kernel driver may never end.
 func (p *process) close() {
 	p.group.kill()
 	close(p.closed)
@@ -190,7 +191,7 @@ func Attach[Report any](args []string, request any) (send func(Report), err erro
 	encoder := gob.NewEncoder(pipe)
 	return func(report Report) {
 		if encoder.Encode(report) != nil {
-			os.Exit(1) // Nobody is listening.
+			os.Exit(1) // The parent has gone.
 		}
 	}, nil
 }

@@ -21,7 +21,7 @@ var exceptionNames = map[uint32]string{
 	0xE06D7363: "a C++ exception",
 }
 
-// exceptionName returns "" for an exit code that is no exception, such as -1.
+// exceptionName names the exception that an exit code stands for. It returns "" for an ordinary exit code, such as -1.
 func exceptionName(code uint32) string {
 	const severityError = 0xC
 	if name := exceptionNames[code]; name != "" || code>>28 != severityError {
@@ -30,8 +30,8 @@ func exceptionName(code uint32) string {
 	return fmt.Sprintf("exception 0x%08X", code)
 }
 
-// restoreDefaultCrashHandling makes an unhandled exception's code the exit code, with neither
-// a dialog nor Go's traceback.
+// restoreDefaultCrashHandling makes an unhandled exception end the process with the exception's code, without an error
+// dialog or a Go traceback.
 func restoreDefaultCrashHandling() {
 	windows.SetErrorMode(windows.SEM_FAILCRITICALERRORS | windows.SEM_NOGPFAULTERRORBOX | windows.SEM_NOOPENFILEERRORBOX)
 	filter := windows.NewCallback(func(pointers uintptr) uintptr {

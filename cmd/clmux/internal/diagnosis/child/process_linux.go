@@ -15,7 +15,7 @@ const reportsDescriptor = 3
 // group is a child and the processes that it starts.
 type group struct{ kill func() }
 
-// startInGroup uses a session, which also keeps drivers away from the terminal.
+// startInGroup starts the command in a new session, which also keeps drivers from using the controlling terminal.
 func startInGroup(command *exec.Cmd, reports *os.File) (*group, error) {
 	command.ExtraFiles = []*os.File{reports}
 	command.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Pdeathsig: syscall.SIGKILL}
@@ -36,7 +36,8 @@ func endingOf(state *os.ProcessState) Ending {
 	return Ending{Code: state.ExitCode()}
 }
 
-// inheritedPipe moves the pipe out of the way of drivers that use low descriptors blindly.
+// inheritedPipe returns the pipe for reports. It moves the pipe to a high descriptor, since some drivers use or close
+// low descriptors that they do not own.
 func inheritedPipe([]string) (*os.File, error) {
 	var status unix.Stat_t
 	if unix.Fstat(reportsDescriptor, &status) != nil || status.Mode&unix.S_IFMT != unix.S_IFIFO {

@@ -14,7 +14,8 @@ import (
 // group is a child and the processes that it starts.
 type group struct{ kill func() }
 
-// startInGroup uses a job, which ends with its handle and so also with the tool.
+// startInGroup starts the command in a job object. Its processes are killed when the job's handle is closed, and so
+// also when the tool ends.
 func startInGroup(command *exec.Cmd, reports *os.File) (*group, error) {
 	pipe := reports.Fd()
 	if err := windows.SetHandleInformation(windows.Handle(pipe), windows.HANDLE_FLAG_INHERIT, windows.HANDLE_FLAG_INHERIT); err != nil {
@@ -33,7 +34,7 @@ func startInGroup(command *exec.Cmd, reports *os.File) (*group, error) {
 		_ = windows.CloseHandle(job)
 		return nil, err
 	}
-	// Where the tool's own job forbids another, the child alone is killed.
+	// This fails if the tool is in a job that forbids nesting. Only the child itself is killed then.
 	_ = command.Process.WithHandle(func(handle uintptr) { _ = windows.AssignProcessToJobObject(job, windows.Handle(handle)) })
 	return &group{kill: sync.OnceFunc(func() {
 		_ = command.Process.Kill()

@@ -10,7 +10,7 @@ import (
 
 const (
 	lastSignal = 64
-	// The C library keeps these for its threads.
+	// The C library reserves these signals for its implementation of threads.
 	firstReserved, lastReserved = 32, 34
 )
 
@@ -22,7 +22,7 @@ func sigaction(signal unix.Signal, set, old *disposition) {
 		uintptr(unsafe.Pointer(set)), uintptr(unsafe.Pointer(old)), lastSignal/8, 0, 0)
 }
 
-func programSignals(yield func(unix.Signal) bool) {
+func unreservedSignals(yield func(unix.Signal) bool) {
 	for signal := unix.Signal(1); signal <= lastSignal; signal++ {
 		if (signal < firstReserved || signal > lastReserved) && !yield(signal) {
 			return
@@ -30,10 +30,10 @@ func programSignals(yield func(unix.Signal) bool) {
 	}
 }
 
-// restoreDefaultCrashHandling takes away Go's handlers, which would turn a crash into a
-// traceback and exit status 2, and whatever mask the tool inherited.
+// restoreDefaultCrashHandling removes Go's signal handlers, which would turn a crash into a traceback and exit status
+// 2. It also clears the inherited signal mask and disables core dumps.
 func restoreDefaultCrashHandling() {
-	debug.SetGCPercent(-1) // The collector stops goroutines with a signal.
+	debug.SetGCPercent(-1) // The garbage collector needs Go's SIGURG handler to preempt goroutines.
 	ResetSignals()
 	// Linux ignores a limit of 0 when core dumps are piped to a program, but takes 1 to mean no dump.
 	_ = unix.Setrlimit(unix.RLIMIT_CORE, &unix.Rlimit{Cur: 1, Max: 1})
@@ -41,16 +41,16 @@ func restoreDefaultCrashHandling() {
 
 // ResetSignals gives every signal its default action, and blocks none.
 func ResetSignals() {
-	for signal := range programSignals {
+	for signal := range unreservedSignals {
 		sigaction(signal, &disposition{}, nil)
 	}
 	_ = unix.PthreadSigmask(unix.SIG_SETMASK, &unix.Sigset_t{}, nil)
 }
 
-// HandledSignals names the signals that have been handled or ignored since then.
+// HandledSignals names the signals that have been given a handler, or set to be ignored, since ResetSignals.
 func HandledSignals() []string {
 	var names []string
-	for signal := range programSignals {
+	for signal := range unreservedSignals {
 		var current disposition
 		if sigaction(signal, nil, &current); current[0] != 0 {
 			names = append(names, signalName(signal))

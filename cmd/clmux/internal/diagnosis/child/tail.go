@@ -8,7 +8,7 @@ import (
 
 const tailSize = 4 << 10
 
-// tail keeps the end of a stream, however much a driver prints.
+// tail keeps the last tailSize bytes of a stream, so memory stays bounded however much a driver prints.
 type tail struct {
 	mutex sync.Mutex
 	bytes []byte
@@ -33,7 +33,7 @@ func (t *tail) Write(text []byte) (int, error) {
 	return len(text), nil
 }
 
-// text waits a little for the stream to end.
+// text returns the kept bytes, after waiting up to drainTimeout for the stream to end.
 func (t *tail) text() string {
 	select {
 	case <-t.ended:

@@ -13,20 +13,20 @@ import (
 // Link loads a library as if the program had been linked with it.
 func Link(path string) (dynlib.Library, error) { return dynlib.OpenGlobal(path) }
 
-// LinkLazily is Link for a library that may call functions of a program that is not there.
+// LinkLazily is Link with RTLD_LAZY, for a library that imports functions from its program, which is not loaded here.
 func LinkLazily(path string) error {
 	_, err := purego.Dlopen(path, purego.RTLD_LAZY|purego.RTLD_GLOBAL)
 	return err
 }
 
-// Search does nothing: the dynamic linker has read its search path at the start.
+// Search does nothing on Linux, where the dynamic linker reads its search path only when the process starts.
 func Search([]string) {}
 
-// PrepareExit returns a function that ends the process as a return from main
-// does. Call it before loading the libraries that will be named there.
+// PrepareExit returns a function that ends the process as a return from C's main does, and runs the destructors of the
+// libraries passed to it. Call PrepareExit before loading those libraries.
 //
-// A Go program's start-up does not register the dynamic linker's exit handler,
-// which runs last and calls each library's destructors. This stands in for it.
+// A C program's start-up code registers the dynamic linker's exit handler, which runs last and calls each library's
+// destructors. A Go program's does not, so PrepareExit registers an equivalent.
 func PrepareExit() func(libraries []dynlib.Library) {
 	var loaded []dynlib.Library
 	native.Call(dynlib.GlobalSymbol("__cxa_atexit"), NewCallback(func(uintptr) uintptr {

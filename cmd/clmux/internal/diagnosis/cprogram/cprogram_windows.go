@@ -9,16 +9,16 @@ import (
 // Link loads a library as if the program had been linked with it.
 func Link(path string) (dynlib.Library, error) { return dynlib.Open(path) }
 
-// LinkLazily is Link.
+// LinkLazily is the same as Link, since Windows has no lazy binding.
 func LinkLazily(path string) error {
 	_, err := Link(path)
 	return err
 }
 
-// Search has libraries sought in a program's folder before the system's.
+// Search makes Windows look for DLLs in a program's folder before the system folders.
 func Search(folders []string) {
 	for _, folder := range folders {
-		_ = windows.SetDllDirectory(folder) // It fails only for a name that no folder has.
+		_ = windows.SetDllDirectory(folder) // It fails only for an invalid folder name.
 	}
 }
 

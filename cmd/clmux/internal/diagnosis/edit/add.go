@@ -20,13 +20,14 @@ import (
 	"clmux/registry"
 )
 
-// Add registers a driver in a new .icd file, once a trial shows that it is one.
+// Add registers a driver in a new .icd file. Unless Force is set, it first tests the library in a child process.
 func (e *Editor) Add(ctx context.Context, library string) (*Change, error) {
 	folder, err := e.folder()
 	if err != nil {
 		return nil, err
 	}
-	// A bare name that is not in this folder is left for the system to find.
+	// A bare name that is not a file in the current folder is registered as it is, for the system's library search to
+	// find.
 	if strings.ContainsAny(library, "/"+string(filepath.Separator)) || files.KindOf(library) == files.Regular {
 		if library, err = filepath.Abs(library); err != nil {
 			return nil, err
@@ -42,7 +43,7 @@ func (e *Editor) Add(ctx context.Context, library string) (*Change, error) {
 			return nil, err
 		}
 	}
-	err = e.locked(ctx, folder, func() error {
+	err = e.withLock(ctx, folder, func() error {
 		change.File = filepath.Join(folder, e.freeFileName(library))
 		return writeEntryFile(change.File, library)
 	})
@@ -53,7 +54,7 @@ func (e *Editor) Add(ctx context.Context, library string) (*Change, error) {
 	return e.finishAdding(change, library), nil
 }
 
-// writeEntryFile quotes only a name that needs it, since other loaders read no quotes.
+// writeEntryFile writes an .icd file. It quotes the name only if it must, since other loaders do not understand quotes.
 func writeEntryFile(path, library string) error {
 	line := library
 	if textfile.Value(line) != library {
@@ -68,11 +69,12 @@ func writeEntryFile(path, library string) error {
 	return nil
 }
 
-// registrationsInScope returns the registrations that serve everyone whom the edit is for.
+// registrationsInScope returns the existing registrations that apply to all the users whom the edit is for. With
+// System, it leaves out the current user's own.
 func (e *Editor) registrationsInScope() []registry.Entry {
 	machine := *e.Machine
 	if e.System {
-		// Every other variable that leads to a registration is one user's.
+		// Hide all other variables, since the registrations that they lead to apply only to the current user.
 		machine.Process.LookupEnv = func(name string) (string, bool) {
 			if name != "CLMUX_SYSROOT" {
 				return "", false
@@ -83,7 +85,8 @@ func (e *Editor) registrationsInScope() []registry.Entry {
 	return machine.Installed()
 }
 
-// tryDriver loads a driver alone and with the present ones, and returns a sentence on what it offers.
+// tryDriver loads a driver alone and together with the registered ones, and returns a sentence that lists its
+// platforms.
 func (e *Editor) tryDriver(ctx context.Context, change *Change, entry registry.Entry) (string, error) {
 	library := entry.Library
 	outcome, err := trial.Run(ctx, e.Machine.Request(entry))
@@ -112,11 +115,12 @@ func (e *Editor) tryDriver(ctx context.Context, change *Change, entry registry.E
 		change.add(finding.Note, finding.AddedNoPlatforms, library, "It offers no platform at present: "+fault.Detail+".")
 		return "", nil
 	default:
-		return "", fmt.Errorf("%s was not registered: %w\n--force registers it all the same", filepath.Base(library), fault)
+		return "", fmt.Errorf("%s was not registered: %w\n--force registers it anyway", filepath.Base(library), fault)
 	}
 }
 
-// freeFileName avoids the name of every other .icd file, which the new one would replace or mask.
+// freeFileName returns a name for the new .icd file. It differs from that of every other .icd file, which the new one
+// would otherwise overwrite or mask.
 func (e *Editor) freeFileName(library string) string {
 	stem := strings.Trim(strings.Map(func(r rune) rune {
 		if r > 'z' || r < '0' && r != '-' && r != '.' || strings.ContainsRune(":;<=>?@[\\]^`", r) {

@@ -30,15 +30,15 @@ func followLinks(path string) (string, error) {
 	return "", errors.New(path + ": too many links")
 }
 
-const partialPrefix = ".clmux-"
+const temporaryPrefix = ".clmux-"
 
-var partialName = regexp.MustCompile(`^` + regexp.QuoteMeta(partialPrefix) + `[A-Z2-7]{26,}$`)
+var temporaryName = regexp.MustCompile(`^` + regexp.QuoteMeta(temporaryPrefix) + `[A-Z2-7]{26,}$`)
 
-// removeLeftovers removes the half-written files of edits that were killed at least some time ago.
+// removeLeftovers removes the temporary files of edits that were killed, if they are older than age.
 func removeLeftovers(folder string, age time.Duration) {
 	entries, _ := os.ReadDir(folder)
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && partialName.MatchString(entry.Name()) && (age == 0 || time.Since(info.ModTime()) > age) {
+		if info, err := entry.Info(); err == nil && temporaryName.MatchString(entry.Name()) && (age == 0 || time.Since(info.ModTime()) > age) {
 			_ = os.Remove(filepath.Join(folder, entry.Name())) // The next edit tries again.
 		}
 	}
@@ -54,7 +54,7 @@ func replaceFile(path string, content []byte) (err error) {
 	mode := fs.FileMode(0o644)
 	switch {
 	case err == nil:
-		// Renaming would get past a file's being read-only.
+		// Check write permission first, since rename would replace even a read-only file.
 		probe, err := os.OpenFile(path, os.O_WRONLY, 0)
 		if err != nil {
 			return err
@@ -64,9 +64,9 @@ func replaceFile(path string, content []byte) (err error) {
 	case !errors.Is(err, fs.ErrNotExist):
 		return err
 	}
-	// A link may lead out of the folder that is locked, to where another edit is at work.
+	// A symbolic link may lead out of the locked folder, to one where another edit is running, so keep recent files.
 	removeLeftovers(filepath.Dir(path), time.Minute)
-	partial, err := os.OpenFile(filepath.Join(filepath.Dir(path), partialPrefix+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	partial, err := os.OpenFile(filepath.Join(filepath.Dir(path), temporaryPrefix+rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return &fs.PathError{Op: "write", Path: path, Err: errors.Unwrap(err)}
 	}

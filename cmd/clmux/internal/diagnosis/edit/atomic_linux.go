@@ -11,7 +11,7 @@ import (
 )
 
 func copyAccess(file *os.File, old fs.FileInfo) error {
-	// Only root may give a file away, but its owner may still keep the group.
+	// Only root may change a file's owner. Other users may still be able to preserve its group.
 	if status, ok := old.Sys().(*syscall.Stat_t); ok && file.Chown(int(status.Uid), int(status.Gid)) != nil {
 		_ = file.Chown(-1, int(status.Gid))
 	}

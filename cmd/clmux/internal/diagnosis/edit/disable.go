@@ -22,7 +22,7 @@ import (
 
 const disableKey = "disable"
 
-// CheckName says why a name cannot stand in a list of drivers, if it cannot.
+// CheckName returns an error if a name cannot be written as one item in a list of drivers.
 func CheckName(name string) error {
 	lines := settings.Parse([]byte(disableKey + " = a, " + name + ", b"))
 	switch {
@@ -38,7 +38,7 @@ func CheckName(name string) error {
 func (e *Editor) Disable(ctx context.Context, name string) (*Change, error) {
 	targets := e.matchedBy(name)
 	if len(targets) == 0 && !e.Force {
-		return nil, fmt.Errorf("%w\n--force disables it all the same", e.Machine.NoMatch(name))
+		return nil, fmt.Errorf("%w\n--force disables it anyway", e.Machine.NoMatch(name))
 	}
 	change, err := e.changeList(ctx, func(_ *Change, list []string) []string {
 		if slices.ContainsFunc(list, func(item string) bool { return strings.EqualFold(item, name) }) {
@@ -63,8 +63,8 @@ func (e *Editor) Disable(ctx context.Context, name string) (*Change, error) {
 	return change, nil
 }
 
-// Enable takes whatever disables the drivers of a name off the list. A glob that
-// also covers other drivers gives way to their names.
+// Enable removes from the disable list every item that covers a driver matching name. A glob that also covers other
+// drivers is replaced by their names.
 func (e *Editor) Enable(ctx context.Context, name string) (*Change, error) {
 	targets := e.matchedBy(name)
 	isTarget := func(entry registry.Entry) bool { return slices.Contains(targets, entry) }
@@ -96,7 +96,7 @@ func (e *Editor) Enable(ctx context.Context, name string) (*Change, error) {
 	return change, nil
 }
 
-// matchedBy asks the library's own policy which drivers a pattern would disable.
+// matchedBy returns the drivers that a pattern would disable, using the library's own selection code.
 func (e *Editor) matchedBy(pattern string) []registry.Entry {
 	entries := slices.Clone(e.Machine.Drivers)
 	for i := range entries {
@@ -128,7 +128,8 @@ func readDocument(path string) (*document, error) {
 	return parseDocument(content), nil
 }
 
-// writeDocument keeps a copy of a file whose encoding it changes, since decoding may have lost some of a comment.
+// writeDocument writes the settings file. If that changes its encoding, it first makes a backup, since decoding may
+// have lost characters in a comment.
 func writeDocument(change *Change, d *document) error {
 	content, err := d.content()
 	if err != nil {
@@ -146,7 +147,8 @@ func writeDocument(change *Change, d *document) error {
 
 func (e *Editor) systemFile() string { return settings.File(e.Machine.Process.SystemFolder()) }
 
-// changeList edits the list for every program. The user's list replaces the system's, so it starts as a copy.
+// changeList edits the disable list that applies to every program. The user's list replaces the system's, so a new one
+// starts as a copy of the system's.
 func (e *Editor) changeList(ctx context.Context, edit func(*Change, []string) []string) (*Change, error) {
 	folder, err := e.folder()
 	if err != nil {
@@ -157,7 +159,7 @@ func (e *Editor) changeList(ctx context.Context, edit func(*Change, []string) []
 	if system, err := readDocument(e.systemFile()); err == nil && !e.System {
 		inherited, _ = system.list(disableKey)
 	}
-	return change, e.locked(ctx, folder, func() error {
+	return change, e.withLock(ctx, folder, func() error {
 		d, err := readDocument(change.File)
 		if err != nil {
 			return err
@@ -178,7 +180,7 @@ func (e *Editor) changeList(ctx context.Context, edit func(*Change, []string) []
 	})
 }
 
-// explainOverrides reads the configuration again, and says where the targets are not as the user asked.
+// explainOverrides reads the configuration again, and adds a finding for each other setting that overrides the edit.
 func (e *Editor) explainOverrides(change *Change, targets []registry.Entry, wantDisabled bool) {
 	now := survey.Read("")
 	for _, entry := range now.Drivers {
@@ -198,7 +200,7 @@ func (e *Editor) explainOverrides(change *Change, targets []registry.Entry, want
 // explainExclusion warns if the settings keep a driver from loading.
 func explainExclusion(change *Change, entry registry.Entry) {
 	if entry.Skip != nil && (entry.Skip.Reason == skip.Disabled || entry.Skip.Reason == skip.NotSelected) {
-		change.add(finding.Warning, finding.Overridden, survey.Name(entry), survey.Name(entry)+" does not load all the same. It is "+entry.Skip.Error()+".")
+		change.add(finding.Warning, finding.Overridden, survey.Name(entry), survey.Name(entry)+" still does not load. It is "+entry.Skip.Error()+".")
 	}
 }
 

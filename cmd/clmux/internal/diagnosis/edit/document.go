@@ -16,25 +16,25 @@ const byteOrderMark = "\uFEFF"
 // document is a settings file that is written back as UTF-8, with its other lines unchanged.
 type document struct {
 	original []byte
-	// marked is whether it is written with a byte-order mark. One that had to be
-	// decoded gets a mark, without which Windows programs may misread UTF-8.
-	marked bool
+	// hasByteOrderMark is whether the file is written with a byte-order mark. A file that was converted gets one,
+	// because Windows programs may misread UTF-8 without it.
+	hasByteOrderMark bool
 	// converted is whether writing it changes its encoding.
 	converted bool
 	lines     []line
 }
 
-// line has an empty end only if it is the last.
+// line is a parsed line and its line ending, which is empty only for the last line.
 type line struct {
 	settings.Line
 	end string
 }
 
-// parseDocument takes the lines as the library reads them, and notes how each ends.
+// parseDocument parses the file as the library does, and records each line's ending.
 func parseDocument(content []byte) *document {
 	rest := textfile.Decode(content)
-	d := &document{original: content, marked: rest != string(content)}
-	d.converted = d.marked && byteOrderMark+rest != string(content)
+	d := &document{original: content, hasByteOrderMark: rest != string(content)}
+	d.converted = d.hasByteOrderMark && byteOrderMark+rest != string(content)
 	for _, parsed := range settings.Parse(content) {
 		rest = rest[len(parsed.Text):]
 		var end string
@@ -54,14 +54,15 @@ func (d *document) content() ([]byte, error) {
 	for _, line := range d.lines {
 		content = append(content, line.Text+line.end...)
 	}
-	// Deleting the first line can bring bytes to the front that look like another mark.
-	if d.marked || textfile.Decode(content) != string(content) {
+	// Deleting the first line can leave bytes at the start that look like the byte-order mark of another encoding.
+	if d.hasByteOrderMark || textfile.Decode(content) != string(content) {
 		content = append([]byte(byteOrderMark), content...)
 	}
 	if len(content) > textfile.MaxSize {
 		return nil, errors.New("it would grow too large to be read")
 	}
-	// What is left of an unreadable wide path must not pass for a path's own bytes.
+	// A path that could not be decoded from UTF-16 or UTF-32 is an error. Refuse to write it into a UTF-8 file, where
+	// its bytes would be accepted as a different path.
 	for i, line := range d.lines {
 		if line.Kind == settings.BadLine && settings.Parse([]byte(byteOrderMark + line.Text))[0].Err == nil {
 			return nil, fmt.Errorf("line %d: %w", i+1, line.Err)
@@ -70,7 +71,7 @@ func (d *document) content() ([]byte, error) {
 	return content, nil
 }
 
-// assignments returns the positions of the lines that set a key for every program. The last is in force.
+// assignments returns the indexes of the lines that set a key for every program. The last one takes effect.
 func (d *document) assignments(key string) []int {
 	var positions []int
 	for i, line := range d.lines {
@@ -90,8 +91,8 @@ func (d *document) list(key string) ([]string, bool) {
 	return settings.SplitList(d.lines[positions[len(positions)-1]].Value), true
 }
 
-// setList gives a key its items for every program. A line that would only repeat
-// what is inherited is dropped, so that later changes there still come through.
+// setList sets a key's items for every program. It deletes a line that would only repeat the inherited list, so that
+// later changes to the system's file still apply.
 func (d *document) setList(key string, items, inherited []string) {
 	value, positions := strings.Join(items, ", "), d.assignments(key)
 	if len(positions) == 0 {
@@ -112,7 +113,7 @@ func (d *document) setList(key string, items, inherited []string) {
 	d.lines[at].Text = strings.TrimRight(name+"= "+value, " ") + comment
 }
 
-// insert adds a line before the first section, and before the comments that lead up to that.
+// insert adds a line before the first section and the comments above it, or at the end if there is no section.
 func (d *document) insert(text string) {
 	end := "\n"
 	if d.lines[0].end != "" {

@@ -34,16 +34,16 @@ func TestEveryEncodingIsWrittenBackAsUTF8(t *testing.T) {
 	}
 }
 
-func TestAnUnreadableWidePathIsNotMadeARealOne(t *testing.T) {
+func TestAnUndecodableUTF16PathIsNotWrittenAsAnotherPath(t *testing.T) {
 	_, err := withList(textfiletest.UTF16(binary.LittleEndian, "log = café.log\n"), "a")
 	if runtime.GOOS == "windows" {
-		require.NoError(t, err, "there it stays unreadable")
+		require.NoError(t, err, "on Windows the line stays an error")
 		return
 	}
 	require.EqualError(t, err, `line 1: "caf\xe9.log" is not UTF-8 text; save the file as UTF-8`)
 }
 
-func TestDeletingTheFirstLineUncoversNoMark(t *testing.T) {
+func TestDeletingTheFirstLineExposesNoByteOrderMark(t *testing.T) {
 	edited, err := withList([]byte("disable = a\n\xFF\xFE\nprobe = 1\n"))
 	require.NoError(t, err)
 	assert.Equal(t, []string{"\xFF\xFE", "probe = 1", ""}, textfile.Lines([]byte(edited)))
@@ -57,7 +57,7 @@ func TestCheckNameRefusesWhatAListCannotHold(t *testing.T) {
 	require.ErrorContains(t, CheckName("[a"), "not a valid glob")
 }
 
-// FuzzSetList holds that the library reads the new list back, and every other line as before.
+// FuzzSetList checks that the library reads the new list back, and every other line as before.
 func FuzzSetList(f *testing.F) {
 	for _, seed := range []string{
 		"", "\x00\x00\x00\x00", "# a\r\ndisable = x # why\r\n[app]\r\ndisable = y", "[bad\n", "\xFF\xFEd\x00=\x001\x00\n\x00", "disable='a # b' # c\rprobe=1\r\r\n",

@@ -1,4 +1,4 @@
-// Package edit changes the user's or the system's configuration.
+// Package edit implements clmux add, disable and enable, which change the user's or the system's configuration.
 package edit
 
 import (
@@ -17,11 +17,11 @@ import (
 // Editor makes one change.
 type Editor struct {
 	Machine *survey.Machine
-	// System picks the machine's configuration over the user's.
+	// System selects the machine's configuration instead of the user's.
 	System bool
-	// Force skips the check that the change makes sense.
+	// Force skips the test of a new driver, and the check that a name to disable matches a driver.
 	Force bool
-	// OnWait hears of a folder that another edit keeps locked.
+	// OnWait is called once if another edit keeps the folder locked for long.
 	OnWait func(folder string)
 }
 
@@ -31,11 +31,11 @@ type Change struct {
 	Changed bool   `json:"changed"`
 	File    string `json:"file"`
 	Summary string `json:"summary"`
-	// Findings say where the edit does not have its effect.
+	// Findings describe side effects of the edit, and cases in which it has no effect.
 	Findings ui.List[finding.Finding] `json:"findings"`
 }
 
-// Healthy reports whether the edit has its effect.
+// Healthy reports whether the edit takes effect.
 func (c *Change) Healthy() bool { return c.OK }
 
 // Print writes the report for a person.
@@ -55,11 +55,11 @@ func (e *Editor) folder() (string, error) {
 	if folder := e.Machine.Process.UserFolder(); folder != "" {
 		return folder, nil
 	}
-	return "", errors.New("this process has no user's configuration folder; use --system for the machine's")
+	return "", errors.New("this process has no per-user configuration folder; use --system for the machine's")
 }
 
-// locked makes a folder, and keeps other edits out of it while change runs.
-func (e *Editor) locked(ctx context.Context, folder string, change func() error) error {
+// withLock creates a folder if needed, and runs change while holding the folder's lock.
+func (e *Editor) withLock(ctx context.Context, folder string, change func() error) error {
 	if e.System {
 		useWorldReadableUmask()
 	}
@@ -78,16 +78,16 @@ func (e *Editor) locked(ctx context.Context, folder string, change func() error)
 	return err
 }
 
-// errBusy is what tryLock gives while another edit has the folder.
+// errBusy is returned by tryLock while another edit holds the lock.
 var errBusy = errors.New("another edit has the lock")
 
 func (e *Editor) waitForLock(ctx context.Context, folder string) (unlock func(), err error) {
-	const interval, silentTries = 20 * time.Millisecond, 25
+	const interval, triesBeforeNotice = 20 * time.Millisecond, 25
 	for try := 0; ctx.Err() == nil; try++ {
 		if unlock, err = tryLock(folder, time.Duration(try)*interval); !errors.Is(err, errBusy) {
 			return unlock, err
 		}
-		if try == silentTries {
+		if try == triesBeforeNotice {
 			e.OnWait(folder)
 		}
 		time.Sleep(interval)
@@ -95,7 +95,8 @@ func (e *Editor) waitForLock(ctx context.Context, folder string) (unlock func(),
 	return nil, ctx.Err()
 }
 
-// noteOtherLoader says that a change does not reach programs, if they get another loader. It returns that note, or nil.
+// noteOtherLoader adds a note that the change does not affect programs, if they load another loader than clmux. It
+// returns the note, or nil if it added none.
 func (e *Editor) noteOtherLoader(change *Change, consequence string) *finding.Finding {
 	other, isOther := e.Machine.OtherLoader()
 	if !isOther {

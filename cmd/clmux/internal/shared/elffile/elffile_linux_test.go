@@ -22,7 +22,7 @@ func read(t *testing.T, content []byte) *Image {
 	return image
 }
 
-// The C library serves as the sample, and debug/elf, which reads its sections, as the reference.
+// The test reads the C library, and compares the result with what debug/elf finds through the section headers.
 func TestALibraryReadsTheSameWhateverItsSectionHeadersSay(t *testing.T) {
 	content, err := os.ReadFile(dynlib.ModuleAt(dynlib.GlobalSymbol("getenv")).Path)
 	require.NoError(t, err)

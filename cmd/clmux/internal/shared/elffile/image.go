@@ -1,7 +1,6 @@
-// Package elffile reads what the dynamic linker reads of an ELF file, for any
-// architecture. Package debug/elf reads the headers. It finds everything else by
-// section headers, which a working program need not have, so the rest is found
-// here as the linker finds it: through the dynamic section.
+// Package elffile reads the parts of an ELF file that the dynamic linker uses, for any architecture. It uses debug/elf
+// only for the file and program headers. That package finds everything else through section headers, which a working
+// program need not have, so this one uses the dynamic section, as the linker does.
 package elffile
 
 import (
@@ -25,18 +24,18 @@ const (
 	maxEntries = 1 << 12
 )
 
-// Why a file cannot be read.
+// The errors for a file that cannot be read.
 var (
 	ErrNotELF  = errors.New("not an ELF file")
 	ErrDamaged = errors.New("the ELF file is truncated or damaged")
 )
 
-// Target is what must agree between a program and its libraries.
+// Target holds the properties that must match between a program and its libraries.
 type Target struct {
 	Class   elf.Class
 	Data    elf.Data
 	Machine elf.Machine
-	// SoftFloat marks the other ABI of 32-bit Arm.
+	// SoftFloat is set for the soft-float ABI of 32-bit Arm.
 	SoftFloat bool
 }
 
@@ -81,7 +80,7 @@ func Read(source io.ReaderAt, size int64) (*Image, error) {
 	if !bytes.HasPrefix(header[:n], []byte(elf.ELFMAG)) {
 		return nil, ErrNotELF
 	}
-	forgetSections(header[:])
+	clearSectionHeaders(header[:])
 	file, err := elf.NewFile(withHeader{source, header[:n]})
 	if err != nil || len(file.Progs) == 0 || len(file.Progs) > maxEntries {
 		return nil, ErrDamaged
@@ -109,9 +108,9 @@ func Read(source io.ReaderAt, size int64) (*Image, error) {
 	return i, nil
 }
 
-// forgetSections edits a copy of a header to say that there are no section headers.
+// clearSectionHeaders edits a copy of a header to say that there are no section headers.
 // The linker ignores them, and debug/elf would refuse a file in which they are damaged.
-func forgetSections(header []byte) {
+func clearSectionHeaders(header []byte) {
 	var narrow elf.Header32
 	var wide elf.Header64
 	if elf.Class(header[elf.EI_CLASS]) == elf.ELFCLASS32 {

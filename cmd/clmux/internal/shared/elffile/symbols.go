@@ -15,7 +15,7 @@ type Symbol struct {
 	Hidden bool
 }
 
-// Version is a symbol version that an image defines, or needs of a Library.
+// Version is a symbol version that an image defines or, if Library is set, requires from that library.
 type Version struct {
 	Name, Library string
 	Weak          bool
@@ -23,7 +23,7 @@ type Version struct {
 
 const (
 	hiddenVersion = 0x8000
-	// longestSymbol is far beyond any name of OpenCL's.
+	// longestSymbol is far longer than any OpenCL function's name.
 	longestSymbol = 256
 )
 
@@ -113,8 +113,8 @@ func (i *Image) DefinedVersions() []string {
 	return names
 }
 
-// symbolCount returns the length of the symbol table, which no tag states. The hash
-// tables imply it. If there is only an empty GNU one, the relocations name every import.
+// symbolCount returns the number of dynamic symbols. No dynamic tag states it, so it is derived from a hash table. If
+// the only hash table is an empty GNU one, the relocations are used, since they refer to every imported symbol.
 func (i *Image) symbolCount() uint64 {
 	if count := i.gnuHashCount(); count > 1 {
 		return count

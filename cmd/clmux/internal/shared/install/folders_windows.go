@@ -7,7 +7,8 @@ const LibraryName = "OpenCL.dll"
 
 const toolName = "clmux.exe"
 
-// libraryFolders includes the other architecture's folder of a build or an archive.
+// libraryFolders returns where to look for the DLL: beside the tool, and in the sibling folder where a build or a
+// release archive puts the files for arch.
 func libraryFolders(toolFolder, arch string) []string {
 	parent := filepath.Dir(toolFolder)
 	return []string{toolFolder, filepath.Join(parent, "windows-"+arch), filepath.Join(parent, arch)}

@@ -8,7 +8,7 @@ import (
 	"clmux/internal/files"
 )
 
-// Ours is what Identify calls this project's library.
+// Ours is what Identify returns for clmux's own library.
 const Ours = "clmux"
 
 // Identify says which loader a file is: clmux, ocl-icd, khronos or unknown.
@@ -28,7 +28,7 @@ func Identify(path string) string {
 	}
 }
 
-// Title turns what Identify returned into words for a sentence.
+// Title turns a result of Identify into a phrase for use in a message.
 func Title(loader string) string {
 	if title, special := map[string]string{"khronos": "the Khronos loader", "unknown": "another OpenCL library"}[loader]; special {
 		return title
@@ -36,7 +36,7 @@ func Title(loader string) string {
 	return loader
 }
 
-// TextsIn returns those of the texts that a file holds. It reads the file in pieces.
+// TextsIn returns those of the texts that occur in a file. It never holds the whole file in memory.
 func TextsIn(path string, texts ...string) []string {
 	file, size, err := files.OpenRegular(path)
 	if err != nil {

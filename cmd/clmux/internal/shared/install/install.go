@@ -1,4 +1,4 @@
-// Package install finds the library that was built or installed with the tool.
+// Package install finds the library that was built or installed with the tool, and identifies other loaders.
 package install
 
 import (
@@ -20,8 +20,8 @@ func Tool() string {
 	return path
 }
 
-// Library returns the path of the clmux library for a GOARCH, or "". It looks
-// beside the tool and in its prefix, where another loader may have the same name.
+// Library returns the path of the clmux library for a GOARCH, or "". It looks beside the tool and in its prefix, and
+// checks each candidate's build information, since another loader may have the same file name.
 func Library(arch string) string {
 	tool := Tool()
 	if tool == "" {

@@ -9,10 +9,10 @@ import (
 	"clmux/cmd/clmux/internal/shared/ldso"
 )
 
-// aliasFor returns a library with no code, which calls itself libOpenCL.so and
-// needs libOpenCL.so.1. Once it is preloaded, dlopen("libOpenCL.so") gives it,
-// whatever RPATH says, and dlsym on it finds the functions of the real one.
-func aliasFor(library string) ([]byte, error) {
+// aliasLibrary returns an ELF library with no code, whose soname is libOpenCL.so and which depends on libOpenCL.so.1.
+// Once it is preloaded, dlopen("libOpenCL.so") returns it whatever RPATH says, and dlsym on it finds the functions of
+// the real library. The ELF class, machine and flags are copied from the given library.
+func aliasLibrary(library string) ([]byte, error) {
 	model, err := ldso.Open(library)
 	if err != nil {
 		return nil, err
@@ -34,22 +34,22 @@ func aliasFor(library string) ([]byte, error) {
 	size := namesAt + len(names)
 
 	out := image{wordSize: word}
-	out.bytes = slices.Clone(header[:24]) // the identity, type, machine and version
-	out.words(0, len(header), 0)          // no entry point, the segments, no sections
+	out.bytes = slices.Clone(header[:24]) // e_ident, e_type, e_machine, e_version
+	out.words(0, len(header), 0)          // e_entry, e_phoff, e_shoff
 	out.bytes = append(out.bytes, header[24+3*word:][:4]...)
 	for _, half := range []int{len(header), segmentSize, segmentCount, 0, 0, 0} {
 		out.bytes = binary.NativeEndian.AppendUint16(out.bytes, uint16(half))
 	}
 	out.segment(elf.PT_LOAD, 0, size, pageSize)
 	out.segment(elf.PT_DYNAMIC, dynamicAt, symbolsAt-dynamicAt, word)
-	out.segment(elf.PT_GNU_STACK, 0, 0, word) // or the stack would become executable
+	out.segment(elf.PT_GNU_STACK, 0, 0, word) // without it, the stack would become executable
 	out.words(
 		int(elf.DT_SONAME), 1, int(elf.DT_NEEDED), 2+len(unversionedName), int(elf.DT_HASH), hashAt,
 		int(elf.DT_SYMTAB), symbolsAt, int(elf.DT_SYMENT), symbolSize,
 		int(elf.DT_STRTAB), namesAt, int(elf.DT_STRSZ), len(names), int(elf.DT_NULL), 0,
 	)
 	out.bytes = append(out.bytes, make([]byte, symbolSize)...)
-	out.numbers(1, 1, 0, 0) // a hash table with one empty bucket
+	out.uint32s(1, 1, 0, 0) // a hash table with one empty bucket
 	return append(out.bytes, names...), nil
 }
 
@@ -59,7 +59,7 @@ type image struct {
 	wordSize int
 }
 
-func (i *image) numbers(values ...int) {
+func (i *image) uint32s(values ...int) {
 	for _, value := range values {
 		i.bytes = binary.NativeEndian.AppendUint32(i.bytes, uint32(value))
 	}
@@ -67,7 +67,7 @@ func (i *image) numbers(values ...int) {
 
 func (i *image) words(values ...int) {
 	if i.wordSize == 4 {
-		i.numbers(values...)
+		i.uint32s(values...)
 		return
 	}
 	for _, value := range values {
@@ -78,9 +78,9 @@ func (i *image) words(values ...int) {
 func (i *image) segment(kind elf.ProgType, offset, size, alignment int) {
 	const flags = int(elf.PF_R | elf.PF_W)
 	if i.wordSize == 4 {
-		i.numbers(int(kind), offset, offset, offset, size, size, flags, alignment)
+		i.uint32s(int(kind), offset, offset, offset, size, size, flags, alignment)
 		return
 	}
-	i.numbers(int(kind), flags)
+	i.uint32s(int(kind), flags)
 	i.words(offset, offset, offset, size, size, alignment)
 }

@@ -14,30 +14,31 @@ import (
 	"clmux/cmd/clmux/internal/shared/install"
 )
 
-// The statuses with which shells say that a program did not start.
+// The exit statuses that shells use for a program that did not start.
 const (
 	StatusCannotRun = 126
 	StatusNotFound  = 127
 )
 
-// Run runs a command with further variables, and returns its exit status. On
-// Linux it becomes the program, and returns only on a failure.
+// Run runs a command with additional environment variables, and returns its exit status. On Linux it replaces this
+// process with execve, and returns only on a failure.
 func Run(command []string, variables map[string]string, warn func(string)) (int, error) {
 	path, status, err := prepare(command, variables, warn)
 	if err != nil {
 		return status, err
 	}
-	return become(path, command)
+	return execProgram(path, command)
 }
 
 // Ending is how a program ended.
 type Ending struct {
+	// Status is the exit status. On Linux it is 128 plus the signal's number if a signal ended the program.
 	Status int
-	// Cause names the signal or exception, if it did not exit.
+	// Cause names the signal or exception that ended the program. It is empty after a normal exit.
 	Cause string
 }
 
-// Supervise is Run for a caller that has more to do once the program has ended.
+// Supervise is like Run, but always runs the program as a child, so that the caller can continue once it has ended.
 func Supervise(command []string, variables map[string]string, warn func(string)) (Ending, error) {
 	path, status, err := prepare(command, variables, warn)
 	if err != nil {
@@ -53,7 +54,7 @@ func NotIgnored(signals ...os.Signal) []os.Signal {
 	return slices.DeleteFunc(slices.Clone(signals), signal.Ignored)
 }
 
-// prepare finds the program, and sets up this process so that the program gets clmux from it.
+// prepare finds the program, and changes this process's environment so that a program started from it loads clmux.
 func prepare(command []string, variables map[string]string, warn func(string)) (path string, status int, err error) {
 	path, err = exec.LookPath(command[0])
 	if lookup, ok := errors.AsType[*exec.Error](err); ok {
@@ -75,10 +76,10 @@ func prepare(command []string, variables map[string]string, warn func(string)) (
 			return "", StatusCannotRun, err
 		}
 	}
-	return path, StatusCannotRun, offer(library, path, warn)
+	return path, StatusCannotRun, injectLibrary(library, path, warn)
 }
 
-// prepend puts an item at the head of a variable's list.
+// prepend puts an item at the front of a PATH-style environment variable.
 func prepend(variable, item string) error {
 	if rest := os.Getenv(variable); rest != "" {
 		item += string(os.PathListSeparator) + rest

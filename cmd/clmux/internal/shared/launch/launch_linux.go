@@ -17,11 +17,11 @@ import (
 const (
 	unversionedName = "libOpenCL.so"
 	aliasName       = "clmux-alias.so"
-	// listSyntax holds the characters that cannot be escaped in the dynamic linker's variables.
-	listSyntax = " :;$"
+	// unescapable holds the characters that cannot be escaped in the dynamic linker's variables.
+	unescapable = " :;$"
 )
 
-// ArchitectureOf returns "" for a script.
+// ArchitectureOf returns the GOARCH of a program, or "" for a script or a statically linked program.
 func ArchitectureOf(program string) string {
 	object, err := ldso.Open(program)
 	if err != nil {
@@ -34,9 +34,10 @@ func ArchitectureOf(program string) string {
 	return object.Architecture()
 }
 
-// offer preloads the library, since a name that is loaded already beats every
-// search path, RPATH included. The search path serves programs that look for the file.
-func offer(library, path string, warn func(string)) error {
+// injectLibrary sets the environment so that programs load the library. It uses LD_PRELOAD, since a soname that is
+// already loaded takes precedence over every search path, RPATH included. LD_LIBRARY_PATH is for programs that search
+// for the file themselves.
+func injectLibrary(library, path string, warn func(string)) error {
 	if ldso.StartsPrivileged(path) {
 		warn(path + " starts privileged (setuid, setgid or file capabilities), so the system may give it the installed loader instead")
 	}
@@ -44,23 +45,25 @@ func offer(library, path string, warn func(string)) error {
 	if err != nil {
 		return fmt.Errorf("cannot make a folder of links to the library: %w", err)
 	}
-	if strings.ContainsAny(library, listSyntax) {
+	if strings.ContainsAny(library, unescapable) {
 		library = filepath.Join(folder, install.LibraryName)
 	}
 	return errors.Join(
 		prepend("LD_PRELOAD", library+":"+filepath.Join(folder, aliasName)),
 		prepend("LD_LIBRARY_PATH", folder),
-		// AddressSanitizer refuses to start behind any preloaded library, lest it replace malloc.
+		// By default AddressSanitizer refuses to start after any preloaded library, in case that library replaces
+		// malloc.
 		prepend("ASAN_OPTIONS", "verify_asan_link_order=0"),
 	)
 }
 
-func become(path string, command []string) (int, error) {
-	return StatusCannotRun, orAsScript(path, command, func(path string, command []string) error { return syscall.Exec(path, command, os.Environ()) })
+func execProgram(path string, command []string) (int, error) {
+	return StatusCannotRun, startOrRunAsScript(path, command, func(path string, command []string) error { return syscall.Exec(path, command, os.Environ()) })
 }
 
-// orAsScript gives sh a text file that the kernel will not start, as shells do.
-func orAsScript(path string, command []string, start func(path string, command []string) error) error {
+// startOrRunAsScript starts a program. If the kernel refuses a text file with ENOEXEC, it runs the file with sh, as
+// shells do.
+func startOrRunAsScript(path string, command []string, start func(path string, command []string) error) error {
 	err := start(path, command)
 	if errors.Is(err, syscall.ENOEXEC) && !isBinary(path) {
 		err = start("/bin/sh", append([]string{"sh", path}, command[1:]...))
@@ -71,40 +74,41 @@ func orAsScript(path string, command []string, start func(path string, command [
 	return err
 }
 
-// HandOver has another tool carry out this one's command line. It returns only on a failure.
+// HandOver replaces this process with another clmux executable, given the same arguments. It returns only on a failure.
 func HandOver(tool string) (int, error) {
 	return StatusCannotRun, syscall.Exec(tool, append([]string{tool}, os.Args[1:]...), os.Environ())
 }
 
 func isBinary(path string) bool { return len(install.TextsIn(path, "\x00")) > 0 }
 
-// prepareFolder returns a folder that holds the loader and no other library, so
-// that putting it on the search path changes nothing else. It outlives the
-// program, whose children may still need it.
+// prepareFolder returns a folder that holds only links to the library and the tool, and the alias library, so that
+// putting it on the search path affects no other library. The folder is never removed, since the program's children may
+// outlive it.
 func prepareFolder(library string) (string, error) {
-	alias, err := aliasFor(library)
+	alias, err := aliasLibrary(library)
 	if err != nil {
 		return "", err
 	}
-	if cache, err := os.UserCacheDir(); err == nil && !strings.ContainsAny(cache, listSyntax) && isOwnedByUser(cache) {
+	if cache, err := os.UserCacheDir(); err == nil && !strings.ContainsAny(cache, unescapable) && isOwnedByUser(cache) {
 		sum := sha256.Sum256([]byte(library + "\x00" + install.Tool()))
 		folder := filepath.Join(cache, "clmux", fmt.Sprintf("run-%x", sum[:8]))
-		if os.MkdirAll(folder, 0o755) == nil && isOwnedByUser(folder) && fill(folder, library, alias) == nil {
+		if os.MkdirAll(folder, 0o755) == nil && isOwnedByUser(folder) && fillFolder(folder, library, alias) == nil {
 			return folder, nil
 		}
 	}
 	parent := os.TempDir()
-	if strings.ContainsAny(parent, listSyntax) || !filepath.IsAbs(parent) {
+	if strings.ContainsAny(parent, unescapable) || !filepath.IsAbs(parent) {
 		parent = "/tmp"
 	}
 	folder, err := os.MkdirTemp(parent, "clmux-run-")
 	if err != nil {
 		return "", err
 	}
-	return folder, fill(folder, library, alias)
+	return folder, fillFolder(folder, library, alias)
 }
 
-// isOwnedByUser keeps root, with another user's HOME, from loading code out of that user's folders.
+// isOwnedByUser reports whether the effective user owns the path, or its nearest existing parent. The check keeps root,
+// run with another user's HOME, from loading code out of that user's folders.
 func isOwnedByUser(path string) bool {
 	var status syscall.Stat_t
 	for syscall.Stat(path, &status) != nil {
@@ -116,8 +120,9 @@ func isOwnedByUser(path string) bool {
 	return int(status.Uid) == os.Geteuid()
 }
 
-// fill renames each file into place, since other runs may be using the folder.
-func fill(folder, library string, alias []byte) error {
+// fillFolder creates each file under a temporary name and renames it into place, since other runs may be using the
+// folder.
+func fillFolder(folder, library string, alias []byte) error {
 	partial := filepath.Join(folder, ".partial-"+strconv.Itoa(os.Getpid()))
 	_ = os.Remove(partial) // One may be left from a run that was killed.
 	// The library looks for the tool beside itself.

@@ -15,7 +15,7 @@ import (
 	"clmux/internal/peimage"
 )
 
-// ArchitectureOf returns "" for a script.
+// ArchitectureOf returns the GOARCH of a program, or "" for a script.
 func ArchitectureOf(program string) string {
 	file, _, err := files.OpenRegular(program)
 	if err != nil {
@@ -29,36 +29,37 @@ func ArchitectureOf(program string) string {
 	return image.Architecture()
 }
 
-// offer relies on a child inheriting the DLL folder, which is searched before the system's.
-func offer(library, path string, warn func(string)) error {
+// injectLibrary makes programs load the library. A child process inherits the folder given to SetDllDirectory, and
+// searches it before the system folders.
+func injectLibrary(library, path string, warn func(string)) error {
 	beside := filepath.Join(filepath.Dir(path), install.LibraryName)
 	if files.KindOf(beside) == files.Regular && install.Identify(beside) != install.Ours {
-		warn(beside + " lies beside the program, and Windows loads it before any other; rename it to run on clmux")
+		warn(beside + " is beside the program, and Windows loads it before any other; rename it to run on clmux")
 	}
 	folder := filepath.Dir(library)
 	return errors.Join(windows.SetDllDirectory(folder), prepend("PATH", folder))
 }
 
-func become(path string, command []string) (int, error) { return runToEnd(path, command[1:]) }
+func execProgram(path string, command []string) (int, error) { return runAndWait(path, command[1:]) }
 
 func supervise(path string, command []string) (Ending, error) {
-	status, err := become(path, command)
+	status, err := execProgram(path, command)
 	if severity := uint32(status) >> 28; severity == 0xC {
 		return Ending{status, fmt.Sprintf("exception %#x", uint32(status))}, err
 	}
 	return Ending{Status: status}, err
 }
 
-// Repeat returns the status to exit with.
-func (e Ending) Repeat() int { return e.Status }
+// Reraise returns the status to exit with. Windows has no signal to raise again.
+func (e Ending) Reraise() int { return e.Status }
 
-// HandOver has another tool carry out this one's command line, and returns its exit status.
-func HandOver(tool string) (int, error) { return runToEnd(tool, os.Args[1:]) }
+// HandOver runs another clmux executable with this process's arguments, and returns its exit status.
+func HandOver(tool string) (int, error) { return runAndWait(tool, os.Args[1:]) }
 
-func runToEnd(path string, args []string) (int, error) {
+func runAndWait(path string, args []string) (int, error) {
 	program := exec.Command(path, args...)
 	program.Stdin, program.Stdout, program.Stderr = os.Stdin, os.Stdout, os.Stderr
-	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // Ctrl+C is the program's to answer.
+	signal.Notify(make(chan os.Signal, 1), os.Interrupt) // The console sends Ctrl+C to the program too, which decides what to do.
 	if err := program.Run(); program.ProcessState == nil {
 		return StatusCannotRun, fmt.Errorf("%s: %w", path, err)
 	}

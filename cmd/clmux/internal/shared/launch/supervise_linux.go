@@ -27,7 +27,7 @@ func supervise(path string, command []string) (Ending, error) {
 	// The program would inherit SIG_IGN, so these are only caught until it has started.
 	catch(discarded, fromTerminal)
 	var program *os.Process
-	if err := orAsScript(path, command, func(path string, command []string) (err error) {
+	if err := startOrRunAsScript(path, command, func(path string, command []string) (err error) {
 		program, err = os.StartProcess(path, command, &os.ProcAttr{Files: []*os.File{os.Stdin, os.Stdout, os.Stderr}})
 		return err
 	}); err != nil {
@@ -60,12 +60,13 @@ func catch(channel chan<- os.Signal, signals []os.Signal) {
 	}
 }
 
-// Repeat ends this process by the signal that ended the program, if one did. Otherwise it returns the status to exit with.
-func (e Ending) Repeat() int {
+// Reraise ends this process by the signal that ended the program, if one did. Otherwise it returns the status to exit with.
+func (e Ending) Reraise() int {
 	if e.Cause == "" {
 		return e.Status
 	}
-	// Go would answer some signals with a dump of its own, and a core of this process would replace the program's.
+	// Restore SIG_DFL with the system call, because Go's handler prints a traceback for some signals. Disable core
+	// dumps, so that a core of this process does not overwrite the program's.
 	number := uintptr(e.Status - 128)
 	var defaultAction [4]uint64
 	const setSize = 8

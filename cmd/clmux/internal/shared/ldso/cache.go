@@ -9,8 +9,8 @@ import (
 
 const maxCacheSize = 64 << 20
 
-// readCache returns the paths that ld.so.cache gives for each name, of every
-// architecture. Like the linker, it takes a damaged cache for an empty one.
+// readCache returns the paths that ld.so.cache lists for each library name, for all architectures. Like the dynamic
+// linker, it treats a damaged cache as empty.
 func readCache(path string) map[string][]string {
 	const headerSize, entrySize = 48, 24
 	content, _ := files.ReadSmall(path, maxCacheSize)

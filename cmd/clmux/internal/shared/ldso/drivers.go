@@ -8,9 +8,10 @@ import (
 	"clmux/registry"
 )
 
-// This file holds what tells whether a program's libraries suit a driver.
+// This file decides whether a program's libraries are compatible with a driver.
 
-// OpenDriver loads a driver as the program's loader would, once LoadAll has run. It returns nil if none is found.
+// OpenDriver simulates the program's OpenCL loader calling dlopen on a driver. Call LoadAll first. It returns nil if
+// the driver is not found.
 func (l *Linker) OpenDriver(driver registry.Entry) *Object {
 	// The loader inherits the program's RPATH, and not its RUNPATH.
 	caller := &Object{Image: new(elffile.Image), Parent: l.Program()}
@@ -19,16 +20,17 @@ func (l *Linker) OpenDriver(driver registry.Entry) *Object {
 	if beside := driver.LibraryBeside(); library == nil && beside != "" {
 		library = l.Load(beside, caller).Object
 	}
-	_ = l.loadNeeded(first) // Too many lookups leave its dependencies not found.
+	_ = l.loadNeeded(first) // After too many lookups, the remaining dependencies count as not found.
 	return library
 }
 
-// IsFromRPath reports whether the program's RPATH led to an object.
+// IsFromRPath reports whether an object was found through the program's RPATH.
 func (l *Linker) IsFromRPath(object *Object) bool {
 	return object.Why == "the RPATH of "+l.Program().Name()
 }
 
-// CanReplace reports whether the object has every symbol version of another, and all that some users import from that.
+// CanReplace reports whether o can be loaded instead of other: it defines all of other's symbol versions, and every
+// symbol that users import from other.
 func (o *Object) CanReplace(other *Object, users []*Object) bool {
 	own := o.DefinedVersions()
 	return o.Target == other.Target &&
@@ -36,7 +38,7 @@ func (o *Object) CanReplace(other *Object, users []*Object) bool {
 		len(o.SymbolsLacking(other, users...)) == 0
 }
 
-// SymbolsLacking returns what some users import that another library defines, and this one does not.
+// SymbolsLacking returns the symbols that users import and other defines, but o does not.
 func (o *Object) SymbolsLacking(other *Object, users ...*Object) (lacking []string) {
 	has, should := o.defined(), other.defined()
 	for _, user := range users {
@@ -59,5 +61,5 @@ func (o *Object) defined() map[string]bool {
 	return names
 }
 
-// Preloading returns the value of LD_PRELOAD that puts a library before those of an earlier value.
+// Preloading returns a value for LD_PRELOAD that has library first, followed by the libraries in earlier.
 func Preloading(library, earlier string) string { return strings.TrimSuffix(library+":"+earlier, ":") }

@@ -1,4 +1,4 @@
-// Package ldso follows the dynamic linker's search for libraries, and runs nothing.
+// Package ldso simulates the dynamic linker's search for libraries. It only reads files, and never loads or runs them.
 package ldso
 
 import (
@@ -17,14 +17,14 @@ import (
 // maxLookups bounds the work that a file with absurd lists of folders and libraries can cause.
 const maxLookups = 200_000
 
-// ErrTooManyLookups is the failure of a search that went past maxLookups.
+// ErrTooManyLookups is returned when a search has tried more than maxLookups paths.
 var ErrTooManyLookups = errors.New("it names more libraries and folders than any real program does")
 
 // Object is a program or library that the linker has loaded.
 type Object struct {
 	*elffile.Image
 	Path string
-	// Why says which rule led to the file.
+	// Why names the search rule that found the file.
 	Why string
 	// Parent is the first object that needed it.
 	Parent *Object
@@ -43,7 +43,7 @@ type Lookup struct {
 	// Object is nil if nothing was found, or if the search ended at a Broken file.
 	Object *Object
 	Broken error
-	// Foreign are the files passed over because they are for another architecture.
+	// Foreign lists the files that were skipped because they are for another architecture.
 	Foreign []Foreign
 }
 
@@ -62,7 +62,7 @@ type Linker struct {
 	lookups int
 }
 
-// New reads a program. The system's folders and files are sought under root.
+// New returns a Linker with only the program loaded. System folders and files are looked up under root.
 func New(program, root string) (*Linker, error) {
 	object, err := Open(program)
 	if err != nil {
@@ -107,7 +107,7 @@ func (l *Linker) LoadAll() error {
 	return l.loadNeeded(0)
 }
 
-// loadNeeded loads what the objects from an index on need.
+// loadNeeded loads the dependencies of Objects[first:], including those of the objects that it adds.
 func (l *Linker) loadNeeded(first int) error {
 	for i := first; i < len(l.Objects); i++ {
 		object := l.Objects[i]
@@ -190,7 +190,7 @@ func (l *Linker) variable(name string) string {
 	return os.Getenv(name)
 }
 
-// Closure returns the object and all that it needs, each after its own dependencies.
+// Closure returns the object and its transitive dependencies, each after its own dependencies.
 func (o *Object) Closure() []*Object {
 	var order []*Object
 	seen := map[*Object]bool{}
@@ -214,7 +214,7 @@ var loaderName = regexp.MustCompile(`^libOpenCL(-[0-9a-f]+)?\.so`)
 // NamesLoader reports whether a name or path is one by which programs ask for OpenCL.
 func NamesLoader(name string) bool { return loaderName.MatchString(filepath.Base(name)) }
 
-// IsLoader reports whether the object has such a name.
+// IsLoader reports whether the object's soname or file name is that of an OpenCL loader.
 func (o *Object) IsLoader() bool { return NamesLoader(o.Soname) || NamesLoader(o.Path) }
 
 // IsSameFile reports whether two objects were read from one file.

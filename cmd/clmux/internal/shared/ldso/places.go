@@ -13,7 +13,7 @@ import (
 
 const maxListSize = 64 << 10
 
-// Place is a path that the linker tries, and the rule that gives it.
+// Place is a path that the linker tries, and the search rule that produced it.
 type Place struct{ Path, Why string }
 
 // Places returns where the linker looks for a name, in order.
@@ -62,8 +62,8 @@ func (l *Linker) Places(name string, by *Object) []Place {
 	return append(places, l.underRoot(defaults, name, "the default library folders")...)
 }
 
-// InheritedPath returns the folders of the program's RPATH, which serves the libraries that it opens too.
-// With musl, so does its RUNPATH.
+// InheritedPath returns the folders of the program's RPATH, which is also searched on behalf of the libraries that the
+// program loads. On musl the same is true of its RUNPATH.
 func (l *Linker) InheritedPath() []string {
 	program, list := l.Program(), l.Program().RPath
 	if program.IsMusl() {
@@ -76,7 +76,7 @@ func (l *Linker) InheritedPath() []string {
 	return folders
 }
 
-// joinResolved joins a folder and a name. It resolves ".." as the kernel does, through links.
+// joinResolved joins a folder and a name. It follows symbolic links before applying "..", as the kernel does.
 func joinResolved(folder, name string) string {
 	if strings.Contains(folder, "..") {
 		resolved, err := filepath.EvalSymlinks(folder)
@@ -97,7 +97,7 @@ func (l *Linker) underRoot(folders []string, name, why string) []Place {
 	return places
 }
 
-// libraryFolder is $LIB: Debian's if this system has it, or else the one that most others use.
+// libraryFolder returns the value of $LIB: Debian's multiarch folder if it exists, then lib64 or lib32, then lib.
 func (l *Linker) libraryFolder() string {
 	triplet := arch.Named(l.Program().Architecture()).Triplet
 	for _, name := range []string{"lib/" + triplet, "lib" + strconv.Itoa(l.Program().Bits())} {
@@ -130,13 +130,15 @@ func (l *Linker) expand(path string, owner *Object) string {
 	if !strings.Contains(path, "$") {
 		return path
 	}
-	// The program's origin is that of its real file; a library's is where it was found.
+	// $ORIGIN is the folder of the program after symbolic links are resolved, but for a library the folder in which it
+	// was found.
 	origin := owner.Path
 	if resolved, err := filepath.EvalSymlinks(origin); err == nil && owner == l.Program() {
 		origin = resolved
 	}
 	origin, _ = filepath.Abs(filepath.Dir(origin))
-	// Where there is no platform, as on riscv64, the linker drops the folder. Left as it is, it names nothing.
+	// Where $PLATFORM has no value, as on riscv64, the linker drops the folder. Leaving it unexpanded has the same
+	// effect.
 	platform := cmp.Or(arch.Named(l.Program().Architecture()).Platform, "$PLATFORM")
 	lib := l.libraryFolder()
 	return strings.NewReplacer("$ORIGIN", origin, "${ORIGIN}", origin, "$LIB", lib, "${LIB}", lib,

@@ -12,7 +12,7 @@ import (
 func StartsPrivileged(program string) bool {
 	user, group := os.Geteuid(), os.Getegid()
 	var file unix.Stat_t
-	if unix.Stat(program, &file) == nil && mayGainRights(program) {
+	if unix.Stat(program, &file) == nil && mayGainPrivileges(program) {
 		if file.Mode&unix.S_ISUID != 0 {
 			user = int(file.Uid)
 		}
@@ -26,8 +26,8 @@ func StartsPrivileged(program string) bool {
 	return user != os.Getuid() || group != os.Getgid()
 }
 
-// mayGainRights is false on a nosuid mount, and under no_new_privs.
-func mayGainRights(program string) bool {
+// mayGainPrivileges is false on a nosuid mount, and under no_new_privs.
+func mayGainPrivileges(program string) bool {
 	var mount unix.Statfs_t
 	if unix.Statfs(program, &mount) == nil && mount.Flags&unix.ST_NOSUID != 0 {
 		return false

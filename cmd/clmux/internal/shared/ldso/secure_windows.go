@@ -1,4 +1,4 @@
 package ldso
 
-// StartsPrivileged is false: a file on Windows has no setuid bit to go by.
+// StartsPrivileged always returns false, since Windows has no setuid bit.
 func StartsPrivileged(string) bool { return false }

@@ -10,7 +10,8 @@ import (
 	"unicode/utf8"
 )
 
-// JSON writes a value. Beyond what JSON demands, it escapes all that a terminal might act on.
+// JSON writes a value as indented JSON. It escapes every non-graphic character, more than JSON requires, so that a
+// terminal cannot interpret any.
 func (p *Printer) JSON(value any) {
 	if text, err := appendJSON(nil, value, "  "); err != nil {
 		p.err = err
@@ -19,7 +20,8 @@ func (p *Printer) JSON(value any) {
 	}
 }
 
-// WriteJSONLine is Printer.JSON on one line, for a value that can always be encoded.
+// WriteJSONLine writes a value as Printer.JSON does, but on one line. It ignores errors, so the value must be
+// encodable.
 func WriteJSONLine(out *bufio.Writer, value any) {
 	line, _ := appendJSON(out.AvailableBuffer(), value, "")
 	_, _ = out.Write(line)

@@ -41,11 +41,11 @@ func (s Style) Of(text string) Span { return Span{s, text} }
 type Printer struct {
 	out    io.Writer
 	colour bool
-	width  int // of the terminal; 0 for no terminal, where lines are not wrapped
+	width  int // the terminal's width; 0 if the stream is not a terminal, and lines are then not wrapped
 	err    error
 }
 
-// NewPrinter returns a Printer that suits the stream.
+// NewPrinter returns a Printer that wraps and colours its output only if the stream is a terminal.
 func NewPrinter(stream io.Writer) *Printer {
 	width, capable := 0, false
 	if file, isFile := stream.(*os.File); isFile {
@@ -54,7 +54,7 @@ func NewPrinter(stream io.Writer) *Printer {
 	return &Printer{out: stream, width: width, colour: capable && os.Getenv("NO_COLOR") == ""}
 }
 
-// terminal returns a terminal's width, and whether it takes escape sequences.
+// terminal returns a terminal's width, and whether it supports escape sequences.
 func terminal(stream *os.File) (width int, capable bool) {
 	if !term.IsTerminal(int(stream.Fd())) {
 		return 0, false
@@ -63,7 +63,8 @@ func terminal(stream *os.File) (width int, capable bool) {
 	return width, os.Getenv("TERM") != "dumb" && enableSequences(stream)
 }
 
-// IsInteractive reports whether a stream may be on the screen: a terminal, or a pipe to a pager.
+// IsInteractive reports whether output to a stream may appear on the screen, directly or through a pager. That is true
+// of anything but a regular file.
 func IsInteractive(stream *os.File) bool {
 	info, err := stream.Stat()
 	return err != nil || !info.Mode().IsRegular()
@@ -98,10 +99,11 @@ func Pad(span Span, width int) []Span {
 	return []Span{span, Plain.Of(strings.Repeat(" ", max(0, width-widthOf(span.Text))))}
 }
 
-// Paragraph writes text after a lead. On a terminal it wraps, indented as far as the lead reaches.
-func (p *Printer) Paragraph(lead []Span, text Span) {
+// Paragraph writes a prefix and then text. On a terminal the text wraps, with later lines indented by the prefix's
+// width.
+func (p *Printer) Paragraph(prefix []Span, text Span) {
 	indent := 0
-	for _, span := range lead {
+	for _, span := range prefix {
 		indent += widthOf(span.Text)
 	}
 	const narrowest, widest = 20, 120
@@ -109,15 +111,15 @@ func (p *Printer) Paragraph(lead []Span, text Span) {
 	var words []string
 	for word := range strings.SplitSeq(text.Text, " ") {
 		if room >= narrowest && len(words) > 0 && widthOf(strings.Join(words, " ")+" "+word) > room {
-			p.Line(append(lead, text.Style.Of(strings.Join(words, " ")))...)
-			lead, words = Pad(Span{}, indent), nil
+			p.Line(append(prefix, text.Style.Of(strings.Join(words, " ")))...)
+			prefix, words = Pad(Span{}, indent), nil
 		}
 		words = append(words, word)
 	}
-	p.Line(append(lead, text.Style.Of(strings.Join(words, " ")))...)
+	p.Line(append(prefix, text.Style.Of(strings.Join(words, " ")))...)
 }
 
-// Say writes a paragraph at the margin.
+// Say writes an unindented paragraph.
 func (p *Printer) Say(style Style, text string) { p.Paragraph(nil, style.Of(text)) }
 
 // Columns returns a function that writes any of the rows aligned with the others. The last cell wraps.
@@ -132,11 +134,11 @@ func (p *Printer) Columns(indent int, rows [][]Span) func(row []Span) {
 		}
 	}
 	return func(row []Span) {
-		lead := Pad(Span{}, indent)
+		prefix := Pad(Span{}, indent)
 		for i, cell := range row[:len(row)-1] {
-			lead = append(lead, Pad(cell, widths[i])...)
+			prefix = append(prefix, Pad(cell, widths[i])...)
 		}
-		p.Paragraph(lead, row[len(row)-1])
+		p.Paragraph(prefix, row[len(row)-1])
 	}
 }
 

@@ -68,7 +68,7 @@ func (p *Progress) describe() string {
 	return fmt.Sprintf("%s (%d of %d done)", p.text, p.done, p.total)
 }
 
-// Begin names the work now in hand, which has a number of parts.
+// Begin sets the description of the current task, and the number of parts that it has.
 func (p *Progress) Begin(text string, parts int) {
 	p.mutex.Lock()
 	defer p.mutex.Unlock()

@@ -23,7 +23,8 @@ func Command(words ...string) string {
 	return strings.Join(quoted, " ")
 }
 
-// Literal is Command for words that are no globs. It returns "" if Windows has no safe way to quote them.
+// Literal is Command for words that must not be altered, since they are not globs. It returns "" if they cannot be
+// quoted safely on Windows.
 func Literal(words ...string) string {
 	command := Command(words...)
 	if runtime.GOOS == "windows" && strings.Count(command, "?") != strings.Count(strings.Join(words, ""), "?") {
@@ -32,13 +33,13 @@ func Literal(words ...string) string {
 	return command
 }
 
-// Clmux is Command for the tool, named as the user named it: it may not be on PATH.
+// Clmux returns a command line for the tool. It uses the name by which the user ran the tool, which may not be on PATH.
 func Clmux(args ...string) string { return Command(append([]string{os.Args[0]}, args...)...) }
 
-// Export is the command that gives a variable a value in this shell: in sh, or on Windows in cmd.
+// Export returns the command that sets an environment variable: for sh, or on Windows for cmd.
 func Export(name, value string) string {
 	if runtime.GOOS == "windows" {
-		// PATH is too long to spell out, and may hold what cannot be quoted.
+		// Refer to %PATH%, since its value is long and may contain characters that cannot be quoted.
 		if added, isLonger := strings.CutPrefix(value, os.Getenv(name)+";"); isLonger && name == "PATH" {
 			return strings.Replace(Literal("set", "PATH=;"+added), "=", "=%PATH%", 1)
 		}
@@ -47,7 +48,7 @@ func Export(name, value string) string {
 	return "export " + WithVariable(name, value, "")
 }
 
-// Unset is the command that removes a variable.
+// Unset returns the command that removes an environment variable.
 func Unset(name string) string {
 	if runtime.GOOS == "windows" {
 		return Export(name, "")
@@ -55,12 +56,12 @@ func Unset(name string) string {
 	return Command("unset", name)
 }
 
-// WithVariable gives a variable to one command of sh.
+// WithVariable returns an sh command line that sets a variable for that command only.
 func WithVariable(name, value, command string) string {
 	return strings.TrimSuffix(name+"="+quotePOSIX(value)+" "+command, " ")
 }
 
-// Then joins commands so that each runs if those before it succeed. If one is "", so is the whole.
+// Then joins commands with &&. It returns "" if any of them is "".
 func Then(commands ...string) string {
 	if slices.Contains(commands, "") {
 		return ""
@@ -81,7 +82,7 @@ func quotePOSIX(word string) string {
 	case diag.Escape(word) == word:
 		return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
 	}
-	// Other characters, quotes included, become octal, so a shell that lacks $'...' still sees one word.
+	// Write all other characters, quotes included, in octal, so that a shell without $'...' still sees one word.
 	var quoted strings.Builder
 	for _, b := range []byte(word) {
 		if isPlain(string(rune(b)), "-_./ ") {
@@ -93,8 +94,8 @@ func quotePOSIX(word string) string {
 	return "$'" + quoted.String() + "'"
 }
 
-// quoteWindows serves both cmd and PowerShell. No quoting keeps some characters
-// from both, so those become ?, which still matches where the word is a glob.
+// quoteWindows quotes a word for both cmd and PowerShell. Characters that cannot be quoted for both become ?, which
+// still matches them if the word is used as a glob.
 func quoteWindows(word string) string {
 	if isPlain(word, `-_./:\`) {
 		return word

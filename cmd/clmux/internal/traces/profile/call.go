@@ -15,30 +15,31 @@ import (
 type Call struct {
 	calltext.Call
 	ID, Thread uint32
-	// Begin and End are since the process's Start. End, Status and Value are known only if it has returned.
+	// Begin and End are measured from the process's Start. Status and Value are valid only if HasReturned. For a call
+	// that has not returned, End is the time of the latest record.
 	Begin, End  time.Duration
 	HasReturned bool
 	Status      cl.Status
 	Value       uint64
 
-	args     [cl.MaxParams]uint64
-	caller   uint64
-	storage  []byte
-	suspects []suspect
-	replay   *replay
+	args         [cl.MaxParams]uint64
+	caller       uint64
+	storage      []byte
+	releasedArgs []releasedArg
+	replay       *replay
 }
 
-// Function describes what was called.
+// Function returns the description of the OpenCL function that was called.
 func (c *Call) Function() *cl.Function { return &cl.Functions[c.Slot] }
 
-// Caller returns the place that made the call.
+// Caller returns the call site.
 func (c *Call) Caller() Caller { return c.replay.callerAt(c.caller) }
 
 // String returns the function and its arguments.
 func (c *Call) String() string { return string(c.Append(nil)) }
 
-// keep copies a record's data.
-func (c *Call) keep(record *tracereader.Record) {
+// copyData copies a record's data into the call, since the reader reuses the record's memory.
+func (c *Call) copyData(record *tracereader.Record) {
 	for pieces := record.Pieces; pieces != 0; pieces &= pieces - 1 {
 		index, start := bits.TrailingZeros16(pieces), len(c.storage)
 		c.storage = append(c.storage, record.Data[index]...)
@@ -46,7 +47,7 @@ func (c *Call) keep(record *tracereader.Record) {
 	}
 }
 
-// paramIndexes holds each function's parameters by name.
+// paramIndexes maps each function's parameter names to their indexes.
 var paramIndexes = func() (all [cl.SlotCount]map[string]int) {
 	for slot := range all {
 		all[slot] = map[string]int{}
@@ -57,7 +58,7 @@ var paramIndexes = func() (all [cl.SlotCount]map[string]int) {
 	return all
 }()
 
-// arg returns the first of some parameters that the function has, or 0.
+// arg returns the argument for the first of the parameter names that the function has, or 0 if it has none of them.
 func (c *Call) arg(names ...string) uint64 {
 	for _, name := range names {
 		if i, found := paramIndexes[c.Slot][name]; found {
@@ -74,7 +75,7 @@ func (c *Call) data(name string) []byte {
 	return nil
 }
 
-// words yields handles or sizes.
+// words iterates over data as an array of the traced process's pointer-sized values, such as handles or size_t.
 func (c *Call) words(data []byte) func(func(uint64) bool) {
 	return func(yield func(uint64) bool) {
 		for i := 0; i < len(data)/c.WordSize && yield(calltext.Number(data, c.WordSize, i)); i++ {

@@ -11,19 +11,19 @@ import (
 	"clmux/cmd/clmux/internal/traces/symbols"
 )
 
-// Caller is the place of a call. What is not known is empty.
+// Caller is a call site. Fields that are not known are empty.
 type Caller struct {
 	Function string `json:"function,omitempty"`
 	File     string `json:"file,omitempty"`
 	Line     int    `json:"line,omitempty"`
 	Module   string `json:"module,omitempty"`
-	// Offset is that of the return address in Module, or the address itself if there is none.
+	// Offset is the return address's offset in Module, or the address itself if Module is empty.
 	Offset uint64 `json:"offset"`
-	// IsStale says that Module has changed since it ran, so that its symbols are of no use.
+	// IsStale is set if Module's file has changed since the trace was recorded, so that its symbols cannot be used.
 	IsStale bool `json:"module_changed,omitempty"`
 }
 
-// String is short: it leaves out the folders.
+// String describes the call site, with file names but without their folders.
 func (c Caller) String() string {
 	base := func(path string) string { return path[strings.LastIndexAny(path, `/\`)+1:] }
 	place := fmt.Sprintf("%s+%#x", base(c.Module), c.Offset)
@@ -41,14 +41,14 @@ func (c Caller) String() string {
 	return c.Function + " (" + place + ")"
 }
 
-// module is a range of code, and when it was first seen to call.
+// module is a mapped range of code, and the time of the first call from it.
 type module struct {
 	start, end, offset uint64
 	path               string
 	seen               time.Time
 }
 
-// callers holds what has been looked up, for all processes.
+// callers caches the opened files and resolved call sites of all processes.
 type callers struct {
 	images map[string]*image
 	places map[Caller]Caller
@@ -82,7 +82,7 @@ func (c *callers) find(in *module, address uint64) Caller {
 		c.images[in.path] = file
 	}
 	bare := Caller{Module: file.path, Offset: address - in.start + in.offset, IsStale: file.modified.After(in.seen)}
-	if _, isKnown := c.places[bare]; !isKnown && file.table != nil && !bare.IsStale && len(c.places) < mostKernels {
+	if _, isKnown := c.places[bare]; !isKnown && file.table != nil && !bare.IsStale && len(c.places) < maxKernels {
 		place := file.table.Caller(bare.Offset)
 		c.places[bare] = Caller{Function: place.Function, File: place.File, Line: place.Line, Module: bare.Module, Offset: bare.Offset}
 	}

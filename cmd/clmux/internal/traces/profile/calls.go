@@ -23,13 +23,13 @@ func (t *CallText) Begin(process *Process) {
 	fmt.Fprintf(t.Out, "%s, process %d, from %s\n", diag.Escape(process.Program), process.ID, process.Start.Format("2006-01-02 15:04:05.000000 -0700"))
 }
 
-func (t *CallText) lead(at time.Duration) []byte {
+func (t *CallText) linePrefix(at time.Duration) []byte {
 	return append(strconv.AppendFloat(t.Out.AvailableBuffer(), at.Seconds(), 'f', 6, 64), ' ', '[')
 }
 
 // Call implements Listener.
 func (t *CallText) Call(call *Call) {
-	line := append(strconv.AppendInt(t.lead(call.Begin), int64(t.process.ID), 10), ':')
+	line := append(strconv.AppendInt(t.linePrefix(call.Begin), int64(t.process.ID), 10), ':')
 	line = call.Append(append(strconv.AppendUint(line, uint64(call.Thread), 10), ']', ' '))
 	if call.HasReturned {
 		line = append(append(call.AppendResult(line, call.Value, call.Status), " in "...), Duration(call.End-call.Begin)...)
@@ -41,7 +41,7 @@ func (t *CallText) Call(call *Call) {
 
 // Command implements Listener.
 func (t *CallText) Command(command *Command) {
-	_, _ = t.Out.Write(fmt.Appendf(t.lead(command.Start), "queue %d] %s ran for %s on %s\n",
+	_, _ = t.Out.Write(fmt.Appendf(t.linePrefix(command.Start), "queue %d] %s ran for %s on %s\n",
 		command.Queue.Number, diag.Escape(command.Name), Duration(command.End-command.Start), diag.Escape(command.Queue.Device.Name)))
 }
 

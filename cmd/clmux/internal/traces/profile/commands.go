@@ -16,15 +16,15 @@ type Queue struct {
 	Device *Device
 }
 
-// Command is one that has ended.
+// Command is an enqueued command that has finished.
 type Command struct {
-	// CallID and Thread are those of the call that enqueued it, at Enqueued.
+	// CallID and Thread identify the call that enqueued the command.
 	CallID, Thread uint32
 	Name           string
 	IsKernel       bool
 	Queue          *Queue
 	Bytes          uint64
-	// These are on the process's clock.
+	// These times are on the host's clock, measured from the process's Start.
 	Enqueued, Start, End time.Duration
 	// DeviceStart is Start on the device's own clock.
 	DeviceStart uint64
@@ -32,7 +32,7 @@ type Command struct {
 
 // pendingCommand is kept small, since a program may enqueue very many before it waits.
 type pendingCommand struct {
-	begin, end    time.Duration // of its call
+	begin, end    time.Duration // of the call that enqueued it
 	caller, bytes uint64
 	timing        *Timing
 	queue         *Queue
@@ -57,7 +57,7 @@ func (c *pendingCommand) label() string {
 }
 
 func timingOf(timings map[string]*Timing, name string) *Timing {
-	if timings[name] == nil && len(timings) >= mostKernels {
+	if timings[name] == nil && len(timings) >= maxKernels {
 		name = "(others)"
 	}
 	if timings[name] == nil {
@@ -77,7 +77,7 @@ func (r *replay) addCommand(call *Call, awaitsTimes bool) {
 		command.timing.Count++
 	}
 	r.process.Untimed++
-	if command.queue = r.objects.find(cl.CommandQueueClass, call.args[0]).queue; awaitsTimes && len(r.commands) < mostCommands {
+	if command.queue = r.objects.find(cl.CommandQueueClass, call.args[0]).queue; awaitsTimes && len(r.commands) < maxPendingCommands {
 		r.commands[call.ID] = command
 	}
 }
@@ -95,14 +95,14 @@ func (r *replay) endCommand(words *[tracefile.MaxWords]uint64) {
 	pending, found := r.commands[id]
 	delete(r.commands, id)
 	if status := cl.Status(words[tracefile.CommandStatus]); found && status < 0 {
-		if problem := r.tally(&r.report.Failures, cl.Slot(pending.slot), pending.caller, "command"+status.String()+pending.name(), 1, 0); problem != nil {
+		if problem := r.countProblem(&r.report.Failures, cl.Slot(pending.slot), pending.caller, "command"+status.String()+pending.name(), 1, 0); problem != nil {
 			problem.Error, problem.Thread = status.String(), pending.thread
 			problem.Message = fmt.Sprintf("%s was enqueued, and then ended with %s", pending.label(), status)
 		}
 		r.process.Untimed--
 		return
 	}
-	// A driver that keeps no times gives zeros, or counts 0, 1, 2, 3.
+	// A driver without real profiling reports zeros, or the values 0, 1, 2 and 3.
 	const earliest, longest = 4, 1000 * time.Hour
 	if !found || start < earliest || end-start > uint64(longest) {
 		return
@@ -112,10 +112,10 @@ func (r *replay) endCommand(words *[tracefile.MaxWords]uint64) {
 		t.Timed, t.Total, t.Bytes = t.Timed+1, t.Total+time.Duration(end-start), t.Bytes+pending.bytes
 	}
 	queue := pending.queue
-	if queue == nil { // A forked child may use one that its parent made.
+	if queue == nil { // A forked child may use a queue that its parent created.
 		queue = &Queue{Device: r.device(0)}
 	}
-	offset := queue.Device.align(pending.begin, pending.end, words[tracefile.CommandQueued], start)
+	offset := queue.Device.updateClockOffset(pending.begin, pending.end, words[tracefile.CommandQueued], start)
 	queue.Device.addBusy(start, end)
 	if len(r.listeners) > 0 {
 		command := Command{

@@ -9,27 +9,27 @@ import (
 	"clmux/internal/cl"
 )
 
-// Device is one that a process ran commands on.
+// Device is a device on which a process ran commands.
 type Device struct {
 	Name     string `json:"name"`
 	Process  int    `json:"pid"`
 	Commands int64  `json:"commands"`
-	// Busy counts once the time in which several commands ran, and Share is its part of the process's Length.
+	// Busy is the time in which at least one command ran. Share is Busy as a fraction of the process's Length.
 	Busy  time.Duration `json:"busy_ns"`
 	Share float64       `json:"share"`
 
 	number int
 	limits map[uint64][]uint64
-	// offset turns the device's clock into the process's.
+	// offset is added to a time on the device's clock to give a time on the process's.
 	offset time.Duration
-	// spans are the latest times in which it was busy, in order and apart. Earlier ones are only in Busy.
+	// spans are the most recent busy intervals, sorted and disjoint. Older ones are dropped, and stay counted in Busy.
 	spans []span
 }
 
 type span struct{ start, end uint64 }
 
 func (r *replay) device(handle uint64) *Device {
-	if r.devices[handle] == nil && len(r.devices) >= mostListed {
+	if r.devices[handle] == nil && len(r.devices) >= maxListed {
 		handle = 0
 	}
 	if r.devices[handle] == nil {
@@ -38,7 +38,7 @@ func (r *replay) device(handle uint64) *Device {
 	return r.devices[handle]
 }
 
-func (d *Device) learn(query uint64, answer []byte, wordSize int) {
+func (d *Device) recordAnswer(query uint64, answer []byte, wordSize int) {
 	switch query {
 	case cl.DeviceName:
 		d.Name = cmp.Or(strings.TrimSpace(cString(answer)), d.Name)
@@ -56,10 +56,12 @@ func (d *Device) limit(query uint64) uint64 {
 	return d.limits[query][0]
 }
 
-// align returns the offset for a command. It was queued during its call, so the offset is moved as little as makes that so. That also follows drift.
-func (d *Device) align(begin, end time.Duration, queued, start uint64) time.Duration {
+// updateClockOffset returns the clock offset to use for a command whose enqueue call ran from begin to end. The
+// device's CL_PROFILING_COMMAND_QUEUED time must fall within that call, so the offset is adjusted by the least amount
+// that puts it there. This also corrects for drift between the clocks.
+func (d *Device) updateClockOffset(begin, end time.Duration, queued, start uint64) time.Duration {
 	if queued == 0 || queued > start {
-		// All that is known is that it started after its call began.
+		// With no valid queued time, it is known only that the command started after its call began.
 		queued, end = start, max(begin, time.Duration(start)+d.offset)
 	}
 	if d.Commands == 0 {
@@ -70,7 +72,7 @@ func (d *Device) align(begin, end time.Duration, queued, start uint64) time.Dura
 }
 
 func (d *Device) addBusy(start, end uint64) {
-	const mostSpans = 1 << 14
+	const maxSpans = 1 << 14
 	d.Commands++
 	first := len(d.spans)
 	if first > 0 && d.spans[first-1].end >= start {
@@ -82,8 +84,8 @@ func (d *Device) addBusy(start, end uint64) {
 		start, end, d.Busy = min(start, joined.start), max(end, joined.end), d.Busy-time.Duration(joined.end-joined.start)
 	}
 	d.Busy += time.Duration(end - start)
-	if d.spans = slices.Replace(d.spans, first, last, span{start, end}); len(d.spans) == mostSpans {
-		d.spans = slices.Delete(d.spans, 0, mostSpans/2)
+	if d.spans = slices.Replace(d.spans, first, last, span{start, end}); len(d.spans) == maxSpans {
+		d.spans = slices.Delete(d.spans, 0, maxSpans/2)
 	}
 }
 

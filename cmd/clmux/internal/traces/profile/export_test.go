@@ -6,8 +6,8 @@ import (
 	"clmux/cmd/clmux/internal/traces/tracereader"
 )
 
-// MostObjects and MostReleased are the limits on following objects.
-const MostObjects, MostReleased = mostObjects, mostReleased
+// MaxLiveObjects and ReleasedPerGeneration are the limits on tracking objects.
+const MaxLiveObjects, ReleasedPerGeneration = maxLiveObjects, releasedPerGeneration
 
 // FromBytes is Read for one trace in memory.
 func FromBytes(content []byte, listeners ...Listener) (*Report, error) {

@@ -13,17 +13,17 @@ import (
 	"clmux/internal/cl"
 )
 
-// failure is what explains a failed call. Some of it comes in later records.
+// failure holds the facts that explain a failed call. The driver's answers to queries arrive in later records.
 type failure struct {
 	status   cl.Status
 	subject  string
 	wordSize int
 	answers  map[uint64][]byte
-	// These are of a launch.
+	// These fields are set only for a kernel launch.
 	device        *Device
 	global, local []uint64
 	args          []argument
-	// cause is known at once for other calls.
+	// cause is set for other calls, whose cause can be found without waiting for answers.
 	cause string
 }
 
@@ -35,7 +35,7 @@ func (r *replay) addFailure(call *Call) {
 	if query := cl.Constants.Find(call.Query()); query != nil {
 		f.subject = query.Name()
 	}
-	problem := r.tallyCall(&r.report.Failures, call, call.Status.String()+f.subject)
+	problem := r.countCallProblem(&r.report.Failures, call, call.Status.String()+f.subject)
 	if problem == nil {
 		return
 	}
@@ -58,27 +58,27 @@ func (r *replay) addFailure(call *Call) {
 
 func (r *replay) memoryCause(call *Call, device *Device) string {
 	size := call.arg("size")
-	switch most := device.limit(cl.DeviceMaxMemAllocSize); {
+	switch limit := device.limit(cl.DeviceMaxMemAllocSize); {
 	case call.Status == cl.InvalidImageSize && device.limit(cl.DeviceImage2DMaxWidth) > 0:
 		description := call.data("image_desc")
 		return fmt.Sprintf("the image is %d x %d, and %s takes 2D images up to %d x %d",
 			cmp.Or(call.arg("image_width"), calltext.Number(description, r.wordSize, 1)), cmp.Or(call.arg("image_height"), calltext.Number(description, r.wordSize, 2)),
 			device.Name, device.limit(cl.DeviceImage2DMaxWidth), device.limit(cl.DeviceImage2DMaxHeight))
-	case call.arg("context") != 0 && most > 0 && size > most:
-		return fmt.Sprintf("it asks for %s, and %s allows %s at once", Size(size), device.Name, Size(most))
+	case call.arg("context") != 0 && limit > 0 && size > limit:
+		return fmt.Sprintf("it asks for %s, and %s allows %s at once", Size(size), device.Name, Size(limit))
 	case call.Status == cl.InvalidBufferSize && call.arg("context") != 0 && size == 0:
 		return "the size is 0"
 	}
 	for _, side := range []string{"", "src_", "dst_"} {
-		offset, room := call.arg(side+"offset"), r.objects.find(cl.MemClass, call.arg(side+"buffer")).size
-		if call.Status == cl.InvalidValue && room > 0 && (offset > room || size > room-offset) {
-			return fmt.Sprintf("%d bytes at offset %d reach past the end of a buffer of %d", size, offset, room)
+		offset, bufferSize := call.arg(side+"offset"), r.objects.find(cl.MemClass, call.arg(side+"buffer")).size
+		if call.Status == cl.InvalidValue && bufferSize > 0 && (offset > bufferSize || size > bufferSize-offset) {
+			return fmt.Sprintf("%d bytes at offset %d reach past the end of a buffer of %d", size, offset, bufferSize)
 		}
 	}
 	return ""
 }
 
-func (p *Problem) learn(query uint64, answer []byte) {
+func (p *Problem) recordAnswer(query uint64, answer []byte) {
 	if cl.Constants.Find(query) != nil && len(bytes.Trim(p.failure.answers[query], "\x00")) == 0 {
 		p.failure.answers[query] = bytes.Clone(answer)
 	}
@@ -111,7 +111,7 @@ func (f *failure) launchCause() string {
 	switch f.status {
 	case cl.InvalidKernelArgs:
 		var unset []string
-		for index := range min(f.number(cl.KernelNumArgs), mostArgs) {
+		for index := range min(f.number(cl.KernelNumArgs), maxKernelArgs) {
 			if index >= uint64(len(f.args)) || !f.args[index].isSet {
 				unset = append(unset, strconv.FormatUint(index, 10))
 			}
@@ -131,13 +131,13 @@ func (f *failure) sizeCause() string {
 		items *= size
 	}
 	required := wordsOf(f.answers[cl.KernelCompileWorkGroupSize], f.wordSize)
-	switch deviceMost, kernelMost := device.limit(cl.DeviceMaxWorkGroupSize), f.number(cl.KernelWorkGroupSize); {
-	case deviceMost > 0 && items > deviceMost:
-		return fmt.Sprintf("a group has %d work-items, and %s allows %d", items, device.Name, deviceMost)
+	switch deviceLimit, kernelLimit := device.limit(cl.DeviceMaxWorkGroupSize), f.number(cl.KernelWorkGroupSize); {
+	case deviceLimit > 0 && items > deviceLimit:
+		return fmt.Sprintf("a group has %d work-items, and %s allows %d", items, device.Name, deviceLimit)
 	case f.status == cl.InvalidWorkGroupSize && len(required) > 0 && required[0] > 0 && !slices.Equal(slices.Concat(f.local, []uint64{1, 1, 1})[:3], required):
 		return "the kernel requires a local size of " + dimensions(required)
-	case kernelMost > 0 && items > kernelMost:
-		return fmt.Sprintf("a group has %d work-items, and %s allows this kernel %d", items, device.Name, kernelMost)
+	case kernelLimit > 0 && items > kernelLimit:
+		return fmt.Sprintf("a group has %d work-items, and %s allows this kernel %d", items, device.Name, kernelLimit)
 	}
 	for i, size := range f.local {
 		if limits := device.limits[cl.DeviceMaxWorkItemSizes]; i < len(limits) && size > limits[i] {
@@ -147,8 +147,8 @@ func (f *failure) sizeCause() string {
 			return fmt.Sprintf("%d is not a multiple of %d", f.global[i], size)
 		}
 	}
-	if used, most := f.number(cl.KernelLocalMemSize), device.limit(cl.DeviceLocalMemSize); most > 0 && used > most {
-		return fmt.Sprintf("it needs %s of local memory, and %s has %s", Size(used), device.Name, Size(most))
+	if used, limit := f.number(cl.KernelLocalMemSize), device.limit(cl.DeviceLocalMemSize); limit > 0 && used > limit {
+		return fmt.Sprintf("it needs %s of local memory, and %s has %s", Size(used), device.Name, Size(limit))
 	}
 	return ""
 }
@@ -164,7 +164,7 @@ func dimensions(sizes []uint64) string {
 	return strings.ReplaceAll(strings.Trim(fmt.Sprint(sizes), "[]"), " ", " x ")
 }
 
-// compilerError returns the first line of a build's log that speaks of an error, or else the first of all.
+// compilerError returns the first line of a build log that contains "error", or else the log's first line.
 func compilerError(log []byte) string {
 	lines := strings.Split(strings.TrimSpace(cString(log)), "\n")
 	return strings.TrimSpace(lines[max(0, slices.IndexFunc(lines, func(line string) bool { return strings.Contains(strings.ToLower(line), "error") }))])

@@ -22,7 +22,8 @@ import (
 	"clmux/internal/tracefile"
 )
 
-// stored returns a trace that a release wrote, of tests/trace/testdata on PoCL. Those files never change.
+// stored returns a trace that a released version recorded, from a program in tests/trace/testdata on PoCL. These files
+// never change.
 func stored(t testing.TB, path string) []byte {
 	file, err := os.Open(path)
 	require.NoError(t, err)
@@ -50,7 +51,8 @@ func TestTracesOfFormat1OpenWhole(t *testing.T) {
 
 const fieldsSize = 128
 
-// eachSeed gives the header's fields and the one chunk of each stored trace. A whole file is nearly all zeros, which would starve a fuzzer.
+// eachSeed calls use with the header's fields and the only chunk of each stored trace. A whole file is nearly all
+// zeros, so a fuzzer would waste most of its mutations on it.
 func eachSeed(t testing.TB, use func(header, records []byte)) {
 	paths, err := filepath.Glob("testdata/format-1/*.gz")
 	require.NoError(t, err)

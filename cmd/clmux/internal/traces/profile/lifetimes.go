@@ -9,13 +9,14 @@ import (
 	"clmux/internal/cl"
 )
 
-// effect is what a function does to objects.
+// effect describes which objects a function uses, retains, releases or creates.
 type effect struct {
-	// handles has a bit for each parameter that is a handle or a list of them, and no output.
+	// handles has a bit for each input parameter that is a handle or an array of handles.
 	handles uint16
-	// change is what it adds to the references of its first argument.
+	// change is added to the reference count of the first argument: 1 for clRetain*, -1 for clRelease*.
 	change int32
-	// makes is the class that it returns or, with a madeAt other than -1, puts in an output.
+	// makes is the class of object that the function creates. It is the return value if madeAt is -1, and otherwise is
+	// written to the output parameter with index madeAt.
 	makes  cl.Class
 	madeAt int
 }
@@ -42,54 +43,55 @@ var effects = func() (all [cl.SlotCount]effect) {
 	return all
 }()
 
-// useObjects follows a call as it begins. A released handle may be another's before the call returns.
-func (r *replay) useObjects(call *Call) {
+// trackArguments checks a call's handles and applies its retain or release. It runs when the call begins, because the
+// driver may reuse a released handle for another thread's new object before the release returns.
+func (r *replay) trackArguments(call *Call) {
 	effect, params := &effects[call.Slot], call.Function().Params()
 	for i := range params {
 		switch {
 		case effect.handles>>i&1 == 0:
 		case params[i].Extent == cl.NotFollowed:
-			r.check(call, key{params[i].Class, call.args[i]}, params[i].Name())
+			r.checkNotReleased(call, key{params[i].Class, call.args[i]}, params[i].Name())
 		default:
 			for handle := range call.words(call.Data[i]) {
-				r.check(call, key{params[i].Class, handle}, params[i].Name())
+				r.checkNotReleased(call, key{params[i].Class, handle}, params[i].Name())
 			}
 		}
 	}
-	r.objects.beingMade[effect.makes]++
+	r.objects.creationsInProgress[effect.makes]++
 	switch call.Slot {
 	case cl.SetKernelArg:
 		if len(call.Data[3]) == r.wordSize {
 			value := calltext.Number(call.Data[3], r.wordSize, 0)
 			if _, isSampler := r.objects.alive[cl.SamplerClass][value]; !isSampler {
-				r.check(call, key{cl.MemClass, value}, "arg_value")
+				r.checkNotReleased(call, key{cl.MemClass, value}, "arg_value")
 			}
 			if _, isMemory := r.objects.alive[cl.MemClass][value]; !isMemory {
-				r.check(call, key{cl.SamplerClass, value}, "arg_value")
+				r.checkNotReleased(call, key{cl.SamplerClass, value}, "arg_value")
 			}
 		}
 	case cl.EnqueueNDRangeKernel, cl.EnqueueTask:
 		r.checkKernelArgs(call)
 	case cl.SetEventCallback:
-		r.objects.allowNaming(key{cl.EventClass, call.args[0]})
+		r.objects.allowUseAfterRelease(key{cl.EventClass, call.args[0]})
 	case cl.SVMFree:
-		r.check(call, key{svmClass, call.args[1]}, "svm_pointer")
-		r.count(call, key{svmClass, call.args[1]}, -1)
+		r.checkNotReleased(call, key{svmClass, call.args[1]}, "svm_pointer")
+		r.changeReferences(call, key{svmClass, call.args[1]}, -1)
 	case cl.EnqueueSVMFree:
 		for pointer := range call.words(call.Data[2]) {
-			r.check(call, key{svmClass, pointer}, "svm_pointers")
+			r.checkNotReleased(call, key{svmClass, pointer}, "svm_pointers")
 		}
 	}
 	if effect.change != 0 {
-		r.count(call, key{params[0].Class, call.args[0]}, effect.change)
+		r.changeReferences(call, key{params[0].Class, call.args[0]}, effect.change)
 	}
 }
 
-func (r *replay) count(call *Call, k key, change int32) {
+func (r *replay) changeReferences(call *Call, k key, change int32) {
 	o := &r.objects
 	found, isAlive := o.alive[k.class][k.handle]
 	if !isAlive {
-		r.countUnknown(call, k, change)
+		r.changeUnknownReferences(call, k, change)
 		return
 	}
 	if found.references += change; found.references > 0 {
@@ -97,7 +99,7 @@ func (r *replay) count(call *Call, k key, change int32) {
 		return
 	}
 	delete(o.alive[k.class], k.handle)
-	if o.count--; len(o.released) >= mostReleased {
+	if o.count--; len(o.released) >= releasedPerGeneration {
 		o.released, o.releasedEarlier = map[key]object{}, o.released
 	}
 	if found.detail != nil {
@@ -107,23 +109,23 @@ func (r *replay) count(call *Call, k key, change int32) {
 	o.released[k], o.hasReleased[k.class] = found, true
 }
 
-func (r *replay) countUnknown(call *Call, k key, change int32) {
+func (r *replay) changeUnknownReferences(call *Call, k key, change int32) {
 	o := &r.objects
-	if change < 0 && len(o.unfollowed) > 0 {
-		o.releasesUnfollowed[k.class] = true
+	if change < 0 && len(o.untracked) > 0 {
+		o.releasedUntracked[k.class] = true
 	}
-	if gone, _ := o.findReleased(k); gone.mayBeNamed && change > 0 && o.count < mostObjects {
-		// The program holds again what the driver has handed back.
+	if gone, _ := o.findReleased(k); gone.mayOutliveRelease && change > 0 && o.count < maxLiveObjects {
+		// The program has retained an object that it had released, and that the driver then gave it again.
 		gone.caller, gone.slot, gone.references = call.caller, uint8(call.Slot), 1
 		o.forget(k)
 		o.alive[k.class][k.handle], o.count = gone, o.count+1
-	} else if o.beingMade[k.class] > 0 && len(o.earlyChanges) < mostListed {
+	} else if o.creationsInProgress[k.class] > 0 && len(o.earlyChanges) < maxListed {
 		o.earlyChanges[k] += change
 	}
 }
 
-// makeObjects follows a call that has returned.
-func (r *replay) makeObjects(call *Call) {
+// trackResults records the objects that a call created, and its other effects, once it has returned.
+func (r *replay) trackResults(call *Call) {
 	effect, o := &effects[call.Slot], &r.objects
 	switch {
 	case effect.madeAt >= 0:
@@ -133,8 +135,8 @@ func (r *replay) makeObjects(call *Call) {
 	case effect.makes != cl.NoClass: // A link that fails may still give a program.
 		r.create(call, key{effect.makes, call.Value})
 	}
-	if o.beingMade[effect.makes]--; len(o.earlyChanges) > 0 {
-		maps.DeleteFunc(o.earlyChanges, func(k key, _ int32) bool { return o.beingMade[k.class] == 0 })
+	if o.creationsInProgress[effect.makes]--; len(o.earlyChanges) > 0 {
+		maps.DeleteFunc(o.earlyChanges, func(k key, _ int32) bool { return o.creationsInProgress[k.class] == 0 })
 	}
 	if call.Status != cl.Success {
 		return
@@ -143,7 +145,7 @@ func (r *replay) makeObjects(call *Call) {
 	case cl.SVMAlloc:
 		r.create(call, key{svmClass, call.Value})
 	case cl.EnqueueSVMFree:
-		r.freeShared(call)
+		r.trackEnqueuedSVMFree(call)
 	case cl.SetUserEventStatus:
 		if status := cl.Status(call.args[1]); status < 0 {
 			r.abort = abort{status, call.caller}
@@ -158,8 +160,8 @@ func (r *replay) makeObjects(call *Call) {
 	case cl.CloneKernel:
 		o.lastProgram = 0
 		for index, arg := range o.find(cl.KernelClass, call.args[0]).args {
-			if arg.isSet && o.args < mostArgsInAll {
-				o.bind(call.Value, uint64(index), arg.memory)
+			if arg.isSet && o.args < maxTotalKernelArgs {
+				o.setKernelArg(call.Value, uint64(index), arg.memory)
 			}
 		}
 	case cl.SetKernelArg:
@@ -167,18 +169,18 @@ func (r *replay) makeObjects(call *Call) {
 		if len(call.Data[3]) == r.wordSize {
 			value = calltext.Number(call.Data[3], r.wordSize, 0)
 		}
-		o.bind(call.args[0], call.args[1], value)
+		o.setKernelArg(call.args[0], call.args[1], value)
 	case cl.SetKernelArgSVMPointer:
-		o.bind(call.args[0], call.args[1], 0)
+		o.setKernelArg(call.args[0], call.args[1], 0)
 	case cl.GetExtensionFunctionAddress, cl.GetExtensionFunctionAddressForPlatform:
 		if call.Value != 0 {
-			o.madeElsewhere[madeByExtension(cString(call.data("func_name")))] = true
+			o.createdByExtension[classCreatedByExtension(cString(call.data("func_name")))] = true
 		}
 	}
 	if call.Function().QueryAt != 0 {
 		if item := cl.AnswerTo(call.Query()); item.Format == cl.Handle {
 			for handle := range call.words(call.data("param_value")) {
-				o.allowNaming(key{item.Class, handle})
+				o.allowUseAfterRelease(key{item.Class, handle})
 			}
 		}
 	}
@@ -190,62 +192,64 @@ func (r *replay) create(call *Call, k key) {
 		return
 	}
 	o.forget(k)
-	// Asking for a device's default queue again retains it.
+	// A handle can be returned twice: creating a device's default queue again retains the existing one.
 	made, exists := object{}, false
-	if k.class != cl.EventClass { // There may be millions.
+	if k.class != cl.EventClass { // Events skip the lookup, since there may be millions.
 		made, exists = o.alive[k.class][k.handle]
 	}
 	switch {
 	case exists:
 		made.references++
-	case o.count == mostObjects:
-		r.process.Unfollowed++
-		if from := (origin{k.class, uint8(call.Slot), call.caller}); len(o.unfollowed) < mostListed {
-			o.unfollowed[from] = o.unfollowed[from].plus(sizeAskedFor(call, k.class))
+	case o.count == maxLiveObjects:
+		r.process.Untracked++
+		if from := (origin{k.class, uint8(call.Slot), call.caller}); len(o.untracked) < maxListed {
+			o.untracked[from] = o.untracked[from].plus(requestedSize(call, k.class))
 		}
 		return
 	default:
-		made = object{caller: call.caller, slot: uint8(call.Slot), references: 1, size: sizeAskedFor(call, k.class)}
+		made = object{caller: call.caller, slot: uint8(call.Slot), references: 1, size: requestedSize(call, k.class)}
 		o.count++
 	}
 	o.alive[k.class][k.handle] = made
 	if change := o.earlyChanges[k]; change != 0 {
 		delete(o.earlyChanges, k)
-		r.count(call, k, change)
+		r.changeReferences(call, k, change)
 	}
 }
 
-func sizeAskedFor(call *Call, class cl.Class) uint64 {
+func requestedSize(call *Call, class cl.Class) uint64 {
 	if class != cl.MemClass && class != svmClass {
 		return 0
 	}
 	return call.arg("size")
 }
 
-// freeShared follows clEnqueueSVMFree. A function that it is given calls clSVMFree itself.
-func (r *replay) freeShared(call *Call) {
+// trackEnqueuedSVMFree marks the pointers given to clEnqueueSVMFree as freed, unless the call has a callback, which
+// must then call clSVMFree itself.
+func (r *replay) trackEnqueuedSVMFree(call *Call) {
 	if call.arg("pfn_free_func") != 0 {
 		return
 	}
 	for pointer := range call.words(call.Data[2]) {
-		r.count(call, key{svmClass, pointer}, -1)
+		r.changeReferences(call, key{svmClass, pointer}, -1)
 	}
-	// Any of the rest may be among those that the record had no room for.
+	// If the record's list of pointers was truncated, any remaining allocation may have been freed, so stop tracking
+	// them all.
 	if shared := r.objects.alive[svmClass]; uint64(len(call.Data[2])/r.wordSize) < call.arg("num_svm_pointers") {
-		r.process.Unfollowed, r.objects.count = r.process.Unfollowed+int64(len(shared)), r.objects.count-len(shared)
+		r.process.Untracked, r.objects.count = r.process.Untracked+int64(len(shared)), r.objects.count-len(shared)
 		clear(shared)
 	}
 }
 
-func (o *objects) bind(kernel, index, value uint64) {
+func (o *objects) setKernelArg(kernel, index, value uint64) {
 	if _, isMemory := o.alive[cl.MemClass][value]; !isMemory {
 		value = 0
 	}
-	if _, isAlive := o.alive[cl.KernelClass][kernel]; !isAlive || index >= mostArgs {
+	if _, isAlive := o.alive[cl.KernelClass][kernel]; !isAlive || index >= maxKernelArgs {
 		return
 	}
 	detail := o.detailOf(cl.KernelClass, kernel)
-	for ; len(detail.args) <= int(index) && o.args < mostArgsInAll; o.args++ {
+	for ; len(detail.args) <= int(index) && o.args < maxTotalKernelArgs; o.args++ {
 		detail.args = append(detail.args, argument{})
 	}
 	if int(index) < len(detail.args) {
@@ -253,8 +257,9 @@ func (o *objects) bind(kernel, index, value uint64) {
 	}
 }
 
-// madeByExtension guesses from its name what a function makes that the driver hands out, and whose calls are not recorded.
-func madeByExtension(name string) cl.Class {
+// classCreatedByExtension guesses from its name which class of object an extension function creates. It is for
+// functions that the program calls directly in the driver, whose calls are therefore not recorded.
+func classCreatedByExtension(name string) cl.Class {
 	has := func(word string) bool { return strings.Contains(name, word) }
 	switch {
 	case name == "clCreateCommandQueueWithPropertiesKHR" || slices.ContainsFunc(cl.Functions[:], func(f cl.Function) bool { return f.Extension && f.Name() == name }):

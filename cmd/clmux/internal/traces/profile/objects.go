@@ -7,7 +7,7 @@ import (
 	"clmux/internal/cl"
 )
 
-// svmClass stands for memory from clSVMAlloc, which is no handle.
+// svmClass is a pseudo-class for pointers from clSVMAlloc, which are tracked like handles.
 const svmClass = cl.SamplerClass + 1
 
 var classNames = [...]string{
@@ -15,29 +15,30 @@ var classNames = [...]string{
 	cl.ProgramClass: "program", cl.KernelClass: "kernel", cl.EventClass: "event", cl.SamplerClass: "sampler", svmClass: "SVM allocation",
 }
 
-// object is one that a recorded call made. Others, such as a device, are not followed.
+// object is an OpenCL object that a recorded call created. Others, such as root devices, are not tracked.
 type object struct {
-	// caller and slot are of the call that made it, or that released it.
+	// caller and slot identify the call that created the object or, once it is released, the call that released it.
 	caller uint64
 	size   uint64
 	*detail
-	references int32 // the program's
+	references int32 // only those that the program holds
 	slot       uint8
-	// mayBeNamed marks an object that the driver has handed back, or will hand to a callback, so that it outlives the program's references.
-	mayBeNamed bool
+	// mayOutliveRelease is set for an object that a query has returned, or that the driver will pass to a callback. The
+	// program may validly use it after releasing its own references.
+	mayOutliveRelease bool
 }
 
-// detail is what only some objects have.
+// detail holds the fields that only some classes need, which keeps object small.
 type detail struct {
 	name        string     // of a kernel
 	args        []argument // of a kernel
 	build       *Build     // of a program
-	device      *Device    // of a queue, or a context's first
+	device      *Device    // of a queue, or the first device of a context
 	queue       *Queue
 	elementSize uint64 // of an image
 }
 
-// argument is one of a kernel's, with its memory object or 0.
+// argument is a kernel argument. memory is the handle of the memory object that it is set to, or 0.
 type argument struct {
 	isSet  bool
 	memory uint64
@@ -48,7 +49,7 @@ type key struct {
 	handle uint64
 }
 
-// origin is where objects were made.
+// origin identifies a call site that creates objects of one class.
 type origin struct {
 	class  cl.Class
 	slot   uint8
@@ -65,25 +66,28 @@ func (t total) plus(size uint64) total { return total{t.count + 1, t.bytes + siz
 type objects struct {
 	alive [svmClass + 1]map[uint64]object
 	count int
-	// The released ones are in two generations, so that the oldest can be dropped at once.
+	// Released objects are kept in two generations, so that the older one can be dropped in one step.
 	released, releasedEarlier map[key]object
 	hasReleased               [svmClass + 1]bool
-	// beingMade counts the calls under way that make each class, and madeElsewhere marks those that an extension's function may make.
-	beingMade     [svmClass + 1]int
-	madeElsewhere [svmClass + 1]bool
-	// earlyChanges are those to the references of objects that a callback got before the call that makes them returned.
+	// creationsInProgress counts, for each class, the calls in progress that create such objects. createdByExtension is
+	// set for the classes that an unrecorded extension function may create.
+	creationsInProgress [svmClass + 1]int
+	createdByExtension  [svmClass + 1]bool
+	// earlyChanges holds the retains and releases of objects that a callback received before the call that creates them
+	// returned.
 	earlyChanges map[key]int32
-	// unfollowed are those that there was no room for. They have leaked, unless the program releases any of their class.
-	unfollowed         map[origin]total
-	releasesUnfollowed [svmClass + 1]bool
+	// untracked counts the objects that were created while maxLiveObjects were alive. They are reported as leaks,
+	// unless the program releases an unknown handle of their class, which sets releasedUntracked.
+	untracked         map[origin]total
+	releasedUntracked [svmClass + 1]bool
 	// args counts the arguments of all kernels.
 	args int
-	// lastProgram is that of the latest call that made kernels.
+	// lastProgram is the program argument of the latest call that created kernels.
 	lastProgram uint64
 }
 
 func newObjects() objects {
-	o := objects{released: map[key]object{}, earlyChanges: map[key]int32{}, unfollowed: map[origin]total{}}
+	o := objects{released: map[key]object{}, earlyChanges: map[key]int32{}, untracked: map[origin]total{}}
 	for class := range o.alive {
 		o.alive[class] = map[uint64]object{}
 	}
@@ -120,7 +124,7 @@ func (o *objects) find(class cl.Class, handle uint64) object {
 
 var noDetail detail
 
-// detailOf returns a live object's detail to change. For any other the change is lost.
+// detailOf returns a live object's detail for modification. For any other handle it returns a throwaway value.
 func (o *objects) detailOf(class cl.Class, handle uint64) *detail {
 	found, isAlive := o.alive[class][handle]
 	if found.detail == nil {
@@ -138,12 +142,12 @@ func (o *objects) resize(memory, size uint64) {
 	}
 }
 
-func (o *objects) allowNaming(k key) {
+func (o *objects) allowUseAfterRelease(k key) {
 	if found, isAlive := o.alive[k.class][k.handle]; isAlive && k.class == cl.EventClass {
-		found.mayBeNamed = true
+		found.mayOutliveRelease = true
 		o.alive[k.class][k.handle] = found
 	} else if gone, isReleased := o.findReleased(k); !isAlive && isReleased {
-		gone.mayBeNamed = true
+		gone.mayOutliveRelease = true
 		o.released[k] = gone
 	}
 }
@@ -162,11 +166,11 @@ func (r *replay) nameOf(class cl.Class, handle uint64) string {
 
 func (r *replay) nameKernel(kernel uint64, name string) {
 	if _, isAlive := r.objects.alive[cl.KernelClass][kernel]; !isAlive {
-		r.objects.forget(key{cl.KernelClass, kernel}) // Its call had no room to list it.
+		r.objects.forget(key{cl.KernelClass, kernel}) // The kernel is new, but the recorded list of kernels was truncated before it.
 	}
 	r.objects.detailOf(cl.KernelClass, kernel).name = name
-	const mostNamed = 8
-	if build := r.objects.find(cl.ProgramClass, r.objects.lastProgram).build; build != nil && len(build.Kernels) < mostNamed && !slices.Contains(build.Kernels, name) {
+	const maxNamed = 8
+	if build := r.objects.find(cl.ProgramClass, r.objects.lastProgram).build; build != nil && len(build.Kernels) < maxNamed && !slices.Contains(build.Kernels, name) {
 		build.Kernels = append(build.Kernels, name)
 	}
 }

@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// localPath puts a drive or a share in place of the device with which the kernel names a mapped file.
+// localPath converts the NT device path of a mapped file to a path with a drive letter, or a UNC path.
 func localPath(path string) string {
 	target := make([]uint16, windows.MAX_PATH)
 	for letter := 'A'; letter <= 'Z'; letter++ {

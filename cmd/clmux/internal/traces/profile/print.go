@@ -13,12 +13,12 @@ import (
 	"clmux/internal/diag"
 )
 
-// Duration has three digits and a unit.
+// Duration formats a duration with about three significant digits and a unit.
 func Duration(d time.Duration) string {
 	return scaled(float64(d), 1000, "ns", "us", "ms", "s")
 }
 
-// Size has three digits or so, and a unit.
+// Size formats a number of bytes with about three significant digits and a unit.
 func Size(bytes uint64) string { return scaled(float64(bytes), 1024, "B", "KiB", "MiB", "GiB", "TiB") }
 
 func scaled(value, step float64, units ...string) string {
@@ -109,29 +109,29 @@ func (r *Report) printHeading(p *printer) {
 	p.Say(ui.Bold, fmt.Sprintf("%s, %s: %s in %s", ui.And(programs), who, ui.Count(int(calls), "call"), Duration(last.Sub(first))))
 }
 
-// shown returns how many of a list to show, and its title.
-func (p *printer) shown(title string, count, most int) (int, string) {
-	if p.showsAll || count <= most {
+// shown returns how many of a list's items to print, and its title, which says so if the list is shortened.
+func (p *printer) shown(title string, count, limit int) (int, string) {
+	if p.showsAll || count <= limit {
 		return count, title
 	}
 	p.hasShortened = true
-	return most, fmt.Sprintf("%s (%d of %d)", title, most, count)
+	return limit, fmt.Sprintf("%s (%d of %d)", title, limit, count)
 }
 
-func table[T any](p *printer, items []T, most int, row func(T) []string, heading ...string) {
+func table[T any](p *printer, items []T, limit int, row func(T) []string, heading ...string) {
 	if len(items) == 0 {
 		return
 	}
-	most, heading[0] = p.shown(heading[0], len(items), most)
+	limit, heading[0] = p.shown(heading[0], len(items), limit)
 	p.row(ui.Bold, heading)
-	for _, item := range items[:most] {
+	for _, item := range items[:limit] {
 		cells := row(item)
 		cells[0] = "  " + cells[0]
 		p.row(ui.Plain, cells)
 	}
 }
 
-// row fills 79 columns.
+// row writes one row of a table that is 79 columns wide.
 func (p *printer) row(style ui.Style, cells []string) {
 	const nameWidth = 35
 	name := diag.Escape(cells[0])
@@ -170,19 +170,19 @@ func (r *Report) PrintGaps(out *ui.Printer) { r.printGaps(&printer{Printer: out,
 
 func (r *Report) printGaps(p *printer) {
 	var notes []string
-	var untimed, unfollowed int64
+	var untimed, untracked int64
 	for _, file := range r.Unreadable {
 		notes = append(notes, fmt.Sprintf("Cannot read %s: %s.", file.File, file.Reason))
 	}
 	for _, process := range r.Processes {
-		untimed, unfollowed = untimed+process.Untimed, unfollowed+process.Unfollowed
+		untimed, untracked = untimed+process.Untimed, untracked+process.Untracked
 		switch {
 		case process.CutShort != "":
 			notes = append(notes, fmt.Sprintf("%s is cut short: %s. Leaks and calls that never returned are not known.", process.File, process.CutShort))
 		case process.Stage == "loading":
 			notes = append(notes, fmt.Sprintf("Process %d did not get past loading the drivers. Run: clmux doctor", process.ID))
 		case process.Stage == "running":
-			notes = append(notes, fmt.Sprintf("Process %d has not called exit: it crashed, was killed, left another way, or still runs.", process.ID))
+			notes = append(notes, fmt.Sprintf("Process %d has not called exit: it crashed, was killed, ended in another way, or is still running.", process.ID))
 		}
 	}
 	count, _ := p.shown("", len(notes), 4)
@@ -192,8 +192,8 @@ func (r *Report) printGaps(p *printer) {
 	if untimed > 0 {
 		notes = append(notes, "No device times for "+ui.Count(int(untimed), "command")+": the driver gave none, or the trace ended first.")
 	}
-	if unfollowed > 0 {
-		notes = append(notes, "There was no room to follow "+ui.Count(int(unfollowed), "object")+", so a leak of those would be missed.")
+	if untracked > 0 {
+		notes = append(notes, "The report could not track "+ui.Count(int(untracked), "object")+", so it would miss a leak of those.")
 	}
 	for _, note := range notes {
 		p.Say(ui.Yellow, note)
@@ -206,6 +206,6 @@ func (r *Report) printEnding(p *printer) {
 		p.Say(ui.Green, "No call failed or hung, nothing leaked, and no released object was used.")
 	}
 	if p.hasShortened {
-		p.Say(ui.Dim, "The whole lists are in: clmux report --all")
+		p.Say(ui.Dim, "To see the full lists, run: clmux report --all")
 	}
 }

@@ -11,7 +11,7 @@ import (
 	"clmux/internal/cl"
 )
 
-// Problem is one thing that went wrong at one place, however often. Its text describes the first time.
+// Problem is one kind of error at one call site, with a count. Its text describes the first occurrence.
 type Problem struct {
 	// Function is the one that failed, never returned, used a released object, or made the objects that leaked.
 	Function string `json:"function"`
@@ -37,10 +37,11 @@ type problemKey struct {
 	detail string
 }
 
-// tally counts a problem, and returns it if it is the first of its kind.
-func (r *replay) tally(list *ui.List[*Problem], slot cl.Slot, caller uint64, detail string, count int64, bytes uint64) *Problem {
+// countProblem counts an occurrence of a problem. It returns the Problem for the caller to fill in if this is the first
+// occurrence, and otherwise nil.
+func (r *replay) countProblem(list *ui.List[*Problem], slot cl.Slot, caller uint64, detail string, count int64, bytes uint64) *Problem {
 	k := problemKey{list, slot, r.callerAt(caller), detail}
-	if len(*list) >= mostListed && r.report.problems[k] == nil {
+	if len(*list) >= maxListed && r.report.problems[k] == nil {
 		k.caller, k.detail = Caller{}, ""
 	}
 	problem, isKnown := r.report.problems[k]
@@ -54,39 +55,40 @@ func (r *replay) tally(list *ui.List[*Problem], slot cl.Slot, caller uint64, det
 	return problem
 }
 
-func (r *replay) tallyCall(list *ui.List[*Problem], call *Call, detail string) *Problem {
-	problem := r.tally(list, call.Slot, call.caller, detail, 1, 0)
+func (r *replay) countCallProblem(list *ui.List[*Problem], call *Call, detail string) *Problem {
+	problem := r.countProblem(list, call.Slot, call.caller, detail, 1, 0)
 	if problem != nil {
 		problem.Call, problem.Thread = call.String(), call.Thread
 	}
 	return problem
 }
 
-// suspect is a released object that a call names.
-type suspect struct {
+// releasedArg is a released object that was passed to a call. Whether that was an error is decided when the call ends.
+type releasedArg struct {
 	key
 	object
 	role string
-	// mayBeNew is set if the handle may already be that of an object whose making is not, or not yet, in the trace.
-	mayBeNew bool
+	// mayBeReused is set if the driver may have reused the handle for a new object whose creation is not, or not yet,
+	// in the trace.
+	mayBeReused bool
 }
 
-func (r *replay) check(call *Call, k key, role string) {
+func (r *replay) checkNotReleased(call *Call, k key, role string) {
 	o := &r.objects
 	if _, isAlive := o.alive[k.class][k.handle]; isAlive {
 		return
 	}
 	gone, isReleased := o.findReleased(k)
-	if isReleased && !gone.mayBeNamed && !slices.ContainsFunc(call.suspects, func(s suspect) bool { return s.key == k }) {
-		call.suspects = append(call.suspects, suspect{k, gone, role, o.madeElsewhere[k.class] || o.beingMade[k.class] > 0})
+	if isReleased && !gone.mayOutliveRelease && !slices.ContainsFunc(call.releasedArgs, func(s releasedArg) bool { return s.key == k }) {
+		call.releasedArgs = append(call.releasedArgs, releasedArg{k, gone, role, o.createdByExtension[k.class] || o.creationsInProgress[k.class] > 0})
 	}
 }
 
-// checkKernelArgs finds the memory that was released after it was set, which does not retain it.
+// checkKernelArgs finds memory objects that were released after clSetKernelArg, which does not retain them.
 func (r *replay) checkKernelArgs(call *Call) {
 	for index, arg := range r.objects.find(cl.KernelClass, call.args[1]).args {
 		if _, isAlive := r.objects.alive[cl.MemClass][arg.memory]; arg.memory != 0 && !isAlive {
-			r.check(call, key{cl.MemClass, arg.memory}, fmt.Sprintf("argument %d of %s", index, r.kernelLabel(call)))
+			r.checkNotReleased(call, key{cl.MemClass, arg.memory}, fmt.Sprintf("argument %d of %s", index, r.kernelLabel(call)))
 		}
 	}
 }
@@ -96,57 +98,58 @@ func (r *replay) kernelLabel(call *Call) string {
 	return "kernel " + cmp.Or(r.nameOf(cl.KernelClass, handle), fmt.Sprintf("%#x", handle))
 }
 
-func (r *replay) judgeSuspects(call *Call) {
-	for _, s := range call.suspects {
+func (r *replay) reportUsesAfterRelease(call *Call) {
+	for _, s := range call.releasedArgs {
 		_, isAliveNow := r.objects.alive[s.class][s.handle]
-		if call.HasReturned && call.Status == cl.Success && (s.mayBeNew || isAliveNow && call.Function().Makes != s.class && s.class != cl.EventClass) {
+		if call.HasReturned && call.Status == cl.Success && (s.mayBeReused || isAliveNow && call.Function().Makes != s.class && s.class != cl.EventClass) {
 			continue
 		}
-		if problem := r.tallyCall(&r.report.UsesAfterRelease, call, s.role); problem != nil {
+		if problem := r.countCallProblem(&r.report.UsesAfterRelease, call, s.role); problem != nil {
 			problem.Type, problem.ReleasedBy = classNames[s.class], new(r.callerAt(s.caller))
 			problem.Message = fmt.Sprintf("%s was given a released %s as %s", problem.Function, problem.Type, s.role)
 		}
 	}
 }
 
-func (r *replay) addUnreturned(call *Call, unended string) {
-	if problem := r.tallyCall(&r.report.Unreturned, call, ""); problem != nil {
-		if problem.Message = fmt.Sprintf("%s, on thread %d, %s after the start", problem.Call, call.Thread, Duration(call.Begin)); unended != "" {
-			problem.Message += ". Not seen to end: " + unended
+func (r *replay) addUnreturned(call *Call, pending string) {
+	if problem := r.countCallProblem(&r.report.Unreturned, call, ""); problem != nil {
+		if problem.Message = fmt.Sprintf("%s, on thread %d, %s after the start", problem.Call, call.Thread, Duration(call.Begin)); pending != "" {
+			problem.Message += ". Not seen to end: " + pending
 		}
 	}
 }
 
-// unendedCommands names a few of them.
-func (r *replay) unendedCommands() string {
-	const mostNamed = 3
+// describePendingCommands names a few of the commands that were enqueued and have not finished.
+func (r *replay) describePendingCommands() string {
+	const maxNamed = 3
 	set := map[string]bool{}
 	for _, command := range r.commands {
 		set[command.label()] = true
 	}
 	names := slices.Sorted(maps.Keys(set))
-	if len(names) > mostNamed {
-		names = append(names[:mostNamed], "others")
+	if len(names) > maxNamed {
+		names = append(names[:maxNamed], "others")
 	}
 	return ui.And(names)
 }
 
-// addAborted is for drivers that call no callback for a command that a user event has ended.
+// addAborted reports the commands that were still pending after the program set a user event to an error. Some drivers
+// call no callback for such commands, so the trace has no record of their failure.
 func (r *replay) addAborted() {
 	if r.abort.status == cl.Success || len(r.commands) == 0 {
 		return
 	}
-	if problem := r.tally(&r.report.Failures, cl.SetUserEventStatus, r.abort.caller, "aborted", 1, 0); problem != nil {
+	if problem := r.countProblem(&r.report.Failures, cl.SetUserEventStatus, r.abort.caller, "aborted", 1, 0); problem != nil {
 		problem.Error = r.abort.status.String()
-		problem.Message = fmt.Sprintf("a user event was set to %s. Not seen to end: %s", problem.Error, r.unendedCommands())
+		problem.Message = fmt.Sprintf("a user event was set to %s. Not seen to end: %s", problem.Error, r.describePendingCommands())
 	}
 }
 
 func (r *replay) addLeaks() {
-	totals := r.objects.unfollowed
-	maps.DeleteFunc(totals, func(from origin, _ total) bool { return r.objects.releasesUnfollowed[from.class] })
+	totals := r.objects.untracked
+	maps.DeleteFunc(totals, func(from origin, _ total) bool { return r.objects.releasedUntracked[from.class] })
 	for _, leaked := range totals {
-		r.process.Unfollowed -= leaked.count
+		r.process.Untracked -= leaked.count
 	}
 	for class, alive := range r.objects.alive {
 		for _, object := range alive {
@@ -156,7 +159,7 @@ func (r *replay) addLeaks() {
 	}
 	for _, from := range slices.SortedFunc(maps.Keys(totals), func(a, b origin) int { return cmp.Or(cmp.Compare(a.caller, b.caller), cmp.Compare(a.slot, b.slot)) }) {
 		slot := cl.Slot(from.slot)
-		if problem := r.tally(&r.report.Leaks, slot, from.caller, "", totals[from].count, totals[from].bytes); problem != nil {
+		if problem := r.countProblem(&r.report.Leaks, slot, from.caller, "", totals[from].count, totals[from].bytes); problem != nil {
 			problem.Type = typeMadeBy(slot, from.class)
 		}
 	}

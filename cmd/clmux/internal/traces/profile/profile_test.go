@@ -17,7 +17,7 @@ import (
 
 const context, device, queue, memory, event = 0x1000, 0x2000, 0x3000, 0x4000, 0x5000
 
-// script writes a trace, a microsecond for each record.
+// script builds a trace whose records are a microsecond apart.
 type script struct {
 	*tracetest.File
 	now, calls uint64
@@ -58,7 +58,7 @@ func (s *script) report(t *testing.T, listeners ...profile.Listener) *profile.Re
 	return report
 }
 
-func TestWhenAReleasedHandleIsAMistake(t *testing.T) {
+func TestWhichUsesOfAReleasedHandleAreReported(t *testing.T) {
 	lookUp := func(s *script, name string) {
 		s.calls++
 		s.write(tracefile.Kind(cl.GetExtensionFunctionAddress), []uint64{s.calls, 1, 0, 0x10}, []byte(name+"\x00"))
@@ -76,8 +76,8 @@ func TestWhenAReleasedHandleIsAMistake(t *testing.T) {
 		"of another type now":  {func(s *script) { s.call(cl.RetainKernel, memory) }, 0},
 		"still being made":     {func(s *script) { id := s.begin(cl.CreateBuffer); use(s); s.end(id, cl.Success, memory) }, 0},
 		"made by an extension": {func(s *script) { lookUp(s, "clImportMemoryARM"); use(s) }, 0},
-		"beside an extension that makes other things": {func(s *script) { lookUp(s, "clEnqueueMemcpyINTEL"); use(s) }, 1},
-		"refused, though an extension makes such": {func(s *script) {
+		"with an extension that creates another class": {func(s *script) { lookUp(s, "clEnqueueMemcpyINTEL"); use(s) }, 1},
+		"refused, though an extension creates that class": {func(s *script) {
 			lookUp(s, "clImportMemoryARM")
 			s.end(s.begin(cl.GetMemObjectInfo, memory), cl.InvalidMemObject, 0)
 		}, 1},
@@ -90,7 +90,7 @@ func TestWhenAReleasedHandleIsAMistake(t *testing.T) {
 	}
 }
 
-func TestAHandleIsAnothersBeforeItsReleaseReturns(t *testing.T) {
+func TestAHandleIsReusedBeforeItsReleaseReturns(t *testing.T) {
 	s := newScript()
 	s.makeBuffer(memory)
 	release := s.begin(cl.ReleaseMemObject, memory)
@@ -115,7 +115,7 @@ func TestReferencesThatACallbackTakesBeforeItsObjectIsReturned(t *testing.T) {
 	}
 }
 
-func TestWhatAQueryHandedBackCanLeak(t *testing.T) {
+func TestAnObjectFromAQueryCanBeRetainedAndLeak(t *testing.T) {
 	s := newScript()
 	s.end(s.begin(cl.GetEventInfo, event, cl.EventCommandQueue), cl.Success, 0, nil, nil, nil, binary.LittleEndian.AppendUint64(nil, queue))
 	s.call(cl.RetainCommandQueue, queue)
@@ -127,7 +127,7 @@ func TestWhatAQueryHandedBackCanLeak(t *testing.T) {
 	assert.True(t, s.report(t).Healthy())
 }
 
-func TestSharedMemoryThatACommandFrees(t *testing.T) {
+func TestSVMThatACommandFrees(t *testing.T) {
 	free := func(count uint64, status cl.Status) *script {
 		s, list := newScript(), []byte{}
 		for i := range count {
@@ -142,13 +142,13 @@ func TestSharedMemoryThatACommandFrees(t *testing.T) {
 	assert.True(t, free(2, cl.Success).report(t).Healthy())
 	long := free(200, cl.Success).report(t)
 	assert.True(t, long.Healthy())
-	assert.EqualValues(t, 72, long.Processes[0].Unfollowed)
+	assert.EqualValues(t, 72, long.Processes[0].Untracked)
 	refused := free(1, cl.InvalidValue)
 	refused.call(cl.SVMFree, context, memory)
 	assert.Empty(t, refused.report(t).UsesAfterRelease)
 }
 
-func TestCommandsThatAUserEventEndsUnseen(t *testing.T) {
+func TestCommandsPendingAfterAUserEventFails(t *testing.T) {
 	s := newScript()
 	s.call(cl.EnqueueReadBuffer)
 	s.call(cl.SetUserEventStatus, event, 1<<64-5)
@@ -164,18 +164,18 @@ func TestAReturnMayBeReadBeforeItsCall(t *testing.T) {
 
 func TestObjectsBeyondTheLimitAreCounted(t *testing.T) {
 	s := newScript()
-	for i := range uint64(profile.MostObjects + 5) {
+	for i := range uint64(profile.MaxLiveObjects + 5) {
 		s.makeBuffer(memory + i)
 	}
-	assert.EqualValues(t, profile.MostObjects+5, s.report(t).Leaks[0].Count)
-	s.call(cl.ReleaseMemObject, memory+profile.MostObjects)
-	for i := range uint64(profile.MostReleased + 1) {
+	assert.EqualValues(t, profile.MaxLiveObjects+5, s.report(t).Leaks[0].Count)
+	s.call(cl.ReleaseMemObject, memory+profile.MaxLiveObjects)
+	for i := range uint64(profile.ReleasedPerGeneration + 1) {
 		s.call(cl.ReleaseMemObject, memory+i)
 	}
 	s.call(cl.RetainMemObject, memory+1)
 	report := s.report(t)
-	assert.EqualValues(t, 5, report.Processes[0].Unfollowed)
-	assert.EqualValues(t, profile.MostObjects-profile.MostReleased-1, report.Leaks[0].Count)
+	assert.EqualValues(t, 5, report.Processes[0].Untracked)
+	assert.EqualValues(t, profile.MaxLiveObjects-profile.ReleasedPerGeneration-1, report.Leaks[0].Count)
 	assert.Len(t, report.UsesAfterRelease, 1)
 }
 
@@ -233,7 +233,7 @@ func TestCommandsThatFailOrHaveNoTimes(t *testing.T) {
 	assert.Zero(t, report.Transfers[0].Timed)
 }
 
-func TestAnEventMayBeNamedInItsCallback(t *testing.T) {
+func TestAReleasedEventMayBeUsedInItsCallback(t *testing.T) {
 	for callbacks := range 2 {
 		s := newScript()
 		s.end(s.begin(cl.EnqueueMarker, 0, 1), cl.Success, 0, nil, binary.LittleEndian.AppendUint64(nil, event))

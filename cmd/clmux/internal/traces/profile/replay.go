@@ -15,40 +15,42 @@ import (
 
 // These bound the memory that a report takes.
 const (
-	mostCallsUnderWay = 10_000
-	mostListed        = 10_000 // of builds, problems and devices
-	mostModules       = 1024
-	mostKernels       = 50_000
-	mostArgs          = 1024 // of one kernel
-	mostArgsInAll     = 1_000_000
-	mostCommands      = 400_000 // that have not ended
-	mostObjects       = 400_000 // that are alive
-	mostReleased      = 100_000 // are sure to be remembered
+	maxCallsInProgress    = 10_000
+	maxListed             = 10_000 // of builds, problems and devices
+	maxModules            = 1024
+	maxKernels            = 50_000
+	maxKernelArgs         = 1024 // for one kernel
+	maxTotalKernelArgs    = 1_000_000
+	maxPendingCommands    = 400_000
+	maxLiveObjects        = 400_000
+	releasedPerGeneration = 100_000 // at least this many released objects are remembered
 )
 
-// replay follows one process.
+// replay holds the state that is rebuilt from one process's records.
 type replay struct {
 	report    *Report
 	process   *Process
 	wordSize  int
 	listeners []Listener
 
-	underWay map[uint32]*Call
-	spare    []*Call
-	// early holds the returns that came before their calls, which a coarse clock allows.
-	early map[uint32]*tracereader.Record
+	inProgress map[uint32]*Call
+	freeCalls  []*Call
+	// earlyReturns holds the return records that were read before their call records, which can happen with a coarse
+	// clock.
+	earlyReturns map[uint32]*tracereader.Record
 
 	objects  objects
 	commands map[uint32]pendingCommand
 	devices  map[uint64]*Device
 	queues   int
 	modules  []module
-	// failed holds the first call of each failure, since answers to explain it follow.
+	// failed maps the ID of a problem's first failed call to the problem, since the answers that explain it come in
+	// later records.
 	failed map[uint32]*Problem
 	abort  abort
 }
 
-// abort is the last time that the program gave a user event an error.
+// abort describes the latest call that set a user event to an error status.
 type abort struct {
 	status cl.Status
 	caller uint64
@@ -57,12 +59,12 @@ type abort struct {
 func newReplay(report *Report, process *Process, wordSize int, listeners []Listener) *replay {
 	return &replay{
 		report: report, process: process, wordSize: wordSize, listeners: listeners,
-		underWay: map[uint32]*Call{}, early: map[uint32]*tracereader.Record{}, objects: newObjects(),
+		inProgress: map[uint32]*Call{}, earlyReturns: map[uint32]*tracereader.Record{}, objects: newObjects(),
 		commands: map[uint32]pendingCommand{}, devices: map[uint64]*Device{}, failed: map[uint32]*Problem{},
 	}
 }
 
-func (r *replay) take(record *tracereader.Record) {
+func (r *replay) handleRecord(record *tracereader.Record) {
 	r.process.Length = max(r.process.Length, record.Time)
 	switch words := record.Words; record.Kind {
 	case tracefile.Return:
@@ -70,9 +72,9 @@ func (r *replay) take(record *tracereader.Record) {
 	case tracefile.Command:
 		r.endCommand(words)
 	case tracefile.Answer:
-		r.learn(uint32(words[tracefile.ID]), words[tracefile.AnswerObject], words[tracefile.AnswerQuery], record.Piece(0))
+		r.recordAnswer(uint32(words[tracefile.ID]), words[tracefile.AnswerObject], words[tracefile.AnswerQuery], record.Piece(0))
 	case tracefile.Module:
-		if len(r.modules) < mostModules {
+		if len(r.modules) < maxModules {
 			r.modules = append(r.modules, module{
 				words[tracefile.ModuleStart], words[tracefile.ModuleEnd], words[tracefile.ModuleOffset],
 				string(record.Piece(0)), r.process.Start.Add(record.Time),
@@ -84,10 +86,10 @@ func (r *replay) take(record *tracereader.Record) {
 }
 
 func (r *replay) newCall() *Call {
-	if last := len(r.spare) - 1; last >= 0 {
-		call := r.spare[last]
-		r.spare, call.Data = r.spare[:last], [cl.MaxParams][]byte{}
-		call.storage, call.suspects, call.HasReturned, call.Status, call.Value = call.storage[:0], call.suspects[:0], false, cl.Success, 0
+	if last := len(r.freeCalls) - 1; last >= 0 {
+		call := r.freeCalls[last]
+		r.freeCalls, call.Data = r.freeCalls[:last], [cl.MaxParams][]byte{}
+		call.storage, call.releasedArgs, call.HasReturned, call.Status, call.Value = call.storage[:0], call.releasedArgs[:0], false, cl.Success, 0
 		return call
 	}
 	call := &Call{replay: r}
@@ -100,17 +102,17 @@ func (r *replay) begin(record *tracereader.Record) {
 	call.Slot, call.Begin, call.caller = cl.Slot(record.Kind), record.Time, words[tracefile.CallCaller]
 	call.ID, call.Thread = uint32(words[tracefile.ID]), uint32(words[tracefile.CallThread])
 	copy(call.args[:], words[tracefile.CallArgs:])
-	call.keep(record)
+	call.copyData(record)
 	r.process.Calls++
 	r.report.functions[call.Slot].Count++
-	if len(r.underWay) == mostCallsUnderWay {
-		r.abandonCalls()
+	if len(r.inProgress) == maxCallsInProgress {
+		r.flushCallsInProgress()
 	}
-	r.underWay[call.ID] = call
-	r.useObjects(call)
-	if len(r.early) > 0 {
-		if early := r.early[call.ID]; early != nil {
-			delete(r.early, call.ID)
+	r.inProgress[call.ID] = call
+	r.trackArguments(call)
+	if len(r.earlyReturns) > 0 {
+		if early := r.earlyReturns[call.ID]; early != nil {
+			delete(r.earlyReturns, call.ID)
 			r.end(early)
 		}
 	}
@@ -118,20 +120,20 @@ func (r *replay) begin(record *tracereader.Record) {
 
 func (r *replay) end(record *tracereader.Record) {
 	words := record.Words
-	call := r.underWay[uint32(words[tracefile.ID])]
+	call := r.inProgress[uint32(words[tracefile.ID])]
 	if call == nil {
-		r.keepEarly(*record)
+		r.saveEarlyReturn(*record)
 		return
 	}
-	delete(r.underWay, call.ID)
+	delete(r.inProgress, call.ID)
 	call.End, call.HasReturned = max(record.Time, call.Begin), true
 	call.Status, call.Value = cl.Status(words[tracefile.ReturnStatus]), words[tracefile.ReturnValue]
-	call.keep(record)
+	call.copyData(record)
 	timing := &r.report.functions[call.Slot]
 	timing.Timed, timing.Total = timing.Timed+1, timing.Total+call.End-call.Begin
 
-	r.judgeSuspects(call)
-	r.makeObjects(call)
+	r.reportUsesAfterRelease(call)
+	r.trackResults(call)
 	if call.Function().Builds {
 		r.addBuild(call)
 	}
@@ -143,21 +145,21 @@ func (r *replay) end(record *tracereader.Record) {
 	for _, listener := range r.listeners {
 		listener.Call(call)
 	}
-	r.spare = append(r.spare, call)
+	r.freeCalls = append(r.freeCalls, call)
 }
 
-func (r *replay) keepEarly(record tracereader.Record) {
-	if len(r.early) < mostCallsUnderWay {
+func (r *replay) saveEarlyReturn(record tracereader.Record) {
+	if len(r.earlyReturns) < maxCallsInProgress {
 		record.Words = new(*record.Words)
 		for i := range record.Data {
 			record.Data[i] = bytes.Clone(record.Piece(i))
 		}
-		r.early[uint32(record.Words[tracefile.ID])] = &record
+		r.earlyReturns[uint32(record.Words[tracefile.ID])] = &record
 	}
 }
 
 func (r *replay) addBuild(call *Call) {
-	if len(r.report.Builds) == mostListed {
+	if len(r.report.Builds) == maxListed {
 		return
 	}
 	build := &Build{Function: call.Slot.String(), Took: call.End - call.Begin, Options: cString(call.data("options")), Caller: call.Caller()}
@@ -165,10 +167,10 @@ func (r *replay) addBuild(call *Call) {
 	r.objects.detailOf(cl.ProgramClass, cmp.Or(call.arg("program"), call.Value)).build = build
 }
 
-// learn takes what the recorder asked the driver after a call.
-func (r *replay) learn(id uint32, object, query uint64, answer []byte) {
+// recordAnswer stores the driver's answer to a query that the recorder made after a call.
+func (r *replay) recordAnswer(id uint32, object, query uint64, answer []byte) {
 	if failure := r.failed[id]; failure != nil {
-		failure.learn(query, answer)
+		failure.recordAnswer(query, answer)
 		return
 	}
 	switch number := calltext.Number(answer, min(len(answer), 8), 0); query {
@@ -181,28 +183,29 @@ func (r *replay) learn(id uint32, object, query uint64, answer []byte) {
 	case cl.ContextDevices:
 		r.objects.detailOf(cl.ContextClass, object).device = r.device(calltext.Number(answer, r.wordSize, 0))
 	default:
-		r.device(object).learn(query, answer, r.wordSize)
+		r.device(object).recordAnswer(query, answer, r.wordSize)
 	}
 }
 
-// abandonCalls ends the calls that are under way. In a trace that is cut short, they may have returned.
-func (r *replay) abandonCalls() {
-	unended := sync.OnceValue(r.unendedCommands)
-	for _, call := range slices.SortedFunc(maps.Values(r.underWay), func(a, b *Call) int { return cmp.Or(cmp.Compare(a.Begin, b.Begin), cmp.Compare(a.ID, b.ID)) }) {
+// flushCallsInProgress reports the calls in progress as never having returned, and forgets them. In a trace that is cut
+// short they may have returned, so they are not reported as problems.
+func (r *replay) flushCallsInProgress() {
+	pending := sync.OnceValue(r.describePendingCommands)
+	for _, call := range slices.SortedFunc(maps.Values(r.inProgress), func(a, b *Call) int { return cmp.Or(cmp.Compare(a.Begin, b.Begin), cmp.Compare(a.ID, b.ID)) }) {
 		call.End = r.process.Length
 		if r.process.CutShort == "" {
-			r.judgeSuspects(call)
-			r.addUnreturned(call, unended())
+			r.reportUsesAfterRelease(call)
+			r.addUnreturned(call, pending())
 		}
 		for _, listener := range r.listeners {
 			listener.Call(call)
 		}
 	}
-	clear(r.underWay)
+	clear(r.inProgress)
 }
 
 func (r *replay) finish() {
-	r.abandonCalls()
+	r.flushCallsInProgress()
 	if r.process.CutShort == "" {
 		r.addLeaks()
 		r.addAborted()

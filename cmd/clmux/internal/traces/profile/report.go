@@ -20,7 +20,8 @@ import (
 	"clmux/internal/tracefile"
 )
 
-// Report is the summary of some traces. Its lists have the largest first.
+// Report is the summary of a set of traces. Its lists of timings and problems are sorted with the largest first, except
+// Unreturned.
 type Report struct {
 	OK               bool              `json:"ok"`
 	Processes        ui.List[*Process] `json:"processes"`
@@ -44,7 +45,7 @@ type Report struct {
 	callers            callers
 }
 
-// Process is one trace.
+// Process describes one trace file.
 type Process struct {
 	File    string        `json:"file"`
 	Program string        `json:"program"`
@@ -57,12 +58,13 @@ type Process struct {
 	Stage string `json:"stage"`
 	// CutShort says why the records end before the process did, if they do.
 	CutShort string `json:"cut_short,omitempty"`
-	// Untimed counts the commands that have no device times, and Unfollowed the objects that there was no room to follow.
-	Untimed    int64 `json:"untimed_commands"`
-	Unfollowed int64 `json:"unfollowed_objects"`
+	// Untimed counts the commands that have no device times. Untracked counts the objects whose lifetimes were not
+	// tracked, because of a limit on memory or on the size of a record.
+	Untimed   int64 `json:"untimed_commands"`
+	Untracked int64 `json:"unfollowed_objects"`
 }
 
-// BadFile is one of which nothing could be read.
+// BadFile is a file from which nothing could be read.
 type BadFile struct {
 	File   string `json:"file"`
 	Reason string `json:"reason"`
@@ -72,7 +74,7 @@ type BadFile struct {
 type Timing struct {
 	Name  string `json:"name"`
 	Count int64  `json:"count"`
-	// Timed is how many of them Total and Bytes cover.
+	// Timed is how many of the Count have a known duration. Total and Bytes include only those.
 	Timed int64         `json:"timed"`
 	Total time.Duration `json:"total_ns"`
 	Mean  time.Duration `json:"mean_ns"`
@@ -86,11 +88,12 @@ type Build struct {
 	Function string          `json:"function"`
 	Took     time.Duration   `json:"total_ns"`
 	Options  string          `json:"options"`
-	Kernels  ui.List[string] `json:"kernels"` // the first that were made from it
+	Kernels  ui.List[string] `json:"kernels"` // the first few that were created from the program
 	Caller   Caller          `json:"caller"`
 }
 
-// Listener is told of each call and command, in the order in which they end. Neither outlasts the telling.
+// Listener receives each call and command, in the order in which they end. It must not keep a *Call or *Command after
+// the method returns.
 type Listener interface {
 	Begin(*Process)
 	Call(*Call)
@@ -112,7 +115,7 @@ func List(path string) ([]string, error) {
 	return traces, err
 }
 
-// Earliest returns when the first of some traces began.
+// Earliest returns the earliest start time of the traces.
 func Earliest(paths []string) (earliest time.Time) {
 	for _, path := range paths {
 		_ = withTrace(path, func(file *tracereader.File) error {
@@ -147,7 +150,7 @@ func newReport() *Report {
 	return &Report{kernels: map[string]*Timing{}, transfers: map[string]*Timing{}, problems: map[problemKey]*Problem{}}
 }
 
-// Read replays each trace. It fails only if ctx ends: a bad file is part of the report.
+// Read replays each trace. It fails only if ctx is cancelled: an unreadable file is listed in the report.
 func Read(ctx context.Context, paths []string, progress *ui.Progress, listeners ...Listener) (*Report, error) {
 	report := newReport()
 	defer report.callers.close()
@@ -170,7 +173,7 @@ func Read(ctx context.Context, paths []string, progress *ui.Progress, listeners 
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
-		if errors.Is(err, tracereader.ErrNoRoom) {
+		if errors.Is(err, tracereader.ErrTruncatedHead) {
 			err = fmt.Errorf("it is cut short, since %w", err)
 		}
 		if err != nil {
@@ -192,7 +195,7 @@ func (r *Report) add(path string, file *tracereader.File, listeners []Listener, 
 		listener.Begin(process)
 	}
 	replay := newReplay(r, process, file.WordSize, listeners)
-	if err := file.Read(replay.take, progress); err != nil {
+	if err := file.Read(replay.handleRecord, progress); err != nil {
 		process.CutShort = err.Error()
 	}
 	replay.finish()

@@ -71,7 +71,7 @@ func TestSeededDamageNeitherPanicsNorHangs(t *testing.T) {
 	})
 }
 
-// Each byte of the header in turn begins a count that no memory could hold.
+// The test writes an impossibly large count at each offset of the header in turn.
 func TestHugeCountsInALineHeader(t *testing.T) {
 	f := build(t, "testdata/calls.c", "gcc -gdwarf-5")
 	intact := read(t, f.path)

@@ -12,7 +12,7 @@ func (m *image) readELF() error {
 	}
 	m.order = f.ByteOrder
 	if f.Machine == elf.EM_ARM {
-		m.modeBit = 1
+		m.thumbBit = 1
 	}
 	for _, p := range f.Progs {
 		if p.Type == elf.PT_LOAD && p.Flags&elf.PF_X != 0 {
@@ -32,7 +32,7 @@ func (m *image) readELF() error {
 		dynamic, _ := f.DynamicSymbols()
 		for _, s := range append(static, dynamic...) {
 			if elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Section != elf.SHN_UNDEF {
-				start := s.Value &^ m.modeBit
+				start := s.Value &^ m.thumbBit
 				functions = append(functions, symbol{s.Name, start, start + s.Size})
 			}
 		}

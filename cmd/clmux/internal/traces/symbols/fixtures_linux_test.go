@@ -29,7 +29,7 @@ func run(t *testing.T, tool string, args ...string) string {
 
 // fixture is a built file, with the offset that each callee returns to.
 type fixture struct {
-	path, prefix string // The prefix is that of its binutils.
+	path, prefix string // prefix is the cross-toolchain prefix of objdump and objcopy.
 	offsets      map[string]uint64
 }
 
@@ -41,7 +41,8 @@ func compile(t *testing.T, source, command string) string {
 
 var callInstruction = regexp.MustCompile(`(?m)^ *([0-9a-f]+):\t([0-9a-f ]+)\t(?:call|bl)\w*\s.*<_?(from_[a-z]+)(?:@plt)?>`)
 
-// build finds the return addresses in the disassembly, so that it serves any target.
+// build compiles a fixture. It finds the return addresses in the disassembly, so it works for targets that cannot run
+// here.
 func build(t *testing.T, source, command string) fixture {
 	f := fixture{path: compile(t, source, command), offsets: map[string]uint64{}}
 	compiler := strings.Fields(command)[0]
@@ -103,7 +104,7 @@ func write(t *testing.T, path string, content []byte) {
 	require.NoError(t, os.WriteFile(path, content, 0o644))
 }
 
-// at is the place of the line in testdata that holds text.
+// at returns the location of the line in testdata that contains text.
 func at(t *testing.T, function, file, text string) Place {
 	path, err := filepath.Abs(filepath.Join("testdata", file))
 	require.NoError(t, err)

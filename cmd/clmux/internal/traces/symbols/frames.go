@@ -19,14 +19,14 @@ func userFrame(frames []Place) Place {
 	return frames[len(frames)-1]
 }
 
-// frames returns the inlined calls at an address, innermost first, and last the function that holds them.
+// frames returns the inlined calls at an address, innermost first, followed by the function that contains them.
 func (u *unit) frames(address uint64, symbol string) (frames []Place) {
 	if !u.loaded {
 		u.loaded = true
-		// Without its scopes, a line cannot be matched with a function.
+		// Lines are read only if the scopes can be, since a line could otherwise be attributed to the wrong function.
 		if scopes, ok := u.readScopes(); ok {
 			u.scopes = scopes
-			guard(func() { u.rows, u.files = u.readLines() })
+			ignorePanic(func() { u.rows, u.files = u.readLines() })
 		}
 	}
 	var inner *scope
@@ -48,7 +48,7 @@ func (u *unit) frames(address uint64, symbol string) (frames []Place) {
 	if inner != nil {
 		linkage, plain = u.names(inner.entry)
 	}
-	if isMangled(symbol) { // GCC gives no linkage name to what is local to a file.
+	if isMangled(symbol) { // GCC emits no linkage name for a function with internal linkage.
 		plain = symbol
 	}
 	place.Function = readable(cmp.Or(linkage, plain, symbol))
@@ -64,12 +64,12 @@ func (u *unit) callSite(inlined *dwarf.Entry) Place {
 	return Place{File: u.pathOf(u.files[index]), Line: int(line)}
 }
 
-// names follows a function's entry to its declaration.
+// names returns a function's linkage name and plain name, following references from its entry to its declaration.
 func (u *unit) names(entry *dwarf.Entry) (linkage, plain string) {
 	const maxHops = 8 // Damaged references may form a cycle.
 	reader := u.data.Reader()
 	for hops := 0; entry != nil && linkage == "" && hops < maxHops; hops++ {
-		if name, _ := entry.Val(dwarf.AttrLinkageName).(string); isMangled(name) { // In C it is only an alias.
+		if name, _ := entry.Val(dwarf.AttrLinkageName).(string); isMangled(name) { // In C, a linkage name is only an assembler alias.
 			linkage = name
 		}
 		if name, ok := entry.Val(dwarf.AttrName).(string); ok {

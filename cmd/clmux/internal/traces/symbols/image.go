@@ -10,15 +10,15 @@ import (
 
 // image is what ELF and PE files have in common.
 type image struct {
-	file    files.File
-	order   binary.ByteOrder
-	code    []segment
-	modeBit uint64                   // set in the addresses of Thumb code
-	section func(name string) []byte // decompressed; nil if absent or damaged
-	symbols func() []symbol          // the functions, best source first
+	file     files.File
+	order    binary.ByteOrder
+	code     []segment
+	thumbBit uint64                   // set in the addresses of Thumb code
+	section  func(name string) []byte // decompressed; nil if absent or damaged
+	symbols  func() []symbol          // the functions; earlier entries take precedence
 }
 
-// segment maps offsets to the addresses that the linker gave.
+// segment maps offsets (RVAs for PE) to link-time addresses.
 type segment struct{ offset, size, address uint64 }
 
 func (m *image) readHeaders() error {
@@ -33,9 +33,10 @@ func (m *image) readHeaders() error {
 	return errors.New("neither an ELF nor a PE file")
 }
 
-// callAddress steps back into the call: what follows it may belong to another line or function.
+// callAddress returns a link-time address inside the call instruction, since the return address itself may belong to
+// another line or function.
 func (m *image) callAddress(returnOffset uint64) (uint64, bool) {
-	offset := returnOffset&^m.modeBit - 1
+	offset := returnOffset&^m.thumbBit - 1
 	for _, s := range m.code {
 		if offset >= s.offset && offset-s.offset < s.size {
 			return s.address + offset - s.offset, true

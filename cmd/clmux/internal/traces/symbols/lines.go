@@ -14,9 +14,10 @@ type row struct {
 	line       int
 }
 
-// readLines keeps every row, because LineReader.SeekPC misses in a table whose sequences are out of order.
+// readLines reads the whole line table, because LineReader.SeekPC can miss an address if the table's sequences are out
+// of order.
 func (u *unit) readLines() (rows []row, files []*dwarf.LineFile) {
-	if offset, ok := u.entry.Val(dwarf.AttrStmtList).(int64); !ok || !u.line.hasSaneCounts(offset) {
+	if offset, ok := u.entry.Val(dwarf.AttrStmtList).(int64); !ok || !u.line.hasPlausibleCounts(offset) {
 		return nil, nil
 	}
 	reader, _ := u.data.LineReader(u.entry)
@@ -35,9 +36,10 @@ func (u *unit) readLines() (rows []row, files []*dwarf.LineFile) {
 	return rows, reader.Files()
 }
 
-var absolute = regexp.MustCompile(`^([A-Za-z]:)?[/\\]`) // on either system
+var absolute = regexp.MustCompile(`^([A-Za-z]:)?[/\\]`) // on Linux or Windows
 
-// pathOf mends debug/dwarf's paths for DWARF 5: it leaves a relative folder so, and puts a folder before an absolute name.
+// pathOf returns a file's path. It corrects two faults of debug/dwarf with DWARF 5, which leaves a relative folder
+// unresolved, and puts a folder before a name that is already absolute.
 func (u *unit) pathOf(file *dwarf.LineFile) string {
 	folder, _ := u.entry.Val(dwarf.AttrCompDir).(string)
 	source, _ := u.entry.Val(dwarf.AttrName).(string)
@@ -57,9 +59,9 @@ type lineSection struct {
 	order binary.ByteOrder
 }
 
-// hasSaneCounts checks the numbers of folders and files in a DWARF 5 header. debug/dwarf
-// allocates for them unchecked, and to run out of memory is no panic that guard could stop.
-func (s lineSection) hasSaneCounts(offset int64) bool {
+// hasPlausibleCounts checks the numbers of folders and files in a DWARF 5 line header. debug/dwarf allocates for them
+// unchecked, and running out of memory is a fatal error that ignorePanic cannot recover from.
+func (s lineSection) hasPlausibleCounts(offset int64) bool {
 	const formString, formStrp, formLineStrp = 0x08, 0x0e, 0x1f
 	header, offsetSize := bytes.NewBuffer(s.data[offset:]), 4
 	if s.order.Uint32(header.Next(4)) == 0xffffffff {
@@ -79,7 +81,7 @@ func (s lineSection) hasSaneCounts(offset int64) bool {
 	header.Next(int(header.Next(1)[0]) - 1) // the opcodes' lengths
 	fields, _, form, folders := header.Next(1)[0], number(), number(), number()
 	if fields != 1 || folders > uint64(header.Len()) || form != formString && form != formStrp && form != formLineStrp {
-		return false // Compilers give a folder a path and nothing else.
+		return false // Compilers write only one field, the path, for a folder.
 	}
 	for range folders {
 		if form == formString {

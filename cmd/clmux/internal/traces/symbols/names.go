@@ -21,7 +21,7 @@ func symbolAt(symbols []symbol, address uint64) string {
 	return ""
 }
 
-// isMangled tells the names of C++ and Rust.
+// isMangled reports whether a name is mangled as by C++ or Rust.
 func isMangled(name string) bool {
 	return strings.HasPrefix(name, "_Z") || strings.HasPrefix(name, "_R")
 }
@@ -29,11 +29,11 @@ func isMangled(name string) bool {
 // decoration matches the marks of fastcall and stdcall, symbol versions, and the suffixes of a compiler's clones.
 var decoration = regexp.MustCompile(`^@|@.*|(\.cold|\.(cold|constprop|isra|llvm|lto_priv|part)\.\d+)+$`)
 
-// readable turns the linker's name for a function into the programmer's.
+// readable strips a symbol's decoration and demangles it.
 func readable(name string) string {
 	name = decoration.ReplaceAllString(name, "")
-	guard(func() {
-		// A short mangled name can expand exponentially.
+	ignorePanic(func() {
+		// MaxLength bounds the result, since a short mangled name can expand exponentially.
 		name = demangle.Filter(name, demangle.NoParams, demangle.NoEnclosingParams, demangle.NoABITags, demangle.MaxLength(12))
 	})
 	return name

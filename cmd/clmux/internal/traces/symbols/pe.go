@@ -52,7 +52,8 @@ func peSection(s *pe.Section) []byte {
 	return data
 }
 
-// coffSymbols ends each function where the next one or another object file's code begins: COFF records no sizes.
+// coffSymbols returns the functions in the COFF symbol table. COFF records no sizes, so each function is taken to end
+// where the next one, or another object file's code, begins.
 func coffSymbols(f *pe.File, base uint64) (functions []symbol) {
 	const functionType = 0x20
 	var starts []uint64

@@ -1,4 +1,4 @@
-// Package symbols names the function, file and line that a return address was called from.
+// Package symbols resolves a return address in an ELF or PE file to the function, source file and line of the call.
 package symbols
 
 import (
@@ -9,13 +9,13 @@ import (
 	"clmux/internal/files"
 )
 
-// Place is where in a program an address lies. What is not known is empty.
+// Place is a source location. Fields that are not known are empty.
 type Place struct {
 	Function, File string
 	Line           int
 }
 
-// Table finds places in one program or library. It is not safe for concurrent use.
+// Table resolves addresses in one program or library. It is not safe for concurrent use.
 type Table struct {
 	path    string
 	image   *image // nil once closed
@@ -24,7 +24,7 @@ type Table struct {
 	units   []*unit
 }
 
-// Open reads the headers of an ELF or PE file. The rest waits for the first look-up.
+// Open reads the headers of an ELF or PE file. Symbols and debug information are read at the first call of Caller.
 func Open(path string) (*Table, error) {
 	image, err := openImage(path)
 	if err != nil {
@@ -49,7 +49,7 @@ func (t *Table) Caller(offset uint64) Place {
 	name := symbolAt(t.symbols, address)
 	place := Place{Function: readable(name)}
 	if i := slices.IndexFunc(t.units, func(u *unit) bool { return covers(u.ranges, address) }); i >= 0 {
-		guard(func() { place = userFrame(t.units[i].frames(address, name)) })
+		ignorePanic(func() { place = userFrame(t.units[i].frames(address, name)) })
 	}
 	return place
 }
@@ -66,12 +66,12 @@ func (t *Table) Close() error {
 
 func (t *Table) load() {
 	t.loaded = true
-	guard(func() { t.symbols = t.image.symbols() })
-	guard(func() { t.units = readUnits(t.image) })
+	ignorePanic(func() { t.symbols = t.image.symbols() })
+	ignorePanic(func() { t.units = readUnits(t.image) })
 	if len(t.units) > 0 {
 		return
 	}
-	guard(func() {
+	ignorePanic(func() {
 		if debug := openDebugFile(t.path, t.image); debug != nil {
 			defer debug.file.Close()
 			t.symbols = append(debug.symbols(), t.symbols...)
@@ -87,7 +87,7 @@ func openImage(path string) (*image, error) {
 	}
 	m := &image{file: file}
 	err = errors.New("damaged headers")
-	guard(func() { err = m.readHeaders() })
+	ignorePanic(func() { err = m.readHeaders() })
 	if err != nil {
 		_ = file.Close()
 		return nil, err
@@ -95,8 +95,8 @@ func openImage(path string) (*image, error) {
 	return m, nil
 }
 
-// guard cuts a step short where the debug packages panic on damaged input.
-func guard(step func()) {
+// ignorePanic runs step and recovers from any panic, since the debug packages may panic on damaged input.
+func ignorePanic(step func()) {
 	defer func() { _ = recover() }()
 	step()
 }

@@ -55,9 +55,9 @@ func checkC(t *testing.T, command string) {
 	assert.Equal(t, nothingInC, f.objcopy(t, "--strip-all").places(t))
 }
 
-// The compiler for 32-bit Arm is not among what make test installs.
+// This uses no real file, because make test does not install a compiler for 32-bit Arm.
 func TestThumbBitIsDropped(t *testing.T) {
-	m := image{modeBit: 1, code: []segment{{offset: 0x100, size: 0x10, address: 0x8100}}}
+	m := image{thumbBit: 1, code: []segment{{offset: 0x100, size: 0x10, address: 0x8100}}}
 	address, ok := m.callAddress(0x111)
 	assert.True(t, ok)
 	assert.Equal(t, uint64(0x810f), address)
@@ -72,7 +72,7 @@ func TestASourceNamedByItsFullPath(t *testing.T) {
 	})
 }
 
-func TestCallsThroughInlinedBindingsAreTheUsers(t *testing.T) {
+func TestCallsThroughInlinedBindingsAreAttributedToTheUsersCode(t *testing.T) {
 	each(t, []string{
 		"g++ -gdwarf-4", "g++ -gdwarf-5 -O0", "g++ -g -shared -fPIC", "clang++ -gdwarf-4", "clang++ -gdwarf-5", mingw64 + "g++ -g", mingw32 + "g++ -g",
 	}, func(t *testing.T, command string) {
@@ -147,7 +147,7 @@ func TestDebugFileByLink(t *testing.T) {
 	}
 }
 
-func TestOpenRefusesWhatIsNoProgram(t *testing.T) {
+func TestOpenRefusesFilesThatAreNotPrograms(t *testing.T) {
 	folder := t.TempDir()
 	require.NoError(t, syscall.Mkfifo(folder+"/fifo", 0o600))
 	for name, content := range map[string]string{"empty": "", "text": "some text\n", "elf": "\x7fELF", "pe": "MZ"} {

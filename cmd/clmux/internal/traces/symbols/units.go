@@ -18,14 +18,15 @@ type unit struct {
 	files  []*dwarf.LineFile
 }
 
-// scope is a function's code, or an inlined copy of it in a parent.
+// scope is a function's code or, if it has a parent, a copy that is inlined in that parent.
 type scope struct {
 	entry  *dwarf.Entry
 	ranges [][2]uint64
 	parent *scope
 }
 
-// readUnits does without File.DWARF, which also inflates the large sections on variables and macros.
+// readUnits lists the compilation units. It avoids File.DWARF, which also decompresses the large sections on variables
+// and macros.
 func readUnits(m *image) (units []*unit) {
 	line := lineSection{m.section(".debug_line"), m.order}
 	data, err := dwarf.New(m.section(".debug_abbrev"), nil, nil, m.section(".debug_info"), line.data, nil, m.section(".debug_ranges"), m.section(".debug_str"))
@@ -38,7 +39,7 @@ func readUnits(m *image) (units []*unit) {
 	const attrGNUDwoName = 0x2130
 	for reader := data.Reader(); ; reader.SkipChildren() {
 		entry, _ := reader.Next()
-		if entry == nil || entry.Tag == 0 { // A cut number reads as null entries without end.
+		if entry == nil || entry.Tag == 0 { // After a truncated LEB128 number, debug/dwarf returns null entries forever.
 			return units
 		}
 		// A split unit lacks its inlined calls, so its lines would not match the function.
@@ -82,5 +83,6 @@ func covers(ranges [][2]uint64, address uint64) bool {
 	return slices.ContainsFunc(ranges, func(r [2]uint64) bool { return !isDiscarded(r[0]) && r[0] <= address && address < r[1] })
 }
 
-// isDiscarded tells code that the linker dropped. Left at 0 or 1, it may overlap a library's real code.
+// isDiscarded reports whether an address range describes code that the linker dropped. Such a range starts at 0 or 1,
+// and may overlap a library's real code.
 func isDiscarded(start uint64) bool { return start <= 1 }

@@ -16,11 +16,12 @@ import (
 type Writer struct {
 	out    *bufio.Writer
 	origin time.Time
-	// Viewers tell processes and tracks apart by number, and two machines may use the same.
+	// processes holds the process IDs in use. Viewers identify a process by its ID, and traces from two machines may
+	// have the same one.
 	processes map[int]bool
 	flows     uint64
 
-	// These are of the process that is being read.
+	// These fields describe the process that is being read.
 	pid     int
 	shift   time.Duration
 	threads map[uint32]bool
@@ -29,14 +30,15 @@ type Writer struct {
 	text    []byte
 }
 
-// track is a row for commands. Those that overlap need a row each.
+// track is a row of the timeline for one queue's commands. Commands that overlap in time need separate rows.
 type track struct {
 	number    uint32
 	end       time.Duration
 	deviceEnd uint64
 }
 
-// firstTrack is above any thread's ID on Linux. Tracks have odd numbers, which no thread of Windows has.
+// Tracks are written as threads, so their numbers must differ from real thread IDs. firstTrack is above any ID on
+// Linux, and track numbers are odd, which no ID on Windows is.
 const firstTrack = 1<<30 + 1
 
 // New begins a timeline whose time 0 is origin.
@@ -60,13 +62,13 @@ func (w *Writer) begin(phase byte, track uint32, name string) []byte {
 
 func (w *Writer) end(event []byte) { _, _ = w.out.Write(append(event, '}')) }
 
-// appendTime writes microseconds, exactly.
+// appendTime appends a JSON field with a time in microseconds, without rounding.
 func appendTime(event []byte, field string, t time.Duration) []byte {
 	t = max(t, 0)
 	return fmt.Appendf(event, `,"%s":%d.%03d`, field, t/1000, t%1000)
 }
 
-func (w *Writer) naming(what string, track uint32, name string) []byte {
+func (w *Writer) nameEvent(what string, track uint32, name string) []byte {
 	return append(ui.AppendJSONString(append(w.begin('M', track, what), `,"args":{"name":`...), name), '}')
 }
 
@@ -80,7 +82,7 @@ func (w *Writer) Begin(process *profile.Process) {
 	if process.Rank != "" {
 		name += ", rank " + process.Rank
 	}
-	event := w.naming("process_name", 0, name)
+	event := w.nameEvent("process_name", 0, name)
 	if len(w.processes) == 0 {
 		event = event[len(","):]
 	}
@@ -92,7 +94,7 @@ func (w *Writer) Begin(process *profile.Process) {
 func (w *Writer) Call(call *profile.Call) {
 	if !w.threads[call.Thread] {
 		w.threads[call.Thread] = true
-		w.end(w.naming("thread_name", call.Thread, fmt.Sprint("Thread ", call.Thread)))
+		w.end(w.nameEvent("thread_name", call.Thread, fmt.Sprint("Thread ", call.Thread)))
 	}
 	category := "call"
 	if w.text = call.Append(w.text[:0]); call.HasReturned {
@@ -111,7 +113,7 @@ func (w *Writer) Call(call *profile.Call) {
 // Command implements profile.Listener.
 func (w *Writer) Command(command *profile.Command) {
 	row, length, category := w.trackFor(command), max(command.End-command.Start, 1), "command"
-	// Following the device's clock may move a command a little before the end of the last.
+	// Correcting for clock drift may move a command's start slightly before the end of the previous command.
 	start := max(command.Start, row.end)
 	row.end, row.deviceEnd = start+length, command.DeviceStart+uint64(command.End-command.Start)
 	if command.IsKernel {
@@ -129,7 +131,7 @@ func (w *Writer) Command(command *profile.Command) {
 }
 
 func (w *Writer) trackFor(command *profile.Command) *track {
-	const mostRows = 64
+	const maxRows = 64
 	queue := command.Queue
 	rows := w.queues[queue.Number]
 	for _, row := range rows {
@@ -137,16 +139,16 @@ func (w *Writer) trackFor(command *profile.Command) *track {
 			return row
 		}
 	}
-	if len(rows) == mostRows {
-		return &track{number: rows[mostRows-1].number}
+	if len(rows) == maxRows {
+		return &track{number: rows[maxRows-1].number}
 	}
 	row, name := &track{number: firstTrack + 2*w.tracks}, fmt.Sprintf("Queue %d on %s", queue.Number, queue.Device.Name)
 	if len(rows) > 0 {
 		name += fmt.Sprintf(", row %d", len(rows)+1)
 	}
 	w.tracks, w.queues[queue.Number] = w.tracks+1, append(rows, row)
-	w.end(w.naming("thread_name", row.number, name))
+	w.end(w.nameEvent("thread_name", row.number, name))
 	// The queues go below the threads.
-	w.end(fmt.Appendf(w.begin('M', row.number, "thread_sort_index"), `,"args":{"sort_index":%d}`, queue.Number*mostRows+len(rows)))
+	w.end(fmt.Appendf(w.begin('M', row.number, "thread_sort_index"), `,"args":{"sort_index":%d}`, queue.Number*maxRows+len(rows)))
 	return row
 }

@@ -1,4 +1,4 @@
-// Package tracereader reads a trace file's records in the order of their times. It trusts nothing in the file.
+// Package tracereader reads a trace file's records in time order. It treats the file as untrusted input.
 package tracereader
 
 import (
@@ -33,10 +33,11 @@ type File struct {
 	tickLength float64
 }
 
-// ErrNoRoom is for a file that ends within its head.
-var ErrNoRoom = errors.New("the file ends before its first record: the disk was full, a limit on the size of files was met, or it was not copied whole")
+// ErrTruncatedHead is returned for a file that is shorter than its head, the fixed-size part with the header and the
+// buffers.
+var ErrTruncatedHead = errors.New("the file ends before its first record: the disk was full, a limit on the size of files was met, or it was not copied whole")
 
-// DamageError says where a file stops making sense.
+// DamageError gives the offset at which a file is corrupt, and the reason.
 type DamageError struct {
 	Offset int64
 	Reason string
@@ -46,9 +47,10 @@ func (e *DamageError) Error() string {
 	return fmt.Sprintf("the file is damaged at byte %d: %s", e.Offset, e.Reason)
 }
 
-// Open reads the head. size returns the file's size, which may be growing.
+// Open reads the file's header and buffers. size returns the file's current size, which grows while the process is
+// still running.
 func Open(source io.ReaderAt, size func() int64) (*File, error) {
-	// Words, so that the header is aligned.
+	// Allocate uint64s, so that the header is aligned.
 	head := native.BytesOf(make([]uint64, tracefile.HeadSize/8))
 	n, err := source.ReadAt(head, 0)
 	if err != nil && !errors.Is(err, io.EOF) {
@@ -68,7 +70,7 @@ func Open(source io.ReaderAt, size func() int64) (*File, error) {
 	case n >= tracefile.HeaderSize && header.Version != tracefile.Version:
 		return nil, fmt.Errorf("it has format %d, and this clmux reads format %d", header.Version, tracefile.Version)
 	case n < len(head):
-		return nil, ErrNoRoom
+		return nil, ErrTruncatedHead
 	case f.WordSize != 4 && f.WordSize != 8 || f.Stage > tracefile.Exited || f.Stop > tracefile.WriteFailed ||
 		!(f.tickLength >= 0 && f.tickLength < longestTick):
 		return nil, &DamageError{0, "the header has an impossible value"}
@@ -81,7 +83,7 @@ func text(field []byte) string {
 	return string(before)
 }
 
-// chunk is where some records lie.
+// chunk locates a run of records in the file.
 type chunk struct {
 	offset        int64 // of the records
 	length        int
@@ -101,7 +103,8 @@ func parseChunk(bytes []byte, offset int64) (chunk, error) {
 	}
 }
 
-// chunks lists the chunks by their first times. If some cannot be found, it lists those before them, with the reason.
+// chunks lists the chunks in order of their start times. If the file is damaged, it returns the chunks before the
+// damage, and the error.
 func (f *File) chunks() ([]chunk, error) {
 	chunks, damage := f.appendedChunks()
 	appended := len(chunks)
@@ -112,7 +115,8 @@ func (f *File) chunks() ([]chunk, error) {
 		}
 		var buffered chunk
 		buffered, damage = parseChunk(header, int64(offset))
-		// The process may have ended, or gone on, after it appended the buffer.
+		// Skip a buffer whose chunk has also been appended to the file: the process had not reset the buffer when it
+		// ended, or when the head was read.
 		if damage == nil && !slices.ContainsFunc(chunks[:appended], func(c chunk) bool { return c.serial == buffered.serial }) {
 			chunks = append(chunks, buffered)
 		}
@@ -122,23 +126,23 @@ func (f *File) chunks() ([]chunk, error) {
 }
 
 func (f *File) appendedChunks() (chunks []chunk, err error) {
-	whole, header := f.header.Size.Load(), make([]byte, tracefile.ChunkHeaderSize)
+	committedSize, header := f.header.Size.Load(), make([]byte, tracefile.ChunkHeaderSize)
 	offset := int64(tracefile.HeadSize)
 	for offset+int64(len(header)) <= f.size {
 		if _, err := f.source.ReadAt(header, offset); err != nil {
 			return chunks, err
 		}
 		next, err := parseChunk(header, offset)
-		if err != nil && uint64(offset) < whole {
+		if err != nil && uint64(offset) < committedSize {
 			return chunks, err
 		}
 		if err != nil || next.offset+int64(next.length) > f.size {
-			break // A write was under way, and its buffer still holds the chunk.
+			break // The write of this chunk was incomplete, so its buffer still holds it.
 		}
 		chunks, offset = append(chunks, next), next.offset+int64(next.length)
 	}
-	if uint64(offset) < whole {
-		return chunks, &DamageError{offset, fmt.Sprintf("it should go on to byte %d", whole)}
+	if uint64(offset) < committedSize {
+		return chunks, &DamageError{offset, fmt.Sprintf("it should go on to byte %d", committedSize)}
 	}
 	return chunks, nil
 }

@@ -11,10 +11,10 @@ import (
 	"clmux/internal/tracefile"
 )
 
-// Record is valid until the next is read.
+// Record is one decoded record. Its memory is reused for the next.
 type Record struct {
 	Kind tracefile.Kind
-	// Time is since the recording began.
+	// Time is measured from the start of the recording.
 	Time  time.Duration
 	Words *[tracefile.MaxWords]uint64
 	// Pieces has a bit for each index of Data that the record has.
@@ -55,16 +55,18 @@ func (c *cursors) Pop() any {
 	return last
 }
 
-// mostOverlapping is far more than a recorder has buffers, and bounds the memory that a damaged file can take.
-const mostOverlapping = 512
+// maxOverlappingChunks bounds the memory that a damaged file can make the reader use. It is far above the recorder's
+// number of buffers.
+const maxOverlappingChunks = 512
 
-// Read gives visit each record, up to any damage. It tells progress the share that is done, and ends if that returns an error.
+// Read calls visit with each record, up to any damage. It calls progress, if not nil, with the number of chunks
+// reached, and stops if that returns an error.
 func (f *File) Read(visit func(*Record), progress func(done, total int) error) error {
 	chunks, damage := f.chunks()
 	var open, spare cursors
 	for next := 0; next < len(chunks) || len(open) > 0; {
 		if next < len(chunks) && (len(open) == 0 || chunks[next].ticks <= open[0].ticks) {
-			if len(open) == mostOverlapping {
+			if len(open) == maxOverlappingChunks {
 				return &DamageError{chunks[next].offset, "too many chunks overlap in time"}
 			}
 			if len(spare) == 0 {
