@@ -92,8 +92,11 @@ func (c Toolchain) Compile(t testing.TB, args ...string) string {
 		output += ".exe"
 	}
 
+	if exists(output) {
+		return output
+	}
 	defer lock(t, output+".lock")()
-	if _, err := os.Stat(output); err == nil {
+	if exists(output) { // Another test has compiled it meanwhile.
 		return output
 	}
 	partial := filepath.Join(cacheDir(), "partial-"+filepath.Base(output))
@@ -101,6 +104,11 @@ func (c Toolchain) Compile(t testing.TB, args ...string) string {
 	require.NoError(t, err, "%s\n%s", strings.Join(command, " "), messages)
 	require.NoError(t, os.Rename(partial, output))
 	return output
+}
+
+func exists(path string) bool {
+	_, err := os.Stat(path)
+	return err == nil
 }
 
 var headerPath = regexp.MustCompile(`(\S+/CL)/cl\.h\b`)
@@ -134,7 +142,17 @@ var cacheDir = sync.OnceValue(func() string {
 	return dir
 })
 
+// fingerprints holds, by working folder and command, the fingerprints of commands that name only the project's own
+// sources. Those do not change while the tests run, but a test may rewrite a source in its scratch folder.
+var fingerprints sync.Map
+
+// fingerprint hashes a compiler command, the files that it names, and the headers that those may include.
 func fingerprint(command []string) string {
+	quoted := fmt.Sprintf("%q", command)
+	key := must(os.Getwd()) + quoted
+	if known, ok := fingerprints.Load(key); ok {
+		return known.(string)
+	}
 	inputs := []string{filepath.Join(Root(), "exports", "zapi.h"), filepath.Join(Root(), "exports", "zexports.map")}
 	inputs = append(inputs, must(filepath.Glob(FakeSource("*.h")))...)
 	for _, arg := range command[1:] {
@@ -143,9 +161,20 @@ func fingerprint(command []string) string {
 		}
 	}
 	slices.Sort(inputs)
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q", command))
+	sum := sha256.Sum256([]byte(quoted))
 	for _, input := range slices.Compact(inputs) {
 		sum = sha256.Sum256(append(sum[:], must(os.ReadFile(input))...))
 	}
-	return fmt.Sprintf("%x", sum[:12])
+	result := fmt.Sprintf("%x", sum[:12])
+	if !slices.ContainsFunc(inputs, mayChange) {
+		fingerprints.Store(key, result)
+	}
+	return result
+}
+
+// mayChange reports whether a file is outside the project, or among what is built.
+func mayChange(path string) bool {
+	relative, err := filepath.Rel(Root(), must(filepath.Abs(path)))
+	top, _, _ := strings.Cut(filepath.ToSlash(relative), "/")
+	return err != nil || slices.Contains([]string{"..", "build", "dist"}, top)
 }

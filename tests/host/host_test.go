@@ -5,11 +5,14 @@ package host
 
 import (
 	"debug/elf"
+	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -224,12 +227,21 @@ func TestOpenAndCloseCycles(t *testing.T) {
 	withOldDriver(t).Run(harness.Native().Compile(t, "testdata/cycles.c"), harness.LibraryPath(t)).Silent()
 }
 
+// goHost builds testdata/gohost once, however often the tests are repeated.
+var goHost = sync.OnceValues(func() (string, error) {
+	path := filepath.Join(harness.BuildDir(), "test-cache", "gohost")
+	build := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./testdata/gohost")
+	build.Env = append(os.Environ(), "CGO_ENABLED=1", "CGO_LDFLAGS=-L"+harness.BuildDir()+" -lOpenCL")
+	if output, err := build.CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w\n%s", err, output)
+	}
+	return path, nil
+})
+
 func TestInAGoHost(t *testing.T) {
 	needsNativeTools(t)
 	s := withOldDriver(t)
-	build := exec.Command("go", "build", "-o", s.Path("gohost"), "./testdata/gohost")
-	build.Env = append(os.Environ(), "CGO_ENABLED=1", "CGO_LDFLAGS=-L"+harness.BuildDir()+" -lOpenCL")
-	output, err := build.CombinedOutput()
-	require.NoError(t, err, "%s", output)
-	assert.Equal(t, "clmux true\n", s.Run(s.Path("gohost")).Silent().Stdout)
+	program, err := goHost()
+	require.NoError(t, err)
+	assert.Equal(t, "clmux true\n", s.Run(program).Silent().Stdout)
 }
