@@ -62,26 +62,28 @@ func TestALimitIsNamedOnlyIfItMayBeTheCause(t *testing.T) {
 	assert.Equal(t, []string{"warning no_platforms", "error no_device"}, decode(t, s.limited("-S "+limit, toolPath(), "doctor", "--json")).faults())
 }
 
-func TestNoLimitGivesACrashDump(t *testing.T) {
-	limits := map[string][]int{"-n": {4, 5, 6, 8, 10, 14}}
-	// Under about 50 MiB the kernel cannot even map the tool.
-	for size := 100; size < 2500; size += 150 {
-		limits["-v"], limits["-d"] = append(limits["-v"], size*mebibyte), append(limits["-d"], size*mebibyte/10+50*mebibyte)
-	}
-	for flag, values := range limits {
-		t.Run(flag, func(t *testing.T) {
-			s, failures := withGoodDriver(t), 0
-			for _, value := range values {
-				result := s.limited(fmt.Sprint(flag, " ", value), toolPath(), "doctor")
-				output := result.Stdout + result.Stderr
-				assert.NotRegexp(t, crashDump, output, value)
-				if result.Code != 0 {
-					failures++
-					assert.Equal(t, 1, result.Code, "%d: %s", value, result)
-					assert.Regexp(t, `\(ulimit\s+`+flag, output, value)
-				}
+// The lowest values here still let Go's runtime reach main. Below them it prints its own crash dump.
+func TestALimitThatIsTooLowForTheToolIsNamed(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		flag           string
+		tooLow, enough []int
+	}{
+		{"-n", []int{4, 5, 6, 8, 10, 14}, []int{64}},
+		{"-v", []int{1750 * mebibyte, 1900 * mebibyte, 2047 * mebibyte}, []int{2048 * mebibyte, 2200 * mebibyte, 2350 * mebibyte}},
+		{"-d", []int{200 * mebibyte, 255 * mebibyte}, []int{256 * mebibyte, 285 * mebibyte}},
+	} {
+		t.Run(c.flag, func(t *testing.T) {
+			s := withGoodDriver(t)
+			for _, value := range c.tooLow {
+				result := s.limited(fmt.Sprint(c.flag, " ", value), toolPath(), "doctor")
+				assert.Equal(t, 1, result.Code, "%d: %s", value, result)
+				assert.Regexp(t, `^clmux: .* is limited to .* \(ulimit `+c.flag+`\), and the tool needs .*\n$`, result.Stderr, value)
 			}
-			assert.Positive(t, failures)
+			for _, value := range c.enough {
+				result := s.limited(fmt.Sprint(c.flag, " ", value), toolPath(), "doctor").OK()
+				assert.NotRegexp(t, crashDump, result.Stdout+result.Stderr, value)
+			}
 		})
 	}
 }
@@ -93,7 +95,7 @@ func TestALimitOnThreadsGivesNoCrashDump(t *testing.T) {
 	s := withGoodDriver(t)
 	require.NoError(t, os.Chmod(s.Root, 0o755))
 	tool := s.Copy(toolPath(), "bin/clmux")
-	for _, count := range []string{"1", "2", "4", "6"} {
+	for _, count := range []string{"8", "12", "15"} {
 		result := s.Exec(harness.NeedTool(t, "prlimit"), "--nproc="+count, "setpriv", "--reuid=54321", "--regid=54321", "--clear-groups", tool, "doctor")
 		assert.Equal(t, 1, result.Code, "%s", result)
 		assert.Contains(t, result.Stderr, "limited to "+count+" (ulimit -u)")

@@ -72,6 +72,10 @@ func Main(args []string) int {
 		}
 		return 0
 	}
+	if err := limits.Check(); err != nil {
+		complain(err)
+		return statusFindings
+	}
 	root := NewRoot()
 	root.SetArgs(args)
 	command, err := root.ExecuteC()

@@ -1,11 +1,14 @@
-// Package limits knows the limits on resources that can make a sound driver, or the tool itself, fail.
+// Package limits knows the limits on resources that can make a working driver, or the tool itself, fail.
 package limits
 
-import "strings"
+import (
+	"regexp"
+	"strings"
+)
 
-// Limit is one that is set low enough to matter.
+// Limit is a resource limit that is low enough to make a driver fail.
 type Limit struct {
-	// Flag is that of the shell's ulimit, such as "-v".
+	// Flag is the option of the shell's ulimit that sets it, such as "-v".
 	Flag string
 	// Text says what is limited and to how much, and names the flag.
 	Text string
@@ -13,11 +16,12 @@ type Limit struct {
 	Raise string
 }
 
-// exhausted begins what the tool prints in place of Go's crash dump.
-const exhausted = "clmux: the tool has run out of memory, threads or files."
+// goCrash matches a frame of Go's crash dump, or the line that purego's replacement for cgo prints when it cannot start a thread.
+var goCrash = regexp.MustCompile(`(?m)^(runtime\.\w+\(|fakecgo: |runtime/cgo: )`)
 
-// Exhausted reports whether a process of the tool printed that it had run out of something.
-func Exhausted(output string) bool { return strings.Contains(output, exhausted) }
+// Exhausted reports whether a child's output shows that Go's runtime ended it, under a limit that may be the cause.
+// The driver that the child was loading is then not at fault: a driver's crash prints no dump, since the child removes Go's signal handlers.
+func Exhausted(output string) bool { return goCrash.MatchString(output) && len(Tight()) > 0 }
 
 // Describe joins the texts of limits.
 func Describe(limits []Limit) string {

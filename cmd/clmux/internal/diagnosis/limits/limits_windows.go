@@ -3,6 +3,9 @@ package limits
 // Tight returns nothing: Windows has no ulimit.
 func Tight() []Limit { return nil }
 
+// Check returns nil.
+func Check() error { return nil }
+
 // Prepare has nothing to do.
 func Prepare([]string, uint64) {}
 
