@@ -115,11 +115,10 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 	if err := checkSignatures(t, packages); err != nil {
 		return err
 	}
-	// Functions are aligned to 16 bytes, not 32, for size.
 	// Two builds of one commit are identical. Go's own build ID would hash the path of this program, so the C linker makes one instead.
 	command := t.command("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", o.output,
 		"-overlay", replacements.file, buildTag, compilerFlags,
-		"-ldflags", fmt.Sprintf(`-buildid= -funcalign=16 -dumpdep -E freestanding_no_constructor -extld "'%s'" -extldflags "-Wl,--build-id=sha1 %s"`, self, o.linkFlags), pkg)
+		"-ldflags", fmt.Sprintf(`-buildid= -dumpdep -E freestanding_no_constructor -extld "'%s'" -extldflags "-Wl,--build-id=sha1 %s"`, self, o.linkFlags), pkg)
 	command.Env = append(slices.Clone(t.env), compilerVariable+"="+o.compiler)
 	var output bytes.Buffer
 	command.Stdout, command.Stderr = &output, &output
