@@ -14,13 +14,13 @@ cl_int clmux_load(const void *caller, bool needs_platforms)
 	return succeeded ? CL_SUCCESS : CL_OUT_OF_HOST_MEMORY;
 }
 
-bool clmux_claim_loading(void)
+bool clmux_try_lock_init(void)
 {
 	uintptr_t nobody = 0;
 	return __atomic_compare_exchange_n(&clmux_loading_thread, &nobody, clmux_os_thread(), false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE);
 }
 
-void clmux_give_up_loading(void)
+void clmux_unlock_init(void)
 {
 	uintptr_t self = clmux_os_thread();
 	__atomic_compare_exchange_n(&clmux_loading_thread, &self, 0, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED);

@@ -62,9 +62,9 @@ cl_int clmuxLoaderInfo(cl_uint param, uintptr_t size, uintptr_t value, uintptr_t
 extern uint32_t clmux_is_loaded;
 CLMUX_COLD cl_int clmux_load(const void *caller, bool needs_platforms);
 
-// The lock on loading the drivers: the thread that holds it, or 0.
+// The init lock, which a thread holds while it loads the drivers. The value is that thread, or 0.
 extern uintptr_t clmux_loading_thread;
 // Takes the lock for this thread, if it is free.
-bool clmux_claim_loading(void);
+bool clmux_try_lock_init(void);
 // Releases it, if this thread holds it.
-void clmux_give_up_loading(void);
+void clmux_unlock_init(void);

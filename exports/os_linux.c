@@ -15,7 +15,7 @@ bool clmux_os_holds_loader_lock(void)
 	return false;
 }
 
-// Nanoseconds, or 0 if there is no such clock.
+// Returns nanoseconds, or 0 if there is no such clock.
 static uint64_t read_clock(clockid_t clock)
 {
 	struct timespec now;
@@ -45,8 +45,8 @@ uint64_t clmux_os_now(void)
 	return read_clock(CLOCK_MONOTONIC);
 }
 
-// An OpenCL call is no cancellation point.
-void clmux_os_nap(void)
+// nanosleep is a cancellation point, and an OpenCL call must not be one.
+void clmux_os_sleep_briefly(void)
 {
 	int cancellation;
 	pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);

@@ -6,8 +6,8 @@
 
 const clmux_fn clmux_os_tsan_acquire = 0, clmux_os_tsan_release = 0;
 
-// The loader lock is held inside any DllMain. Windows also keeps other threads
-// from loading, without that lock, while it notifies that it has mapped a library.
+// The loader lock is held inside any DllMain. While Windows runs its notifications that a DLL was mapped,
+// it blocks other threads' LoadLibrary without that lock, and marks this thread as the load owner.
 bool clmux_os_holds_loader_lock(void)
 {
 	// The headers leave out these fields of the PEB and the TEB, none of which has ever moved.
@@ -50,7 +50,7 @@ uint64_t clmux_os_now(void)
 	return ticks.QuadPart / rate.QuadPart * second + ticks.QuadPart % rate.QuadPart * second / rate.QuadPart;
 }
 
-void clmux_os_nap(void)
+void clmux_os_sleep_briefly(void)
 {
 	Sleep(1);
 }

@@ -9,7 +9,7 @@ import (
 	"clmux/internal/dynlib"
 )
 
-// threads is the dispatch.Threads of os.h.
+// threads implements dispatch.Threads with the functions of os.h.
 type threads struct{}
 
 func (threads) Current() uintptr { return uintptr(C.clmux_os_thread()) }
@@ -22,20 +22,20 @@ func (threads) CPUTime(thread uintptr) uint64 {
 
 func (threads) Now() time.Duration { return time.Duration(C.clmux_os_now()) }
 
-func (threads) Nap() { C.clmux_os_nap() }
+func (threads) SleepBriefly() { C.clmux_os_sleep_briefly() }
 
 func (threads) Loading() uintptr { return sharedWord(&C.clmux_loading_thread).Load() }
 
 func (threads) TryLoading() bool {
 	succeeded := C.clmux_os_try_loading()
-	C.clmux_give_up_loading()
+	C.clmux_unlock_init()
 	return bool(succeeded)
 }
 
 func (threads) Release(thread uintptr) { sharedWord(&C.clmux_loading_thread).CompareAndSwap(thread, 0) }
 
-func (threads) AbandonedLoading(thread uintptr) bool {
-	return bool(C.clmux_os_abandoned_loading(C.uintptr_t(thread)))
+func (threads) ExitedWhileLoading(thread uintptr) bool {
+	return bool(C.clmux_os_exited_while_loading(C.uintptr_t(thread)))
 }
 
 func (threads) HoldsLoaderLock() bool { return bool(C.clmux_os_holds_loader_lock()) }

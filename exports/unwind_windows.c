@@ -1,4 +1,4 @@
-// Notices when the first call is left by an exception or a longjmp. Windows unwinds for both.
+// Releases the init lock when an exception or a longjmp leaves the first call. Windows unwinds the stack for both.
 #include <unwind.h>
 #include <windows.h>
 
@@ -6,13 +6,14 @@
 
 __attribute__((used)) static EXCEPTION_DISPOSITION __cdecl on_unwind(EXCEPTION_RECORD *record)
 {
-	if (record->ExceptionFlags & (EXCEPTION_UNWINDING | EXCEPTION_EXIT_UNWIND)) clmux_give_up_loading();
+	if (record->ExceptionFlags & (EXCEPTION_UNWINDING | EXCEPTION_EXIT_UNWIND)) clmux_unlock_init();
 	return ExceptionContinueSearch;
 }
 
 #ifdef __i386__
 
-// Handlers are on a list. MinGW's own C++ exceptions ignore it, and go by DWARF.
+// 32-bit Windows keeps a thread's exception handlers in a linked list. MinGW's C++ exceptions ignore
+// that list and use DWARF tables, so load_with_handler has a personality routine too.
 static EXCEPTION_REGISTRATION_RECORD *pushed;
 
 static void pop_handler(void)
@@ -25,7 +26,7 @@ __attribute__((used)) static _Unwind_Reason_Code on_dwarf_unwind(int version, _U
 	(void)version;
 	if (actions & _UA_CLEANUP_PHASE) {
 		pop_handler();
-		clmux_give_up_loading();
+		clmux_unlock_init();
 	}
 	return _URC_CONTINUE_UNWIND;
 }
@@ -47,7 +48,7 @@ static CLMUX_NOINLINE bool load_with_handler(void)
 {
 	__asm__(".seh_handler on_unwind, @unwind");
 	const bool loaded = clmuxLoad();
-	__asm__ volatile("nop"); // No tail call, and the call does not return into the epilogue, where no handler counts.
+	__asm__ volatile("nop"); // Prevents a tail call, and keeps the return address out of the epilogue, where Windows calls no handler.
 	return loaded;
 }
 
@@ -55,9 +56,9 @@ static CLMUX_NOINLINE bool load_with_handler(void)
 
 bool clmux_os_try_loading(void)
 {
-	if (!clmux_claim_loading()) return true;
+	if (!clmux_try_lock_init()) return true;
 	const DWORD host_error = GetLastError();
-	// Drivers and layers keep pointers to our tables.
+	// Pin this DLL, since drivers and layers keep pointers to its tables.
 	HMODULE self;
 	GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_PIN | GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS, (LPCWSTR)&clmux_is_loaded, &self);
 	const bool loaded = load_with_handler();
@@ -65,7 +66,7 @@ bool clmux_os_try_loading(void)
 	return loaded;
 }
 
-bool clmux_os_abandoned_loading(uintptr_t thread)
+bool clmux_os_exited_while_loading(uintptr_t thread)
 {
 	(void)thread;
 	return false;

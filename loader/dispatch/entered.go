@@ -8,18 +8,18 @@ import (
 	"clmux/registry"
 )
 
-// enteredLibraries follows the drivers and layers whose code the loading thread runs. It lasts from one attempt at loading to the next.
+// enteredLibraries records the drivers and layers whose code the loading thread has run. It is kept across attempts at loading.
 type enteredLibraries struct {
-	// newest begins a list, which a child that is forked at any moment finds whole.
+	// newest is the head of a linked list. Each addition is one atomic store, so a forked child always sees a valid list.
 	newest atomic.Pointer[enteredLibrary]
-	// running is the one that was entered last, or nil between attempts that ended as they should.
+	// running is the library that was entered last. It is nil between attempts, unless an exception or a longjmp ended the last one.
 	running atomic.Pointer[enteredLibrary]
 }
 
 type enteredLibrary struct {
 	older *enteredLibrary
 	name  string
-	// escapes counts the times that an exception or a longjmp from it cut an attempt short.
+	// escapes counts the times that an exception or a longjmp from this library ended an attempt.
 	escapes int
 }
 
@@ -42,15 +42,15 @@ func (e *enteredLibraries) enter(entry registry.Entry, _ loader.Stage) {
 
 func (e *enteredLibraries) leave() { e.running.Store(nil) }
 
-// countEscape counts against the library that an earlier attempt never came back from.
+// countEscape counts an escape for the library that was running, if the last attempt did not return normally.
 func (e *enteredLibraries) countEscape() {
 	if library := e.running.Swap(nil); library != nil {
 		library.escapes++
 	}
 }
 
-// excludeEscapers marks the entries that have escaped twice. Each gets a second try, since the
-// cause may have been the host's. After that it would only keep the others from loading.
+// excludeEscapers marks as skipped each entry whose library has ended two attempts. A library gets a second try because
+// the host may have caused the first escape. More tries would only keep the other libraries from loading.
 func (e *enteredLibraries) excludeEscapers(entries []registry.Entry) []registry.Entry {
 	for i := range entries {
 		entry := &entries[i]

@@ -11,18 +11,18 @@ func (d *Dispatcher) IsLoaded() bool { return d.loaded.isSet(d.Threads) }
 // HasAttempted reports whether an attempt at loading has finished.
 func (d *Dispatcher) HasAttempted() bool { return d.lastFinished.Load() > 0 }
 
-// LoadOrWait has the drivers loaded, by this thread or another. While none has a platform, each call that
-// needsPlatforms has them sought again. A call that cannot wait goes on with what is published so far.
+// LoadOrWait loads the drivers, or waits for the thread that is loading them. While no driver has a platform, each call with
+// needsPlatforms searches again. A call that would deadlock if it waited returns early, and sees the platforms published so far.
 // caller is the call's return address. It returns false if loading panicked.
 //
 // Waiters poll, since a lock held across a fork would stay held in the child.
 func (d *Dispatcher) LoadOrWait(caller uintptr, needsPlatforms bool) bool {
-	// An attempt that is under way may have missed what the caller has just registered.
-	tooEarly := uintptr(0)
+	// An attempt that has already begun may have missed a driver that the caller has just registered, so wait for a later one.
+	staleAttempt := uintptr(0)
 	if needsPlatforms {
-		tooEarly = d.lastBegun.Load()
+		staleAttempt = d.lastBegun.Load()
 	}
-	isDone := func() bool { return d.IsLoaded() || d.lastFinished.Load() > tooEarly }
+	isDone := func() bool { return d.IsLoaded() || d.lastFinished.Load() > staleAttempt }
 	for threads := d.Threads; !isDone(); {
 		switch owner, process := threads.Loading(), threads.Process(); {
 		case owner == 0:
@@ -31,13 +31,11 @@ func (d *Dispatcher) LoadOrWait(caller uintptr, needsPlatforms bool) bool {
 				return false
 			}
 		case d.loadingProcess.Load() != process:
-			// This is a child that was forked during an attempt, and lacks the thread that made it.
+			// This process was forked during an attempt, so the thread that holds the init lock does not exist here.
 			d.entered.leave()
 			threads.Release(owner)
-		case threads.AbandonedLoading(owner):
-			threads.Release(owner)
 		case owner == threads.Current():
-			// This is a driver, a layer or a signal handler, inside the attempt.
+			// A driver, a layer or a signal handler is calling from inside this thread's own attempt.
 			return true
 		default:
 			if reason := d.waitFor(owner, caller, isDone); reason != "" {
@@ -49,7 +47,7 @@ func (d *Dispatcher) LoadOrWait(caller uintptr, needsPlatforms bool) bool {
 	return true
 }
 
-// loadingStep tells whether the loading thread has moved on.
+// loadingStep is where the loading thread is. Two values that differ show that it has made progress.
 type loadingStep struct {
 	thread  uintptr
 	library *enteredLibrary
@@ -61,12 +59,12 @@ func (d *Dispatcher) loadingStep() loadingStep {
 	return loadingStep{d.Threads.Loading(), d.entered.running.Load(), dynlib.LinkerCall()}
 }
 
-// waitFor waits until the loading thread moves on or stalls. If it has stalled where it may be
-// waiting for this thread in turn, it says why. Any other caller goes on waiting, however long that takes.
+// waitFor waits until the loading thread makes progress or stalls. If that thread has stalled and may itself be waiting
+// for this one, waitFor returns the reason for the log. Otherwise it returns "", and the caller waits again.
 func (d *Dispatcher) waitFor(owner, caller uintptr, isDone func() bool) (reason string) {
 	threads, step := d.Threads, d.loadingStep()
 	hasMoved := func() bool {
-		if threads.AbandonedLoading(owner) {
+		if threads.ExitedWhileLoading(owner) {
 			threads.Release(owner)
 		}
 		return step.thread != owner || d.loadingStep() != step || isDone()
@@ -85,15 +83,16 @@ func (d *Dispatcher) waitFor(owner, caller uintptr, isDone func() bool) (reason 
 	}
 }
 
-// holdsLinkerLock is asked while the loading thread stays in a call of the dynamic linker. No function tells who holds
-// its lock. But if this thread can take it again and again while the other never gets it, this one had it all along.
+// holdsLinkerLock reports whether this thread holds the dynamic linker's recursive lock, while the loading thread is stalled in a call
+// such as dlopen. No function tells who holds that lock. But if this thread can take it repeatedly and the loading thread
+// never gets it, this thread held it all along.
 func holdsLinkerLock(threads Threads, hasMoved func() bool) bool {
-	const turns = 4000 // a second's naps
+	const turns = 4000 // about a second in all
 	for range turns {
 		if !dynlib.PassThroughLinkerLock() || hasMoved() {
 			return false
 		}
-		threads.Nap()
+		threads.SleepBriefly()
 	}
 	return true
 }

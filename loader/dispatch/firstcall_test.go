@@ -51,7 +51,7 @@ func TestHowLongACallWaitsForAFirstCallThatTakesAMinute(t *testing.T) {
 		"under the loader lock":         {fakeThreads{current: 2, process: 1, holdsLock: true}, time.Second, false},
 		"the driver's, loading is idle": {fakeThreads{current: 2, process: 1, callerIsDriver: true}, time.Second, false},
 		"the driver's, loading is busy": {fakeThreads{current: 2, process: 1, callerIsDriver: true, isBusy: true}, 10 * time.Second, false},
-		"after loading was abandoned":   {fakeThreads{current: 2, process: 1, abandoned: true}, 0, true},
+		"the loading thread has exited": {fakeThreads{current: 2, process: 1, hasExited: true}, 0, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			fake := inprocess.Load(t, plain)
@@ -64,7 +64,7 @@ func TestHowLongACallWaitsForAFirstCallThatTakesAMinute(t *testing.T) {
 				}
 				isInside, *l.threads = true, c.caller
 				l.threads.loading, l.threads.load = 1, load
-				l.threads.afterNap = func() {
+				l.threads.afterSleep = func() {
 					if l.threads.now == time.Minute {
 						load()
 					}

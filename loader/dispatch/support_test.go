@@ -73,20 +73,20 @@ func (r *fakeRouter) ObserverHooks() observe.Hooks {
 
 var started = time.Now()
 
-// fakeThreads has a clock that moves only in Nap.
+// fakeThreads has a clock that moves only in SleepBriefly.
 type fakeThreads struct {
 	current, process, loading                    uintptr
 	now                                          time.Duration
-	isBusy, abandoned, holdsLock, callerIsDriver bool
+	isBusy, hasExited, holdsLock, callerIsDriver bool
 	load                                         func() bool
-	afterNap                                     func()
+	afterSleep                                   func()
 }
 
 func (f *fakeThreads) Current() uintptr                           { return f.current }
 func (f *fakeThreads) Process() uintptr                           { return f.process }
 func (f *fakeThreads) Now() time.Duration                         { return f.now }
 func (f *fakeThreads) Loading() uintptr                           { return f.loading }
-func (f *fakeThreads) AbandonedLoading(uintptr) bool              { return f.abandoned }
+func (f *fakeThreads) ExitedWhileLoading(uintptr) bool            { return f.hasExited }
 func (f *fakeThreads) HoldsLoaderLock() bool                      { return f.holdsLock }
 func (f *fakeThreads) IsInLibrary(uintptr, string) bool           { return f.callerIsDriver }
 func (f *fakeThreads) SanitizerHooks() (acquire, release uintptr) { return 0, 0 }
@@ -98,9 +98,9 @@ func (f *fakeThreads) CPUTime(uintptr) uint64 {
 	return 0
 }
 
-func (f *fakeThreads) Nap() {
-	if f.now += time.Millisecond; f.afterNap != nil {
-		f.afterNap()
+func (f *fakeThreads) SleepBriefly() {
+	if f.now += time.Millisecond; f.afterSleep != nil {
+		f.afterSleep()
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 	"clmux/internal/native"
 )
 
-// Threads is what the system tells of threads, and the lock that one of them holds while it loads the drivers.
+// Threads gives access to the system's threads and clocks, and to the init lock, which a thread holds while it loads the drivers.
 type Threads interface {
 	// Current and Process are nonzero, and differ for each running thread or process.
 	Current() uintptr
@@ -17,20 +17,21 @@ type Threads interface {
 	CPUTime(thread uintptr) uint64
 	// Now is a monotonic clock.
 	Now() time.Duration
-	// Nap sleeps for a millisecond or less.
-	Nap()
+	// SleepBriefly sleeps for a millisecond or less.
+	SleepBriefly()
 
-	// Loading returns the thread that holds the lock, or 0.
+	// Loading returns the thread that holds the init lock, or 0.
 	Loading() uintptr
-	// TryLoading calls Dispatcher.Load under the lock, if that is free. It returns false after a panic.
+	// TryLoading calls Dispatcher.Load under the init lock, if that is free. It returns false after a panic.
 	TryLoading() bool
-	// AbandonedLoading reports whether a thread has jumped out of TryLoading and still holds the lock.
-	AbandonedLoading(thread uintptr) bool
-	// Release frees the lock, if that thread holds it.
+	// ExitedWhileLoading reports whether the holder of the init lock has exited. Only musl needs it:
+	// elsewhere, cancellation releases the lock.
+	ExitedWhileLoading(thread uintptr) bool
+	// Release frees the init lock, if that thread holds it.
 	Release(thread uintptr)
 	// HoldsLoaderLock reports whether this thread holds the loader lock of Windows.
 	HoldsLoaderLock() bool
-	// IsInLibrary reports whether code lies in the library of a name or path.
+	// IsInLibrary reports whether an address lies in the library with the given name or path.
 	IsInLibrary(address uintptr, name string) bool
 
 	// SanitizerHooks returns __tsan_acquire and __tsan_release, or zeros in a host without ThreadSanitizer.
@@ -58,8 +59,8 @@ func (f *flag) isSet(threads Threads) bool {
 	return true
 }
 
-// stalls waits for a thread to get something done, and reports whether it gave up. It does so once that
-// thread has been idle for a second, as a blocked or suspended one is, or after ten: its work may be polling.
+// stalls waits for another thread until isDone returns true, and reports whether it gave up first. It gives up once that thread
+// has used no CPU time for a second, as when it is blocked or suspended. It also gives up after ten seconds, since the thread may be polling.
 func stalls(threads Threads, thread uintptr, isDone func() bool) bool {
 	const longestIdle, longestWait = time.Second, 10 * time.Second
 	began := threads.Now()
@@ -68,7 +69,7 @@ func stalls(threads Threads, thread uintptr, isDone func() bool) bool {
 		if isDone() {
 			return false
 		}
-		threads.Nap()
+		threads.SleepBriefly()
 		if usedNow := threads.CPUTime(thread); usedNow != used {
 			used, lastBusy = usedNow, now
 		}

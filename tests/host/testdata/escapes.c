@@ -36,7 +36,7 @@ static __attribute__((noinline)) bool escapes(void (*run)(void))
 	return ESCAPES(run);
 }
 
-// The numbers stay in the registers that a callee must keep, and that Go does not.
+// The numbers live in callee-saved registers, which Go does not preserve, so the unwinder must restore them.
 static void escape_once(void (*run)(void))
 {
 	static volatile unsigned numbers[] = {11, 22, 33, 44, 55, 66};
@@ -49,7 +49,7 @@ static void escape_once(void (*run)(void))
 	CHECK(a == 11 && b == 22 && c == 33 && d == 44 && e == 55 && f == 66 && half == 0.5 && quarter == 0.25);
 }
 
-// Its room is never written, so whatever an earlier call left there is still there.
+// The array is never written, so whatever an earlier call left in that part of the stack is still there.
 static __attribute__((noinline)) void call_from_far_down(void)
 {
 	char room[32 << 10];
@@ -80,19 +80,9 @@ static void *call_on_thread(void *unused)
 	return 0;
 }
 
-// The README has this limit of musl's.
-static __attribute__((noinline)) void reuse_the_stack_on_musl(void)
-{
-#if !defined(_WIN32) && !defined(__GLIBC__)
-	char room[4096] = "";
-	__asm__ volatile("" : : "r"(room) : "memory");
-#endif
-}
-
 static void then_from_another_thread(void)
 {
 	escape_once(every_kind_of_call);
-	reuse_the_stack_on_musl();
 #ifdef _WIN32
 	WaitForSingleObject(CreateThread(NULL, 0, call_on_thread, NULL, 0, NULL), INFINITE);
 #else
@@ -120,11 +110,37 @@ static void every_time(void)
 	CHECK_EQUAL(count, 1);
 }
 
-// The loader has no part in this. The second argument is a driver.
+// For a target that does not notice the escape, so that the thread keeps the init lock. Its next call must not hang.
+static void then_without_platforms(void)
+{
+	escape_once(every_kind_of_call);
+	cl_uint count;
+	CHECK_EQUAL(clGetPlatformIDs(0, NULL, &count), CL_PLATFORM_NOT_FOUND_KHR);
+}
+
+#ifndef _WIN32
+static void *escape_on_thread(void *unused)
+{
+	escape_once(every_kind_of_call);
+	return unused;
+}
+#endif
+
+static void then_after_the_thread_exits(void)
+{
+#ifndef _WIN32
+	pthread_t thread;
+	CHECK_OK(pthread_create(&thread, NULL, escape_on_thread, NULL));
+	CHECK_OK(pthread_join(thread, NULL));
+	every_kind_of_call();
+#endif
+}
+
+// Opens a driver without the loader. The second argument is its path.
 static void open_driver(void)
 {
 #ifndef _WIN32
-	void *(*volatile open_library)(const char *, int) = dlopen; // C++ takes dlopen itself never to throw.
+	void *(*volatile open_library)(const char *, int) = dlopen; // C++ assumes that a direct call of dlopen never throws.
 	open_library(arguments[1], RTLD_NOW);
 #endif
 }
@@ -135,4 +151,4 @@ static void out_of_dlopen(void)
 }
 
 MAIN(SCENARIO(then_from_the_same_depth), SCENARIO(then_from_higher_up), SCENARIO(then_from_further_down), SCENARIO(then_from_another_thread),
-     SCENARIO(every_time), SCENARIO(out_of_dlopen))
+     SCENARIO(then_without_platforms), SCENARIO(then_after_the_thread_exits), SCENARIO(every_time), SCENARIO(out_of_dlopen))

@@ -114,6 +114,9 @@ static void a_handler_calls_in_the_first_call(void)
 
 static void a_handler_jumps_from_the_first_call(void)
 {
+#ifndef __GLIBC__
+	not_possible_here("musl gives no notice of a longjmp, so the thread keeps the init lock");
+#endif
 	handle(SIGUSR1, jump_from_handler);
 	in_driver = raise_at_stage;
 	if (sigsetjmp(outside, true)) handled++;
