@@ -89,7 +89,7 @@ func TestMoldCanBeTheLinker(t *testing.T) {
 }
 
 func TestTheSchedulerCheckMustSeeTheEntryPoints(t *testing.T) {
-	for entryPoint, edit := range map[string]string{"freestanding_start": "s/ -> / => /", "_cgoexp_*_takeTrail": "/takeTrail/d"} {
+	for entryPoint, edit := range map[string]string{"freestanding_start": "s/ -> / => /", "_cgoexp_*_takeEvents": "/takeEvents/d"} {
 		folder := t.TempDir()
 		otherLinker := "#!/bin/sh\ncase $1 in */link) \"$@\" | sed '" + edit + "' ;; *) exec \"$@\" ;; esac\n"
 		require.NoError(t, os.WriteFile(filepath.Join(folder, "wrapper"), []byte(otherLinker), 0o755))
@@ -153,10 +153,10 @@ func TestOnlyTestedReleasesAreAccepted(t *testing.T) {
 
 func TestAnUntestedReleaseCanBeTried(t *testing.T) {
 	useChangedGo(t, sourceChange{"cmd/cgo/out.go", "_cgo_release_context(size_t)", "_cgo_release_context(int)"})
-	stock, err := exec.LookPath("go")
+	standard, err := exec.LookPath("go")
 	require.NoError(t, err)
 	folder := t.TempDir()
-	newer := "#!/bin/sh\necho go1.99.0\nexec '" + stock + "' env GOROOT\n"
+	newer := "#!/bin/sh\necho go1.99.0\nexec '" + standard + "' env GOROOT\n"
 	require.NoError(t, os.WriteFile(filepath.Join(folder, "go"), []byte(newer), 0o755))
 	t.Setenv("PATH", folder+":"+os.Getenv("PATH"))
 	library := filepath.Join(folder, "language.so")
@@ -171,22 +171,22 @@ func TestAnUntestedReleaseCanBeTried(t *testing.T) {
 }
 
 func TestEachInitIsDecidedByItsFile(t *testing.T) {
-	const stock = "package syscall\nfunc init() {}\n"
+	const standard = "package syscall\nfunc init() {}\n"
 	e, err := newEditor("syscall", nil)
 	require.NoError(t, err)
-	for file, want := range map[string]string{"rlimit.go": "package syscall\nfunc _() {}\n", "flock_linux_32bit.go": stock} {
-		edited, err := e.edit(file, []byte(stock))
+	for file, want := range map[string]string{"rlimit.go": "package syscall\nfunc _() {}\n", "flock_linux_32bit.go": standard} {
+		edited, err := e.edit(file, []byte(standard))
 		require.NoError(t, err)
 		assert.Equal(t, want, string(edited), file)
 	}
-	_, err = e.edit("new.go", []byte(stock))
+	_, err = e.edit("new.go", []byte(standard))
 	assert.ErrorContains(t, err, "new.go has an init function that inits.go neither keeps nor erases")
 }
 
 func TestAFunctionThatGoNoLongerHasIsNamed(t *testing.T) {
 	e, err := newEditor("runtime", map[string][]byte{"freestanding.go": []byte("package runtime\nfunc kept() {}\nfunc gone() {}\nfunc freestandingOwn() {}\n")})
 	require.NoError(t, err)
-	edited, err := e.edit("stock.go", []byte("package runtime\nfunc kept() { getg() }\n"))
+	edited, err := e.edit("standard.go", []byte("package runtime\nfunc kept() { getg() }\n"))
 	require.NoError(t, err)
 	assert.Equal(t, "package runtime\nfunc _() { freestandingNeedsScheduler() }\n", string(edited))
 	assert.Equal(t, map[string]bool{"gone": true}, e.notFound)

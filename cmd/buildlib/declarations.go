@@ -15,20 +15,20 @@ import (
 	"strings"
 )
 
-// declaration is one package's view of a linker symbol. No compiler compares it with another's.
+// declaration is how one package declares a linker symbol. The compiler does not compare it with other packages' declarations of that symbol.
 type declaration struct{ symbol, owner, signature string }
 
 // A declaration's owner is a standard package, or one of these.
 const overlayOwner, programOwner, cgoOwner = "overlay", "program", "cmd/cgo"
 
-// inventory is what a program relies on by name alone, on one target.
+// inventory holds the declarations that a program matches only by symbol name, on one target.
 type inventory struct {
 	declarations map[declaration]bool
-	// symbols and stockOwners say what was looked for, and where in Go's source.
-	symbols, stockOwners map[string]bool
+	// symbols are the names that were looked for, and standardOwners are the packages of Go's source that were searched.
+	symbols, standardOwners map[string]bool
 }
 
-// assemblySymbol matches a package, which is empty for the file's own, and a name.
+// assemblySymbol matches a symbol in Go assembly. Its groups are the package, which is empty for the file's own, and the name.
 var assemblySymbol = regexp.MustCompile(`([\w∕]*)·(\w+)`)
 
 // cgoCalls are the C functions that _overlay/runtime/cgo supplies to the code that cgo generates.
@@ -49,7 +49,8 @@ func takeInventory(goroot string, packages []*sourcePackage) (*inventory, error)
 	return in, in.addCgoPrototypes(goroot)
 }
 
-// addSymbols notes what our files replace, name in a go:linkname or in assembly, or call in their own standard package.
+// addSymbols records the symbols that our files name in a go:linkname or in assembly.
+// For the overlay's files, it also records what they replace or call in their own package.
 func (in *inventory) addSymbols(p *sourcePackage) error {
 	add := func(symbol string) {
 		if strings.Contains(symbol, ".") { // The rest are our own C.
@@ -78,16 +79,16 @@ func (in *inventory) addSymbols(p *sourcePackage) error {
 		if err != nil {
 			return err
 		}
-		for _, name := range stockNames(file) {
+		for _, name := range standardNames(file) {
 			add(p.symbolOf(name))
 		}
 	}
 	return nil
 }
 
-// stockNames returns what a file of the overlay may replace or call. The compiler
+// standardNames returns what a file of the overlay may replace or call. The compiler
 // checks a call's types, but would not notice two results of one type changing places.
-func stockNames(file *ast.File) (names []string) {
+func standardNames(file *ast.File) (names []string) {
 	for _, node := range declarations(file) {
 		names = append(names, nameOf(node))
 	}
@@ -98,12 +99,12 @@ func stockNames(file *ast.File) (names []string) {
 			}
 		}
 	}
-	return slices.DeleteFunc(names, isOurOwn)
+	return slices.DeleteFunc(names, isAddition)
 }
 
 func (in *inventory) addDeclarations(p *sourcePackage) error {
 	if p.Standard {
-		in.stockOwners[p.ImportPath] = true
+		in.standardOwners[p.ImportPath] = true
 	}
 	// Most packages need not be parsed.
 	if !slices.ContainsFunc(slices.Collect(maps.Keys(in.symbols)), p.mayDeclare) {
@@ -116,7 +117,7 @@ func (in *inventory) addDeclarations(p *sourcePackage) error {
 	if err := in.addFiles(p, owner, p.ours); err != nil {
 		return err
 	}
-	return in.addFiles(p, p.ImportPath, p.stock)
+	return in.addFiles(p, p.ImportPath, p.standard)
 }
 
 func (in *inventory) addFiles(p *sourcePackage, owner string, files map[string][]byte) error {
@@ -179,7 +180,7 @@ func (in *inventory) addCgoPrototypes(goroot string) error {
 	if err != nil {
 		return err
 	}
-	in.stockOwners[cgoOwner] = true
+	in.standardOwners[cgoOwner] = true
 	for _, name := range cgoCalls {
 		in.symbols[name] = true
 		for _, match := range regexp.MustCompile(`extern ([\w *]+\b`+name+`\(.*?\));`).FindAllSubmatch(text, -1) {

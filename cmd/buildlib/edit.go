@@ -16,18 +16,18 @@ import (
 const schedulerMarker = "freestandingNeedsScheduler"
 
 var (
-	// assemblyFunction matches one up to the next, with its name as the first group.
+	// assemblyFunction matches a function from its TEXT line up to the next one. The first group is its name.
 	assemblyFunction = regexp.MustCompile(`(?m)^TEXT\s+(?:runtime)?·(\w+).*\n(?:(?:[^T\n].*)?\n)*`)
 	// usesGoroutine matches assembly that follows g to its thread or its saved registers.
 	usesGoroutine = regexp.MustCompile(`\bg_(m|sched)\b`)
 )
 
-// editor makes room in a stock package for our functions and variables.
+// editor renames the functions and variables of a standard package that the overlay replaces.
 type editor struct {
 	pkg string
-	// inGo and inAssembly are what we replace, by the language of ours.
+	// inGo and inAssembly are the names that the overlay defines in Go and in assembly.
 	inGo, inAssembly map[string]bool
-	// notFound are those that no file has had so far.
+	// notFound are the names to replace that have not yet been seen in the package.
 	notFound      map[string]bool
 	needScheduler []string
 }
@@ -51,12 +51,12 @@ func newEditor(pkg string, ours map[string][]byte) (*editor, error) {
 	}
 	e.notFound = maps.Clone(e.inGo)
 	maps.Copy(e.notFound, e.inAssembly)
-	maps.DeleteFunc(e.notFound, func(name string, _ bool) bool { return isOurOwn(name) })
+	maps.DeleteFunc(e.notFound, func(name string, _ bool) bool { return isAddition(name) })
 	return e, nil
 }
 
-// isOurOwn says that a name in the overlay replaces nothing.
-func isOurOwn(name string) bool { return strings.HasPrefix(name, "freestanding") }
+// isAddition reports whether a name in the overlay is an addition, which replaces nothing.
+func isAddition(name string) bool { return strings.HasPrefix(name, "freestanding") }
 
 func parse(name string, text []byte) (*ast.File, error) {
 	return parser.ParseFile(token.NewFileSet(), name, text, parser.SkipObjectResolution)
@@ -76,7 +76,7 @@ func declarations(file *ast.File) (nodes []ast.Node) {
 	return nodes
 }
 
-// nameOf is Variable, Function or Type.Method.
+// nameOf returns Variable, Function or Type.Method.
 func nameOf(declaration ast.Node) string {
 	function, isFunction := declaration.(*ast.FuncDecl)
 	switch {
@@ -95,7 +95,7 @@ type change struct {
 	text       string
 }
 
-// edit returns a stock file without the namesakes of what we declare. Every line keeps its number.
+// edit returns a file of standard Go with the declarations that the overlay replaces renamed. Every line keeps its number.
 func (e *editor) edit(name string, text []byte) ([]byte, error) {
 	var changes []change
 	if filepath.Ext(name) == ".s" {
@@ -117,7 +117,8 @@ func (e *editor) edit(name string, text []byte) ([]byte, error) {
 	return edited, nil
 }
 
-// changeGo gives blank names to the namesakes and the erased init functions. So their imports are still used, and they are not compiled.
+// changeGo renames the replaced declarations and the erased init functions to _.
+// They are then not compiled, but the file's imports are still used.
 func (e *editor) changeGo(name string, file *ast.File) (changes []change, err error) {
 	replace := func(start, end token.Pos, text string) {
 		changes = append(changes, change{int(start - file.FileStart), int(end - file.FileStart), text})
@@ -138,7 +139,7 @@ func (e *editor) changeGo(name string, file *ast.File) (changes []change, err er
 		switch node := node.(type) {
 		case *ast.FuncDecl:
 			replace(node.Name.Pos(), node.Name.End(), "_")
-		case *ast.ValueSpec: // of one variable with an initial value, which must not be computed
+		case *ast.ValueSpec: // One variable. Its initial value is wrapped in a function, so that it is never computed.
 			replace(node.Pos(), node.Values[0].Pos(), "_ = func() { _ = ")
 			replace(node.End(), node.End(), " }")
 		}
@@ -156,13 +157,13 @@ func isNamed(expression ast.Expr, name string) bool {
 	return ok && identifier.Name == name
 }
 
-// changeAssembly also notes the functions that need a goroutine of their own.
+// changeAssembly renames the replaced functions, and records the other functions that need a real goroutine.
 func (e *editor) changeAssembly(text []byte) (changes []change) {
 	for _, match := range assemblyFunction.FindAllSubmatchIndex(text, -1) {
 		switch name := string(text[match[2]:match[3]]); {
 		case e.inGo[name] || e.inAssembly[name]:
 			delete(e.notFound, name)
-			changes = append(changes, change{match[2], match[3], "stock_" + name})
+			changes = append(changes, change{match[2], match[3], "standard_" + name})
 		case usesGoroutine.Match(text[match[0]:match[1]]):
 			e.needScheduler = append(e.needScheduler, e.pkg+"."+name)
 		}

@@ -19,7 +19,7 @@ type frames struct {
 	functions []frame
 }
 
-// frame is an FDE.
+// frame is the unwind record (FDE) of one function.
 type frame struct {
 	start, length uint64 // in the text
 	rows          []row
@@ -66,7 +66,7 @@ func readFrames(o *object) (*frames, error) {
 	if len(f.functions) == 0 {
 		return nil, errors.New("the object has no .debug_frame; the flags of Go's linker must not have -w or -s")
 	}
-	// Go's linker writes no record for the code that it adds. That needs only the CIE's rules.
+	// Go's linker writes no record for the code that it adds. That code has no frame, so the CIE's initial rules describe it.
 	for _, s := range o.symbols {
 		switch {
 		case !s.inText:
@@ -96,7 +96,7 @@ func readRows(rest []byte) (rows []row, err error) {
 		rows = append(rows, current)
 		current.offset += distance
 	}
-	// Both kinds of LEB128 end alike.
+	// This also reads a signed LEB128, whose length is encoded in the same way. bits tells where its sign is.
 	operand := func() (value uint64, bits int) {
 		value, length := binary.Uvarint(rest)
 		rest = rest[length:]
@@ -133,11 +133,11 @@ func readRows(rest []byte) (rows []row, err error) {
 // stack's end. Go does not touch its stack page by page, as Windows requires.
 func checkFrameSizes(o *object, f *frames) error {
 	const pageSize = 4096
-	var faults []error
+	var errs []error
 	for _, function := range f.functions {
 		if size := function.size(); size > pageSize {
-			faults = append(faults, fmt.Errorf("%s has a frame of %d bytes, and the most is %d (CONTRIBUTING.md)", o.functionAt(function.start), size, pageSize))
+			errs = append(errs, fmt.Errorf("%s has a frame of %d bytes, and the most is %d (CONTRIBUTING.md)", o.functionAt(function.start), size, pageSize))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }

@@ -22,7 +22,7 @@ var initDecisions = map[string]initDecision{
 	// They choose a memmove by processor features, which are never detected.
 	"runtime/cpuflags_amd64.go": eraseInit,
 	"runtime/cpuflags_arm64.go": eraseInit,
-	// They check sizes for the stock allocator, the collector, preemption and signals. None of those is linked.
+	// They check sizes for the standard allocator, the collector, preemption and signals. None of those is linked.
 	"runtime/arena.go":       eraseInit,
 	"runtime/mgcstack.go":    eraseInit,
 	"runtime/mgcwork.go":     eraseInit,

@@ -9,12 +9,12 @@ import (
 	"slices"
 )
 
-// compilerVariable is set when Go's linker runs this program, and holds the C compiler that it stands for.
+// compilerVariable is set when Go's linker runs this program, and holds the real C compiler.
 const compilerVariable = "BUILDLIB_LINK_WITH"
 
 const ehFrame, ehFrameAlias = ".eh_frame", ".eh_alias"
 
-// protectGOT is a linker script that moves the GOT among what is read-only after loading.
+// protectGOT is a linker script that moves the GOT into RELRO, which is read-only after loading.
 const protectGOT = "SECTIONS { .got : { *(.got.plt) *(.igot.plt) *(.got) *(.igot) } } INSERT AFTER .dynamic;\n"
 
 // compiler is a command with its flags.
@@ -26,7 +26,7 @@ func (c compiler) run(args ...string) error {
 	return command.Run()
 }
 
-// linksWithGNULd says which linker the flags choose. If it cannot be run, the link itself will say why.
+// linksWithGNULd reports whether the flags choose GNU ld. It ignores a failure to run, which the link itself will report.
 func (c compiler) linksWithGNULd(args []string) bool {
 	version, _ := exec.Command(c[0], slices.Concat(c[1:], args, []string{"-Wl,--version"})...).Output()
 	return bytes.HasPrefix(version, []byte("GNU ld"))
@@ -35,7 +35,7 @@ func (c compiler) linksWithGNULd(args []string) bool {
 // link edits the object that holds all the Go, adds unwind tables for it, and runs the C compiler.
 func (c compiler) link(args []string) error {
 	at := slices.IndexFunc(args, func(arg string) bool { return filepath.Base(arg) == "go.o" })
-	if at < 0 { // Go's linker is trying which flags the compiler takes.
+	if at < 0 { // Go's linker is testing which flags the compiler accepts.
 		return c.run(args...)
 	}
 	inputs, err := c.editObject(args[at])
@@ -73,7 +73,7 @@ func (c compiler) editObject(path string) ([]string, error) {
 	}
 	if !o.isPE {
 		// Debuggers would prefer Go's .debug_frame, which describes the code as it was before the edits.
-		// gdb would also ask, in every host, for Go's script about goroutines.
+		// gdb would also try to load Go's goroutine script in every host.
 		o.excludeSections(".debug_frame", ".debug_gdb_scripts")
 	}
 	if err := os.WriteFile(path, o.content, 0o644); err != nil {
@@ -92,8 +92,8 @@ func (c compiler) editObject(path string) ([]string, error) {
 	if err := os.WriteFile(tables, assembly.Bytes(), 0o644); err != nil || o.isPE {
 		return []string{path, tables}, err
 	}
-	// An ELF linker indexes the tables only if they are in one object with their
-	// code. Until they are, it complains of them under their own name.
+	// An ELF linker indexes unwind tables only if they are in the same object as their code, so a partial link joins the two.
+	// That link would complain about a section named .eh_frame, so the section has another name until afterwards.
 	joined := filepath.Join(filepath.Dir(path), "joined.o")
 	if err := c.run(slices.Concat(target.joinFlags, []string{"-r", "-nostdlib", "-o", joined, path, tables})...); err != nil {
 		return nil, err

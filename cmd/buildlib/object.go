@@ -156,7 +156,7 @@ func (o *object) readPE() error {
 		s.data = o.content[header.Offset:][:header.Size]
 		const entrySize, countOverflows = 10, 0x01000000
 		entries, count := o.content[header.PointerToRelocations:], int(header.NumberOfRelocations)
-		if header.Characteristics&countOverflows != 0 { // Then the first entry holds it.
+		if header.Characteristics&countOverflows != 0 { // The first entry then holds the real count.
 			entries, count = entries[entrySize:], int(order.Uint32(entries))-1
 		}
 		for i := range count {
@@ -176,7 +176,7 @@ func readPERelocation(entry, data []byte) relocation {
 		}}
 }
 
-// sectionNamed returns a spare for a section that the link step has no use for.
+// sectionNamed returns a throwaway value for a section that the link step does not use.
 func (o *object) sectionNamed(name string) *section {
 	switch name {
 	case ".text":

@@ -17,7 +17,7 @@ import (
 )
 
 // sources holds, in _overlay/PACKAGE, the files to add to a standard package.
-// Each function or variable there takes the place of the stock one of its name,
+// Each function or variable there replaces standard Go's declaration of the same name,
 // unless the name has the prefix freestanding.
 //
 //go:embed all:_overlay
@@ -25,13 +25,13 @@ var sources embed.FS
 
 const sourceFolder = "_overlay"
 
-// replacedWhole are the packages of which no stock file is kept.
+// replacedWhole are the packages of which none of Go's own files is kept.
 var replacedWhole = []string{"runtime/cgo", "os", "net", "fmt"}
 
 // overlay is a file for go build -overlay, with edited copies of Go's sources beside it.
 type overlay struct {
 	file string
-	// packages are those that it changes, as they were before, by import path.
+	// packages are the packages that it changes, by import path, as go list shows them without the overlay.
 	packages map[string]listedPackage
 	// needScheduler are the symbols that the library must not link.
 	needScheduler []string
@@ -58,9 +58,9 @@ func writeOverlay(tools *toolchain, scratch string) (*overlay, error) {
 	if err != nil {
 		return nil, err
 	}
-	for _, stock := range listing {
-		if err := o.addPackage(tools, stock); err != nil {
-			return nil, fmt.Errorf("package %s: %w", stock.ImportPath, err)
+	for _, standard := range listing {
+		if err := o.addPackage(tools, standard); err != nil {
+			return nil, fmt.Errorf("package %s: %w", standard.ImportPath, err)
 		}
 	}
 	text, err := json.Marshal(map[string]any{"Replace": o.replace})
@@ -70,22 +70,22 @@ func writeOverlay(tools *toolchain, scratch string) (*overlay, error) {
 	return o, os.WriteFile(o.file, text, 0o644)
 }
 
-func (o *overlay) addPackage(tools *toolchain, stock listedPackage) error {
-	ours, err := sourcesFor(tools, stock.ImportPath)
+func (o *overlay) addPackage(tools *toolchain, standard listedPackage) error {
+	ours, err := sourcesFor(tools, standard.ImportPath)
 	if err != nil || len(ours) == 0 {
 		return err
 	}
-	o.packages[stock.ImportPath] = stock
-	if slices.Contains(replacedWhole, stock.ImportPath) {
-		err = o.removeFiles(stock.Dir)
+	o.packages[standard.ImportPath] = standard
+	if slices.Contains(replacedWhole, standard.ImportPath) {
+		err = o.removeFiles(standard.Dir)
 	} else {
-		err = o.editFiles(stock, ours)
+		err = o.editFiles(standard, ours)
 	}
 	if err != nil {
 		return err
 	}
 	for name, text := range ours {
-		if err := o.setFile(filepath.Join(stock.Dir, name), text); err != nil {
+		if err := o.setFile(filepath.Join(standard.Dir, name), text); err != nil {
 			return err
 		}
 	}
@@ -125,17 +125,17 @@ func (o *overlay) removeFiles(folder string) error {
 	return err
 }
 
-func (o *overlay) editFiles(stock listedPackage, ours map[string][]byte) error {
-	editor, err := newEditor(stock.ImportPath, ours)
+func (o *overlay) editFiles(standard listedPackage, ours map[string][]byte) error {
+	editor, err := newEditor(standard.ImportPath, ours)
 	if err != nil {
 		return err
 	}
-	// go vet would compile the stock tests, which need what is gone.
-	for _, name := range slices.Concat(stock.TestGoFiles, stock.XTestGoFiles) {
-		o.replace[filepath.Join(stock.Dir, name)] = ""
+	// go vet would compile the package's own tests, which need the replaced declarations.
+	for _, name := range slices.Concat(standard.TestGoFiles, standard.XTestGoFiles) {
+		o.replace[filepath.Join(standard.Dir, name)] = ""
 	}
-	for _, name := range slices.Concat(stock.GoFiles, stock.SFiles) {
-		file := filepath.Join(stock.Dir, name)
+	for _, name := range slices.Concat(standard.GoFiles, standard.SFiles) {
+		file := filepath.Join(standard.Dir, name)
 		text, err := os.ReadFile(file)
 		if err != nil {
 			return err

@@ -13,8 +13,8 @@ import (
 // sourcePackage is a package that the program links, with its Go and assembly files by name.
 type sourcePackage struct {
 	listedPackage
-	// stock is Go's own, unedited. ours is the overlay's, or all of a package that is not standard.
-	stock, ours map[string][]byte
+	// standard holds Go's own files, unedited. ours holds the overlay's files, or all the files of a package outside the standard library.
+	standard, ours map[string][]byte
 	// linked has the symbols that go:linkname gives to local names.
 	linked map[string]string
 }
@@ -27,8 +27,8 @@ func readPackages(tools *toolchain, replacements *overlay, program string) (pack
 	}
 	for _, listed := range listing {
 		p := &sourcePackage{listedPackage: listed, linked: map[string]string{}}
-		if stock, isChanged := replacements.packages[listed.ImportPath]; isChanged {
-			p.listedPackage = stock
+		if standard, isChanged := replacements.packages[listed.ImportPath]; isChanged {
+			p.listedPackage = standard
 			if p.ours, err = sourcesFor(tools, listed.ImportPath); err != nil {
 				return nil, err
 			}
@@ -57,11 +57,11 @@ func (p *sourcePackage) readFiles() (err error) {
 		}
 	}
 	if p.Standard {
-		p.stock = files
+		p.standard = files
 	} else {
 		p.ours = files
 	}
-	for _, files := range []map[string][]byte{p.stock, p.ours} {
+	for _, files := range []map[string][]byte{p.standard, p.ours} {
 		for _, text := range files {
 			for local, symbol := range linknames(text) {
 				p.linked[local] = cmp.Or(symbol, p.linked[local])

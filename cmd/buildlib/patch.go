@@ -8,15 +8,15 @@ import (
 	"slices"
 )
 
-// shareGoroutine takes thread-local storage out of x86 code. There Go finds the
+// removeTLSAccess takes thread-local storage out of x86 code. There Go finds the
 // current goroutine by loading an offset and then reading through a segment:
 //
 //	mov offset, REG
 //	mov %fs:(REG), REG
 //
-// The first is pointed at freestanding_g, whose first word is its own address, and the
-// second loses its segment. Other processors keep g in a register.
-func shareGoroutine(o *object, _ *frames) error {
+// The first instruction is changed to load the first word of freestanding_g, which is its own
+// address, and the second loses its segment prefix. Other processors keep g in a register.
+func removeTLSAccess(o *object, _ *frames) error {
 	const prefixFS, prefixGS, prefixDS = 0x64, 0x65, 0x3E
 	shared, err := o.symbolNamed("freestanding_g")
 	if err != nil {
@@ -52,12 +52,12 @@ func unknownTLSAccess(o *object, r relocation) error {
 	return fmt.Errorf("%s uses thread-local storage in a way that is not known; see CONTRIBUTING.md", o.functionAt(r.offset))
 }
 
-func mendARM64(o *object, f *frames) error {
+func fixARM64(o *object, f *frames) error {
 	return errors.Join(moveStackPointerFirst(o, f), omitFramePointers(o, f))
 }
 
 // omitFramePointers keeps arm64 functions from changing X29, like C built with -fomit-frame-pointer.
-// They save it below the stack pointer, where a signal overwrites it, and a profiler would follow the wrong value.
+// Go's functions save it below the stack pointer, where a signal overwrites it, and a profiler would follow the wrong value.
 func omitFramePointers(o *object, f *frames) error {
 	const (
 		point          = 0xD10023FD // sub x29, sp, 8
@@ -89,8 +89,8 @@ func omitFramePointers(o *object, f *frames) error {
 	return nil
 }
 
-// moveStackPointerFirst mends arm64 functions with large frames. They save their
-// return address below the stack pointer and then move it, which is safe only
+// moveStackPointerFirst fixes arm64 functions with large frames. They save their
+// return address below the stack pointer and then move the stack pointer, which is safe only
 // while every signal handler has a stack of its own.
 func moveStackPointerFirst(o *object, f *frames) error {
 	const save, move = 0xA93FFA9D, 0x9100029F // stp x29, x30, [x20, -8]; mov sp, x20
@@ -104,7 +104,7 @@ func moveStackPointerFirst(o *object, f *frames) error {
 		}
 		order.PutUint32(code[at:], move)
 		order.PutUint32(code[at+4:], save)
-		// Its second row begins after the pair. Between the two, the stack has moved and nothing is saved yet.
+		// The function's second unwind row begins after this pair of instructions. Between the two, the stack has moved and nothing is saved yet.
 		rows := function.rows
 		if len(rows) < 2 || rows[1].offset != uint64(at)+8 {
 			return unknownPrologue(o, function)
@@ -114,9 +114,9 @@ func moveStackPointerFirst(o *object, f *frames) error {
 	return nil
 }
 
-// trustSecondSave mends riscv64's unwind rows. A function saves its return address
-// below the stack pointer, moves that, and saves the address again. A signal may
-// have overwritten the first copy, so until the second the register is the one to read.
+// trustSecondSave fixes riscv64's unwind rows. A function saves its return address below the
+// stack pointer, moves the stack pointer, and saves the address again. A signal may overwrite
+// the first copy, so an unwinder must read the register until the second copy has been saved.
 func trustSecondSave(o *object, f *frames) error {
 	const save, compressedSave = 0x00113023, 0xE006 // sd ra, 0(sp)
 	for i := range f.functions {

@@ -15,7 +15,7 @@ type processor struct {
 	patch func(*object, *frames) error
 	// writeTables writes the unwind tables. See unwind.go.
 	writeTables func(*unwindTables, *object, *frames)
-	// relocation is for the addresses in an .eh_frame, if the assembler's own choice will not do.
+	// relocation is for the addresses in an .eh_frame, if the assembler's default would be wrong.
 	relocation string
 	// joinFlags are for the partial link that joins the unwind tables to Go's object.
 	joinFlags []string
@@ -24,14 +24,14 @@ type processor struct {
 }
 
 var processors = map[string]processor{
-	"386":   {patch: shareGoroutine, writeTables: (*unwindTables).writeEHFrame},
-	"amd64": {patch: shareGoroutine, writeTables: (*unwindTables).writeEHFrame},
+	"386":   {patch: removeTLSAccess, writeTables: (*unwindTables).writeEHFrame},
+	"amd64": {patch: removeTLSAccess, writeTables: (*unwindTables).writeEHFrame},
 	"arm": {
 		writeTables: (*unwindTables).writeARMIndex,
 		env:         []string{"GOARM=7"},      // For an older Arm, Go's 64-bit atomics take locks.
 		joinFlags:   []string{"-fuse-ld=bfd"}, // After mold's partial link, the index is wrong.
 	},
-	"arm64": {patch: mendARM64, writeTables: (*unwindTables).writeEHFrame},
+	"arm64": {patch: fixARM64, writeTables: (*unwindTables).writeEHFrame},
 	"riscv64": {
 		patch: trustSecondSave, writeTables: (*unwindTables).writeEHFrame,
 		// The assembler would write a pair of relocations, which the linker gets wrong when it moves a record.

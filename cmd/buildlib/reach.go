@@ -16,10 +16,10 @@ type references map[string]string
 // reference is a line of the linker's -dumpdep. A name may be followed by a flag such as <UsedInIface>.
 var reference = regexp.MustCompile(`^(.*?)(?: <\w+>)* -> (.*?)(?: <\w+>)*\n$`)
 
-// noise is a package's heading, or the linker's echo of its command.
+// noise matches a package's heading, or the linker's echo of its command.
 var noise = regexp.MustCompile(`^# |/go\.o `)
 
-// readReferences also returns the rest of the go command's output.
+// readReferences parses the output of the linker's -dumpdep, and returns the go command's other output as messages.
 func readReferences(output string) (found references, messages string) {
 	found = references{}
 	for line := range strings.Lines(output) {
@@ -52,7 +52,8 @@ func entryPoints(packages []*sourcePackage) []string {
 	return patterns
 }
 
-// checkEntryPoints fails if the references lack what is surely linked. Then they could lack the scheduler too.
+// checkEntryPoints fails if an entry point is missing from the references. Entry points are always linked,
+// so the linker's output was not understood, and checkNoScheduler could have missed the scheduler.
 func (r references) checkEntryPoints(patterns []string) error {
 	linked := slices.Collect(maps.Keys(r))
 	for _, pattern := range patterns {

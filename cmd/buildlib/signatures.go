@@ -86,7 +86,7 @@ func readSignatures(name, target string) (map[declaration]bool, error) {
 }
 
 // checkSignatures compares a program's declarations with the release's list.
-// A release that has none is being tried on purpose, so its differences from the newest list are only printed.
+// A release without a list gets here only with -untested, so its differences from the newest list are printed and do not fail the build.
 func checkSignatures(tools *toolchain, packages []*sourcePackage) error {
 	newest := testedReleases[len(testedReleases)-1]
 	name := listName(tools.release)
@@ -122,7 +122,7 @@ func (in *inventory) differencesFrom(listed map[declaration]bool) (differences [
 	}
 	for d := range listed {
 		// A program may link less than the one that the list was made from.
-		if !in.declarations[d] && in.symbols[d.symbol] && in.stockOwners[d.owner] {
+		if !in.declarations[d] && in.symbols[d.symbol] && in.standardOwners[d.owner] {
 			differences = append(differences, fmt.Sprintf("%s (%s) listed: %s", d.symbol, d.owner, d.signature))
 		}
 	}

@@ -25,8 +25,8 @@ type sourceChange struct{ file, before, after string }
 // useChangedGo points GOROOT at a tree of links to Go's own, in which some files are changed.
 func useChangedGo(t *testing.T, changes ...sourceChange) {
 	t.Helper()
-	stock, root := strings.TrimSpace(output(t, "go", "env", "GOROOT")), filepath.Join(t.TempDir(), "go")
-	require.NoError(t, os.Symlink(stock, root))
+	standard, root := strings.TrimSpace(output(t, "go", "env", "GOROOT")), filepath.Join(t.TempDir(), "go")
+	require.NoError(t, os.Symlink(standard, root))
 	for _, c := range changes {
 		path := root
 		for name := range strings.SplitSeq("src/"+c.file, "/") {
@@ -58,7 +58,7 @@ func expandLink(t *testing.T, path string) {
 	}
 }
 
-// refusal returns what a build of the library prints, which must fail.
+// refusal builds the library, requires that to fail, and returns the messages.
 func refusal(t *testing.T, flags ...string) string {
 	t.Helper()
 	library := filepath.Join(t.TempDir(), "library.so")
@@ -91,10 +91,10 @@ func TestEachKindOfDifferenceIsNamed(t *testing.T) {
 		"runtime.step (runtime) found":     {"runtime/symtab.go", "func step(p []byte, pc *uintptr,", "func step(p []byte, end *uintptr,"},
 		"syscall.prlimit (syscall) found":  {"syscall/syscall_linux.go", "func prlimit(pid int, resource int,", "func prlimit(resource int, pid int,"},
 		"syscall.Syscall6 (syscall) found": {"syscall/syscall_linux.go", "func Syscall6(trap, a1,", "func Syscall6(a1, trap,"},
-		// A go:linkname that moves, or goes.
+		// A go:linkname that is changed or removed.
 		"time.moved (runtime) found":            {"runtime/time.go", "time_runtimeNano time.runtimeNano", "time_runtimeNano time.moved"},
 		"runtime.exitsyscall (syscall) listed:": {"syscall/syscall_linux.go", "//go:linkname runtime_exitsyscall", "//"},
-		// An erased init that changes, or goes.
+		// An erased init that is changed or removed.
 		"syscall.init (syscall) found:  erased from rlimit.go":  {"syscall/rlimit.go", "func init() {", "func init() { println()"},
 		"runtime.init (runtime) listed: erased from mgcwork.go": {"runtime/mgcwork.go", "func init() {", "func notInit() {"},
 	}
@@ -121,7 +121,7 @@ func checkLibrary() error {
 	})
 }
 
-func TestWhatAPatchReleaseChangesIsNoDifference(t *testing.T) {
+func TestTheChangesOfAPatchReleaseDoNotStopTheBuild(t *testing.T) {
 	useChangedGo(t,
 		sourceChange{"syscall/rlimit.go", "func init() {", "func init() {\n\n// a comment"},
 		sourceChange{"runtime/time.go", "func time_runtimeNano() int64 {", "func added() {}\nfunc time_runtimeNano() int64 { added()"},

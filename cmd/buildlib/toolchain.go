@@ -30,7 +30,7 @@ func checkRelease(release string) error {
 		release, testedReleases[len(testedReleases)-1])
 }
 
-// There is no collector to tell of a write.
+// There is no garbage collector, so write barriers are turned off.
 const compilerFlags = "-gcflags=all=-wb=false"
 
 const buildTag = "-tags=freestanding"
@@ -64,7 +64,7 @@ func newToolchain(o options, scratch string) (*toolchain, error) {
 		"GOROOT="+alias, "GOTOOLCHAIN=local", "GOOS="+o.goos, "GOARCH="+o.goarch, "CGO_ENABLED=1",
 		// For some processors the C compiler writes no unwind tables unless asked.
 		"CC="+o.compiler+" -fasynchronous-unwind-tables",
-		// With this experiment, compiled code calls the stock allocator's insides in place of mallocgc.
+		// With this experiment, compiled code calls the standard allocator's internal functions in place of mallocgc.
 		"GOEXPERIMENT=nosizespecializedmalloc",
 	)}, nil
 }
@@ -104,7 +104,7 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 	if err != nil {
 		return err
 	}
-	// Go would keep a file that it takes to be up to date, though the link step or its inputs have changed.
+	// Go would keep an output that it considers up to date, even if the link step or its inputs have changed.
 	if err := os.Remove(o.output); err != nil && !errors.Is(err, os.ErrNotExist) {
 		return err
 	}
@@ -126,7 +126,7 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 	_ = os.Remove(strings.TrimSuffix(o.output, filepath.Ext(o.output)) + ".h") // cgo's header declares nothing public.
 
 	references, messages := readReferences(output.String())
-	// This comes first: the link step may stumble on the scheduler's code too, and explain it less well.
+	// Check this before buildErr: the scheduler's code may also make the link step fail, with a less helpful message.
 	if err := references.checkNoScheduler(replacements.needScheduler); err != nil {
 		_ = os.Remove(o.output)
 		return err
@@ -143,7 +143,7 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 }
 
 func (t *toolchain) vet(replacements *overlay) error {
-	// The stock runtime does not pass the first check, and its renamed assembly would not pass the second.
+	// Go's own runtime does not pass unsafeptr, and its renamed assembly functions would not pass asmdecl.
 	flags := []string{"vet", "-unsafeptr=false", "-asmdecl=false", compilerFlags, "-overlay", replacements.file}
 	command := t.command(append(flags, slices.Sorted(maps.Keys(replacements.packages))...)...)
 	// Warnings are errors only here, so that a packager's flags or a newer compiler cannot stop a build.

@@ -9,8 +9,8 @@ import (
 )
 
 // unwindTables is assembly for the tables that C++ exceptions, thread cancellation, debuggers
-// and profilers go by. They restore only the stack pointer and the return address: Go saves no
-// register for its caller, and crosscall2 has them all.
+// and profilers read. They restore only the stack pointer and the return address: Go saves no
+// register for its caller, and crosscall2 has saved all of C's.
 type unwindTables struct {
 	bytes.Buffer
 	// anchor is a global symbol, from which the local ones in Go's text can be reached.

@@ -17,7 +17,7 @@ import (
 	"clmux/tests/targets"
 )
 
-// The sizes lie on both sides of each change in the encoding, and readelf is the judge.
+// The sizes lie on both sides of each change in the encoding, and readelf decodes the result.
 func TestTheARMIndexPopsWholeFrames(t *testing.T) {
 	cc := harness.NeedTool(t, targets.Named(t, "linux-arm").CC)
 	sizes := []uint64{0, 4, 8, 260, 264, 516, 520, 1028, 1032, 4096}
@@ -46,7 +46,7 @@ func TestTheARMIndexPopsWholeFrames(t *testing.T) {
 	}
 }
 
-// It takes two signals in a row to spoil the first copy and then read it, which no black-box test can arrange.
+// It takes two signals in a row to overwrite the first copy and then read it, which no black-box test can arrange.
 func TestARISCVReturnAddressIsReadFromItsRegisterUntilTheSecondSave(t *testing.T) {
 	const prologue = "\x23\x38\x11\xfe" + "\x41\x11" // sd ra, -16(sp); addi sp, sp, -16
 	patched := func(code string) ([]row, error) {

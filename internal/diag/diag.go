@@ -73,13 +73,13 @@ func (l *Log) Print(topics Topics, parts ...string) {
 // Buffer is room for a line on the caller's stack. A longer one is written in pieces.
 type Buffer [2048]byte
 
-// Begin starts a line, to which the caller appends. It must escape what it does not own.
+// Begin starts a line, to which the caller appends. The caller must escape any text that comes from outside the library.
 func (b *Buffer) Begin() []byte { return append(b[:0], "clmux: "...) }
 
 // End writes a line that Begin started.
 func (l *Log) End(line []byte) { l.Write(append(line, '\n')) }
 
-// Write takes whole lines. It ignores a failure, since there is nowhere to report it.
+// Write writes text as it is, with no prefix or escaping. It ignores a failure, since there is nowhere to report it.
 func (l *Log) Write(text []byte) {
 	if l.file != nil {
 		_ = l.file.Append(text)
@@ -101,7 +101,7 @@ func AppendEscaped(out []byte, text string) []byte {
 
 const longestEscape = len(`\UNNNNNNNN`)
 
-// appendEscapedRune takes one character off text.
+// appendEscapedRune appends the first character of text, escaped, and also returns the rest of text.
 func appendEscapedRune(out []byte, text string) (_ []byte, rest string) {
 	r, size := utf8.DecodeRuneInString(text)
 	switch {

@@ -10,16 +10,16 @@ import (
 )
 
 // Appender adds to the end of a file or pipe. It keeps a descriptor, since a pipe's reader
-// would take each close for the end. A write allocates nothing, unless it has to open the file again.
+// would see end-of-file at each close. A write allocates nothing, unless it has to open the file again.
 type Appender struct {
-	// folder is the current one as it was, if the path is relative.
+	// folder is the working folder at the time of NewAppender, with a trailing slash, or "" if path is absolute.
 	folder, path string
 	isPerProcess bool
 	target       atomic.Pointer[target]
 }
 
-// opening is a file that was opened, or with a descriptor of -1 one that could not be.
-type opening struct {
+// openFile describes the file that a descriptor was opened on. fd is -1 if the file could not be opened.
+type openFile struct {
 	name            *byte
 	process, fd     int
 	device, inode   uint64
@@ -27,9 +27,9 @@ type opening struct {
 }
 
 type target struct {
-	opening
-	// checked is when the descriptor was last seen to be ours. It counts microseconds, since
-	// on 32-bit targets nanoseconds would soon look like a pointer to native.ReclaimAfter.
+	openFile
+	// checked is when the descriptor was last confirmed to refer to the file. It counts microseconds, since
+	// on 32-bit targets native.ReclaimAfter would soon mistake a count of nanoseconds for a pointer.
 	checked atomic.Int64
 }
 
@@ -48,12 +48,12 @@ func NewAppender(path string, beforeLongWait func()) (*Appender, error) {
 	err = first.open(-1)
 	var status unix.Stat_t
 	lacksReader := errors.Is(err, unix.ENXIO) && unix.Stat(unix.BytePtrToString(first.name), &status) == nil && isPipe(&status)
-	for naps := 1; lacksReader; naps++ {
-		if naps == 100 {
+	for tries := 1; lacksReader; tries++ {
+		if tries == 100 {
 			beforeLongWait()
 		}
-		nap := unix.NsecToTimespec(int64(10 * time.Millisecond))
-		_ = unix.Nanosleep(&nap, nil)
+		interval := unix.NsecToTimespec(int64(10 * time.Millisecond))
+		_ = unix.Nanosleep(&interval, nil)
 		err = first.open(-1)
 		lacksReader = errors.Is(err, unix.ENXIO)
 	}
@@ -64,12 +64,13 @@ func NewAppender(path string, beforeLongWait func()) (*Appender, error) {
 func (a *Appender) newTarget() (*target, error) {
 	process := unix.Getpid()
 	name, err := unix.BytePtrFromString(a.folder + withProcess(a.path, process))
-	return &target{opening: opening{name: name, process: process, fd: -1}}, err
+	return &target{openFile: openFile{name: name, process: process, fd: -1}}, err
 }
 
 // Append writes text in one piece where the system allows.
 func (a *Appender) Append(text []byte) error {
-	// A host may close every descriptor. It cannot open enough others to reach ours in this time.
+	// A host may close every descriptor, and later get our number for a file of its own. It cannot open
+	// enough files to reach that number in this time, so the descriptor need not be checked more often.
 	const trusted = 100 // microseconds
 	t, now := a.target.Load(), time.Now().UnixMicro()
 	if uint64(now-t.checked.Load()) > trusted || a.isPerProcess && t.process != unix.Getpid() {
@@ -83,7 +84,7 @@ func (a *Appender) Append(text []byte) error {
 	return err
 }
 
-// write spares itself the blocking of signals where none can come.
+// write blocks SIGPIPE and SIGXFSZ only if it could raise one, which saves system calls.
 func (t *target) write(text []byte) error {
 	if t.isPipe || limitsFileSize() {
 		return writeAll(t.fd, text)
@@ -91,7 +92,7 @@ func (t *target) write(text []byte) error {
 	return writeWaiting(t.fd, text)
 }
 
-// check opens the file again if the host has closed it, if it has been deleted, or if this is a child that has a file of its own.
+// check opens the file again if the host has closed it, if it has been deleted, or if this is a forked child and the path has %p.
 func (a *Appender) check(old *target) *target {
 	var status unix.Stat_t
 	isOurs := unix.Fstat(old.fd, &status) == nil && status.Dev == old.device && status.Ino == old.inode
@@ -99,7 +100,7 @@ func (a *Appender) check(old *target) *target {
 	if isOurs && (status.Nlink > 0 || !old.hadName) && !isChild {
 		return old
 	}
-	fresh, number := opening{name: old.name, process: old.process}, -1
+	fresh, number := openFile{name: old.name, process: old.process}, -1
 	if isChild {
 		named, _ := a.newTarget()
 		fresh.name, fresh.process = named.name, named.process
@@ -110,14 +111,15 @@ func (a *Appender) check(old *target) *target {
 	if fresh.open(number) != nil && !isChild && (isOurs || old.fd < 0) {
 		return old
 	}
-	if !a.target.CompareAndSwap(old, &target{opening: fresh}) && !isOurs {
+	if !a.target.CompareAndSwap(old, &target{openFile: fresh}) && !isOurs {
 		_ = unix.Close(fresh.fd)
 	}
 	return a.target.Load()
 }
 
-// open takes the place of a descriptor. Given -1, it takes a high one, which the host neither expects to get nor will soon reuse.
-func (t *opening) open(number int) error {
+// open opens the file and duplicates it onto number, or onto a high descriptor if number is -1.
+// The host neither expects to get a high descriptor from its own next open, nor soon reuses one that it has closed.
+func (t *openFile) open(number int) error {
 	t.fd = -1
 	fd, err := openName(t.name, unix.O_WRONLY|unix.O_APPEND|unix.O_CREAT, 0o666)
 	if err != nil {

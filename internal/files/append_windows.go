@@ -3,7 +3,7 @@ package files
 import "golang.org/x/sys/windows"
 
 // Appender adds to the end of a file or pipe. It keeps a handle, since a pipe's
-// reader would take each close for the end. A write allocates nothing.
+// reader would see end-of-file at each close. A write allocates nothing.
 type Appender struct{ file windows.Handle }
 
 // NewAppender creates the file if need be. In its path, %p stands for the ID of the process. It never waits.

@@ -43,10 +43,10 @@ func ReadSmall(path string, limit int64) ([]byte, error) {
 	return content[:n], nil
 }
 
-// Listed is a name in a folder.
+// Listed is an entry of a folder.
 type Listed struct {
 	Name string
-	// isRegular is false if the listing did not say.
+	// isRegular is true only if the listing itself gave the file's type as regular.
 	isRegular bool
 }
 
@@ -63,7 +63,7 @@ func List(folder string) (names []string, err error) {
 	return names, err
 }
 
-// ReadSmall is the function ReadSmall for the file's path. It spares a system call where the listing gave the file's kind.
+// ReadSmall reads the entry, whose full path is given, as the function ReadSmall does. It saves a stat if the listing gave the file's type.
 func (l Listed) ReadSmall(path string, limit int64) ([]byte, error) {
 	if l.isRegular {
 		if content, ok := readShort(path); ok && int64(len(content)) <= limit {
@@ -76,7 +76,7 @@ func (l Listed) ReadSmall(path string, limit int64) ([]byte, error) {
 // IsAbsent reports whether an error of this package says that a path names nothing.
 func IsAbsent(err error) bool { return errnoOf(err).Is(fs.ErrNotExist) }
 
-// errnoOf returns 0 for any other error. errors.Is would build method tables, on which the first call would spend microseconds.
+// errnoOf returns the errno that err is, or 0. It avoids errors.Is, which builds method tables and would add microseconds to the first call.
 func errnoOf(err error) syscall.Errno {
 	errno, _ := err.(syscall.Errno) //nolint:errorlint // This package wraps none.
 	return errno

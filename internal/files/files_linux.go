@@ -105,7 +105,7 @@ func readPath(read func(buffer []byte) (int, error)) (string, error) {
 	return strings.TrimSuffix(string(buffer[:n]), "\x00"), nil
 }
 
-// Uninterrupted repeats a system call that one of the host's signals cut short.
+// Uninterrupted repeats a system call for as long as it fails with EINTR.
 func Uninterrupted(call func() (int, error)) (int, error) {
 	for {
 		if n, err := call(); errnoOf(err) != unix.EINTR {

@@ -10,7 +10,7 @@ import (
 
 const shareAll = windows.FILE_SHARE_READ | windows.FILE_SHARE_WRITE | windows.FILE_SHARE_DELETE
 
-// Extended returns the absolute form of path that Windows takes at any length,
+// Extended returns the absolute form of path that Windows accepts at any length,
 // whether or not the host has opted in to long paths.
 func Extended(path string) (string, error) {
 	const longest = windows.MAX_PATH - 12 // the limit for a folder
@@ -33,7 +33,7 @@ func wide(path string) (*uint16, error) {
 	return windows.UTF16PtrFromString(full)
 }
 
-// inspect opens path with no access to its content, which follows links.
+// inspect opens path without asking for access to its content. It follows links.
 func inspect(path string) (kind Kind, info windows.ByHandleFileInformation, err error) {
 	full, err := Extended(path)
 	if err != nil {
@@ -116,7 +116,7 @@ func ListEntries(folder string) ([]Listed, error) {
 	return all, err
 }
 
-// readShort is never reached: a listing here does not give the kind of a file.
+// readShort is never reached: a listing on Windows does not give the kind of a file.
 func readShort(string) ([]byte, bool) { return nil, false }
 
 func open(path string, access uint32) (handle, error) {

@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// limitsFileSize uses the older system call, which takes half the time.
+// limitsFileSize reports whether RLIMIT_FSIZE is set. It uses getrlimit, which takes half the time of prlimit.
 func limitsFileSize() bool {
 	var limit unix.Rlimit
 	_, _, _ = unix.RawSyscall(unix.SYS_GETRLIMIT, unix.RLIMIT_FSIZE, uintptr(unsafe.Pointer(&limit)), 0)

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// limitsFileSize does without unix.Getrlimit, which would allocate.
+// limitsFileSize reports whether RLIMIT_FSIZE is set. It avoids unix.Getrlimit, which would allocate.
 func limitsFileSize() bool {
 	var limit unix.Rlimit
 	_, _, _ = unix.RawSyscall6(unix.SYS_PRLIMIT64, 0, unix.RLIMIT_FSIZE, 0, uintptr(unsafe.Pointer(&limit)), 0, 0)

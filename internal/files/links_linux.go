@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 )
 
-// Links yields a path and, while that is a symbolic link, what it names.
+// Links yields a path, and then each target in its chain of symbolic links.
 func Links(path string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		const mostLinks = 40 // as the kernel allows

@@ -35,7 +35,7 @@ func (m *Mapped) Create(path string, header []byte, size int) (err error) {
 		return err
 	}
 	defer func() { _ = unix.Close(fd) }()
-	native.Unchecked(func() { forbidCopyOnWrite(fd) }) // Valgrind takes the flags for a long.
+	native.Unchecked(func() { forbidCopyOnWrite(fd) }) // Valgrind assumes that the flags are a long, and they are an int.
 	if err := writeHead(header, size, func(data []byte) error { return writeAll(fd, data) }); err != nil {
 		return err
 	}

@@ -30,7 +30,7 @@ func MakeFolder(path string) error {
 }
 
 // Create makes a new file, and maps its head: the header, and zeros up to size.
-// It calls each function that Append does, which therefore takes no lock.
+// It calls every Windows function that Append does, so Append never takes x/sys's lock to look one up.
 func (m *Mapped) Create(path string, header []byte, size int) (err error) {
 	if m.name, err = wide(path); err != nil {
 		return err

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// PrepareWrites does now what would take a lock at a later write. Here that is nothing.
+// PrepareWrites does nothing on Linux. On Windows it looks up functions ahead of their use.
 func PrepareWrites() {}
 
 // WriteStderr writes to the process's standard error.
@@ -19,11 +19,12 @@ type signalSet uint64
 
 const sigpipe, sigxfsz signalSet = 1 << (unix.SIGPIPE - 1), 1 << (unix.SIGXFSZ - 1)
 
-// writeAll keeps from the host the signal that a closed pipe or a limit on the size of files would end it with.
+// writeAll blocks SIGPIPE and SIGXFSZ during the write, since either would kill the host.
+// It discards a signal that the write raised, unless the host already had that signal pending.
 func writeAll(fd int, text []byte) error {
 	var pending signalSet
-	hosts := setSignalMask(unix.SIG_BLOCK, sigpipe|sigxfsz)
-	if hosts&(sigpipe|sigxfsz) != 0 {
+	hostMask := setSignalMask(unix.SIG_BLOCK, sigpipe|sigxfsz)
+	if hostMask&(sigpipe|sigxfsz) != 0 {
 		_, _, _ = unix.RawSyscall(unix.SYS_RT_SIGPENDING, uintptr(unsafe.Pointer(&pending)), unsafe.Sizeof(pending), 0)
 	}
 	err := writeWaiting(fd, text)
@@ -34,7 +35,7 @@ func writeAll(fd int, text []byte) error {
 	case errors.Is(err, unix.EFBIG):
 		discardSignal(sigxfsz &^ pending)
 	}
-	setSignalMask(unix.SIG_SETMASK, hosts)
+	setSignalMask(unix.SIG_SETMASK, hostMask)
 	return err
 }
 
@@ -48,7 +49,7 @@ func discardSignal(set signalSet) {
 	_, _, _ = unix.RawSyscall6(unix.SYS_RT_SIGTIMEDWAIT, uintptr(unsafe.Pointer(&set)), 0, uintptr(unsafe.Pointer(&noTime)), unsafe.Sizeof(set), 0, 0)
 }
 
-// writeWaiting waits for a slow reader, even where the descriptor does not block.
+// writeWaiting waits for a slow reader, even if the descriptor is non-blocking.
 func writeWaiting(fd int, text []byte) error {
 	for len(text) > 0 {
 		switch n, err := unix.Write(fd, text); {

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// PrepareWrites does now what would take a lock at a later write: x/sys finds
-// each function at its first use. These calls fail, and write nothing.
+// PrepareWrites calls each Windows function that a later write needs, since x/sys takes a lock
+// to look up a function at its first use. These calls fail, and write nothing.
 func PrepareWrites() {
 	var unused uint32
 	_, _ = windows.GetStdHandle(windows.STD_ERROR_HANDLE)

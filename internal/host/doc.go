@@ -1,2 +1,2 @@
-// Package host reads the environment, the privilege and the name of the process that we are in.
+// Package host reads the environment, the privilege and the name of the current process.
 package host

@@ -21,8 +21,8 @@ func Getenv(name string) (string, bool) {
 	return strings.Clone(native.StringAt(value, math.MaxInt)), true
 }
 
-// Privileged reports whether the kernel gave the process rights that whoever started it lacks.
-// A later change of IDs does not count: the environment still came from someone who had those rights.
+// Privileged reports whether the kernel set AT_SECURE, as it does for a setuid program or one with file capabilities.
+// A later change of IDs does not count: the environment still came from a user who had the process's original rights.
 func Privileged() bool {
 	const atSecure = 23
 	return native.Call(native.Libc().Getauxval, atSecure) != 0

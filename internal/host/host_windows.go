@@ -12,7 +12,7 @@ import (
 // Getenv reads the host's environment as it is now.
 func Getenv(name string) (string, bool) { return windows.Getenv(name) }
 
-// Privileged reports whether the process runs above medium integrity, or cannot tell.
+// Privileged reports whether the process runs above medium integrity. It returns true if the level cannot be read.
 func Privileged() bool {
 	const mediumIntegrity = 0x2000
 	var token windows.Token

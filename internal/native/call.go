@@ -1,6 +1,6 @@
 // Package native calls C functions, and reads and allocates the memory that they use.
 // In the library, which has the build tag freestanding, it calls C directly. The tool
-// and the unit tests run on Go's stock runtime, and call through purego.
+// and the unit tests run on the standard Go runtime, and call through purego.
 package native
 
 import (
@@ -15,7 +15,7 @@ const WordSize = unsafe.Sizeof(uintptr(0))
 const maxWords = 16
 
 // Call calls a C function whose arguments are each at most a word wide. An
-// address among them must not be of a Go variable, which the stock runtime may
+// address among them must not be of a Go variable, which the standard runtime may
 // move: use a Block or a Scratch. A 32-bit argument whose top bit may be set must be
 // converted through int32, for riscv64. It allocates nothing.
 func Call(function uintptr, args ...uintptr) uintptr {
@@ -24,7 +24,7 @@ func Call(function uintptr, args ...uintptr) uintptr {
 }
 
 // CallWide is Call for a function whose parameters are not all a word wide.
-// wide has a bit for each of 64 bits, and narrow for each of 32.
+// Bit i of wide is set if parameter i has 64 bits, and bit i of narrow if it has 32.
 func CallWide(function uintptr, wide, narrow uint16, args ...uint64) uintptr {
 	if WordSize == 4 {
 		return callSplitting(function, wide, args)
@@ -76,7 +76,7 @@ func callSplitting(function uintptr, wide uint16, args []uint64) uintptr {
 	return Call(function, words[:count]...)
 }
 
-// Convention is how a driver's functions treat the stack.
+// Convention is the calling convention of a driver's functions.
 type Convention int
 
 const (

@@ -2,7 +2,7 @@
 
 package native
 
-// CallDetecting is Call for a function of one argument that also tells its convention.
+// CallDetecting calls a function of one argument, and also returns its calling convention.
 func CallDetecting(function, arg uintptr) (uintptr, Convention) {
 	return Call(function, arg), Standard
 }

@@ -18,7 +18,8 @@ func allocate(size int) uintptr { return uintptr(mallocgc(uintptr(size), nil, tr
 
 func tryAllocate(size int) uintptr { return mapPages(size) }
 
-// Make is new(T) without a description of T, and of every type that it leads to. Those would be relocated in every process.
+// Make is new(T), but does not link the type descriptors of T and of the types that it refers to.
+// Descriptors hold pointers, which the dynamic linker would relocate in every process.
 func Make[T any]() *T { return At[T](allocate(int(unsafe.Sizeof(*(*T)(nil))))) }
 
 func release(uintptr) {}
@@ -31,7 +32,7 @@ func ReclaimAfter(currentThread uintptr, run func())
 
 var inLibrary byte
 
-// InLibrary returns an address inside the clmux library, when that is what runs this code.
+// InLibrary returns an address inside the clmux library. In the tool it returns 0.
 func InLibrary() uintptr { return AddressOf(&inLibrary) }
 
 // On 32-bit Arm, C aligns a 64-bit number to 8 bytes and Go's stack only to 4.
@@ -39,13 +40,13 @@ const smallScratch, alignment = 512, 8
 
 // Scratch is temporary memory that C may be given. Up to 512 bytes lie in the Scratch
 // itself, on the caller's stack, and more is mapped from the kernel. So it takes no
-// lock and leaves nothing behind. Take it once, and then Release it.
+// lock and leaves nothing behind. Call Take once, and then Release.
 type Scratch struct {
 	mapped Block
 	small  [smallScratch + alignment]byte
 }
 
-// Take returns zeroed memory, if there is any to be had.
+// Take returns zeroed memory, or false if there is not enough.
 func (s *Scratch) Take(size int) (Block, bool) {
 	if uintptr(size) <= smallScratch {
 		return Block{(AddressOf(&s.small) + alignment - 1) &^ (alignment - 1), size}, true

@@ -13,7 +13,7 @@ package native
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-// Valgrind's request to stop or resume reporting on this thread. On a processor these instructions change nothing.
+// Valgrind's request to stop or resume reporting on this thread. Outside Valgrind these instructions change nothing.
 static void mute_valgrind(intptr_t change)
 {
 	enum { CHANGE_ERROR_DISABLEMENT = 0x1801 };
@@ -54,7 +54,7 @@ var libc = (*struct {
 // Libc returns the functions that the library was linked with.
 func Libc() *LibcFunctions { return &libc.LibcFunctions }
 
-// Prepare does now what would take a lock after the first call. Here that is nothing.
+// Prepare does nothing on Linux. On Windows it looks up functions ahead of their use.
 func Prepare() {}
 
 // mapPages goes through libc, so that a host's sanitizer sees the pages come and go.
@@ -69,10 +69,10 @@ func mapPages(size int) uintptr {
 
 func unmapPages(block Block) { Call(libc.munmap, block.Address, uintptr(block.Size)) }
 
-// Unchecked runs look with Valgrind's reports off, for code that reads unmapped
+// Unchecked calls run with Valgrind's reports off, for code that reads unmapped
 // or uninitialised memory on purpose.
-func Unchecked(look func()) {
+func Unchecked(run func()) {
 	Call(libc.muteValgrind, 1)
-	look()
+	run()
 	Call(libc.muteValgrind, ^uintptr(0))
 }

@@ -4,7 +4,7 @@ package native
 
 import "golang.org/x/sys/windows"
 
-// Prepare does now what would take a lock after the first call: x/sys finds each function at its first use.
+// Prepare calls the Windows functions that this package needs after the first call. x/sys takes a lock to look up each at its first use.
 func Prepare() {
 	if address := mapPages(1); pageReadable(address) {
 		unmapPages(Block{Address: address})
@@ -18,5 +18,5 @@ func mapPages(size int) uintptr {
 
 func unmapPages(block Block) { _ = windows.VirtualFree(block.Address, 0, windows.MEM_RELEASE) }
 
-// Unchecked runs look. Only the Linux library has to turn off Valgrind's reports for it.
-func Unchecked(look func()) { look() }
+// Unchecked calls run. Only the Linux library has to turn off Valgrind's reports meanwhile.
+func Unchecked(run func()) { run() }

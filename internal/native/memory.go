@@ -66,7 +66,7 @@ func ReadableWords(address uintptr, count int) []uintptr {
 const SmallestPage = 4096
 
 // Block is zeroed memory that never moves, which C may use and keep. The library
-// never frees one, so what it needs at every call is a Scratch.
+// never frees one, so use a Scratch for memory that is needed at every call.
 type Block struct {
 	Address uintptr
 	Size    int
@@ -92,7 +92,7 @@ func (b Block) Free() { release(b.Address) }
 // New allocates a zero T in a Block.
 func New[T any]() *T { return &NewSlice[T](1)[0] }
 
-// TryNew is New for what is large, and can be done without: it returns nil if there is no memory. It is never freed.
+// TryNew is New for a large, optional value: it returns nil if there is no memory. The value is never freed.
 func TryNew[T any]() *T { return At[T](tryAllocate(int(unsafe.Sizeof(*(*T)(nil))))) }
 
 // NewSlice allocates count zero values in a Block.

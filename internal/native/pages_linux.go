@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// pageReadable has the kernel do the read. Of the calls that report EFAULT,
+// pageReadable asks the kernel to read the page, so that a bad address gives an error and no signal. Of the calls that report EFAULT,
 // futex needs no descriptor and no sandbox forbids it.
 func pageReadable(page uintptr) bool {
 	const waitPrivate, unlikelyValue = 128, 0x636C6D78

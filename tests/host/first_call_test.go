@@ -28,7 +28,7 @@ func TestAPluginWaitsForASlowFirstCall(t *testing.T) {
 		h.AddDriver(harness.Driver{Name: "second"})
 		assert.Equal(t, 2, ask(h).Figure("platforms"))
 	})
-	// glibc holds the dynamic linker's lock meanwhile. The last driver no longer needs that.
+	// glibc holds the dynamic linker's lock during a constructor. The only driver is already open, so loading does not need that lock.
 	t.Run("from its constructor", func(t *testing.T) {
 		assert.Equal(t, 1, ask(withOldDriver(t), "-DIN_CONSTRUCTOR").Figure("platforms"))
 	})
@@ -36,7 +36,7 @@ func TestAPluginWaitsForASlowFirstCall(t *testing.T) {
 		h := withOldDriver(t)
 		h.AddDriver(harness.Driver{Name: "second"})
 		h.Env["CLMUX_DEBUG"] = "drivers"
-		if result := ask(h, "-DIN_CONSTRUCTOR"); harness.OnMusl() { // It holds no lock while constructors run.
+		if result := ask(h, "-DIN_CONSTRUCTOR"); harness.OnMusl() { // musl holds no lock while constructors run.
 			assert.Equal(t, 2, result.Figure("platforms"))
 		} else {
 			assert.Zero(t, result.Figure("platforms"))
@@ -73,14 +73,14 @@ func TestAFirstCallThatWaitsForNobodyReadsNoClock(t *testing.T) {
 	assert.Positive(t, h.run(firstCalls(t), "clocks").OK().Figure("readings"), "the log shows times")
 }
 
-// unregister takes the driver's file away, and returns the arguments with which a scenario puts it back.
+// unregister moves the driver's .icd file away, and returns the arguments with which a scenario moves it back.
 func (h host) unregister() []string {
 	registered, aside := h.Path(harness.SystemVendors, "old.icd"), h.Path("old.icd")
 	require.NoError(h.t, os.Rename(registered, aside))
 	return []string{aside, registered}
 }
 
-func TestADriverThatIsRegisteredAfterAFruitlessCallIsFound(t *testing.T) {
+func TestADriverThatIsRegisteredAfterAnEmptySearchIsFound(t *testing.T) {
 	t.Parallel()
 	for name := range strings.FieldsSeq("asks_again asks_for_the_default_platform asks_in_a_loop threads_ask_meanwhile") {
 		inEachMode(t, name, func(_ *testing.T, h host) {
@@ -91,10 +91,10 @@ func TestADriverThatIsRegisteredAfterAFruitlessCallIsFound(t *testing.T) {
 			h.scenario("rescans.c", append([]string{name}, h.unregister()...)...).Silent()
 		})
 	}
-	inEachMode(t, "after the library is opened again", func(_ *testing.T, h host) { h.open("after_a_fruitless_call", h.unregister()...).Silent() })
+	inEachMode(t, "after the library is opened again", func(_ *testing.T, h host) { h.open("after_an_empty_search", h.unregister()...).Silent() })
 }
 
-func TestALayerStartsOnceHoweverOftenDriversAreSought(t *testing.T) {
+func TestALayerStartsOnceHoweverOftenDriversAreSearchedFor(t *testing.T) {
 	h := withOldDriver(t)
 	layer := h.AddLayer(harness.Layer{Name: "layer", Quiet: true, Log: true})
 	h.scenario("rescans.c", append([]string{"asks_again"}, h.unregister()...)...).Silent()
@@ -102,8 +102,8 @@ func TestALayerStartsOnceHoweverOftenDriversAreSought(t *testing.T) {
 	assert.Contains(t, layer.Calls(), "clFlush", "it stays in front of the driver")
 }
 
-// The first is in the way of the second's bare name, however often it has been opened.
-func TestADriverThatIsRegisteredLaterDisplacesANamesakeWithNoPlatform(t *testing.T) {
+// The first driver has no platform, and its SONAME is the name that the second is registered by. dlopen would return the first, however often it was searched.
+func TestADriverThatIsRegisteredLaterReplacesOneWithTheSameSONAMEAndNoPlatform(t *testing.T) {
 	h, driver := withOldDriver(t), harness.OldDriver()
 	driver.Flags = []string{"-Wl,-soname,libold.so"}
 	h.Driver(driver)

@@ -73,12 +73,12 @@ func inEachMode(t *testing.T, name string, test func(t *testing.T, h host)) {
 	})
 }
 
-// program binds every name at the start, since binding one later takes a lock and much stack.
+// program binds every symbol at start-up, since lazy binding takes a lock and much stack.
 func program(t *testing.T, source string) string {
 	return harness.Program(t, "testdata/"+source, "-lm", "-Wl,-z,now")
 }
 
-// run starts with a low limit on files, which Go's stock runtime would raise.
+// run starts a program with a low limit on open files, which the standard Go runtime would raise.
 func (h host) run(program string, args ...string) harness.Result {
 	command := append([]string{"sh", "-c", `ulimit -Sn 200 && exec "$@"`, "sh"}, harness.Launcher()...)
 	result := h.Exec(append(append(command, program), args...)...)
@@ -97,15 +97,15 @@ func TestScenarios(t *testing.T) {
 	for source, names := range map[string]string{
 		"state.c": `plain_host host_with_handlers every_caller non_blocking_stdio closed_stdio keeps_errno leaves_no_dlerror
 			no_thread_and_no_key thread_block_is_the_hosts`,
-		"signals.c": `sigwait_gets_every_signal signalfd_gets_sigchld pending_signals_outlast_the_first_call
+		"signals.c": `sigwait_gets_every_signal signalfd_gets_sigchld pending_signals_survive_the_first_call
 			handlers_have_room_inside_a_call setuid_reaches_every_thread float_traps_stay_on float_mode_stays_on_every_thread`,
-		"limits.c": `little_address_space little_data no_further_process memory_locked_before memory_locked_after
+		"limits.c": `little_address_space little_data no_new_processes memory_locked_before memory_locked_after
 			clone_forbidden_before clone_forbidden_after unshare_after root_dropped_keeping_capabilities`,
 		"conventions.c": `the_drivers_stack_is_aligned callee_saved_registers_are_kept translated_arguments_arrive_whole`,
 		"forks.c":       `first_call_after_fork calls_after_fork calls_after_raw_fork fork_during_the_first_call`,
 		"handlers.c":    `handlers_call handlers_jump calls_while_threads_are_stopped later_calls_do_not_ask_dladdr`,
 		"stacks.c":      `fibers_yield_in_the_driver`,
-		"moments.c":     `first_call_from_many_threads first_call_from_a_cancelled_thread`,
+		"lifecycle.c":   `first_call_from_many_threads first_call_from_a_cancelled_thread`,
 	} {
 		for name := range strings.FieldsSeq(names) {
 			inEachMode(t, name, func(_ *testing.T, h host) { h.scenario(source, name).Silent() })
@@ -124,7 +124,7 @@ func TestSignalsBetweenInstructions(t *testing.T) {
 		"the_stack_unwinds_at_every_instruction", "the_stack_unwinds_from_the_driver",
 	} {
 		inEachMode(t, name, func(_ *testing.T, h host) {
-			// Otherwise qemu delivers signals only at branches. The second is the name since qemu 8.1.
+			// Otherwise qemu delivers signals only at branches. qemu 8.1 renamed the first variable to the second.
 			h.Env["QEMU_SINGLESTEP"], h.Env["QEMU_ONE_INSN_PER_TB"] = "1", "1"
 			h.scenario("steps.c", name, code).Silent()
 		})
@@ -135,12 +135,12 @@ func TestAProgramThatNeverCalls(t *testing.T) {
 	withOldDriver(t).scenario("state.c", "never_called").Silent()
 }
 
-func TestScenariosThatEndElsewhere(t *testing.T) {
+func TestScenariosThatCallAfterMainEnds(t *testing.T) {
 	t.Parallel()
 	for _, c := range []struct{ source, name, output string }{
-		{"moments.c", "main_thread_leaves_first", "outlived\n"},
-		{"moments.c", "first_call_at_exit", "called\ncalled\n"},
-		{"moments.c", "calls_at_exit", "called\ncalled\n"},
+		{"lifecycle.c", "main_thread_leaves_first", "outlived\n"},
+		{"lifecycle.c", "first_call_at_exit", "called\ncalled\n"},
+		{"lifecycle.c", "calls_at_exit", "called\ncalled\n"},
 		{"forks.c", "calls_in_a_daemon", "called\n"},
 		{"handlers.c", "a_handler_exits", "called\n"},
 	} {
@@ -164,10 +164,10 @@ func TestScenariosAtEachStageOfTheFirstCall(t *testing.T) {
 	}
 }
 
-func TestCancellationIsAsPromptAsTheDrivers(t *testing.T) {
+func TestAThreadCanBeCancelledInsideADriver(t *testing.T) {
 	t.Parallel()
 	for _, stage := range append([]string{harness.AtPlatforms}, harness.LaterStages...) {
-		inEachMode(t, stage, func(_ *testing.T, h host) { h.scenario("moments.c", "cancelled_in_the_driver", stage).Silent() })
+		inEachMode(t, stage, func(_ *testing.T, h host) { h.scenario("lifecycle.c", "cancelled_in_the_driver", stage).Silent() })
 	}
 }
 
@@ -216,7 +216,7 @@ func TestFirstCallFromAConstructor(t *testing.T) {
 	t.Run("of a library that is opened and closed", func(t *testing.T) {
 		result := withOldDriver(t).Run(harness.Native().Compile(t, "testdata/cycles.c"), plugin(t))
 		cycles := 20
-		if harness.OnMusl() { // It never unloads a library.
+		if harness.OnMusl() { // musl never unloads a library.
 			cycles = 1
 		}
 		assert.Len(t, result.Silent().Lines("called"), 2*cycles)

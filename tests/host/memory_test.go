@@ -36,7 +36,7 @@ func TestOpeningAtRunTime(t *testing.T) {
 	})
 }
 
-// CONTRIBUTING.md states the figures that this logs.
+// The manual's figures for stack use come from what this logs.
 func TestCallsNeedLittleStack(t *testing.T) {
 	t.Parallel()
 	inEachMode(t, "with a driver that needs none", func(t *testing.T, h host) {

@@ -19,8 +19,8 @@ clmux: clCreateKernel(program=NULL, kernel_name="two\nlines \x1b[2J%n") = NULL, 
 clmux: clCreateKernel(program=NULL, kernel_name=0x8) = NULL, CL_INVALID_PROGRAM
 `
 
-// anonymous takes the process and thread out of each line.
-func anonymous(log string) string {
+// withoutIDs removes the process and thread IDs from each line.
+func withoutIDs(log string) string {
 	return regexp.MustCompile(`\[\d+:\d+\] `).ReplaceAllString(log, "")
 }
 
@@ -33,7 +33,7 @@ func logging(t *testing.T, topics string) (*harness.Scenario, string) {
 
 func TestErrorsLogsOnlyFailures(t *testing.T) {
 	s, program := logging(t, "errors")
-	assert.Equal(t, failures, anonymous(s.Run(program).OK().Stderr))
+	assert.Equal(t, failures, withoutIDs(s.Run(program).OK().Stderr))
 }
 
 func TestCallsLogsEveryCallWithItsTime(t *testing.T) {
@@ -50,20 +50,20 @@ func TestTheLogIsAppendedToAFile(t *testing.T) {
 	s.Run(program).Silent()
 	content, err := os.ReadFile(s.Path("relative.log"))
 	require.NoError(t, err)
-	assert.Equal(t, failures+failures, anonymous(string(content)))
+	assert.Equal(t, failures+failures, withoutIDs(string(content)))
 }
 
-func TestTheLogFileHasTheBytesThatTheSettingsGive(t *testing.T) {
+func TestTheLogFilesNameNeedNotBeUTF8(t *testing.T) {
 	s, program := logging(t, "errors")
 	s.Write("etc/OpenCL/clmux.conf", "log = caf\xe9.log\n")
 	s.Run(program).Silent()
 	content, err := os.ReadFile(s.Path("caf\xe9.log"))
 	require.NoError(t, err)
-	assert.Equal(t, failures, anonymous(string(content)))
+	assert.Equal(t, failures, withoutIDs(string(content)))
 	assert.NoFileExists(t, s.Path("café.log"))
 }
 
-func TestWordsTurnLoggingOff(t *testing.T) {
+func TestOffAndItsSynonymsTurnLoggingOff(t *testing.T) {
 	s, program := logging(t, "")
 	delete(s.Env, "CLMUX_DEBUG")
 	s.Write(systemFile, "debug = errors\n")
@@ -96,7 +96,7 @@ func TestALogFileAloneWritesNothing(t *testing.T) {
 func TestAnUnusableLogFileFallsBackToStderr(t *testing.T) {
 	s, program := logging(t, "errors")
 	s.Env["CLMUX_LOG"] = "/absent/log"
-	assert.Equal(t, "clmux: cannot write the log to /absent/log: no such file or directory\n"+failures, anonymous(s.Run(program).OK().Stderr))
+	assert.Equal(t, "clmux: cannot write the log to /absent/log: no such file or directory\n"+failures, withoutIDs(s.Run(program).OK().Stderr))
 }
 
 func TestLoggingDoesNotGrowMemory(t *testing.T) {
@@ -105,7 +105,7 @@ func TestLoggingDoesNotGrowMemory(t *testing.T) {
 	assert.Less(t, s.Run(harness.Program(t, "testdata/memory.c")).Silent().Figure("growth"), 512, "KiB")
 }
 
-func TestAFailedBuildLogsTheCompilersWords(t *testing.T) {
+func TestAFailedBuildLogsTheCompilersMessages(t *testing.T) {
 	if os.Getenv("CLMUX_TEST_CC") != "" {
 		t.Skip("PoCL is installed for this machine's architecture only")
 	}

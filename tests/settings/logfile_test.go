@@ -59,7 +59,7 @@ func TestALongWaitForAReaderIsExplained(t *testing.T) {
 	require.NoError(t, syscall.Mkfifo(s.Path("fifo"), 0o600))
 	const script = `"$@" 2>&1 | { read -r line; echo "$line"; cat fifo; }`
 	result := s.Exec(slices.Concat([]string{"sh", "-c", script, "sh"}, harness.Launcher(), []string{program})...)
-	assert.Equal(t, "clmux: waiting for a reader of the log fifo\n"+failures, anonymous(result.Stdout))
+	assert.Equal(t, "clmux: waiting for a reader of the log fifo\n"+failures, withoutIDs(result.Stdout))
 }
 
 func TestLoggingToAFileWithoutANameDoesNotGrowMemory(t *testing.T) {
@@ -85,7 +85,7 @@ func TestTheLogIsOpenedAgain(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s, program := hostile(t, "log")
 			s.Run(program, name).Silent()
-			assert.Equal(t, strings.Repeat("clmux: "+failedFinish, lines), anonymous(s.Exec("cat", "log").Stdout))
+			assert.Equal(t, strings.Repeat("clmux: "+failedFinish, lines), withoutIDs(s.Exec("cat", "log").Stdout))
 		})
 	}
 }

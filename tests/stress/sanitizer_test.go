@@ -35,7 +35,7 @@ func TestSanitizersReportNothing(t *testing.T) {
 				run("testdata/churn.c", "320").Silent()
 				run("testdata/storm.c", "16", "160000", "16").Silent()
 
-				// What the loader turns down or hides must leave nothing behind either.
+				// Drivers and layers that the loader skips or hides must not leak either.
 				s.AddDriver(harness.Driver{Name: "hidden"})
 				s.AddDriver(harness.Driver{Name: "no-icd", Suffix: harness.None, Extensions: harness.None})
 				s.AddDriver(harness.Driver{Name: "empty", NoPlatforms: true})

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package stress_test loads the library with threads, signals and forks, and runs it under sanitizers.
+// Package stress_test stresses the library with threads, signals and forks, and runs it under sanitizers.
 package stress_test
 
 import (
@@ -45,17 +45,17 @@ func scan(t *testing.T, result harness.Result, prefix, format string, values ...
 	require.NoError(t, err, result)
 }
 
-// holdings is what a process has at one moment.
-type holdings struct{ kib, threads, descriptors int }
+// usage is a process's use of resources at one moment.
+type usage struct{ kib, threads, descriptors int }
 
-func holdingsAt(t *testing.T, result harness.Result, when string) (h holdings) {
+func usageAt(t *testing.T, result harness.Result, when string) (h usage) {
 	scan(t, result, when, "%d KiB, %d threads, %d descriptors", &h.kib, &h.threads, &h.descriptors)
 	return h
 }
 
 func assertNoGrowth(t *testing.T, result harness.Result, slackKiB int) {
 	t.Log(result.Stdout)
-	warm, end := holdingsAt(t, result, "warm"), holdingsAt(t, result, "end")
+	warm, end := usageAt(t, result, "warm"), usageAt(t, result, "end")
 	assert.LessOrEqual(t, end.kib, warm.kib+slackKiB, "KiB of memory")
 	assert.Equal(t, warm.threads, end.threads, "threads")
 	assert.Equal(t, warm.descriptors, end.descriptors, "descriptors")
@@ -91,7 +91,7 @@ func TestShortLivedThreadsLeaveNothingBehind(t *testing.T) { churn(t, 20_000) }
 func TestHundredsOfThreadsAreInsideTranslatedCallsAtOnce(t *testing.T) {
 	const crowd = 300
 	result := withEchoes(t).Run(harness.Program(t, "testdata/crowd.c"), strconv.Itoa(crowd)).Silent()
-	assert.Equal(t, 1, holdingsAt(t, result, "end").threads)
+	assert.Equal(t, 1, usageAt(t, result, "end").threads)
 }
 
 func BenchmarkLatencyUnderContention(b *testing.B) {

@@ -3,7 +3,7 @@
 #include <unwind.h>
 
 int run(int kind);
-char *takeTrail(void);
+char *takeEvents(void);
 void callBack(void (*function)(void));
 
 static uintptr_t caller_of_main;
@@ -25,7 +25,7 @@ int main(void)
 {
 	for (int kind = 0; kind < 4; kind++) {
 		const int result = run(kind);
-		printf("%s= %d\n", takeTrail(), result);
+		printf("%s= %d\n", takeEvents(), result);
 	}
 	caller_of_main = (uintptr_t)__builtin_return_address(0);
 	callBack(unwind_through_go);

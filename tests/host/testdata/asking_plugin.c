@@ -1,4 +1,4 @@
-// A plug-in that counts the platforms: with IN_CONSTRUCTOR as it is opened, and else when it is asked to.
+// A plug-in that counts the platforms: in its constructor if IN_CONSTRUCTOR is defined, and otherwise in count_platforms.
 #include "check.h"
 
 static cl_uint count;
@@ -9,7 +9,7 @@ __attribute__((constructor))
 static void ask(void)
 {
 	clGetPlatformIDs(0, NULL, &count);
-	__asm__ volatile(""); // No tail call: the loader is to see who calls.
+	__asm__ volatile(""); // Prevents a tail call, so that the loader sees a return address in this library.
 }
 
 FAKE_EXPORT cl_uint count_platforms(void)

@@ -10,7 +10,7 @@ static void check_alignment(const char *stage, const uint64_t *args)
 	(void)stage, (void)args;
 	max_align_t local;
 	uintptr_t address = (uintptr_t)&local;
-	__asm__("" : "+r"(address)); // Or the compiler would take the answer for granted.
+	__asm__("" : "+r"(address)); // Otherwise the compiler would assume the alignment and remove the check.
 	CHECK_EQUAL(address % _Alignof(max_align_t), 0);
 	stages++;
 }
@@ -54,7 +54,7 @@ static void *create_from_texture(void *context, cl_mem_flags flags, intptr_t tar
 	return context;
 }
 
-// 32-bit Arm skips a register before the flags, and riscv64 extends the sign of the unsigned name.
+// 32-bit Arm skips a register before the flags, and riscv64 extends the sign of the unsigned texture argument.
 static void translated_arguments_arrive_whole(void)
 {
 	static fake_fn table[CLMUX_SLOTS];

@@ -10,7 +10,7 @@ int main(int argc, char **argv)
 	for (int i = 0; i < 20; i++) {
 		void *library = dlopen(argv[1], RTLD_NOW);
 		CHECK(library);
-		// The first rounds leave it uncalled.
+		// The first rounds make no call.
 		if (i >= 5) {
 			cl_uint count = 0;
 			CHECK_OK(((clmux_clGetPlatformIDs_fn)dlsym(library, "clGetPlatformIDs"))(0, NULL, &count));

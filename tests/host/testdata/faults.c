@@ -5,7 +5,7 @@
 
 #include <windows.h>
 #else
-// mmap is to keep its own name, whatever the compiler's defaults are.
+// Keep the headers from renaming mmap to mmap64, whatever the compiler's defaults are.
 #undef _FILE_OFFSET_BITS
 #undef _TIME_BITS
 #include "host.h"
@@ -135,7 +135,7 @@ static void no_memory_in_later_calls(void)
 }
 
 // The loader asks for the device's version with a size_ret inside its clmux_call, 12 bytes after the slot's number.
-static void spoil_the_slot(const char *stage, const uint64_t *args)
+static void corrupt_the_slot(const char *stage, const uint64_t *args)
 {
 	if (!strcmp(stage, "clGetDeviceInfo") && args[1] == CL_DEVICE_VERSION) *(int32_t *)(uintptr_t)(args[4] - 12) = 9999;
 }
@@ -145,7 +145,7 @@ static void a_panic(void)
 	leave_room(200 << 10);
 	memory_is_short = false;
 	device = first_device();
-	in_driver = spoil_the_slot;
+	in_driver = corrupt_the_slot;
 	cl_version version;
 	for (int i = 0; i < 3; i++) CHECK_EQUAL(clGetDeviceInfo(device, CL_DEVICE_NUMERIC_VERSION, sizeof version, &version, NULL), CL_OUT_OF_HOST_MEMORY);
 	in_driver = NULL;

@@ -1,5 +1,5 @@
 // What other threads get while one makes the first call, and what that call reads.
-#undef _TIME_BITS // clock_gettime is to keep its own name.
+#undef _TIME_BITS // Keep the headers from renaming clock_gettime.
 #undef _FILE_OFFSET_BITS
 #include "host.h"
 
@@ -41,7 +41,8 @@ static void a_plugin_asks_meanwhile(void)
 
 static int constructors;
 
-// Each keeps the dynamic linker's lock for longer than a stall. The last is the second driver's.
+// Each constructor holds the dynamic linker's lock for longer than the second after which the loader
+// considers a thread stalled. The last constructor is the second driver's.
 static void idle_in_constructors(const char *stage, const uint64_t *args)
 {
 	(void)args;
@@ -59,7 +60,8 @@ static void *open_two_libraries(void *unused)
 	return unused;
 }
 
-// The arguments are two fakes that are not registered. The loading thread waits behind them, and this one is innocent.
+// The arguments are two fakes that are not registered. The loading thread waits for their constructors.
+// The main thread does not hold the dynamic linker's lock, so it must wait for both platforms.
 static void another_thread_holds_the_linkers_lock(void)
 {
 	pthread_t loading, opening;
@@ -115,7 +117,7 @@ static void a_thread_calls_while_the_library_initialises(void)
 	CHECK_OK(pthread_join(early_thread, NULL));
 }
 
-// The interrupted start goes on afterwards, and must undo nothing.
+// The interrupted initialisation resumes after the handler, and must not undo what the handler's call set up.
 static void a_handler_calls_while_the_library_initialises(void)
 {
 	CHECK(has_started_early && has_returned_early);

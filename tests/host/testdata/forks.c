@@ -1,4 +1,4 @@
-// Children, however they are made.
+// Calls in the children of fork, _Fork and daemon.
 #include "host.h"
 
 #include <dlfcn.h>
@@ -16,7 +16,7 @@ static void first_call_after_fork(void)
 	every_kind_of_call();
 }
 
-// The child is then the first to meet the driver's second table, and to translate.
+// The child is then the first to use the driver's secondary table, and to make a translated call.
 static void list_platforms(void)
 {
 	CHECK_OK(clGetPlatformIDs(0, NULL, &(cl_uint){0}));
@@ -52,8 +52,8 @@ static void prepare_to_stop_threads(void)
 	CHECK_OK(sigaction(SIGUSR1, &(struct sigaction){.sa_sigaction = note_and_stop, .sa_flags = SA_SIGINFO}, NULL));
 }
 
-// qemu leaves locks of its own held in a child that is forked while another thread opens a file. So there
-// that thread is stopped first. It keeps the program's locks, for which fork would wait, so the child is _Fork's.
+// qemu leaves locks of its own held in a child that is forked while another thread opens a file, so under qemu that
+// thread is stopped first. The stopped thread may hold libc's locks, for which fork would wait, so these tests use _Fork.
 static uintptr_t stop_thread(pthread_t other)
 {
 	CHECK_OK(pthread_kill(other, SIGUSR1));
@@ -138,7 +138,7 @@ static void *start_together(void *unused)
 	return unused;
 }
 
-// Under an emulator. The child must load the driver, which it cannot if _Fork has left it a lock
+// This is for an emulator. The child must load the driver, which it cannot if _Fork has left it a lock
 // of the C library's. So the other thread is stopped again and again, until it is in the loader's own code.
 static void in_child_beside_a_first_call(pthread_t other, uintptr_t start_of_loader, uintptr_t end_of_loader)
 {

@@ -20,7 +20,7 @@ static void list_platforms(void)
 	CHECK_OK(clGetPlatformIDs(0, NULL, &(cl_uint){0}));
 }
 
-// Each handler sets the next, so that the interrupted code gets on however slow they are.
+// Each handler sets the next alarm, so that the interrupted code makes progress however slow the handlers are.
 static void set_alarm(void)
 {
 	setitimer(ITIMER_REAL, &(struct itimerval){.it_value = {0, 20 + handled % 100}}, NULL);
@@ -79,7 +79,7 @@ static void a_handler_exits(void)
 	for (;;) every_kind_of_call();
 }
 
-// These take the stage of the first call at which the signal arrives.
+// The argument of the next scenarios is the stage of the first call at which the signal arrives.
 
 static void raise_at_stage(const char *stage, const uint64_t *args)
 {
@@ -139,7 +139,7 @@ static void *call_for_ever(void *unused)
 	return unused;
 }
 
-// As a collector does, whose finalizers release OpenCL objects.
+// A garbage collector does this: it stops the other threads, and its finalizers release OpenCL objects.
 static void calls_while_threads_are_stopped(void)
 {
 	enum { THREADS = 2 };
@@ -202,7 +202,7 @@ int dladdr(const void *address, Dl_info *info)
 	return ((__typeof__(dladdr) *)dlsym(RTLD_NEXT, "dladdr"))(address, info);
 }
 
-// It takes a lock, for which musl's exit waits if a handler has left it held.
+// dladdr takes a lock. If a signal handler leaves that lock held, musl's exit hangs.
 static void later_calls_do_not_ask_dladdr(void)
 {
 	list_platforms();
@@ -218,7 +218,7 @@ static void stop_in_devices(const char *stage, const uint64_t *args)
 	stop_here(0);
 }
 
-// For a driver whose first clGetDeviceIDs the loader runs alone.
+// This is for PoCL, whose first clGetDeviceIDs the loader lets only one thread make at a time.
 static void calls_while_the_devices_are_starting(void)
 {
 	pthread_t thread;

@@ -36,7 +36,7 @@ static inline int count_entries(const char *path)
 	return count;
 }
 
-// Leaves out the one that a log keeps, which was asked for.
+// Does not count the descriptor of the log, which the library keeps open when CLMUX_LOG is set.
 static inline int count_descriptors(void)
 {
 	struct stat log, file;
@@ -48,7 +48,7 @@ static inline int count_descriptors(void)
 	return count;
 }
 
-// In bytes. An emulator gives the program's own mappings here, and its own in /proc/self/status.
+// Returns bytes. It reads /proc/self/maps, since under an emulator /proc/self/status describes the emulator itself.
 static inline size_t address_space(void)
 {
 	FILE *maps = fopen("/proc/self/maps", "r");
@@ -96,7 +96,7 @@ static inline void stop_here(int number)
 	(void)number;
 	sem_post(&stopped);
 	while (sem_wait(&resumed)) continue;
-	sem_post(&stopped); // Or it could be stopped again, and take another thread's turn.
+	sem_post(&stopped); // Confirms the resumption. Otherwise this thread could be stopped again, and consume another thread's post.
 }
 
 // The test that runs the scenario then reports it as skipped.

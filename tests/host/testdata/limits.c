@@ -33,7 +33,7 @@ static void give_up_root(void)
 	if (getuid() == 0) CHECK_OK(setresuid(NOBODY, NOBODY, NOBODY));
 }
 
-static void no_further_process(void)
+static void no_new_processes(void)
 {
 	needs_a_real_kernel();
 	give_up_root();
@@ -96,9 +96,9 @@ static void unshare_after(void)
 {
 	needs_a_real_kernel();
 	every_kind_of_call();
-	// This needs no right, and succeeds only in a process with one thread.
+	// This needs no privilege, and succeeds only in a process with one thread.
 	CHECK_OK(unshare(CLONE_THREAD | CLONE_SIGHAND | CLONE_VM));
-	// A container may forbid the namespace itself, but EINVAL would be for a thread.
+	// A container may forbid the namespace itself, but EINVAL would mean that there is a second thread.
 	CHECK(unshare(CLONE_NEWUSER) == 0 || errno != EINVAL);
 	every_kind_of_call();
 }
@@ -118,6 +118,6 @@ static void root_dropped_keeping_capabilities(void)
 	every_kind_of_call();
 }
 
-MAIN(SCENARIO(little_address_space), SCENARIO(little_data), SCENARIO(no_further_process), SCENARIO(memory_locked_before),
+MAIN(SCENARIO(little_address_space), SCENARIO(little_data), SCENARIO(no_new_processes), SCENARIO(memory_locked_before),
      SCENARIO(memory_locked_after), SCENARIO(clone_forbidden_before), SCENARIO(clone_forbidden_after), SCENARIO(unshare_after),
      SCENARIO(root_dropped_keeping_capabilities))

@@ -25,7 +25,7 @@ static void address_space_taken(void)
 	printf("took %zu\n", (address_space() - before) >> 10);
 }
 
-// The further arguments are libraries with static TLS, which are opened while there is room.
+// The other arguments are libraries with static TLS, which are opened while there is room.
 static void with_static_tls_used_up(void)
 {
 	const char *refusal = NULL;
@@ -46,8 +46,8 @@ static void in_a_new_namespace(void)
 #endif
 }
 
-// The further arguments are an .icd file, and the name that registers it.
-static void after_a_fruitless_call(void)
+// The other arguments are an .icd file, and the name that registers it.
+static void after_an_empty_search(void)
 {
 	void *library = dlopen(arguments[0], RTLD_NOW);
 	CHECK_EQUAL(CALL(library, clGetPlatformIDs)(0, NULL, &(cl_uint){0}), CL_PLATFORM_NOT_FOUND_KHR);
@@ -56,4 +56,4 @@ static void after_a_fruitless_call(void)
 	use(dlopen(arguments[0], RTLD_NOW));
 }
 
-MAIN(SCENARIO(after_a_fruitless_call), SCENARIO(address_space_taken), SCENARIO(with_static_tls_used_up), SCENARIO(in_a_new_namespace))
+MAIN(SCENARIO(after_an_empty_search), SCENARIO(address_space_taken), SCENARIO(with_static_tls_used_up), SCENARIO(in_a_new_namespace))

@@ -49,7 +49,7 @@ static void *ask_until_found(void *unused)
 	return unused;
 }
 
-// A search that another thread began too early does not answer for this one.
+// The main thread must find the driver, even if another thread's search began before it was registered.
 static void threads_ask_meanwhile(void)
 {
 	pthread_t threads[3];

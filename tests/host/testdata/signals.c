@@ -1,4 +1,4 @@
-// The host's signals are the host's.
+// The library leaves the host's signals and floating-point state alone.
 #include "host.h"
 
 #include <fenv.h>
@@ -7,7 +7,7 @@
 static bool can_be_waited_for(int number)
 {
 	const bool is_libc = number >= 32 && number < SIGRTMIN;
-	// An emulator keeps the highest signals, and takes faults that are sent for its own.
+	// An emulator keeps the highest signals, and treats a fault signal sent by kill as its own crash.
 	const bool is_fault = number == SIGSEGV || number == SIGBUS || number == SIGILL || number == SIGFPE;
 	const bool is_emulators = getenv("EMULATED") && (number > SIGRTMAX - 4 || is_fault);
 	return number != SIGKILL && number != SIGSTOP && !is_libc && !is_emulators;
@@ -58,7 +58,7 @@ static void signalfd_gets_sigchld(void)
 }
 
 // Unblocking one for an instant, on any thread, would deliver it.
-static void pending_signals_outlast_the_first_call(void)
+static void pending_signals_survive_the_first_call(void)
 {
 	block_all();
 	// SIGCONT and the stop signals discard each other.
@@ -75,19 +75,19 @@ static void pending_signals_outlast_the_first_call(void)
 }
 
 static int handled;
-static pthread_t victim;
+static pthread_t target_thread;
 
-static void greedy_handler(int number)
+static void deep_stack_handler(int number)
 {
 	volatile char room[100 << 10];
 	for (size_t i = 0; i < sizeof room; i += 8) room[i] = (char)number;
 	__atomic_fetch_add(&handled, 1, __ATOMIC_RELAXED);
 }
 
-static void *pester(void *unused)
+static void *send_signals(void *unused)
 {
 	while (__atomic_load_n(&handled, __ATOMIC_RELAXED) < 300) {
-		pthread_kill(victim, SIGUSR1);
+		pthread_kill(target_thread, SIGUSR1);
 		usleep(50);
 	}
 	return unused;
@@ -96,10 +96,10 @@ static void *pester(void *unused)
 // Without SA_ONSTACK a handler runs on the stack that it interrupts.
 static void handlers_have_room_inside_a_call(void)
 {
-	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = greedy_handler}, NULL);
+	sigaction(SIGUSR1, &(struct sigaction){.sa_handler = deep_stack_handler}, NULL);
 	pthread_t thread;
-	victim = pthread_self();
-	pthread_create(&thread, NULL, pester, NULL);
+	target_thread = pthread_self();
+	pthread_create(&thread, NULL, send_signals, NULL);
 	const cl_device_id device = first_device();
 	while (__atomic_load_n(&handled, __ATOMIC_RELAXED) < 300) CHECK_OK(clRetainDevice(device));
 	pthread_join(thread, NULL);
@@ -161,6 +161,6 @@ static void broken_pipe(void)
 	CHECK(write(ends[1], "x", 1) < 0);
 }
 
-MAIN(SCENARIO(sigwait_gets_every_signal), SCENARIO(signalfd_gets_sigchld), SCENARIO(pending_signals_outlast_the_first_call),
+MAIN(SCENARIO(sigwait_gets_every_signal), SCENARIO(signalfd_gets_sigchld), SCENARIO(pending_signals_survive_the_first_call),
      SCENARIO(handlers_have_room_inside_a_call), SCENARIO(setuid_reaches_every_thread), SCENARIO(float_traps_stay_on),
      SCENARIO(float_mode_stays_on_every_thread), SCENARIO(crash), SCENARIO(broken_pipe))

@@ -174,7 +174,7 @@ static void no_thread_and_no_key(void)
 }
 
 #if defined(__x86_64__) || defined(__i386__)
-// glibc's and musl's words at the thread pointer, up to and beyond the one for split stacks.
+// The start of libc's thread control block, including the word that GCC reserves for split stacks.
 static uintptr_t thread_block[16];
 
 static void check_thread_block(const char *stage, const uint64_t *args)

@@ -105,7 +105,7 @@ static void *outermost_frame(void)
 
 static __attribute__((unused)) uintptr_t start_of_memcpy;
 
-// Some code that the toolchain adds to every library has none.
+// Some code that the toolchain adds to every library has no unwind record.
 static bool lacks_unwind_record(void)
 {
 #if defined(__i386__) // Two helpers in the start files.
@@ -128,7 +128,7 @@ static void check_backtrace(void)
 	CHECK(lacks_unwind_record() || outermost_frame() == start_of_program);
 }
 
-// As profilers, crash reporters and asynchronous cancellation need.
+// Profilers, crash reporters and asynchronous cancellation need this.
 static void the_stack_unwinds_at_every_instruction(void)
 {
 #ifdef __arm__
@@ -179,7 +179,7 @@ static void jump_and_call_again(void)
 	every_kind_of_call();
 }
 
-// At steps all the way until the thread holds the lock on loading, and reads the first variable.
+// Jumps out at every 11th instruction, each time in a new child, until the thread holds the init lock and calls getenv.
 static void a_handler_jumps_as_the_first_call_begins(void)
 {
 #if !defined(__GLIBC__) || !HAS_TRAP_FLAG

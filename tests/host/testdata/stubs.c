@@ -1,5 +1,5 @@
-// A program at a fixed address that takes a function's address. Its stub for the function
-// then stands for that name everywhere, also in the table of a driver that defines it.
+// A program at a fixed address that takes a function's address. Its PLT stub then becomes
+// that function's address in every library, also in the table of a driver that defines it.
 #include "scenario.h"
 
 int main(void)

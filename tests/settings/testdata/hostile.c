@@ -10,7 +10,7 @@ static void *fail(void *unused)
 	return unused;
 }
 
-static void *fail_and_tell(void *unused)
+static void *print_ids_and_fail(void *unused)
 {
 	printf("caller %d:%ld\n", getpid(), syscall(SYS_gettid));
 	fflush(stdout);
@@ -21,12 +21,12 @@ static void threads_and_children(void)
 {
 	pthread_t thread;
 	first_device();
-	fail_and_tell(NULL);
-	CHECK_OK(pthread_create(&thread, NULL, fail_and_tell, NULL));
+	print_ids_and_fail(NULL);
+	CHECK_OK(pthread_create(&thread, NULL, print_ids_and_fail, NULL));
 	CHECK_OK(pthread_join(thread, NULL));
 	const pid_t child = fork();
 	if (child > 0) CHECK_EQUAL(waitpid(child, NULL, 0), child);
-	fail_and_tell(NULL);
+	print_ids_and_fail(NULL);
 }
 
 static void many_lines(void)
@@ -35,7 +35,7 @@ static void many_lines(void)
 	fcntl(STDERR_FILENO, F_SETFL, fcntl(STDERR_FILENO, F_GETFL) | O_NONBLOCK);
 	for (int i = 0; i < 5000; i++) {
 		fail(NULL);
-		if (i < 3) usleep(20000); // A reader that saw the end would leave now.
+		if (i < 3) usleep(20000); // A reader that saw end-of-file between lines would exit now.
 	}
 }
 
@@ -90,7 +90,7 @@ static void lowers_its_limit(void)
 	survive(SIGXFSZ);
 }
 
-// Then its own file has every number, the log's too.
+// It then duplicates a file of its own onto every descriptor, including the one that the log had.
 static void closes_every_descriptor(void)
 {
 	first_device();
@@ -130,7 +130,7 @@ static void passes_unmapped_memory(void)
 	}
 }
 
-static void tell_size(const char *when)
+static void print_log_size(const char *when)
 {
 	struct stat log;
 	CHECK_OK(stat(getenv("CLMUX_LOG"), &log));
@@ -138,13 +138,13 @@ static void tell_size(const char *when)
 	fflush(stdout);
 }
 
-// Lines wait as it forks. One child makes a call, and one none.
+// The log has buffered lines when this forks. One child makes a call, and the other makes none.
 static void succeeds_often(void)
 {
 	const cl_device_id device = first_device();
-	tell_size("at first");
+	print_log_size("at first");
 	fail(NULL);
-	tell_size("after a failure");
+	print_log_size("after a failure");
 	pthread_t threads[4];
 	for (int i = 0; i < 4; i++) CHECK_OK(pthread_create(&threads[i], NULL, succeed, device));
 	for (int i = 0; i < 4; i++) CHECK_OK(pthread_join(threads[i], NULL));

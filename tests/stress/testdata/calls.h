@@ -1,4 +1,4 @@
-// Checked calls on the echo drivers, and what the process holds.
+// Checked calls on the echo drivers, and the process's use of resources.
 #ifndef CALLS_H
 #define CALLS_H
 
@@ -35,7 +35,7 @@ static inline void translated_task(fake_platform *driver, uint32_t number, void 
 	CHECK_EQUAL(event, queue);
 }
 
-// Each driver is asked in the way that it lacks.
+// Each driver is asked through the function that it lacks, so the loader translates the call.
 static inline void translated_creation(fake_platform *driver, uint32_t number)
 {
 	const cl_command_queue_properties bits = number % 4;
@@ -109,7 +109,7 @@ static inline int open_descriptors(void)
 	return count;
 }
 
-static inline void print_holdings(const char *when)
+static inline void print_usage(const char *when)
 {
 	printf("%s %ld KiB, %ld threads, %d descriptors\n", when, status_field("RssAnon:"), status_field("Threads:"), open_descriptors());
 	fflush(stdout);

@@ -5,7 +5,7 @@
 enum { AT_ONCE = 16 };
 
 static fake_platform *drivers[ECHO_DRIVERS];
-static pthread_key_t last_words;
+static pthread_key_t exit_key;
 
 static void call_at_thread_exit(void *driver)
 {
@@ -16,7 +16,7 @@ static void *live_briefly(void *number)
 {
 	fake_platform *driver = drivers[(uintptr_t)number % ECHO_DRIVERS];
 	translated_task(driver, (uintptr_t)number, NULL);
-	if ((uintptr_t)number % 2) CHECK_OK(pthread_setspecific(last_words, driver));
+	if ((uintptr_t)number % 2) CHECK_OK(pthread_setspecific(exit_key, driver));
 	return NULL;
 }
 
@@ -31,12 +31,11 @@ int main(int argc, char **argv)
 	CHECK_EQUAL(argc, 2);
 	const int rounds = atoi(argv[1]) / AT_ONCE;
 	run_threads(1, start_loader);
-	// Made after Go's own key, so its destructor runs once Go has let go of the thread.
-	CHECK_OK(pthread_key_create(&last_words, call_at_thread_exit));
+	CHECK_OK(pthread_key_create(&exit_key, call_at_thread_exit));
 	for (int round = 0; round < rounds; round++) {
-		if (round == rounds / 5) print_holdings("warm");
+		if (round == rounds / 5) print_usage("warm");
 		run_threads(AT_ONCE, live_briefly);
 	}
-	print_holdings("end");
+	print_usage("end");
 	return 0;
 }

@@ -12,7 +12,7 @@ enum { CALLERS = 3, CALLS_BETWEEN_CHECKS = 20000 };
 
 static atomic_int finished;
 
-// It would wait for ever if the driver ran with the collector shut out.
+// This runs inside the driver, and would wait for ever if the loader had blocked the collector's signal.
 static void await_collection(void)
 {
 	for (const GC_word first = GC_get_gc_no(); GC_get_gc_no() < first + 2;) usleep(100);

@@ -22,6 +22,6 @@ int main(int argc, char **argv)
 	CHECK_EQUAL(argc, 2);
 	pthread_barrier_init(&inside, NULL, atoi(argv[1]));
 	run_threads(atoi(argv[1]), call);
-	print_holdings("end");
+	print_usage("end");
 	return 0;
 }

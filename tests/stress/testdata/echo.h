@@ -11,7 +11,7 @@
 enum {
 	ECHO_OLD,     // OpenCL 1.1
 	ECHO_NEW,     // OpenCL 3.0 without the deprecated functions
-	ECHO_MANAGED, // the same, through cl_khr_icd 2.0
+	ECHO_ICD2,    // the same, through cl_khr_icd 2.0
 	ECHO_DRIVERS,
 };
 
@@ -20,11 +20,11 @@ static inline int echo_number(const fake_platform *platform) { return platform->
 
 static inline void *echo_object(fake_platform *platform, uint32_t number) { return &platform->objects[number % CLMUX_MAX_PARAMS]; }
 
-// What clEnqueueNDRangeKernel takes for a kernel. It calls run, if set, before it returns.
+// The kernel argument of the echo drivers' clEnqueueNDRangeKernel, which calls run, if set, before it returns.
 typedef struct {
 	void (*run)(void);
 	uint32_t number;
-	bool succeeds; // in place of giving a digest, which the loader takes for a failure
+	bool succeeds; // return CL_SUCCESS and not a digest, which the loader treats as a failure
 } echo_kernel;
 
 // A positive number, so no error code equals it.

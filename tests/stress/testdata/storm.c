@@ -10,13 +10,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CALLS_BETWEEN_NAPS = 4096, CALLS_IN_CHILD = 1000, HANDLER_STACK = 16 << 10 };
+enum { CALLS_BETWEEN_SLEEPS = 4096, CALLS_IN_CHILD = 1000, HANDLER_STACK = 16 << 10 };
 
 static long calls_each, forks_each;
 static pthread_barrier_t all_threads;
 // Relaxed, so that they give ThreadSanitizer no order between threads that the loader does not.
 static atomic_long calls, signals, forks;
-static atomic_bool calm;
+static atomic_bool has_finished;
 #define COUNT(counter, amount) atomic_fetch_add_explicit(&counter, amount, memory_order_relaxed)
 
 static __thread bool is_host_thread;
@@ -60,7 +60,7 @@ static void fork_and_call(void)
 }
 
 // What a driver may do within a translated call: block, and run a callback that makes another.
-static void nap_and_call(void)
+static void sleep_and_call(void)
 {
 	usleep(50);
 	translated_creation(drivers[ECHO_NEW], 1);
@@ -71,7 +71,7 @@ static void make_calls(long count, long forks_wanted, uint64_t *state)
 	const long calls_between_forks = forks_wanted ? count / forks_wanted : count + 1;
 	for (long i = 1; i <= count; i++) {
 		random_call(drivers, state);
-		if (i % CALLS_BETWEEN_NAPS == 0) translated_task(drivers[i % ECHO_DRIVERS], i, nap_and_call);
+		if (i % CALLS_BETWEEN_SLEEPS == 0) translated_task(drivers[i % ECHO_DRIVERS], i, sleep_and_call);
 		if (i % calls_between_forks == 0) fork_and_call();
 	}
 	COUNT(calls, count);
@@ -79,7 +79,7 @@ static void make_calls(long count, long forks_wanted, uint64_t *state)
 
 static void report_together(const char *when)
 {
-	if (pthread_barrier_wait(&all_threads) == PTHREAD_BARRIER_SERIAL_THREAD) print_holdings(when);
+	if (pthread_barrier_wait(&all_threads) == PTHREAD_BARRIER_SERIAL_THREAD) print_usage(when);
 	pthread_barrier_wait(&all_threads);
 }
 
@@ -94,7 +94,7 @@ static void *work(void *number)
 	report_together("warm");
 	make_calls(calls_each - calls_each / 5, forks_each, &state);
 	report_together("end");
-	atomic_store(&calm, true);
+	atomic_store(&has_finished, true);
 	return NULL;
 }
 
@@ -109,7 +109,7 @@ int main(int argc, char **argv)
 	pthread_t threads[count];
 	pthread_barrier_init(&all_threads, NULL, count);
 	for (int i = 0; i < count; i++) threads[i] = start_thread(work, i);
-	for (int round = 0; !getenv("NO_SIGNALS") && !atomic_load(&calm); round++) {
+	for (int round = 0; !getenv("NO_SIGNALS") && !atomic_load(&has_finished); round++) {
 		for (int i = 0; i < count; i++) pthread_kill(threads[i], sent[round % KINDS]);
 		kill(getpid(), sent[(round + 1) % KINDS]);
 		usleep(1000);

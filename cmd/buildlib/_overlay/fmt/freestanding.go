@@ -1,4 +1,4 @@
-// Package fmt is as much as x/sys/windows needs in order to compile. The stock package keeps a pool for each processor.
+// Package fmt declares only what x/sys/windows needs in order to compile. The standard package keeps a pool for each processor.
 package fmt
 
 import _ "unsafe" // for go:linkname

@@ -1,4 +1,4 @@
-// Package net is as much as x/sys/windows needs in order to compile. The stock package starts Winsock.
+// Package net declares only what x/sys/windows needs in order to compile. The standard package starts Winsock.
 package net
 
 type IP []byte

@@ -1,4 +1,4 @@
-// Package os is as much as path/filepath needs in order to compile. The stock
+// Package os declares only what path/filepath needs in order to compile. The standard
 // package's files have finalizers and join the poller, so none of it can run.
 package os
 

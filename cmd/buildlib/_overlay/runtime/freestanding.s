@@ -3,12 +3,12 @@
 
 // freestanding_g is the goroutine that every caller shares. It can be shared because
 // it is read-only: its stack limit of 0 passes every function's check, and no
-// linked code looks further. Its first word points at itself, for the reads of
-// thread-local storage that the link step sends here.
+// linked code reads its other fields. Its first word points at itself, for the reads of
+// thread-local storage that patch.go redirects here.
 DATA freestanding_g(SB)/const_freestandingWordSize, $freestanding_g(SB)
 GLOBL freestanding_g(SB), RODATA, $g__size
 
-// No stack check fails.
+// This is never called, since no stack check fails.
 TEXT ·morestack(SB),NOSPLIT|NOFRAME,$0-0
 	UNDEF
 

@@ -38,7 +38,7 @@ func (f freestandingFrame) entry() freestandingFrame {
 	return f
 }
 
-// freestandingCallState is what one call from C keeps in place of a goroutine. It lies
+// freestandingCallState is the state that standard Go keeps in the goroutine, for one call from C. It lies
 // in crosscall2's frame and is found by walking the stack. So it follows a fiber
 // to another thread, and an exception or longjmp leaves nothing of it behind.
 type freestandingCallState struct {
@@ -46,13 +46,13 @@ type freestandingCallState struct {
 	reported uintptr // nonzero once a panic is being reported
 }
 
-// state is for the entry frame only. Each crosscall2 zeroes these two words.
+// state may be called only on the frame that entry returns. Each crosscall2 zeroes these two words.
 func (f freestandingFrame) state() *freestandingCallState {
 	const offset = 16
 	return (*freestandingCallState)(unsafe.Pointer(f.sp + offset))
 }
 
-// pcvalue has no cache, which the stock one keeps for each thread.
+// pcvalue does without the per-thread cache of the standard version.
 func pcvalue(f funcInfo, off uint32, targetpc uintptr, strict bool) (int32, uintptr) {
 	table, end, value := f.datap.pctab[off:], f.entry(), int32(-1)
 	for more := off != 0; more; {

@@ -40,8 +40,8 @@ func (a *freestandingArena) add(chunk *freestandingChunk) {
 }
 
 var (
-	// Most processes need no more than this one, and pay only for the pages that they touch.
-	// Its type has no pointer, which keeps it apart from the variables that freestandingIsReferenced reads.
+	// Most processes need only this first chunk, and pay only for the pages that they touch.
+	// Its type has no pointers, so the linker puts it outside the data and bss ranges that freestandingIsReferenced scans.
 	freestandingFirstChunk [freestandingChunkSize / 8]atomic.Uint64
 	freestandingHeap       freestandingArena
 )
@@ -87,10 +87,10 @@ func (a *freestandingArena) grow(size uintptr) *freestandingChunk {
 	return chunk
 }
 
-// Nothing tells the stack from the heap, so a string that may lie on the stack is copied.
+// The stack's bounds are not known, so any string may lie on the stack, and callers copy it.
 func stringDataOnStack(s string) bool { return true }
 
-// There is no collector to tell of a write.
+// There is no garbage collector, so write barriers do nothing.
 
 func bulkBarrierPreWrite(dst, src, size uintptr, typ *abi.Type)        {}
 func bulkBarrierPreWriteSrcOnly(dst, src, size uintptr, typ *abi.Type) {}

@@ -1,6 +1,6 @@
 #include "textflag.h"
 
-// As freestanding_jumps.s. For this target Go's linker cannot write a direct jump to C.
+// These do the same as freestanding_jumps.s. For this target Go's linker cannot write a direct jump to C.
 
 TEXT ·freestandingCall(SB),NOSPLIT|NOFRAME,$0-0
 	MOVL $freestanding_call(SB), AX

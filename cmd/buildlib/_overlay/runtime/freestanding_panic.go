@@ -11,7 +11,7 @@ import (
 // freestandingLeave returns from crosscall2, given the stack pointer of its frame.
 func freestandingLeave(sp uintptr)
 
-// freestandingReportPanic is the program's to define, through go:linkname.
+// The program defines freestandingReportPanic, through go:linkname.
 //
 //go:linkname freestandingReportPanic
 func freestandingReportPanic(cause any)
@@ -35,18 +35,18 @@ func gopanic(cause any) {
 	freestandingLeave(entry.sp)
 }
 
-// What would end a Go program ends only the call.
+// An error that would end a Go program ends only the current call from C.
 
 func throw(s string) { panic(s) }
 func fatal(s string) { panic(s) }
 
-// The runtime prints before it throws. A freestanding prints only when asked.
+// The runtime prints before it throws. A library must not print unless asked, so that output is dropped.
 
 func printlock()      {}
 func printunlock()    {}
 func gwrite(b []byte) {}
 
-// The stock checks make a panic inside the runtime fatal.
+// The standard checks make a panic inside the runtime fatal.
 
 func panicCheck1(pc uintptr, msg string) {}
 func panicCheck2(err string)             {}
@@ -65,7 +65,7 @@ func freestandingRunInlineDefers(frame freestandingFrame, fn funcInfo) {
 	}
 }
 
-// The rest, such as those in loops, are on a list. On Linux 386 all of them are.
+// Other deferred calls, such as those in loops, are on a linked list. On Linux 386 all of them are.
 
 func deferproc(fn func()) {
 	freestandingPushDefer(&_defer{fn: fn}, freestandingFrame{sys.GetCallerPC(), sys.GetCallerSP()})

@@ -11,7 +11,8 @@ var (
 	freestandingTemporaryHeap freestandingArena
 	// freestandingTemporaryOwner is that thread, or 0. freestandingCurrentThread is the C function that identifies one.
 	freestandingTemporaryOwner, freestandingCurrentThread atomic.Uintptr
-	// freestandingSpareChunk is used again each time. At a new address, some old number might be taken for a pointer into it.
+	// freestandingSpareChunk is reused as the first chunk of each temporary heap. If that were at a new
+	// address each time, some existing integer would sooner or later be mistaken for a pointer into it.
 	freestandingSpareChunk *freestandingChunk
 )
 
@@ -75,7 +76,7 @@ func freestandingKeep(chunks *freestandingChunk) {
 	}
 }
 
-// freestandingIsReferenced takes any word that could be a pointer for one.
+// freestandingIsReferenced scans conservatively: any word whose value lies in one of the chunks counts as a pointer.
 func freestandingIsReferenced(chunks *freestandingChunk) bool {
 	for older := freestandingHeap.newest.Load(); older != nil; older = older.older {
 		if start, end := older.span(); freestandingPointsInto(chunks, start, end) {

@@ -10,7 +10,8 @@ import (
 // freestandingWordSize is for freestanding.s.
 const freestandingWordSize = goarch.PtrSize
 
-// freestandingStart is all of start-up. cgo/gcc_start.c calls it as the library is loaded.
+// freestandingStart initialises the runtime and runs the packages' init functions.
+// cgo/gcc_start.c calls it as the library is loaded.
 //
 //go:cgo_export_static freestanding_start
 //go:linkname freestandingStart freestanding_start
@@ -27,7 +28,7 @@ func freestandingStart(unsafe.Pointer) {
 	}
 }
 
-// The stock values would keep channels and the poller linked.
+// The standard values would keep channels and the poller linked.
 var (
 	chansendpc uintptr
 	chanrecvpc uintptr
@@ -35,15 +36,15 @@ var (
 	pdType     *_type
 )
 
-// freestandingNeedsScheduler stands wherever the stock runtime asks for the current
-// goroutine. The build fails if the linker keeps it.
+// freestandingNeedsScheduler replaces every call of getg in the standard runtime.
+// The build fails if it is linked.
 //
 //go:linkname freestandingNeedsScheduler
 //go:noinline
 //go:nosplit
 func freestandingNeedsScheduler() *g { return nil }
 
-// The caller's thread is the only one that its Go code runs on.
+// Go code always runs on its caller's thread, and there is no scheduler to notify of a system call.
 
 func LockOSThread()   {}
 func UnlockOSThread() {}

@@ -7,7 +7,7 @@ import (
 	"unsafe"
 )
 
-// freestandingItab is a method table that was made at run time. Further methods follow it.
+// freestandingItab is a method table that was made at run time. The rest of its methods follow it in memory.
 type freestandingItab struct {
 	next *freestandingItab
 	itab itab
@@ -73,13 +73,13 @@ func (t rtype) textOff(off textOff) unsafe.Pointer {
 	return unsafe.Pointer(firstmoduledata.textAddr(uint32(off)))
 }
 
-// These seed maps. They read no clock, which on some processors is a call of the C library.
-// The address differs between processes.
+// These give the seeds of maps. They read no clock, since on some processors that calls the C library.
+// The counter's address makes the seeds differ between processes.
 
-var freestandingDraws atomic.Uintptr
+var freestandingRandCounter atomic.Uintptr
 
 func rand() uint64 {
-	return uint64(uintptr(unsafe.Pointer(&freestandingDraws))+freestandingDraws.Add(1)) * 0x9E3779B97F4A7C15
+	return uint64(uintptr(unsafe.Pointer(&freestandingRandCounter))+freestandingRandCounter.Add(1)) * 0x9E3779B97F4A7C15
 }
 
 func bootstrapRand() uint64 { return rand() }

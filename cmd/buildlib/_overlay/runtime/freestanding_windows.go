@@ -20,7 +20,7 @@ func freestandingUnmap(pages unsafe.Pointer, size uintptr) {
 
 func freestandingNow() (sec int64, nsec int32, mono int64) { return time_now() }
 
-// syscall_syscalln makes every call of Windows. The thread's last error stays as the host left it.
+// syscall_syscalln makes every call of a Windows function. It restores the host's GetLastError value afterwards.
 func syscall_syscalln(fn, n uintptr, args ...uintptr) (r1, r2, err uintptr) {
 	if n > freestandingMaxArgs {
 		panic("too many arguments for a call of Windows")

@@ -1,4 +1,4 @@
 package syscall
 
-// Go has no copy of the environment: the host's is read through libc. The stock value takes a lock.
+// Go has no copy of the environment: the host's is read through libc. The standard value takes a lock.
 var copyenv = func() {}

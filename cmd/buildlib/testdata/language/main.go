@@ -12,9 +12,9 @@ import (
 	_ "unsafe" // for go:linkname
 )
 
-var trail string
+var events string
 
-func note(text string) { trail += text + " " }
+func note(text string) { events += text + " " }
 
 //go:linkname reportPanic runtime.freestandingReportPanic
 func reportPanic(cause any) {
@@ -24,10 +24,10 @@ func reportPanic(cause any) {
 	note("reported " + cause.(string))
 }
 
-//export takeTrail
-func takeTrail() *C.char {
-	defer func() { trail = "" }()
-	return C.CString(trail)
+//export takeEvents
+func takeEvents() *C.char {
+	defer func() { events = "" }()
+	return C.CString(events)
 }
 
 //go:noinline
@@ -62,7 +62,7 @@ var (
 )
 
 func interfacesMapsAndAtomics() {
-	// The first table is made at run time, and the second is the linker's.
+	// The first assertion's method table is made at run time, and the second's by the linker.
 	if any(someError).(named).Name() == "name" && any(someError).(error) == someError && !errors.Is(someError, errors.ErrUnsupported) {
 		note("interfaces")
 	}

@@ -1,4 +1,4 @@
 package godebug
 
-// Value is always the default: the host's GODEBUG is not for us.
+// Value is always the default: the host's GODEBUG must not affect the library.
 func (s *Setting) Value() string { return "" }

@@ -1,5 +1,5 @@
-// Package cgo takes the place of the whole stock package. It is the way from C
-// into Go and back, on the caller's own stack.
+// Package cgo replaces the whole standard package. It makes the calls from C
+// into Go and from Go into C, on the caller's own stack.
 package cgo
 
 // Calls avoid the PLT, for which mold writes no unwind record.

@@ -1,4 +1,4 @@
-// Between C's convention and Go's, which passes everything on the stack, saves
+// Converts between C's convention and Go's, which passes everything on the stack, saves
 // no register and does not align the stack.
 #ifdef _WIN32
 #define crosscall2 _crosscall2

@@ -1,4 +1,4 @@
-// Between the hard-float EABI and Go's convention, which passes everything on the
+// Converts between the hard-float EABI and Go's convention, which passes everything on the
 // stack, saves no register, aligns the stack to 4 bytes only, and wants g in R10.
 // This is Arm code, like Go's. Its callers and callees may be Thumb code.
 	.syntax unified

@@ -1,4 +1,4 @@
-// Between the AArch64 convention and Go's, which saves no register and wants g in X28.
+// Converts between the AArch64 convention and Go's, which saves no register and wants g in X28.
 	.text
 	.globl crosscall2, freestanding_leave, freestanding_call
 	.hidden crosscall2, freestanding_leave, freestanding_call, freestanding_g

@@ -1,4 +1,4 @@
-// Between the LP64D convention and Go's, which saves no register, aligns the
+// Converts between the LP64D convention and Go's, which saves no register, aligns the
 // stack to 8 bytes only, and wants g in S11.
 	.text
 	.globl crosscall2, freestanding_leave, freestanding_call

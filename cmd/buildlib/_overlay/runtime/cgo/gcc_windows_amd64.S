@@ -1,4 +1,4 @@
-// Between Microsoft's convention and Go's, which passes words in RAX, RBX and
+// Converts between Microsoft's convention and Go's, which passes words in RAX, RBX and
 // RCX, saves no register, and wants g in R14 and zero in XMM15.
 	.text
 	.globl crosscall2, freestanding_leave, freestanding_call

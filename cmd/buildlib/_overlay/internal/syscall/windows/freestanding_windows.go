@@ -1,6 +1,6 @@
 package windows
 
-// These serve package net. The stock values recover from panics.
+// Only package net uses these. Their standard values call recover, which needs the scheduler.
 var (
 	SupportTCPInitialRTONoSYNRetransmissions func() bool
 	SupportUnixSocket                        func() bool

@@ -10,8 +10,8 @@ import (
 )
 
 func call(function uintptr, args *uintptr, count int) (first, second uintptr) {
-	// purego would move the arguments to the heap, and does not keep them.
-	// This is still a pointer, so it follows the stack if that moves.
+	// Hide args from escape analysis, which would move the arguments to the heap although purego does not keep them.
+	// The slice that purego gets holds a real pointer again, so Go adjusts it if the stack moves.
 	address := uintptr(unsafe.Pointer(args))
 	first, second, _ = purego.SyscallN(function, unsafe.Slice(*(**uintptr)(unsafe.Pointer(&address)), count)...)
 	return first, second
@@ -28,16 +28,16 @@ func allocate(size int) uintptr {
 // Make is new(T).
 func Make[T any]() *T { return new(T) }
 
-// ReclaimAfter calls run. Here the collector does the rest.
+// ReclaimAfter calls run. The garbage collector frees what it allocates.
 func ReclaimAfter(_ uintptr, run func()) { run() }
 
 // InLibrary returns 0: this code is not part of the clmux library.
 func InLibrary() uintptr { return 0 }
 
-// Scratch is temporary memory that C may be given. Take it once, and then Release it.
+// Scratch is temporary memory that C may be given. Call Take once, and then Release.
 type Scratch struct{ block Block }
 
-// Take returns zeroed memory, if there is any to be had.
+// Take returns zeroed memory, or false if there is not enough.
 func (s *Scratch) Take(size int) (Block, bool) {
 	if address := tryAllocate(max(size, 1)); address != 0 {
 		s.block = Block{address, size}
@@ -55,5 +55,5 @@ func (s *Scratch) Release() {
 // Prepare does nothing: only the library has to avoid locks.
 func Prepare() {}
 
-// Unchecked runs look. Only the Linux library has to turn off Valgrind's reports for it.
-func Unchecked(look func()) { look() }
+// Unchecked calls run. Only the Linux library has to turn off Valgrind's reports meanwhile.
+func Unchecked(run func()) { run() }

@@ -1,18 +1,18 @@
-// Calls at awkward moments of a process's life.
+// Calls while threads start or are cancelled, and while the process exits.
 #include "host.h"
 
-static pthread_barrier_t line;
+static pthread_barrier_t start_barrier;
 
 static void *race(void *unused)
 {
-	pthread_barrier_wait(&line);
+	pthread_barrier_wait(&start_barrier);
 	every_kind_of_call();
 	return unused;
 }
 
 static void first_call_from_many_threads(void)
 {
-	pthread_barrier_init(&line, NULL, 64);
+	pthread_barrier_init(&start_barrier, NULL, 64);
 	on_threads(64, race);
 }
 
