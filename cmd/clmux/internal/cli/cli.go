@@ -73,7 +73,7 @@ func Main(args []string) int {
 		return 0
 	}
 	if err := limits.Check(); err != nil {
-		complain(err)
+		printError(err)
 		return statusFindings
 	}
 	root := NewRoot()
