@@ -17,7 +17,7 @@ import (
 	"clmux/tests/inprocess"
 )
 
-// handshake takes on a fake driver, which must succeed, and forgets the calls that it made.
+// handshake loads a fake driver, requires the handshake to succeed, and clears the driver's record of calls.
 func handshake(t *testing.T, d harness.Driver) (*icd.Driver, *inprocess.Fake) {
 	t.Helper()
 	fake := inprocess.Load(t, d)
@@ -57,7 +57,7 @@ func TestHandshakeIdentifiesThePlatformAndAsksForNoDevice(t *testing.T) {
 	assert.NotContains(t, fake.Calls().Slots(), cl.GetDeviceIDs)
 }
 
-func TestAnUnreadableVersionCountsAsTheFirst(t *testing.T) {
+func TestAnUnparsableVersionCountsAs10(t *testing.T) {
 	assert.Equal(t, cl.Version10, firstPlatform(t, harness.Driver{Name: "odd", Version: "next"}).Version)
 }
 
@@ -103,7 +103,7 @@ func TestAnUnrelatedLibraryIsNoDriver(t *testing.T) {
 	assert.Contains(t, fault.Detail, "does not export clGetExtensionFunctionAddress")
 }
 
-func TestEitherSignOfTheICDExtensionOrTheOptionAdmitsAPlatform(t *testing.T) {
+func TestAPlatformNeedsASuffixTheExtensionOrTheOption(t *testing.T) {
 	assert.Empty(t, firstPlatform(t, harness.Driver{Name: "listed", Suffix: harness.None}).Suffix)
 	assert.Equal(t, "FAKE", firstPlatform(t, harness.Driver{Name: "suffixed", Extensions: harness.None}).Suffix)
 
@@ -113,7 +113,7 @@ func TestEitherSignOfTheICDExtensionOrTheOptionAdmitsAPlatform(t *testing.T) {
 	assert.Equal(t, "neither", driver.Platforms[0].Name)
 }
 
-func TestABadPlatformCostsItsSiblingsNothing(t *testing.T) {
+func TestABadPlatformDoesNotAffectTheDriversOthers(t *testing.T) {
 	driver, _ := handshake(t, harness.Driver{Name: "first", Siblings: []harness.Driver{{Name: "bad", ICD: harness.ICD2FirstTagOnly}, {Name: "last"}}})
 	require.Len(t, driver.Platforms, 2)
 	assert.Equal(t, "last", driver.Platforms[1].Name)
@@ -143,7 +143,7 @@ func TestAnICD2PlatformThatIsLeftOutKeepsOneTable(t *testing.T) {
 	fake := inprocess.Load(t, harness.Driver{Name: "new", ICD: harness.ICD2, Suffix: harness.None, Extensions: harness.None})
 	assert.Equal(t, skip.NoPlatforms, refusal(t, fake.Library).Reason)
 	platform := uintptr(fake.Calls().Of(cl.GetPlatformInfo)[0][0])
-	node := *native.At[uintptr](platform + native.WordSize)
+	dispatchData := *native.At[uintptr](platform + native.WordSize)
 	assert.Equal(t, skip.NoPlatforms, refusal(t, fake.Library).Reason)
-	assert.Equal(t, node, *native.At[uintptr](platform + native.WordSize))
+	assert.Equal(t, dispatchData, *native.At[uintptr](platform + native.WordSize))
 }

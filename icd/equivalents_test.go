@@ -12,7 +12,8 @@ import (
 	"clmux/tests/inprocess"
 )
 
-// offeringIL is a driver of a version whose look-up gives the function of a slot as clCreateProgramWithILKHR.
+// offeringIL returns a driver whose clCreateProgramWithILKHR, found by extension lookup, is the function in the named
+// slot.
 func offeringIL(version, slot string) harness.Driver {
 	return harness.Driver{
 		Name: "old", Version: version, Length: harness.SlotsOf(version), Functions: map[string]string{"clCreateProgramWithILKHR": slot},
@@ -57,7 +58,7 @@ func TestPlatformsOfOneTableMustNotDisagreeOnAnEquivalent(t *testing.T) {
 	}
 }
 
-func TestAnAddressThatIsNoCodeIsNoEquivalent(t *testing.T) {
+func TestAnEquivalentMustPointToCode(t *testing.T) {
 	driver, fake := handshake(t, offeringIL("1.2", "clFlush"))
 	fake.On(cl.GetExtensionFunctionAddressForPlatform, func(call *inprocess.Call) { call.Value = 0x1234 })
 	assert.Zero(t, driver.Platforms[0].Vendor.Equivalent(0, cl.CreateProgramWithIL))

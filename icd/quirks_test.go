@@ -20,8 +20,8 @@ func TestQuirksFollowThePlatformAndItsRelease(t *testing.T) {
 	wait, queue := slots{cl.EnqueueWaitForEvents}, slots{cl.CreateCommandQueueWithProperties}
 	queueAndImages := slots{cl.CreateImage, cl.CreateCommandQueueWithProperties, cl.CreateImageWithProperties}
 	for _, c := range []struct {
-		name, release          string
-		fatal, stubs, screened slots
+		name, release         string
+		fatal, stubs, checked slots
 	}{
 		{pocl, "pocl 1.8", oldest, nil, queueAndImages},
 		{pocl, "unreadable", oldest, nil, queueAndImages},
@@ -34,10 +34,10 @@ func TestQuirksFollowThePlatformAndItsRelease(t *testing.T) {
 	} {
 		t.Run(c.name+" "+c.release, func(t *testing.T) {
 			vendor := firstPlatform(t, harness.Driver{Name: c.name, Version: "3.0 " + c.release}).Vendor
-			var screened, lost slots
+			var checked, lost slots
 			for slot := range cl.Slot(cl.SlotCount) {
 				if vendor.ChecksArguments(slot) {
-					screened = append(screened, slot)
+					checked = append(checked, slot)
 				}
 				if !vendor.Has(slot) {
 					lost = append(lost, slot)
@@ -46,7 +46,7 @@ func TestQuirksFollowThePlatformAndItsRelease(t *testing.T) {
 			assert.Equal(t, c.fatal, slotsWith(vendor, icd.Fatal))
 			assert.Equal(t, c.stubs, slotsWith(vendor, icd.Null))
 			assert.Equal(t, slices.Concat(c.fatal, c.stubs), lost)
-			assert.Equal(t, c.screened, screened)
+			assert.Equal(t, c.checked, checked)
 			assert.Equal(t, c.name == pocl, vendor.RacyDeviceStart)
 		})
 	}

@@ -81,7 +81,7 @@ func TestTheDriversSymbolStandsInForAMissingPlatformQuery(t *testing.T) {
 	assert.Equal(t, fake.Library.Symbol("clGetPlatformInfo"), platform.Vendor.Read(0, cl.GetPlatformInfo).Function)
 }
 
-func TestATableMetOnAnObjectIsKnownByItsFunctions(t *testing.T) {
+func TestASecondaryTableIsIdentifiedByItsFunctions(t *testing.T) {
 	length := harness.SlotsOf("1.2")
 	other := firstPlatform(t, harness.Driver{Name: "other"}).Vendor
 	platform := firstPlatform(t, harness.Driver{Name: "owner", Version: "1.2", Length: length, SecondTable: true})
@@ -106,7 +106,7 @@ func TestAnEmptyTableHasNoFunction(t *testing.T) {
 	assert.Equal(t, cl.Table{}, functionsOf(icd.Unknown(), object))
 }
 
-func TestWhatIsNoObjectIsToldWithoutAFault(t *testing.T) {
+func TestInvalidHandlesAreDetectedWithoutAFault(t *testing.T) {
 	platform := firstPlatform(t, harness.Driver{Name: "fake"})
 	assert.True(t, icd.IsObject(platform.ID))
 	for _, handle := range []uintptr{0, 0x1234, platform.ID + 1, uintptr(inprocess.Copy[uintptr](t, 0x1238))} {

@@ -47,7 +47,7 @@ func TestALibraryNameIsNotRepaired(t *testing.T) {
 	}
 }
 
-func TestALibraryPathIsItsOwnBytesExceptOnWindows(t *testing.T) {
+func TestALibraryPathNeedNotBeUTF8ExceptOnWindows(t *testing.T) {
 	got, err := parseLibraryName([]byte("/opt/caf\xe9/lib.so\r\n"))
 	if runtime.GOOS == "windows" {
 		require.ErrorContains(t, err, "line 1 is not UTF-8 text")

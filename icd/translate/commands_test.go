@@ -17,23 +17,25 @@ import (
 	"clmux/tests/inprocess"
 )
 
-// objects makes the fake create and release buffers and events.
+// objects tracks the buffers and events that the fake driver creates and releases.
 type objects struct {
 	// alive holds each buffer's bytes, and nil for an event.
 	alive map[uint64][]byte
-	// waits holds the wait list of each copy, and copies its event.
+	// For each clEnqueueCopyBuffer call, waits holds its wait list and copies holds its event.
 	waits  [][]uintptr
 	copies []uintptr
 }
 
-func (r rig) word(value uint64) []byte {
+func (r fixture) word(value uint64) []byte {
 	return inprocess.Read[byte](inprocess.Copy(r.t, uintptr(value)), int(native.WordSize))
 }
 
-// newObject returns another handle of the driver's.
-func (r rig) newObject() uint64 { return inprocess.Copy(r.t, inprocess.Read[uintptr](r.object, 3)...) }
+// newObject returns a new handle that belongs to the fake driver.
+func (r fixture) newObject() uint64 {
+	return inprocess.Copy(r.t, inprocess.Read[uintptr](r.object, 3)...)
+}
 
-func (r rig) keepObjects(queueBits uint64) *objects {
+func (r fixture) trackObjects(queueBits uint64) *objects {
 	const queueContext, memType = 0x1090, 0x1100
 	o := &objects{alive: map[uint64][]byte{}}
 	newEvent := func(out uint64) uintptr {
@@ -79,7 +81,7 @@ func commands(calls inprocess.Calls) slots {
 }
 
 func TestOldCommandsOnANewDriver(t *testing.T) {
-	r := newRig(t, ofVersion("3.0", cl.EnqueueTask, cl.EnqueueMarker, cl.EnqueueBarrier, cl.EnqueueWaitForEvents))
+	r := newFixture(t, ofVersion("3.0", cl.EnqueueTask, cl.EnqueueMarker, cl.EnqueueBarrier, cl.EnqueueWaitForEvents))
 	queue, events := r.object, inprocess.Copy[uintptr](t, 1, 0)
 
 	_, calls := r.run(cl.EnqueueTask, queue, 0x20, 1, events, 0x40)
@@ -105,26 +107,26 @@ func TestOldCommandsOnANewDriver(t *testing.T) {
 
 func TestMarkersAndBarriersOnAnOldDriver(t *testing.T) {
 	const marker, barrier = cl.EnqueueMarkerWithWaitList, cl.EnqueueBarrierWithWaitList
-	const mark, hold, wait, idle = cl.EnqueueMarker, cl.EnqueueBarrier, cl.EnqueueWaitForEvents, cl.EnqueueCopyBuffer
+	const oldMarker, oldBarrier, wait, noOp = cl.EnqueueMarker, cl.EnqueueBarrier, cl.EnqueueWaitForEvents, cl.EnqueueCopyBuffer
 	for _, c := range []struct {
 		slot               cl.Slot
 		bits, count, event uint64
 		want               slots
 	}{
 		{marker, 0, 0, 0, slots{}},
-		{marker, 0, 0, 1, slots{mark}},
+		{marker, 0, 0, 1, slots{oldMarker}},
 		{marker, 0, 1, 0, slots{wait}},
-		{marker, 0, 1, 1, slots{wait, mark}},
-		{marker, outOfOrder, 1, 1, slots{idle}},
-		{barrier, 0, 0, 0, slots{hold}},
-		{barrier, 0, 0, 1, slots{mark, hold}},
+		{marker, 0, 1, 1, slots{wait, oldMarker}},
+		{marker, outOfOrder, 1, 1, slots{noOp}},
+		{barrier, 0, 0, 0, slots{oldBarrier}},
+		{barrier, 0, 0, 1, slots{oldMarker, oldBarrier}},
 		{barrier, 0, 1, 0, slots{wait}},
-		{barrier, 0, 1, 1, slots{wait, mark, wait}},
-		{barrier, outOfOrder, 1, 1, slots{idle, wait}},
+		{barrier, 0, 1, 1, slots{wait, oldMarker, wait}},
+		{barrier, outOfOrder, 1, 1, slots{noOp, wait}},
 	} {
 		t.Run(fmt.Sprintf("%v of %d events, bits %d, giving %d", c.slot, c.count, c.bits, c.event), func(t *testing.T) {
-			r := newRig(t, ofVersion("1.1"))
-			o, out := r.keepObjects(c.bits), inprocess.Copy[uintptr](t, 0)
+			r := newFixture(t, ofVersion("1.1"))
+			o, out := r.trackObjects(c.bits), inprocess.Copy[uintptr](t, 0)
 			call, calls := r.run(c.slot, r.object, c.count, c.count*inprocess.Copy[uintptr](t, 1), c.event*out)
 			assert.Equal(t, cl.Success, call.Status)
 			assert.Equal(t, c.want, commands(calls))
@@ -138,7 +140,7 @@ func TestMarkersAndBarriersOnAnOldDriver(t *testing.T) {
 }
 
 func TestABadWaitListReachesNoDriver(t *testing.T) {
-	r := newRig(t, ofVersion("1.1"))
+	r := newFixture(t, ofVersion("1.1"))
 	for _, list := range []args{{1, 0}, {0, inprocess.Copy[uintptr](t, 1)}, {2, inprocess.Copy[uintptr](t, 1, 0)}} {
 		r.refuses(cl.InvalidEventWaitList, cl.EnqueueMarkerWithWaitList, r.object, list[0], list[1], 0)
 		r.refuses(cl.InvalidEventWaitList, cl.EnqueueBarrierWithWaitList, r.object, list[0], list[1], 0)
@@ -147,8 +149,8 @@ func TestABadWaitListReachesNoDriver(t *testing.T) {
 }
 
 func TestABarrierThatFailsReleasesItsMarker(t *testing.T) {
-	r := newRig(t, ofVersion("1.1"))
-	o, out := r.keepObjects(0), inprocess.Copy[uintptr](t, 0)
+	r := newFixture(t, ofVersion("1.1"))
+	o, out := r.trackObjects(0), inprocess.Copy[uintptr](t, 0)
 	r.fail(cl.EnqueueBarrier, cl.OutOfResources)
 	call, _ := r.run(cl.EnqueueBarrierWithWaitList, r.object, 0, 0, out)
 	assert.Equal(t, cl.OutOfResources, call.Status)

@@ -20,8 +20,8 @@ func TestAFillWritesItsRegionByAChainOfCopies(t *testing.T) {
 	pattern := []byte("abcd")
 	for size, copies := range map[int]int{0: 1, 4: 1, 260: 1, seed: 1, seed + 4: 2, 5 * seed: 4} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
-			r := newRig(t, ofVersion("1.1"))
-			o, target, out := r.keepObjects(outOfOrder), r.newObject(), inprocess.Copy[uintptr](t, 0)
+			r := newFixture(t, ofVersion("1.1"))
+			o, target, out := r.trackObjects(outOfOrder), r.newObject(), inprocess.Copy[uintptr](t, 0)
 			o.alive[target] = make([]byte, offset+size+margin)
 
 			call, _ := r.run(cl.EnqueueFillBuffer, r.object, target, inprocess.Copy(t, pattern...), 4, offset, uint64(size), 2, inprocess.Copy[uintptr](t, 7, 8), out)
@@ -40,8 +40,8 @@ func TestAFillWritesItsRegionByAChainOfCopies(t *testing.T) {
 }
 
 func TestABadFillWritesNothing(t *testing.T) {
-	r := newRig(t, ofVersion("1.1"))
-	o, target, pattern := r.keepObjects(0), r.newObject(), inprocess.Copy(t, make([]byte, 256)...)
+	r := newFixture(t, ofVersion("1.1"))
+	o, target, pattern := r.trackObjects(0), r.newObject(), inprocess.Copy(t, make([]byte, 256)...)
 	o.alive[target] = make([]byte, 768)
 	for name, bad := range map[string]args{
 		"no pattern":          {0, 4, 0, 4},

@@ -23,12 +23,12 @@ type descriptor struct {
 
 const (
 	buffer, image2D, image3D, image1D = 0x10F0, 0x10F1, 0x10F2, 0x10F4
-	// Nothing reads through these.
+	// Nothing dereferences these.
 	flags, format, host = 4, 0x10, 0x30
 )
 
 func TestADescriptorBecomesSizes(t *testing.T) {
-	r := newRig(t, ofVersion("1.1"))
+	r := newFixture(t, ofVersion("1.1"))
 	sizes := descriptor{kind: image2D, width: 2, height: 3, depth: 4, rowPitch: 8, slicePitch: 24}
 	assert.Equal(t, args{r.object, flags, format, 2, 3, 8, host}, r.create(cl.CreateImage, cl.CreateImage2D, r.object, flags, format, inprocess.Copy(t, sizes), host))
 	sizes.kind = image3D
@@ -43,7 +43,7 @@ func TestADescriptorBecomesSizes(t *testing.T) {
 }
 
 func TestSizesBecomeADescriptor(t *testing.T) {
-	r := newRig(t, ofVersion("3.0", cl.CreateImage2D, cl.CreateImage3D))
+	r := newFixture(t, ofVersion("3.0", cl.CreateImage2D, cl.CreateImage3D))
 	got := r.create(cl.CreateImage2D, cl.CreateImage, r.object, flags, format, 2, 3, 8, host)
 	assert.Equal(t, args{r.object, flags, format, got[3], host}, got)
 	assert.Equal(t, descriptor{kind: image2D, width: 2, height: 3, depth: 1, rowPitch: 8}, inprocess.Read[descriptor](got[3], 1)[0])
@@ -59,7 +59,7 @@ func TestSizesBecomeADescriptor(t *testing.T) {
 }
 
 func TestATexturesTargetChoosesTheOlderFunction(t *testing.T) {
-	r := newRig(t, ofVersion("1.1"))
+	r := newFixture(t, ofVersion("1.1"))
 	for target, older := range map[uint64]cl.Slot{
 		0x0DE1: cl.CreateFromGLTexture2D, 0x84F5: cl.CreateFromGLTexture2D, 0x8515: cl.CreateFromGLTexture2D, 0x851A: cl.CreateFromGLTexture2D,
 		0x806F: cl.CreateFromGLTexture3D,

@@ -36,9 +36,9 @@ const (
 func word(value uint64) []byte { return binary.NativeEndian.AppendUint64(nil, value)[:native.WordSize] }
 
 // withObjects is a driver whose objects all belong to its devices, give these answers, and refuse other queries.
-func withObjects(t *testing.T, d harness.Driver, answers info, devices ...harness.Device) rig {
+func withObjects(t *testing.T, d harness.Driver, answers info, devices ...harness.Device) fixture {
 	d.Devices = devices
-	r := newRig(t, d)
+	r := newFixture(t, d)
 	var list []byte
 	for _, device := range r.platform.Devices(cl.DeviceTypeAll) {
 		list = append(list, word(uint64(device))...)
@@ -58,14 +58,15 @@ func withObjects(t *testing.T, d harness.Driver, answers info, devices ...harnes
 	return r
 }
 
-// ask returns the answer of a clGetXxxInfo function, or its error. middle stands between the object and the size.
-func (r rig) ask(slot cl.Slot, middle ...uint64) any {
-	room, size := inprocess.Copy(r.t, bytes.Repeat([]byte{0xFF}, 512)...), inprocess.Copy[uintptr](r.t, 0)
-	call := r.newCall(slot, slices.Concat(args{r.object}, middle, args{512, room, size})...)
+// ask returns the answer of a clGetXxxInfo function, or its error. middle holds the arguments between the object and
+// param_value_size.
+func (r fixture) ask(slot cl.Slot, middle ...uint64) any {
+	value, size := inprocess.Copy(r.t, bytes.Repeat([]byte{0xFF}, 512)...), inprocess.Copy[uintptr](r.t, 0)
+	call := r.newCall(slot, slices.Concat(args{r.object}, middle, args{512, value, size})...)
 	if r.Run(call); call.Status != cl.Success {
 		return call.Status
 	}
-	return inprocess.Read[byte](room, int(inprocess.Read[uintptr](size, 1)[0]))
+	return inprocess.Read[byte](value, int(inprocess.Read[uintptr](size, 1)[0]))
 }
 
 func TestAnswersAboutObjects(t *testing.T) {
@@ -117,15 +118,15 @@ func TestAnswersAboutObjects(t *testing.T) {
 	}
 }
 
-// Each refusal may reach the program's error callback.
-func TestADriverRefusesAQueryOfOneValueOnce(t *testing.T) {
+// Each error from the driver may be reported to the program's context callback.
+func TestAScalarQueryReachesTheDriverOnlyOnce(t *testing.T) {
 	r := withObjects(t, ofVersion("1.2"), nil, harness.Device{})
 	r.Calls()
 	assert.Equal(t, harness.Uint(0), r.ask(cl.GetMemObjectInfo, usesSVM))
 	assert.Len(t, r.Calls().Of(cl.GetMemObjectInfo), 1)
 }
 
-func TestAnImageFromABufferKeepsAnErrorOfResources(t *testing.T) {
+func TestAnImageFromABufferKeepsAnAllocationError(t *testing.T) {
 	const allocationFailure cl.Status = -4
 	r := withObjects(t, ofVersion("1.2"), nil, harness.Device{})
 	descriptor := inprocess.Copy(t, cl.ImageDescriptor{Type: imageType2D, MemObject: uintptr(r.object)})
@@ -188,8 +189,8 @@ func TestABufferHasItsListWithoutADestructorCallback(t *testing.T) {
 	assert.Equal(t, []byte{}, r.ask(cl.GetMemObjectInfo, memoryList))
 }
 
-func TestAnOldDriverIsStillHasItsArgumentsChecked(t *testing.T) {
-	r := newRig(t, harness.Driver{Name: "Portable Computing Language", File: "pocl", Version: "2.0 pocl 1.8"})
+func TestAWrappedCallStillHasItsArgumentsChecked(t *testing.T) {
+	r := newFixture(t, harness.Driver{Name: "Portable Computing Language", File: "pocl", Version: "2.0 pocl 1.8"})
 	require.True(t, r.Wraps(cl.CreateCommandQueueWithProperties))
 	call := r.newCall(cl.CreateCommandQueueWithProperties, r.object, 0, r.list(queueProperties, onDevice))
 	r.Run(call)
@@ -199,7 +200,7 @@ func TestAnOldDriverIsStillHasItsArgumentsChecked(t *testing.T) {
 
 func TestOnlyWhatADriverCannotAnswerIsWrapped(t *testing.T) {
 	wrapped := func(d harness.Driver) (all slots) {
-		r := newRig(t, d)
+		r := newFixture(t, d)
 		for slot := range cl.Slot(cl.SlotCount) {
 			if r.platform.Vendor.Has(slot) && r.Wraps(slot) {
 				all = append(all, slot)
@@ -216,21 +217,21 @@ func TestOnlyWhatADriverCannotAnswerIsWrapped(t *testing.T) {
 }
 
 func TestNoQueryOfAnObjectAllocates(t *testing.T) {
-	r := newRig(t, ofVersion("1.0"))
+	r := newFixture(t, ofVersion("1.0"))
 	device := inprocess.Copy(t, r.platform.Devices(cl.DeviceTypeAll)[0])
 	context, _ := r.platform.Vendor.Invoke(cl.CreateContext, 0, 1, device, 0, 0, 0)
 	require.NotZero(t, context)
 	r.Detach()
 	tables, err := harness.API().Compatibility()
 	require.NoError(t, err)
-	room, count := inprocess.Copy(t, make([]byte, 1024)...), 0
+	value, count := inprocess.Copy(t, make([]byte, 1024)...), 0
 	for slot := range cl.Slot(cl.SlotCount) {
 		for _, query := range tables.QueriesOf(slot.String()) {
 			param, err := strconv.ParseUint(query.Value, 0, 32)
 			require.NoError(t, err)
 			if function := cl.Functions[slot]; function.Wrappable {
 				call := r.newCall(slot, r.object)
-				copy(call.Args[function.ParamCount-4:], args{param, 1024, room})
+				copy(call.Args[function.ParamCount-4:], args{param, 1024, value})
 				assert.Zero(t, testing.AllocsPerRun(10, func() { r.Run(call) }), query.Name)
 				count++
 			}
@@ -239,9 +240,10 @@ func TestNoQueryOfAnObjectAllocates(t *testing.T) {
 	assert.Greater(t, count, 20)
 }
 
-// The first call of a function comes here, and must reach the driver as later ones do by a shortcut.
+// The first call of a function goes through Wrap, and later ones through a shortcut. The driver must see the same
+// arguments either way.
 func TestAnOldQueryReachesTheDriverUnchanged(t *testing.T) {
-	r := newRig(t, ofVersion("2.0"))
+	r := newFixture(t, ofVersion("2.0"))
 	count := 0
 	for slot := range cl.Slot(cl.SlotCount) {
 		if function := cl.Functions[slot]; function.FirstWrapped != 0 {

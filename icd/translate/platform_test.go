@@ -13,11 +13,11 @@ import (
 	"clmux/tests/inprocess"
 )
 
-func TestOnlyARootDeviceCanDoWithoutTheDriversCount(t *testing.T) {
+func TestOnlyASubDeviceNeedsTheDriversReferenceCount(t *testing.T) {
 	const parentEXT = 0x4054
 	d := ofVersion("1.1", cl.RetainDeviceEXT)
 	d.Devices = []harness.Device{{}, {Info: map[uint32][]byte{parentEXT: harness.Ulong(0x1234)[:native.WordSize]}}}
-	r := newRig(t, d)
+	r := newFixture(t, d)
 	devices := r.platform.Devices(cl.DeviceTypeAll)
 	for device, want := range map[uintptr]cl.Status{devices[0]: cl.Success, devices[1]: cl.InvalidOperation, r.platform.ID: cl.InvalidDevice} {
 		call, _ := r.run(cl.RetainDevice, uint64(device))
@@ -29,7 +29,7 @@ func TestOnlyARootDeviceCanDoWithoutTheDriversCount(t *testing.T) {
 }
 
 func TestUnloadingTheCompilerIsOnlyAHint(t *testing.T) {
-	r := newRig(t, ofVersion("1.1"))
+	r := newFixture(t, ofVersion("1.1"))
 	r.fail(cl.UnloadCompiler, cl.InvalidOperation)
 	call, calls := r.run(cl.UnloadPlatformCompiler, r.object)
 	assert.Equal(t, cl.Success, call.Status)
@@ -41,7 +41,7 @@ func TestLookUpForAPlatformAsksTheDriver(t *testing.T) {
 	const slot = cl.GetExtensionFunctionAddressForPlatform
 	d := ofVersion("1.1")
 	d.Functions = map[string]string{"clOwn": "clFlush"}
-	r := newRig(t, d)
+	r := newFixture(t, d)
 	name := inprocess.Copy(t, harness.Text("clOwn")...)
 	call, _ := r.run(slot, r.object, name)
 	assert.Equal(t, uint64(r.platform.Vendor.Entries[cl.Flush]), call.Value)

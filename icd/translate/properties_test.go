@@ -21,11 +21,11 @@ const (
 	vendorsBit                     uint64 = 1 << 40
 )
 
-// list returns the address of a property list, which it ends.
-func (r rig) list(words ...uint64) uint64 { return inprocess.Copy(r.t, append(words, 0)...) }
+// list returns the address of a property list of words, with a terminating 0.
+func (r fixture) list(words ...uint64) uint64 { return inprocess.Copy(r.t, append(words, 0)...) }
 
 func TestQueuePropertiesBecomeBits(t *testing.T) {
-	r := newRig(t, ofVersion("1.2"))
+	r := newFixture(t, ofVersion("1.2"))
 	const slot = cl.CreateCommandQueueWithProperties
 	for list, bits := range map[uint64]uint64{0: 0, r.list(): 0, r.list(queueProperties, profiling|vendorsBit): profiling | vendorsBit} {
 		assert.Equal(t, args{r.object, 0x20, bits}, r.create(slot, cl.CreateCommandQueue, r.object, 0x20, list))
@@ -46,7 +46,7 @@ func TestTheQueueExtensionGetsAnyListButOneForADeviceSideQueue(t *testing.T) {
 	const slot = cl.CreateCommandQueueWithProperties
 	d := ofVersion("1.2")
 	d.Functions = map[string]string{slot.String() + "KHR": slot.String()}
-	r := newRig(t, d)
+	r := newFixture(t, d)
 	hinted := r.list(queuePriority, onDevice)
 	assert.Equal(t, args{r.object, 0x20, hinted}, r.create(slot, slot, r.object, 0x20, hinted))
 	r.refuses(cl.InvalidQueueProperties, slot, r.object, 0x20, r.list(queuePriority, 1, queueProperties, onDevice))
@@ -54,7 +54,7 @@ func TestTheQueueExtensionGetsAnyListButOneForADeviceSideQueue(t *testing.T) {
 
 func TestQueueBitsBecomeAList(t *testing.T) {
 	const slot, target = cl.CreateCommandQueue, cl.CreateCommandQueueWithProperties
-	r := newRig(t, ofVersion("3.0", slot))
+	r := newFixture(t, ofVersion("3.0", slot))
 	assert.Equal(t, args{r.object, 0x20, 0}, r.create(slot, target, r.object, 0x20, 0))
 	list := r.create(slot, target, r.object, 0x20, profiling|vendorsBit)[2]
 	assert.Equal(t, args{queueProperties, profiling | vendorsBit, 0}, inprocess.Read[uint64](list, 3))
@@ -63,7 +63,7 @@ func TestQueueBitsBecomeAList(t *testing.T) {
 
 func TestSamplerPropertiesBecomeArguments(t *testing.T) {
 	const slot = cl.CreateSamplerWithProperties
-	r := newRig(t, ofVersion("1.2"))
+	r := newFixture(t, ofVersion("1.2"))
 	assert.Equal(t, args{r.object, 1, clamp, nearest}, r.create(slot, cl.CreateSampler, r.object, 0))
 	assert.Equal(t, args{r.object, 0, repeat, linear}, r.create(slot, cl.CreateSampler, r.object, r.list(filter, linear, normalized, 0, addressing, repeat)))
 	for _, words := range []args{{normalized, 2}, {addressing, 0x112F}, {addressing, 0x1135}, {filter, clamp}, {filter, linear, filter, linear}, {0x1155, 0}} {
@@ -72,13 +72,13 @@ func TestSamplerPropertiesBecomeArguments(t *testing.T) {
 }
 
 func TestSamplerArgumentsBecomeAList(t *testing.T) {
-	r := newRig(t, ofVersion("3.0", cl.CreateSampler))
+	r := newFixture(t, ofVersion("3.0", cl.CreateSampler))
 	list := r.create(cl.CreateSampler, cl.CreateSamplerWithProperties, r.object, 5, repeat, linear)[1]
 	assert.Equal(t, args{normalized, 1, addressing, repeat, filter, linear, 0}, inprocess.Read[uint64](list, 7))
 }
 
 func TestMemoryObjectsTakeOnlyAnEmptyList(t *testing.T) {
-	r := newRig(t, ofVersion("2.2"))
+	r := newFixture(t, ofVersion("2.2"))
 	assert.Equal(t, args{r.object, vendorsBit, 64, 0x30}, r.create(cl.CreateBufferWithProperties, cl.CreateBuffer, r.object, r.list(), vendorsBit, 64, 0x30))
 	assert.Equal(t, args{r.object, vendorsBit, 0x10, 0, 0x30}, r.create(cl.CreateImageWithProperties, cl.CreateImage, r.object, 0, vendorsBit, 0x10, 0, 0x30))
 	r.refuses(cl.InvalidProperty, cl.CreateBufferWithProperties, r.object, r.list(0x4000, 1))

@@ -29,15 +29,15 @@ const (
 	uuid, spirvExtensions                              = 0x106A, 0x12BA
 )
 
-func withDevice(t *testing.T, device harness.Device) (r rig, handle uint64) {
+func withDevice(t *testing.T, device harness.Device) (r fixture, handle uint64) {
 	d := ofVersion("1.0")
 	d.Devices = []harness.Device{device}
-	r = newRig(t, d)
+	r = newFixture(t, d)
 	return r, uint64(r.platform.Devices(cl.DeviceTypeAll)[0])
 }
 
-// refused returns a query as the driver leaves one that it does not know.
-func (r rig) refused(slot cl.Slot, arguments ...uint64) *translate.Call {
+// refused returns a call with the status that a driver gives a query that it does not know.
+func (r fixture) refused(slot cl.Slot, arguments ...uint64) *translate.Call {
 	call := r.newCall(slot, arguments...)
 	call.Status = cl.InvalidValue
 	return call
@@ -56,7 +56,7 @@ func TestAnswersAreDerivedFromOlderQueries(t *testing.T) {
 	for name, c := range map[string]struct {
 		device device
 		param  uint64
-		want   []byte // nil if the refusal stands
+		want   []byte // nil if the driver's error is kept
 	}{
 		"the device's version, not the platform's": {device{Version: "2.1"}, numericVersion, version(2, 1)},
 		"a query as old as the device":             {device{Version: "3.0"}, numericVersion, nil},
@@ -97,23 +97,23 @@ func TestAnswersAreDerivedFromOlderQueries(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			r, device := withDevice(t, c.device)
-			room, size := inprocess.Copy(t, bytes.Repeat([]byte{0xFF}, 512)...), inprocess.Copy[uintptr](t, 0)
-			call := r.refused(cl.GetDeviceInfo, device, c.param, 512, room, size)
+			value, size := inprocess.Copy(t, bytes.Repeat([]byte{0xFF}, 512)...), inprocess.Copy[uintptr](t, 0)
+			call := r.refused(cl.GetDeviceInfo, device, c.param, 512, value, size)
 			r.Answer(call)
 			if c.want == nil {
 				assert.Equal(t, cl.InvalidValue, call.Status)
 				return
 			}
 			require.Equal(t, cl.Success, call.Status)
-			assert.Equal(t, c.want, inprocess.Read[byte](room, int(inprocess.Read[uintptr](size, 1)[0])))
+			assert.Equal(t, c.want, inprocess.Read[byte](value, int(inprocess.Read[uintptr](size, 1)[0])))
 		})
 	}
 }
 
 func TestAnAnswerFollowsTheSizeProtocol(t *testing.T) {
 	const platformNumericVersion, untouched = 0x0906, 0xFF
-	r := newRig(t, ofVersion("1.2"))
-	room, size := inprocess.Copy(t, bytes.Repeat([]byte{untouched}, 5)...), inprocess.Copy[uintptr](t, 0)
+	r := newFixture(t, ofVersion("1.2"))
+	value, size := inprocess.Copy(t, bytes.Repeat([]byte{untouched}, 5)...), inprocess.Copy[uintptr](t, 0)
 	ask := func(arguments ...uint64) cl.Status {
 		call := r.refused(cl.GetPlatformInfo, append(args{r.object, platformNumericVersion}, arguments...)...)
 		r.Answer(call)
@@ -122,10 +122,10 @@ func TestAnAnswerFollowsTheSizeProtocol(t *testing.T) {
 	assert.Equal(t, cl.Success, ask(0, 0, 0))
 	assert.Equal(t, cl.Success, ask(0, 0, size))
 	assert.Equal(t, []uintptr{4}, inprocess.Read[uintptr](size, 1))
-	assert.Equal(t, cl.InvalidValue, ask(3, room, 0))
-	assert.Equal(t, bytes.Repeat([]byte{untouched}, 5), inprocess.Read[byte](room, 5))
-	assert.Equal(t, cl.Success, ask(4, room, 0))
-	assert.Equal(t, append(version(1, 2), untouched), inprocess.Read[byte](room, 5))
+	assert.Equal(t, cl.InvalidValue, ask(3, value, 0))
+	assert.Equal(t, bytes.Repeat([]byte{untouched}, 5), inprocess.Read[byte](value, 5))
+	assert.Equal(t, cl.Success, ask(4, value, 0))
+	assert.Equal(t, append(version(1, 2), untouched), inprocess.Read[byte](value, 5))
 }
 
 func TestOnlyARefusalOfTheQueryItselfIsAnswered(t *testing.T) {
@@ -138,7 +138,7 @@ func TestOnlyARefusalOfTheQueryItselfIsAnswered(t *testing.T) {
 	}
 	call := r.refused(cl.GetDeviceInfo, device, doubleConfig, 8, inprocess.Copy[uint64](t, 0))
 	r.Answer(call)
-	assert.Equal(t, cl.InvalidValue, call.Status, "the driver knows this one, and only wants more room")
+	assert.Equal(t, cl.InvalidValue, call.Status, "the driver knows this one, and only needs a larger buffer")
 }
 
 func TestEveryQueryOfAPlatformOrDeviceIsAnsweredWithoutAllocating(t *testing.T) {
@@ -152,13 +152,13 @@ func TestEveryQueryOfAPlatformOrDeviceIsAnsweredWithoutAllocating(t *testing.T) 
 	tables, err := harness.API().Compatibility()
 	require.NoError(t, err)
 	require.NotEmpty(t, tables.Queries)
-	room := inprocess.Copy(t, make([]byte, 1024)...)
+	value := inprocess.Copy(t, make([]byte, 1024)...)
 	for _, query := range tables.QueriesOf("clGetPlatformInfo", "clGetDeviceInfo") {
 		param, err := strconv.ParseUint(query.Value, 0, 32)
 		require.NoError(t, err)
-		call := r.newCall(cl.GetDeviceInfo, device, param, 1024, room)
+		call := r.newCall(cl.GetDeviceInfo, device, param, 1024, value)
 		if query.Function == "clGetPlatformInfo" {
-			call = r.newCall(cl.GetPlatformInfo, r.object, param, 1024, room)
+			call = r.newCall(cl.GetPlatformInfo, r.object, param, 1024, value)
 		}
 		assert.Zero(t, testing.AllocsPerRun(10, func() {
 			call.Status = cl.InvalidValue

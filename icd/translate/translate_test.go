@@ -21,27 +21,27 @@ type (
 	args  = []uint64
 )
 
-// rig is a Translator over a fake driver.
-type rig struct {
+// fixture is a Translator for a fake driver.
+type fixture struct {
 	*inprocess.Fake
 	*translate.Translator
 	t        *testing.T
 	platform *icd.Platform
-	// object is the driver's, and serves as a handle of any type.
+	// object belongs to the driver, and can be used as a handle of any type.
 	object uint64
 }
 
-func newRig(t *testing.T, d harness.Driver) rig {
+func newFixture(t *testing.T, d harness.Driver) fixture {
 	t.Helper()
 	fake := inprocess.Load(t, d)
 	driver, err := icd.Handshake(fake.Library, icd.Options{})
 	require.NoError(t, err)
 	fake.Calls()
 	platform := driver.Platforms[0]
-	return rig{fake, translate.For(platform.Vendor), t, platform, uint64(platform.ID)}
+	return fixture{fake, translate.For(platform.Vendor), t, platform, uint64(platform.ID)}
 }
 
-// ofVersion is a driver that has the functions of a version, less some.
+// ofVersion returns a driver that has the functions of a version, except those in without.
 func ofVersion(version string, without ...cl.Slot) harness.Driver {
 	d := harness.Driver{Name: "fake", Version: version, Length: harness.SlotsOf(version), Slots: map[string]harness.Slot{}}
 	for _, slot := range without {
@@ -50,8 +50,9 @@ func ofVersion(version string, without ...cl.Slot) harness.Driver {
 	return d
 }
 
-// newCall lies outside Go's memory, as the library's do, and its scratch is as dirty as a stack.
-func (r rig) newCall(slot cl.Slot, arguments ...uint64) *translate.Call {
+// newCall returns a Call outside Go's memory, as in the library. Its scratch space is filled with garbage, as on a
+// stack.
+func (r fixture) newCall(slot cl.Slot, arguments ...uint64) *translate.Call {
 	call := native.At[translate.Call](uintptr(inprocess.Copy(r.t, translate.Call{Slot: int32(slot), Value: 0xBAD})))
 	copy(call.Args[:], arguments)
 	for i := range call.Scratch {
@@ -61,7 +62,7 @@ func (r rig) newCall(slot cl.Slot, arguments ...uint64) *translate.Call {
 }
 
 // Run serves a call as the dispatcher would.
-func (r rig) Run(call *translate.Call) {
+func (r fixture) Run(call *translate.Call) {
 	if r.platform.Vendor.HasFor(call.Args[0], cl.Slot(call.Slot)) {
 		r.Wrap(call)
 	} else {
@@ -69,8 +70,9 @@ func (r rig) Run(call *translate.Call) {
 	}
 }
 
-// run makes a translated call, and returns what it asked of the driver apart from look-ups.
-func (r rig) run(slot cl.Slot, arguments ...uint64) (*translate.Call, inprocess.Calls) {
+// run makes a translated call. It returns the call, and the calls that the driver received apart from the initial
+// extension lookups.
+func (r fixture) run(slot cl.Slot, arguments ...uint64) (*translate.Call, inprocess.Calls) {
 	r.t.Helper()
 	require.True(r.t, r.Serves(slot), "%v", slot)
 	r.Calls()
@@ -80,7 +82,7 @@ func (r rig) run(slot cl.Slot, arguments ...uint64) (*translate.Call, inprocess.
 }
 
 // create requires that a call succeeds by one call of target, and returns that call's arguments before errcode_ret.
-func (r rig) create(slot, target cl.Slot, arguments ...uint64) args {
+func (r fixture) create(slot, target cl.Slot, arguments ...uint64) args {
 	r.t.Helper()
 	call, calls := r.run(slot, arguments...)
 	require.Equal(r.t, cl.Success, call.Status)
@@ -90,7 +92,7 @@ func (r rig) create(slot, target cl.Slot, arguments ...uint64) args {
 }
 
 // refuses checks that a call fails without reaching the driver.
-func (r rig) refuses(want cl.Status, slot cl.Slot, arguments ...uint64) {
+func (r fixture) refuses(want cl.Status, slot cl.Slot, arguments ...uint64) {
 	r.t.Helper()
 	call, calls := r.run(slot, arguments...)
 	assert.Equal(r.t, want, call.Status, "%v of %x", slot, arguments)
@@ -98,14 +100,14 @@ func (r rig) refuses(want cl.Status, slot cl.Slot, arguments ...uint64) {
 	assert.Empty(r.t, calls)
 }
 
-func (r rig) fail(slot cl.Slot, status cl.Status) {
+func (r fixture) fail(slot cl.Slot, status cl.Status) {
 	r.On(slot, func(call *inprocess.Call) { call.Status, call.Value = status, 0 })
 }
 
-func TestServesKnowsWhatExists(t *testing.T) {
+func TestServesReportsWhichFunctionsCanBeTranslated(t *testing.T) {
 	d := ofVersion("1.0", cl.CreateSampler)
 	d.Functions = map[string]string{"clCreateProgramWithILKHR": "clCreateProgramWithIL"}
-	r := newRig(t, d)
+	r := newFixture(t, d)
 	assert.Empty(t, r.Calls(), "making a Translator asks the driver nothing")
 	for slot, want := range map[cl.Slot]bool{
 		cl.EnqueueFillBuffer:           true,
@@ -119,7 +121,7 @@ func TestServesKnowsWhatExists(t *testing.T) {
 }
 
 func TestATranslationThatFindsNoExtensionFunctionFails(t *testing.T) {
-	r := newRig(t, ofVersion("1.2"))
+	r := newFixture(t, ofVersion("1.2"))
 	call := r.newCall(cl.CreateProgramWithIL, r.object)
 	r.Run(call)
 	assert.Equal(t, cl.InvalidOperation, call.Status)
@@ -129,7 +131,7 @@ func TestATranslationThatFindsNoExtensionFunctionFails(t *testing.T) {
 func TestAnExtensionFunctionGetsTheCallAndGivesTheResult(t *testing.T) {
 	d := ofVersion("1.2")
 	d.Functions = map[string]string{"clCreateProgramWithILKHR": "clCreateProgramWithIL"}
-	r := newRig(t, d)
+	r := newFixture(t, d)
 	assert.Equal(t, args{r.object, 0x10, 7}, r.create(cl.CreateProgramWithIL, cl.CreateProgramWithIL, r.object, 0x10, 7))
 
 	r.fail(cl.CreateProgramWithIL, cl.InvalidValue)

@@ -11,7 +11,7 @@ import (
 	"clmux/internal/skip"
 )
 
-func TestCodeIsToldFromData(t *testing.T) {
+func TestCodeIsDistinguishedFromData(t *testing.T) {
 	generated, err := unix.Mmap(-1, 0, 4096, unix.PROT_READ|unix.PROT_EXEC, unix.MAP_PRIVATE|unix.MAP_ANONYMOUS)
 	require.NoError(t, err)
 

@@ -45,8 +45,8 @@ func TestAModuleKnowsItsNameAndItsCode(t *testing.T) {
 	assert.False(t, IsInLibrary(function, "kernel32.dll"))
 }
 
-func TestABareNameIsSoughtInTheHostsDLLFolder(t *testing.T) {
-	// The current folder is the scenario's, and is not searched for being that.
+func TestABareNameIsSearchedForInTheHostsDLLFolder(t *testing.T) {
+	// The current folder is the scenario's. It is searched only once SetDllDirectory names it.
 	path, err := filepath.Abs("clmux-bare.dll")
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(path, nil, 0o644))

@@ -51,7 +51,7 @@ func TestAMappedLibraryReadsAsItsFileDoes(t *testing.T) {
 }
 
 func TestCheckFileNamesTheFault(t *testing.T) {
-	sound, err := os.ReadFile(libc(t).Path)
+	intact, err := os.ReadFile(libc(t).Path)
 	require.NoError(t, err)
 	check := func(content []byte) error {
 		file, err := os.CreateTemp(t.TempDir(), "")
@@ -62,20 +62,20 @@ func TestCheckFileNamesTheFault(t *testing.T) {
 		return elfimage.CheckFile(files.Descriptor(file.Fd()), int64(len(content)))
 	}
 	edited := func(offset int, value uint16) []byte {
-		content := slices.Clone(sound)
+		content := slices.Clone(intact)
 		binary.NativeEndian.PutUint16(content[offset:], value)
 		return content
 	}
 	const machineOffset, flagsOffset32 = 18, 36
 	bits := strconv.Itoa(strconv.IntSize) + "-bit "
 
-	require.NoError(t, check(sound))
+	require.NoError(t, check(intact))
 	// With this many program headers, the later ones are not in the first read.
 	const countOffset = 32 + 3*strconv.IntSize/8
 	assert.Equal(t, elfimage.ErrTruncated, check(edited(countOffset, 60000)))
 	assert.Equal(t, elfimage.ErrNotELF, check([]byte("text")))
-	for _, size := range []int{0, 2, 20, 100, len(sound) / 4} {
-		assert.Equal(t, elfimage.ErrTruncated, check(sound[:size]), size)
+	for _, size := range []int{0, 2, 20, 100, len(intact) / 4} {
+		assert.Equal(t, elfimage.ErrTruncated, check(intact[:size]), size)
 	}
 	assert.Equal(t, &elfimage.ForeignError{Architecture: bits + "loong64"}, check(edited(machineOffset, uint16(elf.EM_LOONGARCH))))
 	assert.Equal(t, &elfimage.ForeignError{Architecture: bits + "ELF machine 8"}, check(edited(machineOffset, uint16(elf.EM_MIPS))))

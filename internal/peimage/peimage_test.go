@@ -50,7 +50,7 @@ func TestImportsAndExports(t *testing.T) {
 	}
 }
 
-func TestEveryCutIsNoticed(t *testing.T) {
+func TestEveryTruncationIsDetected(t *testing.T) {
 	whole := sample()
 	for length := range len(whole) {
 		if image, err := FromFile(bytes.NewReader(whole[:length])); err != nil {

@@ -79,7 +79,7 @@ func TestHeldRecordsAgreeWithAMap(t *testing.T) {
 	}
 }
 
-func TestHandlesThatAreNeverUsedAgainGrowNothing(t *testing.T) {
+func TestReleasedHandlesDoNotGrowTheSet(t *testing.T) {
 	for _, outcome := range []func() Outcome{likelyGone, kept} {
 		var set Set
 		set.churn(1, 1_000_000, outcome)
@@ -90,7 +90,7 @@ func TestHandlesThatAreNeverUsedAgainGrowNothing(t *testing.T) {
 	assert.Equal(t, 1, set.root.Load().size())
 }
 
-func TestAReleasedRecordLastsForTheGraceOfItsOwnFate(t *testing.T) {
+func TestReleasedRecordsExpireSeparatelyForEachOutcome(t *testing.T) {
 	var set Set
 	set.Add(1, []uint64{7}, nil)
 	set.Release(1, kept)
@@ -103,7 +103,7 @@ func TestAReleasedRecordLastsForTheGraceOfItsOwnFate(t *testing.T) {
 	assert.Equal(t, []uint64{7}, set.listOf(1))
 }
 
-func TestAListKnowsThatItsRecordWasUsedAgain(t *testing.T) {
+func TestAListDetectsThatItsRecordWasReused(t *testing.T) {
 	var set Set
 	set.Add(1, []uint64{7}, nil)
 	list, _ := set.Find(1)
@@ -114,7 +114,7 @@ func TestAListKnowsThatItsRecordWasUsedAgain(t *testing.T) {
 	assert.False(t, list.IsCurrent())
 }
 
-func TestARecordLeftHalfWrittenHoldsNobodyUp(t *testing.T) {
+func TestAHalfWrittenRecordDoesNotBlockOthers(t *testing.T) {
 	var set Set
 	set.Add(1, []uint64{7}, nil)
 	set.acquire(1, nil)

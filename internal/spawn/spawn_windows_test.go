@@ -27,7 +27,7 @@ func init() {
 	os.Exit(0)
 }
 
-func TestOutputKeepsArgumentsWholeAndOutlastsThePipesBuffer(t *testing.T) {
+func TestOutputQuotesArgumentsAndReadsMoreThanThePipeHolds(t *testing.T) {
 	args := []string{`C:\a b\`, `"quoted" & %PATH%`, "", "驱动", strings.Repeat("x", 20000)}
 	output, err := Output(append([]string{host.ProgramPath(), childFlag}, args...), time.Minute)
 	require.NoError(t, err)

@@ -155,7 +155,7 @@ func TestWhereTheRankComesFrom(t *testing.T) {
 	}
 }
 
-func TestARankGoesWithTheValueThatItIsIn(t *testing.T) {
+func TestOverridingTheDevicesSettingDropsItsRank(t *testing.T) {
 	s := Load(environment(t, "app", "devices = rank:auto", "devices = type:gpu", map[string]string{"LOCAL_RANK": "bad"}))
 	assert.Zero(t, s.Rank)
 	assert.Empty(t, s.Problems)

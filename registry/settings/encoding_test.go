@@ -18,7 +18,7 @@ func loadUserFile(t *testing.T, content string) Settings {
 }
 
 // Each file is what the first release's `clmux disable --force '*on12*'` made of one in that encoding.
-func TestFilesThatTheFirstReleaseWroteOpenWhole(t *testing.T) {
+func TestFilesThatTheFirstReleaseWroteAreReadInFull(t *testing.T) {
 	paths, err := fs.Glob(testdata, "testdata/edited-1/*.conf")
 	require.NoError(t, err)
 	require.Len(t, paths, 11)
@@ -45,7 +45,7 @@ func TestValuesNeedNotBeASCII(t *testing.T) {
 	}
 }
 
-func TestALogPathIsItsOwnBytesExceptOnWindows(t *testing.T) {
+func TestALogPathNeedNotBeUTF8ExceptOnWindows(t *testing.T) {
 	s := loadUserFile(t, "log = caf\xe9.log\n")
 	if runtime.GOOS == "windows" {
 		require.Len(t, s.Problems, 1)
@@ -76,7 +76,7 @@ func TestAValueThatIsNotTextIsNamed(t *testing.T) {
 	}
 }
 
-func TestANameThatIsNotTextCostsOnlyItself(t *testing.T) {
+func TestANameThatIsNotTextDoesNotAffectTheOthers(t *testing.T) {
 	s := loadUserFile(t, "disable = caf\xe9, 'my cl', mesa\nselect = pocl,caf\xe9")
 	assert.Equal(t, []Pattern{"my cl", "mesa"}, s.Disable)
 	assert.Equal(t, []Pattern{"pocl"}, s.Select)

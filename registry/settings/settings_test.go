@@ -35,7 +35,7 @@ func environment(t *testing.T, program, system, user string, variables map[strin
 	return env
 }
 
-func TestFormat1OpensWhole(t *testing.T) {
+func TestFormat1IsReadInFull(t *testing.T) {
 	content, err := testdata.ReadFile("testdata/clmux-1.conf")
 	require.NoError(t, err)
 	for form, saved := range textfiletest.ASCIIForms(string(content)) {
@@ -76,7 +76,7 @@ func TestPrecedence(t *testing.T) {
 	assert.Empty(t, Load(environment(t, "app", "select=a", "", map[string]string{"CLMUX_SELECT": ""})).Select)
 }
 
-func TestABadLineCostsOnlyItself(t *testing.T) {
+func TestABadLineDoesNotAffectTheOthers(t *testing.T) {
 	for line, reason := range map[string]string{
 		"select":                 "expected key = value",
 		"colour = red":           `unknown setting "colour"`,

@@ -19,7 +19,7 @@ func inSuite(t *testing.T, name string) string {
 	return harness.NeedFile(t, filepath.Join(os.Getenv("SUITE"), name))
 }
 
-// The suite prints PASSED even with no driver, so the two logs are what counts.
+// The suite prints PASSED even with no driver, so the test compares the program's log with the driver's.
 func TestEveryCallReachesTheStub(t *testing.T) {
 	for name, variant := range map[string]string{"ICD 1": "", "ICD 2": "ICD2"} {
 		for _, layer := range []string{"", "with the print layer", "with legacy termination"} {

@@ -16,7 +16,7 @@ func named(d driver, soname string) driver {
 	return d
 }
 
-func TestALibraryWithNoPlatformDoesNotHideItsNamesake(t *testing.T) {
+func TestALibraryWithNoPlatformDoesNotHideOneOfTheSameName(t *testing.T) {
 	for name, c := range map[string]struct {
 		file  string
 		first driver
@@ -42,8 +42,8 @@ func TestALibraryWithNoPlatformDoesNotHideItsNamesake(t *testing.T) {
 	}
 }
 
-// Each of two releases brings its own build of a library that it needs.
-func TestANamesakeDoesNotGetTheDependenciesOfALibraryWithNoPlatform(t *testing.T) {
+// Two releases of a driver each bring their own build of one dependency.
+func TestALibraryWithNoPlatformDoesNotLeaveItsDependenciesToOneOfTheSameName(t *testing.T) {
 	if harness.OnMusl() {
 		t.Skip("musl never unloads a library")
 	}
@@ -58,7 +58,7 @@ func TestANamesakeDoesNotGetTheDependenciesOfALibraryWithNoPlatform(t *testing.T
 	assert.Equal(t, []string{"new"}, s.Platforms())
 }
 
-func TestALibraryWithNoPlatformStaysLoadedUnlessItIsInTheWay(t *testing.T) {
+func TestALibraryWithNoPlatformStaysLoadedUnlessItsNameCollides(t *testing.T) {
 	s := harness.New(t)
 	empty := s.AddDriver(driver{Name: "a", NoPlatforms: true, Log: true})
 	require.NoError(t, os.Symlink(s.Path(harness.Libraries), s.Path("link")))
@@ -71,8 +71,8 @@ func TestALibraryWithNoPlatformStaysLoadedUnlessItIsInTheWay(t *testing.T) {
 	assert.Equal(t, 1, strings.Count(strings.Join(empty.Calls(), " "), harness.AtLoad))
 }
 
-// Closing it would take the code from under any thread that it has started.
-func TestALibraryWithNoPlatformStaysLoadedIfItsNamesakeWorks(t *testing.T) {
+// Closing the library would unmap the code of any thread that it has started.
+func TestALibraryWithNoPlatformStaysLoadedIfOneOfTheSameNameWorks(t *testing.T) {
 	s := harness.New(t)
 	for folder, d := range map[string]driver{"a": {Name: "empty", NoPlatforms: true}, "b": {Name: "amd"}} {
 		s.Register(folder, harness.Native().Driver(t, s.Path(folder, "libamd.so"), named(d, "libamd.so")).Path)
@@ -82,7 +82,7 @@ func TestALibraryWithNoPlatformStaysLoadedIfItsNamesakeWorks(t *testing.T) {
 	assert.NotContains(t, result.Stderr, ": closed ")
 }
 
-func TestADriverWithoutICDComesBackIfItsNamesakeIsNoUse(t *testing.T) {
+func TestADriverWithoutICDIsReopenedIfOneOfTheSameNameFails(t *testing.T) {
 	s := harness.New(t)
 	for folder, d := range map[string]driver{"a": {Name: "board", Standalone: true}, "b": {Name: "empty", NoPlatforms: true}} {
 		s.Register(folder, harness.Native().Driver(t, s.Path(folder, "libgpu.so"), d).Path)
@@ -92,7 +92,7 @@ func TestADriverWithoutICDComesBackIfItsNamesakeIsNoUse(t *testing.T) {
 	assert.Contains(t, result.Stderr, ": closed ")
 }
 
-func TestEachOfTwoNamesakesIsFoundBesideItsOwnFile(t *testing.T) {
+func TestTwoLibrariesOfOneNameAreEachFoundBesideTheirOwnFile(t *testing.T) {
 	s := harness.New(t)
 	for _, name := range []string{"a", "b"} {
 		harness.Native().Driver(t, s.Path(name, "libcpu.so"), named(driver{Name: name}, "libcpu.so"))
@@ -102,7 +102,7 @@ func TestEachOfTwoNamesakesIsFoundBesideItsOwnFile(t *testing.T) {
 	assert.Equal(t, []string{"a", "b"}, s.Platforms())
 }
 
-func TestALibraryIsSoughtBesideItsFile(t *testing.T) {
+func TestALibraryIsSearchedForBesideItsFile(t *testing.T) {
 	for name, c := range map[string]struct{ written, file string }{
 		"by bare name":              {"libcpu.so", "libcpu.so"},
 		"by relative path":          {"../wheel/sub/libcpu.so", "sub/libcpu.so"},
@@ -131,7 +131,7 @@ func TestTheUsualSearchComesBeforeTheFilesFolder(t *testing.T) {
 	assert.Equal(t, []string{"usual"}, s.Platforms())
 }
 
-func TestALayerIsSoughtBesideItsFile(t *testing.T) {
+func TestALayerIsSearchedForBesideItsFile(t *testing.T) {
 	s := harness.New(t)
 	s.AddDriver(driver{Name: "a"})
 	harness.Native().Layer(t, s.Path(harness.SystemLayers, "libtrace.so"), harness.Layer{Name: "trace"})

@@ -25,7 +25,8 @@ func registerByName(t *testing.T, s *harness.Scenario, fault harness.Fault) (nam
 	return name
 }
 
-// faultsOfDlopen leaves out the library that dlopen would crash on, and the one that it opens.
+// faultsOfDlopen returns the faults that dlopen reports. It leaves out the library that crashes dlopen and the one
+// that loads.
 func faultsOfDlopen() (faults []harness.Fault) {
 	for _, fault := range harness.Faults {
 		// musl does not look at a library's architecture.
@@ -39,7 +40,7 @@ func faultsOfDlopen() (faults []harness.Fault) {
 func TestTheSameDriversLoadWhateverTheSystemsMessagesSay(t *testing.T) {
 	for name, flags := range map[string]func(*harness.Scenario) []string{
 		"in English":          func(*harness.Scenario) []string { return nil },
-		"in another language": func(s *harness.Scenario) []string { return []string{s.Translate()} },
+		"in another language": func(s *harness.Scenario) []string { return []string{s.Localise()} },
 		"in unknown words":    func(*harness.Scenario) []string { return []string{"testdata/other_wording.c", "-rdynamic"} },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -80,7 +81,7 @@ func TestReasonsAreTheSameInEveryLanguage(t *testing.T) {
 	}
 	s.AddDriver(driver{Name: "z", Flags: []string{"testdata/says_enoent.c"}})
 	s.Env["CLMUX_DEBUG"] = "drivers"
-	translated := s.Translate()
+	translated := s.Localise()
 	for _, scope := range []string{"-DWHOLE_PROCESS", "-DTHREAD_ONLY"} {
 		result := s.Run(listProgram(t, translated, scope)).OK()
 		assert.Equal(t, inEnglish.Decisions(), result.Decisions()[:len(faultsOfDlopen())], scope)

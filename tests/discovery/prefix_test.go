@@ -70,13 +70,13 @@ func TestAPrefixComesBetweenTheUserAndTheMachine(t *testing.T) {
 	registerAt(s, prefixVendors+"/a/deeper/b.icd", "deep")
 	registerAt(s, prefixVendors+"/b/c.icd", "shallow")
 	registerAt(s, harness.SystemVendors+"/a.icd", "machine")
-	rival := s.AddDriver(driver{Name: "pocl", Log: true})
+	masked := s.AddDriver(driver{Name: "pocl", Log: true})
 	program := install(t, s, "env/bin/app")
 
 	result := explainProgram(s, program)
 	assert.Equal(t, []string{"user", "own", "shallow", "deep", "machine"}, result.Lines("platform "))
 	assert.Equal(t, "by "+s.Path(prefixVendors, "pocl.icd"), result.Decision(s.Path(harness.SystemVendors, "pocl.icd")).Detail)
-	assert.Empty(t, rival.Calls())
+	assert.Empty(t, masked.Calls())
 
 	s.Env["OCL_ICD_VENDORS"] = "c.icd"
 	assert.Equal(t, "shallow", platformsOf(s, program))
@@ -133,8 +133,8 @@ func TestTheMachinesOwnProgramsHaveNoPrefix(t *testing.T) {
 	assert.Equal(t, "local machine", platformsOf(s, install(t, s, "usr/local/bin/app")))
 }
 
-func TestAStrangersFolderInASharedOneIsNotAPrefixs(t *testing.T) {
-	const stranger = 65534
+func TestAnotherUsersEtcInASharedPrefixIsIgnored(t *testing.T) {
+	const otherUser = 65534
 	s := harness.New(t)
 	if os.Geteuid() != 0 {
 		t.Skip("only root can give a folder to another user")
@@ -148,11 +148,11 @@ func TestAStrangersFolderInASharedOneIsNotAPrefixs(t *testing.T) {
 		want         string
 	}{
 		{0o777 | os.ModeSticky, 0, 0, "own"},
-		{0o777, stranger, stranger, "own"},
-		{0o775, stranger, 0, "own"},
-		{0o777, stranger, 0, "machine"},
-		{0o770 | os.ModeSticky, stranger, 0, "machine"},
-		{0o777 | os.ModeSticky, stranger, 0, "machine"},
+		{0o777, otherUser, otherUser, "own"},
+		{0o775, otherUser, 0, "own"},
+		{0o777, otherUser, 0, "machine"},
+		{0o770 | os.ModeSticky, otherUser, 0, "machine"},
+		{0o777 | os.ModeSticky, otherUser, 0, "machine"},
 	} {
 		require.NoError(t, os.Chmod(s.Path("env"), c.mode))
 		require.NoError(t, os.Chown(s.Path("env/etc"), c.etc, -1))
@@ -163,6 +163,6 @@ func TestAStrangersFolderInASharedOneIsNotAPrefixs(t *testing.T) {
 
 	require.NoError(t, os.Rename(s.Path("env/etc"), s.Path("moved")))
 	require.NoError(t, os.Chown(s.Path("moved"), 0, -1))
-	require.NoError(t, os.Lchown(link(t, s, s.Path("moved"), "env/etc"), stranger, -1))
-	assert.Equal(t, "machine", platformsOf(s, program), "a stranger's link to a trusted folder")
+	require.NoError(t, os.Lchown(link(t, s, s.Path("moved"), "env/etc"), otherUser, -1))
+	assert.Equal(t, "machine", platformsOf(s, program), "another user's link to a trusted folder")
 }

@@ -64,7 +64,7 @@ func TestAPrivilegedProcessIgnoresVariablesAndTheUsersFolder(t *testing.T) {
 		"OCL_ICD_DEBUG=7",
 		"CLMUX_DEBUG=drivers",
 	} {
-		assert.NotEqual(t, plain.String(), list("755", setting).String(), "an ordinary process heeds %s", setting)
+		assert.NotEqual(t, plain.String(), list("755", setting).String(), "an ordinary process honours %s", setting)
 		assert.Equal(t, plain.String(), list("4755", setting).String(), "setuid, %s", setting)
 		assert.Equal(t, plain.String(), list("2755", setting).String(), "setgid, %s", setting)
 	}
@@ -77,8 +77,8 @@ func TestAPrivilegedProcessIgnoresVariablesAndTheUsersFolder(t *testing.T) {
 	list("755", "CLMUX_TRACE="+traces).Silent()
 	assert.Contains(t, s.Exec("ls", traces).Stdout, ".cltrace")
 
-	// Whoever makes a hard link chooses the prefix in which the program seems to live.
-	// It is to a copy, since only its owner may link to a file that has been given away.
+	// With a hard link, a user chooses the prefix in which the program appears to be installed. Link to a copy,
+	// because the original has been given to another user, and only a file's owner may link to it.
 	program = "prefix/bin/list"
 	s.Write("etc/OpenCL/prefix/etc/OpenCL/vendors/own.icd", s.Path("lib/libown.so"))
 	require.NoError(t, os.Link(s.Copy(s.Path("etc/OpenCL/list"), "etc/OpenCL/copy"), s.Mkdir("etc/OpenCL/prefix/bin")+"/list"))
@@ -86,7 +86,8 @@ func TestAPrivilegedProcessIgnoresVariablesAndTheUsersFolder(t *testing.T) {
 	assert.Equal(t, plain.String(), list("4755").String(), "setuid, in a prefix")
 	assert.Equal(t, plain.String(), list("2755").String(), "setgid, in a prefix")
 
-	// The tool would have the process's rights, and might not know them for borrowed.
+	// The probing tool would run with the process's privileges without being setuid itself, so it must get no
+	// environment.
 	s.Write("etc/OpenCL/clmux.conf", "probe = 1\n")
 	record := s.Write("given", "")
 	require.NoError(t, os.Chmod(record, 0o666))

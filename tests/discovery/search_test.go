@@ -22,7 +22,7 @@ func registerAt(s *harness.Scenario, file, name string) string {
 	return s.Write(file, s.Driver(driver{Name: name}).Path+"\n")
 }
 
-// explain lists the platforms with the drivers log on.
+// explain lists the platforms with CLMUX_DEBUG=drivers.
 func explain(s *harness.Scenario) harness.Result {
 	s.Env["CLMUX_DEBUG"] = "drivers"
 	defer delete(s.Env, "CLMUX_DEBUG")

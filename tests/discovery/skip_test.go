@@ -14,7 +14,7 @@ import (
 
 const badFile = harness.SystemVendors + "/m-bad.icd"
 
-// requireSkipped puts a good driver on each side of badFile, and returns why that was skipped.
+// requireSkipped registers a good driver before and after badFile, and returns why badFile was skipped.
 func requireSkipped(t *testing.T, s *harness.Scenario) harness.Decision {
 	t.Helper()
 	s.AddDriver(driver{Name: "a"})
@@ -68,7 +68,7 @@ func TestABrokenLibraryIsSkippedWithItsReason(t *testing.T) {
 	}
 }
 
-func TestALibraryThatIsNoUseIsSkippedWithItsReason(t *testing.T) {
+func TestAnUnusableLibraryIsSkippedWithItsReason(t *testing.T) {
 	link := func(t *testing.T, s *harness.Scenario, target string) string {
 		require.NoError(t, os.Symlink(target, s.Path("link.so")))
 		return s.Path("link.so")
@@ -103,7 +103,7 @@ func TestALibraryThatIsNoUseIsSkippedWithItsReason(t *testing.T) {
 	}
 }
 
-func TestAHalfMadePlatformIsSkipped(t *testing.T) {
+func TestAnIncompletePlatformIsSkipped(t *testing.T) {
 	for name, d := range map[string]driver{
 		"first tag only":        {ICD: harness.ICD2FirstTagOnly},
 		"second tag only":       {ICD: harness.ICD2SecondTagOnly},
@@ -123,13 +123,13 @@ func TestAHalfMadePlatformIsSkipped(t *testing.T) {
 	}
 }
 
-func TestAHalfMadePlatformDoesNotHideItsSiblings(t *testing.T) {
+func TestAnIncompletePlatformDoesNotHideTheDriversOthers(t *testing.T) {
 	s := harness.New(t)
 	s.AddDriver(driver{Name: "bad", ICD: harness.ICD2FirstTagOnly, Siblings: []driver{{Name: "good", ICD: harness.ICD2}}})
 	assert.Equal(t, []string{"good"}, s.Platforms())
 }
 
-func TestEitherSignOfTheICDExtensionWillDo(t *testing.T) {
+func TestAPlatformNeedsASuffixOrTheICDExtension(t *testing.T) {
 	s := harness.New(t)
 	s.AddDriver(driver{Name: "extension", Suffix: harness.None, Extensions: "cl_khr_fp64 cl_khr_icd"})
 	s.AddDriver(driver{Name: "neither", Suffix: harness.None, Extensions: harness.None})
@@ -155,7 +155,7 @@ func TestADriverMayCallTheLoaderWhileLoading(t *testing.T) {
 	}
 }
 
-// One that builds on other drivers looks for them when it is first asked for devices.
+// A driver that is built on other drivers lists the platforms when it is first asked for devices.
 func TestADriverThatIsAskedForDevicesSeesEveryPlatform(t *testing.T) {
 	for variable, value := range map[string]string{"OCL_ICD_PLATFORM_SORT": "", "CLMUX_DEVICES": "type:gpu"} {
 		t.Run(variable, func(t *testing.T) {

@@ -1,5 +1,5 @@
-// A library that is neither driver nor layer. With NEEDS_SYMBOL it calls a
-// function that nothing defines, which lazy binding would find only too late.
+// A library that is neither a driver nor a layer. With NEEDS_SYMBOL it calls an undefined function, which lazy
+// binding would detect only by aborting.
 #ifdef NEEDS_SYMBOL
 void *absent_symbol(const char *name);
 

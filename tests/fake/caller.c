@@ -18,7 +18,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void go_on_in_a_child(void)
+static void continue_in_a_child(void)
 {
 	int status;
 	pid_t child = fork();
@@ -33,11 +33,11 @@ static fake_recorder recorders[MAX_PLATFORMS];
 static cl_uint platform_count;
 static bool null_subject, no_errcode;
 static cl_int errcode;
-static const fake_handles *numbering; // of a standalone fake
+static const fake_handles *numbering; // NULL unless the fake is standalone
 
 static uintptr_t handle_of(const void *object) { return (uintptr_t)(numbering ? numbering->handle_of(object) : object); }
 
-// Arguments differ from each other, use their type's whole width, and are safe to follow.
+// Arguments differ from each other, use their type's whole width, and can be dereferenced safely.
 static uint64_t make_argument(const sweep_function *function, int index, fake_platform *platform, bool is_warming)
 {
 	static uintptr_t buffers[CLMUX_MAX_PARAMS][BUFFER_WORDS];
@@ -147,10 +147,10 @@ int main(int argc, char **argv)
 	numbering = clGetExtensionFunctionAddress("fake_handles");
 	for (cl_uint i = 0; numbering && i < platform_count; i++) platforms[i] = numbering->object_of(platforms[i]);
 #ifndef _WIN32
-	if (asked(argv, "fork")) go_on_in_a_child();
+	if (asked(argv, "fork")) continue_in_a_child();
 #endif
 	if (asked(argv, "misroute")) platforms[0]->objects[0].dispatch = platforms[platform_count - 1]->self.dispatch;
-	// Platforms take turns, so that nothing remembered from one call can serve the next.
+	// Alternate between platforms, so that a result cached from one call would be wrong for the next.
 	for (const sweep_function *function = sweep_functions; function->name; function++) {
 		for (cl_uint i = 0; i < platform_count && asked(argv, "warm"); i++) sweep_one(function, i, true);
 		for (cl_uint i = 0; i < platform_count; i++) sweep_one(function, i, false);

@@ -6,13 +6,13 @@
 typedef struct {
 	const char *name;
 	int slot;
-	// A letter for each parameter: Platform, handle, list of handles, context
-	// properties, string, errcode_ret, other pointer, number of items, 32-bit
-	// int, word, 64-bit quad.
+	// One letter for each parameter: P platform, h handle, l list of handles, c context properties, s string, e
+	// errcode_ret, n number of items, i 32-bit integer, w word, q 64-bit integer. Any other letter is a plain
+	// pointer.
 	const char *kinds;
-	int subject; // the parameter that decides the driver
+	int subject; // the index of the parameter that selects the driver
 	enum { SWEEP_STATUS, SWEEP_POINTER, SWEEP_NOTHING } returns;
-	fake_fn exported; // NULL if only look-up gives the function
+	fake_fn exported; // NULL if the function is available only through extension lookup
 	void (*call)(fake_fn function, const uint64_t *args, fake_call *result);
 } sweep_function;
 

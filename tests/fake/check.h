@@ -21,7 +21,7 @@ static inline void check_equal(long got, long want, const char *text, const char
 	_Exit(1);
 }
 
-// Asks the loader for its name, which starts it.
+// Asks the loader for its name, which also initialises it.
 static inline void check_loader_is_clmux(void)
 {
 	typedef cl_int(CL_API_CALL * loader_info_fn)(cl_uint, size_t, void *, size_t *);

@@ -5,7 +5,7 @@
 
 enum { RECORDED_STATUS_BASE = -5000 };
 
-// Package inprocess sets this. It sees each call first, and returns whether it has served it.
+// Package inprocess sets this. It sees each call first, and returns nonzero if it has handled the call.
 FAKE_EXPORT uintptr_t (*fake_interceptor)(fake_call *call, void *interceptor_address);
 
 void fake_enter(const char *stage, const uint64_t *args, int count)
@@ -49,7 +49,7 @@ static cl_int get_context_info(const fake_call *call, const platform_state *stat
 	return CL_INVALID_VALUE;
 }
 
-static cl_int carry_out(fake_call *call, platform_state *state)
+static cl_int execute(fake_call *call, platform_state *state)
 {
 	switch (call->slot) {
 	case CLMUX_clGetPlatformIDs:
@@ -75,12 +75,12 @@ static cl_int carry_out(fake_call *call, platform_state *state)
 	case CLMUX_clGetExtensionFunctionAddressForPlatform:
 		call->value = fake_look_up(state, POINTER(call, 1));
 		return CL_SUCCESS;
-	default: // success would promise an answer
+	default: // a query must not succeed without an answer
 		return strncmp(fake_slot_names[call->slot], "clGet", 5) ? CL_SUCCESS : CL_INVALID_VALUE;
 	}
 }
 
-// Another driver's object lands on the first platform, so that a call sent to the wrong driver shows.
+// Another driver's object is attributed to the first platform, so that a call sent to the wrong driver is recorded.
 static platform_state *platform_of(const fake_object *object)
 {
 	for (cl_uint i = 0; object && i < fake_platform_count; i++)
@@ -99,7 +99,7 @@ void fake_serve(fake_call *call, const void *subject)
 		if (recorder->calls++ == 0) recorder->first = *call;
 		return;
 	}
-	if (!fake_interceptor || !fake_interceptor(call, &fake_interceptor)) call->status = carry_out(call, state);
+	if (!fake_interceptor || !fake_interceptor(call, &fake_interceptor)) call->status = execute(call, state);
 	if (call->status != CL_SUCCESS) call->value = NULL;
 }
 

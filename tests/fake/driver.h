@@ -35,7 +35,7 @@ typedef struct {
 	cl_device_id context_devices[MAX_DEVICES];
 	cl_uint context_device_count;
 	fake_fn slots[CLMUX_SLOTS];
-	fake_fn *second_slots; // one for each slot: NULL, or what the second table holds in its place
+	fake_fn *second_slots; // for each slot, the entry that the second table has instead, or NULL if it is the same
 	int table_length;
 	bool tagged[2], bare, second_table, same_table;
 } platform_state;
@@ -44,16 +44,16 @@ typedef struct {
 
 extern platform_state *fake_platforms[MAX_PLATFORMS];
 extern cl_uint fake_platform_count;
-// A function that look-up does not offer, or NULL.
+// The name of a function that extension lookup must not return, or NULL.
 extern const char *fake_withheld;
 
-// Makes a platform's tables and objects, once its settings are known. place gives a lasting copy of a table.
+// Creates a platform's tables and objects, once its settings are known. place returns a permanent copy of a table.
 void fake_lay_out(platform_state *state, const fake_fn *(*place)(const fake_fn *slots, int count));
 
 cl_int CL_API_CALL fake_list_platforms(cl_uint num_entries, cl_platform_id *platforms, cl_uint *num_platforms);
-cl_int fake_list_devices(platform_state *state, cl_device_type type, cl_uint room, cl_device_id *devices, cl_uint *count_ret);
+cl_int fake_list_devices(platform_state *state, cl_device_type type, cl_uint capacity, cl_device_id *devices, cl_uint *count_ret);
 
-// Looks among the extensions of one platform, or of all for NULL.
+// Finds an extension function of one platform, or of any platform if only is NULL.
 void *fake_look_up(const platform_state *only, const char *name);
 
 // From standalone.c. In any other build a handle is its object's address.
@@ -72,7 +72,7 @@ extern const fake_handles fake_numbering;
 // Logs a stage, and acts on it.
 void fake_enter(const char *stage, const uint64_t *args, int count);
 
-// Adds a name to the platform's look-up.
+// Adds a function to those that the platform's extension lookup returns.
 void fake_offer(platform_state *state, const char *name, fake_fn address);
 
 const char *CL_API_CALL fake_identify(void);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 static platform_state *current;
-static fake_info **described; // the answers of the platform or device named last
+static fake_info **described; // the query answers of the most recent platform or device
 
 static void *allocate(size_t size)
 {

@@ -34,8 +34,8 @@ typedef struct {
 	void *value;
 } fake_call;
 
-// While a platform has a recorder, its functions only note their arguments and
-// return a status and a value that no loader would make up.
+// While a platform has a recorder, its functions only record their arguments, and return a status and a value that
+// cannot have come from a loader.
 typedef struct {
 	int calls;
 	fake_call first;
@@ -55,12 +55,14 @@ typedef struct fake_platform {
 	fake_recorder *recorder;
 } fake_platform;
 
-// A standalone fake's handles are numbers. Look-up of "fake_handles" gives these, which turn one into the other.
+// A standalone fake's handles are plain numbers. Looking up the extension "fake_handles" returns these conversions
+// between handles and objects.
 typedef struct {
 	void *(*object_of)(const void *handle), *(*handle_of)(const void *object);
 } fake_handles;
 
-// What an extension function with no slot behind it is: it returns the name of its driver's first platform.
+// The type of an extension function that is configured without a slot. It returns the name of its driver's first
+// platform.
 typedef const char *(CL_API_CALL *fake_identify_fn)(void);
 
 #endif

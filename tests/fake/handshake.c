@@ -7,7 +7,7 @@
 #define ICD2_TAG ((fake_fn)0x434C3331)
 #endif
 
-// Without it the library needs no table of names, whose pages the benchmarks would count.
+// Without cl_khr_icd 2.0 the library needs no table of names, whose pages the benchmarks would count.
 #ifdef FAKE_ICD1_ONLY
 #define BUILT_WITH_ICD2 false
 #else
@@ -45,12 +45,12 @@ cl_int CL_API_CALL fake_list_platforms(cl_uint num_entries, cl_platform_id *plat
 	return fake_platform_count ? CL_SUCCESS : CL_PLATFORM_NOT_FOUND_KHR;
 }
 
-cl_int fake_list_devices(platform_state *state, cl_device_type type, cl_uint room, cl_device_id *devices, cl_uint *count_ret)
+cl_int fake_list_devices(platform_state *state, cl_device_type type, cl_uint capacity, cl_device_id *devices, cl_uint *count_ret)
 {
 	cl_uint count = 0;
 	for (cl_uint i = 0; i < state->device_count; i++) {
 		if (!(type & state->devices[i].type) && !(i == 0 && (type & CL_DEVICE_TYPE_DEFAULT))) continue;
-		if (devices && count < room) devices[count] = HANDLE_OF(&state->devices[i]);
+		if (devices && count < capacity) devices[count] = HANDLE_OF(&state->devices[i]);
 		count++;
 	}
 	if (count_ret) *count_ret = count;

@@ -3,7 +3,7 @@
 
 #include "support.h"
 
-// Notes a call and returns the function that it goes to next.
+// Logs a call, and returns the next layer's function for it.
 fake_fn fake_layer_next(int slot);
 
 #endif

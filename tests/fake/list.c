@@ -1,7 +1,7 @@
 // Prints "platform NAME" for each platform, in order, then "default NAME" for
 // the one that NULL stands for. A failure prints "status CODE" or "no-default CODE".
 // With the argument "devices", each platform's "device NAME" lines follow it.
-// With "once" it does not ask for the default, which with no platform has the drivers sought again.
+// With "once" it does not ask for the default, which would repeat the search if there is no platform.
 #include "check.h"
 
 enum { MAX_ITEMS = 256 };

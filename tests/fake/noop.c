@@ -1,5 +1,5 @@
-// The benchmarks' build of the fake driver. Its calls do nothing, and it reads and maps nothing as it
-// loads, so that only the loader is timed. Macros stand for its settings: see harness.Noop.
+// The benchmarks' build of the fake driver. Its calls do nothing, and it reads and maps nothing as it loads, so that
+// only the loader is timed. It is configured by macros: see harness.Noop.
 #include "driver.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -35,9 +35,9 @@ static void *CL_API_CALL queue_from_list(void *context, void *device, const void
 	return queue_from_bits(context, device, 0, status);
 }
 
-static cl_int CL_API_CALL get_devices(void *platform, cl_device_type type, cl_uint room, cl_device_id *devices, cl_uint *count)
+static cl_int CL_API_CALL get_devices(void *platform, cl_device_type type, cl_uint capacity, cl_device_id *devices, cl_uint *count)
 {
-	return fake_list_devices(&only, type, room, devices, count);
+	return fake_list_devices(&only, type, capacity, devices, count);
 }
 
 static cl_int CL_API_CALL get_platform_info(cl_platform_id platform, cl_platform_info name, size_t size, void *value, size_t *size_ret)

@@ -11,7 +11,7 @@ __attribute__((constructor)) static void prove_library(void)
 	const char *wanted = getenv("CLMUX_TEST_LIBRARY");
 	Dl_info found = {.dli_fname = "no loader"};
 	struct stat a, b;
-	// RTLD_DEFAULT could find the program's own stub.
+	// RTLD_DEFAULT could find the program's own PLT stub.
 	dladdr(dlsym(RTLD_NEXT, "clGetPlatformIDs"), &found);
 	if (wanted && !stat(wanted, &a) && !stat(found.dli_fname, &b) && a.st_dev == b.st_dev && a.st_ino == b.st_ino) return;
 	fprintf(stderr, "loaded %s, but CLMUX_TEST_LIBRARY is %s\n", found.dli_fname, wanted ? wanted : "not set");

@@ -1,5 +1,5 @@
-// What the programs that play an awkward host share, on Linux and Windows, in C and C++.
-// Their driver is harness.OldDriver.
+// Shared by the test programs that imitate demanding hosts, on Linux and Windows, in C and C++. Their driver is
+// harness.OldDriver.
 #ifndef FAKE_SCENARIO_H
 #define FAKE_SCENARIO_H
 
@@ -12,7 +12,7 @@ typedef struct {
 	void (*run)(void);
 } scenario;
 
-// Those after the scenario's name.
+// The command-line arguments after the scenario's name.
 static __attribute__((unused)) char **arguments;
 
 // Runs the scenario that the first argument names.
@@ -65,7 +65,7 @@ static inline void translated_call(cl_device_id device)
 	CHECK_OK(status);
 }
 
-// The driver sees clGetDeviceInfo. Its list of extensions is too long for the loader's stack.
+// The driver sees clGetDeviceInfo. Its list of extensions does not fit the loader's buffer on the stack.
 static inline void answered_query(cl_device_id device)
 {
 	size_t size = 0;

@@ -1,5 +1,5 @@
-// The handles of the fake driver's build without cl_khr_icd. They are numbers at
-// both ends of the address space, so a loader that reads through one crashes.
+// The handles of the fake driver's build without cl_khr_icd. They are numbers at both ends of the address space, so a
+// loader that dereferences one crashes.
 #include "driver.h"
 
 enum { PER_PLATFORM = 1 + CLMUX_MAX_PARAMS + MAX_DEVICES };

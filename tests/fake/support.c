@@ -20,7 +20,7 @@ enum { MAX_ACTIONS = 16, MAX_PATH_LENGTH = 4096, MISCONFIGURED = 98, EXIT_ACTION
 
 static struct {
 	const char *stage, *what;
-	bool spent;
+	bool done;
 } actions[MAX_ACTIONS];
 static int action_count;
 static bool logging;
@@ -81,7 +81,7 @@ static void sleep_a_second(void) { Sleep(1000); }
 
 static FILE *open_beside(const char *ending, const char *mode)
 {
-	// Resolved once: dladdr takes a lock that a joined thread could not get.
+	// Cached, because dladdr takes the dynamic linker's lock, which may be held by a thread that is joining this one.
 	static char *library;
 	Dl_info self;
 	char path[MAX_PATH_LENGTH + 8];
@@ -143,7 +143,7 @@ fake_fn fake_global_function(const char *name) { return find_in_program(name); }
 
 static void *call_loader(void *function)
 {
-	// The loader is stdcall even where this library is not, as callbacks are.
+	// The loader is stdcall even when this library is built cdecl. CL_CALLBACK is stdcall in both builds.
 	typedef cl_int(CL_CALLBACK * get_platform_ids_fn)(cl_uint, cl_platform_id *, cl_uint *);
 	cl_uint count = 0;
 	cl_int status = ((get_platform_ids_fn)function)(0, NULL, &count);
@@ -155,8 +155,8 @@ void fake_act(const char *stage)
 {
 	for (int i = 0; i < action_count; i++) {
 		const char *what = actions[i].what;
-		if (actions[i].spent || strcmp(actions[i].stage, stage) != 0) continue;
-		actions[i].spent = true;
+		if (actions[i].done || strcmp(actions[i].stage, stage) != 0) continue;
+		actions[i].done = true;
 		if (!strcmp(what, "crash")) crash();
 		else if (!strcmp(what, "abort")) abort();
 		else if (!strcmp(what, "exit")) exit(EXIT_ACTION_STATUS);
@@ -187,7 +187,7 @@ char *fake_split(char *text)
 	return rest;
 }
 
-// A backslash stands before n, for a line end, and before another backslash.
+// Decodes the escapes \n and \\ in place.
 static void unescape(char *text)
 {
 	char *out = text;

@@ -16,8 +16,8 @@ extern const fake_fn fake_functions[CLMUX_SLOTS];
 
 int fake_slot_named(const char *name);
 
-// Reads the "key value" lines of LIBRARY.conf, then passes the stage "load".
-// The strings given to set stay valid; it returns false for an unknown key.
+// Reads the "key value" lines of LIBRARY.conf, then logs and acts on the stage "load". The strings passed to set stay
+// valid. set returns false for an unknown key.
 void fake_configure(bool (*set)(const char *key, char *value));
 
 // Ends text at its first space and returns the rest, which may be empty.
@@ -31,13 +31,13 @@ void fake_act(const char *stage);
 
 // The loader's export of that name.
 fake_fn fake_loader_function(const char *name);
-// What a reference to the name binds to.
+// The definition of that name in the global scope.
 fake_fn fake_global_function(const char *name);
 
 // A read-only copy of the slots that ends at an unreadable page.
 const fake_fn *fake_guarded_table(const fake_fn *slots, int count);
 
-// The size protocol of the clGet*Info functions.
+// Writes an answer and its size as a clGet*Info function must.
 static inline cl_int fake_answer(const void *answer, size_t length, size_t size, void *value, size_t *size_ret)
 {
 	if (value && size < length) return CL_INVALID_VALUE;

@@ -6,11 +6,11 @@ import (
 	"os"
 )
 
-// Fault is a way for a Linux library to be unusable.
+// Fault is one way in which a Linux library can be unusable.
 type Fault struct {
 	Name    string
-	Reason  string // the loader's word for it, of a driver
-	Mention string // what the explanation must name, if anything
+	Reason  string // the reason that the loader gives for skipping it as a driver
+	Mention string // text that the explanation must contain, if any
 	content func(s *Scenario) []byte
 }
 

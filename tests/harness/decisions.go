@@ -10,13 +10,13 @@ import (
 // Decision is what CLMUX_DEBUG=drivers says of one driver or layer.
 type Decision struct {
 	Kind, Origin   string
-	Loaded         string // the library, if it was
-	Reason, Detail string // why not, otherwise
+	Loaded         string // the library, if it was loaded
+	Reason, Detail string // why it was skipped, if it was
 }
 
 var decisionLine = regexp.MustCompile(`(?m)^clmux: (driver|layer) (.*?): (?:loaded (.*) in \d+\.\d+ ms|skipped: ([^:\n]+)(?:: (.*))?)$`)
 
-// Decisions returns the decisions on stderr, of the first search for drivers.
+// Decisions parses the decisions of the first search for drivers from stderr.
 func (r Result) Decisions() []Decision {
 	var decisions []Decision
 	firstSearch, _, _ := strings.Cut(r.Stderr, "clmux: looking for drivers again")

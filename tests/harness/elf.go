@@ -26,7 +26,7 @@ func HeapOffset(t testing.TB, c Toolchain, library string) string {
 	return strconv.FormatInt(address(`runtime\.freestandingHeap`)-address(`clGetPlatformIDs(@12)?`), 10)
 }
 
-// ExportedSymbols returns what a shared library defines, each as NAME@NODE.
+// ExportedSymbols returns the symbols that a shared library defines, each as NAME@VERSION.
 func ExportedSymbols(t testing.TB, library string) []string {
 	t.Helper()
 	file, err := elf.Open(library)

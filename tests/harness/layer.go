@@ -11,7 +11,7 @@ type Layer struct {
 	Name       string
 	Generation Generation
 	Deinit     bool     // it exports clDeinitLayer
-	Length     int      // the slots that it needs and returns, before a guard page; all by default
+	Length     int      // the number of slots that it needs and returns, followed by a guard page; all by default
 	Only       []string // if set, its other slots are NULL
 	InitStatus int      // what its init function returns
 	APIVersion int      // 100 by default

@@ -25,7 +25,7 @@ type Sweep map[string]map[string]string
 // Intact is the outcome of a forwarded call.
 const Intact = "intact"
 
-// Refused returns the outcome of f failing in its own way with the named error.
+// Refused returns the outcome of a call of f that the loader fails with the named error.
 func Refused(f api.Function, errorName string) string {
 	if !f.ReturnsStatus() && !f.HasErrcode() {
 		return "returned nothing"
@@ -38,7 +38,7 @@ func Refused(f api.Function, errorName string) string {
 	panic("no error is named " + errorName)
 }
 
-// Swept returns the functions that the toolchain's sweep calls.
+// Swept returns the functions that a sweep calls on the toolchain's system.
 func (c Toolchain) Swept() []api.Function {
 	var swept []api.Function
 	for _, f := range API().Functions {
@@ -66,8 +66,8 @@ func ParseSweep(stdout string) Sweep {
 	return sweep
 }
 
-// Sweep calls every function on every platform; all must be fakes. It takes the
-// general path, unless an argument is "warm"; tests/fake/caller.c lists the rest.
+// Sweep calls every function on every platform, all of which must be fakes. The calls take the general path unless an
+// argument is "warm". tests/fake/caller.c lists the other arguments.
 func (s *Scenario) Sweep(args ...string) Sweep {
 	s.t.Helper()
 	sweep := ParseSweep(s.Run(Native().Sweeper(s.t), args...).OK().Stdout)
@@ -78,7 +78,7 @@ func (s *Scenario) Sweep(args ...string) Sweep {
 	return sweep
 }
 
-// Except returns the part of the sweep that had any other outcome.
+// Except returns the part of the sweep whose outcome was not usual.
 func (s Sweep) Except(usual string) Sweep {
 	rest := Sweep{}
 	for platform, outcomes := range s {

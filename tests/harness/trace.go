@@ -103,7 +103,7 @@ func (p Place) AssertAt(t testing.TB, source, function, mark string) {
 	require.Equal(t, Place{function, filepath.Base(source), line}, p)
 }
 
-// AwaitHang asks for the summary of a running program until that names a clFinish which has not returned.
+// AwaitHang calls summary repeatedly until its output shows a clFinish that has not returned.
 func (s *Scenario) AwaitHang(summary func() Result) {
 	s.t.Helper()
 	for deadline := time.Now().Add(s.Timeout); !strings.Contains(summary().Stdout, "  clFinish(command_queue="); time.Sleep(100 * time.Millisecond) {

@@ -20,7 +20,7 @@ func runArguments(t *testing.T, driver harness.Driver, name string) (harness.Res
 }
 
 func TestTranslatedArguments(t *testing.T) {
-	promoted := func(d harness.Driver) harness.Driver {
+	withExtensions := func(d harness.Driver) harness.Driver {
 		d.Functions = map[string]string{
 			"clCreateCommandQueueWithPropertiesKHR": "clCreateCommandQueueWithProperties",
 			"clCreateProgramWithILKHR":              "clCreateProgramWithIL",
@@ -30,9 +30,9 @@ func TestTranslatedArguments(t *testing.T) {
 		d.Devices = []harness.Device{{Extensions: "cl_khr_il_program cl_khr_subgroups"}}
 		return d
 	}
-	old, withTwin, secondTable, managed := ofVersion("fake", "1.1"), promoted(ofVersion("fake", "2.0")), promoted(ofVersion("fake", "1.2")), promoted(ofVersion("fake", "1.2"))
-	delete(withTwin.Functions, "clGetKernelSubGroupInfoKHR")
-	withTwin.Slots = nullSlots(cl.CreateCommandQueueWithProperties)
+	old, withExtensionSlot, secondTable, managed := ofVersion("fake", "1.1"), withExtensions(ofVersion("fake", "2.0")), withExtensions(ofVersion("fake", "1.2")), withExtensions(ofVersion("fake", "1.2"))
+	delete(withExtensionSlot.Functions, "clGetKernelSubGroupInfoKHR")
+	withExtensionSlot.Slots = nullSlots(cl.CreateCommandQueueWithProperties)
 	secondTable.SecondTable, managed.ICD = true, harness.ICD2Bare
 	for _, c := range []struct {
 		name, which string
@@ -42,9 +42,9 @@ func TestTranslatedArguments(t *testing.T) {
 		{"images", "1.1", old},
 		{"old-calls", "3.1", harness.Driver{Name: "fake", Slots: nullSlots(oldCalls.slots...)}},
 		{"no-extensions", "1.2", ofVersion("fake", "1.2")},
-		{"extensions", "1.1", promoted(old)},
-		{"extensions", "1.2", promoted(ofVersion("fake", "1.2"))},
-		{"extensions", "the twin's slot", withTwin},
+		{"extensions", "1.1", withExtensions(old)},
+		{"extensions", "1.2", withExtensions(ofVersion("fake", "1.2"))},
+		{"extensions", "the extension's slot", withExtensionSlot},
 		{"extensions", "a second table", secondTable},
 		{"extensions", "cl_khr_icd 2.0", managed},
 	} {
@@ -59,7 +59,7 @@ func TestPlatformCallsOnAnOldDriver(t *testing.T) {
 	assert.Contains(t, fake.Calls(), "clUnloadCompiler")
 }
 
-func TestOnlyASubDeviceNeedsTheDriversCount(t *testing.T) {
+func TestOnlyASubDeviceNeedsTheDriversReferenceCount(t *testing.T) {
 	driver := ofVersion("fake", "1.1")
 	driver.Devices = []harness.Device{{}, {Info: info{0x4054: []byte(word(t, 0x1234))}}}
 	t.Run("with fission", func(t *testing.T) {

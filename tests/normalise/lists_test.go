@@ -19,10 +19,10 @@ func TestObjectsShowTheListsThatTheyWereMadeWith(t *testing.T) {
 		driver         harness.Driver
 		options, cases string
 	}{
-		{"1.0", ofVersion("fake", "1.0"), "", "reused-addresses storm"},
-		{"1.0, scattered", ofVersion("fake", "1.0"), "SCATTERS", "retains kept-queue million storm"},
-		{"1.2", ofVersion("fake", "1.2"), "", "reused-addresses storm"},
-		{"1.2, scattered", ofVersion("fake", "1.2"), "SCATTERS", "retains kept-buffer kept-queue million storm"},
+		{"1.0", ofVersion("fake", "1.0"), "", "reused-addresses stress"},
+		{"1.0, scattered", ofVersion("fake", "1.0"), "SCATTERS", "retains kept-queue million stress"},
+		{"1.2", ofVersion("fake", "1.2"), "", "reused-addresses stress"},
+		{"1.2, scattered", ofVersion("fake", "1.2"), "SCATTERS", "retains kept-buffer kept-queue million stress"},
 		{"1.2 that hides references", ofVersion("fake", "1.2"), "SCATTERS HIDES", "kept-queue"},
 		{"1.1 with the extension", ofVersion("fake", "1.1"), "EXTENSION", "reused-addresses made-by-extensions"},
 		{"1.2 with the extension", ofVersion("fake", "1.2"), "EXTENSION", "reused-addresses made-by-extensions"},

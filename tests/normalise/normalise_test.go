@@ -10,7 +10,7 @@ import (
 
 var versions = []string{"1.0", "1.1", "1.2", "2.0", "2.1", "2.2", "3.0", "3.1"}
 
-// ofVersion is a fake driver whose table ends, at a guard page, where its version's does.
+// ofVersion returns a fake driver whose table has exactly the slots of a version, followed by a guard page.
 func ofVersion(name, version string) harness.Driver {
 	return harness.Driver{Name: name, Version: version, Length: harness.SlotsOf(version)}
 }

@@ -14,10 +14,10 @@ import (
 	"clmux/tests/harness"
 )
 
-// hiding is a set of slots that testdata/hider.c takes from PoCL.
+// hiding describes what testdata/hider.c hides of PoCL.
 type hiding struct {
 	slots []cl.Slot
-	old   string // the version that it then passes for
+	old   string // the older version that PoCL then imitates, if any
 }
 
 func slotsFrom(first, end cl.Slot) (slots []cl.Slot) {

@@ -28,7 +28,7 @@ func deviceQueries(t testing.TB) []api.Query {
 	return tables.QueriesOf("clGetPlatformInfo", "clGetDeviceInfo")
 }
 
-// askAll makes each of deviceQueries.
+// askAll runs every query in deviceQueries.
 func askAll(t *testing.T, s *harness.Scenario, args ...string) answers {
 	queries := deviceQueries(t)
 	for _, query := range queries {
@@ -50,7 +50,7 @@ func askAll(t *testing.T, s *harness.Scenario, args ...string) answers {
 func u32(value uint32) string { return string(harness.Uint(value)) }
 func u64(value uint64) string { return string(harness.Ulong(value)) }
 
-// word is a size_t of the library under test.
+// word encodes a size_t for the library under test.
 func word(t *testing.T, value uint32) string {
 	library, err := elf.Open(harness.LibraryPath(t))
 	require.NoError(t, err)

@@ -41,7 +41,7 @@ func TestNewerFunctionsReturnOnEveryRealDriver(t *testing.T) {
 	}
 }
 
-func TestRequestsThatWouldEndPoCLAreRefused(t *testing.T) { runReal(t, harness.PoCL, "requests") }
+func TestRequestsThatWouldAbortPoCLAreRefused(t *testing.T) { runReal(t, harness.PoCL, "requests") }
 
 func TestThreadsMayRaceForPoCLsDevices(t *testing.T) {
 	for range 5 {

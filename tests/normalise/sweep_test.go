@@ -14,7 +14,8 @@ import (
 	"clmux/tests/harness"
 )
 
-// The sweep does not name the functions that the loader answers itself.
+// toUnswept is the outcome of a translation that first calls a function which the loader answers itself. The sweep
+// has no names for those.
 const toUnswept = "diverted to another function"
 
 // translated is the outcome of each translation when no other slot is missing.
@@ -33,11 +34,11 @@ var translated = map[string]string{
 	"clUnloadPlatformCompiler":                 toUnswept,
 	"clGetKernelArgInfo":                       "diverted to clGetKernelInfo",
 	"clGetPipeInfo":                            "diverted to clGetMemObjectInfo",
-	"clEnqueueFillBuffer":                      "returned -30", // the size of the sweep's pattern
+	"clEnqueueFillBuffer":                      "returned -30", // the sweep's pattern size is invalid
 	"clEnqueueMarkerWithWaitList":              "diverted to clGetCommandQueueInfo",
 	"clEnqueueBarrierWithWaitList":             "diverted to clEnqueueMarkerWithWaitList",
 	"clGetExtensionFunctionAddressForPlatform": toUnswept,
-	"clCreateFromGLTexture":                    "returned -30", // the sweep's target
+	"clCreateFromGLTexture":                    "returned -30", // the sweep's texture target is invalid
 	"clCreateCommandQueueWithProperties":       "diverted to clGetExtensionFunctionAddressForPlatform",
 	"clCreateSamplerWithProperties":            "diverted to clCreateSampler",
 	"clCreateProgramWithIL":                    "diverted to clGetExtensionFunctionAddressForPlatform",
@@ -47,7 +48,7 @@ var translated = map[string]string{
 	"clGetKernelSuggestedLocalWorkSize":        "diverted to clGetExtensionFunctionAddressForPlatform",
 }
 
-// translatedOn is translated for a driver that lacks everything after its version.
+// translatedOn returns the outcomes of translations on a driver that lacks every function after its version.
 func translatedOn(version string) map[string]string {
 	outcomes := maps.Clone(translated)
 	if version < "2.0" {
@@ -55,7 +56,7 @@ func translatedOn(version string) map[string]string {
 		outcomes["clGetKernelSubGroupInfo"] = translated["clCreateProgramWithIL"]
 	}
 	if version < "1.2" {
-		outcomes["clCreateImage"], outcomes["clCreateImageWithProperties"] = "returned -65", "returned -65" // the sweep's descriptor
+		outcomes["clCreateImage"], outcomes["clCreateImageWithProperties"] = "returned -65", "returned -65" // the sweep's descriptor is invalid
 		outcomes["clEnqueueBarrierWithWaitList"] = "diverted to clGetCommandQueueInfo"
 		for _, name := range []string{"clCreateCommandQueueWithProperties", "clCreateProgramWithIL", "clGetKernelSubGroupInfo", "clGetKernelSuggestedLocalWorkSize"} {
 			outcomes[name] = toUnswept
@@ -67,7 +68,8 @@ func translatedOn(version string) map[string]string {
 	return outcomes
 }
 
-// afterLookUp changes the outcomes that begin with a look-up of an extension function. It is made once, and the sweep's driver has none.
+// afterLookUp returns the outcomes of a second call. A translation looks its extension function up only once, and the
+// sweep's driver has none, so the second call goes straight to the next step.
 func afterLookUp(outcomes map[string]string) map[string]string {
 	outcomes = maps.Clone(outcomes)
 	for name, next := range map[string]string{
@@ -90,7 +92,7 @@ type mode string
 
 func (m mode) translates() bool { return m != "off" }
 
-// expects takes the outcomes of each translation's first call.
+// expects adapts the outcomes of each translation's first call to the mode.
 func (m mode) expects(outcomes map[string]string) map[string]string {
 	if m == "warm" {
 		return afterLookUp(outcomes)
@@ -100,7 +102,7 @@ func (m mode) expects(outcomes map[string]string) map[string]string {
 
 func unsupported(f api.Function) string { return harness.Refused(f, "CL_INVALID_OPERATION") }
 
-// eachMode runs a sweep with translation, without it, and in a forked child.
+// eachMode runs a sweep cold, warm, without translation, and in a forked child.
 func eachMode(t *testing.T, prepare func(s *harness.Scenario), check func(t *testing.T, sweep harness.Sweep, m mode)) {
 	for _, m := range []mode{"cold", "warm", "off", "fork"} {
 		t.Run(string(m), func(t *testing.T) {

@@ -15,7 +15,7 @@ import (
 
 type slots = map[string]harness.Slot
 
-// lostSlots sweeps a fake without translation, and returns the functions that do not reach it.
+// lostSlots sweeps a fake driver without translation, and returns the functions that do not reach the driver.
 func lostSlots(t *testing.T, driver harness.Driver) (lost []cl.Slot) {
 	s := harness.New(t)
 	s.Env["CLMUX_TRANSLATE"] = "0"
@@ -53,7 +53,7 @@ func TestWhereATableEnds(t *testing.T) {
 			"clGetKernelArgInfo": stub, "clLinkProgram": stub, first.String(): stub, "clCloneKernel": stub,
 		}, []cl.Slot{first, cl.CloneKernel}},
 		"at a second table": {"1.2", slots{first.String(): harness.AliasOf("clGetPlatformInfo")}, rest},
-		"not at a twin": {"1.0", slots{
+		"not at a core function that repeats its extension": {"1.0", slots{
 			"clRetainDevice": harness.AliasOf("clRetainDeviceEXT"), "clCreateSubDevices": harness.AliasOf("clCreateSubDevicesEXT"),
 			"clGetKernelSubGroupInfo": harness.AliasOf("clGetKernelSubGroupInfoKHR"),
 		}, nil},
@@ -73,7 +73,7 @@ func TestWhereATableEnds(t *testing.T) {
 }
 
 func TestFunctionsMadeAtRunTimeAreKept(t *testing.T) {
-	for _, args := range []string{"mapped", "static", "mapped blind", "static blind"} {
+	for _, args := range []string{"mapped", "static", "mapped no-proc", "static no-proc"} {
 		t.Run(args, func(t *testing.T) {
 			s := harness.New(t)
 			s.AddDriver(harness.Driver{Name: "fake", Version: "1.1"})

@@ -26,7 +26,7 @@ func TestTheDoctorFindsTheSameInEveryLanguage(t *testing.T) {
 	inEnglish := s.report("doctor")
 	assert.Equal(t, []string{"missing library libabsent.so", "missing dependency libabsent.so.7", "truncated "}, reasons(inEnglish))
 
-	s.Env["LD_PRELOAD"] = harness.Native().Shared(t, s.Translate())
+	s.Env["LD_PRELOAD"] = harness.Native().Shared(t, s.Localise())
 	translated := s.report("doctor")
 	assert.Equal(t, reasons(inEnglish), reasons(translated))
 	assert.Equal(t, inEnglish.Findings, translated.Findings)

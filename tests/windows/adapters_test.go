@@ -51,10 +51,10 @@ func TestOneAdapterDriverNeedsNoDXGI(t *testing.T) {
 	})
 }
 
-func TestABadDeviceCostsOnlyItself(t *testing.T) {
+func TestABadDeviceDoesNotAffectTheOthers(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
-		pending, unended := wine.String(driver(s, "pending")), wine.String(driver(s, "unended"))
-		unended.Data = unended.Data[:len(unended.Data)-2]
+		pending, unterminated := wine.String(driver(s, "pending")), wine.String(driver(s, "unended"))
+		unterminated.Data = unterminated.Data[:len(unterminated.Data)-2]
 
 		result := listOn(t, s, system{devices: []device{
 			{inTree: true, reboot: needsRestart, driver: pending},
@@ -66,7 +66,7 @@ func TestABadDeviceCostsOnlyItself(t *testing.T) {
 			{inTree: true, driver: wine.String("")},
 			{inTree: true, driver: wine.String(strings.Repeat("x", 40000))},
 			{inTree: true, driver: wine.String(`relative\x.dll`)},
-			{inTree: true, driver: unended},
+			{inTree: true, driver: unterminated},
 			{inKernel: true, driver: wine.String(driver(s, "good"))},
 		}})
 
@@ -84,7 +84,7 @@ func TestABadDeviceCostsOnlyItself(t *testing.T) {
 	})
 }
 
-func TestFailingSourcesAreReportedAndPassed(t *testing.T) {
+func TestFailingSourcesAreReportedAndSkipped(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		s.AddDriver(harness.Driver{Name: "good"})
 		result := listOn(t, s, system{failing: true})

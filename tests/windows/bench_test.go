@@ -16,8 +16,8 @@ import (
 	"clmux/tests/wine"
 )
 
-// peerFolder returns the folder that a variable names for an architecture: DIR-ARCH, or else DIR.
-func peerFolder(variable string, arch wine.Arch) string {
+// folderFromVariable returns the folder that a variable names for an architecture: DIR-ARCH, or else DIR.
+func folderFromVariable(variable string, arch wine.Arch) string {
 	folder := os.Getenv(variable)
 	if _, err := os.Stat(folder + "-" + string(arch)); folder != "" && err == nil {
 		return folder + "-" + string(arch)
@@ -34,10 +34,11 @@ func register(b *testing.B, s *wine.Scenario, count int, kind harness.Noop) {
 	}
 }
 
-// The rounds, and which of them is shown. As in tests/bench, it is the median only for times of a few cycles.
+// The number of rounds, and the indices of the samples to show. As in tests/bench, the median is used only for times
+// of a few cycles.
 const rounds, median, lowest = 7, 3, 0
 
-// printRow runs the programs in turn, round after round, so that drift hits all alike.
+// printRow alternates between the programs in each round, so that drift in the machine's speed affects them equally.
 func printRow(b *testing.B, s *wine.Scenario, label string, rank int, programs []string, args ...string) {
 	samples := make([][]float64, len(programs))
 	for turn := range rounds * len(programs) {
@@ -65,7 +66,7 @@ func BenchmarkCalls(b *testing.B) {
 			ours := s.CC.Program(b, source...)
 			programs := []string{ours, s.CC.Program(b, append(source, "-DDIRECT")...)}
 			fmt.Printf("\n%-58s%10s%10s", "Call on "+arch+" under Wine, ns", "clmux", "direct")
-			if peer := peerFolder("PEER", arch); peer != "" {
+			if peer := folderFromVariable("PEER", arch); peer != "" {
 				s.Copy(filepath.Join(peer, "OpenCL.dll"), "peer/OpenCL.dll")
 				programs = append(programs, s.Copy(ours, "peer/calls.exe"))
 				fmt.Printf("%10s%10s", "peer", "ratio")

@@ -18,13 +18,13 @@ import (
 
 // fromSuite copies a file of the Khronos loader's tests, already built in $SUITE, into a folder of the scenario.
 func fromSuite(t *testing.T, s *wine.Scenario, folder, name string) string {
-	return s.Copy(harness.NeedFile(t, filepath.Join(peerFolder("SUITE", s.Arch), name)), folder+"/"+filepath.Base(name))
+	return s.Copy(harness.NeedFile(t, filepath.Join(folderFromVariable("SUITE", s.Arch), name)), folder+"/"+filepath.Base(name))
 }
 
 var address = regexp.MustCompile(`\b[0-9A-Fa-f]{8,16}\b`)
 
-// runSuite runs the tests on the loader in a folder, and returns their log without its addresses.
-// The suite prints PASSED even with no driver, so its two logs are what counts.
+// runSuite runs the Khronos tests on the loader in a folder, and returns their log with the addresses masked. The
+// suite prints PASSED even with no driver, so the program's log is compared with the driver's.
 func runSuite(t *testing.T, s *wine.Scenario, folder string, layered bool) string {
 	fromSuite(t, s, folder, "libIcdLog.dll")
 	s.Dir = s.Path(folder)

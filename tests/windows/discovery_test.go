@@ -107,7 +107,7 @@ func TestLongAndNonASCIIPaths(t *testing.T) {
 	})
 }
 
-func TestBareNamesAreNeverSoughtInTheCurrentFolder(t *testing.T) {
+func TestBareNamesAreNeverSearchedForInTheCurrentFolder(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		s.Dir = s.Mkdir("current")
 		planted := s.CC.Driver(t, s.Path("current", "planted.dll"), harness.Driver{Name: "planted", Log: true})
@@ -141,7 +141,7 @@ func setPathVariables(s *wine.Scenario) {
 	s.AddDriver(harness.Driver{Name: "unwanted"})
 }
 
-func TestAnOrdinaryProcessHeedsTheUser(t *testing.T) {
+func TestAnOrdinaryProcessUsesTheUsersVariablesAndFiles(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		setPathVariables(s)
 		result := listOn(t, s, system{integrity: medium})

@@ -14,8 +14,9 @@ import (
 	"clmux/tests/wine"
 )
 
-// addBothKinds registers a driver as NAME, and as NAME-cdecl one that on 386 is built cdecl.
-func addBothKinds(t *testing.T, s *wine.Scenario, describe func(suffix string) harness.Driver) []harness.Fake {
+// addBothConventions registers two drivers, which describe makes from the suffixes "cdecl" and "stdcall". On 386 each
+// uses that calling convention.
+func addBothConventions(t *testing.T, s *wine.Scenario, describe func(suffix string) harness.Driver) []harness.Fake {
 	other := describe("cdecl")
 	cdecl := s.Arch.Toolchain(t, "-DFAKE_CDECL").Driver(t, s.Path(wine.Drivers, other.Name+".dll"), other)
 	s.Register(wine.Path(cdecl.Path))
@@ -23,8 +24,8 @@ func addBothKinds(t *testing.T, s *wine.Scenario, describe func(suffix string) h
 }
 
 func addEveryKind(t *testing.T, s *wine.Scenario) {
-	addBothKinds(t, s, func(kind string) harness.Driver { return harness.Driver{Name: "1-" + kind, SecondTable: true} })
-	addBothKinds(t, s, func(kind string) harness.Driver { return harness.Driver{Name: "2-" + kind, ICD: harness.ICD2} })
+	addBothConventions(t, s, func(kind string) harness.Driver { return harness.Driver{Name: "1-" + kind, SecondTable: true} })
+	addBothConventions(t, s, func(kind string) harness.Driver { return harness.Driver{Name: "2-" + kind, ICD: harness.ICD2} })
 }
 
 func TestEveryCallArrivesIntact(t *testing.T) {
@@ -46,7 +47,7 @@ func TestEveryCallArrivesIntact(t *testing.T) {
 
 func TestNullHandlesAndMissingFunctionsGiveErrors(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
-		addBothKinds(t, s, func(kind string) harness.Driver {
+		addBothConventions(t, s, func(kind string) harness.Driver {
 			return harness.Driver{Name: kind, Version: "1.0", Length: harness.SlotsOf("1.0")}
 		})
 		s.Env["CLMUX_TRANSLATE"] = "0"
@@ -97,7 +98,7 @@ func TestTheStackPointerIsPreserved(t *testing.T) {
 
 func TestTranslationsAndLookUpServeBothConventions(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
-		fakes := addBothKinds(t, s, func(kind string) harness.Driver {
+		fakes := addBothConventions(t, s, func(kind string) harness.Driver {
 			return harness.Driver{Name: kind, Suffix: kind, Version: "1.1", Length: harness.SlotsOf("1.1"), Log: true,
 				Functions: map[string]string{"clWho" + kind: ""}}
 		})

@@ -14,7 +14,7 @@ import (
 	"clmux/tests/wine"
 )
 
-func TestADriverIsToldFromALoaderWhateverTheyAreCalled(t *testing.T) {
+func TestADriverIsDistinguishedFromALoaderWhateverTheyAreCalled(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		exports := s.Write("clvk.def", "LIBRARY OpenCL.dll\n")
 		clvk := harness.Driver{Name: "clvk", Exports: harness.ExportAPIOnly, Flags: []string{exports}}
@@ -28,8 +28,9 @@ func TestADriverIsToldFromALoaderWhateverTheyAreCalled(t *testing.T) {
 	})
 }
 
-// Some AMD drivers are registered so: the copy in the driver store stands back for the one in the system folder.
-func TestACopyWithNoPlatformMakesWayForItsNamesake(t *testing.T) {
+// Some AMD drivers are registered like this. The copy in the driver store lists no platform, and the one in the
+// system folder works.
+func TestACopyWithNoPlatformIsClosedForOneOfTheSameName(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		store := s.CC.Driver(t, s.Path("store/AMDOCL.dll"), harness.Driver{Name: "store", NoPlatforms: true})
 		working := s.CC.Driver(t, filepath.Join(s.SystemFolder(), "amdocl.dll"), harness.Driver{Name: "amd"})
@@ -42,7 +43,7 @@ func TestACopyWithNoPlatformMakesWayForItsNamesake(t *testing.T) {
 	})
 }
 
-func TestARelativeNameIsSoughtButNotInTheCurrentFolder(t *testing.T) {
+func TestARelativeNameIsSearchedForButNotInTheCurrentFolder(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		for name, c := range map[string]struct{ written, file string }{
 			"bare":     {"bare.dll", "vendors/bare.dll"},
@@ -60,7 +61,7 @@ func TestARelativeNameIsSoughtButNotInTheCurrentFolder(t *testing.T) {
 
 func TestEveryCallArrivesAtADriverWithoutICD(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
-		addBothKinds(t, s, func(kind string) harness.Driver { return harness.Driver{Name: kind, Standalone: true} })
+		addBothConventions(t, s, func(kind string) harness.Driver { return harness.Driver{Name: kind, Standalone: true} })
 		for _, kind := range []string{"cdecl", "stdcall"} {
 			s.Env["CLMUX_SELECT"] = kind
 			sweep := s.Sweep("warm")

@@ -44,7 +44,7 @@ func inEachMode(t *testing.T, test func(t *testing.T, s *wine.Scenario)) {
 	})
 }
 
-// succeeded requires the log if one was asked for, and else silence.
+// succeeded requires success, with the log on stderr if CLMUX_DEBUG is set and with no output there otherwise.
 func succeeded(t *testing.T, s *wine.Scenario, result harness.Result) harness.Result {
 	t.Helper()
 	if s.Env["CLMUX_DEBUG"] == "" {
@@ -65,7 +65,7 @@ func TestHostLoadsAndUnloads(t *testing.T) {
 func TestHostFindsADriverThatIsRegisteredLater(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		s.AddDriver(harness.Driver{Name: "empty", NoPlatforms: true})
-		runHost(t, s, "unloading.c", "called_in_vain", wine.Path(s.Driver(harness.OldDriver()).Path)).Silent()
+		runHost(t, s, "unloading.c", "called_without_drivers", wine.Path(s.Driver(harness.OldDriver()).Path)).Silent()
 	})
 }
 
@@ -73,17 +73,17 @@ func TestHostPluginWaitsForASlowFirstCall(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		s.AddDriver(harness.OldDriver())
 		plugin := s.Copy(s.CC.Shared(t, append([]string{"../host/testdata/asking_plugin.c"}, s.CC.Link...)...), wine.Programs+"/asking.dll")
-		runHost(t, s, "host.c", "a_plugin_asks_meanwhile", wine.Path(plugin)).Silent()
+		runHost(t, s, "host.c", "plugin_calls_during_the_first_call", wine.Path(plugin)).Silent()
 	})
 }
 
-func TestHostGivesLittleAddressSpace(t *testing.T) {
+func TestHostLosesLittleAddressSpace(t *testing.T) {
 	inEachMode(t, func(t *testing.T, s *wine.Scenario) {
 		assert.Less(t, succeeded(t, s, runHost(t, s, "unloading.c", "address_space_taken")).Figure("took"), 4<<10, "KiB")
 	})
 }
 
-func TestHostStaysAsItWas(t *testing.T) {
+func TestHostStateIsUnchanged(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		s.AddDriver(harness.OldDriver())
 		s.Env["GODEBUG"], s.Env["GOGC"], s.Env["GOMEMLIMIT"] = "inittrace=1,gctrace=1,schedtrace=1", "1", "not a size"
@@ -94,9 +94,9 @@ func TestHostStaysAsItWas(t *testing.T) {
 	})
 }
 
-// Wine keeps no WER flags or priority boost, and no call lists a process's
-// handlers. A library that cannot name these functions does not call them.
-func TestHostSettingsAreOutOfTheDLLsReach(t *testing.T) {
+// Wine does not keep WER flags or the priority boost, and no call lists a process's handlers. So the test checks that
+// the DLL does not import the functions that change them.
+func TestHostSettingsCannotBeChangedThroughTheDLLsImports(t *testing.T) {
 	for _, arch := range wine.Arches {
 		file, err := pe.Open(arch.Built(t, "OpenCL.dll"))
 		require.NoError(t, err)
@@ -107,7 +107,7 @@ func TestHostSettingsAreOutOfTheDLLsReach(t *testing.T) {
 		assert.Contains(t, imports, "GetProcAddress:KERNEL32.dll")
 		for _, imported := range imports {
 			assert.NotRegexp(t, "^(SetErrorMode|WerSetFlags|SetProcessPriorityBoost|SetConsoleCtrlHandler|SetUnhandledExceptionFilter|AddVectored|CreateThread|_beginthread|TlsAlloc|FlsAlloc)", imported)
-			// Windows forwards part of advapi32 to cryptbase.dll, which it seeks beside the program first.
+			// Windows forwards part of advapi32 to cryptbase.dll, which it looks for beside the program first.
 			assert.Regexp(t, `(?i):(kernel32|msvcrt)\.dll$`, imported, "only the system's own libraries")
 		}
 	}
@@ -117,11 +117,11 @@ func TestHostWithNoStandardErrorLogsToTheDebugger(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		s.AddDriver(harness.OldDriver())
 		s.Env["CLMUX_DEBUG"] = "drivers"
-		assert.Contains(t, runHost(t, s, "host.c", "windowed").Silent().Stdout, "debugger clmux: platform 0: old")
+		assert.Contains(t, runHost(t, s, "host.c", "no_stderr").Silent().Stdout, "debugger clmux: platform 0: old")
 	})
 }
 
-func TestHostsThatAskMuch(t *testing.T) {
+func TestHostsWithUnusualThreadsAndStacks(t *testing.T) {
 	inEachMode(t, func(t *testing.T, s *wine.Scenario) {
 		for name := range strings.FieldsSeq(`state threads no_thread_and_no_slot huge_stack fibers_yield_in_the_driver
 			calls_while_a_thread_is_suspended library_mapping`) {
@@ -137,7 +137,7 @@ func TestHostMemoryDoesNotGrow(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		s.AddDriver(harness.OldDriver())
 		runHost(t, s, "host.c", "growth", "1000000").Silent()
-		// At 8 bytes a line, these would outgrow the memory that the library starts with.
+		// If each log line leaked 8 bytes, these calls would outgrow the library's initial heap.
 		s.Env["CLMUX_DEBUG"] = "all"
 		succeeded(t, s, runHost(t, s, "host.c", "growth", "50000"))
 	})
@@ -150,7 +150,7 @@ func TestHostWithLittleAddressSpaceLeft(t *testing.T) {
 	runHost(t, s, "host.c", "little_address_space").Silent()
 }
 
-// Wine's own functions take much of it.
+// The limits allow for Wine's own functions, which use much of the stack.
 func TestHostNeedsLittleStack(t *testing.T) {
 	inEachMode(t, func(t *testing.T, s *wine.Scenario) {
 		result := succeeded(t, s, runHost(t, s, "host.c", "stack_used"))
@@ -160,7 +160,7 @@ func TestHostNeedsLittleStack(t *testing.T) {
 	})
 }
 
-func TestHostLeavesADriverAndLaterCallsWork(t *testing.T) {
+func TestHostUnwindsOutOfADriverAndLaterCallsWork(t *testing.T) {
 	const source = "../host/testdata/escapes.c"
 	inEachMode(t, func(t *testing.T, s *wine.Scenario) {
 		// An exception crosses from one 32-bit MinGW module to another only through this shared library.
@@ -168,7 +168,7 @@ func TestHostLeavesADriverAndLaterCallsWork(t *testing.T) {
 		s.Copy(strings.TrimSpace(toolOutput(t, s.CC.CC[0], "-print-file-name="+runtime)), wine.Programs+"/"+runtime)
 		jumping := s.CC.Program(t, "-O2", source)
 		throwing := s.CC.Program(t, "-O2", "-xc++", source, "-xnone", "-l:libstdc++.a", "-shared-libgcc", "-lgcc_s")
-		// Windows itself catches what leaves a DllMain.
+		// The load stage is left out, because Windows itself catches an exception that leaves DllMain.
 		for _, stage := range append([]string{harness.AtPlatforms}, harness.LaterStages...) {
 			for _, program := range []string{jumping, throwing} {
 				succeeded(t, s, s.Run(program, "then_from_further_down", stage))

@@ -24,7 +24,7 @@ func needing(t *testing.T, s *wine.Scenario, dll, export string) []string {
 	return []string{"-DNEEDS=" + strings.Fields(export)[0], importLibrary(t, s, dll, export)}
 }
 
-// importLibrary writes one for a DLL that has these exports, one on each line.
+// importLibrary writes an import library for a DLL with the given exports, one on each line.
 func importLibrary(t *testing.T, s *wine.Scenario, dll, exports string) string {
 	function := strings.Fields(exports)[0]
 	definition := s.Write(function+".def", "LIBRARY "+dll+"\nEXPORTS\n"+exports+"\n")
@@ -85,7 +85,7 @@ func TestEachBrokenLibraryHasItsReason(t *testing.T) {
 	})
 }
 
-// A library that loads is "not a driver".
+// These libraries are not drivers, so the reason "not a driver" shows that one was loaded.
 func TestDependenciesComeFromPATHButNotTheCurrentFolder(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		s.Dir, s.Env["WINEPATH"] = s.Mkdir("current"), ".;"+wine.Path(s.Path("first"))+";"+wine.Path(s.Path("second"))
@@ -124,7 +124,7 @@ func TestADependencyOnPATHFindsItsOwnBesideTheDriver(t *testing.T) {
 func TestADriverThatRefusesToStartIsRunOnce(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		refusing := s.Copy(s.CC.Shared(t, "testdata/refusing.c"), "vendors/refusing.dll")
-		// In another letter case, the path does not look like that of the library beside the file.
+		// Use upper case, so that the path differs textually from that of the library beside the .icd file.
 		s.Write("vendors/refusing.icd", strings.ToUpper(wine.Path(refusing)))
 		s.Env["OPENCL_VENDOR_PATH"], s.Env["CLMUX_LAZY"] = wine.Path(s.Path("vendors")), "*"
 

@@ -24,7 +24,7 @@ func toolOutput(t *testing.T, tool string, args ...string) string {
 	return string(output)
 }
 
-// testdata/ordinals.txt is a promise: lines are only ever added to it.
+// testdata/ordinals.txt lists the released ordinals. Only add lines to it.
 func TestExportsKeepTheirNamesAndOrdinals(t *testing.T) {
 	want, err := os.ReadFile("testdata/ordinals.txt")
 	require.NoError(t, err)

@@ -20,7 +20,7 @@ const (
 	high     = 0x3000
 )
 
-// system is the Windows that testdata/mock.c plays.
+// system describes the Windows machine that testdata/mock.c simulates.
 type system struct {
 	integrity  uint32   // medium by default
 	devices    []device // numbered from 1

@@ -43,8 +43,8 @@ func (h searchHost) list(t *testing.T, s *wine.Scenario) harness.Result {
 	return s.Run(s.CC.Program(t, harness.FakeSource("list.c"), "testdata/search.c")).OK()
 }
 
-// searchOrder puts a library in every folder, and then takes away the copy that
-// started until none does. It returns their folders, and why the entry was skipped at last.
+// searchOrder copies a library into every folder, and then repeatedly removes the copy that was loaded until none
+// loads. It returns the folders in that order, and the reason that the entry was finally skipped.
 func searchOrder(t *testing.T, s *wine.Scenario, host searchHost, name string) (order, reason string) {
 	t.Helper()
 	content, err := os.ReadFile(plainLibrary(t, s.CC, "-DGIVES=f", "-DANNOUNCES"))
@@ -77,7 +77,7 @@ func turnedOff(s *wine.Scenario, folder, rule string) string {
 	return "in " + wine.Path(s.Path(folder)) + ", but the program has turned off the search of " + rule
 }
 
-func TestABareDriverIsSoughtWhereTheHostAllows(t *testing.T) {
+func TestABareDriverIsSearchedForWhereTheHostAllows(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		const name, absent = "clmux-sought.dll", "not beside the program, in the system's folders or on PATH"
 		s.Register(name)
@@ -95,7 +95,7 @@ func TestABareDriverIsSoughtWhereTheHostAllows(t *testing.T) {
 	})
 }
 
-func TestADependencyIsSoughtWhereTheHostAllows(t *testing.T) {
+func TestADependencyIsSearchedForWhereTheHostAllows(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		const name, absent = "clmux-needed.dll", "not beside it, in the system's folders or on PATH"
 		needy := plainLibrary(t, s.CC, needing(t, s, name, "f")...)
@@ -137,17 +137,17 @@ func TestADriverNamedByItsPathNeedsNtdllOnlyForADependencyElsewhere(t *testing.T
 	})
 }
 
-// The Khronos loader never meets the system's copy, since the host's folder comes before it.
-func TestAnUnfitDependencyInTheSystemFolderGivesWayToTheHosts(t *testing.T) {
+// The Khronos loader never tries the system folder's copy, because it searches the host's folder first.
+func TestABrokenDependencyInTheSystemFolderFallsBackToTheHostsCopy(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		const name = "clmux-needed.dll"
 		s.AddDriver(harness.Driver{Name: "gpu", Flags: importing(t, s, name, "f")})
 		s.Copy(plainLibrary(t, s.CC, "-DGIVES=f"), "set/"+name)
-		for fault, unfit := range map[string]string{
+		for fault, unusable := range map[string]string{
 			"damaged":  s.Write("text.dll", strings.Repeat("Not a library.\n", 10)),
 			"refusing": plainLibrary(t, s.CC, "-DGIVES=f", "-DREFUSES"),
 		} {
-			remove := install(t, unfit, filepath.Join(s.SystemFolder(), name))
+			remove := install(t, unusable, filepath.Join(s.SystemFolder(), name))
 			result := searchHost{dllDirectory: true}.list(t, s)
 			remove()
 			assert.Equal(t, []string{"gpu"}, platforms(result), fault)
@@ -155,7 +155,7 @@ func TestAnUnfitDependencyInTheSystemFolderGivesWayToTheHosts(t *testing.T) {
 	})
 }
 
-// install copies a file to any folder. The copy goes when the test ends, if not before.
+// install copies a file to any folder. The copy is removed by remove, or else when the test ends.
 func install(t *testing.T, source, target string) (remove func()) {
 	content, err := os.ReadFile(source)
 	require.NoError(t, err)

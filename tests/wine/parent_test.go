@@ -9,10 +9,11 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Without the parent, about one run in eight has a message of Wine's, and on 386 one in ten ends with SIGSEGV.
+// Without the parent process, Wine prints a message in about one run in eight, and on 386 one run in ten ends with
+// SIGSEGV.
 func TestAnExitWhileThreadsStartKeepsItsCodeAndItsOutput(t *testing.T) {
 	Each(t, func(t *testing.T, s *Scenario) {
-		program := s.Copy(s.CC.Compile(t, "testdata/hasty.c"), Programs+"/hasty.exe")
+		program := s.Copy(s.CC.Compile(t, "testdata/early_exit.c"), Programs+"/early_exit.exe")
 		assert.False(t, needsParent(program))
 		assert.True(t, needsParent(s.Arch.Built(t, "clmux.exe")))
 		boot(t)

@@ -19,8 +19,8 @@ import (
 // overrides keep Wine's own opencl.dll from replacing ours, and keep its installers and debugger from starting.
 const overrides = "opencl=n;mscoree,mshtml,winemenubuilder.exe,winedbg.exe=d"
 
-// recipe changes whenever makePrefix does, so that older prefixes are made again.
-const recipe = "2 "
+// prefixVersion must change whenever makePrefix does, so that older prefixes are rebuilt.
+const prefixVersion = "2 "
 
 func folder() string { return filepath.Join(harness.Root(), "build", "wine") }
 
@@ -33,7 +33,7 @@ func environment() map[string]string {
 	}
 }
 
-// lock excludes other tests and other test processes until its result is called.
+// lock takes a file lock, which excludes other tests and other test processes until unlock is called.
 func lock(t testing.TB, name string) (unlock func()) {
 	require.NoError(t, os.MkdirAll(folder(), 0o755))
 	file, err := os.OpenFile(filepath.Join(folder(), name+".lock"), os.O_CREATE|os.O_RDWR, 0o644)
@@ -52,9 +52,9 @@ func command(name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// commandLine runs a program without address randomisation, where that is allowed.
-// Debian's Wine has no preloader, so about one process in 4,000 otherwise finds
-// its heap on an address that Windows fixes, and fails to start.
+// commandLine returns the command that runs a program under Wine, without address randomisation if the system allows
+// that. Debian's Wine has no preloader, so about one process in 4,000 otherwise has its heap at an address that
+// Windows reserves, and fails to start.
 func commandLine(args ...string) []string {
 	if canFixAddresses() {
 		return append([]string{"setarch", "-R", "wine"}, args...)
@@ -79,7 +79,7 @@ func boot(t testing.TB) {
 	defer lock(t, "prefix")()
 	wanted, err := version()
 	require.NoError(t, err)
-	wanted = append([]byte(recipe), wanted...)
+	wanted = append([]byte(prefixVersion), wanted...)
 	stamp := filepath.Join(prefix(), "made-by")
 	made, _ := os.ReadFile(stamp)
 	if string(made) != string(wanted) {

@@ -57,7 +57,7 @@ func (a Arch) Key(key string) string {
 	return strings.TrimSuffix(`HKLM\SOFTWARE\`+view+`Khronos\OpenCL\`+key, `\`)
 }
 
-// longKey is the name that a process of either architecture gives its own view.
+// longKey returns the full name by which a process of either architecture opens a key in its own view.
 func longKey(key string) string {
 	return strings.Replace(AMD64.Key(key), "HKLM", "HKEY_LOCAL_MACHINE", 1)
 }
@@ -72,7 +72,7 @@ func (s *Scenario) Set(key, name string, value Value) {
 	fmt.Fprintf(&s.edits, "[%s]\r\n%s=hex(%x):%s\r\n", longKey(key), quoted, value.Type, data)
 }
 
-// Clear removes every key under Khronos\OpenCL. A scenario starts so.
+// Clear removes every key under Khronos\OpenCL. Every scenario starts with them removed.
 func (s *Scenario) Clear() { fmt.Fprintf(&s.edits, "[-%s]\r\n", longKey("")) }
 
 // Register enables a library, as Windows names it, in the Vendors key.

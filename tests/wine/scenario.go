@@ -21,8 +21,8 @@ const (
 	Drivers  = "drivers"
 )
 
-// Scenario is a scratch folder, and one architecture's view of the registry,
-// which it has to itself from its first Run until its test ends.
+// Scenario is a scratch folder and one architecture's view of the registry. It has exclusive use of that view from
+// its first Run until its test ends.
 type Scenario struct {
 	// The embedded Scenario's own Run, List, Sweep and Add* are for Linux; these methods replace them.
 	*harness.Scenario
@@ -80,7 +80,7 @@ func (s *Scenario) Run(program string, args ...string) harness.Result {
 	return result
 }
 
-// Start begins a program as Run does, but one that never ends by itself, and returns what kills it.
+// Start runs a program that never exits by itself in the background, and returns a function that kills it.
 func (s *Scenario) Start(program string, args ...string) (kill func()) {
 	s.t.Helper()
 	_, kill = s.Scenario.Start(commandLine(append([]string{s.prepare(program)}, args...)...)...)

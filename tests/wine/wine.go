@@ -35,7 +35,7 @@ const (
 // Arches holds both.
 var Arches = []Arch{AMD64, I386}
 
-// Other returns the architecture that a is not.
+// Other returns the other architecture.
 func (a Arch) Other() Arch { return Arches[1-slices.Index(Arches, a)] }
 
 // Triplet is the prefix of the names of the architecture's mingw-w64 tools.
@@ -50,7 +50,7 @@ func (a Arch) Built(t testing.TB, name string) string {
 	return harness.Built(t, "windows-"+string(a)+"/"+name)
 }
 
-// Toolchain returns mingw-w64 with any further flags, linking our import library.
+// Toolchain returns mingw-w64 with the given extra flags, linking our import library.
 func (a Arch) Toolchain(t testing.TB, flags ...string) harness.Toolchain {
 	t.Helper()
 	return harness.Toolchain{CC: append([]string{a.Triplet() + "-gcc"}, flags...), Windows: true, Link: []string{a.Built(t, "libOpenCL.dll.a")}}

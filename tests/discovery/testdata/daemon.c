@@ -1,4 +1,4 @@
-// Linked into a program that root starts, this takes on another effective user and group, as a daemon does.
+// Linked into a program that root starts, this changes the effective user and group, as a daemon does.
 #include <unistd.h>
 
 #include "check.h"

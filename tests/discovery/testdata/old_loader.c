@@ -1,5 +1,5 @@
-// A loader as GPU toolkits ship them. It does not name itself, loads every registered
-// library at its first call, and deadlocks when it comes to its own registration.
+// Imitates the old loaders that GPU toolkits ship. It has no clGetICDLoaderInfoOCLICD, loads every registered library
+// at its first call, and deadlocks if it is registered itself.
 #include <dirent.h>
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,2 +1,2 @@
-// Linked into a program, this stands for a C library whose messages are like no known one's.
+// Linked into a program, this imitates a C library whose dlerror messages match no known format.
 char *dlerror(void) { return "error 42"; }

@@ -1,5 +1,5 @@
-// Built as a library, this keeps the thread that loads it busy for longer than
-// a driver's own thread is made to wait. With CALLER it is a plug-in that lists platforms.
+// Built as a library, this keeps the loading thread busy for longer than the loader would make a driver's own thread
+// wait. With CALLER it is a plug-in that lists platforms.
 #include <time.h>
 
 #include "check.h"
@@ -8,7 +8,7 @@
 __attribute__((visibility("default"))) cl_int count_platforms(cl_uint *count)
 {
 	const cl_int status = clGetPlatformIDs(0, NULL, count);
-	__asm__ volatile(""); // No tail call: the loader is to see who calls.
+	__asm__ volatile(""); // Prevent a tail call, so that the loader sees this plug-in as its caller.
 	return status;
 }
 #else

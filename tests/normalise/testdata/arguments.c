@@ -12,7 +12,8 @@ static void record(void)
 	((fake_platform *)platform)->recorder = &seen;
 }
 
-// Makes a call, whose status is left in `status`, and requires that it became one call of target that starts with these arguments.
+// Makes a call that leaves its result in `status`. Requires that the driver saw exactly one call, of target, whose
+// arguments begin with the given ones.
 #define CHECK_BECOMES(call, target, ...)                                                    \
 	do {                                                                                \
 		const uint64_t wanted[] = {__VA_ARGS__};                                    \
@@ -93,8 +94,9 @@ static void old_calls(void)
 	CHECK_BECOMES(status = clEnqueueWaitForEvents(queue, 1, &event), clEnqueueBarrierWithWaitList, AT(queue), 1, AT(&event), 0);
 }
 
-// The first call of each asks the driver for its function, which a recording driver cannot answer.
-static void call_the_promoted(cl_int created, cl_int queried)
+// Calls the core functions that began as extensions. The first call of each looks up the extension function, which
+// the driver cannot answer while it is recording.
+static void call_former_extensions(cl_int created, cl_int queried)
 {
 	size_t size;
 	clCreateProgramWithIL(context, "il", 2, &status);
@@ -103,14 +105,14 @@ static void call_the_promoted(cl_int created, cl_int queried)
 	CHECK_EQUAL(clGetKernelSuggestedLocalWorkSize((cl_command_queue)context, NULL, 1, NULL, &size, &size), queried);
 }
 
-static void no_extensions(void) { call_the_promoted(CL_INVALID_OPERATION, CL_INVALID_OPERATION); }
+static void no_extensions(void) { call_former_extensions(CL_INVALID_OPERATION, CL_INVALID_OPERATION); }
 
 static void extensions(void)
 {
 	const cl_ulong *hint = LIST(CL_QUEUE_PRIORITY_KHR, CL_QUEUE_PRIORITY_LOW_KHR);
 	void *any = context, *program;
 	size_t a, b, c;
-	call_the_promoted(CL_SUCCESS, CL_INVALID_VALUE);
+	call_former_extensions(CL_SUCCESS, CL_INVALID_VALUE);
 	CREATE(clCreateCommandQueueWithProperties, context, device, hint);
 	CHECK_BECOMES(clCreateCommandQueueWithProperties(context, device, hint, &status), clCreateCommandQueueWithProperties, AT(context), AT(device), AT(hint));
 	CHECK_STOPPED(CL_INVALID_QUEUE_PROPERTIES, clCreateCommandQueueWithProperties, context, device, LIST(CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | 1));
@@ -150,7 +152,7 @@ int main(int argc, char **argv)
 	};
 	CHECK_EQUAL(argc, 2);
 	open_device();
-	// This has the loader look for clCreateCommandQueueWithPropertiesKHR before any recording.
+	// Make the loader look up clCreateCommandQueueWithPropertiesKHR before recording starts.
 	CREATE(clCreateCommandQueueWithProperties, context, device, NULL);
 	run_case(cases, COUNT(cases), argv[1]);
 	return 0;

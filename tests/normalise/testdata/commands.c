@@ -11,9 +11,9 @@ static cl_mem new_buffer(size_t size, void *data)
 	return CREATE(clCreateBuffer, context, data ? CL_MEM_COPY_HOST_PTR : 0, size, data);
 }
 
-static cl_event new_gate(void) { return CREATE(clCreateUserEvent, context); }
+static cl_event new_user_event(void) { return CREATE(clCreateUserEvent, context); }
 
-static void open_gate(cl_event gate)
+static void complete_user_event(cl_event gate)
 {
 	CHECK_OK(clSetUserEventStatus(gate, CL_COMPLETE));
 	CHECK_OK(clReleaseEvent(gate));
@@ -46,9 +46,9 @@ static void compare_fill(cl_command_queue queue, size_t size)
 {
 	char *before = random_bytes(size), *pattern = random_bytes(256), *our_bytes = malloc(size), *their_bytes = malloc(size);
 	const cl_mem ours = new_buffer(size, before), theirs = new_buffer(size, before);
-	const size_t width = below(10) ? (size_t)1 << below(8) : below(257), unit = width && below(10) ? width : 1;
-	const size_t offset = below(size / 2 + 1) / unit * unit, length = (1 + below(size * 2 / 3 / unit + 1)) * unit;
-	cl_event event = NULL, *wanted = below(2) ? &event : NULL;
+	const size_t width = random_below(10) ? (size_t)1 << random_below(8) : random_below(257), unit = width && random_below(10) ? width : 1;
+	const size_t offset = random_below(size / 2 + 1) / unit * unit, length = (1 + random_below(size * 2 / 3 / unit + 1)) * unit;
+	cl_event event = NULL, *wanted = random_below(2) ? &event : NULL;
 
 	const cl_int status = NATIVE(clEnqueueFillBuffer)(queue, theirs, pattern, width, offset, length, 0, NULL, NULL);
 	CHECK_EQUAL(clEnqueueFillBuffer(queue, ours, pattern, width, offset, length, 0, NULL, wanted), status);
@@ -70,7 +70,7 @@ static void fills(void)
 {
 	for (size_t i = 0; i < COUNT(orders); i++) {
 		const cl_command_queue queue = new_queue(orders[i]);
-		for (int round = 0; round < 150; round++) compare_fill(queue, 1 + below((size_t)1 << (6 + below(16))));
+		for (int round = 0; round < 150; round++) compare_fill(queue, 1 + random_below((size_t)1 << (6 + random_below(16))));
 		close_queue(queue);
 	}
 }
@@ -83,12 +83,12 @@ static void fill_waits_but_does_not_block(void)
 		const cl_command_queue queue = new_queue(orders[i]), other = new_queue(0);
 		const cl_mem whole = new_buffer(SIZE, memset(bytes, 0, SIZE));
 		const cl_mem half = CREATE(clCreateSubBuffer, whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){SIZE / 2, SIZE / 2});
-		cl_event gate = new_gate(), filled, nothing;
+		cl_event gate = new_user_event(), filled, nothing;
 		CHECK_OK(clEnqueueFillBuffer(queue, half, "ab", 2, 0, SIZE / 2, 1, &gate, &filled));
 		CHECK_OK(clEnqueueFillBuffer(other, whole, "x", 1, 0, 0, 1, &gate, &nothing));
 		check_pending(queue, filled);
 		check_pending(other, nothing);
-		open_gate(gate);
+		complete_user_event(gate);
 		await(filled), await(nothing);
 		CHECK_OK(clEnqueueReadBuffer(queue, whole, CL_TRUE, 0, SIZE, bytes, 0, NULL, NULL));
 		for (size_t at = 0; at < SIZE; at++) CHECK_EQUAL(bytes[at], at < SIZE / 2 ? 0 : "ab"[at % 2]);
@@ -100,11 +100,11 @@ static void fill_waits_but_does_not_block(void)
 
 static void check_follows_earlier_commands(cl_command_queue queue, int newer)
 {
-	cl_event gate = new_gate(), earlier = some_command(queue, gate), marker;
+	cl_event gate = new_user_event(), earlier = some_command(queue, gate), marker;
 	CHECK_OK(newer ? clEnqueueMarkerWithWaitList(queue, 0, NULL, &marker) : clEnqueueMarker(queue, &marker));
 	CHECK_EQUAL(INFO(cl_command_type, clGetEventInfo, marker, CL_EVENT_COMMAND_TYPE), CL_COMMAND_MARKER);
 	check_pending(queue, marker);
-	open_gate(gate);
+	complete_user_event(gate);
 	await(marker), await(earlier);
 }
 
@@ -115,18 +115,19 @@ static void markers(void)
 		check_follows_earlier_commands(queue, 0);
 		check_follows_earlier_commands(queue, 1);
 
-		cl_event gates[] = {new_gate(), new_gate()}, unrelated = new_gate(), marker;
-		// Out of order, a marker holds back no later command and waits for no earlier one. PoCL's own does wait.
+		cl_event gates[] = {new_user_event(), new_user_event()}, unrelated = new_user_event(), marker;
+		// In an out-of-order queue, a translated marker neither blocks later commands nor waits for earlier ones.
+		// PoCL's own marker does wait.
 		const int independent = orders[i] && !((fake_object *)queue)->dispatch[CLMUX_clEnqueueMarkerWithWaitList];
 		const cl_event earlier = some_command(queue, independent ? unrelated : NULL);
 		CHECK_OK(clEnqueueMarkerWithWaitList(queue, 2, gates, NULL));
 		CHECK_OK(clEnqueueMarkerWithWaitList(queue, 2, gates, &marker));
 		if (independent) await(some_command(queue, NULL));
-		open_gate(gates[0]);
+		complete_user_event(gates[0]);
 		check_pending(queue, marker);
-		open_gate(gates[1]);
+		complete_user_event(gates[1]);
 		await(marker);
-		open_gate(unrelated);
+		complete_user_event(unrelated);
 		await(earlier);
 		CHECK_OK(clEnqueueMarkerWithWaitList(queue, 0, NULL, NULL));
 		close_queue(queue);
@@ -139,14 +140,14 @@ static void barriers(void)
 	for (size_t i = 0; i < COUNT(orders) * FORMS; i++) {
 		const int form = i % FORMS, has_list = form % 2;
 		const cl_command_queue queue = new_queue(orders[i / FORMS]);
-		cl_event gate = new_gate(), earlier = some_command(queue, has_list ? NULL : gate), barrier = NULL;
+		cl_event gate = new_user_event(), earlier = some_command(queue, has_list ? NULL : gate), barrier = NULL;
 		if (form == OLD) CHECK_OK(clEnqueueBarrier(queue));
 		else if (form == OLD_LIST) CHECK_OK(clEnqueueWaitForEvents(queue, 1, &gate));
 		else CHECK_OK(clEnqueueBarrierWithWaitList(queue, has_list, has_list ? &gate : NULL, form >= NEW_EVENT ? &barrier : NULL));
 		const cl_event later = some_command(queue, NULL);
 		check_pending(queue, later);
 		if (form >= NEW_EVENT) check_pending(queue, barrier);
-		open_gate(gate);
+		complete_user_event(gate);
 		await(later), await(earlier);
 		if (barrier) await(barrier);
 		close_queue(queue);
@@ -157,7 +158,7 @@ static void bad_wait_lists(void)
 {
 	const cl_command_queue queue = new_queue(0);
 	const cl_mem buffer = new_buffer(4, NULL);
-	cl_event gate = new_gate(), none = NULL, event = NULL;
+	cl_event gate = new_user_event(), none = NULL, event = NULL;
 	const struct {
 		cl_uint count;
 		const cl_event *events;
@@ -170,7 +171,7 @@ static void bad_wait_lists(void)
 		CHECK_EQUAL(clEnqueueBarrierWithWaitList(queue, lists[i].count, lists[i].events, &event), status);
 	}
 	CHECK(!event);
-	open_gate(gate);
+	complete_user_event(gate);
 	CHECK_OK(clReleaseMemObject(buffer));
 	close_queue(queue);
 }
@@ -186,10 +187,10 @@ static void task(void)
 	const cl_mem buffer = new_buffer(sizeof sum, &sum);
 	CHECK_EQUAL(clEnqueueTask(queue, kernel, 0, NULL, NULL), NATIVE(clEnqueueTask)(queue, kernel, 0, NULL, NULL));
 	CHECK_OK(clSetKernelArg(kernel, 0, sizeof buffer, &buffer));
-	cl_event gate = new_gate(), ran;
+	cl_event gate = new_user_event(), ran;
 	CHECK_OK(clEnqueueTask(queue, kernel, 1, &gate, &ran));
 	check_pending(queue, ran);
-	open_gate(gate);
+	complete_user_event(gate);
 	await(ran);
 	CHECK_OK(NATIVE(clEnqueueTask)(queue, kernel, 0, NULL, NULL));
 	CHECK_OK(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, sizeof sum, &sum, 0, NULL, NULL));
@@ -215,7 +216,7 @@ static void *fill_in_turn(void *number)
 {
 	seed += (uintptr_t)number;
 	const cl_command_queue queue = CREATE(clCreateCommandQueueWithProperties, context, device, NULL);
-	for (int round = 0; round < 10; round++) compare_fill(queue, 1 + below(300000));
+	for (int round = 0; round < 10; round++) compare_fill(queue, 1 + random_below(300000));
 	close_queue(queue);
 	return NULL;
 }

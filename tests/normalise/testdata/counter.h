@@ -1,6 +1,6 @@
 #include "fake.h"
 
-// What look-up of "counter" gives on counter.c.
+// What counter.c returns for an extension lookup of "counter".
 typedef struct {
 	int alive, copies;
 	size_t largest_buffer;

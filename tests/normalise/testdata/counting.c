@@ -1,5 +1,5 @@
-// A behaviour of the fake driver: queues, memory objects, samplers and events that count their references and
-// end, with no lock. A sub-buffer keeps its buffer and an event its queue. It refuses every query for a list.
+// A lock-free behaviour of the fake driver: queues, memory objects, samplers and events are reference-counted and
+// destroyed. A sub-buffer retains its buffer, and an event its queue. Every query for a property list fails.
 //
 // A new object takes the first free address. With COUNTING_SCATTERS set, it takes the one unused for longest.
 // With COUNTING_HIDES set, a queue's count leaves out its events' references. With COUNTING_EXTENSION set, look-up
@@ -87,7 +87,7 @@ static cl_int info(object *o, cl_uint name, size_t size, void *value, size_t *si
 void fake_override(platform_state *state)
 {
 	scatters = getenv("COUNTING_SCATTERS"), hides = getenv("COUNTING_HIDES");
-	// So that the driver's own memory does not grow later.
+	// Touch every page now, so that the driver's own resident memory does not grow later.
 	if (scatters) memset(objects, 0, sizeof objects);
 	fake_fn *slots = state->slots;
 	slots[CLMUX_clCreateCommandQueue] = (fake_fn)queue;

@@ -21,13 +21,13 @@ static inline void open_device(void)
 	context = CREATE(clCreateContext, NULL, 1, &device, NULL, NULL);
 }
 
-static inline void nap(void) { nanosleep(&(struct timespec){0, 10000000}, NULL); }
+static inline void sleep_briefly(void) { nanosleep(&(struct timespec){0, 10000000}, NULL); }
 
-// Requires that a command does not complete, having given it time to.
+// Requires that a command is still incomplete after a flush and a short wait.
 static inline void check_pending(cl_command_queue queue, cl_event event)
 {
 	CHECK_OK(clFlush(queue));
-	nap();
+	sleep_briefly();
 	CHECK(INFO(cl_int, clGetEventInfo, event, CL_EVENT_COMMAND_EXECUTION_STATUS) > CL_COMPLETE);
 }
 

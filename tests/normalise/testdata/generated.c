@@ -1,5 +1,5 @@
 // A table whose functions were made at run time, and so lie in no library's code.
-// Usage: generated mapped|static [blind]. A blind process cannot read /proc.
+// Usage: generated mapped|static [no-proc]. With no-proc, the process cannot open /proc.
 #define _GNU_SOURCE
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -19,7 +19,7 @@ static const uint32_t returns_answer[] = {0x00000513 | ANSWER << 20, 0x00008067}
 static const uint8_t returns_answer[] = {0xB8, ANSWER, 0, 0, 0, 0xC3};
 #endif
 
-// Each copy has an address of its own, since a repeat would be taken for a shared stub.
+// Each copy has its own address, because the loader would take a repeated address for a shared stub.
 static void generate(char *page, fake_fn *table, const int *slots, int count)
 {
 	for (int i = 0; i < count; i++) table[slots[i]] = (fake_fn)memcpy(page + 16 * i, returns_answer, sizeof returns_answer);
@@ -38,7 +38,7 @@ int main(int argc, char **argv)
 
 	char *page = (char *)(((uintptr_t)room + LARGEST_PAGE) & -(uintptr_t)LARGEST_PAGE);
 	if (!strcmp(argv[1], "mapped")) page = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	// The driver claims 1.1: a core function, one of its extensions, and one beyond the claim.
+	// The driver claims 1.1. Generate a core function, an extension function, and two functions newer than 1.1.
 	generate(page, table, (const int[]){CLMUX_clFlush, CLMUX_clRetainDeviceEXT, CLMUX_clGetPipeInfo, CLMUX_clSetContextDestructorCallback}, 4);
 	table[CLMUX_clSetContextDestructorCallback] = (fake_fn)(uintptr_t)0x1234;
 	if (argc > 2) CHECK_EQUAL(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0, 0}), 0);

@@ -1,7 +1,7 @@
-// A driver that is another, HIDER_DRIVER, without the slots numbered in HIDER_SLOTS.
-// Look-up of "nativeTablePOCL" gives its table as it was.
+// Loads the driver HIDER_DRIVER and clears the slots whose numbers are in HIDER_SLOTS.
+// An extension lookup of "nativeTablePOCL" returns the original table.
 //
-// With HIDER_OLD set to 1.0, 1.1 or 1.2 it passes for that version under another name:
+// With HIDER_OLD set to 1.0, 1.1 or 1.2 it imitates that version under another name:
 // it refuses the newer queries and requests, and its clEnqueueWaitForEvents works.
 #include <dlfcn.h>
 #include <sys/mman.h>

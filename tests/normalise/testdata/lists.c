@@ -44,7 +44,7 @@ static void release(const object *o)
 	CHECK_OK(o->type == QUEUE ? clReleaseCommandQueue(o->handle) : o->type == BUFFER ? clReleaseMemObject(o->handle) : clReleaseSampler(o->handle));
 }
 
-// How an object is made. Any greater number gives a list of its own, where the type has properties.
+// How an object is created. Each number from SOME_LIST up gives a different list, if the type has properties.
 enum { OLD_CALL, NULL_LIST, EMPTY_LIST, SOME_LIST };
 
 static object make(type type, unsigned how)
@@ -52,13 +52,13 @@ static object make(type type, unsigned how)
 	object o = {type, .length = how >= EMPTY_LIST};
 	if (how >= SOME_LIST && type == QUEUE) o = (object){type, NULL, 3, {CL_QUEUE_PROPERTIES, (cl_ulong)how << 32}};
 	if (how >= SOME_LIST && type == SAMPLER) o = (object){type, NULL, 5, {CL_SAMPLER_ADDRESSING_MODE, CL_ADDRESS_NONE + how % 5, CL_SAMPLER_NORMALIZED_COORDS, how % 2}};
-	// The list is the caller's again once the call returns.
-	object lent = o;
-	const cl_properties *list = how == NULL_LIST ? NULL : lent.list;
+	// Pass a copy and overwrite it afterwards, because the loader must not keep a pointer to the caller's list.
+	object copy = o;
+	const cl_properties *list = how == NULL_LIST ? NULL : copy.list;
 	if (type == QUEUE) o.handle = how ? CREATE(clCreateCommandQueueWithProperties, context, device, list) : CREATE(clCreateCommandQueue, context, device, 2);
 	if (type == BUFFER) o.handle = how ? CREATE(clCreateBufferWithProperties, context, list, 0, 8, NULL) : CREATE(clCreateBuffer, context, 0, 8, NULL);
 	if (type == SAMPLER) o.handle = how ? CREATE(clCreateSamplerWithProperties, context, list) : CREATE(clCreateSampler, context, 1, CL_ADDRESS_NONE, CL_FILTER_LINEAR);
-	memset(lent.list, 0xA5, sizeof lent.list);
+	memset(copy.list, 0xA5, sizeof copy.list);
 	return o;
 }
 
@@ -110,7 +110,8 @@ static void kept_buffer(void)
 	check(&part);
 }
 
-// A driver that hides an event's reference gives no sign that the queue lives on, so it has less time.
+// If the driver's count leaves out an event's reference, the loader cannot tell that the queue is still alive, and
+// keeps its record for fewer releases.
 static void kept_queue(void)
 {
 	object queue = make(QUEUE, SOME_LIST);
@@ -144,7 +145,7 @@ static void made_by_extensions(void)
 	check(&unseen);
 }
 
-// The platform has no suffix, so the older look-up asks it too.
+// The platform has no ICD suffix, so clGetExtensionFunctionAddress asks it too.
 static void extension_only(void)
 {
 	const char *name = "clCreateCommandQueueWithPropertiesKHR";
@@ -159,7 +160,7 @@ static void extension_only(void)
 	}
 }
 
-// A record for each address of the driver would take over 10 MiB.
+// Keeping a record for every address that the driver uses would take over 10 MiB.
 static void million(void)
 {
 	enum { WARM = 30000, SLACK_KIB = 64 };
@@ -203,7 +204,7 @@ static void check_shared_after_others(void)
 	for (type t = 0; t < TYPES; t++) check(&shared[t]);
 }
 
-static void storm(void)
+static void stress(void)
 {
 	enum { WORKERS = 8, FORKS = 10 };
 	pthread_t workers[WORKERS];
@@ -224,7 +225,7 @@ int main(int argc, char **argv)
 {
 	static const test_case cases[] = {
 		{"reused-addresses", reused_addresses}, {"retains", retains}, {"kept-buffer", kept_buffer}, {"kept-queue", kept_queue},
-		{"made-by-extensions", made_by_extensions}, {"extension-only", extension_only}, {"million", million}, {"storm", storm},
+		{"made-by-extensions", made_by_extensions}, {"extension-only", extension_only}, {"million", million}, {"stress", stress},
 	};
 	CHECK_EQUAL(argc, 2);
 	open_device();

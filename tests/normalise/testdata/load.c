@@ -1,5 +1,5 @@
 // Usage: load CASE
-// What translated calls leave behind, on counter.c.
+// Checks that translated calls leak nothing and leave the process state alone. The driver is counter.c.
 #include <pthread.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -43,7 +43,7 @@ static void call_kind(int kind)
 	if (event) CHECK_OK(clReleaseEvent(event));
 }
 
-// One kind of call that kept 8 bytes would add 488 KiB.
+// If one kind of call leaked 8 bytes, memory would grow by 488 KiB.
 static void million(void)
 {
 	for (int i = 0; i < 20000; i++) call_kind(i);

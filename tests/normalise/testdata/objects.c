@@ -4,7 +4,7 @@
 
 enum { ROUNDS = 300 };
 
-// Makes a call both ways, requires one outcome, and evaluates to whether it was success.
+// Makes a call through the loader and directly, requires the same status from both, and evaluates to true on success.
 #define BOTH(ours, theirs, name, ...)                            \
 	({                                                       \
 		cl_int our_status = 1, their_status = 1;         \
@@ -43,9 +43,9 @@ static void queues(void)
 	cl_command_queue ours, theirs;
 	for (int i = 0; i < ROUNDS; i++) {
 		const cl_queue_properties extras[] = {0, 0, 0, CL_QUEUE_SIZE, 0x7777};
-		const cl_queue_properties list[] = {below(4) ? CL_QUEUE_PROPERTIES : 0, below(4), extras[below(COUNT(extras))], 1 + below(9), 0};
-		const cl_queue_properties *given = below(8) ? list : NULL;
-		const cl_device_id target = below(8) ? device : NULL;
+		const cl_queue_properties list[] = {random_below(4) ? CL_QUEUE_PROPERTIES : 0, random_below(4), extras[random_below(COUNT(extras))], 1 + random_below(9), 0};
+		const cl_queue_properties *given = random_below(8) ? list : NULL;
+		const cl_device_id target = random_below(8) ? device : NULL;
 		if (BOTH(ours, theirs, clCreateCommandQueueWithProperties, context, given && list[0] && list[2] ? device : target, given)) compare_queues(ours, theirs);
 		if (BOTH(ours, theirs, clCreateCommandQueue, context, target, list[1])) compare_queues(ours, theirs);
 	}
@@ -65,11 +65,11 @@ static void samplers(void)
 {
 	cl_sampler ours, theirs;
 	for (int i = 0; i < ROUNDS; i++) {
-		const cl_sampler_properties values[] = {below(2), CL_ADDRESS_NONE + below(5), CL_FILTER_NEAREST + below(2), 1};
+		const cl_sampler_properties values[] = {random_below(2), CL_ADDRESS_NONE + random_below(5), CL_FILTER_NEAREST + random_below(2), 1};
 		const cl_sampler_properties names[] = {CL_SAMPLER_NORMALIZED_COORDS, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE, 0x7777};
 		cl_sampler_properties list[7] = {0};
-		for (size_t pairs = below(4); pairs-- > 0;) {
-			const size_t which = below(12) ? below(3) : 3;
+		for (size_t pairs = random_below(4); pairs-- > 0;) {
+			const size_t which = random_below(12) ? random_below(3) : 3;
 			list[2 * pairs] = names[which];
 			list[2 * pairs + 1] = values[which];
 		}
@@ -81,7 +81,7 @@ static void samplers(void)
 static cl_mem_flags random_flags(void)
 {
 	const cl_mem_flags access[] = {0, CL_MEM_READ_WRITE, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY, CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY};
-	return access[below(COUNT(access))] | (below(4) ? CL_MEM_COPY_HOST_PTR : 0);
+	return access[random_below(COUNT(access))] | (random_below(4) ? CL_MEM_COPY_HOST_PTR : 0);
 }
 
 static void compare_memory(cl_mem ours, cl_mem theirs)
@@ -100,9 +100,9 @@ static void buffers(void)
 	const cl_mem_properties empty[] = {0}, unknown[] = {0x7777, 1, 0};
 	const cl_mem_properties *lists[] = {NULL, empty, empty, unknown};
 	for (int i = 0; i < ROUNDS; i++) {
-		const cl_mem_properties *list = lists[below(COUNT(lists))];
+		const cl_mem_properties *list = lists[random_below(COUNT(lists))];
 		const cl_mem_flags flags = random_flags();
-		const size_t size = below(MAX_SIZE);
+		const size_t size = random_below(MAX_SIZE);
 		char *data = flags & CL_MEM_COPY_HOST_PTR ? random_bytes(MAX_SIZE) : NULL, read[MAX_SIZE];
 		cl_mem ours, theirs;
 		if (BOTH(ours, theirs, clCreateBufferWithProperties, context, list, flags, size, data)) {
@@ -141,15 +141,15 @@ static void images(void)
 	} formats[] = {{{CL_RGBA, CL_UNORM_INT8}, 4}, {{CL_RGBA, CL_FLOAT}, 16}, {{CL_RGBA, CL_SIGNED_INT16}, 8}};
 	void *pixels = random_bytes(MAX_IMAGE_BYTES);
 	for (int i = 0; i < ROUNDS; i++) {
-		const size_t which = below(COUNT(formats));
-		const cl_image_format *format = below(16) ? &formats[which].format : NULL;
+		const size_t which = random_below(COUNT(formats));
+		const cl_image_format *format = random_below(16) ? &formats[which].format : NULL;
 		const cl_mem_flags flags = random_flags();
 		void *data = flags & CL_MEM_COPY_HOST_PTR ? pixels : NULL;
-		const int flat = below(2);
-		cl_image_desc d = {.image_type = flat ? CL_MEM_OBJECT_IMAGE2D : CL_MEM_OBJECT_IMAGE3D, .image_width = 1 + below(12), .image_height = 1 + below(12), .image_depth = flat ? 1 : 2 + below(5)};
-		if (data && below(2)) d.image_row_pitch = (d.image_width + below(4)) * formats[which].pixel;
-		if (!flat && below(2)) d.image_slice_pitch = d.image_row_pitch * (d.image_height + below(4));
-		const cl_mem_properties list[] = {below(8) ? 0 : 0x7777, 1, 0};
+		const int flat = random_below(2);
+		cl_image_desc d = {.image_type = flat ? CL_MEM_OBJECT_IMAGE2D : CL_MEM_OBJECT_IMAGE3D, .image_width = 1 + random_below(12), .image_height = 1 + random_below(12), .image_depth = flat ? 1 : 2 + random_below(5)};
+		if (data && random_below(2)) d.image_row_pitch = (d.image_width + random_below(4)) * formats[which].pixel;
+		if (!flat && random_below(2)) d.image_slice_pitch = d.image_row_pitch * (d.image_height + random_below(4));
+		const cl_mem_properties list[] = {random_below(8) ? 0 : 0x7777, 1, 0};
 
 		cl_mem ours, theirs;
 		if (BOTH(ours, theirs, clCreateImage, context, flags, format, &d, data)) compare_images(queue, ours, theirs, &d, !!data);

@@ -6,12 +6,12 @@
 
 #include "check.h"
 
-enum { ROOM = 1 << 16, UNTOUCHED = 0xA5 };
+enum { CAPACITY = 1 << 16, UNTOUCHED = 0xA5 };
 
 static cl_platform_id platform;
 static cl_device_id device;
 // The answer is put at an odd address, between bytes that must not change.
-static unsigned char bytes[1 + ROOM], *const value = bytes + 1;
+static unsigned char bytes[1 + CAPACITY], *const value = bytes + 1;
 
 static cl_int ask(cl_uint param, size_t size, void *out, size_t *size_ret)
 {
@@ -22,15 +22,15 @@ static cl_int ask(cl_uint param, size_t size, void *out, size_t *size_ret)
 static void check_untouched_from(size_t start)
 {
 	CHECK_EQUAL(bytes[0], UNTOUCHED);
-	for (size_t i = start; i < ROOM; i++) CHECK_EQUAL(value[i], UNTOUCHED);
+	for (size_t i = start; i < CAPACITY; i++) CHECK_EQUAL(value[i], UNTOUCHED);
 }
 
 static void print_answer(cl_uint param)
 {
-	size_t size = ROOM, again = ROOM;
+	size_t size = CAPACITY, again = CAPACITY;
 	const cl_int status = ask(param, 0, NULL, &size);
 	if (status != CL_SUCCESS) {
-		CHECK_EQUAL(ask(param, ROOM, value, NULL), status);
+		CHECK_EQUAL(ask(param, CAPACITY, value, NULL), status);
 		check_untouched_from(0);
 		printf("refused %d", status);
 		return;
@@ -40,7 +40,7 @@ static void print_answer(cl_uint param)
 		CHECK_EQUAL(ask(param, size - 1, value, NULL), CL_INVALID_VALUE);
 		check_untouched_from(0);
 	}
-	CHECK_OK(ask(param, ROOM, value, &again));
+	CHECK_OK(ask(param, CAPACITY, value, &again));
 	CHECK_EQUAL(again, size);
 	check_untouched_from(size);
 	CHECK_OK(ask(param, size, value, NULL));

@@ -67,7 +67,7 @@ static void newer_functions(void)
 	SHOW(clGetKernelSuggestedLocalWorkSize, queue, kernel, 1, NULL, &one, &size);
 }
 
-static void requests_that_end_pocl(void)
+static void requests_that_abort_pocl(void)
 {
 	open_device();
 	const cl_queue_properties on_device[] = {CL_QUEUE_PROPERTIES, CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE, 0};
@@ -109,7 +109,7 @@ static void race_for_devices(void)
 
 int main(int argc, char **argv)
 {
-	static const test_case cases[] = {{"wait", wait_for_events}, {"newer", newer_functions}, {"requests", requests_that_end_pocl}, {"race", race_for_devices}};
+	static const test_case cases[] = {{"wait", wait_for_events}, {"newer", newer_functions}, {"requests", requests_that_abort_pocl}, {"race", race_for_devices}};
 	CHECK_EQUAL(argc, 2);
 	run_case(cases, COUNT(cases), argv[1]);
 	return 0;

@@ -1,5 +1,5 @@
 // Makes queues of counting.c until the loader has no memory for a record.
-// mmap is to keep its own name, whatever the compiler's defaults are.
+// These macros are undefined so that the headers do not rename mmap to mmap64.
 #undef _FILE_OFFSET_BITS
 #undef _TIME_BITS
 #define _GNU_SOURCE

@@ -65,7 +65,7 @@ static LONG WINAPI on_debug_string(EXCEPTION_POINTERS *exception)
 	return EXCEPTION_CONTINUE_SEARCH;
 }
 
-static void windowed(void)
+static void no_stderr(void)
 {
 	SetStdHandle(STD_ERROR_HANDLE, NULL);
 	AddVectoredExceptionHandler(1, on_debug_string);
@@ -120,7 +120,8 @@ static void huge_stack(void)
 
 enum { KIB = 1 << 10, PAINT = 0xA5 };
 
-// Windows rounds a stack's size up to 64 KiB or more, so this measures what is used of a larger one.
+// Measures how much stack run uses, by painting the stack first. A test cannot simply use a small stack, because
+// Windows rounds the size up to 64 KiB or more.
 static __attribute__((noinline)) void print_stack_used(const char *label, void (*run)(void))
 {
 	volatile unsigned char *top = (unsigned char *)&label - KIB, *lowest = top;
@@ -173,7 +174,7 @@ static DWORD WINAPI resume(void *unused)
 	return ConvertFiberToThread();
 }
 
-// Each yields whenever it reaches the driver, and is resumed out of turn, on this thread or a new one.
+// Each fiber yields whenever it reaches the driver, and is resumed in random order, on this thread or a new one.
 static void fibers_yield_in_the_driver(void)
 {
 	list_platforms();
@@ -196,7 +197,7 @@ static DWORD WINAPI call_for_ever(void *unused)
 	return 0;
 }
 
-// As a collector does, whose finalizers release OpenCL objects.
+// A garbage collector does this when it suspends threads and then runs finalizers that release OpenCL objects.
 static void calls_while_a_thread_is_suspended(void)
 {
 	every_kind_of_call();
@@ -227,7 +228,7 @@ static DWORD WINAPI open_library(void *path)
 	return !LoadLibraryA(path);
 }
 
-// The argument is a fake that is not registered. It stops in its DllMain.
+// The argument is an unregistered fake driver, which blocks in its DllMain.
 static void calls_while_another_thread_holds_the_loader_lock(void)
 {
 	list_platforms();
@@ -243,7 +244,7 @@ static void calls_while_another_thread_holds_the_loader_lock(void)
 	WaitForSingleObject(thread, INFINITE);
 }
 
-// This is longer than the loader waits for a thread that may be waiting in turn.
+// Sleeps for longer than the loader makes a thread wait when it suspects a deadlock.
 static void idle_in_the_driver(const char *stage, const uint64_t *args)
 {
 	(void)args;
@@ -254,7 +255,7 @@ static void idle_in_the_driver(const char *stage, const uint64_t *args)
 }
 
 // The argument is a build of asking_plugin.c.
-static void a_plugin_asks_meanwhile(void)
+static void plugin_calls_during_the_first_call(void)
 {
 	stopped = CreateEventW(NULL, TRUE, FALSE, NULL);
 	in_driver = idle_in_the_driver;
@@ -267,7 +268,7 @@ static void a_plugin_asks_meanwhile(void)
 static void little_address_space(void)
 {
 	load_system_libraries();
-	// Only this is left, wherever the libraries happen to lie.
+	// Leave only these 4 MiB free, wherever the libraries happen to be mapped.
 	void *room = VirtualAlloc(NULL, 4 << 20, MEM_RESERVE, PAGE_NOACCESS);
 	for (size_t size = SIZE_MAX / 2 + 1; size >= 64 << 10; size /= 2) {
 		while (VirtualAlloc(NULL, size, MEM_RESERVE, PAGE_NOACCESS)) continue;
@@ -276,8 +277,8 @@ static void little_address_space(void)
 	every_kind_of_call();
 }
 
-// Wine lacks the state that TEB.LoadOwner marks, a notification that a library has been
-// mapped, so the host sets it as Windows would. The other thread's first call never ends.
+// Windows sets TEB.LoadOwner while it notifies a thread that a library has been mapped. Wine does not, so the host
+// sets the flag itself. The other thread's first call never returns.
 static void library_mapping(void)
 {
 	stopped = CreateEventW(NULL, TRUE, FALSE, NULL), resumed = CreateEventW(NULL, TRUE, FALSE, NULL);
@@ -289,7 +290,7 @@ static void library_mapping(void)
 	TerminateProcess(GetCurrentProcess(), 0);
 }
 
-MAIN(SCENARIO(state), SCENARIO(float_mode), SCENARIO(crash), SCENARIO(windowed), SCENARIO(threads), SCENARIO(growth),
+MAIN(SCENARIO(state), SCENARIO(float_mode), SCENARIO(crash), SCENARIO(no_stderr), SCENARIO(threads), SCENARIO(growth),
      SCENARIO(no_thread_and_no_slot), SCENARIO(huge_stack), SCENARIO(stack_used), SCENARIO(fibers_yield_in_the_driver),
      SCENARIO(calls_while_a_thread_is_suspended), SCENARIO(calls_while_another_thread_holds_the_loader_lock),
-     SCENARIO(little_address_space), SCENARIO(library_mapping), SCENARIO(a_plugin_asks_meanwhile))
+     SCENARIO(little_address_space), SCENARIO(library_mapping), SCENARIO(plugin_calls_during_the_first_call))

@@ -1,4 +1,4 @@
-// What the programs that play the host share.
+// Shared by the Windows host programs.
 #include <winsock2.h>
 
 #include <windows.h>
@@ -27,7 +27,7 @@ static inline int64_t count_memory(DWORD state)
 	return total >> 10;
 }
 
-// Any loader needs these to find drivers, and they take slots and memory of their own.
+// Any loader needs these libraries to find drivers, and they take TLS slots and memory of their own.
 static inline void load_system_libraries(void)
 {
 	const char *const names[] = {"advapi32.dll", "cfgmgr32.dll", "setupapi.dll", "gdi32.dll", "user32.dll"};

@@ -24,7 +24,7 @@ DEFINE_DEVPROPKEY(GPU_LUID, 0x60B193CB, 0x5276, 0x4D0F, 0x96, 0xFC, 0xF1, 0x73, 
 
 enum { MAX_DEVICES = 16, LUID_HIGH = 7 };
 
-// Adapters and COM objects that the loader has not given back.
+// The number of adapters and COM objects that the loader has not released.
 static int held;
 
 // Device 0 holds the settings of the whole system.
@@ -294,7 +294,8 @@ static BOOL WINAPI mock_GetTokenInformation(HANDLE token, TOKEN_INFORMATION_CLAS
 	return done;
 }
 
-// Wine raises no dialogs, and loads a library whose imports are not all there.
+// Wine shows no dialogs, and loads a library even if some imported functions are missing. So check the error mode
+// here, and fail for a library named "unbound".
 static HMODULE WINAPI mock_LoadLibraryExW(const wchar_t *name, HANDLE file, DWORD flags)
 {
 	const bool is_path = wcschr(name, L'\\');

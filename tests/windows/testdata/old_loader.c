@@ -1,4 +1,4 @@
-// A loader as GPU toolkits ship them. It does not name itself, and never returns from a call.
+// Imitates the old loaders that GPU toolkits ship. It has no clGetICDLoaderInfoOCLICD, and any call of it hangs.
 #include <windows.h>
 
 static int start(void)

@@ -1,5 +1,5 @@
-// A host that has no low thread-local slot left when it loads OpenCL.dll, and
-// that keeps a value of its own in the word that Go's stock runtime then falls back on.
+// A host that has used all the low TLS slots before it loads OpenCL.dll. It keeps its own value in
+// ArbitraryUserPointer, which the standard Go runtime would then use for its TLS.
 #include "host.h"
 
 int main(void)

@@ -38,7 +38,7 @@ static cl_int list_platforms(void)
 }
 
 // The argument is the driver, which is registered only after many calls have found none.
-static void called_in_vain(void)
+static void called_without_drivers(void)
 {
 	for (int i = 0; i < 5; i++) CHECK_EQUAL(list_platforms(), CL_PLATFORM_NOT_FOUND_KHR);
 	const int64_t committed = count_memory(MEM_COMMIT);
@@ -54,8 +54,8 @@ static void address_space_taken(void)
 	load_system_libraries();
 	const int64_t free = count_memory(MEM_FREE), committed = count_memory(MEM_COMMIT);
 	called();
-	// 32-bit Wine calls some free ranges reserved, so what is loaded there shows only as committed.
+	// 32-bit Wine reports some free ranges as reserved, so a library loaded there shows only as committed memory.
 	printf("took %d\n", (int)max(free - count_memory(MEM_FREE), count_memory(MEM_COMMIT) - committed));
 }
 
-MAIN(SCENARIO(address_space_taken), SCENARIO(never_called), SCENARIO(called), SCENARIO(called_in_vain))
+MAIN(SCENARIO(address_space_taken), SCENARIO(never_called), SCENARIO(called), SCENARIO(called_without_drivers))

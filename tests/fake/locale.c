@@ -1,5 +1,5 @@
-// Linked into a program, or preloaded, this turns on the language that harness.Scenario.Translate
-// has written. With THREAD_ONLY it does so for the main thread and not for the process.
+// Linked into a program, or preloaded, this switches to the locale that harness.Scenario.Localise has installed. With
+// THREAD_ONLY it does so for the main thread and not for the process.
 #define _GNU_SOURCE
 #include <errno.h>
 #include <libintl.h>

@@ -17,9 +17,9 @@ var loadMessages = []string{
 	"wrong ELF class: ELFCLASS32", "wrong ELF class: ELFCLASS64",
 }
 
-// Translate gives the C library a language "xx", in which each of those texts is "xx NUMBER".
-// It returns the C file that makes a process speak it.
-func (s *Scenario) Translate() string {
+// Localise installs a locale "xx" for the C library, in which each of loadMessages reads "xx NUMBER". It returns the
+// C file that switches a process to that locale.
+func (s *Scenario) Localise() string {
 	s.t.Helper()
 	catalog := messageCatalog(slices.Sorted(slices.Values(loadMessages)))
 	s.Write("language/musl/xx", catalog)
@@ -28,7 +28,7 @@ func (s *Scenario) Translate() string {
 	require.NoError(s.t, os.Symlink(NeedFile(s.t, "/usr/lib/locale/C.[uU]*8"), s.Mkdir("language/glibc")+"/xx"))
 	s.Env["MUSL_LOCPATH"], s.Env["LOCPATH"], s.Env["TEST_CATALOGS"] = s.Path("language/musl"), s.Path("language/glibc"), s.Path("language/catalogs")
 	s.Env["LANG"], s.Env["LANGUAGE"] = "xx", "xx"
-	return FakeSource("translated.c")
+	return FakeSource("locale.c")
 }
 
 // messageCatalog returns the content of a .mo file.
