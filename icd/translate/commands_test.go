@@ -26,51 +26,51 @@ type objects struct {
 	copies []uintptr
 }
 
-func (r fixture) word(value uint64) []byte {
-	return inprocess.Read[byte](inprocess.Copy(r.t, uintptr(value)), int(native.WordSize))
+func (f fixture) word(value uint64) []byte {
+	return inprocess.Read[byte](inprocess.Copy(f.t, uintptr(value)), int(native.WordSize))
 }
 
 // newObject returns a new handle that belongs to the fake driver.
-func (r fixture) newObject() uint64 {
-	return inprocess.Copy(r.t, inprocess.Read[uintptr](r.object, 3)...)
+func (f fixture) newObject() uint64 {
+	return inprocess.Copy(f.t, inprocess.Read[uintptr](f.object, 3)...)
 }
 
-func (r fixture) trackObjects(queueBits uint64) *objects {
+func (f fixture) trackObjects(queueBits uint64) *objects {
 	const queueContext, memType = 0x1090, 0x1100
 	o := &objects{alive: map[uint64][]byte{}}
 	newEvent := func(out uint64) uintptr {
 		if out == 0 {
 			return 0
 		}
-		event := r.newObject()
+		event := f.newObject()
 		o.alive[event], *native.At[uintptr](uintptr(out)) = nil, uintptr(event)
 		return uintptr(event)
 	}
 	release := func(call *inprocess.Call) {
-		assert.Contains(r.t, o.alive, call.Args[0])
+		assert.Contains(f.t, o.alive, call.Args[0])
 		delete(o.alive, call.Args[0])
 	}
-	r.On(cl.ReleaseEvent, release)
-	r.On(cl.ReleaseMemObject, release)
-	r.On(cl.EnqueueMarker, func(call *inprocess.Call) { newEvent(call.Args[1]) })
-	r.On(cl.CreateBuffer, func(call *inprocess.Call) {
-		call.Value = uintptr(r.newObject())
+	f.On(cl.ReleaseEvent, release)
+	f.On(cl.ReleaseMemObject, release)
+	f.On(cl.EnqueueMarker, func(call *inprocess.Call) { newEvent(call.Args[1]) })
+	f.On(cl.CreateBuffer, func(call *inprocess.Call) {
+		call.Value = uintptr(f.newObject())
 		o.alive[uint64(call.Value)] = inprocess.Read[byte](call.Args[3], int(call.Args[2]))
 	})
-	r.On(cl.EnqueueCopyBuffer, func(call *inprocess.Call) {
+	f.On(cl.EnqueueCopyBuffer, func(call *inprocess.Call) {
 		a := call.Args
 		copy(o.alive[a[2]][a[4]:], o.alive[a[1]][a[3]:a[3]+a[5]])
 		o.waits = append(o.waits, inprocess.Read[uintptr](a[7], int(a[6])))
 		o.copies = append(o.copies, newEvent(a[8]))
 	})
-	r.On(cl.GetCommandQueueInfo, func(call *inprocess.Call) {
-		call.Answer(map[uint64][]byte{queueContext: r.word(r.object), queueProperties: harness.Ulong(queueBits)}[call.Args[1]])
+	f.On(cl.GetCommandQueueInfo, func(call *inprocess.Call) {
+		call.Answer(map[uint64][]byte{queueContext: f.word(f.object), queueProperties: harness.Ulong(queueBits)}[call.Args[1]])
 	})
-	r.On(cl.GetMemObjectInfo, func(call *inprocess.Call) {
+	f.On(cl.GetMemObjectInfo, func(call *inprocess.Call) {
 		if call.Args[1] == memType {
 			call.Answer(harness.Uint(buffer))
 		} else {
-			call.Answer(r.word(uint64(len(o.alive[call.Args[0]]))))
+			call.Answer(f.word(uint64(len(o.alive[call.Args[0]]))))
 		}
 	})
 	return o
@@ -81,28 +81,28 @@ func commands(calls inprocess.Calls) slots {
 }
 
 func TestOldCommandsOnANewDriver(t *testing.T) {
-	r := newFixture(t, ofVersion("3.0", cl.EnqueueTask, cl.EnqueueMarker, cl.EnqueueBarrier, cl.EnqueueWaitForEvents))
-	queue, events := r.object, inprocess.Copy[uintptr](t, 1, 0)
+	f := newFixture(t, ofVersion("3.0", cl.EnqueueTask, cl.EnqueueMarker, cl.EnqueueBarrier, cl.EnqueueWaitForEvents))
+	queue, events := f.object, inprocess.Copy[uintptr](t, 1, 0)
 
-	_, calls := r.run(cl.EnqueueTask, queue, 0x20, 1, events, 0x40)
+	_, calls := f.run(cl.EnqueueTask, queue, 0x20, 1, events, 0x40)
 	require.Equal(t, slots{cl.EnqueueNDRangeKernel}, calls.Slots())
 	got := calls[0].Args
 	assert.Equal(t, args{queue, 0x20, 1, 0, got[4], got[5], 1, events, 0x40}, got)
 	assert.Equal(t, []uintptr{1, 1}, append(inprocess.Read[uintptr](got[4], 1), inprocess.Read[uintptr](got[5], 1)...))
 
-	_, calls = r.run(cl.EnqueueMarker, queue, 0x40)
+	_, calls = f.run(cl.EnqueueMarker, queue, 0x40)
 	assert.Equal(t, []args{{queue, 0, 0, 0x40}}, calls.Of(cl.EnqueueMarkerWithWaitList))
-	_, calls = r.run(cl.EnqueueBarrier, queue)
+	_, calls = f.run(cl.EnqueueBarrier, queue)
 	assert.Equal(t, []args{{queue, 0, 0, 0}}, calls.Of(cl.EnqueueBarrierWithWaitList))
 
-	r.fail(cl.EnqueueBarrierWithWaitList, cl.InvalidEventWaitList)
-	call, calls := r.run(cl.EnqueueWaitForEvents, queue, 1, events)
+	f.fail(cl.EnqueueBarrierWithWaitList, cl.InvalidEventWaitList)
+	call, calls := f.run(cl.EnqueueWaitForEvents, queue, 1, events)
 	assert.Equal(t, []args{{queue, 1, events, 0}}, calls.Of(cl.EnqueueBarrierWithWaitList))
 	assert.Equal(t, cl.InvalidEvent, call.Status)
 
-	r.refuses(cl.InvalidValue, cl.EnqueueMarker, queue, 0)
-	r.refuses(cl.InvalidValue, cl.EnqueueWaitForEvents, queue, 0, events)
-	r.refuses(cl.InvalidEvent, cl.EnqueueWaitForEvents, queue, 2, events)
+	f.refuses(cl.InvalidValue, cl.EnqueueMarker, queue, 0)
+	f.refuses(cl.InvalidValue, cl.EnqueueWaitForEvents, queue, 0, events)
+	f.refuses(cl.InvalidEvent, cl.EnqueueWaitForEvents, queue, 2, events)
 }
 
 func TestMarkersAndBarriersOnAnOldDriver(t *testing.T) {
@@ -125,9 +125,9 @@ func TestMarkersAndBarriersOnAnOldDriver(t *testing.T) {
 		{barrier, outOfOrder, 1, 1, slots{noOp, wait}},
 	} {
 		t.Run(fmt.Sprintf("%v of %d events, bits %d, giving %d", c.slot, c.count, c.bits, c.event), func(t *testing.T) {
-			r := newFixture(t, ofVersion("1.1"))
-			o, out := r.trackObjects(c.bits), inprocess.Copy[uintptr](t, 0)
-			call, calls := r.run(c.slot, r.object, c.count, c.count*inprocess.Copy[uintptr](t, 1), c.event*out)
+			f := newFixture(t, ofVersion("1.1"))
+			o, out := f.trackObjects(c.bits), inprocess.Copy[uintptr](t, 0)
+			call, calls := f.run(c.slot, f.object, c.count, c.count*inprocess.Copy[uintptr](t, 1), c.event*out)
 			assert.Equal(t, cl.Success, call.Status)
 			assert.Equal(t, c.want, commands(calls))
 			left := map[uint64][]byte{}
@@ -140,19 +140,19 @@ func TestMarkersAndBarriersOnAnOldDriver(t *testing.T) {
 }
 
 func TestABadWaitListReachesNoDriver(t *testing.T) {
-	r := newFixture(t, ofVersion("1.1"))
+	f := newFixture(t, ofVersion("1.1"))
 	for _, list := range []args{{1, 0}, {0, inprocess.Copy[uintptr](t, 1)}, {2, inprocess.Copy[uintptr](t, 1, 0)}} {
-		r.refuses(cl.InvalidEventWaitList, cl.EnqueueMarkerWithWaitList, r.object, list[0], list[1], 0)
-		r.refuses(cl.InvalidEventWaitList, cl.EnqueueBarrierWithWaitList, r.object, list[0], list[1], 0)
-		r.refuses(cl.InvalidEventWaitList, cl.EnqueueFillBuffer, r.object, r.object, host, 1, 0, 1, list[0], list[1], 0)
+		f.refuses(cl.InvalidEventWaitList, cl.EnqueueMarkerWithWaitList, f.object, list[0], list[1], 0)
+		f.refuses(cl.InvalidEventWaitList, cl.EnqueueBarrierWithWaitList, f.object, list[0], list[1], 0)
+		f.refuses(cl.InvalidEventWaitList, cl.EnqueueFillBuffer, f.object, f.object, host, 1, 0, 1, list[0], list[1], 0)
 	}
 }
 
 func TestABarrierThatFailsReleasesItsMarker(t *testing.T) {
-	r := newFixture(t, ofVersion("1.1"))
-	o, out := r.trackObjects(0), inprocess.Copy[uintptr](t, 0)
-	r.fail(cl.EnqueueBarrier, cl.OutOfResources)
-	call, _ := r.run(cl.EnqueueBarrierWithWaitList, r.object, 0, 0, out)
+	f := newFixture(t, ofVersion("1.1"))
+	o, out := f.trackObjects(0), inprocess.Copy[uintptr](t, 0)
+	f.fail(cl.EnqueueBarrier, cl.OutOfResources)
+	call, _ := f.run(cl.EnqueueBarrierWithWaitList, f.object, 0, 0, out)
 	assert.Equal(t, cl.OutOfResources, call.Status)
 	assert.Empty(t, o.alive)
 	assert.Zero(t, inprocess.Read[uintptr](out, 1)[0])

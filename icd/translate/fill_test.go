@@ -20,11 +20,11 @@ func TestAFillWritesItsRegionByAChainOfCopies(t *testing.T) {
 	pattern := []byte("abcd")
 	for size, copies := range map[int]int{0: 1, 4: 1, 260: 1, seed: 1, seed + 4: 2, 5 * seed: 4} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
-			r := newFixture(t, ofVersion("1.1"))
-			o, target, out := r.trackObjects(outOfOrder), r.newObject(), inprocess.Copy[uintptr](t, 0)
+			f := newFixture(t, ofVersion("1.1"))
+			o, target, out := f.trackObjects(outOfOrder), f.newObject(), inprocess.Copy[uintptr](t, 0)
 			o.alive[target] = make([]byte, offset+size+margin)
 
-			call, _ := r.run(cl.EnqueueFillBuffer, r.object, target, inprocess.Copy(t, pattern...), 4, offset, uint64(size), 2, inprocess.Copy[uintptr](t, 7, 8), out)
+			call, _ := f.run(cl.EnqueueFillBuffer, f.object, target, inprocess.Copy(t, pattern...), 4, offset, uint64(size), 2, inprocess.Copy[uintptr](t, 7, 8), out)
 			require.Equal(t, cl.Success, call.Status)
 			want := slices.Concat(make([]byte, offset), bytes.Repeat(pattern, size/4), make([]byte, margin))
 			assert.True(t, bytes.Equal(want, o.alive[target]), "the buffer's bytes")
@@ -40,8 +40,8 @@ func TestAFillWritesItsRegionByAChainOfCopies(t *testing.T) {
 }
 
 func TestABadFillWritesNothing(t *testing.T) {
-	r := newFixture(t, ofVersion("1.1"))
-	o, target, pattern := r.trackObjects(0), r.newObject(), inprocess.Copy(t, make([]byte, 256)...)
+	f := newFixture(t, ofVersion("1.1"))
+	o, target, pattern := f.trackObjects(0), f.newObject(), inprocess.Copy(t, make([]byte, 256)...)
 	o.alive[target] = make([]byte, 768)
 	for name, bad := range map[string]args{
 		"no pattern":          {0, 4, 0, 4},
@@ -53,9 +53,9 @@ func TestABadFillWritesNothing(t *testing.T) {
 		"an end too far":      {pattern, 4, 4, 768},
 		"a start too far":     {pattern, 4, 772, 0},
 	} {
-		call, calls := r.run(cl.EnqueueFillBuffer, append(args{r.object, target}, bad...)...)
+		call, calls := f.run(cl.EnqueueFillBuffer, append(args{f.object, target}, bad...)...)
 		assert.Equal(t, cl.InvalidValue, call.Status, name)
 		assert.Empty(t, commands(calls), name)
 	}
-	r.refuses(cl.InvalidMemObject, cl.EnqueueFillBuffer, r.object, 0, pattern, 4, 0, 4)
+	f.refuses(cl.InvalidMemObject, cl.EnqueueFillBuffer, f.object, 0, pattern, 4, 0, 4)
 }

@@ -38,16 +38,16 @@ func word(value uint64) []byte { return binary.NativeEndian.AppendUint64(nil, va
 // withObjects is a driver whose objects all belong to its devices, give these answers, and refuse other queries.
 func withObjects(t *testing.T, d harness.Driver, answers info, devices ...harness.Device) fixture {
 	d.Devices = devices
-	r := newFixture(t, d)
+	f := newFixture(t, d)
 	var list []byte
-	for _, device := range r.platform.Devices(cl.DeviceTypeAll) {
+	for _, device := range f.platform.Devices(cl.DeviceTypeAll) {
 		list = append(list, word(uint64(device))...)
 	}
-	self := word(r.object)
+	self := word(f.object)
 	all := info{contextDevices: list, queueDevice: list[:native.WordSize], memoryContext: self, programContext: self, kernelContext: self, kernelProgram: self}
 	maps.Copy(all, answers)
 	for _, slot := range (slots{cl.GetContextInfo, cl.GetCommandQueueInfo, cl.GetMemObjectInfo, cl.GetProgramInfo, cl.GetProgramBuildInfo, cl.GetKernelInfo}) {
-		r.On(slot, func(call *inprocess.Call) {
+		f.On(slot, func(call *inprocess.Call) {
 			if answer, known := all[uint32(call.Args[len(call.Args)-4])]; known {
 				call.Answer(answer)
 			} else {
@@ -55,15 +55,15 @@ func withObjects(t *testing.T, d harness.Driver, answers info, devices ...harnes
 			}
 		})
 	}
-	return r
+	return f
 }
 
 // ask returns the answer of a clGetXxxInfo function, or its error. middle holds the arguments between the object and
 // param_value_size.
-func (r fixture) ask(slot cl.Slot, middle ...uint64) any {
-	value, size := inprocess.Copy(r.t, bytes.Repeat([]byte{0xFF}, 512)...), inprocess.Copy[uintptr](r.t, 0)
-	call := r.newCall(slot, slices.Concat(args{r.object}, middle, args{512, value, size})...)
-	if r.Run(call); call.Status != cl.Success {
+func (f fixture) ask(slot cl.Slot, middle ...uint64) any {
+	value, size := inprocess.Copy(f.t, bytes.Repeat([]byte{0xFF}, 512)...), inprocess.Copy[uintptr](f.t, 0)
+	call := f.newCall(slot, slices.Concat(args{f.object}, middle, args{512, value, size})...)
+	if f.Run(call); call.Status != cl.Success {
 		return call.Status
 	}
 	return inprocess.Read[byte](value, int(inprocess.Read[uintptr](size, 1)[0]))
@@ -120,32 +120,32 @@ func TestAnswersAboutObjects(t *testing.T) {
 
 // Each error from the driver may be reported to the program's context callback.
 func TestAScalarQueryReachesTheDriverOnlyOnce(t *testing.T) {
-	r := withObjects(t, ofVersion("1.2"), nil, harness.Device{})
-	r.Calls()
-	assert.Equal(t, harness.Uint(0), r.ask(cl.GetMemObjectInfo, usesSVM))
-	assert.Len(t, r.Calls().Of(cl.GetMemObjectInfo), 1)
+	f := withObjects(t, ofVersion("1.2"), nil, harness.Device{})
+	f.Calls()
+	assert.Equal(t, harness.Uint(0), f.ask(cl.GetMemObjectInfo, usesSVM))
+	assert.Len(t, f.Calls().Of(cl.GetMemObjectInfo), 1)
 }
 
 func TestAnImageFromABufferKeepsAnAllocationError(t *testing.T) {
 	const allocationFailure cl.Status = -4
-	r := withObjects(t, ofVersion("1.2"), nil, harness.Device{})
-	descriptor := inprocess.Copy(t, cl.ImageDescriptor{Type: imageType2D, MemObject: uintptr(r.object)})
+	f := withObjects(t, ofVersion("1.2"), nil, harness.Device{})
+	descriptor := inprocess.Copy(t, cl.ImageDescriptor{Type: imageType2D, MemObject: uintptr(f.object)})
 	for given, want := range map[cl.Status]cl.Status{allocationFailure: allocationFailure, cl.InvalidImageDescriptor: cl.InvalidOperation} {
-		r.On(cl.CreateImage, func(call *inprocess.Call) { call.Status = given })
-		call := r.newCall(cl.CreateImage, r.object, 0, 0, descriptor, 0, inprocess.Copy[cl.Status](t, 0))
-		r.Run(call)
+		f.On(cl.CreateImage, func(call *inprocess.Call) { call.Status = given })
+		call := f.newCall(cl.CreateImage, f.object, 0, 0, descriptor, 0, inprocess.Copy[cl.Status](t, 0))
+		f.Run(call)
 		assert.Equal(t, want, call.Status)
 	}
 }
 
 func TestTheDefaultQueueIsItsOwnAndIsCountedEachTimeItIsMade(t *testing.T) {
-	r := withObjects(t, ofVersion("2.0"), info{queueProperties: harness.Ulong(onDevice | asDefault)}, harness.Device{Info: info{deviceQueues: harness.Uint(1)}})
-	assert.Equal(t, word(r.object), r.ask(cl.GetCommandQueueInfo, defaultQueue))
+	f := withObjects(t, ofVersion("2.0"), info{queueProperties: harness.Ulong(onDevice | asDefault)}, harness.Device{Info: info{deviceQueues: harness.Uint(1)}})
+	assert.Equal(t, word(f.object), f.ask(cl.GetCommandQueueInfo, defaultQueue))
 
-	r.On(cl.CreateCommandQueueWithProperties, func(call *inprocess.Call) { call.Value = uintptr(r.object) })
-	r.Run(r.newCall(cl.CreateCommandQueueWithProperties, r.object, 0, r.list(queueProperties, onDevice|asDefault)))
-	r.Run(r.newCall(cl.CreateCommandQueueWithProperties, r.object, 0, r.list(queueProperties, onDevice|asDefault, queueSize, 64)))
-	assert.Len(t, r.ask(cl.GetCommandQueueInfo, queueList), 3*8)
+	f.On(cl.CreateCommandQueueWithProperties, func(call *inprocess.Call) { call.Value = uintptr(f.object) })
+	f.Run(f.newCall(cl.CreateCommandQueueWithProperties, f.object, 0, f.list(queueProperties, onDevice|asDefault)))
+	f.Run(f.newCall(cl.CreateCommandQueueWithProperties, f.object, 0, f.list(queueProperties, onDevice|asDefault, queueSize, 64)))
+	assert.Len(t, f.ask(cl.GetCommandQueueInfo, queueList), 3*8)
 }
 
 func TestADriverThatIgnoresTheFlagListsNoReadWriteFormats(t *testing.T) {
@@ -159,11 +159,11 @@ func TestADriverThatIgnoresTheFlagListsNoReadWriteFormats(t *testing.T) {
 		"other flags":              {[]harness.Device{{}}, 1, listed},
 		"one device that has them": {[]harness.Device{{}, {Info: info{readWriteImages: harness.Uint(64)}}}, readAndWrite, listed},
 	} {
-		r := withObjects(t, ofVersion("1.2"), nil, c.devices...)
-		r.On(cl.GetSupportedImageFormats, func(call *inprocess.Call) { *native.At[uint32](uintptr(call.Args[5])) = listed })
+		f := withObjects(t, ofVersion("1.2"), nil, c.devices...)
+		f.On(cl.GetSupportedImageFormats, func(call *inprocess.Call) { *native.At[uint32](uintptr(call.Args[5])) = listed })
 		count := inprocess.Copy[uint32](t, 99)
-		call := r.newCall(cl.GetSupportedImageFormats, r.object, c.flags, imageType2D, 0, 0, count)
-		r.Run(call)
+		call := f.newCall(cl.GetSupportedImageFormats, f.object, c.flags, imageType2D, 0, 0, count)
+		f.Run(call)
 		assert.Equal(t, cl.Success, call.Status, name)
 		assert.Equal(t, []uint32{c.want}, inprocess.Read[uint32](count, 1), name)
 	}
@@ -173,40 +173,40 @@ func TestILIsAnInvalidOperationWhereNoDeviceTakesIt(t *testing.T) {
 	d := ofVersion("1.2")
 	d.Functions = map[string]string{"clCreateProgramWithILKHR": "clCreateProgramWithIL"}
 	for extensions, want := range map[string]cl.Status{"": cl.InvalidOperation, "cl_khr_il_program": cl.InvalidValue} {
-		r := withObjects(t, d, nil, harness.Device{Extensions: extensions})
-		r.fail(cl.CreateProgramWithIL, cl.InvalidValue)
-		call, _ := r.run(cl.CreateProgramWithIL, r.object, 0x10, 4)
+		f := withObjects(t, d, nil, harness.Device{Extensions: extensions})
+		f.fail(cl.CreateProgramWithIL, cl.InvalidValue)
+		call, _ := f.run(cl.CreateProgramWithIL, f.object, 0x10, 4)
 		assert.Equal(t, want, call.Status)
 	}
 }
 
 func TestABufferHasItsListWithoutADestructorCallback(t *testing.T) {
-	r := withObjects(t, ofVersion("1.2"), info{memoryList: {}}, harness.Device{})
-	r.On(cl.CreateBuffer, func(call *inprocess.Call) { call.Value = uintptr(r.object) })
-	r.Run(r.newCall(cl.CreateBufferWithProperties, r.object, r.list()))
-	assert.Equal(t, harness.Ulong(0), r.ask(cl.GetMemObjectInfo, memoryList))
-	r.Run(r.newCall(cl.CreateBuffer, r.object))
-	assert.Equal(t, []byte{}, r.ask(cl.GetMemObjectInfo, memoryList))
+	f := withObjects(t, ofVersion("1.2"), info{memoryList: {}}, harness.Device{})
+	f.On(cl.CreateBuffer, func(call *inprocess.Call) { call.Value = uintptr(f.object) })
+	f.Run(f.newCall(cl.CreateBufferWithProperties, f.object, f.list()))
+	assert.Equal(t, harness.Ulong(0), f.ask(cl.GetMemObjectInfo, memoryList))
+	f.Run(f.newCall(cl.CreateBuffer, f.object))
+	assert.Equal(t, []byte{}, f.ask(cl.GetMemObjectInfo, memoryList))
 }
 
 func TestAWrappedCallStillHasItsArgumentsChecked(t *testing.T) {
-	r := newFixture(t, harness.Driver{Name: "Portable Computing Language", File: "pocl", Version: "2.0 pocl 1.8"})
-	require.True(t, r.Wraps(cl.CreateCommandQueueWithProperties))
-	call := r.newCall(cl.CreateCommandQueueWithProperties, r.object, 0, r.list(queueProperties, onDevice))
-	r.Run(call)
+	f := newFixture(t, harness.Driver{Name: "Portable Computing Language", File: "pocl", Version: "2.0 pocl 1.8"})
+	require.True(t, f.Wraps(cl.CreateCommandQueueWithProperties))
+	call := f.newCall(cl.CreateCommandQueueWithProperties, f.object, 0, f.list(queueProperties, onDevice))
+	f.Run(call)
 	assert.Equal(t, cl.InvalidQueueProperties, call.Status)
-	assert.Empty(t, r.Calls())
+	assert.Empty(t, f.Calls())
 }
 
 func TestOnlyWhatADriverCannotAnswerIsWrapped(t *testing.T) {
 	wrapped := func(d harness.Driver) (all slots) {
-		r := newFixture(t, d)
+		f := newFixture(t, d)
 		for slot := range cl.Slot(cl.SlotCount) {
-			if r.platform.Vendor.Has(slot) && r.Wraps(slot) {
+			if f.platform.Vendor.Has(slot) && f.Wraps(slot) {
 				all = append(all, slot)
 			}
 		}
-		assert.Empty(t, r.Calls())
+		assert.Empty(t, f.Calls())
 		return all
 	}
 	assert.Empty(t, wrapped(ofVersion("3.0")))
@@ -217,11 +217,11 @@ func TestOnlyWhatADriverCannotAnswerIsWrapped(t *testing.T) {
 }
 
 func TestNoQueryOfAnObjectAllocates(t *testing.T) {
-	r := newFixture(t, ofVersion("1.0"))
-	device := inprocess.Copy(t, r.platform.Devices(cl.DeviceTypeAll)[0])
-	context, _ := r.platform.Vendor.Invoke(cl.CreateContext, 0, 1, device, 0, 0, 0)
+	f := newFixture(t, ofVersion("1.0"))
+	device := inprocess.Copy(t, f.platform.Devices(cl.DeviceTypeAll)[0])
+	context, _ := f.platform.Vendor.Invoke(cl.CreateContext, 0, 1, device, 0, 0, 0)
 	require.NotZero(t, context)
-	r.Detach()
+	f.Detach()
 	tables, err := harness.API().Compatibility()
 	require.NoError(t, err)
 	value, count := inprocess.Copy(t, make([]byte, 1024)...), 0
@@ -230,9 +230,9 @@ func TestNoQueryOfAnObjectAllocates(t *testing.T) {
 			param, err := strconv.ParseUint(query.Value, 0, 32)
 			require.NoError(t, err)
 			if function := cl.Functions[slot]; function.Wrappable {
-				call := r.newCall(slot, r.object)
+				call := f.newCall(slot, f.object)
 				copy(call.Args[function.ParamCount-4:], args{param, 1024, value})
-				assert.Zero(t, testing.AllocsPerRun(10, func() { r.Run(call) }), query.Name)
+				assert.Zero(t, testing.AllocsPerRun(10, func() { f.Run(call) }), query.Name)
 				count++
 			}
 		}
@@ -243,14 +243,14 @@ func TestNoQueryOfAnObjectAllocates(t *testing.T) {
 // The first call of a function goes through Wrap, and later ones through a shortcut. The driver must see the same
 // arguments either way.
 func TestAnOldQueryReachesTheDriverUnchanged(t *testing.T) {
-	r := newFixture(t, ofVersion("2.0"))
+	f := newFixture(t, ofVersion("2.0"))
 	count := 0
 	for slot := range cl.Slot(cl.SlotCount) {
 		if function := cl.Functions[slot]; function.FirstWrapped != 0 {
 			given := make(args, function.ParamCount)
-			given[0], given[function.ParamCount-4] = r.object, uint64(function.FirstWrapped-1)
-			r.Wrap(r.newCall(slot, given...))
-			calls := r.Calls()
+			given[0], given[function.ParamCount-4] = f.object, uint64(function.FirstWrapped-1)
+			f.Wrap(f.newCall(slot, given...))
+			calls := f.Calls()
 			require.Equal(t, slots{slot}, calls.Slots())
 			assert.Equal(t, given, calls[0].Args, "%v", slot)
 			count++

@@ -17,34 +17,34 @@ func TestOnlyASubDeviceNeedsTheDriversReferenceCount(t *testing.T) {
 	const parentEXT = 0x4054
 	d := ofVersion("1.1", cl.RetainDeviceEXT)
 	d.Devices = []harness.Device{{}, {Info: map[uint32][]byte{parentEXT: harness.Ulong(0x1234)[:native.WordSize]}}}
-	r := newFixture(t, d)
-	devices := r.platform.Devices(cl.DeviceTypeAll)
-	for device, want := range map[uintptr]cl.Status{devices[0]: cl.Success, devices[1]: cl.InvalidOperation, r.platform.ID: cl.InvalidDevice} {
-		call, _ := r.run(cl.RetainDevice, uint64(device))
+	f := newFixture(t, d)
+	devices := f.platform.Devices(cl.DeviceTypeAll)
+	for device, want := range map[uintptr]cl.Status{devices[0]: cl.Success, devices[1]: cl.InvalidOperation, f.platform.ID: cl.InvalidDevice} {
+		call, _ := f.run(cl.RetainDevice, uint64(device))
 		assert.Equal(t, want, call.Status)
 	}
-	call, calls := r.run(cl.ReleaseDevice, uint64(devices[1]))
+	call, calls := f.run(cl.ReleaseDevice, uint64(devices[1]))
 	assert.Equal(t, cl.Success, call.Status)
 	assert.Equal(t, slots{cl.ReleaseDeviceEXT}, calls.Slots())
 }
 
 func TestUnloadingTheCompilerIsOnlyAHint(t *testing.T) {
-	r := newFixture(t, ofVersion("1.1"))
-	r.fail(cl.UnloadCompiler, cl.InvalidOperation)
-	call, calls := r.run(cl.UnloadPlatformCompiler, r.object)
+	f := newFixture(t, ofVersion("1.1"))
+	f.fail(cl.UnloadCompiler, cl.InvalidOperation)
+	call, calls := f.run(cl.UnloadPlatformCompiler, f.object)
 	assert.Equal(t, cl.Success, call.Status)
 	assert.Equal(t, slots{cl.UnloadCompiler}, calls.Slots())
-	r.refuses(cl.InvalidPlatform, cl.UnloadPlatformCompiler, r.newObject())
+	f.refuses(cl.InvalidPlatform, cl.UnloadPlatformCompiler, f.newObject())
 }
 
 func TestLookUpForAPlatformAsksTheDriver(t *testing.T) {
 	const slot = cl.GetExtensionFunctionAddressForPlatform
 	d := ofVersion("1.1")
 	d.Functions = map[string]string{"clOwn": "clFlush"}
-	r := newFixture(t, d)
+	f := newFixture(t, d)
 	name := inprocess.Copy(t, harness.Text("clOwn")...)
-	call, _ := r.run(slot, r.object, name)
-	assert.Equal(t, uint64(r.platform.Vendor.Entries[cl.Flush]), call.Value)
-	r.refuses(cl.Success, slot, r.object, 0)
-	r.refuses(cl.Success, slot, r.newObject(), name)
+	call, _ := f.run(slot, f.object, name)
+	assert.Equal(t, uint64(f.platform.Vendor.Entries[cl.Flush]), call.Value)
+	f.refuses(cl.Success, slot, f.object, 0)
+	f.refuses(cl.Success, slot, f.newObject(), name)
 }

@@ -22,23 +22,23 @@ const (
 )
 
 // list returns the address of a property list of words, with a terminating 0.
-func (r fixture) list(words ...uint64) uint64 { return inprocess.Copy(r.t, append(words, 0)...) }
+func (f fixture) list(words ...uint64) uint64 { return inprocess.Copy(f.t, append(words, 0)...) }
 
 func TestQueuePropertiesBecomeBits(t *testing.T) {
-	r := newFixture(t, ofVersion("1.2"))
+	f := newFixture(t, ofVersion("1.2"))
 	const slot = cl.CreateCommandQueueWithProperties
-	for list, bits := range map[uint64]uint64{0: 0, r.list(): 0, r.list(queueProperties, profiling|vendorsBit): profiling | vendorsBit} {
-		assert.Equal(t, args{r.object, 0x20, bits}, r.create(slot, cl.CreateCommandQueue, r.object, 0x20, list))
+	for list, bits := range map[uint64]uint64{0: 0, f.list(): 0, f.list(queueProperties, profiling|vendorsBit): profiling | vendorsBit} {
+		assert.Equal(t, args{f.object, 0x20, bits}, f.create(slot, cl.CreateCommandQueue, f.object, 0x20, list))
 	}
 	for list, status := range map[uint64]cl.Status{
-		r.list(queueProperties, onDevice|outOfOrder, queueSize, 64): cl.InvalidQueueProperties,
-		r.list(queuePriority, 1):                                    cl.InvalidQueueProperties,
-		r.list(queueSize, 64):                                       cl.InvalidValue,
-		r.list(queueProperties, asDefault):                          cl.InvalidValue,
-		r.list(queueProperties, 0, queueProperties, 0):              cl.InvalidValue,
-		r.list(0x4000, 1):                                           cl.InvalidValue,
+		f.list(queueProperties, onDevice|outOfOrder, queueSize, 64): cl.InvalidQueueProperties,
+		f.list(queuePriority, 1):                                    cl.InvalidQueueProperties,
+		f.list(queueSize, 64):                                       cl.InvalidValue,
+		f.list(queueProperties, asDefault):                          cl.InvalidValue,
+		f.list(queueProperties, 0, queueProperties, 0):              cl.InvalidValue,
+		f.list(0x4000, 1):                                           cl.InvalidValue,
 	} {
-		r.refuses(status, slot, r.object, 0x20, list)
+		f.refuses(status, slot, f.object, 0x20, list)
 	}
 }
 
@@ -46,41 +46,41 @@ func TestTheQueueExtensionGetsAnyListButOneForADeviceSideQueue(t *testing.T) {
 	const slot = cl.CreateCommandQueueWithProperties
 	d := ofVersion("1.2")
 	d.Functions = map[string]string{slot.String() + "KHR": slot.String()}
-	r := newFixture(t, d)
-	hinted := r.list(queuePriority, onDevice)
-	assert.Equal(t, args{r.object, 0x20, hinted}, r.create(slot, slot, r.object, 0x20, hinted))
-	r.refuses(cl.InvalidQueueProperties, slot, r.object, 0x20, r.list(queuePriority, 1, queueProperties, onDevice))
+	f := newFixture(t, d)
+	hinted := f.list(queuePriority, onDevice)
+	assert.Equal(t, args{f.object, 0x20, hinted}, f.create(slot, slot, f.object, 0x20, hinted))
+	f.refuses(cl.InvalidQueueProperties, slot, f.object, 0x20, f.list(queuePriority, 1, queueProperties, onDevice))
 }
 
 func TestQueueBitsBecomeAList(t *testing.T) {
 	const slot, target = cl.CreateCommandQueue, cl.CreateCommandQueueWithProperties
-	r := newFixture(t, ofVersion("3.0", slot))
-	assert.Equal(t, args{r.object, 0x20, 0}, r.create(slot, target, r.object, 0x20, 0))
-	list := r.create(slot, target, r.object, 0x20, profiling|vendorsBit)[2]
+	f := newFixture(t, ofVersion("3.0", slot))
+	assert.Equal(t, args{f.object, 0x20, 0}, f.create(slot, target, f.object, 0x20, 0))
+	list := f.create(slot, target, f.object, 0x20, profiling|vendorsBit)[2]
 	assert.Equal(t, args{queueProperties, profiling | vendorsBit, 0}, inprocess.Read[uint64](list, 3))
-	r.refuses(cl.InvalidValue, slot, r.object, 0x20, onDevice)
+	f.refuses(cl.InvalidValue, slot, f.object, 0x20, onDevice)
 }
 
 func TestSamplerPropertiesBecomeArguments(t *testing.T) {
 	const slot = cl.CreateSamplerWithProperties
-	r := newFixture(t, ofVersion("1.2"))
-	assert.Equal(t, args{r.object, 1, clamp, nearest}, r.create(slot, cl.CreateSampler, r.object, 0))
-	assert.Equal(t, args{r.object, 0, repeat, linear}, r.create(slot, cl.CreateSampler, r.object, r.list(filter, linear, normalized, 0, addressing, repeat)))
+	f := newFixture(t, ofVersion("1.2"))
+	assert.Equal(t, args{f.object, 1, clamp, nearest}, f.create(slot, cl.CreateSampler, f.object, 0))
+	assert.Equal(t, args{f.object, 0, repeat, linear}, f.create(slot, cl.CreateSampler, f.object, f.list(filter, linear, normalized, 0, addressing, repeat)))
 	for _, words := range []args{{normalized, 2}, {addressing, 0x112F}, {addressing, 0x1135}, {filter, clamp}, {filter, linear, filter, linear}, {0x1155, 0}} {
-		r.refuses(cl.InvalidValue, slot, r.object, r.list(words...))
+		f.refuses(cl.InvalidValue, slot, f.object, f.list(words...))
 	}
 }
 
 func TestSamplerArgumentsBecomeAList(t *testing.T) {
-	r := newFixture(t, ofVersion("3.0", cl.CreateSampler))
-	list := r.create(cl.CreateSampler, cl.CreateSamplerWithProperties, r.object, 5, repeat, linear)[1]
+	f := newFixture(t, ofVersion("3.0", cl.CreateSampler))
+	list := f.create(cl.CreateSampler, cl.CreateSamplerWithProperties, f.object, 5, repeat, linear)[1]
 	assert.Equal(t, args{normalized, 1, addressing, repeat, filter, linear, 0}, inprocess.Read[uint64](list, 7))
 }
 
 func TestMemoryObjectsTakeOnlyAnEmptyList(t *testing.T) {
-	r := newFixture(t, ofVersion("2.2"))
-	assert.Equal(t, args{r.object, vendorsBit, 64, 0x30}, r.create(cl.CreateBufferWithProperties, cl.CreateBuffer, r.object, r.list(), vendorsBit, 64, 0x30))
-	assert.Equal(t, args{r.object, vendorsBit, 0x10, 0, 0x30}, r.create(cl.CreateImageWithProperties, cl.CreateImage, r.object, 0, vendorsBit, 0x10, 0, 0x30))
-	r.refuses(cl.InvalidProperty, cl.CreateBufferWithProperties, r.object, r.list(0x4000, 1))
-	r.refuses(cl.InvalidProperty, cl.CreateImageWithProperties, r.object, r.list(0x4000, 1))
+	f := newFixture(t, ofVersion("2.2"))
+	assert.Equal(t, args{f.object, vendorsBit, 64, 0x30}, f.create(cl.CreateBufferWithProperties, cl.CreateBuffer, f.object, f.list(), vendorsBit, 64, 0x30))
+	assert.Equal(t, args{f.object, vendorsBit, 0x10, 0, 0x30}, f.create(cl.CreateImageWithProperties, cl.CreateImage, f.object, 0, vendorsBit, 0x10, 0, 0x30))
+	f.refuses(cl.InvalidProperty, cl.CreateBufferWithProperties, f.object, f.list(0x4000, 1))
+	f.refuses(cl.InvalidProperty, cl.CreateImageWithProperties, f.object, f.list(0x4000, 1))
 }

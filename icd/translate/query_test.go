@@ -29,16 +29,16 @@ const (
 	uuid, spirvExtensions                              = 0x106A, 0x12BA
 )
 
-func withDevice(t *testing.T, device harness.Device) (r fixture, handle uint64) {
+func withDevice(t *testing.T, device harness.Device) (f fixture, handle uint64) {
 	d := ofVersion("1.0")
 	d.Devices = []harness.Device{device}
-	r = newFixture(t, d)
-	return r, uint64(r.platform.Devices(cl.DeviceTypeAll)[0])
+	f = newFixture(t, d)
+	return f, uint64(f.platform.Devices(cl.DeviceTypeAll)[0])
 }
 
 // refused returns a call with the status that a driver gives a query that it does not know.
-func (r fixture) refused(slot cl.Slot, arguments ...uint64) *translate.Call {
-	call := r.newCall(slot, arguments...)
+func (f fixture) refused(slot cl.Slot, arguments ...uint64) *translate.Call {
+	call := f.newCall(slot, arguments...)
 	call.Status = cl.InvalidValue
 	return call
 }
@@ -96,10 +96,10 @@ func TestAnswersAreDerivedFromOlderQueries(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			r, device := withDevice(t, c.device)
+			f, device := withDevice(t, c.device)
 			value, size := inprocess.Copy(t, bytes.Repeat([]byte{0xFF}, 512)...), inprocess.Copy[uintptr](t, 0)
-			call := r.refused(cl.GetDeviceInfo, device, c.param, 512, value, size)
-			r.Answer(call)
+			call := f.refused(cl.GetDeviceInfo, device, c.param, 512, value, size)
+			f.Answer(call)
 			if c.want == nil {
 				assert.Equal(t, cl.InvalidValue, call.Status)
 				return
@@ -112,11 +112,11 @@ func TestAnswersAreDerivedFromOlderQueries(t *testing.T) {
 
 func TestAnAnswerFollowsTheSizeProtocol(t *testing.T) {
 	const platformNumericVersion, untouched = 0x0906, 0xFF
-	r := newFixture(t, ofVersion("1.2"))
+	f := newFixture(t, ofVersion("1.2"))
 	value, size := inprocess.Copy(t, bytes.Repeat([]byte{untouched}, 5)...), inprocess.Copy[uintptr](t, 0)
 	ask := func(arguments ...uint64) cl.Status {
-		call := r.refused(cl.GetPlatformInfo, append(args{r.object, platformNumericVersion}, arguments...)...)
-		r.Answer(call)
+		call := f.refused(cl.GetPlatformInfo, append(args{f.object, platformNumericVersion}, arguments...)...)
+		f.Answer(call)
 		return call.Status
 	}
 	assert.Equal(t, cl.Success, ask(0, 0, 0))
@@ -129,15 +129,15 @@ func TestAnAnswerFollowsTheSizeProtocol(t *testing.T) {
 }
 
 func TestOnlyARefusalOfTheQueryItselfIsAnswered(t *testing.T) {
-	r, device := withDevice(t, harness.Device{Info: info{doubleConfig: make([]byte, 16)}})
+	f, device := withDevice(t, harness.Device{Info: info{doubleConfig: make([]byte, 16)}})
 	for before, after := range map[cl.Status]cl.Status{cl.InvalidOperation: cl.Success, cl.InvalidDevice: cl.InvalidDevice, cl.OutOfResources: cl.OutOfResources} {
-		call := r.newCall(cl.GetDeviceInfo, device, numericVersion)
+		call := f.newCall(cl.GetDeviceInfo, device, numericVersion)
 		call.Status = before
-		r.Answer(call)
+		f.Answer(call)
 		assert.Equal(t, after, call.Status)
 	}
-	call := r.refused(cl.GetDeviceInfo, device, doubleConfig, 8, inprocess.Copy[uint64](t, 0))
-	r.Answer(call)
+	call := f.refused(cl.GetDeviceInfo, device, doubleConfig, 8, inprocess.Copy[uint64](t, 0))
+	f.Answer(call)
 	assert.Equal(t, cl.InvalidValue, call.Status, "the driver knows this one, and only needs a larger buffer")
 }
 
@@ -147,8 +147,8 @@ func TestEveryQueryOfAPlatformOrDeviceIsAnsweredWithoutAllocating(t *testing.T) 
 	for param := uint32(firstWidth); param <= lastWidth; param++ {
 		widths[param] = harness.Uint(1)
 	}
-	r, device := withDevice(t, harness.Device{Extensions: strings.Repeat("cl_a_list_too_long_for_one_call ", 16), Info: widths})
-	r.Detach()
+	f, device := withDevice(t, harness.Device{Extensions: strings.Repeat("cl_a_list_too_long_for_one_call ", 16), Info: widths})
+	f.Detach()
 	tables, err := harness.API().Compatibility()
 	require.NoError(t, err)
 	require.NotEmpty(t, tables.Queries)
@@ -156,13 +156,13 @@ func TestEveryQueryOfAPlatformOrDeviceIsAnsweredWithoutAllocating(t *testing.T) 
 	for _, query := range tables.QueriesOf("clGetPlatformInfo", "clGetDeviceInfo") {
 		param, err := strconv.ParseUint(query.Value, 0, 32)
 		require.NoError(t, err)
-		call := r.newCall(cl.GetDeviceInfo, device, param, 1024, value)
+		call := f.newCall(cl.GetDeviceInfo, device, param, 1024, value)
 		if query.Function == "clGetPlatformInfo" {
-			call = r.newCall(cl.GetPlatformInfo, r.object, param, 1024, value)
+			call = f.newCall(cl.GetPlatformInfo, f.object, param, 1024, value)
 		}
 		assert.Zero(t, testing.AllocsPerRun(10, func() {
 			call.Status = cl.InvalidValue
-			r.Answer(call)
+			f.Answer(call)
 		}), query.Name)
 		assert.Equal(t, query.Method != "", call.Status == cl.Success, query.Name)
 	}

@@ -67,7 +67,7 @@ extern const fake_handles fake_numbering;
 #define OBJECT_OF(handle) ((void *)(handle))
 #endif
 
-// From driver.c and driver_setup.c. The benchmarks' build has noop.c in their place, and only fake_enter.
+// From driver.c and driver_setup.c. The benchmarks' build has noop.c instead, which defines only fake_enter.
 
 // Logs a stage, and acts on it.
 void fake_enter(const char *stage, const uint64_t *args, int count);
