@@ -9,6 +9,7 @@ import (
 	winreg "golang.org/x/sys/windows/registry"
 
 	"clmux/internal/skip"
+	"clmux/internal/textfile"
 	"clmux/registry/internal/cfgmgr"
 )
 
@@ -64,7 +65,7 @@ func deviceDrivers(device cfgmgr.Device, adapter windows.LUID, valueName string)
 	if errors.Is(err, winreg.ErrNotExist) {
 		return nil
 	}
-	data := make([]byte, min(size, MaxFileSize))
+	data := make([]byte, min(size, textfile.MaxSize))
 	if err == nil && size == len(data) {
 		size, kind, err = key.GetValue(valueName, data)
 	}
