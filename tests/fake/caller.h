@@ -6,9 +6,8 @@
 typedef struct {
 	const char *name;
 	int slot;
-	// One letter for each parameter: P platform, h handle, l list of handles, c context properties, s string, e
-	// errcode_ret, n number of items, i 32-bit integer, w word, q 64-bit integer. Any other letter is a plain
-	// pointer.
+	// One letter for each parameter: P platform, h handle, l list of handles, c context properties, s string,
+	// e errcode_ret, p any other pointer, n number of items, i 32-bit integer, w word, q 64-bit integer.
 	const char *kinds;
 	int subject; // the index of the parameter that selects the driver
 	enum { SWEEP_STATUS, SWEEP_POINTER, SWEEP_NOTHING } returns;
