@@ -21,7 +21,7 @@ func TestTheReportBeginsWithEveryVersion(t *testing.T) {
 	s.Register("gpu", s.link(s.driverAt("lib/libgpu.so.535.1", driver), "lib/libgpu.so.1"))
 	s.link("libgpu.so.535.1.conf", "lib/libgpu.so.1.conf")
 	s.Register("idle", s.driverAt("lib/libidle.so.7.7", absent))
-	s.Register("duplicate", s.Path("lib/libgpu.so.1"))
+	s.Register("same-library", s.Path("lib/libgpu.so.1"))
 	s.Write("etc/os-release", "NAME=x\nPRETTY_NAME=\"Sample OS 9\"\n")
 	kernel, err := os.ReadFile("/proc/sys/kernel/osrelease")
 	require.NoError(t, err)
@@ -32,7 +32,7 @@ func TestTheReportBeginsWithEveryVersion(t *testing.T) {
 	data, _, _ := strings.Cut(s.clmux("doctor", "--json").Silent().Stdout, `"ok"`)
 	assert.True(t, strings.HasPrefix(text, "clmux "+release.Version), text)
 	assert.Regexp(t, `^\{\s*"about"`, data)
-	assert.NotContains(t, text, "duplicate")
+	assert.NotContains(t, text, "same-library")
 	for _, fact := range facts {
 		assert.Contains(t, strings.Join(strings.Fields(text), " "), fact)
 		assert.Contains(t, data, fact)

@@ -180,7 +180,7 @@ static void describe(cl_command_queue made)
 	CHECK_OK(clReleaseEvent(gate));
 }
 
-// Prints everything that could reveal that the program is traced. Given an argument, it also prints reference counts,
+// Prints everything that could reveal that the program is traced. Given an argument, it prints more reference counts,
 // which are repeatable only on a driver without threads.
 SCENARIO_FUNCTION looks_around(void)
 {
