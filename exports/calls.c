@@ -33,14 +33,14 @@ clmux_fn clmux_dispatch(clmux_call *call, const void *object, cl_int invalid)
 	return function == CLMUX_SERVED ? 0 : function;
 }
 
-// The error is preset in case Go panics.
-void clmux_observe(clmux_observed_call *call, const void *caller)
+void clmux_enter_layers(clmux_layer_call *call, int side, const void *caller)
 {
 	call->thread = clmux_os_thread();
 	call->caller = (uintptr_t)caller;
+	// Preset the error in case Go panics.
 	call->value = 0;
 	call->status = CL_OUT_OF_HOST_MEMORY;
-	clmuxObserve(call);
+	clmuxEnterLayers(call, side);
 }
 
 // On 32-bit Windows the API's convention is not that of Go's exports.

@@ -2,10 +2,8 @@
 
 // See dispatch.Stubs.
 extern const clmux_fn clmux_routes[CLMUX_SLOTS], clmux_extensions[CLMUX_SLOTS], clmux_loader_info;
-extern clmux_fn clmux_observed[CLMUX_SLOTS];
-void clmux_fill_observed(void);
-// See observe.Hooks.
-extern const clmux_fn clmux_command_callback;
+// See builtin.System.
+extern const clmux_fn clmux_on_event;
 // See translate.Hooks.
 enum { CLMUX_Queue, CLMUX_MemObject, CLMUX_Sampler, CLMUX_OBJECT_TYPES };
 extern uint32_t clmux_has_lists[CLMUX_OBJECT_TYPES];
@@ -25,15 +23,17 @@ typedef struct {
 // Returns the driver's function for a call on an object, or else 0 with the result in call.
 clmux_fn clmux_dispatch(clmux_call *call, const void *object, cl_int invalid);
 
-// See observe.Call.
+// A call on its way through the built-in layers. See builtin.Call and builtin.Side.
 typedef struct {
-	uint64_t id, thread, caller, args[CLMUX_MAX_PARAMS];
+	uint64_t thread, caller, args[CLMUX_MAX_PARAMS];
 	uint64_t value;
 	int32_t status;
 	int32_t slot;
-	uint64_t scratch[6];
-} clmux_observed_call;
-void clmux_observe(clmux_observed_call *call, const void *caller);
+} clmux_layer_call;
+enum { CLMUX_SIDE_outer, CLMUX_SIDE_inner };
+void clmux_enter_layers(clmux_layer_call *call, int side, const void *caller);
+// These fill the dispatch table at an address with the stubs that call clmux_enter_layers.
+void clmux_get_outer_stubs(uintptr_t table), clmux_get_inner_stubs(uintptr_t table);
 
 static inline void *clmux_result(void *value, cl_int status, cl_int *errcode_ret)
 {
@@ -51,8 +51,8 @@ bool clmuxRunEquivalent(clmux_call *call);
 bool clmuxAnswer(clmux_call *call);
 void clmuxForgetMemory(uintptr_t memory);
 bool clmuxServe(clmux_call *call);
-void clmuxObserve(clmux_observed_call *call);
-void clmuxEndCommand(uintptr_t event, cl_int status, uintptr_t id);
+void clmuxEnterLayers(clmux_layer_call *call, int side);
+void clmuxOnEvent(uintptr_t event, cl_int status, uintptr_t user_data);
 uintptr_t clmuxDefaultPlatform(void);
 uintptr_t clmuxContextPlatform(uintptr_t properties);
 bool clmuxNamesUnknownPlatform(uintptr_t properties);

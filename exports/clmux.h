@@ -22,8 +22,6 @@
 #else
 #define CLMUX_NOINLINE __attribute__((noinline))
 #endif
-// For what is generated for each slot, and need not be fast: it is then compiled for size.
-#define CLMUX_SMALL __attribute__((cold))
 #define CLMUX_COLD CLMUX_NOINLINE __attribute__((cold))
 #define CLMUX_LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define CLMUX_RELAXED(variable) __atomic_load_n(&(variable), __ATOMIC_RELAXED)

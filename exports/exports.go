@@ -17,17 +17,19 @@ import (
 	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/internal/native"
+	"clmux/loader/builtin"
+	"clmux/loader/builtin/list"
 	"clmux/loader/dispatch"
-	"clmux/loader/observe"
 	"clmux/registry"
 )
 
-var dispatcher = dispatch.Dispatcher{Router: router{}, Threads: threads{}}
+var dispatcher = dispatch.Dispatcher{Router: router{}, Threads: threads{}, BuiltIns: &list.Layers}
 
-// C's calls are the size of Go's, or one of these does not compile.
+// These fail to compile if a C declaration and its Go counterpart differ in size or value.
 const (
 	_ = 0 - (unsafe.Sizeof(C.clmux_call{}) ^ unsafe.Sizeof(translate.Call{}))
-	_ = 0 - (unsafe.Sizeof(C.clmux_observed_call{}) ^ unsafe.Sizeof(observe.Call{}))
+	_ = 0 - (unsafe.Sizeof(C.clmux_layer_call{}) ^ unsafe.Sizeof(builtin.Call{}))
+	_ = 0 - uint(C.CLMUX_SIDE_outer^builtin.Outer) - uint(C.CLMUX_SIDE_inner^builtin.Inner)
 )
 
 func asCall(request *C.clmux_call) *translate.Call { return (*translate.Call)(unsafe.Pointer(request)) }
@@ -62,10 +64,7 @@ func clmuxLoad() C.bool {
 func load() { dispatcher.Load(registry.CurrentProcess()) }
 
 //export clmuxExit
-func clmuxExit() {
-	dispatcher.EndLayers()
-	dispatcher.Observer().NoteExit()
-}
+func clmuxExit() { dispatcher.EndLayers() }
 
 //export clmuxDispatch
 func clmuxDispatch(request *C.clmux_call, object C.uintptr_t, invalid C.cl_int) C.clmux_fn {
@@ -92,14 +91,14 @@ func clmuxServe(request *C.clmux_call) (forward C.bool) {
 	return C.bool(dispatcher.Serve(asCall(request)))
 }
 
-//export clmuxObserve
-func clmuxObserve(request *C.clmux_observed_call) {
-	dispatcher.Observer().Observe((*observe.Call)(unsafe.Pointer(request)))
+//export clmuxEnterLayers
+func clmuxEnterLayers(request *C.clmux_layer_call, side C.int) {
+	dispatcher.BuiltInStack().Handle(builtin.Side(side), (*builtin.Call)(unsafe.Pointer(request)))
 }
 
-//export clmuxEndCommand
-func clmuxEndCommand(event C.uintptr_t, status C.cl_int, id C.uintptr_t) {
-	dispatcher.Observer().EndCommand(uintptr(event), cl.Status(status), uint32(id))
+//export clmuxOnEvent
+func clmuxOnEvent(event C.uintptr_t, status C.cl_int, userData C.uintptr_t) {
+	dispatcher.BuiltInStack().OnEvent(uintptr(event), cl.Status(status), uintptr(userData))
 }
 
 //export clmuxDefaultPlatform

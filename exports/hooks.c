@@ -1,4 +1,4 @@
-// The functions that Go hands to drivers and programs. See translate.Hooks and observe.Hooks.
+// The functions that Go hands to drivers and programs. See translate.Hooks and builtin.System.
 #include "clmux.h"
 
 uint32_t clmux_has_lists[CLMUX_OBJECT_TYPES];
@@ -10,9 +10,9 @@ static void CL_CALLBACK forget_memory(cl_mem memory, void *user_data)
 	clmuxForgetMemory((uintptr_t)memory);
 }
 
-static void CL_CALLBACK end_command(cl_event event, cl_int status, void *id)
+static void CL_CALLBACK on_event(cl_event event, cl_int status, void *user_data)
 {
-	clmuxEndCommand((uintptr_t)event, status, (uintptr_t)id);
+	clmuxOnEvent((uintptr_t)event, status, (uintptr_t)user_data);
 }
 
 static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_id device, const cl_queue_properties *list, cl_int *errcode_ret)
@@ -23,4 +23,4 @@ static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_i
 }
 
 const clmux_fn clmux_memory_destructor = (clmux_fn)forget_memory, clmux_create_queue = (clmux_fn)create_queue;
-const clmux_fn clmux_command_callback = (clmux_fn)end_command;
+const clmux_fn clmux_on_event = (clmux_fn)on_event;

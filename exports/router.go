@@ -5,12 +5,13 @@ import "C"
 
 import (
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"clmux/internal/cl"
 	"clmux/internal/native"
+	"clmux/loader/builtin"
 	"clmux/loader/dispatch"
-	"clmux/loader/observe"
 )
 
 // router is the dispatch.Router that the entry points follow. It takes no lock.
@@ -129,10 +130,20 @@ func (router) Forget(slot cl.Slot) {
 	}
 }
 
-func (router) ObserverHooks() observe.Hooks {
-	C.clmux_fill_observed()
-	return observe.Hooks{
-		Entries: table(&C.clmux_observed), CommandCallback: uintptr(C.clmux_command_callback),
-		Thread: uintptr(C.clmux_os_thread), Now: threads{}.Now,
+func (router) NewLayerStubs(side builtin.Side) *cl.Table {
+	stubs := native.New[cl.Table]()
+	if side == builtin.Outer {
+		C.clmux_get_outer_stubs(C.uintptr_t(native.AddressOf(stubs)))
+	} else {
+		C.clmux_get_inner_stubs(C.uintptr_t(native.AddressOf(stubs)))
+	}
+	return stubs
+}
+
+func (router) LayerSystem() builtin.System {
+	return builtin.System{
+		EventCallback: uintptr(C.clmux_on_event),
+		Now:           func() time.Duration { return time.Duration(C.clmux_os_now()) },
+		CurrentThread: uintptr(C.clmux_os_thread),
 	}
 }

@@ -16,12 +16,17 @@ cl_int CL_API_CALL clmux_general_clGetPlatformIDs(cl_uint num_entries, cl_platfo
 	return call.status;
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetPlatformInfo; // Go reads no argument.
+		call.slot = CLMUX_clGetPlatformInfo;
+		call.args[0] = (uintptr_t)platform;
+		call.args[1] = param_name;
+		call.args[2] = (uintptr_t)param_value_size;
+		call.args[3] = (uintptr_t)param_value;
+		call.args[4] = (uintptr_t)param_value_size_ret;
 		function = clmux_dispatch(&call, platform, CL_INVALID_PLATFORM);
 		if (!function) return call.status;
 	}
@@ -81,12 +86,17 @@ cl_int CL_API_CALL clmux_general_clGetDeviceIDs(cl_platform_id platform, cl_devi
 	return ((clmux_clGetDeviceIDs_fn)asking_go_clGetDeviceIDs)(platform, device_type, num_entries, devices, num_devices);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetDeviceInfo; // Go reads no argument.
+		call.slot = CLMUX_clGetDeviceInfo;
+		call.args[0] = (uintptr_t)device;
+		call.args[1] = param_name;
+		call.args[2] = (uintptr_t)param_value_size;
+		call.args[3] = (uintptr_t)param_value;
+		call.args[4] = (uintptr_t)param_value_size_ret;
 		function = clmux_dispatch(&call, device, CL_INVALID_DEVICE);
 		if (!function) return call.status;
 	}
@@ -120,12 +130,18 @@ cl_int CL_API_CALL clmux_general_clGetDeviceInfo(cl_device_id device, cl_device_
 	return ((clmux_clGetDeviceInfo_fn)forwarding_clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_context CL_API_CALL asking_go_clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_context CL_API_CALL asking_go_clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateContext; // Go reads no argument.
+		call.slot = CLMUX_clCreateContext;
+		call.args[0] = (uintptr_t)properties;
+		call.args[1] = num_devices;
+		call.args[2] = (uintptr_t)devices;
+		call.args[3] = (uintptr_t)pfn_notify;
+		call.args[4] = (uintptr_t)user_data;
+		call.args[5] = (uintptr_t)errcode_ret;
 		function = clmux_dispatch(&call, devices[0], CL_INVALID_DEVICE);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -165,12 +181,13 @@ cl_context CL_API_CALL clmux_general_clCreateContextFromType(const cl_context_pr
 	return ((clmux_clCreateContextFromType_fn)asking_go_clCreateContextFromType)(properties, device_type, pfn_notify, user_data, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clRetainContext(cl_context context)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clRetainContext(cl_context context)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clRetainContext; // Go reads no argument.
+		call.slot = CLMUX_clRetainContext;
+		call.args[0] = (uintptr_t)context;
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return call.status;
 	}
@@ -184,12 +201,13 @@ cl_int CL_API_CALL clmux_general_clRetainContext(cl_context context)
 	return ((clmux_clRetainContext_fn)asking_go_clRetainContext)(context);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clReleaseContext(cl_context context)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clReleaseContext(cl_context context)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clReleaseContext; // Go reads no argument.
+		call.slot = CLMUX_clReleaseContext;
+		call.args[0] = (uintptr_t)context;
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return call.status;
 	}
@@ -314,12 +332,16 @@ cl_int CL_API_CALL clmux_general_clGetCommandQueueInfo(cl_command_queue command_
 	return ((clmux_clGetCommandQueueInfo_fn)asking_go_clGetCommandQueueInfo)(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetCommandQueueProperty; // Go reads no argument.
+		call.slot = CLMUX_clSetCommandQueueProperty;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = properties;
+		call.args[2] = enable;
+		call.args[3] = (uintptr_t)old_properties;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -614,12 +636,17 @@ cl_int CL_API_CALL clmux_general_clGetSamplerInfo(cl_sampler sampler, cl_sampler
 	return ((clmux_clGetSamplerInfo_fn)asking_go_clGetSamplerInfo)(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_program CL_API_CALL asking_go_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_program CL_API_CALL asking_go_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateProgramWithSource; // Go reads no argument.
+		call.slot = CLMUX_clCreateProgramWithSource;
+		call.args[0] = (uintptr_t)context;
+		call.args[1] = count;
+		call.args[2] = (uintptr_t)strings;
+		call.args[3] = (uintptr_t)lengths;
+		call.args[4] = (uintptr_t)errcode_ret;
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -633,12 +660,19 @@ cl_program CL_API_CALL clmux_general_clCreateProgramWithSource(cl_context contex
 	return ((clmux_clCreateProgramWithSource_fn)asking_go_clCreateProgramWithSource)(context, count, strings, lengths, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_program CL_API_CALL asking_go_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_program CL_API_CALL asking_go_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateProgramWithBinary; // Go reads no argument.
+		call.slot = CLMUX_clCreateProgramWithBinary;
+		call.args[0] = (uintptr_t)context;
+		call.args[1] = num_devices;
+		call.args[2] = (uintptr_t)device_list;
+		call.args[3] = (uintptr_t)lengths;
+		call.args[4] = (uintptr_t)binaries;
+		call.args[5] = (uintptr_t)binary_status;
+		call.args[6] = (uintptr_t)errcode_ret;
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -652,12 +686,13 @@ cl_program CL_API_CALL clmux_general_clCreateProgramWithBinary(cl_context contex
 	return ((clmux_clCreateProgramWithBinary_fn)asking_go_clCreateProgramWithBinary)(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clRetainProgram(cl_program program)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clRetainProgram(cl_program program)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clRetainProgram; // Go reads no argument.
+		call.slot = CLMUX_clRetainProgram;
+		call.args[0] = (uintptr_t)program;
 		function = clmux_dispatch(&call, program, CL_INVALID_PROGRAM);
 		if (!function) return call.status;
 	}
@@ -671,12 +706,13 @@ cl_int CL_API_CALL clmux_general_clRetainProgram(cl_program program)
 	return ((clmux_clRetainProgram_fn)asking_go_clRetainProgram)(program);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clReleaseProgram(cl_program program)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clReleaseProgram(cl_program program)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clReleaseProgram; // Go reads no argument.
+		call.slot = CLMUX_clReleaseProgram;
+		call.args[0] = (uintptr_t)program;
 		function = clmux_dispatch(&call, program, CL_INVALID_PROGRAM);
 		if (!function) return call.status;
 	}
@@ -690,12 +726,18 @@ cl_int CL_API_CALL clmux_general_clReleaseProgram(cl_program program)
 	return ((clmux_clReleaseProgram_fn)asking_go_clReleaseProgram)(program);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clBuildProgram; // Go reads no argument.
+		call.slot = CLMUX_clBuildProgram;
+		call.args[0] = (uintptr_t)program;
+		call.args[1] = num_devices;
+		call.args[2] = (uintptr_t)device_list;
+		call.args[3] = (uintptr_t)options;
+		call.args[4] = (uintptr_t)pfn_notify;
+		call.args[5] = (uintptr_t)user_data;
 		function = clmux_dispatch(&call, program, CL_INVALID_PROGRAM);
 		if (!function) return call.status;
 	}
@@ -768,12 +810,15 @@ cl_int CL_API_CALL clmux_general_clGetProgramBuildInfo(cl_program program, cl_de
 	return ((clmux_clGetProgramBuildInfo_fn)asking_go_clGetProgramBuildInfo)(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_kernel CL_API_CALL asking_go_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_kernel CL_API_CALL asking_go_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateKernel; // Go reads no argument.
+		call.slot = CLMUX_clCreateKernel;
+		call.args[0] = (uintptr_t)program;
+		call.args[1] = (uintptr_t)kernel_name;
+		call.args[2] = (uintptr_t)errcode_ret;
 		function = clmux_dispatch(&call, program, CL_INVALID_PROGRAM);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -787,12 +832,16 @@ cl_kernel CL_API_CALL clmux_general_clCreateKernel(cl_program program, const cha
 	return ((clmux_clCreateKernel_fn)asking_go_clCreateKernel)(program, kernel_name, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateKernelsInProgram; // Go reads no argument.
+		call.slot = CLMUX_clCreateKernelsInProgram;
+		call.args[0] = (uintptr_t)program;
+		call.args[1] = num_kernels;
+		call.args[2] = (uintptr_t)kernels;
+		call.args[3] = (uintptr_t)num_kernels_ret;
 		function = clmux_dispatch(&call, program, CL_INVALID_PROGRAM);
 		if (!function) return call.status;
 	}
@@ -806,12 +855,13 @@ cl_int CL_API_CALL clmux_general_clCreateKernelsInProgram(cl_program program, cl
 	return ((clmux_clCreateKernelsInProgram_fn)asking_go_clCreateKernelsInProgram)(program, num_kernels, kernels, num_kernels_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clRetainKernel(cl_kernel kernel)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clRetainKernel(cl_kernel kernel)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clRetainKernel; // Go reads no argument.
+		call.slot = CLMUX_clRetainKernel;
+		call.args[0] = (uintptr_t)kernel;
 		function = clmux_dispatch(&call, kernel, CL_INVALID_KERNEL);
 		if (!function) return call.status;
 	}
@@ -825,12 +875,13 @@ cl_int CL_API_CALL clmux_general_clRetainKernel(cl_kernel kernel)
 	return ((clmux_clRetainKernel_fn)asking_go_clRetainKernel)(kernel);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clReleaseKernel(cl_kernel kernel)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clReleaseKernel(cl_kernel kernel)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clReleaseKernel; // Go reads no argument.
+		call.slot = CLMUX_clReleaseKernel;
+		call.args[0] = (uintptr_t)kernel;
 		function = clmux_dispatch(&call, kernel, CL_INVALID_KERNEL);
 		if (!function) return call.status;
 	}
@@ -844,12 +895,16 @@ cl_int CL_API_CALL clmux_general_clReleaseKernel(cl_kernel kernel)
 	return ((clmux_clReleaseKernel_fn)asking_go_clReleaseKernel)(kernel);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetKernelArg; // Go reads no argument.
+		call.slot = CLMUX_clSetKernelArg;
+		call.args[0] = (uintptr_t)kernel;
+		call.args[1] = arg_index;
+		call.args[2] = (uintptr_t)arg_size;
+		call.args[3] = (uintptr_t)arg_value;
 		function = clmux_dispatch(&call, kernel, CL_INVALID_KERNEL);
 		if (!function) return call.status;
 	}
@@ -912,12 +967,14 @@ cl_int CL_API_CALL clmux_general_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_d
 	return ((clmux_clGetKernelWorkGroupInfo_fn)asking_go_clGetKernelWorkGroupInfo)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clWaitForEvents; // Go reads no argument.
+		call.slot = CLMUX_clWaitForEvents;
+		call.args[0] = num_events;
+		call.args[1] = (uintptr_t)event_list;
 		function = clmux_dispatch(&call, event_list[0], CL_INVALID_EVENT);
 		if (!function) return call.status;
 	}
@@ -956,12 +1013,13 @@ cl_int CL_API_CALL clmux_general_clGetEventInfo(cl_event event, cl_event_info pa
 	return ((clmux_clGetEventInfo_fn)asking_go_clGetEventInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clRetainEvent(cl_event event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clRetainEvent(cl_event event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clRetainEvent; // Go reads no argument.
+		call.slot = CLMUX_clRetainEvent;
+		call.args[0] = (uintptr_t)event;
 		function = clmux_dispatch(&call, event, CL_INVALID_EVENT);
 		if (!function) return call.status;
 	}
@@ -975,12 +1033,13 @@ cl_int CL_API_CALL clmux_general_clRetainEvent(cl_event event)
 	return ((clmux_clRetainEvent_fn)asking_go_clRetainEvent)(event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clReleaseEvent(cl_event event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clReleaseEvent(cl_event event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clReleaseEvent; // Go reads no argument.
+		call.slot = CLMUX_clReleaseEvent;
+		call.args[0] = (uintptr_t)event;
 		function = clmux_dispatch(&call, event, CL_INVALID_EVENT);
 		if (!function) return call.status;
 	}
@@ -1018,12 +1077,13 @@ cl_int CL_API_CALL clmux_general_clGetEventProfilingInfo(cl_event event, cl_prof
 	return ((clmux_clGetEventProfilingInfo_fn)asking_go_clGetEventProfilingInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clFlush(cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clFlush(cl_command_queue command_queue)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clFlush; // Go reads no argument.
+		call.slot = CLMUX_clFlush;
+		call.args[0] = (uintptr_t)command_queue;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1037,12 +1097,13 @@ cl_int CL_API_CALL clmux_general_clFlush(cl_command_queue command_queue)
 	return ((clmux_clFlush_fn)asking_go_clFlush)(command_queue);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clFinish(cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clFinish(cl_command_queue command_queue)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clFinish; // Go reads no argument.
+		call.slot = CLMUX_clFinish;
+		call.args[0] = (uintptr_t)command_queue;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1056,12 +1117,21 @@ cl_int CL_API_CALL clmux_general_clFinish(cl_command_queue command_queue)
 	return ((clmux_clFinish_fn)asking_go_clFinish)(command_queue);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueReadBuffer; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueReadBuffer;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)buffer;
+		call.args[2] = blocking_read;
+		call.args[3] = (uintptr_t)offset;
+		call.args[4] = (uintptr_t)size;
+		call.args[5] = (uintptr_t)ptr;
+		call.args[6] = num_events_in_wait_list;
+		call.args[7] = (uintptr_t)event_wait_list;
+		call.args[8] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1075,12 +1145,21 @@ cl_int CL_API_CALL clmux_general_clEnqueueReadBuffer(cl_command_queue command_qu
 	return ((clmux_clEnqueueReadBuffer_fn)asking_go_clEnqueueReadBuffer)(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueWriteBuffer; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueWriteBuffer;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)buffer;
+		call.args[2] = blocking_write;
+		call.args[3] = (uintptr_t)offset;
+		call.args[4] = (uintptr_t)size;
+		call.args[5] = (uintptr_t)ptr;
+		call.args[6] = num_events_in_wait_list;
+		call.args[7] = (uintptr_t)event_wait_list;
+		call.args[8] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1094,12 +1173,21 @@ cl_int CL_API_CALL clmux_general_clEnqueueWriteBuffer(cl_command_queue command_q
 	return ((clmux_clEnqueueWriteBuffer_fn)asking_go_clEnqueueWriteBuffer)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueCopyBuffer; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueCopyBuffer;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)src_buffer;
+		call.args[2] = (uintptr_t)dst_buffer;
+		call.args[3] = (uintptr_t)src_offset;
+		call.args[4] = (uintptr_t)dst_offset;
+		call.args[5] = (uintptr_t)size;
+		call.args[6] = num_events_in_wait_list;
+		call.args[7] = (uintptr_t)event_wait_list;
+		call.args[8] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1113,12 +1201,23 @@ cl_int CL_API_CALL clmux_general_clEnqueueCopyBuffer(cl_command_queue command_qu
 	return ((clmux_clEnqueueCopyBuffer_fn)asking_go_clEnqueueCopyBuffer)(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueReadImage; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueReadImage;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)image;
+		call.args[2] = blocking_read;
+		call.args[3] = (uintptr_t)origin;
+		call.args[4] = (uintptr_t)region;
+		call.args[5] = (uintptr_t)row_pitch;
+		call.args[6] = (uintptr_t)slice_pitch;
+		call.args[7] = (uintptr_t)ptr;
+		call.args[8] = num_events_in_wait_list;
+		call.args[9] = (uintptr_t)event_wait_list;
+		call.args[10] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1132,12 +1231,23 @@ cl_int CL_API_CALL clmux_general_clEnqueueReadImage(cl_command_queue command_que
 	return ((clmux_clEnqueueReadImage_fn)asking_go_clEnqueueReadImage)(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueWriteImage; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueWriteImage;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)image;
+		call.args[2] = blocking_write;
+		call.args[3] = (uintptr_t)origin;
+		call.args[4] = (uintptr_t)region;
+		call.args[5] = (uintptr_t)input_row_pitch;
+		call.args[6] = (uintptr_t)input_slice_pitch;
+		call.args[7] = (uintptr_t)ptr;
+		call.args[8] = num_events_in_wait_list;
+		call.args[9] = (uintptr_t)event_wait_list;
+		call.args[10] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1151,12 +1261,21 @@ cl_int CL_API_CALL clmux_general_clEnqueueWriteImage(cl_command_queue command_qu
 	return ((clmux_clEnqueueWriteImage_fn)asking_go_clEnqueueWriteImage)(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueCopyImage; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueCopyImage;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)src_image;
+		call.args[2] = (uintptr_t)dst_image;
+		call.args[3] = (uintptr_t)src_origin;
+		call.args[4] = (uintptr_t)dst_origin;
+		call.args[5] = (uintptr_t)region;
+		call.args[6] = num_events_in_wait_list;
+		call.args[7] = (uintptr_t)event_wait_list;
+		call.args[8] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1170,12 +1289,21 @@ cl_int CL_API_CALL clmux_general_clEnqueueCopyImage(cl_command_queue command_que
 	return ((clmux_clEnqueueCopyImage_fn)asking_go_clEnqueueCopyImage)(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueCopyImageToBuffer; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueCopyImageToBuffer;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)src_image;
+		call.args[2] = (uintptr_t)dst_buffer;
+		call.args[3] = (uintptr_t)src_origin;
+		call.args[4] = (uintptr_t)region;
+		call.args[5] = (uintptr_t)dst_offset;
+		call.args[6] = num_events_in_wait_list;
+		call.args[7] = (uintptr_t)event_wait_list;
+		call.args[8] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1189,12 +1317,21 @@ cl_int CL_API_CALL clmux_general_clEnqueueCopyImageToBuffer(cl_command_queue com
 	return ((clmux_clEnqueueCopyImageToBuffer_fn)asking_go_clEnqueueCopyImageToBuffer)(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueCopyBufferToImage; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueCopyBufferToImage;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)src_buffer;
+		call.args[2] = (uintptr_t)dst_image;
+		call.args[3] = (uintptr_t)src_offset;
+		call.args[4] = (uintptr_t)dst_origin;
+		call.args[5] = (uintptr_t)region;
+		call.args[6] = num_events_in_wait_list;
+		call.args[7] = (uintptr_t)event_wait_list;
+		call.args[8] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1208,12 +1345,22 @@ cl_int CL_API_CALL clmux_general_clEnqueueCopyBufferToImage(cl_command_queue com
 	return ((clmux_clEnqueueCopyBufferToImage_fn)asking_go_clEnqueueCopyBufferToImage)(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static void* CL_API_CALL asking_go_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
+CLMUX_NOINLINE static void* CL_API_CALL asking_go_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueMapBuffer; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueMapBuffer;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)buffer;
+		call.args[2] = blocking_map;
+		call.args[3] = map_flags;
+		call.args[4] = (uintptr_t)offset;
+		call.args[5] = (uintptr_t)size;
+		call.args[6] = num_events_in_wait_list;
+		call.args[7] = (uintptr_t)event_wait_list;
+		call.args[8] = (uintptr_t)event;
+		call.args[9] = (uintptr_t)errcode_ret;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -1227,12 +1374,24 @@ void* CL_API_CALL clmux_general_clEnqueueMapBuffer(cl_command_queue command_queu
 	return ((clmux_clEnqueueMapBuffer_fn)asking_go_clEnqueueMapBuffer)(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static void* CL_API_CALL asking_go_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
+CLMUX_NOINLINE static void* CL_API_CALL asking_go_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueMapImage; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueMapImage;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)image;
+		call.args[2] = blocking_map;
+		call.args[3] = map_flags;
+		call.args[4] = (uintptr_t)origin;
+		call.args[5] = (uintptr_t)region;
+		call.args[6] = (uintptr_t)image_row_pitch;
+		call.args[7] = (uintptr_t)image_slice_pitch;
+		call.args[8] = num_events_in_wait_list;
+		call.args[9] = (uintptr_t)event_wait_list;
+		call.args[10] = (uintptr_t)event;
+		call.args[11] = (uintptr_t)errcode_ret;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -1246,12 +1405,18 @@ void* CL_API_CALL clmux_general_clEnqueueMapImage(cl_command_queue command_queue
 	return ((clmux_clEnqueueMapImage_fn)asking_go_clEnqueueMapImage)(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueUnmapMemObject; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueUnmapMemObject;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)memobj;
+		call.args[2] = (uintptr_t)mapped_ptr;
+		call.args[3] = num_events_in_wait_list;
+		call.args[4] = (uintptr_t)event_wait_list;
+		call.args[5] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1265,12 +1430,21 @@ cl_int CL_API_CALL clmux_general_clEnqueueUnmapMemObject(cl_command_queue comman
 	return ((clmux_clEnqueueUnmapMemObject_fn)asking_go_clEnqueueUnmapMemObject)(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueNDRangeKernel; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueNDRangeKernel;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)kernel;
+		call.args[2] = work_dim;
+		call.args[3] = (uintptr_t)global_work_offset;
+		call.args[4] = (uintptr_t)global_work_size;
+		call.args[5] = (uintptr_t)local_work_size;
+		call.args[6] = num_events_in_wait_list;
+		call.args[7] = (uintptr_t)event_wait_list;
+		call.args[8] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1308,12 +1482,22 @@ cl_int CL_API_CALL clmux_general_clEnqueueTask(cl_command_queue command_queue, c
 	return ((clmux_clEnqueueTask_fn)asking_go_clEnqueueTask)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueNativeKernel; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueNativeKernel;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)user_func;
+		call.args[2] = (uintptr_t)args;
+		call.args[3] = (uintptr_t)cb_args;
+		call.args[4] = num_mem_objects;
+		call.args[5] = (uintptr_t)mem_list;
+		call.args[6] = (uintptr_t)args_mem_loc;
+		call.args[7] = num_events_in_wait_list;
+		call.args[8] = (uintptr_t)event_wait_list;
+		call.args[9] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1497,12 +1681,15 @@ cl_mem CL_API_CALL clmux_general_clCreateFromGLRenderbuffer(cl_context context, 
 	return ((clmux_clCreateFromGLRenderbuffer_fn)asking_go_clCreateFromGLRenderbuffer)(context, flags, renderbuffer, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetGLObjectInfo; // Go reads no argument.
+		call.slot = CLMUX_clGetGLObjectInfo;
+		call.args[0] = (uintptr_t)memobj;
+		call.args[1] = (uintptr_t)gl_object_type;
+		call.args[2] = (uintptr_t)gl_object_name;
 		function = clmux_dispatch(&call, memobj, CL_INVALID_MEM_OBJECT);
 		if (!function) return call.status;
 	}
@@ -1516,12 +1703,17 @@ cl_int CL_API_CALL clmux_general_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_t
 	return ((clmux_clGetGLObjectInfo_fn)asking_go_clGetGLObjectInfo)(memobj, gl_object_type, gl_object_name);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetGLTextureInfo; // Go reads no argument.
+		call.slot = CLMUX_clGetGLTextureInfo;
+		call.args[0] = (uintptr_t)memobj;
+		call.args[1] = param_name;
+		call.args[2] = (uintptr_t)param_value_size;
+		call.args[3] = (uintptr_t)param_value;
+		call.args[4] = (uintptr_t)param_value_size_ret;
 		function = clmux_dispatch(&call, memobj, CL_INVALID_MEM_OBJECT);
 		if (!function) return call.status;
 	}
@@ -1535,12 +1727,18 @@ cl_int CL_API_CALL clmux_general_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture
 	return ((clmux_clGetGLTextureInfo_fn)asking_go_clGetGLTextureInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueAcquireGLObjects; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueAcquireGLObjects;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = num_objects;
+		call.args[2] = (uintptr_t)mem_objects;
+		call.args[3] = num_events_in_wait_list;
+		call.args[4] = (uintptr_t)event_wait_list;
+		call.args[5] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1554,12 +1752,18 @@ cl_int CL_API_CALL clmux_general_clEnqueueAcquireGLObjects(cl_command_queue comm
 	return ((clmux_clEnqueueAcquireGLObjects_fn)asking_go_clEnqueueAcquireGLObjects)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueReleaseGLObjects; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueReleaseGLObjects;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = num_objects;
+		call.args[2] = (uintptr_t)mem_objects;
+		call.args[3] = num_events_in_wait_list;
+		call.args[4] = (uintptr_t)event_wait_list;
+		call.args[5] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1573,12 +1777,17 @@ cl_int CL_API_CALL clmux_general_clEnqueueReleaseGLObjects(cl_command_queue comm
 	return ((clmux_clEnqueueReleaseGLObjects_fn)asking_go_clEnqueueReleaseGLObjects)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetGLContextInfoKHR; // Go reads no argument.
+		call.slot = CLMUX_clGetGLContextInfoKHR;
+		call.args[0] = (uintptr_t)properties;
+		call.args[1] = param_name;
+		call.args[2] = (uintptr_t)param_value_size;
+		call.args[3] = (uintptr_t)param_value;
+		call.args[4] = (uintptr_t)param_value_size_ret;
 		function = clmux_dispatch(&call, (cl_platform_id)clmuxContextPlatform((uintptr_t)properties), CL_INVALID_PLATFORM);
 		if (!function) return call.status;
 	}
@@ -1592,12 +1801,19 @@ cl_int CL_API_CALL clmux_general_clGetGLContextInfoKHR(const cl_context_properti
 	return ((clmux_clGetGLContextInfoKHR_fn)asking_go_clGetGLContextInfoKHR)(properties, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetDeviceIDsFromD3D10KHR; // Go reads no argument.
+		call.slot = CLMUX_clGetDeviceIDsFromD3D10KHR;
+		call.args[0] = (uintptr_t)platform;
+		call.args[1] = d3d_device_source;
+		call.args[2] = (uintptr_t)d3d_object;
+		call.args[3] = d3d_device_set;
+		call.args[4] = num_entries;
+		call.args[5] = (uintptr_t)devices;
+		call.args[6] = (uintptr_t)num_devices;
 		function = clmux_dispatch(&call, platform, CL_INVALID_PLATFORM);
 		if (!function) return call.status;
 	}
@@ -1683,12 +1899,18 @@ cl_mem CL_API_CALL clmux_general_clCreateFromD3D10Texture3DKHR(cl_context contex
 	return ((clmux_clCreateFromD3D10Texture3DKHR_fn)asking_go_clCreateFromD3D10Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueAcquireD3D10ObjectsKHR; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueAcquireD3D10ObjectsKHR;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = num_objects;
+		call.args[2] = (uintptr_t)mem_objects;
+		call.args[3] = num_events_in_wait_list;
+		call.args[4] = (uintptr_t)event_wait_list;
+		call.args[5] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1702,12 +1924,18 @@ cl_int CL_API_CALL clmux_general_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queu
 	return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)asking_go_clEnqueueAcquireD3D10ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueReleaseD3D10ObjectsKHR; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueReleaseD3D10ObjectsKHR;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = num_objects;
+		call.args[2] = (uintptr_t)mem_objects;
+		call.args[3] = num_events_in_wait_list;
+		call.args[4] = (uintptr_t)event_wait_list;
+		call.args[5] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1721,12 +1949,16 @@ cl_int CL_API_CALL clmux_general_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queu
 	return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)asking_go_clEnqueueReleaseD3D10ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetEventCallback; // Go reads no argument.
+		call.slot = CLMUX_clSetEventCallback;
+		call.args[0] = (uintptr_t)event;
+		call.args[1] = command_exec_callback_type;
+		call.args[2] = (uintptr_t)pfn_notify;
+		call.args[3] = (uintptr_t)user_data;
 		function = clmux_dispatch(&call, event, CL_INVALID_EVENT);
 		if (!function) return call.status;
 	}
@@ -1764,12 +1996,15 @@ cl_mem CL_API_CALL clmux_general_clCreateSubBuffer(cl_mem buffer, cl_mem_flags f
 	return ((clmux_clCreateSubBuffer_fn)asking_go_clCreateSubBuffer)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetMemObjectDestructorCallback; // Go reads no argument.
+		call.slot = CLMUX_clSetMemObjectDestructorCallback;
+		call.args[0] = (uintptr_t)memobj;
+		call.args[1] = (uintptr_t)pfn_notify;
+		call.args[2] = (uintptr_t)user_data;
 		function = clmux_dispatch(&call, memobj, CL_INVALID_MEM_OBJECT);
 		if (!function) return call.status;
 	}
@@ -1783,12 +2018,14 @@ cl_int CL_API_CALL clmux_general_clSetMemObjectDestructorCallback(cl_mem memobj,
 	return ((clmux_clSetMemObjectDestructorCallback_fn)asking_go_clSetMemObjectDestructorCallback)(memobj, pfn_notify, user_data);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_event CL_API_CALL asking_go_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_event CL_API_CALL asking_go_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateUserEvent; // Go reads no argument.
+		call.slot = CLMUX_clCreateUserEvent;
+		call.args[0] = (uintptr_t)context;
+		call.args[1] = (uintptr_t)errcode_ret;
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -1802,12 +2039,14 @@ cl_event CL_API_CALL clmux_general_clCreateUserEvent(cl_context context, cl_int*
 	return ((clmux_clCreateUserEvent_fn)asking_go_clCreateUserEvent)(context, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetUserEventStatus(cl_event event, cl_int execution_status)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetUserEventStatus; // Go reads no argument.
+		call.slot = CLMUX_clSetUserEventStatus;
+		call.args[0] = (uintptr_t)event;
+		call.args[1] = execution_status;
 		function = clmux_dispatch(&call, event, CL_INVALID_EVENT);
 		if (!function) return call.status;
 	}
@@ -1821,12 +2060,26 @@ cl_int CL_API_CALL clmux_general_clSetUserEventStatus(cl_event event, cl_int exe
 	return ((clmux_clSetUserEventStatus_fn)asking_go_clSetUserEventStatus)(event, execution_status);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueReadBufferRect; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueReadBufferRect;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)buffer;
+		call.args[2] = blocking_read;
+		call.args[3] = (uintptr_t)buffer_origin;
+		call.args[4] = (uintptr_t)host_origin;
+		call.args[5] = (uintptr_t)region;
+		call.args[6] = (uintptr_t)buffer_row_pitch;
+		call.args[7] = (uintptr_t)buffer_slice_pitch;
+		call.args[8] = (uintptr_t)host_row_pitch;
+		call.args[9] = (uintptr_t)host_slice_pitch;
+		call.args[10] = (uintptr_t)ptr;
+		call.args[11] = num_events_in_wait_list;
+		call.args[12] = (uintptr_t)event_wait_list;
+		call.args[13] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1840,12 +2093,26 @@ cl_int CL_API_CALL clmux_general_clEnqueueReadBufferRect(cl_command_queue comman
 	return ((clmux_clEnqueueReadBufferRect_fn)asking_go_clEnqueueReadBufferRect)(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueWriteBufferRect; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueWriteBufferRect;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)buffer;
+		call.args[2] = blocking_write;
+		call.args[3] = (uintptr_t)buffer_origin;
+		call.args[4] = (uintptr_t)host_origin;
+		call.args[5] = (uintptr_t)region;
+		call.args[6] = (uintptr_t)buffer_row_pitch;
+		call.args[7] = (uintptr_t)buffer_slice_pitch;
+		call.args[8] = (uintptr_t)host_row_pitch;
+		call.args[9] = (uintptr_t)host_slice_pitch;
+		call.args[10] = (uintptr_t)ptr;
+		call.args[11] = num_events_in_wait_list;
+		call.args[12] = (uintptr_t)event_wait_list;
+		call.args[13] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1859,12 +2126,25 @@ cl_int CL_API_CALL clmux_general_clEnqueueWriteBufferRect(cl_command_queue comma
 	return ((clmux_clEnqueueWriteBufferRect_fn)asking_go_clEnqueueWriteBufferRect)(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueCopyBufferRect; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueCopyBufferRect;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)src_buffer;
+		call.args[2] = (uintptr_t)dst_buffer;
+		call.args[3] = (uintptr_t)src_origin;
+		call.args[4] = (uintptr_t)dst_origin;
+		call.args[5] = (uintptr_t)region;
+		call.args[6] = (uintptr_t)src_row_pitch;
+		call.args[7] = (uintptr_t)src_slice_pitch;
+		call.args[8] = (uintptr_t)dst_row_pitch;
+		call.args[9] = (uintptr_t)dst_slice_pitch;
+		call.args[10] = num_events_in_wait_list;
+		call.args[11] = (uintptr_t)event_wait_list;
+		call.args[12] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -1878,12 +2158,17 @@ cl_int CL_API_CALL clmux_general_clEnqueueCopyBufferRect(cl_command_queue comman
 	return ((clmux_clEnqueueCopyBufferRect_fn)asking_go_clEnqueueCopyBufferRect)(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateSubDevicesEXT; // Go reads no argument.
+		call.slot = CLMUX_clCreateSubDevicesEXT;
+		call.args[0] = (uintptr_t)in_device;
+		call.args[1] = (uintptr_t)properties;
+		call.args[2] = num_entries;
+		call.args[3] = (uintptr_t)out_devices;
+		call.args[4] = (uintptr_t)num_devices;
 		function = clmux_dispatch(&call, in_device, CL_INVALID_DEVICE);
 		if (!function) return call.status;
 	}
@@ -1897,12 +2182,13 @@ cl_int CL_API_CALL clmux_general_clCreateSubDevicesEXT(cl_device_id in_device, c
 	return ((clmux_clCreateSubDevicesEXT_fn)asking_go_clCreateSubDevicesEXT)(in_device, properties, num_entries, out_devices, num_devices);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clRetainDeviceEXT(cl_device_id device)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clRetainDeviceEXT(cl_device_id device)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clRetainDeviceEXT; // Go reads no argument.
+		call.slot = CLMUX_clRetainDeviceEXT;
+		call.args[0] = (uintptr_t)device;
 		function = clmux_dispatch(&call, device, CL_INVALID_DEVICE);
 		if (!function) return call.status;
 	}
@@ -1916,12 +2202,13 @@ cl_int CL_API_CALL clmux_general_clRetainDeviceEXT(cl_device_id device)
 	return ((clmux_clRetainDeviceEXT_fn)asking_go_clRetainDeviceEXT)(device);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clReleaseDeviceEXT(cl_device_id device)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clReleaseDeviceEXT(cl_device_id device)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clReleaseDeviceEXT; // Go reads no argument.
+		call.slot = CLMUX_clReleaseDeviceEXT;
+		call.args[0] = (uintptr_t)device;
 		function = clmux_dispatch(&call, device, CL_INVALID_DEVICE);
 		if (!function) return call.status;
 	}
@@ -1935,12 +2222,15 @@ cl_int CL_API_CALL clmux_general_clReleaseDeviceEXT(cl_device_id device)
 	return ((clmux_clReleaseDeviceEXT_fn)asking_go_clReleaseDeviceEXT)(device);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_event CL_API_CALL asking_go_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_event CL_API_CALL asking_go_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateEventFromGLsyncKHR; // Go reads no argument.
+		call.slot = CLMUX_clCreateEventFromGLsyncKHR;
+		call.args[0] = (uintptr_t)context;
+		call.args[1] = (uintptr_t)sync;
+		call.args[2] = (uintptr_t)errcode_ret;
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -1954,12 +2244,17 @@ cl_event CL_API_CALL clmux_general_clCreateEventFromGLsyncKHR(cl_context context
 	return ((clmux_clCreateEventFromGLsyncKHR_fn)asking_go_clCreateEventFromGLsyncKHR)(context, sync, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateSubDevices; // Go reads no argument.
+		call.slot = CLMUX_clCreateSubDevices;
+		call.args[0] = (uintptr_t)in_device;
+		call.args[1] = (uintptr_t)properties;
+		call.args[2] = num_devices;
+		call.args[3] = (uintptr_t)out_devices;
+		call.args[4] = (uintptr_t)num_devices_ret;
 		function = clmux_dispatch(&call, in_device, CL_INVALID_DEVICE);
 		if (!function) return call.status;
 	}
@@ -2038,12 +2333,17 @@ cl_mem CL_API_CALL clmux_general_clCreateImage(cl_context context, cl_mem_flags 
 	return ((clmux_clCreateImage_fn)asking_go_clCreateImage)(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_program CL_API_CALL asking_go_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_program CL_API_CALL asking_go_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateProgramWithBuiltInKernels; // Go reads no argument.
+		call.slot = CLMUX_clCreateProgramWithBuiltInKernels;
+		call.args[0] = (uintptr_t)context;
+		call.args[1] = num_devices;
+		call.args[2] = (uintptr_t)device_list;
+		call.args[3] = (uintptr_t)kernel_names;
+		call.args[4] = (uintptr_t)errcode_ret;
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -2057,12 +2357,21 @@ cl_program CL_API_CALL clmux_general_clCreateProgramWithBuiltInKernels(cl_contex
 	return ((clmux_clCreateProgramWithBuiltInKernels_fn)asking_go_clCreateProgramWithBuiltInKernels)(context, num_devices, device_list, kernel_names, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCompileProgram; // Go reads no argument.
+		call.slot = CLMUX_clCompileProgram;
+		call.args[0] = (uintptr_t)program;
+		call.args[1] = num_devices;
+		call.args[2] = (uintptr_t)device_list;
+		call.args[3] = (uintptr_t)options;
+		call.args[4] = num_input_headers;
+		call.args[5] = (uintptr_t)input_headers;
+		call.args[6] = (uintptr_t)header_include_names;
+		call.args[7] = (uintptr_t)pfn_notify;
+		call.args[8] = (uintptr_t)user_data;
 		function = clmux_dispatch(&call, program, CL_INVALID_PROGRAM);
 		if (!function) return call.status;
 	}
@@ -2076,12 +2385,21 @@ cl_int CL_API_CALL clmux_general_clCompileProgram(cl_program program, cl_uint nu
 	return ((clmux_clCompileProgram_fn)asking_go_clCompileProgram)(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_program CL_API_CALL asking_go_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_program CL_API_CALL asking_go_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clLinkProgram; // Go reads no argument.
+		call.slot = CLMUX_clLinkProgram;
+		call.args[0] = (uintptr_t)context;
+		call.args[1] = num_devices;
+		call.args[2] = (uintptr_t)device_list;
+		call.args[3] = (uintptr_t)options;
+		call.args[4] = num_input_programs;
+		call.args[5] = (uintptr_t)input_programs;
+		call.args[6] = (uintptr_t)pfn_notify;
+		call.args[7] = (uintptr_t)user_data;
+		call.args[8] = (uintptr_t)errcode_ret;
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -2169,12 +2487,20 @@ cl_int CL_API_CALL clmux_general_clEnqueueFillBuffer(cl_command_queue command_qu
 	return ((clmux_clEnqueueFillBuffer_fn)asking_go_clEnqueueFillBuffer)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueFillImage; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueFillImage;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)image;
+		call.args[2] = (uintptr_t)fill_color;
+		call.args[3] = (uintptr_t)origin;
+		call.args[4] = (uintptr_t)region;
+		call.args[5] = num_events_in_wait_list;
+		call.args[6] = (uintptr_t)event_wait_list;
+		call.args[7] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2188,12 +2514,19 @@ cl_int CL_API_CALL clmux_general_clEnqueueFillImage(cl_command_queue command_que
 	return ((clmux_clEnqueueFillImage_fn)asking_go_clEnqueueFillImage)(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueMigrateMemObjects; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueMigrateMemObjects;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = num_mem_objects;
+		call.args[2] = (uintptr_t)mem_objects;
+		call.args[3] = flags;
+		call.args[4] = num_events_in_wait_list;
+		call.args[5] = (uintptr_t)event_wait_list;
+		call.args[6] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2309,12 +2642,19 @@ cl_mem CL_API_CALL clmux_general_clCreateFromGLTexture(cl_context context, cl_me
 	return ((clmux_clCreateFromGLTexture_fn)asking_go_clCreateFromGLTexture)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetDeviceIDsFromD3D11KHR; // Go reads no argument.
+		call.slot = CLMUX_clGetDeviceIDsFromD3D11KHR;
+		call.args[0] = (uintptr_t)platform;
+		call.args[1] = d3d_device_source;
+		call.args[2] = (uintptr_t)d3d_object;
+		call.args[3] = d3d_device_set;
+		call.args[4] = num_entries;
+		call.args[5] = (uintptr_t)devices;
+		call.args[6] = (uintptr_t)num_devices;
 		function = clmux_dispatch(&call, platform, CL_INVALID_PLATFORM);
 		if (!function) return call.status;
 	}
@@ -2425,12 +2765,18 @@ cl_mem CL_API_CALL clmux_general_clCreateFromDX9MediaSurfaceKHR(cl_context conte
 	return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)asking_go_clCreateFromDX9MediaSurfaceKHR)(context, flags, adapter_type, surface_info, plane, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueAcquireD3D11ObjectsKHR; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueAcquireD3D11ObjectsKHR;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = num_objects;
+		call.args[2] = (uintptr_t)mem_objects;
+		call.args[3] = num_events_in_wait_list;
+		call.args[4] = (uintptr_t)event_wait_list;
+		call.args[5] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2444,12 +2790,18 @@ cl_int CL_API_CALL clmux_general_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queu
 	return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)asking_go_clEnqueueAcquireD3D11ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueReleaseD3D11ObjectsKHR; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueReleaseD3D11ObjectsKHR;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = num_objects;
+		call.args[2] = (uintptr_t)mem_objects;
+		call.args[3] = num_events_in_wait_list;
+		call.args[4] = (uintptr_t)event_wait_list;
+		call.args[5] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2463,12 +2815,20 @@ cl_int CL_API_CALL clmux_general_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queu
 	return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)asking_go_clEnqueueReleaseD3D11ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR; // Go reads no argument.
+		call.slot = CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR;
+		call.args[0] = (uintptr_t)platform;
+		call.args[1] = num_media_adapters;
+		call.args[2] = (uintptr_t)media_adapter_type;
+		call.args[3] = (uintptr_t)media_adapters;
+		call.args[4] = media_adapter_set;
+		call.args[5] = num_entries;
+		call.args[6] = (uintptr_t)devices;
+		call.args[7] = (uintptr_t)num_devices;
 		function = clmux_dispatch(&call, platform, CL_INVALID_PLATFORM);
 		if (!function) return call.status;
 	}
@@ -2483,12 +2843,18 @@ cl_int CL_API_CALL clmux_general_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platfor
 	return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)asking_go_clGetDeviceIDsFromDX9MediaAdapterKHR)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = num_objects;
+		call.args[2] = (uintptr_t)mem_objects;
+		call.args[3] = num_events_in_wait_list;
+		call.args[4] = (uintptr_t)event_wait_list;
+		call.args[5] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2502,12 +2868,18 @@ cl_int CL_API_CALL clmux_general_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_
 	return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)asking_go_clEnqueueAcquireDX9MediaSurfacesKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = num_objects;
+		call.args[2] = (uintptr_t)mem_objects;
+		call.args[3] = num_events_in_wait_list;
+		call.args[4] = (uintptr_t)event_wait_list;
+		call.args[5] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2546,12 +2918,18 @@ cl_mem CL_API_CALL clmux_general_clCreateFromEGLImageKHR(cl_context context, CLe
 	return ((clmux_clCreateFromEGLImageKHR_fn)asking_go_clCreateFromEGLImageKHR)(context, egldisplay, eglimage, flags, properties, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueAcquireEGLObjectsKHR; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueAcquireEGLObjectsKHR;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = num_objects;
+		call.args[2] = (uintptr_t)mem_objects;
+		call.args[3] = num_events_in_wait_list;
+		call.args[4] = (uintptr_t)event_wait_list;
+		call.args[5] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2565,12 +2943,18 @@ cl_int CL_API_CALL clmux_general_clEnqueueAcquireEGLObjectsKHR(cl_command_queue 
 	return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)asking_go_clEnqueueAcquireEGLObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueReleaseEGLObjectsKHR; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueReleaseEGLObjectsKHR;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = num_objects;
+		call.args[2] = (uintptr_t)mem_objects;
+		call.args[3] = num_events_in_wait_list;
+		call.args[4] = (uintptr_t)event_wait_list;
+		call.args[5] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2584,12 +2968,16 @@ cl_int CL_API_CALL clmux_general_clEnqueueReleaseEGLObjectsKHR(cl_command_queue 
 	return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)asking_go_clEnqueueReleaseEGLObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_event CL_API_CALL asking_go_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_event CL_API_CALL asking_go_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCreateEventFromEGLSyncKHR; // Go reads no argument.
+		call.slot = CLMUX_clCreateEventFromEGLSyncKHR;
+		call.args[0] = (uintptr_t)context;
+		call.args[1] = (uintptr_t)sync;
+		call.args[2] = (uintptr_t)display;
+		call.args[3] = (uintptr_t)errcode_ret;
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -2675,12 +3063,16 @@ cl_int CL_API_CALL clmux_general_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_n
 	return ((clmux_clGetPipeInfo_fn)asking_go_clGetPipeInfo)(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static void* CL_API_CALL asking_go_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
+CLMUX_NOINLINE static void* CL_API_CALL asking_go_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSVMAlloc; // Go reads no argument.
+		call.slot = CLMUX_clSVMAlloc;
+		call.args[0] = (uintptr_t)context;
+		call.args[1] = flags;
+		call.args[2] = (uintptr_t)size;
+		call.args[3] = alignment;
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return (void *)(uintptr_t)call.value;
 	}
@@ -2694,12 +3086,14 @@ void* CL_API_CALL clmux_general_clSVMAlloc(cl_context context, cl_svm_mem_flags 
 	return ((clmux_clSVMAlloc_fn)asking_go_clSVMAlloc)(context, flags, size, alignment);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static void CL_API_CALL asking_go_clSVMFree(cl_context context, void* svm_pointer)
+CLMUX_NOINLINE static void CL_API_CALL asking_go_clSVMFree(cl_context context, void* svm_pointer)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSVMFree; // Go reads no argument.
+		call.slot = CLMUX_clSVMFree;
+		call.args[0] = (uintptr_t)context;
+		call.args[1] = (uintptr_t)svm_pointer;
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return;
 	}
@@ -2713,12 +3107,20 @@ void CL_API_CALL clmux_general_clSVMFree(cl_context context, void* svm_pointer)
 	{ ((clmux_clSVMFree_fn)asking_go_clSVMFree)(context, svm_pointer); return; }
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueSVMFree; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueSVMFree;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = num_svm_pointers;
+		call.args[2] = (uintptr_t)svm_pointers;
+		call.args[3] = (uintptr_t)pfn_free_func;
+		call.args[4] = (uintptr_t)user_data;
+		call.args[5] = num_events_in_wait_list;
+		call.args[6] = (uintptr_t)event_wait_list;
+		call.args[7] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2732,12 +3134,20 @@ cl_int CL_API_CALL clmux_general_clEnqueueSVMFree(cl_command_queue command_queue
 	return ((clmux_clEnqueueSVMFree_fn)asking_go_clEnqueueSVMFree)(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueSVMMemcpy; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueSVMMemcpy;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = blocking_copy;
+		call.args[2] = (uintptr_t)dst_ptr;
+		call.args[3] = (uintptr_t)src_ptr;
+		call.args[4] = (uintptr_t)size;
+		call.args[5] = num_events_in_wait_list;
+		call.args[6] = (uintptr_t)event_wait_list;
+		call.args[7] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2751,12 +3161,20 @@ cl_int CL_API_CALL clmux_general_clEnqueueSVMMemcpy(cl_command_queue command_que
 	return ((clmux_clEnqueueSVMMemcpy_fn)asking_go_clEnqueueSVMMemcpy)(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueSVMMemFill; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueSVMMemFill;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)svm_ptr;
+		call.args[2] = (uintptr_t)pattern;
+		call.args[3] = (uintptr_t)pattern_size;
+		call.args[4] = (uintptr_t)size;
+		call.args[5] = num_events_in_wait_list;
+		call.args[6] = (uintptr_t)event_wait_list;
+		call.args[7] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2770,12 +3188,20 @@ cl_int CL_API_CALL clmux_general_clEnqueueSVMMemFill(cl_command_queue command_qu
 	return ((clmux_clEnqueueSVMMemFill_fn)asking_go_clEnqueueSVMMemFill)(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueSVMMap; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueSVMMap;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = blocking_map;
+		call.args[2] = flags;
+		call.args[3] = (uintptr_t)svm_ptr;
+		call.args[4] = (uintptr_t)size;
+		call.args[5] = num_events_in_wait_list;
+		call.args[6] = (uintptr_t)event_wait_list;
+		call.args[7] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2789,12 +3215,17 @@ cl_int CL_API_CALL clmux_general_clEnqueueSVMMap(cl_command_queue command_queue,
 	return ((clmux_clEnqueueSVMMap_fn)asking_go_clEnqueueSVMMap)(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueSVMUnmap; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueSVMUnmap;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = (uintptr_t)svm_ptr;
+		call.args[2] = num_events_in_wait_list;
+		call.args[3] = (uintptr_t)event_wait_list;
+		call.args[4] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2830,12 +3261,15 @@ cl_sampler CL_API_CALL clmux_general_clCreateSamplerWithProperties(cl_context co
 	return ((clmux_clCreateSamplerWithProperties_fn)asking_go_clCreateSamplerWithProperties)(context, sampler_properties, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetKernelArgSVMPointer; // Go reads no argument.
+		call.slot = CLMUX_clSetKernelArgSVMPointer;
+		call.args[0] = (uintptr_t)kernel;
+		call.args[1] = arg_index;
+		call.args[2] = (uintptr_t)arg_value;
 		function = clmux_dispatch(&call, kernel, CL_INVALID_KERNEL);
 		if (!function) return call.status;
 	}
@@ -2849,12 +3283,16 @@ cl_int CL_API_CALL clmux_general_clSetKernelArgSVMPointer(cl_kernel kernel, cl_u
 	return ((clmux_clSetKernelArgSVMPointer_fn)asking_go_clSetKernelArgSVMPointer)(kernel, arg_index, arg_value);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetKernelExecInfo; // Go reads no argument.
+		call.slot = CLMUX_clSetKernelExecInfo;
+		call.args[0] = (uintptr_t)kernel;
+		call.args[1] = param_name;
+		call.args[2] = (uintptr_t)param_value_size;
+		call.args[3] = (uintptr_t)param_value;
 		function = clmux_dispatch(&call, kernel, CL_INVALID_KERNEL);
 		if (!function) return call.status;
 	}
@@ -2868,12 +3306,20 @@ cl_int CL_API_CALL clmux_general_clSetKernelExecInfo(cl_kernel kernel, cl_kernel
 	return ((clmux_clSetKernelExecInfo_fn)asking_go_clSetKernelExecInfo)(kernel, param_name, param_value_size, param_value);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetKernelSubGroupInfoKHR; // Go reads no argument.
+		call.slot = CLMUX_clGetKernelSubGroupInfoKHR;
+		call.args[0] = (uintptr_t)in_kernel;
+		call.args[1] = (uintptr_t)in_device;
+		call.args[2] = param_name;
+		call.args[3] = (uintptr_t)input_value_size;
+		call.args[4] = (uintptr_t)input_value;
+		call.args[5] = (uintptr_t)param_value_size;
+		call.args[6] = (uintptr_t)param_value;
+		call.args[7] = (uintptr_t)param_value_size_ret;
 		function = clmux_dispatch(&call, in_kernel, CL_INVALID_KERNEL);
 		if (!function) return call.status;
 	}
@@ -2887,12 +3333,14 @@ cl_int CL_API_CALL clmux_general_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel,
 	return ((clmux_clGetKernelSubGroupInfoKHR_fn)asking_go_clGetKernelSubGroupInfoKHR)(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_kernel CL_API_CALL asking_go_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_kernel CL_API_CALL asking_go_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clCloneKernel; // Go reads no argument.
+		call.slot = CLMUX_clCloneKernel;
+		call.args[0] = (uintptr_t)source_kernel;
+		call.args[1] = (uintptr_t)errcode_ret;
 		function = clmux_dispatch(&call, source_kernel, CL_INVALID_KERNEL);
 		if (!function) return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 	}
@@ -2929,12 +3377,20 @@ cl_program CL_API_CALL clmux_general_clCreateProgramWithIL(cl_context context, c
 	return ((clmux_clCreateProgramWithIL_fn)asking_go_clCreateProgramWithIL)(context, il, length, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clEnqueueSVMMigrateMem; // Go reads no argument.
+		call.slot = CLMUX_clEnqueueSVMMigrateMem;
+		call.args[0] = (uintptr_t)command_queue;
+		call.args[1] = num_svm_pointers;
+		call.args[2] = (uintptr_t)svm_pointers;
+		call.args[3] = (uintptr_t)sizes;
+		call.args[4] = flags;
+		call.args[5] = num_events_in_wait_list;
+		call.args[6] = (uintptr_t)event_wait_list;
+		call.args[7] = (uintptr_t)event;
 		function = clmux_dispatch(&call, command_queue, CL_INVALID_COMMAND_QUEUE);
 		if (!function) return call.status;
 	}
@@ -2948,12 +3404,15 @@ cl_int CL_API_CALL clmux_general_clEnqueueSVMMigrateMem(cl_command_queue command
 	return ((clmux_clEnqueueSVMMigrateMem_fn)asking_go_clEnqueueSVMMigrateMem)(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetDeviceAndHostTimer; // Go reads no argument.
+		call.slot = CLMUX_clGetDeviceAndHostTimer;
+		call.args[0] = (uintptr_t)device;
+		call.args[1] = (uintptr_t)device_timestamp;
+		call.args[2] = (uintptr_t)host_timestamp;
 		function = clmux_dispatch(&call, device, CL_INVALID_DEVICE);
 		if (!function) return call.status;
 	}
@@ -2967,12 +3426,14 @@ cl_int CL_API_CALL clmux_general_clGetDeviceAndHostTimer(cl_device_id device, cl
 	return ((clmux_clGetDeviceAndHostTimer_fn)asking_go_clGetDeviceAndHostTimer)(device, device_timestamp, host_timestamp);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clGetHostTimer; // Go reads no argument.
+		call.slot = CLMUX_clGetHostTimer;
+		call.args[0] = (uintptr_t)device;
+		call.args[1] = (uintptr_t)host_timestamp;
 		function = clmux_dispatch(&call, device, CL_INVALID_DEVICE);
 		if (!function) return call.status;
 	}
@@ -3013,12 +3474,15 @@ cl_int CL_API_CALL clmux_general_clGetKernelSubGroupInfo(cl_kernel kernel, cl_de
 	return ((clmux_clGetKernelSubGroupInfo_fn)asking_go_clGetKernelSubGroupInfo)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetDefaultDeviceCommandQueue; // Go reads no argument.
+		call.slot = CLMUX_clSetDefaultDeviceCommandQueue;
+		call.args[0] = (uintptr_t)context;
+		call.args[1] = (uintptr_t)device;
+		call.args[2] = (uintptr_t)command_queue;
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return call.status;
 	}
@@ -3032,12 +3496,15 @@ cl_int CL_API_CALL clmux_general_clSetDefaultDeviceCommandQueue(cl_context conte
 	return ((clmux_clSetDefaultDeviceCommandQueue_fn)asking_go_clSetDefaultDeviceCommandQueue)(context, device, command_queue);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetProgramReleaseCallback; // Go reads no argument.
+		call.slot = CLMUX_clSetProgramReleaseCallback;
+		call.args[0] = (uintptr_t)program;
+		call.args[1] = (uintptr_t)pfn_notify;
+		call.args[2] = (uintptr_t)user_data;
 		function = clmux_dispatch(&call, program, CL_INVALID_PROGRAM);
 		if (!function) return call.status;
 	}
@@ -3051,12 +3518,16 @@ cl_int CL_API_CALL clmux_general_clSetProgramReleaseCallback(cl_program program,
 	return ((clmux_clSetProgramReleaseCallback_fn)asking_go_clSetProgramReleaseCallback)(program, pfn_notify, user_data);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetProgramSpecializationConstant; // Go reads no argument.
+		call.slot = CLMUX_clSetProgramSpecializationConstant;
+		call.args[0] = (uintptr_t)program;
+		call.args[1] = spec_id;
+		call.args[2] = (uintptr_t)spec_size;
+		call.args[3] = (uintptr_t)spec_value;
 		function = clmux_dispatch(&call, program, CL_INVALID_PROGRAM);
 		if (!function) return call.status;
 	}
@@ -3121,12 +3592,15 @@ cl_mem CL_API_CALL clmux_general_clCreateImageWithProperties(cl_context context,
 	return ((clmux_clCreateImageWithProperties_fn)asking_go_clCreateImageWithProperties)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
 
-CLMUX_NOINLINE CLMUX_SMALL static cl_int CL_API_CALL asking_go_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
 {
 	clmux_fn function;
 	{ // The call's memory ends here, so that the driver can be reached by a jump.
 		clmux_call call;
-		call.slot = CLMUX_clSetContextDestructorCallback; // Go reads no argument.
+		call.slot = CLMUX_clSetContextDestructorCallback;
+		call.args[0] = (uintptr_t)context;
+		call.args[1] = (uintptr_t)pfn_notify;
+		call.args[2] = (uintptr_t)user_data;
 		function = clmux_dispatch(&call, context, CL_INVALID_CONTEXT);
 		if (!function) return call.status;
 	}

@@ -54,16 +54,18 @@ func zigzag(difference uint64) uint64 { return difference<<1 ^ uint64(int64(diff
 
 func (w *Writer) cursor() cursor { return cursor{unsafe.Pointer(&w.buffer.Records[w.used])} }
 
-// Begin starts a record, for which there must be room. A time before the last record's counts as equal to it.
-func (w *Writer) Begin(kind Kind, ticks uint64, words []uint64) {
-	start, row := w.cursor(), w.history.Row(kind)[:len(words)]
+// Begin starts a record, whose first word is id. The caller must have checked HasRoom.
+// A time before that of the previous record is stored as equal to it.
+func (w *Writer) Begin(kind Kind, ticks, id uint64, words []uint64) {
+	start, row := w.cursor(), w.history.Row(kind)
 	ticks = max(ticks, w.ticks)
-	out := cursor{unsafe.Add(start.at, 3)}.number(ticks - w.ticks).number(zigzag(words[0] - row[0]))
-	w.ticks, row[0] = ticks, words[0]
+	out := cursor{unsafe.Add(start.at, 3)}.number(ticks - w.ticks).number(zigzag(id - row[ID]))
+	w.ticks, row[ID] = ticks, id
 	var changed uint16
-	for i := 1; i < len(words); i++ {
-		if word := words[i]; word != row[i] {
-			out, row[i], changed = out.number(zigzag(word-row[i])), word, changed|1<<((i-1)&15)
+	previous := row[1:][:len(words)]
+	for i, word := range words {
+		if word != previous[i] {
+			out, previous[i], changed = out.number(zigzag(word-previous[i])), word, changed|1<<(i&15)
 		}
 	}
 	start.byte(byte(kind)).byte(byte(changed)).byte(byte(changed >> 8))

@@ -7,12 +7,11 @@ package dispatch
 
 import (
 	"sync/atomic"
-	"unsafe"
 
 	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/loader"
-	"clmux/loader/observe"
+	"clmux/loader/builtin"
 )
 
 // Stubs are the library's C functions, by slot. A slot that has no such function holds 0.
@@ -49,19 +48,23 @@ type Router interface {
 	AddKnown(cl.Slot, KnownFunction)
 	AddShortcut(cl.Slot, Shortcut)
 	Forget(cl.Slot)
-	// ObserverHooks is asked only where calls are logged or traced.
-	ObserverHooks() observe.Hooks
+	// NewLayerStubs returns a new table of C functions that enter the built-in layers of a side.
+	NewLayerStubs(builtin.Side) *cl.Table
+	// LayerSystem returns the C functions that the built-in layers may use.
+	LayerSystem() builtin.System
 }
 
 // Dispatcher is the library's state. Its methods are safe for concurrent use, but for Load.
 type Dispatcher struct {
 	Router  Router
 	Threads Threads
+	// BuiltIns are the built-in layers that the settings may turn on.
+	BuiltIns *builtin.List
 
 	// log holds nil, which writes nothing, until the settings are read.
 	log atomic.Pointer[diag.Log]
-	// observer is nil unless calls are logged or traced. It has no type for the reason that native.Make gives.
-	observer unsafe.Pointer
+	// builtIns is nil unless a built-in layer is on.
+	builtIns atomic.Pointer[builtin.Stack]
 
 	loaded flag
 	// Attempts at loading are numbered from 1.
@@ -85,7 +88,5 @@ type Dispatcher struct {
 // Log returns the debug log, which may be nil.
 func (d *Dispatcher) Log() *diag.Log { return d.log.Load() }
 
-// Observer returns what logs and traces calls, which may be nil.
-func (d *Dispatcher) Observer() *observe.Observer {
-	return (*observe.Observer)(atomic.LoadPointer(&d.observer))
-}
+// BuiltInStack returns the built-in layers that are on, or nil.
+func (d *Dispatcher) BuiltInStack() *builtin.Stack { return d.builtIns.Load() }

@@ -6,47 +6,59 @@ import (
 	"clmux/internal/cl"
 	"clmux/internal/native"
 	"clmux/loader"
+	"clmux/loader/builtin"
 	"clmux/registry"
 )
 
-// layerChain is the layers that were loaded, the one nearest the drivers first.
-type layerChain struct{ layers []loader.Layer }
+// layerChain is the users' layers, the one nearest the drivers first.
+type layerChain struct {
+	layers []loader.Layer
+	// base is the table that the first layer calls: that of the inner built-in layers, or else the routes.
+	base *cl.Table
+}
 
-// loadLayers sends every call through the observer and the layers, if there are any.
-// The layers of an earlier attempt stay, since the program may hold their handles.
+// loadLayers sends every call through the built-in layers and the users' layers, if there are any. If an earlier
+// attempt has loaded a user's layer, that chain and its base are kept, since the program may hold the layer's handles.
 func (d *Dispatcher) loadLayers(policy *loader.Loader, process registry.Process) {
-	routes, chain := d.Router.Stubs().Routes, d.chain.Load()
-	if chain == nil || chain.outermost(routes) == routes {
-		chain = &layerChain{layers: policy.LoadLayers(d.entered.excludeEscapers(registry.Layers(process)), routes)}
+	builtIns, chain := d.BuiltInStack(), d.chain.Load()
+	if chain == nil || !chain.hasLayers() {
+		base := builtIns.Wrap(builtin.Inner, d.Router.Stubs().Routes)
+		chain = &layerChain{base: base, layers: policy.LoadLayers(d.entered.excludeEscapers(registry.Layers(process)), base)}
 	}
-	outermost := d.Observer().Wrap(chain.outermost(routes))
+	outermost := builtIns.Wrap(builtin.Outer, chain.outermost())
+	builtIns.Loaded()
 	d.chain.Store(chain)
 	d.Router.SetOutermost(outermost)
 }
 
-func (c *layerChain) outermost(innermost *cl.Table) *cl.Table {
+func (c *layerChain) hasLayers() bool { return c.outermost() != c.base }
+
+// outermost returns the table of the last layer that loaded, or else the base.
+func (c *layerChain) outermost() *cl.Table {
 	for _, layer := range slices.Backward(c.layers) {
 		if layer.Table != nil {
 			return layer.Table
 		}
 	}
-	return innermost
+	return c.base
 }
 
-// EndLayers calls each clDeinitLayer, the outermost first. It runs once, when the process exits.
+// EndLayers calls the clDeinitLayer of each user's layer, the outermost first, and then tells
+// the built-in layers that the process is exiting. It runs once, from the library's destructor.
 func (d *Dispatcher) EndLayers() {
-	chain := d.chain.Load()
+	builtIns, chain := d.BuiltInStack(), d.chain.Load()
 	if chain == nil {
 		return
 	}
 	for _, layer := range slices.Backward(chain.layers) {
 		if layer.Deinit != 0 {
-			// Destructors may still release objects. Those calls go straight to the drivers, if the objects are theirs.
+			// Other destructors may still release objects. Those calls bypass the users' layers, and succeed only on a driver's own objects.
 			d.layersEnding.Store(true)
 			d.Router.DisableShortcuts()
-			d.Router.SetOutermost(d.Observer().Wrap(d.Router.Stubs().Routes))
+			d.Router.SetOutermost(builtIns.Wrap(builtin.Outer, chain.base))
 			native.Call(layer.Deinit)
 		}
 	}
 	d.layersEnded.Store(d.layersEnding.Load())
+	builtIns.Exit()
 }

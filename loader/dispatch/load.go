@@ -2,14 +2,12 @@ package dispatch
 
 import (
 	"slices"
-	"sync/atomic"
-	"unsafe"
 
 	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/internal/dynlib"
 	"clmux/loader"
-	"clmux/loader/observe"
+	"clmux/loader/builtin"
 	"clmux/registry"
 )
 
@@ -37,7 +35,7 @@ func (d *Dispatcher) Load(process registry.Process) {
 	d.lastFinished.Store(attempt)
 }
 
-// readSettings also starts the log and the trace, unless an earlier attempt has.
+// readSettings also opens the log and starts the built-in layers, unless an earlier attempt has done so.
 func (d *Dispatcher) readSettings(process registry.Process) *loader.Loader {
 	settings := registry.LoadSettings(process)
 	if d.Log() == nil {
@@ -45,8 +43,9 @@ func (d *Dispatcher) readSettings(process registry.Process) *loader.Loader {
 	}
 	policy := &loader.Loader{Settings: settings, Log: d.Log(), Held: &d.held, OnStage: d.entered.enter}
 	policy.LogSettings()
-	if d.Observer() == nil && observe.IsWanted(settings) {
-		atomic.StorePointer(&d.observer, unsafe.Pointer(observe.New(d.Router.ObserverHooks(), settings, process, d.Log())))
+	if d.BuiltInStack() == nil {
+		host := builtin.Host{Settings: settings, Process: process, Log: d.Log(), System: d.Router.LayerSystem()}
+		d.builtIns.Store(d.BuiltIns.Start(host, d.Router.NewLayerStubs))
 	}
 	return policy
 }

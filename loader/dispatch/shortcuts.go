@@ -52,7 +52,7 @@ func (d *Dispatcher) enableShortcuts(set *vendorSet) bool {
 	switch {
 	case set.isStandalone():
 		d.Router.EnableShortcuts(WithoutHandles)
-	case d.Observer() != nil || d.chain.Load().outermost(nil) != nil:
+	case d.BuiltInStack() != nil || d.chain.Load().hasLayers():
 		d.Router.EnableShortcuts(FromRoutes)
 	default:
 		d.Router.EnableShortcuts(FromEntryPoints)

@@ -4,6 +4,7 @@ package dispatch_test
 
 import (
 	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -11,8 +12,9 @@ import (
 	"clmux/icd/translate"
 	"clmux/internal/cl"
 	"clmux/internal/native"
+	"clmux/loader/builtin"
+	"clmux/loader/builtin/list"
 	"clmux/loader/dispatch"
-	"clmux/loader/observe"
 	"clmux/registry"
 	"clmux/tests/harness"
 	"clmux/tests/inprocess"
@@ -23,14 +25,16 @@ const (
 	route uintptr = 1 + iota
 	extension
 	loaderInfo
+	outerStub
+	innerStub
 )
 
 type fakeRouter struct {
-	stubs               dispatch.Stubs
-	shortcuts           map[cl.Slot][]dispatch.Shortcut
-	known               map[cl.Slot]dispatch.KnownFunction
-	reach               []dispatch.Reach // empty while shortcuts are off
-	outermost, observed *cl.Table
+	stubs     dispatch.Stubs
+	shortcuts map[cl.Slot][]dispatch.Shortcut
+	known     map[cl.Slot]dispatch.KnownFunction
+	reach     []dispatch.Reach // empty while shortcuts are off
+	outermost *cl.Table
 }
 
 func newRouter() *fakeRouter {
@@ -66,9 +70,12 @@ func (r *fakeRouter) AddShortcut(slot cl.Slot, shortcut dispatch.Shortcut) {
 	r.shortcuts[slot] = append(r.shortcuts[slot], shortcut)
 }
 
-func (r *fakeRouter) ObserverHooks() observe.Hooks {
-	r.observed = new(cl.Table)
-	return observe.Hooks{Entries: r.observed, Now: func() time.Duration { return time.Since(started) }}
+func (r *fakeRouter) NewLayerStubs(side builtin.Side) *cl.Table {
+	return (*cl.Table)(slices.Repeat([]uintptr{outerStub + uintptr(side)}, cl.SlotCount))
+}
+
+func (r *fakeRouter) LayerSystem() builtin.System {
+	return builtin.System{Now: func() time.Duration { return time.Since(started) }}
 }
 
 var started = time.Now()
@@ -118,13 +125,13 @@ func (f *fakeThreads) TryLoading() bool {
 
 type variables = map[string]string
 
-// library is a Dispatcher with what it would have from package exports.
+// library is a Dispatcher with fakes in place of what package exports provides.
 type library struct {
 	*dispatch.Dispatcher
 	router  *fakeRouter
 	threads *fakeThreads
 	process registry.Process
-	// variables are the process's, and may be changed.
+	// variables is the fake environment. A test may change it.
 	variables variables
 }
 
@@ -137,7 +144,7 @@ func newLibrary(t *testing.T, given variables, drivers ...registry.Entry) *libra
 	all := variables{"CLMUX_SYSROOT": t.TempDir(), "OCL_ICD_FILENAMES": strings.Join(paths, ":")}
 	maps.Copy(all, given)
 	l := &library{variables: all, router: newRouter(), threads: &fakeThreads{current: 1, process: 1}}
-	l.Dispatcher = &dispatch.Dispatcher{Router: l.router, Threads: l.threads}
+	l.Dispatcher = &dispatch.Dispatcher{Router: l.router, Threads: l.threads, BuiltIns: &list.Layers}
 	l.process = registry.Process{Names: func() []string { return nil }, LookupEnv: func(name string) (string, bool) {
 		value, set := all[name]
 		return value, set
@@ -159,10 +166,10 @@ func loaded(t *testing.T, given variables, drivers ...harness.Driver) *library {
 	return l
 }
 
-// functionOf is the entry of an object's table.
+// functionOf returns the function in a slot of an object's dispatch table.
 func functionOf(object uintptr, slot cl.Slot) uintptr { return (*native.At[*cl.Table](object))[slot] }
 
-// forwards reports whether a call on its first argument, or else on the default platform, is to go to the driver.
+// forwards dispatches a call on its first argument, or on the default platform if that is NULL, and reports whether it goes to the driver.
 func (l *library) forwards(call *translate.Call) bool {
 	object := l.DefaultPlatform()
 	if cl.Functions[call.Slot].TakesObject && call.Args[0] != 0 {
@@ -171,7 +178,7 @@ func (l *library) forwards(call *translate.Call) bool {
 	return l.Dispatch(call, object, cl.InvalidValue) != 0
 }
 
-// newCall lies outside Go's stack, as a caller's does.
+// newCall returns a call in C memory, since its address may be given to the driver.
 func newCall(t *testing.T, slot cl.Slot, args ...uint64) *translate.Call {
 	call := native.At[translate.Call](uintptr(inprocess.Copy(t, translate.Call{Slot: int32(slot), Status: cl.OutOfHostMemory})))
 	copy(call.Args[:], args)

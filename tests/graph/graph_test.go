@@ -1,4 +1,4 @@
-// Package graph_test holds the import graph that CONTRIBUTING.md describes.
+// Package graph_test checks the import graph that CONTRIBUTING.md describes.
 package graph_test
 
 import (
@@ -22,8 +22,8 @@ const (
 	purego  = "github.com/ebitengine/purego"
 )
 
-// Imports point down this list.
-var layers = []string{"tests", "cmd", "exports", "loader", "icd", "registry", "internal"}
+// A package may import only from its own top-level folder and from those later in this list.
+var folders = []string{"tests", "cmd", "exports", "loader", "icd", "registry", "internal"}
 
 type goPackage struct {
 	ImportPath string
@@ -32,7 +32,7 @@ type goPackage struct {
 	Module     struct{ Path string }
 }
 
-// eachPackage visits what go list prints, for each system.
+// eachPackage runs go list with the arguments, for Linux and for Windows, and visits each package that it prints.
 func eachPackage(t *testing.T, args []string, visit func(t *testing.T, p goPackage)) {
 	for _, system := range []string{"linux", "windows"} {
 		t.Run(system, func(t *testing.T) {
@@ -52,20 +52,57 @@ func eachPackage(t *testing.T, args []string, visit func(t *testing.T, p goPacka
 
 func isUnder(path, folder string) bool { return strings.HasPrefix(path+"/", module+"/"+folder+"/") }
 
-func layerOf(t *testing.T, path string) int {
-	layer := slices.IndexFunc(layers, func(folder string) bool { return isUnder(path, folder) })
-	require.NotEqual(t, -1, layer, "%s is in no known folder", path)
-	return layer
+func folderIndex(t *testing.T, path string) int {
+	index := slices.IndexFunc(folders, func(folder string) bool { return isUnder(path, folder) })
+	require.NotEqual(t, -1, index, "%s is in no known folder", path)
+	return index
 }
 
 func TestImportsPointDown(t *testing.T) {
 	eachPackage(t, []string{"./..."}, func(t *testing.T, p goPackage) {
 		for _, imported := range p.Imports {
 			if strings.HasPrefix(imported, module+"/") {
-				assert.LessOrEqual(t, layerOf(t, p.ImportPath), layerOf(t, imported), "%s imports %s", p.ImportPath, imported)
+				assert.LessOrEqual(t, folderIndex(t, p.ImportPath), folderIndex(t, imported), "%s imports %s", p.ImportPath, imported)
 			}
 		}
 	})
+}
+
+func TestOnlyTheListImportsABuiltInLayer(t *testing.T) {
+	const parent, list = module + "/loader/builtin/", "list"
+	// layerOf returns the name of the folder under loader/builtin that holds a package, or "".
+	layerOf := func(path string) string {
+		rest, isBelow := strings.CutPrefix(path, parent)
+		if !isBelow {
+			return ""
+		}
+		name, _, _ := strings.Cut(rest, "/")
+		return name
+	}
+	eachPackage(t, []string{"./..."}, func(t *testing.T, p goPackage) {
+		for _, imported := range p.Imports {
+			switch layer := layerOf(imported); layer {
+			case "":
+			case list:
+				assert.Equal(t, module+"/exports", p.ImportPath, "imports the list of built-in layers")
+			default:
+				assert.Contains(t, []string{list, layer}, layerOf(p.ImportPath), "%s imports %s", p.ImportPath, imported)
+			}
+		}
+	})
+}
+
+func TestTheToolsDiagnosisAndTracesAreIndependent(t *testing.T) {
+	const parent = "cmd/clmux/internal/"
+	for group, forbidden := range map[string][]string{"diagnosis": {"traces"}, "traces": {"diagnosis"}, "shared": {"diagnosis", "traces"}} {
+		t.Run(group, func(t *testing.T) {
+			eachPackage(t, []string{"-deps", "./" + parent + group + "/..."}, func(t *testing.T, p goPackage) {
+				for _, other := range forbidden {
+					assert.False(t, isUnder(p.ImportPath, parent+other), "%s depends on %s", group, p.ImportPath)
+				}
+			})
+		})
+	}
 }
 
 func TestOnlyNativeAndCProgramImportPurego(t *testing.T) {

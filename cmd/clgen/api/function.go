@@ -58,9 +58,6 @@ type Function struct {
 // ReturnsStatus reports whether the error code is the return value.
 func (f Function) ReturnsStatus() bool { return f.Returns.Name == "cl_int" }
 
-// ReachesTranslator reports whether package translate may take the call in the driver's place.
-func (f Function) ReachesTranslator() bool { return f.Translate || f.Wrap || f.Track }
-
 // ReturnsNothing reports whether the function is void.
 func (f Function) ReturnsNothing() bool { return f.Returns.Class == Void }
 

@@ -40,7 +40,7 @@ func (f *File) Write(buffer int, kind tracefile.Kind, ticks uint64, words []uint
 		f.serials++
 		w.Start((*tracefile.Buffer)(unsafe.Pointer(&f.head[tracefile.HeaderSize+buffer*tracefile.BufferSize])), f.serials, ticks)
 	}
-	w.Begin(kind, ticks, words)
+	w.Begin(kind, ticks, words[0], words[1:])
 	for index, piece := range data {
 		w.Add(index, piece)
 	}

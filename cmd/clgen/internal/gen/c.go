@@ -29,6 +29,7 @@ func init() {
 		"finishCall":     cFinishCall,
 		"maxParams":      maxParams,
 		"versionNodes":   versionNodes,
+		"layerSides":     func() []string { return []string{"outer", "inner"} },
 		"add":            func(a, b int) int { return a + b },
 	})
 }

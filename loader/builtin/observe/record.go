@@ -2,29 +2,23 @@ package observe
 
 import (
 	"math/bits"
-	"unsafe"
 
 	"clmux/internal/cl"
 	"clmux/internal/native"
 	"clmux/internal/tracefile"
-	"clmux/loader/observe/internal/recorder"
+	"clmux/loader/builtin/observe/internal/recorder"
 )
 
-// words views the start of the call as its record.
-func (c *Call) words() []uint64 {
-	return (*[tracefile.MaxWords]uint64)(unsafe.Pointer(c))[:tracefile.CallArgs+c.function().ParamCount]
-}
-
 // record carries out a call between its two records.
-func (o *Observer) record(call *Call) {
-	function, thread, ticks := call.function(), uint32(call.Thread), o.clock.Ticks()
+func (o *observer) record(call *observedCall) {
+	function, thread, ticks := call.Function(), uint32(call.Thread), o.clock.Ticks()
 	p := o.processOf(thread, ticks)
 	p.recorder.NoteCaller(thread, uintptr(call.Caller))
-	if lane := p.recorder.Take(thread, ticks); lane != nil {
-		call.id = uint64(lane.NewID())
-		lane.Begin(tracefile.Kind(call.Slot), ticks, call.words())
-		o.addData(lane, call, function.Inputs, ticks)
-		p.recorder.Give(lane, ticks, true)
+	if buffer := p.recorder.Acquire(thread, ticks); buffer != nil {
+		call.id = uint64(buffer.NewID())
+		buffer.Begin(tracefile.Kind(call.Slot), ticks, call.id, call.Words())
+		o.addData(buffer, call, function.Inputs, ticks)
+		p.recorder.Release(buffer, ticks, true)
 	}
 
 	var enqueued command
@@ -37,18 +31,18 @@ func (o *Observer) record(call *Call) {
 	// A callback or a signal handler may have forked, if there was time for that.
 	const quickerThanFork = 4096
 	began, ticks := ticks, o.clock.Ticks()
-	if ticks-began > quickerThanFork && o.processOf(o.thread(), ticks) != p {
+	if ticks-began > quickerThanFork && o.processOf(o.system.Thread(), ticks) != p {
 		return
 	}
-	if lane := p.recorder.Take(thread, ticks); lane != nil {
-		result := &call.result
-		result[tracefile.ID], result[tracefile.ReturnStatus], result[tracefile.ReturnValue] = call.id, uint64(call.Status), call.Value
+	if buffer := p.recorder.Acquire(thread, ticks); buffer != nil {
+		var result [tracefile.ReturnAwaitsCommand + 1]uint64
+		result[tracefile.ReturnStatus], result[tracefile.ReturnValue] = uint64(call.Status), call.Value
 		result[tracefile.ReturnAwaitsCommand] = uint64(min(enqueued.event, 1))
-		lane.Begin(tracefile.Return, ticks, result[:])
+		buffer.Begin(tracefile.Return, ticks, call.id, result[1:])
 		if function.Outputs != 0 && call.Status == cl.Success {
-			o.addData(lane, call, function.Outputs, ticks)
+			o.addData(buffer, call, function.Outputs, ticks)
 		}
-		p.recorder.Give(lane, ticks, false)
+		p.recorder.Release(buffer, ticks, false)
 		if call.Status != cl.Success || function.Makes != cl.NoClass || cl.Slot(call.Slot) == cl.CreateKernelsInProgram {
 			facts{o, p.recorder, thread, call}.record()
 		}
@@ -63,21 +57,21 @@ func (o *Observer) record(call *Call) {
 	}
 }
 
-func (o *Observer) addData(lane *recorder.Lane, call *Call, params uint16, ticks uint64) {
+func (o *observer) addData(buffer *recorder.Buffer, call *observedCall, params uint16, ticks uint64) {
 	for ; params != 0; params &= params - 1 {
 		if index := bits.TrailingZeros16(params); call.Args[index] != 0 {
-			lane.Add(index, o.pagesOf(call).capture(call, index, tracefile.MaxData, ticks))
+			buffer.Add(index, o.pagesOf(call).capture(call, index, tracefile.MaxData, ticks))
 		}
 	}
 }
 
-func hasWaited(call *Call) bool {
-	slot, blocking := cl.Slot(call.Slot), call.function().BlockingAt
+func hasWaited(call *observedCall) bool {
+	slot, blocking := cl.Slot(call.Slot), call.Function().BlockingAt
 	return slot == cl.Finish || slot == cl.WaitForEvents || blocking != 0 && call.Args[blocking-1] != 0
 }
 
 // hasSeenAnEnd reports whether a query has told the program that a command has ended.
-func hasSeenAnEnd(call *Call) bool {
+func hasSeenAnEnd(call *observedCall) bool {
 	switch query, answer := call.Args[1], uintptr(call.Args[3]); cl.Slot(call.Slot) {
 	case cl.GetEventInfo:
 		return call.Status == cl.Success && query == cl.EventExecutionStatus && answer != 0 && *native.At[cl.Status](answer) <= 0

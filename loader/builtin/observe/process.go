@@ -11,7 +11,7 @@ import (
 	"clmux/internal/files"
 	"clmux/internal/native"
 	"clmux/internal/tracefile"
-	"clmux/loader/observe/internal/recorder"
+	"clmux/loader/builtin/observe/internal/recorder"
 	"clmux/registry"
 	"clmux/registry/settings"
 )
@@ -31,7 +31,7 @@ type process struct {
 // rankVariables hold a process's rank in its whole job, under Open MPI, MPICH, torchrun and Slurm.
 const rankVariables = "OMPI_COMM_WORLD_RANK PMI_RANK RANK SLURM_PROCID"
 
-func (o *Observer) traceOptions(s settings.Settings, host registry.Process) *recorder.Options {
+func (o *observer) traceOptions(s settings.Settings, host registry.Process) *recorder.Options {
 	folder, err := files.Absolute(s.Trace)
 	if err != nil {
 		o.log.Print(diag.AnyTopic, "cannot write a trace in ", s.Trace, ": ", err.Error())
@@ -53,7 +53,7 @@ func (o *Observer) traceOptions(s settings.Settings, host registry.Process) *rec
 	return options
 }
 
-func (o *Observer) newProcess() *process {
+func (o *observer) newProcess() *process {
 	p := native.Make[process]()
 	p.id = syscall.Getpid()
 	if o.buffersLog {
@@ -72,21 +72,11 @@ func (o *Observer) newProcess() *process {
 	return p
 }
 
-// threadID turns the result of Hooks.Thread into the ID that the system's tools show. On Linux the former is that of the thread's CPU clock.
-func threadID(thread uint64) uint32 {
-	if runtime.GOOS == "linux" {
-		return ^uint32(thread) >> 3
-	}
-	return uint32(thread)
-}
-
-func (o *Observer) thread() uint32 { return threadID(uint64(native.Call(o.hooks.Thread))) }
-
 // period changes every millisecond or few.
 func period(ticks uint64) uint32 { return uint32(ticks >> 22) }
 
 // processOf notices a fork without asking the kernel at each call: a child's thread has a new ID, and the kernel reuses none within a period.
-func (o *Observer) processOf(thread uint32, ticks uint64) *process {
+func (o *observer) processOf(thread uint32, ticks uint64) *process {
 	p := o.process.Load()
 	if runtime.GOOS != "linux" || p.members[uint8(thread)].Load() == uint64(thread)<<32|uint64(period(ticks)) {
 		return p
@@ -94,27 +84,27 @@ func (o *Observer) processOf(thread uint32, ticks uint64) *process {
 	return o.admit(p, thread, ticks)
 }
 
-func (o *Observer) admit(p *process, thread uint32, ticks uint64) *process {
+func (o *observer) admit(p *process, thread uint32, ticks uint64) *process {
 	if p.id != syscall.Getpid() {
 		child := o.newProcess()
 		if !o.process.CompareAndSwap(p, child) && child.recorder != nil {
 			child.recorder.Remove()
 		}
 		p = o.process.Load()
-		o.reach(tracefile.Running)
+		o.setStage(tracefile.Running)
 	}
 	p.members[uint8(thread)].Store(uint64(thread)<<32 | uint64(period(ticks)))
 	return p
 }
 
-// reach does nothing in a child that has made no call, since the file and the batches are still the parent's.
-func (o *Observer) reach(stage tracefile.Stage) {
+// setStage does nothing in a child that has made no call, since the file and the batches are still the parent's.
+func (o *observer) setStage(stage tracefile.Stage) {
 	p := o.process.Load()
 	if p.id != syscall.Getpid() {
 		return
 	}
 	if p.recorder != nil {
-		p.recorder.Reach(stage)
+		p.recorder.SetStage(stage)
 	}
 	if stage == tracefile.Exited {
 		p.batches.close(o.log)

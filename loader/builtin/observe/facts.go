@@ -5,21 +5,21 @@ import (
 	"clmux/internal/cl"
 	"clmux/internal/native"
 	"clmux/internal/tracefile"
-	"clmux/loader/observe/internal/recorder"
+	"clmux/loader/builtin/observe/internal/recorder"
 )
 
 // facts asks the driver for what the report needs and the arguments do not say: names, sizes and limits.
 // It asks only what is valid, since a driver may tell the program's callback of any error.
 type facts struct {
-	*Observer
+	*observer
 	recorder *recorder.Recorder
 	thread   uint32
-	call     *Call
+	call     *observedCall
 }
 
 func (f facts) record() {
 	call, slot := f.call, cl.Slot(f.call.Slot)
-	switch makes := call.function().Makes; {
+	switch makes := call.Function().Makes; {
 	case call.Status != cl.Success:
 		f.ofFailure()
 	case slot == cl.CreateKernelsInProgram && call.Args[2] != 0:
@@ -31,7 +31,7 @@ func (f facts) record() {
 	case makes == cl.CommandQueueClass:
 		f.ofDevice(call.Args[1])
 	case makes == cl.ContextClass:
-		f.next.Load().WithInfo(cl.GetContextInfo, func(devices []byte) {
+		f.next.WithInfo(cl.GetContextInfo, func(devices []byte) {
 			f.write(call.Value, cl.ContextDevices, devices)
 			for i := range len(devices) / wordSize {
 				f.ofDevice(calltext.Number(devices, wordSize, i))
@@ -67,14 +67,14 @@ func (f facts) ofFailure() {
 	case cl.InvalidWorkGroupSize, cl.OutOfResources:
 		device := f.number(cl.GetCommandQueueInfo, call.Args[0], cl.QueueDevice, native.WordSize)
 		for _, query := range [...]uint64{cl.KernelWorkGroupSize, cl.KernelCompileWorkGroupSize, cl.KernelLocalMemSize} {
-			f.next.Load().WithInfo(cl.GetKernelWorkGroupInfo, func(answer []byte) { f.write(call.Args[1], query, answer) }, call.Args[1], device, query)
+			f.next.WithInfo(cl.GetKernelWorkGroupInfo, func(answer []byte) { f.write(call.Args[1], query, answer) }, call.Args[1], device, query)
 		}
 	}
 }
 
 func (f facts) ask(slot cl.Slot, query, object uint64) {
 	if object != 0 {
-		f.next.Load().WithInfo(slot, func(answer []byte) { f.write(object, query, answer) }, object, query)
+		f.next.WithInfo(slot, func(answer []byte) { f.write(object, query, answer) }, object, query)
 	}
 }
 
@@ -83,7 +83,7 @@ func (f facts) write(object, query uint64, answer []byte) {
 }
 
 // withBuildLogs lends each device's log to use, if the call is a build that failed.
-func (o *Observer) withBuildLogs(call *Call, use func(log []byte)) {
+func (o *observer) withBuildLogs(call *observedCall, use func(log []byte)) {
 	var program uint64
 	switch call.Status {
 	case cl.BuildProgramFailure, cl.CompileProgramFailure:
@@ -91,13 +91,12 @@ func (o *Observer) withBuildLogs(call *Call, use func(log []byte)) {
 	case cl.LinkProgramFailure:
 		program = call.Value
 	}
-	if program == 0 || !call.function().Builds {
+	if program == 0 || !call.Function().Builds {
 		return
 	}
-	next := o.next.Load()
-	next.WithInfo(cl.GetProgramInfo, func(devices []byte) {
+	o.next.WithInfo(cl.GetProgramInfo, func(devices []byte) {
 		for i := range len(devices) / wordSize {
-			next.WithInfo(cl.GetProgramBuildInfo, use, program, calltext.Number(devices, wordSize, i), cl.ProgramBuildLog)
+			o.next.WithInfo(cl.GetProgramBuildInfo, use, program, calltext.Number(devices, wordSize, i), cl.ProgramBuildLog)
 		}
 	}, program, cl.ProgramDevices)
 }

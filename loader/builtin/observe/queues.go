@@ -21,7 +21,7 @@ const (
 // longestQueueList is in words. No driver knows so many properties.
 const longestQueueList = 33
 
-func (o *Observer) queueFlags(queue uint64) uint64 {
+func (o *observer) queueFlags(queue uint64) uint64 {
 	if record, found := o.queues.Find(uintptr(queue)); found && record.Len() > 0 {
 		if flags := record.Word(0); record.IsCurrent() {
 			return flags
@@ -31,7 +31,7 @@ func (o *Observer) queueFlags(queue uint64) uint64 {
 }
 
 // forwardHidingProfiling carries out any call but that of a command.
-func (o *Observer) forwardHidingProfiling(p *process, call *Call) {
+func (o *observer) forwardHidingProfiling(p *process, call *observedCall) {
 	switch args := &call.Args; cl.Slot(call.Slot) {
 	case cl.CreateCommandQueue, cl.CreateCommandQueueWithProperties:
 		o.createQueue(p, call)
@@ -57,8 +57,8 @@ func (o *Observer) forwardHidingProfiling(p *process, call *Call) {
 	case cl.GetExtensionFunctionAddress, cl.GetExtensionFunctionAddressForPlatform:
 		// Where the driver has only the extension, translation serves the core function with it.
 		o.forward(call)
-		if name := uintptr(args[call.function().ParamCount-1]); call.Value != 0 && o.translates && native.StringAt(name, math.MaxInt) == "clCreateCommandQueueWithPropertiesKHR" {
-			call.Value = uint64(o.hooks.Entries[cl.CreateCommandQueueWithProperties])
+		if name := uintptr(args[call.Function().ParamCount-1]); call.Value != 0 && o.translates && native.StringAt(name, math.MaxInt) == "clCreateCommandQueueWithPropertiesKHR" {
+			call.Value = uint64(o.stubs[cl.CreateCommandQueueWithProperties])
 		}
 	default:
 		o.forward(call)
@@ -68,7 +68,7 @@ func (o *Observer) forwardHidingProfiling(p *process, call *Call) {
 // createQueue tries with profiling first. If that fails, the program gets what its own arguments give.
 //
 //go:noinline
-func (o *Observer) createQueue(p *process, call *Call) {
+func (o *observer) createQueue(p *process, call *observedCall) {
 	var room [1 + longestQueueList]uint64
 	var scratch native.Scratch
 	defer scratch.Release()
@@ -101,20 +101,18 @@ func (o *Observer) createQueue(p *process, call *Call) {
 	}
 	if queue := call.Value; call.Status == cl.Success && queue != 0 {
 		o.queues.Add(uintptr(queue), record, func() {
-			o.next.Load().Call(cl.ReleaseCommandQueue, queue)
+			o.next.Call(cl.ReleaseCommandQueue, queue)
 			call.Value, call.Status = 0, cl.OutOfHostMemory
 		})
 	}
 }
 
 // reportsEmptyList makes the queue that the program asked for, with a list of only a 0, to see whether the driver would hand that back. NVIDIA's would not.
-func (o *Observer) reportsEmptyList(call *Call) bool {
-	next := o.next.Load()
-	result, _ := next.Invoke(cl.CreateCommandQueueWithProperties, call.Args[0], call.Args[1], call.Args[2], 0)
-	queue := uint64(result)
+func (o *observer) reportsEmptyList(call *observedCall) bool {
+	queue, _ := o.next.Invoke(cl.CreateCommandQueueWithProperties, call.Args[0], call.Args[1], call.Args[2], 0)
 	if call.count = 8; queue != 0 {
-		next.Call(cl.GetCommandQueueInfo, queue, cl.QueuePropertiesArray, 0, 0, uint64(native.AddressOf(&call.count)))
-		next.Call(cl.ReleaseCommandQueue, queue)
+		o.next.Call(cl.GetCommandQueueInfo, queue, cl.QueuePropertiesArray, 0, 0, uint64(native.AddressOf(&call.count)))
+		o.next.Call(cl.ReleaseCommandQueue, queue)
 	}
 	return call.count != 0
 }
@@ -132,7 +130,7 @@ func addProfiling(ours, theirs []uint64) (bits uint64) {
 }
 
 // setQueueProperty leaves profiling to a program that sets it itself.
-func (o *Observer) setQueueProperty(call *Call) {
+func (o *observer) setQueueProperty(call *observedCall) {
 	queue, bits, enables, old := call.Args[0], call.Args[1], call.Args[2] != 0, uintptr(call.Args[3])
 	flags := o.queueFlags(queue)
 	if o.forward(call); call.Status != cl.Success {
@@ -149,7 +147,7 @@ func (o *Observer) setQueueProperty(call *Call) {
 	}
 }
 
-func (o *Observer) query(p *process, call *Call) {
+func (o *observer) query(p *process, call *observedCall) {
 	object, query, answer := call.Args[0], call.Args[1], uintptr(call.Args[3])
 	switch query {
 	case cl.ContextReferenceCount, cl.QueueReferenceCount, cl.MemReferenceCount, cl.SamplerReferenceCount,
@@ -171,10 +169,10 @@ func (o *Observer) query(p *process, call *Call) {
 	}
 }
 
-func (o *Observer) answerWithTheirList(call *Call) {
+func (o *observer) answerWithTheirList(call *observedCall) {
 	queue, room, answer, sizeOut := call.Args[0], call.Args[2], uintptr(call.Args[3]), uintptr(call.Args[4])
 	// The driver may not know the query.
-	if call.Status = o.next.Load().Call(cl.GetCommandQueueInfo, queue, cl.QueuePropertiesArray, 0, 0, uint64(native.AddressOf(&call.count))); call.Status != cl.Success {
+	if call.Status = o.next.Call(cl.GetCommandQueueInfo, queue, cl.QueuePropertiesArray, 0, 0, uint64(native.AddressOf(&call.count))); call.Status != cl.Success {
 		return
 	}
 	record, _ := o.queues.Find(uintptr(queue))
@@ -191,7 +189,7 @@ func (o *Observer) answerWithTheirList(call *Call) {
 	}
 }
 
-func (o *Observer) queryProfiling(call *Call) {
+func (o *observer) queryProfiling(call *observedCall) {
 	if o.hidesProfiling.Load() {
 		if queue := o.number(cl.GetEventInfo, call.Args[0], cl.EventCommandQueue, native.WordSize); o.queueFlags(queue)&profilingIsHidden != 0 {
 			call.Status = cl.ProfilingInfoNotAvailable

@@ -14,15 +14,15 @@ import (
 )
 
 // logCall logs a call that has returned.
-func (o *Observer) logCall(call *Call, took time.Duration) {
+func (o *observer) logCall(call *observedCall, took time.Duration) {
 	o.writeLine(call, took)
 	if call.Status != cl.Success && o.log.Wants(diag.Errors) {
 		o.withBuildLogs(call, o.logBuildLines)
 	}
 }
 
-func (o *Observer) writeLine(call *Call, took time.Duration) {
-	ticks, thread := o.clock.Ticks(), o.thread()
+func (o *observer) writeLine(call *observedCall, took time.Duration) {
+	ticks, thread := o.clock.Ticks(), o.system.Thread()
 	p := o.processOf(thread, ticks)
 	if batch := p.batches.take(thread); batch != nil {
 		line := append(o.appendLine(batch.room().Begin(), call, p.id, thread, ticks, took), '\n')
@@ -33,8 +33,8 @@ func (o *Observer) writeLine(call *Call, took time.Duration) {
 	}
 }
 
-func (o *Observer) appendLine(line []byte, call *Call, process int, thread uint32, ticks uint64, took time.Duration) []byte {
-	function := call.function()
+func (o *observer) appendLine(line []byte, call *observedCall, process int, thread uint32, ticks uint64, took time.Duration) []byte {
+	function := call.Function()
 	text := calltext.Call{Slot: cl.Slot(call.Slot), Args: &call.Args, WordSize: wordSize, MostItems: calltext.MostLoggedItems}
 	followed, pages := function.Inputs|function.Outputs, o.pagesOf(call)
 	if call.Status != cl.Success {
@@ -54,7 +54,7 @@ func (o *Observer) appendLine(line []byte, call *Call, process int, thread uint3
 	return line
 }
 
-func (o *Observer) logBuildLines(text []byte) {
+func (o *observer) logBuildLines(text []byte) {
 	text, _, _ = bytes.Cut(text, []byte{0})
 	for line := range strings.Lines(unsafe.String(unsafe.SliceData(text), len(text))) {
 		o.log.Print(diag.Errors, "build log: ", strings.TrimRight(line, "\r\n"))

@@ -6,7 +6,7 @@ import (
 	"clmux/internal/calltext"
 	"clmux/internal/cl"
 	"clmux/internal/native"
-	"clmux/loader/observe/internal/recorder"
+	"clmux/loader/builtin/observe/internal/recorder"
 )
 
 const wordSize = int(native.WordSize)
@@ -51,13 +51,13 @@ func learn(seen *atomic.Uintptr, page, mark uintptr) bool {
 	return true
 }
 
-func (o *Observer) pagesOf(call *Call) *readablePages {
+func (o *observer) pagesOf(call *observedCall) *readablePages {
 	return &o.pages[recorder.Spread(uint32(call.Thread))%uint32(len(o.pages))]
 }
 
 // capture views what a parameter points at, up to a limit in bytes. Outputs can be read only after a success.
-func (r *readablePages) capture(call *Call, index, limit int, ticks uint64) []byte {
-	function, address := call.function(), uintptr(call.Args[index])
+func (r *readablePages) capture(call *observedCall, index, limit int, ticks uint64) []byte {
+	function, address := call.Function(), uintptr(call.Args[index])
 	if address == 0 {
 		return nil
 	}
@@ -79,8 +79,8 @@ func (r *readablePages) capture(call *Call, index, limit int, ticks uint64) []by
 }
 
 // filledLength reads the output that says how much of a list was filled.
-func filledLength(call *Call, index int) uint64 {
-	address, size := uintptr(call.Args[index]), call.function().Params()[index].Size(wordSize)
+func filledLength(call *observedCall, index int) uint64 {
+	address, size := uintptr(call.Args[index]), call.Function().Params()[index].Size(wordSize)
 	if address == 0 {
 		return call.count
 	}

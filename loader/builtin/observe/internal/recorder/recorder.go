@@ -32,16 +32,16 @@ type Recorder struct {
 	header *tracefile.Header
 	file   files.Mapped
 	// isStopped and the like are not in the header, since others can write that.
-	isStopped      atomic.Bool
-	room           atomic.Int64
-	serials        atomic.Uint64
-	callsElsewhere atomic.Uint32
-	calibration    calibration
-	modules        modules
+	isStopped   atomic.Bool
+	room        atomic.Int64
+	serials     atomic.Uint64
+	spareCalls  atomic.Uint32
+	calibration calibration
+	modules     modules
 
-	// detours holds, for each thread, how many lanes beyond its own it last had to look.
-	detours [256]atomic.Uint32
-	lanes   *[tracefile.BufferCount]Lane
+	// offsets holds, for each thread, how many buffers beyond its own it last had to look.
+	offsets [256]atomic.Uint32
+	buffers *[tracefile.BufferCount]Buffer
 }
 
 // Create makes a file that no other process has, and its folder. After a failure the
@@ -69,7 +69,7 @@ func Create(options *Options, process int, hasMemory bool) (*Recorder, error) {
 	}
 	r.header = native.At[tracefile.Header](r.file.Head.Address)
 	r.calibration.refine(r.header)
-	if r.lanes = native.TryNew[[tracefile.BufferCount]Lane](); r.lanes == nil || !hasMemory {
+	if r.buffers = native.TryNew[[tracefile.BufferCount]Buffer](); r.buffers == nil || !hasMemory {
 		return r, errors.New("out of memory")
 	}
 	r.header.Stop.Store(uint32(tracefile.NotStopped))
@@ -107,8 +107,8 @@ func (r *Recorder) Remove() {
 // IsStopped reports whether the recording has ended.
 func (r *Recorder) IsStopped() bool { return r.isStopped.Load() }
 
-// Reach notes the next stage, if the process is at the one before it.
-func (r *Recorder) Reach(stage tracefile.Stage) {
+// SetStage notes the next stage, if the process is at the one before it.
+func (r *Recorder) SetStage(stage tracefile.Stage) {
 	if r.header != nil {
 		r.header.Stage.CompareAndSwap(uint32(stage-1), uint32(stage))
 	}

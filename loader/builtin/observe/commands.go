@@ -42,8 +42,8 @@ type commands struct {
 const mostCommands, commandsPerSweep = 4096, 64
 
 // forwardCommand returns the command's event, with a reference, if it is to be timed.
-func (o *Observer) forwardCommand(p *process, call *Call) command {
-	slot, output, flags := cl.Slot(call.Slot), &call.Args[call.function().EventAt-1], o.queueFlags(call.Args[0])
+func (o *observer) forwardCommand(p *process, call *observedCall) command {
+	slot, output, flags := cl.Slot(call.Slot), &call.Args[call.Function().EventAt-1], o.queueFlags(call.Args[0])
 	if slot == cl.EnqueueNativeKernel || slot == cl.EnqueueSVMFree && call.Args[3] != 0 {
 		o.stopPolling(p)
 	}
@@ -61,33 +61,33 @@ func (o *Observer) forwardCommand(p *process, call *Call) command {
 		return command{}
 	}
 	if theirs != 0 {
-		if call.event = uint64(*native.At[uintptr](uintptr(theirs))); o.next.Load().Call(cl.RetainEvent, call.event) != cl.Success {
+		if call.event = uint64(*native.At[uintptr](uintptr(theirs))); o.next.Call(cl.RetainEvent, call.event) != cl.Success {
 			return command{}
 		}
 	}
 	return command{uintptr(call.event), uintptr(call.Args[0]), uint32(call.id), flags&cl.QueueOutOfOrder == 0}
 }
 
-func (o *Observer) watch(p *process, c command) {
+func (o *observer) watch(p *process, c command) {
 	ring := p.commands
 	count := ring.added.Add(1)
 	index := count % mostCommands
-	if place := &ring.places[index]; !o.programCallsBack.Load() && place.state.CompareAndSwap(vacant, busy) {
+	if place := &ring.places[index]; !o.programHasCallbacks.Load() && place.state.CompareAndSwap(vacant, busy) {
 		place.command = c
 		place.state.Store(held)
 		ring.inUse[index/32].Or(1 << (index % 32))
 	} else {
 		o.handOver(p, c)
 	}
-	if count%commandsPerSweep == 0 || o.programCallsBack.Load() {
+	if count%commandsPerSweep == 0 || o.programHasCallbacks.Load() {
 		o.sweep(p, quickly)
 	}
 }
 
 // stopPolling is called before the program registers a callback. That may be its only way of waiting,
 // and a driver may run it with an event locked, so a sweep from inside it could deadlock.
-func (o *Observer) stopPolling(p *process) {
-	if !o.programCallsBack.Swap(true) {
+func (o *observer) stopPolling(p *process) {
+	if !o.programHasCallbacks.Swap(true) {
 		o.sweep(p, thoroughly)
 	}
 }
@@ -122,7 +122,7 @@ func (c *commands) holds(event uintptr) bool {
 const quickly, thoroughly = false, true
 
 // sweep records the commands that have ended. It waits for none.
-func (o *Observer) sweep(p *process, isThorough bool) {
+func (o *observer) sweep(p *process, isThorough bool) {
 	var room [8]uintptr
 	stalled := room[:0]
 	for index := range p.commands.each {
@@ -133,7 +133,7 @@ func (o *Observer) sweep(p *process, isThorough bool) {
 }
 
 // visit frees a place if it can, and reports whether to pass over the rest of its queue.
-func (o *Observer) visit(p *process, index uint32, isThorough bool) (stalls bool) {
+func (o *observer) visit(p *process, index uint32, isThorough bool) (stalls bool) {
 	place := &p.commands.places[index]
 	for !place.state.CompareAndSwap(held, busy) {
 		if state := place.state.Load(); state == vacant || state == busyAndWanted || place.state.CompareAndSwap(busy, busyAndWanted) {
@@ -142,7 +142,7 @@ func (o *Observer) visit(p *process, index uint32, isThorough bool) (stalls bool
 	}
 	for c := place.command; ; place.state.Store(busy) {
 		status := o.statusOf(c.event)
-		if status > 0 && !o.programCallsBack.Load() && o.queues.IsHeld(c.queue) {
+		if status > 0 && !o.programHasCallbacks.Load() && o.queues.IsHeld(c.queue) {
 			if place.state.CompareAndSwap(busy, held) {
 				return c.isInOrder || !isThorough
 			}
@@ -154,40 +154,39 @@ func (o *Observer) visit(p *process, index uint32, isThorough bool) (stalls bool
 			o.handOver(p, c)
 		} else {
 			o.recordTimes(p, c.event, status, c.id)
-			o.next.Load().Call(cl.ReleaseEvent, uint64(c.event))
+			o.next.Call(cl.ReleaseEvent, uint64(c.event))
 		}
 		return false
 	}
 }
 
 // statusOf is positive until a command ends, and negative if it failed. One that the driver will not speak of counts as ended.
-func (o *Observer) statusOf(event uintptr) cl.Status {
+func (o *observer) statusOf(event uintptr) cl.Status {
 	return cl.Status(o.number(cl.GetEventInfo, uint64(event), cl.EventExecutionStatus, 4))
 }
 
-// handOver has the driver call EndCommand, and gives up our reference.
-func (o *Observer) handOver(p *process, c command) {
+// handOver has the driver call endCommand, and gives up our reference.
+func (o *observer) handOver(p *process, c command) {
 	const complete = 0
-	next := o.next.Load()
-	if next.Call(cl.SetEventCallback, uint64(c.event), complete, uint64(o.hooks.CommandCallback), uint64(c.id)) != cl.Success {
+	if o.next.Call(cl.SetEventCallback, uint64(c.event), complete, uint64(o.system.EventCallback), uint64(c.id)) != cl.Success {
 		if status := o.statusOf(c.event); status <= 0 {
 			o.recordTimes(p, c.event, status, c.id)
 		}
 	}
-	next.Call(cl.ReleaseEvent, uint64(c.event))
+	o.next.Call(cl.ReleaseEvent, uint64(c.event))
 }
 
-// EndCommand is told, on any thread, that the command of a call has ended.
-func (o *Observer) EndCommand(event uintptr, status cl.Status, id uint32) {
-	o.recordTimes(o.processOf(o.thread(), o.clock.Ticks()), event, status, id)
+// endCommand is told, on any thread, that the command of a call has ended.
+func (o *observer) endCommand(event uintptr, status cl.Status, id uint32) {
+	o.recordTimes(o.processOf(o.system.Thread(), o.clock.Ticks()), event, status, id)
 }
 
-func (o *Observer) recordTimes(p *process, event uintptr, status cl.Status, id uint32) {
+func (o *observer) recordTimes(p *process, event uintptr, status cl.Status, id uint32) {
 	words := [tracefile.CommandEnd + 1]uint64{tracefile.ID: uint64(id), tracefile.CommandStatus: uint64(status)}
 	for i, query := range [...]uint64{cl.ProfilingQueued, cl.ProfilingStart, cl.ProfilingEnd} {
 		if status == cl.Success {
 			words[tracefile.CommandQueued+i] = o.number(cl.GetEventProfilingInfo, uint64(event), query, 8)
 		}
 	}
-	p.recorder.Write(o.thread(), tracefile.Command, nil, words[:]...)
+	p.recorder.Write(o.system.Thread(), tracefile.Command, nil, words[:]...)
 }

@@ -4,7 +4,7 @@ import (
 	"sync/atomic"
 
 	"clmux/internal/diag"
-	"clmux/loader/observe/internal/recorder"
+	"clmux/loader/builtin/observe/internal/recorder"
 )
 
 // batches hold lines of the log that wait to be written together, where the settings allow that. Threads seldom share one.

@@ -1,0 +1,106 @@
+package builtin
+
+import (
+	"sync/atomic"
+	"unsafe"
+
+	"clmux/internal/cl"
+	"clmux/internal/native"
+)
+
+// Next is the rest of the way from a layer to the drivers. Its methods are safe for concurrent use.
+// An address among a call's arguments must be one that C may be given: see native.Call.
+type Next struct {
+	// handlers holds, for each slot, the first later layer of the same Side that takes it, or nil.
+	handlers [cl.SlotCount]func(*Call)
+	// table is the C table behind the last layer of the Side. All layers of the Side share it.
+	table *atomic.Pointer[cl.Table]
+}
+
+// Forward passes a call on, and sets its Value and Status.
+func (n *Next) Forward(call *Call) {
+	if handle := n.handlers[call.Slot]; handle != nil {
+		handle(call)
+		return
+	}
+	function := call.Function()
+	args := call.Args[:function.ParamCount]
+	// The layers need the error code even if the program passed NULL for errcode_ret.
+	lacksErrcode := function.HasErrcode && args[len(args)-1] == 0
+	if lacksErrcode {
+		args[len(args)-1] = uint64(native.AddressOf(&call.Status))
+	}
+	call.Status = cl.Success
+	result := native.CallWide(n.table.Load()[call.Slot], function.Wide, function.Narrow, args...)
+	switch {
+	case function.HasErrcode:
+		call.Value, call.Status = uint64(result), *native.At[cl.Status](uintptr(args[len(args)-1]))
+		if lacksErrcode {
+			args[len(args)-1] = 0
+		}
+	case function.HasStatus:
+		call.Status = cl.Status(result)
+	case function.HasValue:
+		call.Value = uint64(result)
+	}
+}
+
+// Invoke makes a call of the layer's own, and returns its Value and Status. Pass 0 for errcode_ret.
+func (n *Next) Invoke(slot cl.Slot, args ...uint64) (uint64, cl.Status) {
+	// A local Call would escape to the heap through the handlers.
+	var scratch native.Scratch
+	block, ok := scratch.Take(int(unsafe.Sizeof(Call{})))
+	if !ok {
+		return 0, cl.OutOfHostMemory
+	}
+	defer scratch.Release()
+	call := native.At[Call](block.Address)
+	call.Slot = int32(slot)
+	copy(call.Args[:], args)
+	n.Forward(call)
+	return call.Value, call.Status
+}
+
+// Call is a faster Invoke for a function that returns an error code.
+func (n *Next) Call(slot cl.Slot, args ...uint64) cl.Status {
+	if n.handlers[slot] != nil {
+		_, status := n.Invoke(slot, args...)
+		return status
+	}
+	function := &cl.Functions[slot]
+	return cl.Status(native.CallWide(n.table.Load()[slot], function.Wide, function.Narrow, args...))
+}
+
+// maxInfoSize guards against a driver that reports a garbage size.
+const maxInfoSize = 64 << 20
+
+// WithInfo calls a clGetXxxInfo function, whose arguments before param_value_size are head.
+// If that succeeds, it passes the answer to use, which must not keep it.
+func (n *Next) WithInfo(slot cl.Slot, use func(answer []byte), head ...uint64) {
+	var args [cl.MaxParams]uint64
+	count := copy(args[:], head)
+	var forSize, forAnswer native.Scratch
+	defer forSize.Release()
+	defer forAnswer.Release()
+	block, ok := forSize.Take(int(native.WordSize))
+	if !ok {
+		return
+	}
+	size := native.At[uintptr](block.Address)
+	args[count+2] = uint64(block.Address)
+	if n.Call(slot, args[:count+3]...) != cl.Success || *size > maxInfoSize {
+		return
+	}
+	if *size == 0 {
+		use(nil)
+		return
+	}
+	// The extra byte is for drivers that leave a string's terminator out of the size.
+	if block, ok = forAnswer.Take(int(*size) + 1); !ok {
+		return
+	}
+	args[count], args[count+1], args[count+2] = uint64(*size), uint64(block.Address), 0
+	if n.Call(slot, args[:count+3]...) == cl.Success {
+		use(block.Bytes()[:*size])
+	}
+}

@@ -1,0 +1,124 @@
+package builtin
+
+import (
+	"slices"
+	"sync/atomic"
+
+	"clmux/internal/cl"
+	"clmux/internal/native"
+)
+
+// Stack is the layers that are on. It is never freed. A nil Stack has no layers.
+type Stack struct {
+	sides [sideCount]side
+	// started holds the layers in the order in which a call passes through them.
+	started []Handlers
+}
+
+type side struct {
+	// first leads to the first layer that takes each slot. It and stubs are nil if no layer of this Side is on.
+	first *Next
+	stubs *cl.Table
+	table atomic.Pointer[cl.Table]
+}
+
+// Start starts the layers that host.Settings turn on, and fills in each one's Host.Next and Host.Stubs. If none is on, it
+// returns nil and allocates nothing. newStubs returns a table of C functions that call Stack.Handle with the given Side.
+func (l *List) Start(host Host, newStubs func(Side) *cl.Table) *Stack {
+	var stack *Stack
+	// Each layer's Next is made from the layers behind it, so the innermost starts first.
+	for position, layers := range slices.Backward(l[:]) {
+		for _, layer := range slices.Backward(layers) {
+			if !layer.IsOn(host.Settings) {
+				continue
+			}
+			if stack == nil {
+				stack = native.Make[Stack]()
+			}
+			side := &stack.sides[position]
+			if side.first == nil {
+				side.first, side.stubs = native.Make[Next](), newStubs(Side(position))
+				side.first.table = &side.table
+			}
+			host.Next, host.Stubs = side.first, side.stubs
+			handlers := layer.Start(host)
+			side.push(handlers)
+			stack.started = append([]Handlers{handlers}, stack.started...)
+		}
+	}
+	return stack
+}
+
+// push puts a layer in front of the others.
+func (s *side) push(layer Handlers) {
+	first := native.Make[Next]()
+	*first = *s.first
+	for slot := range cl.Slot(cl.SlotCount) {
+		if layer.Takes(slot) {
+			first.handlers[slot] = layer.Handle
+		}
+	}
+	s.first = first
+}
+
+// Wrap puts the layers of a Side in front of a table, in place of any earlier one, and returns the table that enters them.
+// In a slot that no layer takes, that table holds next's own function. Wrap returns next if no layer of the Side is on.
+func (s *Stack) Wrap(position Side, next *cl.Table) *cl.Table {
+	if s == nil || s.sides[position].first == nil {
+		return next
+	}
+	side, table := &s.sides[position], native.New[cl.Table]()
+	for slot := range table {
+		if table[slot] = next[slot]; side.first.handlers[slot] != nil {
+			table[slot] = side.stubs[slot]
+		}
+	}
+	side.table.Store(next)
+	return table
+}
+
+// Handle serves a call that has entered one of the stubs of a Side.
+func (s *Stack) Handle(position Side, call *Call) {
+	call.Thread = uint64(threadID(call.Thread))
+	first := s.sides[position].first
+	// Forward would do the same, in one more stack frame.
+	if handle := first.handlers[call.Slot]; handle != nil {
+		handle(call)
+	} else {
+		first.Forward(call)
+	}
+}
+
+// Loaded calls each layer's Handlers.Loaded.
+func (s *Stack) Loaded() {
+	for _, layer := range s.layers() {
+		if layer.Loaded != nil {
+			layer.Loaded()
+		}
+	}
+}
+
+// Exit calls each layer's Handlers.Exit, the outermost first.
+func (s *Stack) Exit() {
+	for _, layer := range s.layers() {
+		if layer.Exit != nil {
+			layer.Exit()
+		}
+	}
+}
+
+// OnEvent serves a call of System.EventCallback.
+func (s *Stack) OnEvent(event uintptr, status cl.Status, userData uintptr) {
+	for _, layer := range s.layers() {
+		if layer.OnEvent != nil {
+			layer.OnEvent(event, status, userData)
+		}
+	}
+}
+
+func (s *Stack) layers() []Handlers {
+	if s == nil {
+		return nil
+	}
+	return s.started
+}
