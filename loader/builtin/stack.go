@@ -1,7 +1,6 @@
 package builtin
 
 import (
-	"slices"
 	"sync/atomic"
 
 	"clmux/internal/cl"
@@ -11,8 +10,13 @@ import (
 // Stack is the layers that are on. It is never freed. A nil Stack has no layers.
 type Stack struct {
 	sides [sideCount]side
-	// started holds the layers in the order in which a call passes through them.
-	started []Handlers
+	// outermost begins a list of the layers, in the order in which a call passes through them.
+	outermost *started
+}
+
+type started struct {
+	Handlers
+	next *started
 }
 
 type side struct {
@@ -27,8 +31,9 @@ type side struct {
 func (l *List) Start(host Host, newStubs func(Side) *cl.Table) *Stack {
 	var stack *Stack
 	// Each layer's Next is made from the layers behind it, so the innermost starts first.
-	for position, layers := range slices.Backward(l[:]) {
-		for _, layer := range slices.Backward(layers) {
+	for position := Inner; position >= Outer; position-- {
+		for i := len(l[position]) - 1; i >= 0; i-- {
+			layer := l[position][i]
 			if !layer.IsOn(host.Settings) {
 				continue
 			}
@@ -37,13 +42,13 @@ func (l *List) Start(host Host, newStubs func(Side) *cl.Table) *Stack {
 			}
 			side := &stack.sides[position]
 			if side.first == nil {
-				side.first, side.stubs = native.Make[Next](), newStubs(Side(position))
+				side.first, side.stubs = native.Make[Next](), newStubs(position)
 				side.first.table = &side.table
 			}
 			host.Next, host.Stubs = side.first, side.stubs
-			handlers := layer.Start(host)
-			side.push(handlers)
-			stack.started = append([]Handlers{handlers}, stack.started...)
+			node := native.Make[started]()
+			node.Handlers, node.next, stack.outermost = layer.Start(host), stack.outermost, node
+			side.push(node.Handlers)
 		}
 	}
 	return stack
@@ -91,7 +96,7 @@ func (s *Stack) Handle(position Side, call *Call) {
 
 // Loaded calls each layer's Handlers.Loaded.
 func (s *Stack) Loaded() {
-	for _, layer := range s.layers() {
+	for layer := s.first(); layer != nil; layer = layer.next {
 		if layer.Loaded != nil {
 			layer.Loaded()
 		}
@@ -100,7 +105,7 @@ func (s *Stack) Loaded() {
 
 // Exit calls each layer's Handlers.Exit, the outermost first.
 func (s *Stack) Exit() {
-	for _, layer := range s.layers() {
+	for layer := s.first(); layer != nil; layer = layer.next {
 		if layer.Exit != nil {
 			layer.Exit()
 		}
@@ -109,16 +114,16 @@ func (s *Stack) Exit() {
 
 // OnEvent serves a call of System.EventCallback.
 func (s *Stack) OnEvent(event uintptr, status cl.Status, userData uintptr) {
-	for _, layer := range s.layers() {
+	for layer := s.first(); layer != nil; layer = layer.next {
 		if layer.OnEvent != nil {
 			layer.OnEvent(event, status, userData)
 		}
 	}
 }
 
-func (s *Stack) layers() []Handlers {
+func (s *Stack) first() *started {
 	if s == nil {
 		return nil
 	}
-	return s.started
+	return s.outermost
 }

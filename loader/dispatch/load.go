@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"slices"
+	"unsafe"
 
 	"clmux/internal/cl"
 	"clmux/internal/diag"
@@ -56,8 +57,11 @@ func (d *Dispatcher) loadDrivers(policy *loader.Loader, process registry.Process
 	if policy.Settings.Probe {
 		policy.Probe(entries, d.libraryPath())
 	}
-	// A driver may list the platforms when it is asked for devices, and a layer while it starts.
+	// A closure that captured d would link the type descriptors of all that it reaches, which native.Make avoids.
+	self := unsafe.Pointer(d)
+	// A driver may call clGetPlatformIDs while it is asked for devices, so the platforms are published before they are sorted.
 	policy.OnLoaded = func(unsorted *loader.Snapshot) {
+		d := (*Dispatcher)(self)
 		if len(unsorted.Platforms) > 0 || isFirst {
 			d.publishVendors(unsorted.Drivers(), &policy.Settings)
 			d.snapshot.Store(&loader.Snapshot{Platforms: slices.Clone(unsorted.Platforms)})
