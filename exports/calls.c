@@ -2,7 +2,7 @@
 
 #include "clmux.h"
 
-// These are read before they are written, which in a page of zeros would cost the first call two faults.
+// These are read before they are written. In .bss that would cost the first call two page faults, and in .data it costs one at most.
 __attribute__((section(".data"))) uint32_t clmux_is_loaded;
 __attribute__((section(".data"))) uintptr_t clmux_loading_thread;
 
@@ -33,14 +33,14 @@ clmux_fn clmux_dispatch(clmux_call *call, const void *object, cl_int invalid)
 	return function == CLMUX_SERVED ? 0 : function;
 }
 
-void clmux_enter_layers(clmux_layer_call *call, int side, const void *caller)
+void clmux_enter_layers(clmux_layer_call *call, const void *caller)
 {
 	call->thread = clmux_os_thread();
 	call->caller = (uintptr_t)caller;
 	// Preset the error in case Go panics.
 	call->value = 0;
 	call->status = CL_OUT_OF_HOST_MEMORY;
-	clmuxEnterLayers(call, side);
+	clmuxEnterLayers(call);
 }
 
 // On 32-bit Windows the API's convention is not that of Go's exports.

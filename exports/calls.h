@@ -1,4 +1,4 @@
-// The generated tables, and the way into Go. Include clmux.h, not this.
+// The generated tables, and the functions through which C calls Go. Include clmux.h, not this.
 
 // See dispatch.Stubs.
 extern const clmux_fn clmux_routes[CLMUX_SLOTS], clmux_extensions[CLMUX_SLOTS], clmux_loader_info;
@@ -20,7 +20,7 @@ typedef struct {
 	uint64_t scratch[64];
 } clmux_call;
 
-// Returns the driver's function for a call on an object, or else 0 with the result in call.
+// Returns the driver's function for a call on an object, or 0 if Go has served the call and stored its result in call.
 clmux_fn clmux_dispatch(clmux_call *call, const void *object, cl_int invalid);
 
 // A call on its way through the built-in layers. See builtin.Call and builtin.Side.
@@ -28,10 +28,10 @@ typedef struct {
 	uint64_t thread, caller, args[CLMUX_MAX_PARAMS];
 	uint64_t value;
 	int32_t status;
-	int32_t slot;
+	int16_t slot, side;
 } clmux_layer_call;
 enum { CLMUX_SIDE_outer, CLMUX_SIDE_inner };
-void clmux_enter_layers(clmux_layer_call *call, int side, const void *caller);
+void clmux_enter_layers(clmux_layer_call *call, const void *caller);
 // These fill the dispatch table at an address with the stubs that call clmux_enter_layers.
 void clmux_get_outer_stubs(uintptr_t table), clmux_get_inner_stubs(uintptr_t table);
 
@@ -45,13 +45,13 @@ static inline void *clmux_result(void *value, cl_int status, cl_int *errcode_ret
 bool clmuxLoadOrWait(uintptr_t caller, bool needs_platforms);
 bool clmuxLoad(void);
 void clmuxExit(void);
-enum { CLMUX_SERVED = 1 }; // in place of a function
+enum { CLMUX_SERVED = 1 }; // what clmuxDispatch returns if it has served the call
 clmux_fn clmuxDispatch(clmux_call *call, uintptr_t object, cl_int invalid);
 bool clmuxRunEquivalent(clmux_call *call);
 bool clmuxAnswer(clmux_call *call);
 void clmuxForgetMemory(uintptr_t memory);
 bool clmuxServe(clmux_call *call);
-void clmuxEnterLayers(clmux_layer_call *call, int side);
+void clmuxEnterLayers(clmux_layer_call *call);
 void clmuxOnEvent(uintptr_t event, cl_int status, uintptr_t user_data);
 uintptr_t clmuxDefaultPlatform(void);
 uintptr_t clmuxContextPlatform(uintptr_t properties);

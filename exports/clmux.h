@@ -7,16 +7,16 @@
 #include "zapi.h"
 
 #ifdef _WIN32
-#define CLMUX_VISIBLE // The .def file exports.
+#define CLMUX_VISIBLE // The .def file lists the exports.
 #define CLMUX_HIDDEN
 #else
 #define CLMUX_VISIBLE __attribute__((visibility("default")))
 #define CLMUX_HIDDEN __attribute__((visibility("hidden")))
 #pragma GCC visibility push(hidden)
 #endif
-// The first comparison and its jump then share a cache line.
+// Aligning an entry point keeps its first comparison and jump in one cache line.
 #define CLMUX_ALIGNED __attribute__((aligned(64)))
-// noipa also keeps the signature, so that a call to it can be a jump.
+// noipa also stops GCC from changing the function's signature, so that a tail call to it can be a jump.
 #if __has_attribute(noipa)
 #define CLMUX_NOINLINE __attribute__((noipa))
 #else
@@ -28,7 +28,7 @@
 #define CLMUX_ACQUIRE(variable) __atomic_load_n(&(variable), __ATOMIC_ACQUIRE)
 #define CLMUX_RELEASE(variable, value) __atomic_store_n(&(variable), (value), __ATOMIC_RELEASE)
 
-// Any function. Go sees an address.
+// The address of a function of any type.
 typedef uintptr_t clmux_fn;
 
 #include "calls.h"

@@ -1,4 +1,4 @@
-// clmux_call_either. C cannot call a function without knowing who pops its arguments.
+// clmux_call_either calls a function that may be cdecl or stdcall. It is in assembly, because C must know which side pops the arguments.
 __asm__(
 	"	.text\n"
 	"	.globl _clmux_call_either\n"

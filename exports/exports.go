@@ -1,4 +1,4 @@
-// Package exports is the library's C face: the generated entry points, their fast
+// Package exports is the library's C interface: the generated entry points, their fast
 // path, and the functions through which C enters Go. The policy is in package dispatch.
 package exports
 
@@ -37,7 +37,7 @@ func asCall(request *C.clmux_call) *translate.Call { return (*translate.Call)(un
 //export clmuxLoadOrWait
 func clmuxLoadOrWait(caller C.uintptr_t, needsPlatforms C.bool) C.bool {
 	succeeded := dispatcher.LoadOrWait(uintptr(caller), bool(needsPlatforms))
-	// ThreadSanitizer must see each thread come this way.
+	// Under ThreadSanitizer the flag stays clear, so that every thread calls IsLoaded, which reports the synchronisation to it.
 	if C.clmux_os_tsan_acquire == 0 && dispatcher.IsLoaded() {
 		atomic.StoreUint32((*uint32)(&C.clmux_is_loaded), 1)
 	}
@@ -53,7 +53,7 @@ func clmuxLoad() C.bool {
 		HasLists:         (*[cl.Sampler]atomic.Uint32)(unsafe.Pointer(&C.clmux_has_lists)),
 	})
 	if dispatcher.HasAttempted() {
-		// A program that finds no platform may ask for ever.
+		// A program that finds no platform may ask in a loop, so reclaim the memory of each attempt.
 		native.ReclaimAfter(uintptr(C.clmux_os_thread), load)
 	} else {
 		load()
@@ -92,8 +92,8 @@ func clmuxServe(request *C.clmux_call) (forward C.bool) {
 }
 
 //export clmuxEnterLayers
-func clmuxEnterLayers(request *C.clmux_layer_call, side C.int) {
-	dispatcher.BuiltInStack().Handle(builtin.Side(side), (*builtin.Call)(unsafe.Pointer(request)))
+func clmuxEnterLayers(request *C.clmux_layer_call) {
+	dispatcher.BuiltInStack().Handle((*builtin.Call)(unsafe.Pointer(request)))
 }
 
 //export clmuxOnEvent
@@ -119,13 +119,13 @@ func clmuxLoaderInfo(param C.cl_uint, size, value, sizeOut C.uintptr_t) C.cl_int
 	return C.cl_int(dispatch.LoaderInfo(uint32(param), uintptr(size), uintptr(value), uintptr(sizeOut)))
 }
 
-// reportPanic is called by cmd/buildlib, which then returns zero to C. A bad
-// memory access is no panic: Go has no signal handlers here, so the code must make none.
+// reportPanic is called by the freestanding runtime, which then returns zero to C. A bad
+// memory access does not panic but crashes the host, because Go installs no signal handlers here.
 //
 //go:linkname reportPanic runtime.freestandingReportPanic
 func reportPanic(cause any) {
 	if log := dispatcher.Log(); log != nil {
-		// Running out of memory comes as a string. Asking whether that is an error would allocate.
+		// The panic for running out of memory is a string. Test for that first, since a type assertion to error may allocate.
 		text, isText := cause.(string)
 		if !isText {
 			text = errorText(cause)

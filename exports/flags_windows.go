@@ -1,6 +1,6 @@
 package exports
 
-// Without the small model, every global is reached through a pointer.
+// With MinGW's default code model, every access to a global goes through a pointer.
 
 // #cgo amd64 CFLAGS: -mcmodel=small
 import "C"

@@ -1,4 +1,4 @@
-// The functions that Go hands to drivers and programs. See translate.Hooks and builtin.System.
+// The C functions whose addresses Go gives to drivers and programs. See translate.Hooks and builtin.System.
 #include "clmux.h"
 
 uint32_t clmux_has_lists[CLMUX_OBJECT_TYPES];

@@ -21,7 +21,7 @@ func table(functions *[cl.SlotCount]C.clmux_fn) *cl.Table {
 	return (*cl.Table)(unsafe.Pointer(functions))
 }
 
-// sharedPointer and sharedWord view a variable that C reads at any time.
+// sharedPointer and sharedWord give atomic access to a variable that C may read at any time.
 func sharedPointer[T any](variable **T) *atomic.Pointer[T] {
 	return (*atomic.Pointer[T])(unsafe.Pointer(variable))
 }
@@ -50,15 +50,15 @@ func (router) SetOutermost(outermost *cl.Table) {
 	sharedPointer(&C.clmux_outermost).Store((*C.clmux_fn)(unsafe.Pointer(outermost)))
 }
 
-func (router) EnableShortcuts(from dispatch.Reach) {
+func (router) EnableShortcuts(from dispatch.ShortcutMode) {
 	if from == dispatch.WithoutHandles {
 		thresholds().ignores_handles = true
 		return
 	}
 	for slot := range cl.Slot(cl.SlotCount) {
-		places := placesOf(knownOf(slot))
-		for i := range places {
-			places[i].CompareAndSwap(0, native.AddressOf(&places[i]))
+		entries := entriesOf(knownOf(slot))
+		for i := range entries {
+			entries[i].CompareAndSwap(0, native.AddressOf(&entries[i]))
 		}
 	}
 	sharedWord(&thresholds().routes).Store(C.CLMUX_HIGHEST_NULL)
@@ -73,8 +73,8 @@ func (router) DisableShortcuts() {
 	sharedWord(&thresholds().routes).Store(^uintptr(0))
 }
 
-// placesOf returns the places of the functions, and last that of the wrapped one.
-func placesOf(known *C.clmux_known_functions) *[C.CLMUX_KNOWN_FUNCTIONS + 1]atomic.Uintptr {
+// entriesOf returns a slot's known functions as one array, whose last element is the wrapped function.
+func entriesOf(known *C.clmux_known_functions) *[C.CLMUX_KNOWN_FUNCTIONS + 1]atomic.Uintptr {
 	return (*[C.CLMUX_KNOWN_FUNCTIONS + 1]atomic.Uintptr)(unsafe.Pointer(known))
 }
 
@@ -83,24 +83,24 @@ func (router) AddKnown(slot cl.Slot, given dispatch.KnownFunction) {
 	if readable := sharedPointer(&known.readable_table); given.ReadableTable != 0 && readable.Load() == nil {
 		readable.Store(native.At[C.clmux_fn](given.ReadableTable))
 	}
-	places := placesOf(known)[:C.CLMUX_KNOWN_FUNCTIONS]
+	entries := entriesOf(known)[:C.CLMUX_KNOWN_FUNCTIONS]
 	if given.IsWrapped {
-		places = placesOf(known)[C.CLMUX_KNOWN_FUNCTIONS:]
+		entries = entriesOf(known)[C.CLMUX_KNOWN_FUNCTIONS:]
 	}
-	for i := range places {
-		if free := native.AddressOf(&places[i]); places[i].Load() == free {
-			places[i].CompareAndSwap(free, given.Function)
+	for i := range entries {
+		if free := native.AddressOf(&entries[i]); entries[i].Load() == free {
+			entries[i].CompareAndSwap(free, given.Function)
 		}
-		if places[i].Load() == given.Function {
+		if entries[i].Load() == given.Function {
 			return
 		}
 	}
 }
 
-// longestList bounds each slot's shortcuts. Walking more would take as long as asking Go.
+// longestList limits each slot's shortcuts. Walking a longer list would take as long as calling Dispatch.
 const longestList = 16
 
-// Shortcuts are handed out from here, so that a forwarded call never fails for want of memory.
+// Shortcuts come from a static pool, so that a forwarded call never fails for lack of memory.
 var (
 	shortcutPool  [1024]C.clmux_shortcut
 	shortcutsUsed atomic.Uint32
@@ -124,9 +124,9 @@ func (router) AddShortcut(slot cl.Slot, given dispatch.Shortcut) {
 
 func (router) Forget(slot cl.Slot) {
 	shortcutsOf(slot).Store(nil)
-	places := placesOf(knownOf(slot))
-	for i := range places {
-		places[i].Store(native.AddressOf(&places[i]))
+	entries := entriesOf(knownOf(slot))
+	for i := range entries {
+		entries[i].Store(native.AddressOf(&entries[i]))
 	}
 }
 

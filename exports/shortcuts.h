@@ -5,12 +5,12 @@ typedef struct {
 	const clmux_fn *dispatch, *dispatch_data;
 } clmux_object;
 
-// Nothing lies in the first page, so such a handle is as invalid as NULL.
+// Nothing is mapped in the first page, so a handle there is treated as NULL.
 #define CLMUX_PAGE ((uintptr_t)4096)
 #define CLMUX_HIGHEST_NULL (CLMUX_PAGE - 1)
 
-// A handle at or below its threshold is not dereferenced, and the highest address turns that path off.
-// Entry points need one of their own, since a layer's handles need not be pointers.
+// The fast path dereferences only handles above its threshold, so UINTPTR_MAX turns that path off.
+// The entry points and the routes have separate thresholds, since a layer's handles need not be pointers.
 typedef struct {
 	uintptr_t entries, routes;
 	// Set while a driver without cl_khr_icd takes every call.
@@ -18,7 +18,7 @@ typedef struct {
 } clmux_thresholds;
 extern clmux_thresholds clmux_threshold;
 
-// See dispatch.KnownFunction. A free place holds its own address, which no table does.
+// See dispatch.KnownFunction. An unused entry holds its own address, which matches no function, not even NULL.
 enum { CLMUX_KNOWN_FUNCTIONS = 4 };
 typedef struct {
 	clmux_fn functions[CLMUX_KNOWN_FUNCTIONS], wrapped;
@@ -26,7 +26,8 @@ typedef struct {
 } clmux_known_functions;
 extern clmux_known_functions clmux_known[CLMUX_SLOTS];
 
-// Where loads may be reordered, a thread can see a lowered threshold while the places still hold 0.
+// On processors that reorder loads, a thread may see a lowered threshold while the known functions are still 0,
+// so a NULL entry must be ruled out first.
 #if defined __x86_64__ || defined __i386__
 #define CLMUX_MAY_BE_KNOWN(function) true
 #else
@@ -42,13 +43,13 @@ typedef struct clmux_shortcut {
 } clmux_shortcut;
 extern clmux_shortcut *clmux_shortcuts[CLMUX_SLOTS];
 
-// A short table may end with its page, so only Go reads a slot that may lie beyond both.
+// A short table may be followed by an unmapped page. So C reads a slot only if every table has it, or it lies in the table's first page.
 static inline bool clmux_can_read(const clmux_fn *table, int slot)
 {
 	return slot < CLMUX_SHORTEST_TABLE || (uintptr_t)table % CLMUX_PAGE < CLMUX_PAGE - slot * sizeof *table;
 }
 
-// Returns what serves an object's present entry, or NULL if Go must decide.
+// Returns the shortcut for the current entry in an object's table, or NULL if Go must decide.
 CLMUX_NOINLINE const clmux_shortcut *clmux_find_shortcut(const void *object, int slot);
 
 // Calls a driver's function from the general path.

@@ -11,7 +11,8 @@ static cl_int CL_API_CALL outer_clGetPlatformIDs(cl_uint num_entries, cl_platfor
 	call.args[0] = num_entries;
 	call.args[1] = (uintptr_t)platforms;
 	call.args[2] = (uintptr_t)num_platforms;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -24,7 +25,8 @@ static cl_int CL_API_CALL outer_clGetPlatformInfo(cl_platform_id platform, cl_pl
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -37,7 +39,8 @@ static cl_int CL_API_CALL outer_clGetDeviceIDs(cl_platform_id platform, cl_devic
 	call.args[2] = num_entries;
 	call.args[3] = (uintptr_t)devices;
 	call.args[4] = (uintptr_t)num_devices;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -50,7 +53,8 @@ static cl_int CL_API_CALL outer_clGetDeviceInfo(cl_device_id device, cl_device_i
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -64,7 +68,8 @@ static cl_context CL_API_CALL outer_clCreateContext(const cl_context_properties*
 	call.args[3] = (uintptr_t)pfn_notify;
 	call.args[4] = (uintptr_t)user_data;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -77,7 +82,8 @@ static cl_context CL_API_CALL outer_clCreateContextFromType(const cl_context_pro
 	call.args[2] = (uintptr_t)pfn_notify;
 	call.args[3] = (uintptr_t)user_data;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -86,7 +92,8 @@ static cl_int CL_API_CALL outer_clRetainContext(cl_context context)
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainContext;
 	call.args[0] = (uintptr_t)context;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -95,7 +102,8 @@ static cl_int CL_API_CALL outer_clReleaseContext(cl_context context)
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseContext;
 	call.args[0] = (uintptr_t)context;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -108,7 +116,8 @@ static cl_int CL_API_CALL outer_clGetContextInfo(cl_context context, cl_context_
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -120,7 +129,8 @@ static cl_command_queue CL_API_CALL outer_clCreateCommandQueue(cl_context contex
 	call.args[1] = (uintptr_t)device;
 	call.args[2] = properties;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -129,7 +139,8 @@ static cl_int CL_API_CALL outer_clRetainCommandQueue(cl_command_queue command_qu
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainCommandQueue;
 	call.args[0] = (uintptr_t)command_queue;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -138,7 +149,8 @@ static cl_int CL_API_CALL outer_clReleaseCommandQueue(cl_command_queue command_q
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseCommandQueue;
 	call.args[0] = (uintptr_t)command_queue;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -151,7 +163,8 @@ static cl_int CL_API_CALL outer_clGetCommandQueueInfo(cl_command_queue command_q
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -163,7 +176,8 @@ static cl_int CL_API_CALL outer_clSetCommandQueueProperty(cl_command_queue comma
 	call.args[1] = properties;
 	call.args[2] = enable;
 	call.args[3] = (uintptr_t)old_properties;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -176,7 +190,8 @@ static cl_mem CL_API_CALL outer_clCreateBuffer(cl_context context, cl_mem_flags 
 	call.args[2] = (uintptr_t)size;
 	call.args[3] = (uintptr_t)host_ptr;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -192,7 +207,8 @@ static cl_mem CL_API_CALL outer_clCreateImage2D(cl_context context, cl_mem_flags
 	call.args[5] = (uintptr_t)image_row_pitch;
 	call.args[6] = (uintptr_t)host_ptr;
 	call.args[7] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -210,7 +226,8 @@ static cl_mem CL_API_CALL outer_clCreateImage3D(cl_context context, cl_mem_flags
 	call.args[7] = (uintptr_t)image_slice_pitch;
 	call.args[8] = (uintptr_t)host_ptr;
 	call.args[9] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -219,7 +236,8 @@ static cl_int CL_API_CALL outer_clRetainMemObject(cl_mem memobj)
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainMemObject;
 	call.args[0] = (uintptr_t)memobj;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -228,7 +246,8 @@ static cl_int CL_API_CALL outer_clReleaseMemObject(cl_mem memobj)
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseMemObject;
 	call.args[0] = (uintptr_t)memobj;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -242,7 +261,8 @@ static cl_int CL_API_CALL outer_clGetSupportedImageFormats(cl_context context, c
 	call.args[3] = num_entries;
 	call.args[4] = (uintptr_t)image_formats;
 	call.args[5] = (uintptr_t)num_image_formats;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -255,7 +275,8 @@ static cl_int CL_API_CALL outer_clGetMemObjectInfo(cl_mem memobj, cl_mem_info pa
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -268,7 +289,8 @@ static cl_int CL_API_CALL outer_clGetImageInfo(cl_mem image, cl_image_info param
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -281,7 +303,8 @@ static cl_sampler CL_API_CALL outer_clCreateSampler(cl_context context, cl_bool 
 	call.args[2] = addressing_mode;
 	call.args[3] = filter_mode;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -290,7 +313,8 @@ static cl_int CL_API_CALL outer_clRetainSampler(cl_sampler sampler)
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainSampler;
 	call.args[0] = (uintptr_t)sampler;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -299,7 +323,8 @@ static cl_int CL_API_CALL outer_clReleaseSampler(cl_sampler sampler)
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseSampler;
 	call.args[0] = (uintptr_t)sampler;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -312,7 +337,8 @@ static cl_int CL_API_CALL outer_clGetSamplerInfo(cl_sampler sampler, cl_sampler_
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -325,7 +351,8 @@ static cl_program CL_API_CALL outer_clCreateProgramWithSource(cl_context context
 	call.args[2] = (uintptr_t)strings;
 	call.args[3] = (uintptr_t)lengths;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -340,7 +367,8 @@ static cl_program CL_API_CALL outer_clCreateProgramWithBinary(cl_context context
 	call.args[4] = (uintptr_t)binaries;
 	call.args[5] = (uintptr_t)binary_status;
 	call.args[6] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -349,7 +377,8 @@ static cl_int CL_API_CALL outer_clRetainProgram(cl_program program)
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainProgram;
 	call.args[0] = (uintptr_t)program;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -358,7 +387,8 @@ static cl_int CL_API_CALL outer_clReleaseProgram(cl_program program)
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseProgram;
 	call.args[0] = (uintptr_t)program;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -372,7 +402,8 @@ static cl_int CL_API_CALL outer_clBuildProgram(cl_program program, cl_uint num_d
 	call.args[3] = (uintptr_t)options;
 	call.args[4] = (uintptr_t)pfn_notify;
 	call.args[5] = (uintptr_t)user_data;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -380,7 +411,8 @@ static cl_int CL_API_CALL outer_clUnloadCompiler(void)
 {
 	clmux_layer_call call;
 	call.slot = CLMUX_clUnloadCompiler;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -393,7 +425,8 @@ static cl_int CL_API_CALL outer_clGetProgramInfo(cl_program program, cl_program_
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -407,7 +440,8 @@ static cl_int CL_API_CALL outer_clGetProgramBuildInfo(cl_program program, cl_dev
 	call.args[3] = (uintptr_t)param_value_size;
 	call.args[4] = (uintptr_t)param_value;
 	call.args[5] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -418,7 +452,8 @@ static cl_kernel CL_API_CALL outer_clCreateKernel(cl_program program, const char
 	call.args[0] = (uintptr_t)program;
 	call.args[1] = (uintptr_t)kernel_name;
 	call.args[2] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -430,7 +465,8 @@ static cl_int CL_API_CALL outer_clCreateKernelsInProgram(cl_program program, cl_
 	call.args[1] = num_kernels;
 	call.args[2] = (uintptr_t)kernels;
 	call.args[3] = (uintptr_t)num_kernels_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -439,7 +475,8 @@ static cl_int CL_API_CALL outer_clRetainKernel(cl_kernel kernel)
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainKernel;
 	call.args[0] = (uintptr_t)kernel;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -448,7 +485,8 @@ static cl_int CL_API_CALL outer_clReleaseKernel(cl_kernel kernel)
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseKernel;
 	call.args[0] = (uintptr_t)kernel;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -460,7 +498,8 @@ static cl_int CL_API_CALL outer_clSetKernelArg(cl_kernel kernel, cl_uint arg_ind
 	call.args[1] = arg_index;
 	call.args[2] = (uintptr_t)arg_size;
 	call.args[3] = (uintptr_t)arg_value;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -473,7 +512,8 @@ static cl_int CL_API_CALL outer_clGetKernelInfo(cl_kernel kernel, cl_kernel_info
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -487,7 +527,8 @@ static cl_int CL_API_CALL outer_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_de
 	call.args[3] = (uintptr_t)param_value_size;
 	call.args[4] = (uintptr_t)param_value;
 	call.args[5] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -497,7 +538,8 @@ static cl_int CL_API_CALL outer_clWaitForEvents(cl_uint num_events, const cl_eve
 	call.slot = CLMUX_clWaitForEvents;
 	call.args[0] = num_events;
 	call.args[1] = (uintptr_t)event_list;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -510,7 +552,8 @@ static cl_int CL_API_CALL outer_clGetEventInfo(cl_event event, cl_event_info par
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -519,7 +562,8 @@ static cl_int CL_API_CALL outer_clRetainEvent(cl_event event)
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainEvent;
 	call.args[0] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -528,7 +572,8 @@ static cl_int CL_API_CALL outer_clReleaseEvent(cl_event event)
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseEvent;
 	call.args[0] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -541,7 +586,8 @@ static cl_int CL_API_CALL outer_clGetEventProfilingInfo(cl_event event, cl_profi
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -550,7 +596,8 @@ static cl_int CL_API_CALL outer_clFlush(cl_command_queue command_queue)
 	clmux_layer_call call;
 	call.slot = CLMUX_clFlush;
 	call.args[0] = (uintptr_t)command_queue;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -559,7 +606,8 @@ static cl_int CL_API_CALL outer_clFinish(cl_command_queue command_queue)
 	clmux_layer_call call;
 	call.slot = CLMUX_clFinish;
 	call.args[0] = (uintptr_t)command_queue;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -576,7 +624,8 @@ static cl_int CL_API_CALL outer_clEnqueueReadBuffer(cl_command_queue command_que
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -593,7 +642,8 @@ static cl_int CL_API_CALL outer_clEnqueueWriteBuffer(cl_command_queue command_qu
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -610,7 +660,8 @@ static cl_int CL_API_CALL outer_clEnqueueCopyBuffer(cl_command_queue command_que
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -629,7 +680,8 @@ static cl_int CL_API_CALL outer_clEnqueueReadImage(cl_command_queue command_queu
 	call.args[8] = num_events_in_wait_list;
 	call.args[9] = (uintptr_t)event_wait_list;
 	call.args[10] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -648,7 +700,8 @@ static cl_int CL_API_CALL outer_clEnqueueWriteImage(cl_command_queue command_que
 	call.args[8] = num_events_in_wait_list;
 	call.args[9] = (uintptr_t)event_wait_list;
 	call.args[10] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -665,7 +718,8 @@ static cl_int CL_API_CALL outer_clEnqueueCopyImage(cl_command_queue command_queu
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -682,7 +736,8 @@ static cl_int CL_API_CALL outer_clEnqueueCopyImageToBuffer(cl_command_queue comm
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -699,7 +754,8 @@ static cl_int CL_API_CALL outer_clEnqueueCopyBufferToImage(cl_command_queue comm
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -717,7 +773,8 @@ static void* CL_API_CALL outer_clEnqueueMapBuffer(cl_command_queue command_queue
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.args[9] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -737,7 +794,8 @@ static void* CL_API_CALL outer_clEnqueueMapImage(cl_command_queue command_queue,
 	call.args[9] = (uintptr_t)event_wait_list;
 	call.args[10] = (uintptr_t)event;
 	call.args[11] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -751,7 +809,8 @@ static cl_int CL_API_CALL outer_clEnqueueUnmapMemObject(cl_command_queue command
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -768,7 +827,8 @@ static cl_int CL_API_CALL outer_clEnqueueNDRangeKernel(cl_command_queue command_
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -781,7 +841,8 @@ static cl_int CL_API_CALL outer_clEnqueueTask(cl_command_queue command_queue, cl
 	call.args[2] = num_events_in_wait_list;
 	call.args[3] = (uintptr_t)event_wait_list;
 	call.args[4] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -799,7 +860,8 @@ static cl_int CL_API_CALL outer_clEnqueueNativeKernel(cl_command_queue command_q
 	call.args[7] = num_events_in_wait_list;
 	call.args[8] = (uintptr_t)event_wait_list;
 	call.args[9] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -809,7 +871,8 @@ static cl_int CL_API_CALL outer_clEnqueueMarker(cl_command_queue command_queue, 
 	call.slot = CLMUX_clEnqueueMarker;
 	call.args[0] = (uintptr_t)command_queue;
 	call.args[1] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -820,7 +883,8 @@ static cl_int CL_API_CALL outer_clEnqueueWaitForEvents(cl_command_queue command_
 	call.args[0] = (uintptr_t)command_queue;
 	call.args[1] = num_events;
 	call.args[2] = (uintptr_t)event_list;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -829,7 +893,8 @@ static cl_int CL_API_CALL outer_clEnqueueBarrier(cl_command_queue command_queue)
 	clmux_layer_call call;
 	call.slot = CLMUX_clEnqueueBarrier;
 	call.args[0] = (uintptr_t)command_queue;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -838,7 +903,8 @@ static void* CL_API_CALL outer_clGetExtensionFunctionAddress(const char* func_na
 	clmux_layer_call call;
 	call.slot = CLMUX_clGetExtensionFunctionAddress;
 	call.args[0] = (uintptr_t)func_name;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return (void *)(uintptr_t)call.value;
 }
 
@@ -850,7 +916,8 @@ static cl_mem CL_API_CALL outer_clCreateFromGLBuffer(cl_context context, cl_mem_
 	call.args[1] = flags;
 	call.args[2] = bufobj;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -864,7 +931,8 @@ static cl_mem CL_API_CALL outer_clCreateFromGLTexture2D(cl_context context, cl_m
 	call.args[3] = miplevel;
 	call.args[4] = texture;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -878,7 +946,8 @@ static cl_mem CL_API_CALL outer_clCreateFromGLTexture3D(cl_context context, cl_m
 	call.args[3] = miplevel;
 	call.args[4] = texture;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -890,7 +959,8 @@ static cl_mem CL_API_CALL outer_clCreateFromGLRenderbuffer(cl_context context, c
 	call.args[1] = flags;
 	call.args[2] = renderbuffer;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -901,7 +971,8 @@ static cl_int CL_API_CALL outer_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_ty
 	call.args[0] = (uintptr_t)memobj;
 	call.args[1] = (uintptr_t)gl_object_type;
 	call.args[2] = (uintptr_t)gl_object_name;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -914,7 +985,8 @@ static cl_int CL_API_CALL outer_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -928,7 +1000,8 @@ static cl_int CL_API_CALL outer_clEnqueueAcquireGLObjects(cl_command_queue comma
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -942,7 +1015,8 @@ static cl_int CL_API_CALL outer_clEnqueueReleaseGLObjects(cl_command_queue comma
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -955,7 +1029,8 @@ static cl_int CL_API_CALL outer_clGetGLContextInfoKHR(const cl_context_propertie
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -970,7 +1045,8 @@ static cl_int CL_API_CALL outer_clGetDeviceIDsFromD3D10KHR(cl_platform_id platfo
 	call.args[4] = num_entries;
 	call.args[5] = (uintptr_t)devices;
 	call.args[6] = (uintptr_t)num_devices;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -982,7 +1058,8 @@ static cl_mem CL_API_CALL outer_clCreateFromD3D10BufferKHR(cl_context context, c
 	call.args[1] = flags;
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -995,7 +1072,8 @@ static cl_mem CL_API_CALL outer_clCreateFromD3D10Texture2DKHR(cl_context context
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1008,7 +1086,8 @@ static cl_mem CL_API_CALL outer_clCreateFromD3D10Texture3DKHR(cl_context context
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1022,7 +1101,8 @@ static cl_int CL_API_CALL outer_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1036,7 +1116,8 @@ static cl_int CL_API_CALL outer_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1048,7 +1129,8 @@ static cl_int CL_API_CALL outer_clSetEventCallback(cl_event event, cl_int comman
 	call.args[1] = command_exec_callback_type;
 	call.args[2] = (uintptr_t)pfn_notify;
 	call.args[3] = (uintptr_t)user_data;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1061,7 +1143,8 @@ static cl_mem CL_API_CALL outer_clCreateSubBuffer(cl_mem buffer, cl_mem_flags fl
 	call.args[2] = buffer_create_type;
 	call.args[3] = (uintptr_t)buffer_create_info;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1072,7 +1155,8 @@ static cl_int CL_API_CALL outer_clSetMemObjectDestructorCallback(cl_mem memobj, 
 	call.args[0] = (uintptr_t)memobj;
 	call.args[1] = (uintptr_t)pfn_notify;
 	call.args[2] = (uintptr_t)user_data;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1082,7 +1166,8 @@ static cl_event CL_API_CALL outer_clCreateUserEvent(cl_context context, cl_int* 
 	call.slot = CLMUX_clCreateUserEvent;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1092,7 +1177,8 @@ static cl_int CL_API_CALL outer_clSetUserEventStatus(cl_event event, cl_int exec
 	call.slot = CLMUX_clSetUserEventStatus;
 	call.args[0] = (uintptr_t)event;
 	call.args[1] = execution_status;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1114,7 +1200,8 @@ static cl_int CL_API_CALL outer_clEnqueueReadBufferRect(cl_command_queue command
 	call.args[11] = num_events_in_wait_list;
 	call.args[12] = (uintptr_t)event_wait_list;
 	call.args[13] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1136,7 +1223,8 @@ static cl_int CL_API_CALL outer_clEnqueueWriteBufferRect(cl_command_queue comman
 	call.args[11] = num_events_in_wait_list;
 	call.args[12] = (uintptr_t)event_wait_list;
 	call.args[13] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1157,7 +1245,8 @@ static cl_int CL_API_CALL outer_clEnqueueCopyBufferRect(cl_command_queue command
 	call.args[10] = num_events_in_wait_list;
 	call.args[11] = (uintptr_t)event_wait_list;
 	call.args[12] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1170,7 +1259,8 @@ static cl_int CL_API_CALL outer_clCreateSubDevicesEXT(cl_device_id in_device, co
 	call.args[2] = num_entries;
 	call.args[3] = (uintptr_t)out_devices;
 	call.args[4] = (uintptr_t)num_devices;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1179,7 +1269,8 @@ static cl_int CL_API_CALL outer_clRetainDeviceEXT(cl_device_id device)
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainDeviceEXT;
 	call.args[0] = (uintptr_t)device;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1188,7 +1279,8 @@ static cl_int CL_API_CALL outer_clReleaseDeviceEXT(cl_device_id device)
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseDeviceEXT;
 	call.args[0] = (uintptr_t)device;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1199,7 +1291,8 @@ static cl_event CL_API_CALL outer_clCreateEventFromGLsyncKHR(cl_context context,
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)sync;
 	call.args[2] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1212,7 +1305,8 @@ static cl_int CL_API_CALL outer_clCreateSubDevices(cl_device_id in_device, const
 	call.args[2] = num_devices;
 	call.args[3] = (uintptr_t)out_devices;
 	call.args[4] = (uintptr_t)num_devices_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1221,7 +1315,8 @@ static cl_int CL_API_CALL outer_clRetainDevice(cl_device_id device)
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainDevice;
 	call.args[0] = (uintptr_t)device;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1230,7 +1325,8 @@ static cl_int CL_API_CALL outer_clReleaseDevice(cl_device_id device)
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseDevice;
 	call.args[0] = (uintptr_t)device;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1244,7 +1340,8 @@ static cl_mem CL_API_CALL outer_clCreateImage(cl_context context, cl_mem_flags f
 	call.args[3] = (uintptr_t)image_desc;
 	call.args[4] = (uintptr_t)host_ptr;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1257,7 +1354,8 @@ static cl_program CL_API_CALL outer_clCreateProgramWithBuiltInKernels(cl_context
 	call.args[2] = (uintptr_t)device_list;
 	call.args[3] = (uintptr_t)kernel_names;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1274,7 +1372,8 @@ static cl_int CL_API_CALL outer_clCompileProgram(cl_program program, cl_uint num
 	call.args[6] = (uintptr_t)header_include_names;
 	call.args[7] = (uintptr_t)pfn_notify;
 	call.args[8] = (uintptr_t)user_data;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1291,7 +1390,8 @@ static cl_program CL_API_CALL outer_clLinkProgram(cl_context context, cl_uint nu
 	call.args[6] = (uintptr_t)pfn_notify;
 	call.args[7] = (uintptr_t)user_data;
 	call.args[8] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1300,7 +1400,8 @@ static cl_int CL_API_CALL outer_clUnloadPlatformCompiler(cl_platform_id platform
 	clmux_layer_call call;
 	call.slot = CLMUX_clUnloadPlatformCompiler;
 	call.args[0] = (uintptr_t)platform;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1314,7 +1415,8 @@ static cl_int CL_API_CALL outer_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg
 	call.args[3] = (uintptr_t)param_value_size;
 	call.args[4] = (uintptr_t)param_value;
 	call.args[5] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1331,7 +1433,8 @@ static cl_int CL_API_CALL outer_clEnqueueFillBuffer(cl_command_queue command_que
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1347,7 +1450,8 @@ static cl_int CL_API_CALL outer_clEnqueueFillImage(cl_command_queue command_queu
 	call.args[5] = num_events_in_wait_list;
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1362,7 +1466,8 @@ static cl_int CL_API_CALL outer_clEnqueueMigrateMemObjects(cl_command_queue comm
 	call.args[4] = num_events_in_wait_list;
 	call.args[5] = (uintptr_t)event_wait_list;
 	call.args[6] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1374,7 +1479,8 @@ static cl_int CL_API_CALL outer_clEnqueueMarkerWithWaitList(cl_command_queue com
 	call.args[1] = num_events_in_wait_list;
 	call.args[2] = (uintptr_t)event_wait_list;
 	call.args[3] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1386,7 +1492,8 @@ static cl_int CL_API_CALL outer_clEnqueueBarrierWithWaitList(cl_command_queue co
 	call.args[1] = num_events_in_wait_list;
 	call.args[2] = (uintptr_t)event_wait_list;
 	call.args[3] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1396,7 +1503,8 @@ static void* CL_API_CALL outer_clGetExtensionFunctionAddressForPlatform(cl_platf
 	call.slot = CLMUX_clGetExtensionFunctionAddressForPlatform;
 	call.args[0] = (uintptr_t)platform;
 	call.args[1] = (uintptr_t)func_name;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return (void *)(uintptr_t)call.value;
 }
 
@@ -1410,7 +1518,8 @@ static cl_mem CL_API_CALL outer_clCreateFromGLTexture(cl_context context, cl_mem
 	call.args[3] = miplevel;
 	call.args[4] = texture;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1425,7 +1534,8 @@ static cl_int CL_API_CALL outer_clGetDeviceIDsFromD3D11KHR(cl_platform_id platfo
 	call.args[4] = num_entries;
 	call.args[5] = (uintptr_t)devices;
 	call.args[6] = (uintptr_t)num_devices;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1437,7 +1547,8 @@ static cl_mem CL_API_CALL outer_clCreateFromD3D11BufferKHR(cl_context context, c
 	call.args[1] = flags;
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1450,7 +1561,8 @@ static cl_mem CL_API_CALL outer_clCreateFromD3D11Texture2DKHR(cl_context context
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1463,7 +1575,8 @@ static cl_mem CL_API_CALL outer_clCreateFromD3D11Texture3DKHR(cl_context context
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1477,7 +1590,8 @@ static cl_mem CL_API_CALL outer_clCreateFromDX9MediaSurfaceKHR(cl_context contex
 	call.args[3] = (uintptr_t)surface_info;
 	call.args[4] = plane;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1491,7 +1605,8 @@ static cl_int CL_API_CALL outer_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1505,7 +1620,8 @@ static cl_int CL_API_CALL outer_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1521,7 +1637,8 @@ static cl_int CL_API_CALL outer_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform
 	call.args[5] = num_entries;
 	call.args[6] = (uintptr_t)devices;
 	call.args[7] = (uintptr_t)num_devices;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1535,7 +1652,8 @@ static cl_int CL_API_CALL outer_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_q
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1549,7 +1667,8 @@ static cl_int CL_API_CALL outer_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_q
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1563,7 +1682,8 @@ static cl_mem CL_API_CALL outer_clCreateFromEGLImageKHR(cl_context context, CLeg
 	call.args[3] = flags;
 	call.args[4] = (uintptr_t)properties;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1577,7 +1697,8 @@ static cl_int CL_API_CALL outer_clEnqueueAcquireEGLObjectsKHR(cl_command_queue c
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1591,7 +1712,8 @@ static cl_int CL_API_CALL outer_clEnqueueReleaseEGLObjectsKHR(cl_command_queue c
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1603,7 +1725,8 @@ static cl_event CL_API_CALL outer_clCreateEventFromEGLSyncKHR(cl_context context
 	call.args[1] = (uintptr_t)sync;
 	call.args[2] = (uintptr_t)display;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1615,7 +1738,8 @@ static cl_command_queue CL_API_CALL outer_clCreateCommandQueueWithProperties(cl_
 	call.args[1] = (uintptr_t)device;
 	call.args[2] = (uintptr_t)properties;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1629,7 +1753,8 @@ static cl_mem CL_API_CALL outer_clCreatePipe(cl_context context, cl_mem_flags fl
 	call.args[3] = pipe_max_packets;
 	call.args[4] = (uintptr_t)properties;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1642,7 +1767,8 @@ static cl_int CL_API_CALL outer_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_na
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1654,7 +1780,8 @@ static void* CL_API_CALL outer_clSVMAlloc(cl_context context, cl_svm_mem_flags f
 	call.args[1] = flags;
 	call.args[2] = (uintptr_t)size;
 	call.args[3] = alignment;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return (void *)(uintptr_t)call.value;
 }
 
@@ -1664,7 +1791,8 @@ static void CL_API_CALL outer_clSVMFree(cl_context context, void* svm_pointer)
 	call.slot = CLMUX_clSVMFree;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)svm_pointer;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return;
 }
 
@@ -1680,7 +1808,8 @@ static cl_int CL_API_CALL outer_clEnqueueSVMFree(cl_command_queue command_queue,
 	call.args[5] = num_events_in_wait_list;
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1696,7 +1825,8 @@ static cl_int CL_API_CALL outer_clEnqueueSVMMemcpy(cl_command_queue command_queu
 	call.args[5] = num_events_in_wait_list;
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1712,7 +1842,8 @@ static cl_int CL_API_CALL outer_clEnqueueSVMMemFill(cl_command_queue command_que
 	call.args[5] = num_events_in_wait_list;
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1728,7 +1859,8 @@ static cl_int CL_API_CALL outer_clEnqueueSVMMap(cl_command_queue command_queue, 
 	call.args[5] = num_events_in_wait_list;
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1741,7 +1873,8 @@ static cl_int CL_API_CALL outer_clEnqueueSVMUnmap(cl_command_queue command_queue
 	call.args[2] = num_events_in_wait_list;
 	call.args[3] = (uintptr_t)event_wait_list;
 	call.args[4] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1752,7 +1885,8 @@ static cl_sampler CL_API_CALL outer_clCreateSamplerWithProperties(cl_context con
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)sampler_properties;
 	call.args[2] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1763,7 +1897,8 @@ static cl_int CL_API_CALL outer_clSetKernelArgSVMPointer(cl_kernel kernel, cl_ui
 	call.args[0] = (uintptr_t)kernel;
 	call.args[1] = arg_index;
 	call.args[2] = (uintptr_t)arg_value;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1775,7 +1910,8 @@ static cl_int CL_API_CALL outer_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_
 	call.args[1] = param_name;
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1791,7 +1927,8 @@ static cl_int CL_API_CALL outer_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, 
 	call.args[5] = (uintptr_t)param_value_size;
 	call.args[6] = (uintptr_t)param_value;
 	call.args[7] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1801,7 +1938,8 @@ static cl_kernel CL_API_CALL outer_clCloneKernel(cl_kernel source_kernel, cl_int
 	call.slot = CLMUX_clCloneKernel;
 	call.args[0] = (uintptr_t)source_kernel;
 	call.args[1] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1813,7 +1951,8 @@ static cl_program CL_API_CALL outer_clCreateProgramWithIL(cl_context context, co
 	call.args[1] = (uintptr_t)il;
 	call.args[2] = (uintptr_t)length;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1829,7 +1968,8 @@ static cl_int CL_API_CALL outer_clEnqueueSVMMigrateMem(cl_command_queue command_
 	call.args[5] = num_events_in_wait_list;
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1840,7 +1980,8 @@ static cl_int CL_API_CALL outer_clGetDeviceAndHostTimer(cl_device_id device, cl_
 	call.args[0] = (uintptr_t)device;
 	call.args[1] = (uintptr_t)device_timestamp;
 	call.args[2] = (uintptr_t)host_timestamp;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1850,7 +1991,8 @@ static cl_int CL_API_CALL outer_clGetHostTimer(cl_device_id device, cl_ulong* ho
 	call.slot = CLMUX_clGetHostTimer;
 	call.args[0] = (uintptr_t)device;
 	call.args[1] = (uintptr_t)host_timestamp;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1866,7 +2008,8 @@ static cl_int CL_API_CALL outer_clGetKernelSubGroupInfo(cl_kernel kernel, cl_dev
 	call.args[5] = (uintptr_t)param_value_size;
 	call.args[6] = (uintptr_t)param_value;
 	call.args[7] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1877,7 +2020,8 @@ static cl_int CL_API_CALL outer_clSetDefaultDeviceCommandQueue(cl_context contex
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)device;
 	call.args[2] = (uintptr_t)command_queue;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1888,7 +2032,8 @@ static cl_int CL_API_CALL outer_clSetProgramReleaseCallback(cl_program program, 
 	call.args[0] = (uintptr_t)program;
 	call.args[1] = (uintptr_t)pfn_notify;
 	call.args[2] = (uintptr_t)user_data;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1900,7 +2045,8 @@ static cl_int CL_API_CALL outer_clSetProgramSpecializationConstant(cl_program pr
 	call.args[1] = spec_id;
 	call.args[2] = (uintptr_t)spec_size;
 	call.args[3] = (uintptr_t)spec_value;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1914,7 +2060,8 @@ static cl_mem CL_API_CALL outer_clCreateBufferWithProperties(cl_context context,
 	call.args[3] = (uintptr_t)size;
 	call.args[4] = (uintptr_t)host_ptr;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1929,7 +2076,8 @@ static cl_mem CL_API_CALL outer_clCreateImageWithProperties(cl_context context, 
 	call.args[4] = (uintptr_t)image_desc;
 	call.args[5] = (uintptr_t)host_ptr;
 	call.args[6] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1940,7 +2088,8 @@ static cl_int CL_API_CALL outer_clSetContextDestructorCallback(cl_context contex
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)pfn_notify;
 	call.args[2] = (uintptr_t)user_data;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -1954,7 +2103,8 @@ static cl_int CL_API_CALL outer_clGetKernelSuggestedLocalWorkSize(cl_command_que
 	call.args[3] = (uintptr_t)global_work_offset;
 	call.args[4] = (uintptr_t)global_work_size;
 	call.args[5] = (uintptr_t)suggested_local_work_size;
-	clmux_enter_layers(&call, CLMUX_SIDE_outer, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_outer;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2122,7 +2272,8 @@ static cl_int CL_API_CALL inner_clGetPlatformIDs(cl_uint num_entries, cl_platfor
 	call.args[0] = num_entries;
 	call.args[1] = (uintptr_t)platforms;
 	call.args[2] = (uintptr_t)num_platforms;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2135,7 +2286,8 @@ static cl_int CL_API_CALL inner_clGetPlatformInfo(cl_platform_id platform, cl_pl
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2148,7 +2300,8 @@ static cl_int CL_API_CALL inner_clGetDeviceIDs(cl_platform_id platform, cl_devic
 	call.args[2] = num_entries;
 	call.args[3] = (uintptr_t)devices;
 	call.args[4] = (uintptr_t)num_devices;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2161,7 +2314,8 @@ static cl_int CL_API_CALL inner_clGetDeviceInfo(cl_device_id device, cl_device_i
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2175,7 +2329,8 @@ static cl_context CL_API_CALL inner_clCreateContext(const cl_context_properties*
 	call.args[3] = (uintptr_t)pfn_notify;
 	call.args[4] = (uintptr_t)user_data;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2188,7 +2343,8 @@ static cl_context CL_API_CALL inner_clCreateContextFromType(const cl_context_pro
 	call.args[2] = (uintptr_t)pfn_notify;
 	call.args[3] = (uintptr_t)user_data;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2197,7 +2353,8 @@ static cl_int CL_API_CALL inner_clRetainContext(cl_context context)
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainContext;
 	call.args[0] = (uintptr_t)context;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2206,7 +2363,8 @@ static cl_int CL_API_CALL inner_clReleaseContext(cl_context context)
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseContext;
 	call.args[0] = (uintptr_t)context;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2219,7 +2377,8 @@ static cl_int CL_API_CALL inner_clGetContextInfo(cl_context context, cl_context_
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2231,7 +2390,8 @@ static cl_command_queue CL_API_CALL inner_clCreateCommandQueue(cl_context contex
 	call.args[1] = (uintptr_t)device;
 	call.args[2] = properties;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2240,7 +2400,8 @@ static cl_int CL_API_CALL inner_clRetainCommandQueue(cl_command_queue command_qu
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainCommandQueue;
 	call.args[0] = (uintptr_t)command_queue;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2249,7 +2410,8 @@ static cl_int CL_API_CALL inner_clReleaseCommandQueue(cl_command_queue command_q
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseCommandQueue;
 	call.args[0] = (uintptr_t)command_queue;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2262,7 +2424,8 @@ static cl_int CL_API_CALL inner_clGetCommandQueueInfo(cl_command_queue command_q
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2274,7 +2437,8 @@ static cl_int CL_API_CALL inner_clSetCommandQueueProperty(cl_command_queue comma
 	call.args[1] = properties;
 	call.args[2] = enable;
 	call.args[3] = (uintptr_t)old_properties;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2287,7 +2451,8 @@ static cl_mem CL_API_CALL inner_clCreateBuffer(cl_context context, cl_mem_flags 
 	call.args[2] = (uintptr_t)size;
 	call.args[3] = (uintptr_t)host_ptr;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2303,7 +2468,8 @@ static cl_mem CL_API_CALL inner_clCreateImage2D(cl_context context, cl_mem_flags
 	call.args[5] = (uintptr_t)image_row_pitch;
 	call.args[6] = (uintptr_t)host_ptr;
 	call.args[7] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2321,7 +2487,8 @@ static cl_mem CL_API_CALL inner_clCreateImage3D(cl_context context, cl_mem_flags
 	call.args[7] = (uintptr_t)image_slice_pitch;
 	call.args[8] = (uintptr_t)host_ptr;
 	call.args[9] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2330,7 +2497,8 @@ static cl_int CL_API_CALL inner_clRetainMemObject(cl_mem memobj)
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainMemObject;
 	call.args[0] = (uintptr_t)memobj;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2339,7 +2507,8 @@ static cl_int CL_API_CALL inner_clReleaseMemObject(cl_mem memobj)
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseMemObject;
 	call.args[0] = (uintptr_t)memobj;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2353,7 +2522,8 @@ static cl_int CL_API_CALL inner_clGetSupportedImageFormats(cl_context context, c
 	call.args[3] = num_entries;
 	call.args[4] = (uintptr_t)image_formats;
 	call.args[5] = (uintptr_t)num_image_formats;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2366,7 +2536,8 @@ static cl_int CL_API_CALL inner_clGetMemObjectInfo(cl_mem memobj, cl_mem_info pa
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2379,7 +2550,8 @@ static cl_int CL_API_CALL inner_clGetImageInfo(cl_mem image, cl_image_info param
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2392,7 +2564,8 @@ static cl_sampler CL_API_CALL inner_clCreateSampler(cl_context context, cl_bool 
 	call.args[2] = addressing_mode;
 	call.args[3] = filter_mode;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2401,7 +2574,8 @@ static cl_int CL_API_CALL inner_clRetainSampler(cl_sampler sampler)
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainSampler;
 	call.args[0] = (uintptr_t)sampler;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2410,7 +2584,8 @@ static cl_int CL_API_CALL inner_clReleaseSampler(cl_sampler sampler)
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseSampler;
 	call.args[0] = (uintptr_t)sampler;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2423,7 +2598,8 @@ static cl_int CL_API_CALL inner_clGetSamplerInfo(cl_sampler sampler, cl_sampler_
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2436,7 +2612,8 @@ static cl_program CL_API_CALL inner_clCreateProgramWithSource(cl_context context
 	call.args[2] = (uintptr_t)strings;
 	call.args[3] = (uintptr_t)lengths;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2451,7 +2628,8 @@ static cl_program CL_API_CALL inner_clCreateProgramWithBinary(cl_context context
 	call.args[4] = (uintptr_t)binaries;
 	call.args[5] = (uintptr_t)binary_status;
 	call.args[6] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2460,7 +2638,8 @@ static cl_int CL_API_CALL inner_clRetainProgram(cl_program program)
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainProgram;
 	call.args[0] = (uintptr_t)program;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2469,7 +2648,8 @@ static cl_int CL_API_CALL inner_clReleaseProgram(cl_program program)
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseProgram;
 	call.args[0] = (uintptr_t)program;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2483,7 +2663,8 @@ static cl_int CL_API_CALL inner_clBuildProgram(cl_program program, cl_uint num_d
 	call.args[3] = (uintptr_t)options;
 	call.args[4] = (uintptr_t)pfn_notify;
 	call.args[5] = (uintptr_t)user_data;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2491,7 +2672,8 @@ static cl_int CL_API_CALL inner_clUnloadCompiler(void)
 {
 	clmux_layer_call call;
 	call.slot = CLMUX_clUnloadCompiler;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2504,7 +2686,8 @@ static cl_int CL_API_CALL inner_clGetProgramInfo(cl_program program, cl_program_
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2518,7 +2701,8 @@ static cl_int CL_API_CALL inner_clGetProgramBuildInfo(cl_program program, cl_dev
 	call.args[3] = (uintptr_t)param_value_size;
 	call.args[4] = (uintptr_t)param_value;
 	call.args[5] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2529,7 +2713,8 @@ static cl_kernel CL_API_CALL inner_clCreateKernel(cl_program program, const char
 	call.args[0] = (uintptr_t)program;
 	call.args[1] = (uintptr_t)kernel_name;
 	call.args[2] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2541,7 +2726,8 @@ static cl_int CL_API_CALL inner_clCreateKernelsInProgram(cl_program program, cl_
 	call.args[1] = num_kernels;
 	call.args[2] = (uintptr_t)kernels;
 	call.args[3] = (uintptr_t)num_kernels_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2550,7 +2736,8 @@ static cl_int CL_API_CALL inner_clRetainKernel(cl_kernel kernel)
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainKernel;
 	call.args[0] = (uintptr_t)kernel;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2559,7 +2746,8 @@ static cl_int CL_API_CALL inner_clReleaseKernel(cl_kernel kernel)
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseKernel;
 	call.args[0] = (uintptr_t)kernel;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2571,7 +2759,8 @@ static cl_int CL_API_CALL inner_clSetKernelArg(cl_kernel kernel, cl_uint arg_ind
 	call.args[1] = arg_index;
 	call.args[2] = (uintptr_t)arg_size;
 	call.args[3] = (uintptr_t)arg_value;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2584,7 +2773,8 @@ static cl_int CL_API_CALL inner_clGetKernelInfo(cl_kernel kernel, cl_kernel_info
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2598,7 +2788,8 @@ static cl_int CL_API_CALL inner_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_de
 	call.args[3] = (uintptr_t)param_value_size;
 	call.args[4] = (uintptr_t)param_value;
 	call.args[5] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2608,7 +2799,8 @@ static cl_int CL_API_CALL inner_clWaitForEvents(cl_uint num_events, const cl_eve
 	call.slot = CLMUX_clWaitForEvents;
 	call.args[0] = num_events;
 	call.args[1] = (uintptr_t)event_list;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2621,7 +2813,8 @@ static cl_int CL_API_CALL inner_clGetEventInfo(cl_event event, cl_event_info par
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2630,7 +2823,8 @@ static cl_int CL_API_CALL inner_clRetainEvent(cl_event event)
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainEvent;
 	call.args[0] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2639,7 +2833,8 @@ static cl_int CL_API_CALL inner_clReleaseEvent(cl_event event)
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseEvent;
 	call.args[0] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2652,7 +2847,8 @@ static cl_int CL_API_CALL inner_clGetEventProfilingInfo(cl_event event, cl_profi
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2661,7 +2857,8 @@ static cl_int CL_API_CALL inner_clFlush(cl_command_queue command_queue)
 	clmux_layer_call call;
 	call.slot = CLMUX_clFlush;
 	call.args[0] = (uintptr_t)command_queue;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2670,7 +2867,8 @@ static cl_int CL_API_CALL inner_clFinish(cl_command_queue command_queue)
 	clmux_layer_call call;
 	call.slot = CLMUX_clFinish;
 	call.args[0] = (uintptr_t)command_queue;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2687,7 +2885,8 @@ static cl_int CL_API_CALL inner_clEnqueueReadBuffer(cl_command_queue command_que
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2704,7 +2903,8 @@ static cl_int CL_API_CALL inner_clEnqueueWriteBuffer(cl_command_queue command_qu
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2721,7 +2921,8 @@ static cl_int CL_API_CALL inner_clEnqueueCopyBuffer(cl_command_queue command_que
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2740,7 +2941,8 @@ static cl_int CL_API_CALL inner_clEnqueueReadImage(cl_command_queue command_queu
 	call.args[8] = num_events_in_wait_list;
 	call.args[9] = (uintptr_t)event_wait_list;
 	call.args[10] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2759,7 +2961,8 @@ static cl_int CL_API_CALL inner_clEnqueueWriteImage(cl_command_queue command_que
 	call.args[8] = num_events_in_wait_list;
 	call.args[9] = (uintptr_t)event_wait_list;
 	call.args[10] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2776,7 +2979,8 @@ static cl_int CL_API_CALL inner_clEnqueueCopyImage(cl_command_queue command_queu
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2793,7 +2997,8 @@ static cl_int CL_API_CALL inner_clEnqueueCopyImageToBuffer(cl_command_queue comm
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2810,7 +3015,8 @@ static cl_int CL_API_CALL inner_clEnqueueCopyBufferToImage(cl_command_queue comm
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2828,7 +3034,8 @@ static void* CL_API_CALL inner_clEnqueueMapBuffer(cl_command_queue command_queue
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.args[9] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2848,7 +3055,8 @@ static void* CL_API_CALL inner_clEnqueueMapImage(cl_command_queue command_queue,
 	call.args[9] = (uintptr_t)event_wait_list;
 	call.args[10] = (uintptr_t)event;
 	call.args[11] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2862,7 +3070,8 @@ static cl_int CL_API_CALL inner_clEnqueueUnmapMemObject(cl_command_queue command
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2879,7 +3088,8 @@ static cl_int CL_API_CALL inner_clEnqueueNDRangeKernel(cl_command_queue command_
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2892,7 +3102,8 @@ static cl_int CL_API_CALL inner_clEnqueueTask(cl_command_queue command_queue, cl
 	call.args[2] = num_events_in_wait_list;
 	call.args[3] = (uintptr_t)event_wait_list;
 	call.args[4] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2910,7 +3121,8 @@ static cl_int CL_API_CALL inner_clEnqueueNativeKernel(cl_command_queue command_q
 	call.args[7] = num_events_in_wait_list;
 	call.args[8] = (uintptr_t)event_wait_list;
 	call.args[9] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2920,7 +3132,8 @@ static cl_int CL_API_CALL inner_clEnqueueMarker(cl_command_queue command_queue, 
 	call.slot = CLMUX_clEnqueueMarker;
 	call.args[0] = (uintptr_t)command_queue;
 	call.args[1] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2931,7 +3144,8 @@ static cl_int CL_API_CALL inner_clEnqueueWaitForEvents(cl_command_queue command_
 	call.args[0] = (uintptr_t)command_queue;
 	call.args[1] = num_events;
 	call.args[2] = (uintptr_t)event_list;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2940,7 +3154,8 @@ static cl_int CL_API_CALL inner_clEnqueueBarrier(cl_command_queue command_queue)
 	clmux_layer_call call;
 	call.slot = CLMUX_clEnqueueBarrier;
 	call.args[0] = (uintptr_t)command_queue;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -2949,7 +3164,8 @@ static void* CL_API_CALL inner_clGetExtensionFunctionAddress(const char* func_na
 	clmux_layer_call call;
 	call.slot = CLMUX_clGetExtensionFunctionAddress;
 	call.args[0] = (uintptr_t)func_name;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return (void *)(uintptr_t)call.value;
 }
 
@@ -2961,7 +3177,8 @@ static cl_mem CL_API_CALL inner_clCreateFromGLBuffer(cl_context context, cl_mem_
 	call.args[1] = flags;
 	call.args[2] = bufobj;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2975,7 +3192,8 @@ static cl_mem CL_API_CALL inner_clCreateFromGLTexture2D(cl_context context, cl_m
 	call.args[3] = miplevel;
 	call.args[4] = texture;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2989,7 +3207,8 @@ static cl_mem CL_API_CALL inner_clCreateFromGLTexture3D(cl_context context, cl_m
 	call.args[3] = miplevel;
 	call.args[4] = texture;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3001,7 +3220,8 @@ static cl_mem CL_API_CALL inner_clCreateFromGLRenderbuffer(cl_context context, c
 	call.args[1] = flags;
 	call.args[2] = renderbuffer;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3012,7 +3232,8 @@ static cl_int CL_API_CALL inner_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_ty
 	call.args[0] = (uintptr_t)memobj;
 	call.args[1] = (uintptr_t)gl_object_type;
 	call.args[2] = (uintptr_t)gl_object_name;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3025,7 +3246,8 @@ static cl_int CL_API_CALL inner_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3039,7 +3261,8 @@ static cl_int CL_API_CALL inner_clEnqueueAcquireGLObjects(cl_command_queue comma
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3053,7 +3276,8 @@ static cl_int CL_API_CALL inner_clEnqueueReleaseGLObjects(cl_command_queue comma
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3066,7 +3290,8 @@ static cl_int CL_API_CALL inner_clGetGLContextInfoKHR(const cl_context_propertie
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3081,7 +3306,8 @@ static cl_int CL_API_CALL inner_clGetDeviceIDsFromD3D10KHR(cl_platform_id platfo
 	call.args[4] = num_entries;
 	call.args[5] = (uintptr_t)devices;
 	call.args[6] = (uintptr_t)num_devices;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3093,7 +3319,8 @@ static cl_mem CL_API_CALL inner_clCreateFromD3D10BufferKHR(cl_context context, c
 	call.args[1] = flags;
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3106,7 +3333,8 @@ static cl_mem CL_API_CALL inner_clCreateFromD3D10Texture2DKHR(cl_context context
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3119,7 +3347,8 @@ static cl_mem CL_API_CALL inner_clCreateFromD3D10Texture3DKHR(cl_context context
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3133,7 +3362,8 @@ static cl_int CL_API_CALL inner_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3147,7 +3377,8 @@ static cl_int CL_API_CALL inner_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3159,7 +3390,8 @@ static cl_int CL_API_CALL inner_clSetEventCallback(cl_event event, cl_int comman
 	call.args[1] = command_exec_callback_type;
 	call.args[2] = (uintptr_t)pfn_notify;
 	call.args[3] = (uintptr_t)user_data;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3172,7 +3404,8 @@ static cl_mem CL_API_CALL inner_clCreateSubBuffer(cl_mem buffer, cl_mem_flags fl
 	call.args[2] = buffer_create_type;
 	call.args[3] = (uintptr_t)buffer_create_info;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3183,7 +3416,8 @@ static cl_int CL_API_CALL inner_clSetMemObjectDestructorCallback(cl_mem memobj, 
 	call.args[0] = (uintptr_t)memobj;
 	call.args[1] = (uintptr_t)pfn_notify;
 	call.args[2] = (uintptr_t)user_data;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3193,7 +3427,8 @@ static cl_event CL_API_CALL inner_clCreateUserEvent(cl_context context, cl_int* 
 	call.slot = CLMUX_clCreateUserEvent;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3203,7 +3438,8 @@ static cl_int CL_API_CALL inner_clSetUserEventStatus(cl_event event, cl_int exec
 	call.slot = CLMUX_clSetUserEventStatus;
 	call.args[0] = (uintptr_t)event;
 	call.args[1] = execution_status;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3225,7 +3461,8 @@ static cl_int CL_API_CALL inner_clEnqueueReadBufferRect(cl_command_queue command
 	call.args[11] = num_events_in_wait_list;
 	call.args[12] = (uintptr_t)event_wait_list;
 	call.args[13] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3247,7 +3484,8 @@ static cl_int CL_API_CALL inner_clEnqueueWriteBufferRect(cl_command_queue comman
 	call.args[11] = num_events_in_wait_list;
 	call.args[12] = (uintptr_t)event_wait_list;
 	call.args[13] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3268,7 +3506,8 @@ static cl_int CL_API_CALL inner_clEnqueueCopyBufferRect(cl_command_queue command
 	call.args[10] = num_events_in_wait_list;
 	call.args[11] = (uintptr_t)event_wait_list;
 	call.args[12] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3281,7 +3520,8 @@ static cl_int CL_API_CALL inner_clCreateSubDevicesEXT(cl_device_id in_device, co
 	call.args[2] = num_entries;
 	call.args[3] = (uintptr_t)out_devices;
 	call.args[4] = (uintptr_t)num_devices;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3290,7 +3530,8 @@ static cl_int CL_API_CALL inner_clRetainDeviceEXT(cl_device_id device)
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainDeviceEXT;
 	call.args[0] = (uintptr_t)device;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3299,7 +3540,8 @@ static cl_int CL_API_CALL inner_clReleaseDeviceEXT(cl_device_id device)
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseDeviceEXT;
 	call.args[0] = (uintptr_t)device;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3310,7 +3552,8 @@ static cl_event CL_API_CALL inner_clCreateEventFromGLsyncKHR(cl_context context,
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)sync;
 	call.args[2] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3323,7 +3566,8 @@ static cl_int CL_API_CALL inner_clCreateSubDevices(cl_device_id in_device, const
 	call.args[2] = num_devices;
 	call.args[3] = (uintptr_t)out_devices;
 	call.args[4] = (uintptr_t)num_devices_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3332,7 +3576,8 @@ static cl_int CL_API_CALL inner_clRetainDevice(cl_device_id device)
 	clmux_layer_call call;
 	call.slot = CLMUX_clRetainDevice;
 	call.args[0] = (uintptr_t)device;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3341,7 +3586,8 @@ static cl_int CL_API_CALL inner_clReleaseDevice(cl_device_id device)
 	clmux_layer_call call;
 	call.slot = CLMUX_clReleaseDevice;
 	call.args[0] = (uintptr_t)device;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3355,7 +3601,8 @@ static cl_mem CL_API_CALL inner_clCreateImage(cl_context context, cl_mem_flags f
 	call.args[3] = (uintptr_t)image_desc;
 	call.args[4] = (uintptr_t)host_ptr;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3368,7 +3615,8 @@ static cl_program CL_API_CALL inner_clCreateProgramWithBuiltInKernels(cl_context
 	call.args[2] = (uintptr_t)device_list;
 	call.args[3] = (uintptr_t)kernel_names;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3385,7 +3633,8 @@ static cl_int CL_API_CALL inner_clCompileProgram(cl_program program, cl_uint num
 	call.args[6] = (uintptr_t)header_include_names;
 	call.args[7] = (uintptr_t)pfn_notify;
 	call.args[8] = (uintptr_t)user_data;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3402,7 +3651,8 @@ static cl_program CL_API_CALL inner_clLinkProgram(cl_context context, cl_uint nu
 	call.args[6] = (uintptr_t)pfn_notify;
 	call.args[7] = (uintptr_t)user_data;
 	call.args[8] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3411,7 +3661,8 @@ static cl_int CL_API_CALL inner_clUnloadPlatformCompiler(cl_platform_id platform
 	clmux_layer_call call;
 	call.slot = CLMUX_clUnloadPlatformCompiler;
 	call.args[0] = (uintptr_t)platform;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3425,7 +3676,8 @@ static cl_int CL_API_CALL inner_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg
 	call.args[3] = (uintptr_t)param_value_size;
 	call.args[4] = (uintptr_t)param_value;
 	call.args[5] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3442,7 +3694,8 @@ static cl_int CL_API_CALL inner_clEnqueueFillBuffer(cl_command_queue command_que
 	call.args[6] = num_events_in_wait_list;
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3458,7 +3711,8 @@ static cl_int CL_API_CALL inner_clEnqueueFillImage(cl_command_queue command_queu
 	call.args[5] = num_events_in_wait_list;
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3473,7 +3727,8 @@ static cl_int CL_API_CALL inner_clEnqueueMigrateMemObjects(cl_command_queue comm
 	call.args[4] = num_events_in_wait_list;
 	call.args[5] = (uintptr_t)event_wait_list;
 	call.args[6] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3485,7 +3740,8 @@ static cl_int CL_API_CALL inner_clEnqueueMarkerWithWaitList(cl_command_queue com
 	call.args[1] = num_events_in_wait_list;
 	call.args[2] = (uintptr_t)event_wait_list;
 	call.args[3] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3497,7 +3753,8 @@ static cl_int CL_API_CALL inner_clEnqueueBarrierWithWaitList(cl_command_queue co
 	call.args[1] = num_events_in_wait_list;
 	call.args[2] = (uintptr_t)event_wait_list;
 	call.args[3] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3507,7 +3764,8 @@ static void* CL_API_CALL inner_clGetExtensionFunctionAddressForPlatform(cl_platf
 	call.slot = CLMUX_clGetExtensionFunctionAddressForPlatform;
 	call.args[0] = (uintptr_t)platform;
 	call.args[1] = (uintptr_t)func_name;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return (void *)(uintptr_t)call.value;
 }
 
@@ -3521,7 +3779,8 @@ static cl_mem CL_API_CALL inner_clCreateFromGLTexture(cl_context context, cl_mem
 	call.args[3] = miplevel;
 	call.args[4] = texture;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3536,7 +3795,8 @@ static cl_int CL_API_CALL inner_clGetDeviceIDsFromD3D11KHR(cl_platform_id platfo
 	call.args[4] = num_entries;
 	call.args[5] = (uintptr_t)devices;
 	call.args[6] = (uintptr_t)num_devices;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3548,7 +3808,8 @@ static cl_mem CL_API_CALL inner_clCreateFromD3D11BufferKHR(cl_context context, c
 	call.args[1] = flags;
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3561,7 +3822,8 @@ static cl_mem CL_API_CALL inner_clCreateFromD3D11Texture2DKHR(cl_context context
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3574,7 +3836,8 @@ static cl_mem CL_API_CALL inner_clCreateFromD3D11Texture3DKHR(cl_context context
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3588,7 +3851,8 @@ static cl_mem CL_API_CALL inner_clCreateFromDX9MediaSurfaceKHR(cl_context contex
 	call.args[3] = (uintptr_t)surface_info;
 	call.args[4] = plane;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3602,7 +3866,8 @@ static cl_int CL_API_CALL inner_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3616,7 +3881,8 @@ static cl_int CL_API_CALL inner_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3632,7 +3898,8 @@ static cl_int CL_API_CALL inner_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform
 	call.args[5] = num_entries;
 	call.args[6] = (uintptr_t)devices;
 	call.args[7] = (uintptr_t)num_devices;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3646,7 +3913,8 @@ static cl_int CL_API_CALL inner_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_q
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3660,7 +3928,8 @@ static cl_int CL_API_CALL inner_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_q
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3674,7 +3943,8 @@ static cl_mem CL_API_CALL inner_clCreateFromEGLImageKHR(cl_context context, CLeg
 	call.args[3] = flags;
 	call.args[4] = (uintptr_t)properties;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3688,7 +3958,8 @@ static cl_int CL_API_CALL inner_clEnqueueAcquireEGLObjectsKHR(cl_command_queue c
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3702,7 +3973,8 @@ static cl_int CL_API_CALL inner_clEnqueueReleaseEGLObjectsKHR(cl_command_queue c
 	call.args[3] = num_events_in_wait_list;
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3714,7 +3986,8 @@ static cl_event CL_API_CALL inner_clCreateEventFromEGLSyncKHR(cl_context context
 	call.args[1] = (uintptr_t)sync;
 	call.args[2] = (uintptr_t)display;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3726,7 +3999,8 @@ static cl_command_queue CL_API_CALL inner_clCreateCommandQueueWithProperties(cl_
 	call.args[1] = (uintptr_t)device;
 	call.args[2] = (uintptr_t)properties;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3740,7 +4014,8 @@ static cl_mem CL_API_CALL inner_clCreatePipe(cl_context context, cl_mem_flags fl
 	call.args[3] = pipe_max_packets;
 	call.args[4] = (uintptr_t)properties;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3753,7 +4028,8 @@ static cl_int CL_API_CALL inner_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_na
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3765,7 +4041,8 @@ static void* CL_API_CALL inner_clSVMAlloc(cl_context context, cl_svm_mem_flags f
 	call.args[1] = flags;
 	call.args[2] = (uintptr_t)size;
 	call.args[3] = alignment;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return (void *)(uintptr_t)call.value;
 }
 
@@ -3775,7 +4052,8 @@ static void CL_API_CALL inner_clSVMFree(cl_context context, void* svm_pointer)
 	call.slot = CLMUX_clSVMFree;
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)svm_pointer;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return;
 }
 
@@ -3791,7 +4069,8 @@ static cl_int CL_API_CALL inner_clEnqueueSVMFree(cl_command_queue command_queue,
 	call.args[5] = num_events_in_wait_list;
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3807,7 +4086,8 @@ static cl_int CL_API_CALL inner_clEnqueueSVMMemcpy(cl_command_queue command_queu
 	call.args[5] = num_events_in_wait_list;
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3823,7 +4103,8 @@ static cl_int CL_API_CALL inner_clEnqueueSVMMemFill(cl_command_queue command_que
 	call.args[5] = num_events_in_wait_list;
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3839,7 +4120,8 @@ static cl_int CL_API_CALL inner_clEnqueueSVMMap(cl_command_queue command_queue, 
 	call.args[5] = num_events_in_wait_list;
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3852,7 +4134,8 @@ static cl_int CL_API_CALL inner_clEnqueueSVMUnmap(cl_command_queue command_queue
 	call.args[2] = num_events_in_wait_list;
 	call.args[3] = (uintptr_t)event_wait_list;
 	call.args[4] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3863,7 +4146,8 @@ static cl_sampler CL_API_CALL inner_clCreateSamplerWithProperties(cl_context con
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)sampler_properties;
 	call.args[2] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3874,7 +4158,8 @@ static cl_int CL_API_CALL inner_clSetKernelArgSVMPointer(cl_kernel kernel, cl_ui
 	call.args[0] = (uintptr_t)kernel;
 	call.args[1] = arg_index;
 	call.args[2] = (uintptr_t)arg_value;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3886,7 +4171,8 @@ static cl_int CL_API_CALL inner_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_
 	call.args[1] = param_name;
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3902,7 +4188,8 @@ static cl_int CL_API_CALL inner_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, 
 	call.args[5] = (uintptr_t)param_value_size;
 	call.args[6] = (uintptr_t)param_value;
 	call.args[7] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3912,7 +4199,8 @@ static cl_kernel CL_API_CALL inner_clCloneKernel(cl_kernel source_kernel, cl_int
 	call.slot = CLMUX_clCloneKernel;
 	call.args[0] = (uintptr_t)source_kernel;
 	call.args[1] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3924,7 +4212,8 @@ static cl_program CL_API_CALL inner_clCreateProgramWithIL(cl_context context, co
 	call.args[1] = (uintptr_t)il;
 	call.args[2] = (uintptr_t)length;
 	call.args[3] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3940,7 +4229,8 @@ static cl_int CL_API_CALL inner_clEnqueueSVMMigrateMem(cl_command_queue command_
 	call.args[5] = num_events_in_wait_list;
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3951,7 +4241,8 @@ static cl_int CL_API_CALL inner_clGetDeviceAndHostTimer(cl_device_id device, cl_
 	call.args[0] = (uintptr_t)device;
 	call.args[1] = (uintptr_t)device_timestamp;
 	call.args[2] = (uintptr_t)host_timestamp;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3961,7 +4252,8 @@ static cl_int CL_API_CALL inner_clGetHostTimer(cl_device_id device, cl_ulong* ho
 	call.slot = CLMUX_clGetHostTimer;
 	call.args[0] = (uintptr_t)device;
 	call.args[1] = (uintptr_t)host_timestamp;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3977,7 +4269,8 @@ static cl_int CL_API_CALL inner_clGetKernelSubGroupInfo(cl_kernel kernel, cl_dev
 	call.args[5] = (uintptr_t)param_value_size;
 	call.args[6] = (uintptr_t)param_value;
 	call.args[7] = (uintptr_t)param_value_size_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3988,7 +4281,8 @@ static cl_int CL_API_CALL inner_clSetDefaultDeviceCommandQueue(cl_context contex
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)device;
 	call.args[2] = (uintptr_t)command_queue;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -3999,7 +4293,8 @@ static cl_int CL_API_CALL inner_clSetProgramReleaseCallback(cl_program program, 
 	call.args[0] = (uintptr_t)program;
 	call.args[1] = (uintptr_t)pfn_notify;
 	call.args[2] = (uintptr_t)user_data;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -4011,7 +4306,8 @@ static cl_int CL_API_CALL inner_clSetProgramSpecializationConstant(cl_program pr
 	call.args[1] = spec_id;
 	call.args[2] = (uintptr_t)spec_size;
 	call.args[3] = (uintptr_t)spec_value;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -4025,7 +4321,8 @@ static cl_mem CL_API_CALL inner_clCreateBufferWithProperties(cl_context context,
 	call.args[3] = (uintptr_t)size;
 	call.args[4] = (uintptr_t)host_ptr;
 	call.args[5] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -4040,7 +4337,8 @@ static cl_mem CL_API_CALL inner_clCreateImageWithProperties(cl_context context, 
 	call.args[4] = (uintptr_t)image_desc;
 	call.args[5] = (uintptr_t)host_ptr;
 	call.args[6] = (uintptr_t)errcode_ret;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -4051,7 +4349,8 @@ static cl_int CL_API_CALL inner_clSetContextDestructorCallback(cl_context contex
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)pfn_notify;
 	call.args[2] = (uintptr_t)user_data;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 
@@ -4065,7 +4364,8 @@ static cl_int CL_API_CALL inner_clGetKernelSuggestedLocalWorkSize(cl_command_que
 	call.args[3] = (uintptr_t)global_work_offset;
 	call.args[4] = (uintptr_t)global_work_size;
 	call.args[5] = (uintptr_t)suggested_local_work_size;
-	clmux_enter_layers(&call, CLMUX_SIDE_inner, __builtin_return_address(0));
+	call.side = CLMUX_SIDE_inner;
+	clmux_enter_layers(&call, __builtin_return_address(0));
 	return call.status;
 }
 

@@ -2,10 +2,10 @@
 
 // The entry points, and the routes that the innermost layer calls. Each known function has a
 // jump of its own, so that the branch predictor tells drivers apart when calls alternate.
-// Whatever needs a stack frame is in a function of its own.
+// Code that needs a stack frame is in separate functions, so that the fast path has none.
 #include "clmux.h"
 
-// The compiler would merge branches that are alike.
+// This keeps the compiler from merging the identical branches into one jump.
 #define OWN_JUMP(position) __asm__ volatile("" : : "i"(position))
 
 _Static_assert(CLMUX_KNOWN_FUNCTIONS == 4, "each entry point tests four functions");

@@ -16,10 +16,10 @@ cl_int CL_API_CALL clmux_general_clGetPlatformIDs(cl_uint num_entries, cl_platfo
 	return call.status;
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetPlatformInfo;
 		call.args[0] = (uintptr_t)platform;
@@ -37,7 +37,7 @@ static cl_int CL_API_CALL forwarding_clGetPlatformInfo(cl_platform_id platform, 
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(platform, CLMUX_clGetPlatformInfo);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetPlatformInfo_fn, cl_int, shortcut->function, 20, platform, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetPlatformInfo_fn)asking_go_clGetPlatformInfo)(platform, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetPlatformInfo_fn)dispatching_clGetPlatformInfo)(platform, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
 CLMUX_NOINLINE static cl_int CL_API_CALL answering_clGetPlatformInfo(cl_platform_id platform, cl_platform_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
@@ -61,10 +61,10 @@ cl_int CL_API_CALL clmux_general_clGetPlatformInfo(cl_platform_id platform, cl_p
 	return ((clmux_clGetPlatformInfo_fn)forwarding_clGetPlatformInfo)(platform, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetDeviceIDs(cl_platform_id platform, cl_device_type device_type, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetDeviceIDs;
 		call.args[0] = (uintptr_t)platform;
@@ -83,13 +83,13 @@ cl_int CL_API_CALL clmux_general_clGetDeviceIDs(cl_platform_id platform, cl_devi
 	if (!platform) platform = (cl_platform_id)clmuxDefaultPlatform();
 	const clmux_shortcut *shortcut = clmux_find_shortcut(platform, CLMUX_clGetDeviceIDs);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetDeviceIDs_fn, cl_int, shortcut->function, 24, platform, device_type, num_entries, devices, num_devices);
-	return ((clmux_clGetDeviceIDs_fn)asking_go_clGetDeviceIDs)(platform, device_type, num_entries, devices, num_devices);
+	return ((clmux_clGetDeviceIDs_fn)dispatching_clGetDeviceIDs)(platform, device_type, num_entries, devices, num_devices);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetDeviceInfo;
 		call.args[0] = (uintptr_t)device;
@@ -107,7 +107,7 @@ static cl_int CL_API_CALL forwarding_clGetDeviceInfo(cl_device_id device, cl_dev
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(device, CLMUX_clGetDeviceInfo);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetDeviceInfo_fn, cl_int, shortcut->function, 20, device, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetDeviceInfo_fn)asking_go_clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetDeviceInfo_fn)dispatching_clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
 CLMUX_NOINLINE static cl_int CL_API_CALL answering_clGetDeviceInfo(cl_device_id device, cl_device_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
@@ -130,10 +130,10 @@ cl_int CL_API_CALL clmux_general_clGetDeviceInfo(cl_device_id device, cl_device_
 	return ((clmux_clGetDeviceInfo_fn)forwarding_clGetDeviceInfo)(device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_context CL_API_CALL asking_go_clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_context CL_API_CALL dispatching_clCreateContext(const cl_context_properties* properties, cl_uint num_devices, const cl_device_id* devices, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateContext;
 		call.args[0] = (uintptr_t)properties;
@@ -154,13 +154,13 @@ cl_context CL_API_CALL clmux_general_clCreateContext(const cl_context_properties
 	if (!num_devices || !devices) return clmux_result(NULL, CL_INVALID_VALUE, errcode_ret);
 	const clmux_shortcut *shortcut = clmux_find_shortcut(devices[0], CLMUX_clCreateContext);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateContext_fn, cl_context, shortcut->function, 24, properties, num_devices, devices, pfn_notify, user_data, errcode_ret);
-	return ((clmux_clCreateContext_fn)asking_go_clCreateContext)(properties, num_devices, devices, pfn_notify, user_data, errcode_ret);
+	return ((clmux_clCreateContext_fn)dispatching_clCreateContext)(properties, num_devices, devices, pfn_notify, user_data, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_context CL_API_CALL asking_go_clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_context CL_API_CALL dispatching_clCreateContextFromType(const cl_context_properties* properties, cl_device_type device_type, clmux_context_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateContextFromType;
 		call.args[0] = (uintptr_t)properties;
@@ -178,13 +178,13 @@ cl_context CL_API_CALL clmux_general_clCreateContextFromType(const cl_context_pr
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut((cl_platform_id)clmuxContextPlatform((uintptr_t)properties), CLMUX_clCreateContextFromType);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateContextFromType_fn, cl_context, shortcut->function, 24, properties, device_type, pfn_notify, user_data, errcode_ret);
-	return ((clmux_clCreateContextFromType_fn)asking_go_clCreateContextFromType)(properties, device_type, pfn_notify, user_data, errcode_ret);
+	return ((clmux_clCreateContextFromType_fn)dispatching_clCreateContextFromType)(properties, device_type, pfn_notify, user_data, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clRetainContext(cl_context context)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clRetainContext(cl_context context)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clRetainContext;
 		call.args[0] = (uintptr_t)context;
@@ -198,13 +198,13 @@ cl_int CL_API_CALL clmux_general_clRetainContext(cl_context context)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clRetainContext);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clRetainContext_fn, cl_int, shortcut->function, 4, context);
-	return ((clmux_clRetainContext_fn)asking_go_clRetainContext)(context);
+	return ((clmux_clRetainContext_fn)dispatching_clRetainContext)(context);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clReleaseContext(cl_context context)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clReleaseContext(cl_context context)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clReleaseContext;
 		call.args[0] = (uintptr_t)context;
@@ -218,13 +218,13 @@ cl_int CL_API_CALL clmux_general_clReleaseContext(cl_context context)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clReleaseContext);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clReleaseContext_fn, cl_int, shortcut->function, 4, context);
-	return ((clmux_clReleaseContext_fn)asking_go_clReleaseContext)(context);
+	return ((clmux_clReleaseContext_fn)dispatching_clReleaseContext)(context);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetContextInfo(cl_context context, cl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetContextInfo;
 		call.args[0] = (uintptr_t)context;
@@ -242,13 +242,13 @@ cl_int CL_API_CALL clmux_general_clGetContextInfo(cl_context context, cl_context
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clGetContextInfo);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || param_name < 0x1083))) return CLMUX_CALL_DRIVER(clmux_clGetContextInfo_fn, cl_int, shortcut->function, 20, context, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetContextInfo_fn)asking_go_clGetContextInfo)(context, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetContextInfo_fn)dispatching_clGetContextInfo)(context, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_command_queue CL_API_CALL asking_go_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_command_queue CL_API_CALL dispatching_clCreateCommandQueue(cl_context context, cl_device_id device, cl_command_queue_properties properties, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateCommandQueue;
 		call.args[0] = (uintptr_t)context;
@@ -265,13 +265,13 @@ cl_command_queue CL_API_CALL clmux_general_clCreateCommandQueue(cl_context conte
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateCommandQueue);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Queue])))) return CLMUX_CALL_DRIVER(clmux_clCreateCommandQueue_fn, cl_command_queue, shortcut->function, 20, context, device, properties, errcode_ret);
-	return ((clmux_clCreateCommandQueue_fn)asking_go_clCreateCommandQueue)(context, device, properties, errcode_ret);
+	return ((clmux_clCreateCommandQueue_fn)dispatching_clCreateCommandQueue)(context, device, properties, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clRetainCommandQueue(cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clRetainCommandQueue(cl_command_queue command_queue)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clRetainCommandQueue;
 		call.args[0] = (uintptr_t)command_queue;
@@ -285,13 +285,13 @@ cl_int CL_API_CALL clmux_general_clRetainCommandQueue(cl_command_queue command_q
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clRetainCommandQueue);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Queue])))) return CLMUX_CALL_DRIVER(clmux_clRetainCommandQueue_fn, cl_int, shortcut->function, 4, command_queue);
-	return ((clmux_clRetainCommandQueue_fn)asking_go_clRetainCommandQueue)(command_queue);
+	return ((clmux_clRetainCommandQueue_fn)dispatching_clRetainCommandQueue)(command_queue);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clReleaseCommandQueue(cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clReleaseCommandQueue(cl_command_queue command_queue)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clReleaseCommandQueue;
 		call.args[0] = (uintptr_t)command_queue;
@@ -305,13 +305,13 @@ cl_int CL_API_CALL clmux_general_clReleaseCommandQueue(cl_command_queue command_
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clReleaseCommandQueue);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Queue])))) return CLMUX_CALL_DRIVER(clmux_clReleaseCommandQueue_fn, cl_int, shortcut->function, 4, command_queue);
-	return ((clmux_clReleaseCommandQueue_fn)asking_go_clReleaseCommandQueue)(command_queue);
+	return ((clmux_clReleaseCommandQueue_fn)dispatching_clReleaseCommandQueue)(command_queue);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetCommandQueueInfo(cl_command_queue command_queue, cl_command_queue_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetCommandQueueInfo;
 		call.args[0] = (uintptr_t)command_queue;
@@ -329,13 +329,13 @@ cl_int CL_API_CALL clmux_general_clGetCommandQueueInfo(cl_command_queue command_
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clGetCommandQueueInfo);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || param_name < 0x1094))) return CLMUX_CALL_DRIVER(clmux_clGetCommandQueueInfo_fn, cl_int, shortcut->function, 20, command_queue, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetCommandQueueInfo_fn)asking_go_clGetCommandQueueInfo)(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetCommandQueueInfo_fn)dispatching_clGetCommandQueueInfo)(command_queue, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clSetCommandQueueProperty(cl_command_queue command_queue, cl_command_queue_properties properties, cl_bool enable, cl_command_queue_properties* old_properties)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clSetCommandQueueProperty;
 		call.args[0] = (uintptr_t)command_queue;
@@ -352,13 +352,13 @@ cl_int CL_API_CALL clmux_general_clSetCommandQueueProperty(cl_command_queue comm
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clSetCommandQueueProperty);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clSetCommandQueueProperty_fn, cl_int, shortcut->function, 20, command_queue, properties, enable, old_properties);
-	return ((clmux_clSetCommandQueueProperty_fn)asking_go_clSetCommandQueueProperty)(command_queue, properties, enable, old_properties);
+	return ((clmux_clSetCommandQueueProperty_fn)dispatching_clSetCommandQueueProperty)(command_queue, properties, enable, old_properties);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateBuffer;
 		call.args[0] = (uintptr_t)context;
@@ -376,13 +376,13 @@ cl_mem CL_API_CALL clmux_general_clCreateBuffer(cl_context context, cl_mem_flags
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateBuffer);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateBuffer_fn, cl_mem, shortcut->function, 24, context, flags, size, host_ptr, errcode_ret);
-	return ((clmux_clCreateBuffer_fn)asking_go_clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
+	return ((clmux_clCreateBuffer_fn)dispatching_clCreateBuffer)(context, flags, size, host_ptr, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateImage2D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_row_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateImage2D;
 		call.args[0] = (uintptr_t)context;
@@ -403,13 +403,13 @@ cl_mem CL_API_CALL clmux_general_clCreateImage2D(cl_context context, cl_mem_flag
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateImage2D);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateImage2D_fn, cl_mem, shortcut->function, 36, context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
-	return ((clmux_clCreateImage2D_fn)asking_go_clCreateImage2D)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
+	return ((clmux_clCreateImage2D_fn)dispatching_clCreateImage2D)(context, flags, image_format, image_width, image_height, image_row_pitch, host_ptr, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateImage3D(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, size_t image_width, size_t image_height, size_t image_depth, size_t image_row_pitch, size_t image_slice_pitch, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateImage3D;
 		call.args[0] = (uintptr_t)context;
@@ -432,13 +432,13 @@ cl_mem CL_API_CALL clmux_general_clCreateImage3D(cl_context context, cl_mem_flag
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateImage3D);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateImage3D_fn, cl_mem, shortcut->function, 44, context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
-	return ((clmux_clCreateImage3D_fn)asking_go_clCreateImage3D)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
+	return ((clmux_clCreateImage3D_fn)dispatching_clCreateImage3D)(context, flags, image_format, image_width, image_height, image_depth, image_row_pitch, image_slice_pitch, host_ptr, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clRetainMemObject(cl_mem memobj)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clRetainMemObject(cl_mem memobj)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clRetainMemObject;
 		call.args[0] = (uintptr_t)memobj;
@@ -452,13 +452,13 @@ cl_int CL_API_CALL clmux_general_clRetainMemObject(cl_mem memobj)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(memobj, CLMUX_clRetainMemObject);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clRetainMemObject_fn, cl_int, shortcut->function, 4, memobj);
-	return ((clmux_clRetainMemObject_fn)asking_go_clRetainMemObject)(memobj);
+	return ((clmux_clRetainMemObject_fn)dispatching_clRetainMemObject)(memobj);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clReleaseMemObject(cl_mem memobj)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clReleaseMemObject(cl_mem memobj)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clReleaseMemObject;
 		call.args[0] = (uintptr_t)memobj;
@@ -472,13 +472,13 @@ cl_int CL_API_CALL clmux_general_clReleaseMemObject(cl_mem memobj)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(memobj, CLMUX_clReleaseMemObject);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clReleaseMemObject_fn, cl_int, shortcut->function, 4, memobj);
-	return ((clmux_clReleaseMemObject_fn)asking_go_clReleaseMemObject)(memobj);
+	return ((clmux_clReleaseMemObject_fn)dispatching_clReleaseMemObject)(memobj);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetSupportedImageFormats(cl_context context, cl_mem_flags flags, cl_mem_object_type image_type, cl_uint num_entries, cl_image_format* image_formats, cl_uint* num_image_formats)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetSupportedImageFormats;
 		call.args[0] = (uintptr_t)context;
@@ -497,13 +497,13 @@ cl_int CL_API_CALL clmux_general_clGetSupportedImageFormats(cl_context context, 
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clGetSupportedImageFormats);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetSupportedImageFormats_fn, cl_int, shortcut->function, 28, context, flags, image_type, num_entries, image_formats, num_image_formats);
-	return ((clmux_clGetSupportedImageFormats_fn)asking_go_clGetSupportedImageFormats)(context, flags, image_type, num_entries, image_formats, num_image_formats);
+	return ((clmux_clGetSupportedImageFormats_fn)dispatching_clGetSupportedImageFormats)(context, flags, image_type, num_entries, image_formats, num_image_formats);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetMemObjectInfo(cl_mem memobj, cl_mem_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetMemObjectInfo;
 		call.args[0] = (uintptr_t)memobj;
@@ -521,13 +521,13 @@ cl_int CL_API_CALL clmux_general_clGetMemObjectInfo(cl_mem memobj, cl_mem_info p
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(memobj, CLMUX_clGetMemObjectInfo);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || param_name < 0x1107))) return CLMUX_CALL_DRIVER(clmux_clGetMemObjectInfo_fn, cl_int, shortcut->function, 20, memobj, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetMemObjectInfo_fn)asking_go_clGetMemObjectInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetMemObjectInfo_fn)dispatching_clGetMemObjectInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetImageInfo(cl_mem image, cl_image_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetImageInfo;
 		call.args[0] = (uintptr_t)image;
@@ -545,13 +545,13 @@ cl_int CL_API_CALL clmux_general_clGetImageInfo(cl_mem image, cl_image_info para
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(image, CLMUX_clGetImageInfo);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || param_name < 0x1117))) return CLMUX_CALL_DRIVER(clmux_clGetImageInfo_fn, cl_int, shortcut->function, 20, image, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetImageInfo_fn)asking_go_clGetImageInfo)(image, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetImageInfo_fn)dispatching_clGetImageInfo)(image, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_sampler CL_API_CALL asking_go_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_sampler CL_API_CALL dispatching_clCreateSampler(cl_context context, cl_bool normalized_coords, cl_addressing_mode addressing_mode, cl_filter_mode filter_mode, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateSampler;
 		call.args[0] = (uintptr_t)context;
@@ -569,13 +569,13 @@ cl_sampler CL_API_CALL clmux_general_clCreateSampler(cl_context context, cl_bool
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateSampler);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Sampler])))) return CLMUX_CALL_DRIVER(clmux_clCreateSampler_fn, cl_sampler, shortcut->function, 20, context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
-	return ((clmux_clCreateSampler_fn)asking_go_clCreateSampler)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
+	return ((clmux_clCreateSampler_fn)dispatching_clCreateSampler)(context, normalized_coords, addressing_mode, filter_mode, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clRetainSampler(cl_sampler sampler)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clRetainSampler(cl_sampler sampler)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clRetainSampler;
 		call.args[0] = (uintptr_t)sampler;
@@ -589,13 +589,13 @@ cl_int CL_API_CALL clmux_general_clRetainSampler(cl_sampler sampler)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(sampler, CLMUX_clRetainSampler);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Sampler])))) return CLMUX_CALL_DRIVER(clmux_clRetainSampler_fn, cl_int, shortcut->function, 4, sampler);
-	return ((clmux_clRetainSampler_fn)asking_go_clRetainSampler)(sampler);
+	return ((clmux_clRetainSampler_fn)dispatching_clRetainSampler)(sampler);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clReleaseSampler(cl_sampler sampler)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clReleaseSampler(cl_sampler sampler)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clReleaseSampler;
 		call.args[0] = (uintptr_t)sampler;
@@ -609,13 +609,13 @@ cl_int CL_API_CALL clmux_general_clReleaseSampler(cl_sampler sampler)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(sampler, CLMUX_clReleaseSampler);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_Sampler])))) return CLMUX_CALL_DRIVER(clmux_clReleaseSampler_fn, cl_int, shortcut->function, 4, sampler);
-	return ((clmux_clReleaseSampler_fn)asking_go_clReleaseSampler)(sampler);
+	return ((clmux_clReleaseSampler_fn)dispatching_clReleaseSampler)(sampler);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetSamplerInfo(cl_sampler sampler, cl_sampler_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetSamplerInfo;
 		call.args[0] = (uintptr_t)sampler;
@@ -633,13 +633,13 @@ cl_int CL_API_CALL clmux_general_clGetSamplerInfo(cl_sampler sampler, cl_sampler
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(sampler, CLMUX_clGetSamplerInfo);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || param_name < 0x1158))) return CLMUX_CALL_DRIVER(clmux_clGetSamplerInfo_fn, cl_int, shortcut->function, 20, sampler, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetSamplerInfo_fn)asking_go_clGetSamplerInfo)(sampler, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetSamplerInfo_fn)dispatching_clGetSamplerInfo)(sampler, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_program CL_API_CALL asking_go_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_program CL_API_CALL dispatching_clCreateProgramWithSource(cl_context context, cl_uint count, const char** strings, const size_t* lengths, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateProgramWithSource;
 		call.args[0] = (uintptr_t)context;
@@ -657,13 +657,13 @@ cl_program CL_API_CALL clmux_general_clCreateProgramWithSource(cl_context contex
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateProgramWithSource);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateProgramWithSource_fn, cl_program, shortcut->function, 20, context, count, strings, lengths, errcode_ret);
-	return ((clmux_clCreateProgramWithSource_fn)asking_go_clCreateProgramWithSource)(context, count, strings, lengths, errcode_ret);
+	return ((clmux_clCreateProgramWithSource_fn)dispatching_clCreateProgramWithSource)(context, count, strings, lengths, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_program CL_API_CALL asking_go_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_program CL_API_CALL dispatching_clCreateProgramWithBinary(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const size_t* lengths, const unsigned char** binaries, cl_int* binary_status, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateProgramWithBinary;
 		call.args[0] = (uintptr_t)context;
@@ -683,13 +683,13 @@ cl_program CL_API_CALL clmux_general_clCreateProgramWithBinary(cl_context contex
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateProgramWithBinary);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateProgramWithBinary_fn, cl_program, shortcut->function, 28, context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
-	return ((clmux_clCreateProgramWithBinary_fn)asking_go_clCreateProgramWithBinary)(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
+	return ((clmux_clCreateProgramWithBinary_fn)dispatching_clCreateProgramWithBinary)(context, num_devices, device_list, lengths, binaries, binary_status, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clRetainProgram(cl_program program)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clRetainProgram(cl_program program)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clRetainProgram;
 		call.args[0] = (uintptr_t)program;
@@ -703,13 +703,13 @@ cl_int CL_API_CALL clmux_general_clRetainProgram(cl_program program)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(program, CLMUX_clRetainProgram);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clRetainProgram_fn, cl_int, shortcut->function, 4, program);
-	return ((clmux_clRetainProgram_fn)asking_go_clRetainProgram)(program);
+	return ((clmux_clRetainProgram_fn)dispatching_clRetainProgram)(program);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clReleaseProgram(cl_program program)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clReleaseProgram(cl_program program)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clReleaseProgram;
 		call.args[0] = (uintptr_t)program;
@@ -723,13 +723,13 @@ cl_int CL_API_CALL clmux_general_clReleaseProgram(cl_program program)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(program, CLMUX_clReleaseProgram);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clReleaseProgram_fn, cl_int, shortcut->function, 4, program);
-	return ((clmux_clReleaseProgram_fn)asking_go_clReleaseProgram)(program);
+	return ((clmux_clReleaseProgram_fn)dispatching_clReleaseProgram)(program);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, clmux_program_callback pfn_notify, void* user_data)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clBuildProgram;
 		call.args[0] = (uintptr_t)program;
@@ -748,7 +748,7 @@ cl_int CL_API_CALL clmux_general_clBuildProgram(cl_program program, cl_uint num_
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(program, CLMUX_clBuildProgram);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clBuildProgram_fn, cl_int, shortcut->function, 24, program, num_devices, device_list, options, pfn_notify, user_data);
-	return ((clmux_clBuildProgram_fn)asking_go_clBuildProgram)(program, num_devices, device_list, options, pfn_notify, user_data);
+	return ((clmux_clBuildProgram_fn)dispatching_clBuildProgram)(program, num_devices, device_list, options, pfn_notify, user_data);
 }
 
 cl_int CL_API_CALL clmux_general_clUnloadCompiler(void)
@@ -761,10 +761,10 @@ cl_int CL_API_CALL clmux_general_clUnloadCompiler(void)
 	return call.status;
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetProgramInfo(cl_program program, cl_program_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetProgramInfo;
 		call.args[0] = (uintptr_t)program;
@@ -782,13 +782,13 @@ cl_int CL_API_CALL clmux_general_clGetProgramInfo(cl_program program, cl_program
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(program, CLMUX_clGetProgramInfo);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || param_name < 0x1167))) return CLMUX_CALL_DRIVER(clmux_clGetProgramInfo_fn, cl_int, shortcut->function, 20, program, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetProgramInfo_fn)asking_go_clGetProgramInfo)(program, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetProgramInfo_fn)dispatching_clGetProgramInfo)(program, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetProgramBuildInfo(cl_program program, cl_device_id device, cl_program_build_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetProgramBuildInfo;
 		call.args[0] = (uintptr_t)program;
@@ -807,13 +807,13 @@ cl_int CL_API_CALL clmux_general_clGetProgramBuildInfo(cl_program program, cl_de
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(program, CLMUX_clGetProgramBuildInfo);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || param_name < 0x1184))) return CLMUX_CALL_DRIVER(clmux_clGetProgramBuildInfo_fn, cl_int, shortcut->function, 24, program, device, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetProgramBuildInfo_fn)asking_go_clGetProgramBuildInfo)(program, device, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetProgramBuildInfo_fn)dispatching_clGetProgramBuildInfo)(program, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_kernel CL_API_CALL asking_go_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_kernel CL_API_CALL dispatching_clCreateKernel(cl_program program, const char* kernel_name, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateKernel;
 		call.args[0] = (uintptr_t)program;
@@ -829,13 +829,13 @@ cl_kernel CL_API_CALL clmux_general_clCreateKernel(cl_program program, const cha
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(program, CLMUX_clCreateKernel);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateKernel_fn, cl_kernel, shortcut->function, 12, program, kernel_name, errcode_ret);
-	return ((clmux_clCreateKernel_fn)asking_go_clCreateKernel)(program, kernel_name, errcode_ret);
+	return ((clmux_clCreateKernel_fn)dispatching_clCreateKernel)(program, kernel_name, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clCreateKernelsInProgram(cl_program program, cl_uint num_kernels, cl_kernel* kernels, cl_uint* num_kernels_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateKernelsInProgram;
 		call.args[0] = (uintptr_t)program;
@@ -852,13 +852,13 @@ cl_int CL_API_CALL clmux_general_clCreateKernelsInProgram(cl_program program, cl
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(program, CLMUX_clCreateKernelsInProgram);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateKernelsInProgram_fn, cl_int, shortcut->function, 16, program, num_kernels, kernels, num_kernels_ret);
-	return ((clmux_clCreateKernelsInProgram_fn)asking_go_clCreateKernelsInProgram)(program, num_kernels, kernels, num_kernels_ret);
+	return ((clmux_clCreateKernelsInProgram_fn)dispatching_clCreateKernelsInProgram)(program, num_kernels, kernels, num_kernels_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clRetainKernel(cl_kernel kernel)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clRetainKernel(cl_kernel kernel)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clRetainKernel;
 		call.args[0] = (uintptr_t)kernel;
@@ -872,13 +872,13 @@ cl_int CL_API_CALL clmux_general_clRetainKernel(cl_kernel kernel)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(kernel, CLMUX_clRetainKernel);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clRetainKernel_fn, cl_int, shortcut->function, 4, kernel);
-	return ((clmux_clRetainKernel_fn)asking_go_clRetainKernel)(kernel);
+	return ((clmux_clRetainKernel_fn)dispatching_clRetainKernel)(kernel);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clReleaseKernel(cl_kernel kernel)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clReleaseKernel(cl_kernel kernel)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clReleaseKernel;
 		call.args[0] = (uintptr_t)kernel;
@@ -892,13 +892,13 @@ cl_int CL_API_CALL clmux_general_clReleaseKernel(cl_kernel kernel)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(kernel, CLMUX_clReleaseKernel);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clReleaseKernel_fn, cl_int, shortcut->function, 4, kernel);
-	return ((clmux_clReleaseKernel_fn)asking_go_clReleaseKernel)(kernel);
+	return ((clmux_clReleaseKernel_fn)dispatching_clReleaseKernel)(kernel);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clSetKernelArg(cl_kernel kernel, cl_uint arg_index, size_t arg_size, const void* arg_value)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clSetKernelArg;
 		call.args[0] = (uintptr_t)kernel;
@@ -915,13 +915,13 @@ cl_int CL_API_CALL clmux_general_clSetKernelArg(cl_kernel kernel, cl_uint arg_in
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(kernel, CLMUX_clSetKernelArg);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clSetKernelArg_fn, cl_int, shortcut->function, 16, kernel, arg_index, arg_size, arg_value);
-	return ((clmux_clSetKernelArg_fn)asking_go_clSetKernelArg)(kernel, arg_index, arg_size, arg_value);
+	return ((clmux_clSetKernelArg_fn)dispatching_clSetKernelArg)(kernel, arg_index, arg_size, arg_value);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetKernelInfo(cl_kernel kernel, cl_kernel_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetKernelInfo;
 		call.args[0] = (uintptr_t)kernel;
@@ -939,13 +939,13 @@ cl_int CL_API_CALL clmux_general_clGetKernelInfo(cl_kernel kernel, cl_kernel_inf
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(kernel, CLMUX_clGetKernelInfo);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || param_name < 0x1195))) return CLMUX_CALL_DRIVER(clmux_clGetKernelInfo_fn, cl_int, shortcut->function, 20, kernel, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetKernelInfo_fn)asking_go_clGetKernelInfo)(kernel, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetKernelInfo_fn)dispatching_clGetKernelInfo)(kernel, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_work_group_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetKernelWorkGroupInfo;
 		call.args[0] = (uintptr_t)kernel;
@@ -964,13 +964,13 @@ cl_int CL_API_CALL clmux_general_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_d
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(kernel, CLMUX_clGetKernelWorkGroupInfo);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || param_name < 0x11B3))) return CLMUX_CALL_DRIVER(clmux_clGetKernelWorkGroupInfo_fn, cl_int, shortcut->function, 24, kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetKernelWorkGroupInfo_fn)asking_go_clGetKernelWorkGroupInfo)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetKernelWorkGroupInfo_fn)dispatching_clGetKernelWorkGroupInfo)(kernel, device, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clWaitForEvents(cl_uint num_events, const cl_event* event_list)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clWaitForEvents;
 		call.args[0] = num_events;
@@ -986,13 +986,13 @@ cl_int CL_API_CALL clmux_general_clWaitForEvents(cl_uint num_events, const cl_ev
 	if (!num_events || !event_list) return CL_INVALID_VALUE;
 	const clmux_shortcut *shortcut = clmux_find_shortcut(event_list[0], CLMUX_clWaitForEvents);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clWaitForEvents_fn, cl_int, shortcut->function, 8, num_events, event_list);
-	return ((clmux_clWaitForEvents_fn)asking_go_clWaitForEvents)(num_events, event_list);
+	return ((clmux_clWaitForEvents_fn)dispatching_clWaitForEvents)(num_events, event_list);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetEventInfo;
 		call.args[0] = (uintptr_t)event;
@@ -1010,13 +1010,13 @@ cl_int CL_API_CALL clmux_general_clGetEventInfo(cl_event event, cl_event_info pa
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(event, CLMUX_clGetEventInfo);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || param_name < 0x11D4))) return CLMUX_CALL_DRIVER(clmux_clGetEventInfo_fn, cl_int, shortcut->function, 20, event, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetEventInfo_fn)asking_go_clGetEventInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetEventInfo_fn)dispatching_clGetEventInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clRetainEvent(cl_event event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clRetainEvent(cl_event event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clRetainEvent;
 		call.args[0] = (uintptr_t)event;
@@ -1030,13 +1030,13 @@ cl_int CL_API_CALL clmux_general_clRetainEvent(cl_event event)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(event, CLMUX_clRetainEvent);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clRetainEvent_fn, cl_int, shortcut->function, 4, event);
-	return ((clmux_clRetainEvent_fn)asking_go_clRetainEvent)(event);
+	return ((clmux_clRetainEvent_fn)dispatching_clRetainEvent)(event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clReleaseEvent(cl_event event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clReleaseEvent(cl_event event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clReleaseEvent;
 		call.args[0] = (uintptr_t)event;
@@ -1050,13 +1050,13 @@ cl_int CL_API_CALL clmux_general_clReleaseEvent(cl_event event)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(event, CLMUX_clReleaseEvent);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clReleaseEvent_fn, cl_int, shortcut->function, 4, event);
-	return ((clmux_clReleaseEvent_fn)asking_go_clReleaseEvent)(event);
+	return ((clmux_clReleaseEvent_fn)dispatching_clReleaseEvent)(event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetEventProfilingInfo(cl_event event, cl_profiling_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetEventProfilingInfo;
 		call.args[0] = (uintptr_t)event;
@@ -1074,13 +1074,13 @@ cl_int CL_API_CALL clmux_general_clGetEventProfilingInfo(cl_event event, cl_prof
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(event, CLMUX_clGetEventProfilingInfo);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || param_name < 0x1284))) return CLMUX_CALL_DRIVER(clmux_clGetEventProfilingInfo_fn, cl_int, shortcut->function, 20, event, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetEventProfilingInfo_fn)asking_go_clGetEventProfilingInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetEventProfilingInfo_fn)dispatching_clGetEventProfilingInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clFlush(cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clFlush(cl_command_queue command_queue)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clFlush;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1094,13 +1094,13 @@ cl_int CL_API_CALL clmux_general_clFlush(cl_command_queue command_queue)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clFlush);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clFlush_fn, cl_int, shortcut->function, 4, command_queue);
-	return ((clmux_clFlush_fn)asking_go_clFlush)(command_queue);
+	return ((clmux_clFlush_fn)dispatching_clFlush)(command_queue);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clFinish(cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clFinish(cl_command_queue command_queue)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clFinish;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1114,13 +1114,13 @@ cl_int CL_API_CALL clmux_general_clFinish(cl_command_queue command_queue)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clFinish);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clFinish_fn, cl_int, shortcut->function, 4, command_queue);
-	return ((clmux_clFinish_fn)asking_go_clFinish)(command_queue);
+	return ((clmux_clFinish_fn)dispatching_clFinish)(command_queue);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueReadBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, size_t offset, size_t size, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueReadBuffer;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1142,13 +1142,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueReadBuffer(cl_command_queue command_qu
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueReadBuffer);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueReadBuffer_fn, cl_int, shortcut->function, 36, command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueReadBuffer_fn)asking_go_clEnqueueReadBuffer)(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueReadBuffer_fn)dispatching_clEnqueueReadBuffer)(command_queue, buffer, blocking_read, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueWriteBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, size_t offset, size_t size, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueWriteBuffer;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1170,13 +1170,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueWriteBuffer(cl_command_queue command_q
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueWriteBuffer);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueWriteBuffer_fn, cl_int, shortcut->function, 36, command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueWriteBuffer_fn)asking_go_clEnqueueWriteBuffer)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueWriteBuffer_fn)dispatching_clEnqueueWriteBuffer)(command_queue, buffer, blocking_write, offset, size, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueCopyBuffer(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, size_t src_offset, size_t dst_offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueCopyBuffer;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1198,13 +1198,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueCopyBuffer(cl_command_queue command_qu
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueCopyBuffer);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueCopyBuffer_fn, cl_int, shortcut->function, 36, command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueCopyBuffer_fn)asking_go_clEnqueueCopyBuffer)(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueCopyBuffer_fn)dispatching_clEnqueueCopyBuffer)(command_queue, src_buffer, dst_buffer, src_offset, dst_offset, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueReadImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_read, const size_t* origin, const size_t* region, size_t row_pitch, size_t slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueReadImage;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1228,13 +1228,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueReadImage(cl_command_queue command_que
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueReadImage);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueReadImage_fn, cl_int, shortcut->function, 44, command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueReadImage_fn)asking_go_clEnqueueReadImage)(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueReadImage_fn)dispatching_clEnqueueReadImage)(command_queue, image, blocking_read, origin, region, row_pitch, slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueWriteImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_write, const size_t* origin, const size_t* region, size_t input_row_pitch, size_t input_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueWriteImage;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1258,13 +1258,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueWriteImage(cl_command_queue command_qu
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueWriteImage);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueWriteImage_fn, cl_int, shortcut->function, 44, command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueWriteImage_fn)asking_go_clEnqueueWriteImage)(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueWriteImage_fn)dispatching_clEnqueueWriteImage)(command_queue, image, blocking_write, origin, region, input_row_pitch, input_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueCopyImage(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_image, const size_t* src_origin, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueCopyImage;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1286,13 +1286,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueCopyImage(cl_command_queue command_que
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueCopyImage);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueCopyImage_fn, cl_int, shortcut->function, 36, command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueCopyImage_fn)asking_go_clEnqueueCopyImage)(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueCopyImage_fn)dispatching_clEnqueueCopyImage)(command_queue, src_image, dst_image, src_origin, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueCopyImageToBuffer(cl_command_queue command_queue, cl_mem src_image, cl_mem dst_buffer, const size_t* src_origin, const size_t* region, size_t dst_offset, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueCopyImageToBuffer;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1314,13 +1314,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueCopyImageToBuffer(cl_command_queue com
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueCopyImageToBuffer);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueCopyImageToBuffer_fn, cl_int, shortcut->function, 36, command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueCopyImageToBuffer_fn)asking_go_clEnqueueCopyImageToBuffer)(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueCopyImageToBuffer_fn)dispatching_clEnqueueCopyImageToBuffer)(command_queue, src_image, dst_buffer, src_origin, region, dst_offset, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueCopyBufferToImage(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_image, size_t src_offset, const size_t* dst_origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueCopyBufferToImage;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1342,13 +1342,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueCopyBufferToImage(cl_command_queue com
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueCopyBufferToImage);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueCopyBufferToImage_fn, cl_int, shortcut->function, 36, command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueCopyBufferToImage_fn)asking_go_clEnqueueCopyBufferToImage)(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueCopyBufferToImage_fn)dispatching_clEnqueueCopyBufferToImage)(command_queue, src_buffer, dst_image, src_offset, dst_origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static void* CL_API_CALL asking_go_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
+CLMUX_NOINLINE static void* CL_API_CALL dispatching_clEnqueueMapBuffer(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_map, cl_map_flags map_flags, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueMapBuffer;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1371,13 +1371,13 @@ void* CL_API_CALL clmux_general_clEnqueueMapBuffer(cl_command_queue command_queu
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueMapBuffer);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueMapBuffer_fn, void*, shortcut->function, 44, command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
-	return ((clmux_clEnqueueMapBuffer_fn)asking_go_clEnqueueMapBuffer)(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+	return ((clmux_clEnqueueMapBuffer_fn)dispatching_clEnqueueMapBuffer)(command_queue, buffer, blocking_map, map_flags, offset, size, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 }
 
-CLMUX_NOINLINE static void* CL_API_CALL asking_go_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
+CLMUX_NOINLINE static void* CL_API_CALL dispatching_clEnqueueMapImage(cl_command_queue command_queue, cl_mem image, cl_bool blocking_map, cl_map_flags map_flags, const size_t* origin, const size_t* region, size_t* image_row_pitch, size_t* image_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueMapImage;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1402,13 +1402,13 @@ void* CL_API_CALL clmux_general_clEnqueueMapImage(cl_command_queue command_queue
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueMapImage);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueMapImage_fn, void*, shortcut->function, 52, command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
-	return ((clmux_clEnqueueMapImage_fn)asking_go_clEnqueueMapImage)(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
+	return ((clmux_clEnqueueMapImage_fn)dispatching_clEnqueueMapImage)(command_queue, image, blocking_map, map_flags, origin, region, image_row_pitch, image_slice_pitch, num_events_in_wait_list, event_wait_list, event, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueUnmapMemObject(cl_command_queue command_queue, cl_mem memobj, void* mapped_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueUnmapMemObject;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1427,13 +1427,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueUnmapMemObject(cl_command_queue comman
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueUnmapMemObject);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueUnmapMemObject_fn, cl_int, shortcut->function, 24, command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueUnmapMemObject_fn)asking_go_clEnqueueUnmapMemObject)(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueUnmapMemObject_fn)dispatching_clEnqueueUnmapMemObject)(command_queue, memobj, mapped_ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, const size_t* local_work_size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueNDRangeKernel;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1455,13 +1455,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueNDRangeKernel(cl_command_queue command
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueNDRangeKernel);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueNDRangeKernel_fn, cl_int, shortcut->function, 36, command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueNDRangeKernel_fn)asking_go_clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueNDRangeKernel_fn)dispatching_clEnqueueNDRangeKernel)(command_queue, kernel, work_dim, global_work_offset, global_work_size, local_work_size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueTask(cl_command_queue command_queue, cl_kernel kernel, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueTask;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1479,13 +1479,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueTask(cl_command_queue command_queue, c
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueTask);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueTask_fn, cl_int, shortcut->function, 20, command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueTask_fn)asking_go_clEnqueueTask)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueTask_fn)dispatching_clEnqueueTask)(command_queue, kernel, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueNativeKernel(cl_command_queue command_queue, clmux_native_kernel user_func, void* args, size_t cb_args, cl_uint num_mem_objects, const cl_mem* mem_list, const void** args_mem_loc, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueNativeKernel;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1508,13 +1508,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueNativeKernel(cl_command_queue command_
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueNativeKernel);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueNativeKernel_fn, cl_int, shortcut->function, 40, command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueNativeKernel_fn)asking_go_clEnqueueNativeKernel)(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueNativeKernel_fn)dispatching_clEnqueueNativeKernel)(command_queue, user_func, args, cb_args, num_mem_objects, mem_list, args_mem_loc, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueMarker(cl_command_queue command_queue, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueMarker;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1529,13 +1529,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueMarker(cl_command_queue command_queue,
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueMarker);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueMarker_fn, cl_int, shortcut->function, 8, command_queue, event);
-	return ((clmux_clEnqueueMarker_fn)asking_go_clEnqueueMarker)(command_queue, event);
+	return ((clmux_clEnqueueMarker_fn)dispatching_clEnqueueMarker)(command_queue, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueWaitForEvents(cl_command_queue command_queue, cl_uint num_events, const cl_event* event_list)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueWaitForEvents;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1551,13 +1551,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueWaitForEvents(cl_command_queue command
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueWaitForEvents);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueWaitForEvents_fn, cl_int, shortcut->function, 12, command_queue, num_events, event_list);
-	return ((clmux_clEnqueueWaitForEvents_fn)asking_go_clEnqueueWaitForEvents)(command_queue, num_events, event_list);
+	return ((clmux_clEnqueueWaitForEvents_fn)dispatching_clEnqueueWaitForEvents)(command_queue, num_events, event_list);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueBarrier(cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueBarrier(cl_command_queue command_queue)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueBarrier;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1571,7 +1571,7 @@ cl_int CL_API_CALL clmux_general_clEnqueueBarrier(cl_command_queue command_queue
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueBarrier);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueBarrier_fn, cl_int, shortcut->function, 4, command_queue);
-	return ((clmux_clEnqueueBarrier_fn)asking_go_clEnqueueBarrier)(command_queue);
+	return ((clmux_clEnqueueBarrier_fn)dispatching_clEnqueueBarrier)(command_queue);
 }
 
 void* CL_API_CALL clmux_general_clGetExtensionFunctionAddress(const char* func_name)
@@ -1585,10 +1585,10 @@ void* CL_API_CALL clmux_general_clGetExtensionFunctionAddress(const char* func_n
 	return (void *)(uintptr_t)call.value;
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateFromGLBuffer(cl_context context, cl_mem_flags flags, cl_GLuint bufobj, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateFromGLBuffer;
 		call.args[0] = (uintptr_t)context;
@@ -1605,13 +1605,13 @@ cl_mem CL_API_CALL clmux_general_clCreateFromGLBuffer(cl_context context, cl_mem
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateFromGLBuffer);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateFromGLBuffer_fn, cl_mem, shortcut->function, 20, context, flags, bufobj, errcode_ret);
-	return ((clmux_clCreateFromGLBuffer_fn)asking_go_clCreateFromGLBuffer)(context, flags, bufobj, errcode_ret);
+	return ((clmux_clCreateFromGLBuffer_fn)dispatching_clCreateFromGLBuffer)(context, flags, bufobj, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateFromGLTexture2D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateFromGLTexture2D;
 		call.args[0] = (uintptr_t)context;
@@ -1630,13 +1630,13 @@ cl_mem CL_API_CALL clmux_general_clCreateFromGLTexture2D(cl_context context, cl_
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateFromGLTexture2D);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateFromGLTexture2D_fn, cl_mem, shortcut->function, 28, context, flags, target, miplevel, texture, errcode_ret);
-	return ((clmux_clCreateFromGLTexture2D_fn)asking_go_clCreateFromGLTexture2D)(context, flags, target, miplevel, texture, errcode_ret);
+	return ((clmux_clCreateFromGLTexture2D_fn)dispatching_clCreateFromGLTexture2D)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateFromGLTexture3D(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateFromGLTexture3D;
 		call.args[0] = (uintptr_t)context;
@@ -1655,13 +1655,13 @@ cl_mem CL_API_CALL clmux_general_clCreateFromGLTexture3D(cl_context context, cl_
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateFromGLTexture3D);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateFromGLTexture3D_fn, cl_mem, shortcut->function, 28, context, flags, target, miplevel, texture, errcode_ret);
-	return ((clmux_clCreateFromGLTexture3D_fn)asking_go_clCreateFromGLTexture3D)(context, flags, target, miplevel, texture, errcode_ret);
+	return ((clmux_clCreateFromGLTexture3D_fn)dispatching_clCreateFromGLTexture3D)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateFromGLRenderbuffer(cl_context context, cl_mem_flags flags, cl_GLuint renderbuffer, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateFromGLRenderbuffer;
 		call.args[0] = (uintptr_t)context;
@@ -1678,13 +1678,13 @@ cl_mem CL_API_CALL clmux_general_clCreateFromGLRenderbuffer(cl_context context, 
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateFromGLRenderbuffer);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateFromGLRenderbuffer_fn, cl_mem, shortcut->function, 20, context, flags, renderbuffer, errcode_ret);
-	return ((clmux_clCreateFromGLRenderbuffer_fn)asking_go_clCreateFromGLRenderbuffer)(context, flags, renderbuffer, errcode_ret);
+	return ((clmux_clCreateFromGLRenderbuffer_fn)dispatching_clCreateFromGLRenderbuffer)(context, flags, renderbuffer, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_type* gl_object_type, cl_GLuint* gl_object_name)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetGLObjectInfo;
 		call.args[0] = (uintptr_t)memobj;
@@ -1700,13 +1700,13 @@ cl_int CL_API_CALL clmux_general_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_t
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(memobj, CLMUX_clGetGLObjectInfo);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetGLObjectInfo_fn, cl_int, shortcut->function, 12, memobj, gl_object_type, gl_object_name);
-	return ((clmux_clGetGLObjectInfo_fn)asking_go_clGetGLObjectInfo)(memobj, gl_object_type, gl_object_name);
+	return ((clmux_clGetGLObjectInfo_fn)dispatching_clGetGLObjectInfo)(memobj, gl_object_type, gl_object_name);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetGLTextureInfo;
 		call.args[0] = (uintptr_t)memobj;
@@ -1724,13 +1724,13 @@ cl_int CL_API_CALL clmux_general_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(memobj, CLMUX_clGetGLTextureInfo);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetGLTextureInfo_fn, cl_int, shortcut->function, 20, memobj, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetGLTextureInfo_fn)asking_go_clGetGLTextureInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetGLTextureInfo_fn)dispatching_clGetGLTextureInfo)(memobj, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueAcquireGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueAcquireGLObjects;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1749,13 +1749,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueAcquireGLObjects(cl_command_queue comm
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueAcquireGLObjects);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueAcquireGLObjects_fn, cl_int, shortcut->function, 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueAcquireGLObjects_fn)asking_go_clEnqueueAcquireGLObjects)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueAcquireGLObjects_fn)dispatching_clEnqueueAcquireGLObjects)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueReleaseGLObjects(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueReleaseGLObjects;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1774,13 +1774,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueReleaseGLObjects(cl_command_queue comm
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueReleaseGLObjects);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueReleaseGLObjects_fn, cl_int, shortcut->function, 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueReleaseGLObjects_fn)asking_go_clEnqueueReleaseGLObjects)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueReleaseGLObjects_fn)dispatching_clEnqueueReleaseGLObjects)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetGLContextInfoKHR(const cl_context_properties* properties, cl_gl_context_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetGLContextInfoKHR;
 		call.args[0] = (uintptr_t)properties;
@@ -1798,13 +1798,13 @@ cl_int CL_API_CALL clmux_general_clGetGLContextInfoKHR(const cl_context_properti
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut((cl_platform_id)clmuxContextPlatform((uintptr_t)properties), CLMUX_clGetGLContextInfoKHR);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetGLContextInfoKHR_fn, cl_int, shortcut->function, 20, properties, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetGLContextInfoKHR_fn)asking_go_clGetGLContextInfoKHR)(properties, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetGLContextInfoKHR_fn)dispatching_clGetGLContextInfoKHR)(properties, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetDeviceIDsFromD3D10KHR(cl_platform_id platform, cl_d3d10_device_source_khr d3d_device_source, void* d3d_object, cl_d3d10_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetDeviceIDsFromD3D10KHR;
 		call.args[0] = (uintptr_t)platform;
@@ -1825,13 +1825,13 @@ cl_int CL_API_CALL clmux_general_clGetDeviceIDsFromD3D10KHR(cl_platform_id platf
 	if (!platform) platform = (cl_platform_id)clmuxDefaultPlatform();
 	const clmux_shortcut *shortcut = clmux_find_shortcut(platform, CLMUX_clGetDeviceIDsFromD3D10KHR);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetDeviceIDsFromD3D10KHR_fn, cl_int, shortcut->function, 28, platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
-	return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)asking_go_clGetDeviceIDsFromD3D10KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+	return ((clmux_clGetDeviceIDsFromD3D10KHR_fn)dispatching_clGetDeviceIDsFromD3D10KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateFromD3D10BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateFromD3D10BufferKHR;
 		call.args[0] = (uintptr_t)context;
@@ -1848,13 +1848,13 @@ cl_mem CL_API_CALL clmux_general_clCreateFromD3D10BufferKHR(cl_context context, 
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateFromD3D10BufferKHR);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateFromD3D10BufferKHR_fn, cl_mem, shortcut->function, 20, context, flags, resource, errcode_ret);
-	return ((clmux_clCreateFromD3D10BufferKHR_fn)asking_go_clCreateFromD3D10BufferKHR)(context, flags, resource, errcode_ret);
+	return ((clmux_clCreateFromD3D10BufferKHR_fn)dispatching_clCreateFromD3D10BufferKHR)(context, flags, resource, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateFromD3D10Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateFromD3D10Texture2DKHR;
 		call.args[0] = (uintptr_t)context;
@@ -1872,13 +1872,13 @@ cl_mem CL_API_CALL clmux_general_clCreateFromD3D10Texture2DKHR(cl_context contex
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateFromD3D10Texture2DKHR);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateFromD3D10Texture2DKHR_fn, cl_mem, shortcut->function, 24, context, flags, resource, subresource, errcode_ret);
-	return ((clmux_clCreateFromD3D10Texture2DKHR_fn)asking_go_clCreateFromD3D10Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
+	return ((clmux_clCreateFromD3D10Texture2DKHR_fn)dispatching_clCreateFromD3D10Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateFromD3D10Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateFromD3D10Texture3DKHR;
 		call.args[0] = (uintptr_t)context;
@@ -1896,13 +1896,13 @@ cl_mem CL_API_CALL clmux_general_clCreateFromD3D10Texture3DKHR(cl_context contex
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateFromD3D10Texture3DKHR);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateFromD3D10Texture3DKHR_fn, cl_mem, shortcut->function, 24, context, flags, resource, subresource, errcode_ret);
-	return ((clmux_clCreateFromD3D10Texture3DKHR_fn)asking_go_clCreateFromD3D10Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
+	return ((clmux_clCreateFromD3D10Texture3DKHR_fn)dispatching_clCreateFromD3D10Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueAcquireD3D10ObjectsKHR;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1921,13 +1921,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queu
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueAcquireD3D10ObjectsKHR);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueAcquireD3D10ObjectsKHR_fn, cl_int, shortcut->function, 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)asking_go_clEnqueueAcquireD3D10ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueAcquireD3D10ObjectsKHR_fn)dispatching_clEnqueueAcquireD3D10ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueReleaseD3D10ObjectsKHR;
 		call.args[0] = (uintptr_t)command_queue;
@@ -1946,13 +1946,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queu
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueReleaseD3D10ObjectsKHR);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueReleaseD3D10ObjectsKHR_fn, cl_int, shortcut->function, 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)asking_go_clEnqueueReleaseD3D10ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueReleaseD3D10ObjectsKHR_fn)dispatching_clEnqueueReleaseD3D10ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clSetEventCallback(cl_event event, cl_int command_exec_callback_type, clmux_event_callback pfn_notify, void* user_data)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clSetEventCallback;
 		call.args[0] = (uintptr_t)event;
@@ -1969,13 +1969,13 @@ cl_int CL_API_CALL clmux_general_clSetEventCallback(cl_event event, cl_int comma
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(event, CLMUX_clSetEventCallback);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clSetEventCallback_fn, cl_int, shortcut->function, 16, event, command_exec_callback_type, pfn_notify, user_data);
-	return ((clmux_clSetEventCallback_fn)asking_go_clSetEventCallback)(event, command_exec_callback_type, pfn_notify, user_data);
+	return ((clmux_clSetEventCallback_fn)dispatching_clSetEventCallback)(event, command_exec_callback_type, pfn_notify, user_data);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateSubBuffer(cl_mem buffer, cl_mem_flags flags, cl_buffer_create_type buffer_create_type, const void* buffer_create_info, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateSubBuffer;
 		call.args[0] = (uintptr_t)buffer;
@@ -1993,13 +1993,13 @@ cl_mem CL_API_CALL clmux_general_clCreateSubBuffer(cl_mem buffer, cl_mem_flags f
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(buffer, CLMUX_clCreateSubBuffer);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateSubBuffer_fn, cl_mem, shortcut->function, 24, buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
-	return ((clmux_clCreateSubBuffer_fn)asking_go_clCreateSubBuffer)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
+	return ((clmux_clCreateSubBuffer_fn)dispatching_clCreateSubBuffer)(buffer, flags, buffer_create_type, buffer_create_info, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clSetMemObjectDestructorCallback(cl_mem memobj, clmux_mem_destructor_callback pfn_notify, void* user_data)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clSetMemObjectDestructorCallback;
 		call.args[0] = (uintptr_t)memobj;
@@ -2015,13 +2015,13 @@ cl_int CL_API_CALL clmux_general_clSetMemObjectDestructorCallback(cl_mem memobj,
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(memobj, CLMUX_clSetMemObjectDestructorCallback);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clSetMemObjectDestructorCallback_fn, cl_int, shortcut->function, 12, memobj, pfn_notify, user_data);
-	return ((clmux_clSetMemObjectDestructorCallback_fn)asking_go_clSetMemObjectDestructorCallback)(memobj, pfn_notify, user_data);
+	return ((clmux_clSetMemObjectDestructorCallback_fn)dispatching_clSetMemObjectDestructorCallback)(memobj, pfn_notify, user_data);
 }
 
-CLMUX_NOINLINE static cl_event CL_API_CALL asking_go_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_event CL_API_CALL dispatching_clCreateUserEvent(cl_context context, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateUserEvent;
 		call.args[0] = (uintptr_t)context;
@@ -2036,13 +2036,13 @@ cl_event CL_API_CALL clmux_general_clCreateUserEvent(cl_context context, cl_int*
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateUserEvent);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateUserEvent_fn, cl_event, shortcut->function, 8, context, errcode_ret);
-	return ((clmux_clCreateUserEvent_fn)asking_go_clCreateUserEvent)(context, errcode_ret);
+	return ((clmux_clCreateUserEvent_fn)dispatching_clCreateUserEvent)(context, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetUserEventStatus(cl_event event, cl_int execution_status)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clSetUserEventStatus(cl_event event, cl_int execution_status)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clSetUserEventStatus;
 		call.args[0] = (uintptr_t)event;
@@ -2057,13 +2057,13 @@ cl_int CL_API_CALL clmux_general_clSetUserEventStatus(cl_event event, cl_int exe
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(event, CLMUX_clSetUserEventStatus);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clSetUserEventStatus_fn, cl_int, shortcut->function, 8, event, execution_status);
-	return ((clmux_clSetUserEventStatus_fn)asking_go_clSetUserEventStatus)(event, execution_status);
+	return ((clmux_clSetUserEventStatus_fn)dispatching_clSetUserEventStatus)(event, execution_status);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueReadBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_read, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueReadBufferRect;
 		call.args[0] = (uintptr_t)command_queue;
@@ -2090,13 +2090,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueReadBufferRect(cl_command_queue comman
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueReadBufferRect);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueReadBufferRect_fn, cl_int, shortcut->function, 56, command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueReadBufferRect_fn)asking_go_clEnqueueReadBufferRect)(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueReadBufferRect_fn)dispatching_clEnqueueReadBufferRect)(command_queue, buffer, blocking_read, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueWriteBufferRect(cl_command_queue command_queue, cl_mem buffer, cl_bool blocking_write, const size_t* buffer_origin, const size_t* host_origin, const size_t* region, size_t buffer_row_pitch, size_t buffer_slice_pitch, size_t host_row_pitch, size_t host_slice_pitch, const void* ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueWriteBufferRect;
 		call.args[0] = (uintptr_t)command_queue;
@@ -2123,13 +2123,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueWriteBufferRect(cl_command_queue comma
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueWriteBufferRect);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueWriteBufferRect_fn, cl_int, shortcut->function, 56, command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueWriteBufferRect_fn)asking_go_clEnqueueWriteBufferRect)(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueWriteBufferRect_fn)dispatching_clEnqueueWriteBufferRect)(command_queue, buffer, blocking_write, buffer_origin, host_origin, region, buffer_row_pitch, buffer_slice_pitch, host_row_pitch, host_slice_pitch, ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueCopyBufferRect(cl_command_queue command_queue, cl_mem src_buffer, cl_mem dst_buffer, const size_t* src_origin, const size_t* dst_origin, const size_t* region, size_t src_row_pitch, size_t src_slice_pitch, size_t dst_row_pitch, size_t dst_slice_pitch, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueCopyBufferRect;
 		call.args[0] = (uintptr_t)command_queue;
@@ -2155,13 +2155,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueCopyBufferRect(cl_command_queue comman
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueCopyBufferRect);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueCopyBufferRect_fn, cl_int, shortcut->function, 52, command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueCopyBufferRect_fn)asking_go_clEnqueueCopyBufferRect)(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueCopyBufferRect_fn)dispatching_clEnqueueCopyBufferRect)(command_queue, src_buffer, dst_buffer, src_origin, dst_origin, region, src_row_pitch, src_slice_pitch, dst_row_pitch, dst_slice_pitch, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clCreateSubDevicesEXT(cl_device_id in_device, const cl_device_partition_property_ext* properties, cl_uint num_entries, cl_device_id* out_devices, cl_uint* num_devices)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateSubDevicesEXT;
 		call.args[0] = (uintptr_t)in_device;
@@ -2179,13 +2179,13 @@ cl_int CL_API_CALL clmux_general_clCreateSubDevicesEXT(cl_device_id in_device, c
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(in_device, CLMUX_clCreateSubDevicesEXT);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateSubDevicesEXT_fn, cl_int, shortcut->function, 20, in_device, properties, num_entries, out_devices, num_devices);
-	return ((clmux_clCreateSubDevicesEXT_fn)asking_go_clCreateSubDevicesEXT)(in_device, properties, num_entries, out_devices, num_devices);
+	return ((clmux_clCreateSubDevicesEXT_fn)dispatching_clCreateSubDevicesEXT)(in_device, properties, num_entries, out_devices, num_devices);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clRetainDeviceEXT(cl_device_id device)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clRetainDeviceEXT(cl_device_id device)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clRetainDeviceEXT;
 		call.args[0] = (uintptr_t)device;
@@ -2199,13 +2199,13 @@ cl_int CL_API_CALL clmux_general_clRetainDeviceEXT(cl_device_id device)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(device, CLMUX_clRetainDeviceEXT);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clRetainDeviceEXT_fn, cl_int, shortcut->function, 4, device);
-	return ((clmux_clRetainDeviceEXT_fn)asking_go_clRetainDeviceEXT)(device);
+	return ((clmux_clRetainDeviceEXT_fn)dispatching_clRetainDeviceEXT)(device);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clReleaseDeviceEXT(cl_device_id device)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clReleaseDeviceEXT(cl_device_id device)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clReleaseDeviceEXT;
 		call.args[0] = (uintptr_t)device;
@@ -2219,13 +2219,13 @@ cl_int CL_API_CALL clmux_general_clReleaseDeviceEXT(cl_device_id device)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(device, CLMUX_clReleaseDeviceEXT);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clReleaseDeviceEXT_fn, cl_int, shortcut->function, 4, device);
-	return ((clmux_clReleaseDeviceEXT_fn)asking_go_clReleaseDeviceEXT)(device);
+	return ((clmux_clReleaseDeviceEXT_fn)dispatching_clReleaseDeviceEXT)(device);
 }
 
-CLMUX_NOINLINE static cl_event CL_API_CALL asking_go_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_event CL_API_CALL dispatching_clCreateEventFromGLsyncKHR(cl_context context, cl_GLsync sync, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateEventFromGLsyncKHR;
 		call.args[0] = (uintptr_t)context;
@@ -2241,13 +2241,13 @@ cl_event CL_API_CALL clmux_general_clCreateEventFromGLsyncKHR(cl_context context
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateEventFromGLsyncKHR);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateEventFromGLsyncKHR_fn, cl_event, shortcut->function, 12, context, sync, errcode_ret);
-	return ((clmux_clCreateEventFromGLsyncKHR_fn)asking_go_clCreateEventFromGLsyncKHR)(context, sync, errcode_ret);
+	return ((clmux_clCreateEventFromGLsyncKHR_fn)dispatching_clCreateEventFromGLsyncKHR)(context, sync, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clCreateSubDevices(cl_device_id in_device, const cl_device_partition_property* properties, cl_uint num_devices, cl_device_id* out_devices, cl_uint* num_devices_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateSubDevices;
 		call.args[0] = (uintptr_t)in_device;
@@ -2265,13 +2265,13 @@ cl_int CL_API_CALL clmux_general_clCreateSubDevices(cl_device_id in_device, cons
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(in_device, CLMUX_clCreateSubDevices);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateSubDevices_fn, cl_int, shortcut->function, 20, in_device, properties, num_devices, out_devices, num_devices_ret);
-	return ((clmux_clCreateSubDevices_fn)asking_go_clCreateSubDevices)(in_device, properties, num_devices, out_devices, num_devices_ret);
+	return ((clmux_clCreateSubDevices_fn)dispatching_clCreateSubDevices)(in_device, properties, num_devices, out_devices, num_devices_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clRetainDevice(cl_device_id device)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clRetainDevice(cl_device_id device)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clRetainDevice;
 		call.args[0] = (uintptr_t)device;
@@ -2285,13 +2285,13 @@ cl_int CL_API_CALL clmux_general_clRetainDevice(cl_device_id device)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(device, CLMUX_clRetainDevice);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clRetainDevice_fn, cl_int, shortcut->function, 4, device);
-	return ((clmux_clRetainDevice_fn)asking_go_clRetainDevice)(device);
+	return ((clmux_clRetainDevice_fn)dispatching_clRetainDevice)(device);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clReleaseDevice(cl_device_id device)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clReleaseDevice(cl_device_id device)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clReleaseDevice;
 		call.args[0] = (uintptr_t)device;
@@ -2305,13 +2305,13 @@ cl_int CL_API_CALL clmux_general_clReleaseDevice(cl_device_id device)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(device, CLMUX_clReleaseDevice);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clReleaseDevice_fn, cl_int, shortcut->function, 4, device);
-	return ((clmux_clReleaseDevice_fn)asking_go_clReleaseDevice)(device);
+	return ((clmux_clReleaseDevice_fn)dispatching_clReleaseDevice)(device);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateImage(cl_context context, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateImage;
 		call.args[0] = (uintptr_t)context;
@@ -2330,13 +2330,13 @@ cl_mem CL_API_CALL clmux_general_clCreateImage(cl_context context, cl_mem_flags 
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateImage);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateImage_fn, cl_mem, shortcut->function, 28, context, flags, image_format, image_desc, host_ptr, errcode_ret);
-	return ((clmux_clCreateImage_fn)asking_go_clCreateImage)(context, flags, image_format, image_desc, host_ptr, errcode_ret);
+	return ((clmux_clCreateImage_fn)dispatching_clCreateImage)(context, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_program CL_API_CALL asking_go_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_program CL_API_CALL dispatching_clCreateProgramWithBuiltInKernels(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* kernel_names, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateProgramWithBuiltInKernels;
 		call.args[0] = (uintptr_t)context;
@@ -2354,13 +2354,13 @@ cl_program CL_API_CALL clmux_general_clCreateProgramWithBuiltInKernels(cl_contex
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateProgramWithBuiltInKernels);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateProgramWithBuiltInKernels_fn, cl_program, shortcut->function, 20, context, num_devices, device_list, kernel_names, errcode_ret);
-	return ((clmux_clCreateProgramWithBuiltInKernels_fn)asking_go_clCreateProgramWithBuiltInKernels)(context, num_devices, device_list, kernel_names, errcode_ret);
+	return ((clmux_clCreateProgramWithBuiltInKernels_fn)dispatching_clCreateProgramWithBuiltInKernels)(context, num_devices, device_list, kernel_names, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clCompileProgram(cl_program program, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_headers, const cl_program* input_headers, const char** header_include_names, clmux_program_callback pfn_notify, void* user_data)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCompileProgram;
 		call.args[0] = (uintptr_t)program;
@@ -2382,13 +2382,13 @@ cl_int CL_API_CALL clmux_general_clCompileProgram(cl_program program, cl_uint nu
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(program, CLMUX_clCompileProgram);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCompileProgram_fn, cl_int, shortcut->function, 36, program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
-	return ((clmux_clCompileProgram_fn)asking_go_clCompileProgram)(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
+	return ((clmux_clCompileProgram_fn)dispatching_clCompileProgram)(program, num_devices, device_list, options, num_input_headers, input_headers, header_include_names, pfn_notify, user_data);
 }
 
-CLMUX_NOINLINE static cl_program CL_API_CALL asking_go_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_program CL_API_CALL dispatching_clLinkProgram(cl_context context, cl_uint num_devices, const cl_device_id* device_list, const char* options, cl_uint num_input_programs, const cl_program* input_programs, clmux_program_callback pfn_notify, void* user_data, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clLinkProgram;
 		call.args[0] = (uintptr_t)context;
@@ -2410,13 +2410,13 @@ cl_program CL_API_CALL clmux_general_clLinkProgram(cl_context context, cl_uint n
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clLinkProgram);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clLinkProgram_fn, cl_program, shortcut->function, 36, context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
-	return ((clmux_clLinkProgram_fn)asking_go_clLinkProgram)(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
+	return ((clmux_clLinkProgram_fn)dispatching_clLinkProgram)(context, num_devices, device_list, options, num_input_programs, input_programs, pfn_notify, user_data, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clUnloadPlatformCompiler(cl_platform_id platform)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clUnloadPlatformCompiler(cl_platform_id platform)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clUnloadPlatformCompiler;
 		call.args[0] = (uintptr_t)platform;
@@ -2431,13 +2431,13 @@ cl_int CL_API_CALL clmux_general_clUnloadPlatformCompiler(cl_platform_id platfor
 	if (!platform) platform = (cl_platform_id)clmuxDefaultPlatform();
 	const clmux_shortcut *shortcut = clmux_find_shortcut(platform, CLMUX_clUnloadPlatformCompiler);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clUnloadPlatformCompiler_fn, cl_int, shortcut->function, 4, platform);
-	return ((clmux_clUnloadPlatformCompiler_fn)asking_go_clUnloadPlatformCompiler)(platform);
+	return ((clmux_clUnloadPlatformCompiler_fn)dispatching_clUnloadPlatformCompiler)(platform);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg_index, cl_kernel_arg_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetKernelArgInfo;
 		call.args[0] = (uintptr_t)kernel;
@@ -2456,13 +2456,13 @@ cl_int CL_API_CALL clmux_general_clGetKernelArgInfo(cl_kernel kernel, cl_uint ar
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(kernel, CLMUX_clGetKernelArgInfo);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetKernelArgInfo_fn, cl_int, shortcut->function, 24, kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetKernelArgInfo_fn)asking_go_clGetKernelArgInfo)(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetKernelArgInfo_fn)dispatching_clGetKernelArgInfo)(kernel, arg_index, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueFillBuffer(cl_command_queue command_queue, cl_mem buffer, const void* pattern, size_t pattern_size, size_t offset, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueFillBuffer;
 		call.args[0] = (uintptr_t)command_queue;
@@ -2484,13 +2484,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueFillBuffer(cl_command_queue command_qu
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueFillBuffer);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueFillBuffer_fn, cl_int, shortcut->function, 36, command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueFillBuffer_fn)asking_go_clEnqueueFillBuffer)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueFillBuffer_fn)dispatching_clEnqueueFillBuffer)(command_queue, buffer, pattern, pattern_size, offset, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueFillImage(cl_command_queue command_queue, cl_mem image, const void* fill_color, const size_t* origin, const size_t* region, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueFillImage;
 		call.args[0] = (uintptr_t)command_queue;
@@ -2511,13 +2511,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueFillImage(cl_command_queue command_que
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueFillImage);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueFillImage_fn, cl_int, shortcut->function, 32, command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueFillImage_fn)asking_go_clEnqueueFillImage)(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueFillImage_fn)dispatching_clEnqueueFillImage)(command_queue, image, fill_color, origin, region, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueMigrateMemObjects(cl_command_queue command_queue, cl_uint num_mem_objects, const cl_mem* mem_objects, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueMigrateMemObjects;
 		call.args[0] = (uintptr_t)command_queue;
@@ -2537,13 +2537,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueMigrateMemObjects(cl_command_queue com
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueMigrateMemObjects);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueMigrateMemObjects_fn, cl_int, shortcut->function, 32, command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueMigrateMemObjects_fn)asking_go_clEnqueueMigrateMemObjects)(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueMigrateMemObjects_fn)dispatching_clEnqueueMigrateMemObjects)(command_queue, num_mem_objects, mem_objects, flags, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueMarkerWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueMarkerWithWaitList;
 		call.args[0] = (uintptr_t)command_queue;
@@ -2560,13 +2560,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueMarkerWithWaitList(cl_command_queue co
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueMarkerWithWaitList);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueMarkerWithWaitList_fn, cl_int, shortcut->function, 16, command_queue, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueMarkerWithWaitList_fn)asking_go_clEnqueueMarkerWithWaitList)(command_queue, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueMarkerWithWaitList_fn)dispatching_clEnqueueMarkerWithWaitList)(command_queue, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueBarrierWithWaitList(cl_command_queue command_queue, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueBarrierWithWaitList;
 		call.args[0] = (uintptr_t)command_queue;
@@ -2583,13 +2583,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueBarrierWithWaitList(cl_command_queue c
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueBarrierWithWaitList);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueBarrierWithWaitList_fn, cl_int, shortcut->function, 16, command_queue, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueBarrierWithWaitList_fn)asking_go_clEnqueueBarrierWithWaitList)(command_queue, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueBarrierWithWaitList_fn)dispatching_clEnqueueBarrierWithWaitList)(command_queue, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static void* CL_API_CALL asking_go_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name)
+CLMUX_NOINLINE static void* CL_API_CALL dispatching_clGetExtensionFunctionAddressForPlatform(cl_platform_id platform, const char* func_name)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetExtensionFunctionAddressForPlatform;
 		call.args[0] = (uintptr_t)platform;
@@ -2614,13 +2614,13 @@ void* CL_API_CALL clmux_general_clGetExtensionFunctionAddressForPlatform(cl_plat
 	if (!platform) platform = (cl_platform_id)clmuxDefaultPlatform();
 	const clmux_shortcut *shortcut = clmux_find_shortcut(platform, CLMUX_clGetExtensionFunctionAddressForPlatform);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetExtensionFunctionAddressForPlatform_fn, void*, shortcut->function, 8, platform, func_name);
-	return ((clmux_clGetExtensionFunctionAddressForPlatform_fn)asking_go_clGetExtensionFunctionAddressForPlatform)(platform, func_name);
+	return ((clmux_clGetExtensionFunctionAddressForPlatform_fn)dispatching_clGetExtensionFunctionAddressForPlatform)(platform, func_name);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateFromGLTexture(cl_context context, cl_mem_flags flags, cl_GLenum target, cl_GLint miplevel, cl_GLuint texture, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateFromGLTexture;
 		call.args[0] = (uintptr_t)context;
@@ -2639,13 +2639,13 @@ cl_mem CL_API_CALL clmux_general_clCreateFromGLTexture(cl_context context, cl_me
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateFromGLTexture);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateFromGLTexture_fn, cl_mem, shortcut->function, 28, context, flags, target, miplevel, texture, errcode_ret);
-	return ((clmux_clCreateFromGLTexture_fn)asking_go_clCreateFromGLTexture)(context, flags, target, miplevel, texture, errcode_ret);
+	return ((clmux_clCreateFromGLTexture_fn)dispatching_clCreateFromGLTexture)(context, flags, target, miplevel, texture, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetDeviceIDsFromD3D11KHR(cl_platform_id platform, cl_d3d11_device_source_khr d3d_device_source, void* d3d_object, cl_d3d11_device_set_khr d3d_device_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetDeviceIDsFromD3D11KHR;
 		call.args[0] = (uintptr_t)platform;
@@ -2666,13 +2666,13 @@ cl_int CL_API_CALL clmux_general_clGetDeviceIDsFromD3D11KHR(cl_platform_id platf
 	if (!platform) platform = (cl_platform_id)clmuxDefaultPlatform();
 	const clmux_shortcut *shortcut = clmux_find_shortcut(platform, CLMUX_clGetDeviceIDsFromD3D11KHR);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetDeviceIDsFromD3D11KHR_fn, cl_int, shortcut->function, 28, platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
-	return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)asking_go_clGetDeviceIDsFromD3D11KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
+	return ((clmux_clGetDeviceIDsFromD3D11KHR_fn)dispatching_clGetDeviceIDsFromD3D11KHR)(platform, d3d_device_source, d3d_object, d3d_device_set, num_entries, devices, num_devices);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateFromD3D11BufferKHR(cl_context context, cl_mem_flags flags, void* resource, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateFromD3D11BufferKHR;
 		call.args[0] = (uintptr_t)context;
@@ -2689,13 +2689,13 @@ cl_mem CL_API_CALL clmux_general_clCreateFromD3D11BufferKHR(cl_context context, 
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateFromD3D11BufferKHR);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateFromD3D11BufferKHR_fn, cl_mem, shortcut->function, 20, context, flags, resource, errcode_ret);
-	return ((clmux_clCreateFromD3D11BufferKHR_fn)asking_go_clCreateFromD3D11BufferKHR)(context, flags, resource, errcode_ret);
+	return ((clmux_clCreateFromD3D11BufferKHR_fn)dispatching_clCreateFromD3D11BufferKHR)(context, flags, resource, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateFromD3D11Texture2DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateFromD3D11Texture2DKHR;
 		call.args[0] = (uintptr_t)context;
@@ -2713,13 +2713,13 @@ cl_mem CL_API_CALL clmux_general_clCreateFromD3D11Texture2DKHR(cl_context contex
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateFromD3D11Texture2DKHR);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateFromD3D11Texture2DKHR_fn, cl_mem, shortcut->function, 24, context, flags, resource, subresource, errcode_ret);
-	return ((clmux_clCreateFromD3D11Texture2DKHR_fn)asking_go_clCreateFromD3D11Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
+	return ((clmux_clCreateFromD3D11Texture2DKHR_fn)dispatching_clCreateFromD3D11Texture2DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateFromD3D11Texture3DKHR(cl_context context, cl_mem_flags flags, void* resource, cl_uint subresource, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateFromD3D11Texture3DKHR;
 		call.args[0] = (uintptr_t)context;
@@ -2737,13 +2737,13 @@ cl_mem CL_API_CALL clmux_general_clCreateFromD3D11Texture3DKHR(cl_context contex
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateFromD3D11Texture3DKHR);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateFromD3D11Texture3DKHR_fn, cl_mem, shortcut->function, 24, context, flags, resource, subresource, errcode_ret);
-	return ((clmux_clCreateFromD3D11Texture3DKHR_fn)asking_go_clCreateFromD3D11Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
+	return ((clmux_clCreateFromD3D11Texture3DKHR_fn)dispatching_clCreateFromD3D11Texture3DKHR)(context, flags, resource, subresource, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateFromDX9MediaSurfaceKHR(cl_context context, cl_mem_flags flags, cl_dx9_media_adapter_type_khr adapter_type, void* surface_info, cl_uint plane, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateFromDX9MediaSurfaceKHR;
 		call.args[0] = (uintptr_t)context;
@@ -2762,13 +2762,13 @@ cl_mem CL_API_CALL clmux_general_clCreateFromDX9MediaSurfaceKHR(cl_context conte
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateFromDX9MediaSurfaceKHR);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateFromDX9MediaSurfaceKHR_fn, cl_mem, shortcut->function, 28, context, flags, adapter_type, surface_info, plane, errcode_ret);
-	return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)asking_go_clCreateFromDX9MediaSurfaceKHR)(context, flags, adapter_type, surface_info, plane, errcode_ret);
+	return ((clmux_clCreateFromDX9MediaSurfaceKHR_fn)dispatching_clCreateFromDX9MediaSurfaceKHR)(context, flags, adapter_type, surface_info, plane, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueAcquireD3D11ObjectsKHR;
 		call.args[0] = (uintptr_t)command_queue;
@@ -2787,13 +2787,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queu
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueAcquireD3D11ObjectsKHR);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueAcquireD3D11ObjectsKHR_fn, cl_int, shortcut->function, 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)asking_go_clEnqueueAcquireD3D11ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueAcquireD3D11ObjectsKHR_fn)dispatching_clEnqueueAcquireD3D11ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueReleaseD3D11ObjectsKHR;
 		call.args[0] = (uintptr_t)command_queue;
@@ -2812,13 +2812,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queu
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueReleaseD3D11ObjectsKHR);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueReleaseD3D11ObjectsKHR_fn, cl_int, shortcut->function, 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)asking_go_clEnqueueReleaseD3D11ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueReleaseD3D11ObjectsKHR_fn)dispatching_clEnqueueReleaseD3D11ObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform_id platform, cl_uint num_media_adapters, cl_dx9_media_adapter_type_khr* media_adapter_type, void* media_adapters, cl_dx9_media_adapter_set_khr media_adapter_set, cl_uint num_entries, cl_device_id* devices, cl_uint* num_devices)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR;
 		call.args[0] = (uintptr_t)platform;
@@ -2840,13 +2840,13 @@ cl_int CL_API_CALL clmux_general_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platfor
 	if (!platform) platform = (cl_platform_id)clmuxDefaultPlatform();
 	const clmux_shortcut *shortcut = clmux_find_shortcut(platform, CLMUX_clGetDeviceIDsFromDX9MediaAdapterKHR);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn, cl_int, shortcut->function, 32, platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
-	return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)asking_go_clGetDeviceIDsFromDX9MediaAdapterKHR)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
+	return ((clmux_clGetDeviceIDsFromDX9MediaAdapterKHR_fn)dispatching_clGetDeviceIDsFromDX9MediaAdapterKHR)(platform, num_media_adapters, media_adapter_type, media_adapters, media_adapter_set, num_entries, devices, num_devices);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR;
 		call.args[0] = (uintptr_t)command_queue;
@@ -2865,13 +2865,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueAcquireDX9MediaSurfacesKHR);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn, cl_int, shortcut->function, 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)asking_go_clEnqueueAcquireDX9MediaSurfacesKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueAcquireDX9MediaSurfacesKHR_fn)dispatching_clEnqueueAcquireDX9MediaSurfacesKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR;
 		call.args[0] = (uintptr_t)command_queue;
@@ -2890,13 +2890,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueReleaseDX9MediaSurfacesKHR);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn, cl_int, shortcut->function, 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)asking_go_clEnqueueReleaseDX9MediaSurfacesKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueReleaseDX9MediaSurfacesKHR_fn)dispatching_clEnqueueReleaseDX9MediaSurfacesKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateFromEGLImageKHR(cl_context context, CLeglDisplayKHR egldisplay, CLeglImageKHR eglimage, cl_mem_flags flags, const cl_egl_image_properties_khr* properties, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateFromEGLImageKHR;
 		call.args[0] = (uintptr_t)context;
@@ -2915,13 +2915,13 @@ cl_mem CL_API_CALL clmux_general_clCreateFromEGLImageKHR(cl_context context, CLe
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateFromEGLImageKHR);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreateFromEGLImageKHR_fn, cl_mem, shortcut->function, 28, context, egldisplay, eglimage, flags, properties, errcode_ret);
-	return ((clmux_clCreateFromEGLImageKHR_fn)asking_go_clCreateFromEGLImageKHR)(context, egldisplay, eglimage, flags, properties, errcode_ret);
+	return ((clmux_clCreateFromEGLImageKHR_fn)dispatching_clCreateFromEGLImageKHR)(context, egldisplay, eglimage, flags, properties, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueAcquireEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueAcquireEGLObjectsKHR;
 		call.args[0] = (uintptr_t)command_queue;
@@ -2940,13 +2940,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueAcquireEGLObjectsKHR(cl_command_queue 
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueAcquireEGLObjectsKHR);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueAcquireEGLObjectsKHR_fn, cl_int, shortcut->function, 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)asking_go_clEnqueueAcquireEGLObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueAcquireEGLObjectsKHR_fn)dispatching_clEnqueueAcquireEGLObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueReleaseEGLObjectsKHR(cl_command_queue command_queue, cl_uint num_objects, const cl_mem* mem_objects, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueReleaseEGLObjectsKHR;
 		call.args[0] = (uintptr_t)command_queue;
@@ -2965,13 +2965,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueReleaseEGLObjectsKHR(cl_command_queue 
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueReleaseEGLObjectsKHR);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueReleaseEGLObjectsKHR_fn, cl_int, shortcut->function, 24, command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)asking_go_clEnqueueReleaseEGLObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueReleaseEGLObjectsKHR_fn)dispatching_clEnqueueReleaseEGLObjectsKHR)(command_queue, num_objects, mem_objects, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_event CL_API_CALL asking_go_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_event CL_API_CALL dispatching_clCreateEventFromEGLSyncKHR(cl_context context, CLeglSyncKHR sync, CLeglDisplayKHR display, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateEventFromEGLSyncKHR;
 		call.args[0] = (uintptr_t)context;
@@ -2988,13 +2988,13 @@ cl_event CL_API_CALL clmux_general_clCreateEventFromEGLSyncKHR(cl_context contex
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateEventFromEGLSyncKHR);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateEventFromEGLSyncKHR_fn, cl_event, shortcut->function, 16, context, sync, display, errcode_ret);
-	return ((clmux_clCreateEventFromEGLSyncKHR_fn)asking_go_clCreateEventFromEGLSyncKHR)(context, sync, display, errcode_ret);
+	return ((clmux_clCreateEventFromEGLSyncKHR_fn)dispatching_clCreateEventFromEGLSyncKHR)(context, sync, display, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_command_queue CL_API_CALL asking_go_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_command_queue CL_API_CALL dispatching_clCreateCommandQueueWithProperties(cl_context context, cl_device_id device, const cl_queue_properties* properties, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateCommandQueueWithProperties;
 		call.args[0] = (uintptr_t)context;
@@ -3011,13 +3011,13 @@ cl_command_queue CL_API_CALL clmux_general_clCreateCommandQueueWithProperties(cl
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateCommandQueueWithProperties);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateCommandQueueWithProperties_fn, cl_command_queue, shortcut->function, 16, context, device, properties, errcode_ret);
-	return ((clmux_clCreateCommandQueueWithProperties_fn)asking_go_clCreateCommandQueueWithProperties)(context, device, properties, errcode_ret);
+	return ((clmux_clCreateCommandQueueWithProperties_fn)dispatching_clCreateCommandQueueWithProperties)(context, device, properties, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreatePipe(cl_context context, cl_mem_flags flags, cl_uint pipe_packet_size, cl_uint pipe_max_packets, const cl_pipe_properties* properties, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreatePipe;
 		call.args[0] = (uintptr_t)context;
@@ -3036,13 +3036,13 @@ cl_mem CL_API_CALL clmux_general_clCreatePipe(cl_context context, cl_mem_flags f
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreatePipe);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || !CLMUX_ACQUIRE(clmux_has_lists[CLMUX_MemObject])))) return CLMUX_CALL_DRIVER(clmux_clCreatePipe_fn, cl_mem, shortcut->function, 28, context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
-	return ((clmux_clCreatePipe_fn)asking_go_clCreatePipe)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
+	return ((clmux_clCreatePipe_fn)dispatching_clCreatePipe)(context, flags, pipe_packet_size, pipe_max_packets, properties, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetPipeInfo;
 		call.args[0] = (uintptr_t)pipe;
@@ -3060,13 +3060,13 @@ cl_int CL_API_CALL clmux_general_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_n
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(pipe, CLMUX_clGetPipeInfo);
 	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || param_name < 0x1120))) return CLMUX_CALL_DRIVER(clmux_clGetPipeInfo_fn, cl_int, shortcut->function, 20, pipe, param_name, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetPipeInfo_fn)asking_go_clGetPipeInfo)(pipe, param_name, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetPipeInfo_fn)dispatching_clGetPipeInfo)(pipe, param_name, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static void* CL_API_CALL asking_go_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
+CLMUX_NOINLINE static void* CL_API_CALL dispatching_clSVMAlloc(cl_context context, cl_svm_mem_flags flags, size_t size, cl_uint alignment)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clSVMAlloc;
 		call.args[0] = (uintptr_t)context;
@@ -3083,13 +3083,13 @@ void* CL_API_CALL clmux_general_clSVMAlloc(cl_context context, cl_svm_mem_flags 
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clSVMAlloc);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clSVMAlloc_fn, void*, shortcut->function, 20, context, flags, size, alignment);
-	return ((clmux_clSVMAlloc_fn)asking_go_clSVMAlloc)(context, flags, size, alignment);
+	return ((clmux_clSVMAlloc_fn)dispatching_clSVMAlloc)(context, flags, size, alignment);
 }
 
-CLMUX_NOINLINE static void CL_API_CALL asking_go_clSVMFree(cl_context context, void* svm_pointer)
+CLMUX_NOINLINE static void CL_API_CALL dispatching_clSVMFree(cl_context context, void* svm_pointer)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clSVMFree;
 		call.args[0] = (uintptr_t)context;
@@ -3104,13 +3104,13 @@ void CL_API_CALL clmux_general_clSVMFree(cl_context context, void* svm_pointer)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clSVMFree);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) { CLMUX_CALL_DRIVER(clmux_clSVMFree_fn, void, shortcut->function, 8, context, svm_pointer); return; }
-	{ ((clmux_clSVMFree_fn)asking_go_clSVMFree)(context, svm_pointer); return; }
+	{ ((clmux_clSVMFree_fn)dispatching_clSVMFree)(context, svm_pointer); return; }
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueSVMFree(cl_command_queue command_queue, cl_uint num_svm_pointers, void** svm_pointers, clmux_svm_free_callback pfn_free_func, void* user_data, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueSVMFree;
 		call.args[0] = (uintptr_t)command_queue;
@@ -3131,13 +3131,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueSVMFree(cl_command_queue command_queue
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueSVMFree);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueSVMFree_fn, cl_int, shortcut->function, 32, command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueSVMFree_fn)asking_go_clEnqueueSVMFree)(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueSVMFree_fn)dispatching_clEnqueueSVMFree)(command_queue, num_svm_pointers, svm_pointers, pfn_free_func, user_data, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueSVMMemcpy(cl_command_queue command_queue, cl_bool blocking_copy, void* dst_ptr, const void* src_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueSVMMemcpy;
 		call.args[0] = (uintptr_t)command_queue;
@@ -3158,13 +3158,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueSVMMemcpy(cl_command_queue command_que
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueSVMMemcpy);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueSVMMemcpy_fn, cl_int, shortcut->function, 32, command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueSVMMemcpy_fn)asking_go_clEnqueueSVMMemcpy)(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueSVMMemcpy_fn)dispatching_clEnqueueSVMMemcpy)(command_queue, blocking_copy, dst_ptr, src_ptr, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueSVMMemFill(cl_command_queue command_queue, void* svm_ptr, const void* pattern, size_t pattern_size, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueSVMMemFill;
 		call.args[0] = (uintptr_t)command_queue;
@@ -3185,13 +3185,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueSVMMemFill(cl_command_queue command_qu
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueSVMMemFill);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueSVMMemFill_fn, cl_int, shortcut->function, 32, command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueSVMMemFill_fn)asking_go_clEnqueueSVMMemFill)(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueSVMMemFill_fn)dispatching_clEnqueueSVMMemFill)(command_queue, svm_ptr, pattern, pattern_size, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueSVMMap(cl_command_queue command_queue, cl_bool blocking_map, cl_map_flags flags, void* svm_ptr, size_t size, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueSVMMap;
 		call.args[0] = (uintptr_t)command_queue;
@@ -3212,13 +3212,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueSVMMap(cl_command_queue command_queue,
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueSVMMap);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueSVMMap_fn, cl_int, shortcut->function, 36, command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueSVMMap_fn)asking_go_clEnqueueSVMMap)(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueSVMMap_fn)dispatching_clEnqueueSVMMap)(command_queue, blocking_map, flags, svm_ptr, size, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueSVMUnmap(cl_command_queue command_queue, void* svm_ptr, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueSVMUnmap;
 		call.args[0] = (uintptr_t)command_queue;
@@ -3236,13 +3236,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueSVMUnmap(cl_command_queue command_queu
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueSVMUnmap);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueSVMUnmap_fn, cl_int, shortcut->function, 20, command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueSVMUnmap_fn)asking_go_clEnqueueSVMUnmap)(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueSVMUnmap_fn)dispatching_clEnqueueSVMUnmap)(command_queue, svm_ptr, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_sampler CL_API_CALL asking_go_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_sampler CL_API_CALL dispatching_clCreateSamplerWithProperties(cl_context context, const cl_sampler_properties* sampler_properties, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateSamplerWithProperties;
 		call.args[0] = (uintptr_t)context;
@@ -3258,13 +3258,13 @@ cl_sampler CL_API_CALL clmux_general_clCreateSamplerWithProperties(cl_context co
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateSamplerWithProperties);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateSamplerWithProperties_fn, cl_sampler, shortcut->function, 12, context, sampler_properties, errcode_ret);
-	return ((clmux_clCreateSamplerWithProperties_fn)asking_go_clCreateSamplerWithProperties)(context, sampler_properties, errcode_ret);
+	return ((clmux_clCreateSamplerWithProperties_fn)dispatching_clCreateSamplerWithProperties)(context, sampler_properties, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clSetKernelArgSVMPointer(cl_kernel kernel, cl_uint arg_index, const void* arg_value)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clSetKernelArgSVMPointer;
 		call.args[0] = (uintptr_t)kernel;
@@ -3280,13 +3280,13 @@ cl_int CL_API_CALL clmux_general_clSetKernelArgSVMPointer(cl_kernel kernel, cl_u
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(kernel, CLMUX_clSetKernelArgSVMPointer);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clSetKernelArgSVMPointer_fn, cl_int, shortcut->function, 12, kernel, arg_index, arg_value);
-	return ((clmux_clSetKernelArgSVMPointer_fn)asking_go_clSetKernelArgSVMPointer)(kernel, arg_index, arg_value);
+	return ((clmux_clSetKernelArgSVMPointer_fn)dispatching_clSetKernelArgSVMPointer)(kernel, arg_index, arg_value);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_exec_info param_name, size_t param_value_size, const void* param_value)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clSetKernelExecInfo;
 		call.args[0] = (uintptr_t)kernel;
@@ -3303,13 +3303,13 @@ cl_int CL_API_CALL clmux_general_clSetKernelExecInfo(cl_kernel kernel, cl_kernel
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(kernel, CLMUX_clSetKernelExecInfo);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clSetKernelExecInfo_fn, cl_int, shortcut->function, 16, kernel, param_name, param_value_size, param_value);
-	return ((clmux_clSetKernelExecInfo_fn)asking_go_clSetKernelExecInfo)(kernel, param_name, param_value_size, param_value);
+	return ((clmux_clSetKernelExecInfo_fn)dispatching_clSetKernelExecInfo)(kernel, param_name, param_value_size, param_value);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, cl_device_id in_device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetKernelSubGroupInfoKHR;
 		call.args[0] = (uintptr_t)in_kernel;
@@ -3330,13 +3330,13 @@ cl_int CL_API_CALL clmux_general_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel,
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(in_kernel, CLMUX_clGetKernelSubGroupInfoKHR);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetKernelSubGroupInfoKHR_fn, cl_int, shortcut->function, 32, in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetKernelSubGroupInfoKHR_fn)asking_go_clGetKernelSubGroupInfoKHR)(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetKernelSubGroupInfoKHR_fn)dispatching_clGetKernelSubGroupInfoKHR)(in_kernel, in_device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_kernel CL_API_CALL asking_go_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_kernel CL_API_CALL dispatching_clCloneKernel(cl_kernel source_kernel, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCloneKernel;
 		call.args[0] = (uintptr_t)source_kernel;
@@ -3351,13 +3351,13 @@ cl_kernel CL_API_CALL clmux_general_clCloneKernel(cl_kernel source_kernel, cl_in
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(source_kernel, CLMUX_clCloneKernel);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCloneKernel_fn, cl_kernel, shortcut->function, 8, source_kernel, errcode_ret);
-	return ((clmux_clCloneKernel_fn)asking_go_clCloneKernel)(source_kernel, errcode_ret);
+	return ((clmux_clCloneKernel_fn)dispatching_clCloneKernel)(source_kernel, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_program CL_API_CALL asking_go_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_program CL_API_CALL dispatching_clCreateProgramWithIL(cl_context context, const void* il, size_t length, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateProgramWithIL;
 		call.args[0] = (uintptr_t)context;
@@ -3374,13 +3374,13 @@ cl_program CL_API_CALL clmux_general_clCreateProgramWithIL(cl_context context, c
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateProgramWithIL);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateProgramWithIL_fn, cl_program, shortcut->function, 16, context, il, length, errcode_ret);
-	return ((clmux_clCreateProgramWithIL_fn)asking_go_clCreateProgramWithIL)(context, il, length, errcode_ret);
+	return ((clmux_clCreateProgramWithIL_fn)dispatching_clCreateProgramWithIL)(context, il, length, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clEnqueueSVMMigrateMem(cl_command_queue command_queue, cl_uint num_svm_pointers, const void** svm_pointers, const size_t* sizes, cl_mem_migration_flags flags, cl_uint num_events_in_wait_list, const cl_event* event_wait_list, cl_event* event)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clEnqueueSVMMigrateMem;
 		call.args[0] = (uintptr_t)command_queue;
@@ -3401,13 +3401,13 @@ cl_int CL_API_CALL clmux_general_clEnqueueSVMMigrateMem(cl_command_queue command
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clEnqueueSVMMigrateMem);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clEnqueueSVMMigrateMem_fn, cl_int, shortcut->function, 36, command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
-	return ((clmux_clEnqueueSVMMigrateMem_fn)asking_go_clEnqueueSVMMigrateMem)(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
+	return ((clmux_clEnqueueSVMMigrateMem_fn)dispatching_clEnqueueSVMMigrateMem)(command_queue, num_svm_pointers, svm_pointers, sizes, flags, num_events_in_wait_list, event_wait_list, event);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetDeviceAndHostTimer(cl_device_id device, cl_ulong* device_timestamp, cl_ulong* host_timestamp)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetDeviceAndHostTimer;
 		call.args[0] = (uintptr_t)device;
@@ -3423,13 +3423,13 @@ cl_int CL_API_CALL clmux_general_clGetDeviceAndHostTimer(cl_device_id device, cl
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(device, CLMUX_clGetDeviceAndHostTimer);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetDeviceAndHostTimer_fn, cl_int, shortcut->function, 12, device, device_timestamp, host_timestamp);
-	return ((clmux_clGetDeviceAndHostTimer_fn)asking_go_clGetDeviceAndHostTimer)(device, device_timestamp, host_timestamp);
+	return ((clmux_clGetDeviceAndHostTimer_fn)dispatching_clGetDeviceAndHostTimer)(device, device_timestamp, host_timestamp);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetHostTimer(cl_device_id device, cl_ulong* host_timestamp)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetHostTimer;
 		call.args[0] = (uintptr_t)device;
@@ -3444,13 +3444,13 @@ cl_int CL_API_CALL clmux_general_clGetHostTimer(cl_device_id device, cl_ulong* h
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(device, CLMUX_clGetHostTimer);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetHostTimer_fn, cl_int, shortcut->function, 8, device, host_timestamp);
-	return ((clmux_clGetHostTimer_fn)asking_go_clGetHostTimer)(device, host_timestamp);
+	return ((clmux_clGetHostTimer_fn)dispatching_clGetHostTimer)(device, host_timestamp);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetKernelSubGroupInfo(cl_kernel kernel, cl_device_id device, cl_kernel_sub_group_info param_name, size_t input_value_size, const void* input_value, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetKernelSubGroupInfo;
 		call.args[0] = (uintptr_t)kernel;
@@ -3471,13 +3471,13 @@ cl_int CL_API_CALL clmux_general_clGetKernelSubGroupInfo(cl_kernel kernel, cl_de
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(kernel, CLMUX_clGetKernelSubGroupInfo);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetKernelSubGroupInfo_fn, cl_int, shortcut->function, 32, kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
-	return ((clmux_clGetKernelSubGroupInfo_fn)asking_go_clGetKernelSubGroupInfo)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
+	return ((clmux_clGetKernelSubGroupInfo_fn)dispatching_clGetKernelSubGroupInfo)(kernel, device, param_name, input_value_size, input_value, param_value_size, param_value, param_value_size_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clSetDefaultDeviceCommandQueue(cl_context context, cl_device_id device, cl_command_queue command_queue)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clSetDefaultDeviceCommandQueue;
 		call.args[0] = (uintptr_t)context;
@@ -3493,13 +3493,13 @@ cl_int CL_API_CALL clmux_general_clSetDefaultDeviceCommandQueue(cl_context conte
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clSetDefaultDeviceCommandQueue);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clSetDefaultDeviceCommandQueue_fn, cl_int, shortcut->function, 12, context, device, command_queue);
-	return ((clmux_clSetDefaultDeviceCommandQueue_fn)asking_go_clSetDefaultDeviceCommandQueue)(context, device, command_queue);
+	return ((clmux_clSetDefaultDeviceCommandQueue_fn)dispatching_clSetDefaultDeviceCommandQueue)(context, device, command_queue);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clSetProgramReleaseCallback(cl_program program, clmux_program_callback pfn_notify, void* user_data)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clSetProgramReleaseCallback;
 		call.args[0] = (uintptr_t)program;
@@ -3515,13 +3515,13 @@ cl_int CL_API_CALL clmux_general_clSetProgramReleaseCallback(cl_program program,
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(program, CLMUX_clSetProgramReleaseCallback);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clSetProgramReleaseCallback_fn, cl_int, shortcut->function, 12, program, pfn_notify, user_data);
-	return ((clmux_clSetProgramReleaseCallback_fn)asking_go_clSetProgramReleaseCallback)(program, pfn_notify, user_data);
+	return ((clmux_clSetProgramReleaseCallback_fn)dispatching_clSetProgramReleaseCallback)(program, pfn_notify, user_data);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clSetProgramSpecializationConstant(cl_program program, cl_uint spec_id, size_t spec_size, const void* spec_value)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clSetProgramSpecializationConstant;
 		call.args[0] = (uintptr_t)program;
@@ -3538,13 +3538,13 @@ cl_int CL_API_CALL clmux_general_clSetProgramSpecializationConstant(cl_program p
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(program, CLMUX_clSetProgramSpecializationConstant);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clSetProgramSpecializationConstant_fn, cl_int, shortcut->function, 16, program, spec_id, spec_size, spec_value);
-	return ((clmux_clSetProgramSpecializationConstant_fn)asking_go_clSetProgramSpecializationConstant)(program, spec_id, spec_size, spec_value);
+	return ((clmux_clSetProgramSpecializationConstant_fn)dispatching_clSetProgramSpecializationConstant)(program, spec_id, spec_size, spec_value);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateBufferWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, size_t size, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateBufferWithProperties;
 		call.args[0] = (uintptr_t)context;
@@ -3563,13 +3563,13 @@ cl_mem CL_API_CALL clmux_general_clCreateBufferWithProperties(cl_context context
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateBufferWithProperties);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateBufferWithProperties_fn, cl_mem, shortcut->function, 28, context, properties, flags, size, host_ptr, errcode_ret);
-	return ((clmux_clCreateBufferWithProperties_fn)asking_go_clCreateBufferWithProperties)(context, properties, flags, size, host_ptr, errcode_ret);
+	return ((clmux_clCreateBufferWithProperties_fn)dispatching_clCreateBufferWithProperties)(context, properties, flags, size, host_ptr, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_mem CL_API_CALL asking_go_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
+CLMUX_NOINLINE static cl_mem CL_API_CALL dispatching_clCreateImageWithProperties(cl_context context, const cl_mem_properties* properties, cl_mem_flags flags, const cl_image_format* image_format, const cl_image_desc* image_desc, void* host_ptr, cl_int* errcode_ret)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clCreateImageWithProperties;
 		call.args[0] = (uintptr_t)context;
@@ -3589,13 +3589,13 @@ cl_mem CL_API_CALL clmux_general_clCreateImageWithProperties(cl_context context,
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clCreateImageWithProperties);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clCreateImageWithProperties_fn, cl_mem, shortcut->function, 32, context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
-	return ((clmux_clCreateImageWithProperties_fn)asking_go_clCreateImageWithProperties)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
+	return ((clmux_clCreateImageWithProperties_fn)dispatching_clCreateImageWithProperties)(context, properties, flags, image_format, image_desc, host_ptr, errcode_ret);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clSetContextDestructorCallback(cl_context context, clmux_context_destructor_callback pfn_notify, void* user_data)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clSetContextDestructorCallback;
 		call.args[0] = (uintptr_t)context;
@@ -3611,13 +3611,13 @@ cl_int CL_API_CALL clmux_general_clSetContextDestructorCallback(cl_context conte
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(context, CLMUX_clSetContextDestructorCallback);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clSetContextDestructorCallback_fn, cl_int, shortcut->function, 12, context, pfn_notify, user_data);
-	return ((clmux_clSetContextDestructorCallback_fn)asking_go_clSetContextDestructorCallback)(context, pfn_notify, user_data);
+	return ((clmux_clSetContextDestructorCallback_fn)dispatching_clSetContextDestructorCallback)(context, pfn_notify, user_data);
 }
 
-CLMUX_NOINLINE static cl_int CL_API_CALL asking_go_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
+CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetKernelSuggestedLocalWorkSize(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim, const size_t* global_work_offset, const size_t* global_work_size, size_t* suggested_local_work_size)
 {
 	clmux_fn function;
-	{ // The call's memory ends here, so that the driver can be reached by a jump.
+	{ // call goes out of scope before the driver is called, so that the compiler can make that a tail call.
 		clmux_call call;
 		call.slot = CLMUX_clGetKernelSuggestedLocalWorkSize;
 		call.args[0] = (uintptr_t)command_queue;
@@ -3636,5 +3636,5 @@ cl_int CL_API_CALL clmux_general_clGetKernelSuggestedLocalWorkSize(cl_command_qu
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(command_queue, CLMUX_clGetKernelSuggestedLocalWorkSize);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clGetKernelSuggestedLocalWorkSize_fn, cl_int, shortcut->function, 24, command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
-	return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)asking_go_clGetKernelSuggestedLocalWorkSize)(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
+	return ((clmux_clGetKernelSuggestedLocalWorkSize_fn)dispatching_clGetKernelSuggestedLocalWorkSize)(command_queue, kernel, work_dim, global_work_offset, global_work_size, suggested_local_work_size);
 }

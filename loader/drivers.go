@@ -21,13 +21,13 @@ type driverLoad struct {
 	firstPlatforms map[uintptr]string
 }
 
-// attempt is a Decision in the making. Its Entry names the file that was last tried.
+// attempt is a Decision that is not yet final. Its Entry names the file that was last tried.
 type attempt struct {
 	Decision
 	registered registry.Entry
 }
 
-// decide loads what it can, and returns a Decision for each entry.
+// decide loads the drivers that it can, and returns a Decision for each entry.
 func (l *Loader) decide(entries []registry.Entry) []Decision {
 	pass := driverLoad{Loader: l, libraries: libraries{list: make([]openLibrary, 0, len(entries)), held: l.Held}, firstPlatforms: make(map[uintptr]string, len(entries))}
 	attempts := make([]attempt, len(entries))
@@ -52,7 +52,7 @@ func (l *Loader) decide(entries []registry.Entry) []Decision {
 	return decisions
 }
 
-// run records the time and the fault of a step.
+// run runs a step, and records its time and its error.
 func (l *driverLoad) run(a *attempt, step func() error) {
 	var err error
 	a.LoadTime += l.timeOf(func() { err = step() })
@@ -66,13 +66,13 @@ func (a *attempt) isStandalone() bool {
 	return a.registered.Skip == nil && a.Entry.Skip != nil && a.Entry.Skip.Reason == skip.NotAlone
 }
 
-// load tries a library, and then again if closing others of its name may help.
+// load tries a library. If that fails, it closes any unused libraries of the same name and tries again.
 func (l *driverLoad) load(a *attempt) error {
 	err := l.handshake(a)
 	if err == nil {
 		return nil
 	}
-	closed := l.libraries.closeNamesakes(a.Entry)
+	closed := l.libraries.closeSameName(a.Entry)
 	if len(closed) == 0 {
 		return err
 	}
@@ -112,7 +112,7 @@ func (l *driverLoad) open(a *attempt) (dynlib.Library, error) {
 	l.announce(a.registered, StageLazyLoad)
 	library, lazyErr := l.libraries.open(a.Entry, dynlib.OpenLazily)
 	if lazyErr == nil {
-		// Only an undefined function makes the two ways differ, whether or not the system's message names it.
+		// Only an undefined function fails with RTLD_NOW and not with RTLD_LAZY, even if dlerror does not name it.
 		a.Undefined = cmp.Or(skip.From(err, skip.LoadFailed).Missing, "some function")
 	}
 	return library, lazyErr
@@ -129,10 +129,10 @@ func (l *Loader) bindsLazily(entry registry.Entry) bool {
 }
 
 // adoptIfAlone serves an implementation without cl_khr_icd, unless another driver has loaded:
-// nothing in a handle would say whose it is.
+// such a driver's handles have no dispatch table, so calls could not be told apart.
 func (l *driverLoad) adoptIfAlone(a *attempt, all []attempt) {
 	if other := slices.IndexFunc(all, func(other attempt) bool { return other.Driver != nil }); other >= 0 {
-		// Its shorter names may be another's too: clvk is also libOpenCL.
+		// Suggest the full file name, since a shorter one may match another driver too: clvk's library is also libOpenCL.
 		a.Entry.Skip.Detail += ", so it cannot be used beside " + all[other].Entry.Origin + "; to use it alone, set " +
 			settings.Variable("select") + "=" + cmp.Or(a.registered.File, a.registered.Library)
 		return
@@ -140,7 +140,7 @@ func (l *driverLoad) adoptIfAlone(a *attempt, all []attempt) {
 	l.announce(a.registered, StagePlatforms)
 	l.run(a, func() error {
 		library, err := l.libraries.of(a.Entry), error(nil)
-		if library == 0 { // It has made way for a namesake.
+		if library == 0 { // It was closed to let a library of the same name load.
 			library, err = l.open(a)
 		}
 		if err == nil {

@@ -23,7 +23,7 @@ type Layer struct {
 	Deinit uintptr
 }
 
-// LoadLayers stacks the layers on base, the first one nearest to it.
+// LoadLayers stacks the users' layers on base, with the first one nearest to it.
 func (l *Loader) LoadLayers(entries []registry.Entry, base *cl.Table) []Layer {
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

@@ -9,7 +9,7 @@ import (
 	"clmux/registry"
 )
 
-// libraries are those that have been opened for drivers, or for layers.
+// libraries is the set of libraries that have been opened for drivers, or for layers.
 type libraries struct {
 	list []openLibrary
 	held *HeldLibraries
@@ -18,7 +18,7 @@ type libraries struct {
 // HeldLibraries keeps one reference to each library, however many passes open it, so that closing one can unload it.
 type HeldLibraries struct{ all []dynlib.Library }
 
-// hold takes over a new reference. A nil receiver keeps every one.
+// hold takes ownership of a new reference, and closes it if one is already held. With a nil receiver, every reference stays open.
 func (h *HeldLibraries) hold(library dynlib.Library) {
 	switch {
 	case h == nil:
@@ -37,10 +37,10 @@ func (h *HeldLibraries) release(library dynlib.Library) {
 
 type openLibrary struct {
 	dynlib.Library
-	// entry is the first that named it.
+	// entry is the first entry that named the library.
 	entry registry.Entry
 	// unused is set once the library has failed the handshake. It stays loaded
-	// unless it is in another's way, since it may have started threads.
+	// unless it keeps another from loading, since it may have started threads.
 	unused *dynlib.Module
 }
 
@@ -98,9 +98,9 @@ func (o *openLibrary) isOf(entry registry.Entry) bool {
 	return o.entry.Origin == entry.Origin && o.entry.Library == entry.Library
 }
 
-// closeNamesakes makes way for an entry that has failed, and returns the paths of the libraries that were in it. While one
-// of its name is loaded, the system gives that one for the bare name, and that one's dependencies for its own.
-func (all *libraries) closeNamesakes(entry registry.Entry) (paths []string) {
+// closeSameName closes the unused libraries that have the same name as an entry that failed to load, and returns their paths. While such
+// a library is loaded, the dynamic linker returns it for the bare name, and uses its dependencies in place of the entry's own.
+func (all *libraries) closeSameName(entry registry.Entry) (paths []string) {
 	closeIf := func(isWanted func(o *openLibrary) bool) {
 		all.list = slices.DeleteFunc(all.list, func(o openLibrary) bool {
 			if o.unused == nil || !isWanted(&o) {
@@ -111,19 +111,19 @@ func (all *libraries) closeNamesakes(entry registry.Entry) (paths []string) {
 		})
 	}
 	closeIf(func(o *openLibrary) bool {
-		isNamesake := o.entry.Library != entry.Library && o.unused.MayCollideWith(entry.Library)
-		if isNamesake {
+		hasSameName := o.entry.Library != entry.Library && o.unused.MayCollideWith(entry.Library)
+		if hasSameName {
 			paths = append(paths, o.unused.Path)
 		}
-		return isNamesake
+		return hasSameName
 	})
-	// The entry's own library holds on to the dependencies that it was given.
+	// Close the entry's own library too, since it holds references to the wrong dependencies.
 	closeIf(func(o *openLibrary) bool { return len(paths) > 0 && o.isOf(entry) })
 	return paths
 }
 
 // tryFiles calls try for the library that an entry names. If that cannot be opened, is a loader or is
-// in use already, it changes the entry to name the one beside its file, if there is one, and calls try again.
+// in use already, it changes the entry to name the library beside its registration file, if there is one, and calls try again.
 func tryFiles(entry *registry.Entry, try func() error) error {
 	err := try()
 	if err == nil {

@@ -13,7 +13,7 @@ import (
 	"clmux/registry/settings"
 )
 
-// Stage is a step of taking on a driver.
+// Stage is a step of loading a driver.
 type Stage string
 
 // The stages, in order.
@@ -27,16 +27,16 @@ const (
 type Loader struct {
 	Settings settings.Settings
 	Log      *diag.Log
-	// Held is shared by the Loaders of a process that seeks its drivers more than once. It may be nil.
+	// Held is shared by the Loaders of a process that searches for drivers more than once. It may be nil.
 	Held *HeldLibraries
 	// MeasuresTimes fills in the times of each Decision. Otherwise no clock is read, unless the log shows times.
 	MeasuresTimes bool
-	// OnStage, if set, hears of each step before the driver's code runs it.
+	// OnStage, if set, is called before each step that runs a driver's or layer's code.
 	OnStage func(registry.Entry, Stage)
-	// OnLoaded, if set, is lent the platforms in search order, before any driver is asked for devices.
+	// OnLoaded, if set, gets the platforms in search order, before any driver is asked for devices. The list is sorted in place afterwards.
 	OnLoaded func(*Snapshot)
 
-	// worksLazily holds what probing found of the entries that it had to bind lazily.
+	// worksLazily holds, for each probed entry with an undefined symbol, whether it worked with lazy binding.
 	worksLazily map[registry.Entry]bool
 }
 
@@ -48,7 +48,7 @@ type Decision struct {
 	LoadTime time.Duration
 	// OpenTime is the part of LoadTime that opening the library took. Listing its platforms took the rest.
 	OpenTime time.Duration
-	// Undefined is a symbol for want of which the library was bound lazily, or "".
+	// Undefined is the undefined symbol that made lazy binding necessary, or "".
 	Undefined string
 }
 
@@ -108,13 +108,13 @@ func (l *Loader) announce(entry registry.Entry, stage Stage) {
 	}
 }
 
-// askForDevices runs ask, which is the first to ask a platform for devices or may be, and logs its time.
+// askForDevices runs ask and logs its time. ask may be the platform's first device query, which is often slow.
 func (l *Loader) askForDevices(platform Platform, ask func()) {
 	l.announce(platform.Entry, StageDevices)
 	LogDeviceTime(l.Log, &platform, "clmux", l.timeOf(ask))
 }
 
-// timeOf runs a step, and returns how long it took, or 0 if nobody wants to know.
+// timeOf runs a step, and returns how long it took, or 0 if times are neither measured nor logged.
 func (l *Loader) timeOf(step func()) time.Duration {
 	if !l.MeasuresTimes && !l.Log.Wants(diag.Drivers) {
 		step()
@@ -125,7 +125,7 @@ func (l *Loader) timeOf(step func()) time.Duration {
 	return time.Since(began)
 }
 
-// defaultPlatform follows ocl-icd: a wrong choice leaves no default, and not another platform.
+// defaultPlatform follows ocl-icd: an invalid OCL_ICD_DEFAULT_PLATFORM means no default, and does not fall back to the first platform.
 func (l *Loader) defaultPlatform(platforms []Platform) *icd.Platform {
 	choice := l.Settings.DefaultPlatform
 	index, err := strconv.Atoi(choice)

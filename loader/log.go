@@ -10,7 +10,7 @@ import (
 	"clmux/registry/settings"
 )
 
-// LogSettings reports the settings in force, and those that were passed over.
+// LogSettings reports the settings in force, and those that were ignored.
 func (l *Loader) LogSettings() {
 	for _, problem := range l.Settings.Problems {
 		l.Log.Print(diag.AnyTopic, "setting ", problem.Origin, ": ignored: ", problem.Reason)
@@ -52,7 +52,7 @@ func (l *Loader) logDriver(decision Decision) {
 	}
 }
 
-// LogDeviceTime reports how long a platform took to answer the loader or the program, which asker names.
+// LogDeviceTime reports how long a platform took to list its devices. asker names who asked: the loader or the program.
 func LogDeviceTime(log *diag.Log, platform *Platform, asker string, took time.Duration) {
 	if log.Wants(diag.Drivers) {
 		log.Print(diag.Drivers, "driver ", platform.Entry.Origin, ": took ", diag.Milliseconds(took), " to list the devices of ", platform.Name, " for ", asker)

@@ -18,7 +18,7 @@ var (
 	rankNone  = rank{}
 )
 
-// sortPlatforms sorts those between the pinned ones at either end. Ties keep their search order.
+// sortPlatforms sorts the platforms, except the pinned ones at either end. Ties keep their search order.
 func (l *Loader) sortPlatforms(platforms []Platform) {
 	for len(platforms) > 0 && platforms[0].Entry.Pinned {
 		platforms = platforms[1:]
@@ -64,8 +64,8 @@ func (l *Loader) rankByKind(platform Platform) (found rank) {
 	return found
 }
 
-// onlySoftware reports whether rusticl is set to be a CPU runtime. Asked for
-// that device, it spends 200 ms and starts threads that a forked child waits for.
+// onlySoftware reports whether RUSTICL_ENABLE names only CPU drivers. Asking rusticl for such
+// a device takes 200 ms, and starts threads that a forked child would wait for in vain.
 func onlySoftware(enabled string) bool {
 	drivers := settings.SplitList(enabled)
 	return len(drivers) > 0 && !slices.ContainsFunc(drivers, func(driver string) bool {

@@ -15,7 +15,7 @@ import (
 	"clmux/registry"
 )
 
-// probeGrace is how much longer than its drivers the tool itself may take.
+// probeGrace is how much longer than the timeout for one driver the whole tool may take.
 const probeGrace = 5 * time.Second
 
 // PassedLazily is the reason in the ProbeLine of a library that has an undefined symbol, and passed its trial when bound lazily.
@@ -67,7 +67,7 @@ func (l *Loader) Probe(entries []registry.Entry, self string) {
 		case !ok || index >= len(tried):
 			l.Log.Print(diag.AnyTopic, "probe: ", line)
 		case fault.Reason == PassedLazily || fault.Reason == skip.UndefinedSymbol:
-			// Even one that failed is still opened in the usual way, since this program may define the symbol.
+			// A library that failed its trial is still opened with RTLD_NOW, since this program may define the symbol.
 			l.worksLazily[*tried[index]] = fault.Reason == PassedLazily
 		default:
 			tried[index].Skip = fault

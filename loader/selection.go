@@ -62,7 +62,7 @@ func (l *Loader) selectEntries(entries []registry.Entry, search *driverSearch) [
 		if taken[i] {
 			continue
 		}
-		// What names no driver, such as an ignored variable, keeps its own reason.
+		// An entry that names no driver, such as an ignored variable, keeps its own reason.
 		if othersAt < 0 && (entry.Library != "" || entry.File != "") {
 			entry.Skip = skip.Because(skip.NotSelected, "by "+origin)
 		}
@@ -77,7 +77,7 @@ func (l *Loader) selectEntries(entries []registry.Entry, search *driverSearch) [
 // driverSearch tries patterns on entries, and reuses its memory from one to the next.
 type driverSearch struct {
 	matcher settings.Matcher
-	// driverOf holds, for each entry, the first that names the same library.
+	// driverOf holds, for each entry, the index of the first entry that names the same library.
 	driverOf []int
 	isMatch  []bool // by driver
 	matches  []int
@@ -95,8 +95,8 @@ func newDriverSearch(entries []registry.Entry) *driverSearch {
 	return s
 }
 
-// matching lends the entries that fit the pattern, and the others that name
-// the same library: a driver is one driver, however it is registered.
+// matching returns the indices of the entries that match the pattern, and of any
+// other entries that name the same libraries. The result is valid until the next call.
 func (s *driverSearch) matching(pattern settings.Pattern) []int {
 	clear(s.isMatch)
 	s.matches = s.matcher.AppendMatches(s.matches[:0], pattern)

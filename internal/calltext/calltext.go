@@ -1,5 +1,5 @@
 // Package calltext writes a call as a line of text, for the log and for the report of a trace.
-// It only appends, so with room enough it allocates nothing.
+// It only appends, so it allocates nothing if the slice has enough capacity.
 package calltext
 
 import (
@@ -8,7 +8,7 @@ import (
 	"clmux/internal/cl"
 )
 
-// These keep a line, with every byte escaped, within a diag.Buffer.
+// These limits keep a line within a diag.Buffer, even if every byte must be escaped.
 const (
 	LongestLoggedData = 256
 	MostLoggedItems   = 8
@@ -18,7 +18,7 @@ const (
 type Call struct {
 	Slot cl.Slot
 	Args *[cl.MaxParams]uint64
-	// Data is nil for a pointer that was not followed. It may be the start of what was there.
+	// Data holds what each argument pointed at, possibly truncated, or nil if it was not read.
 	Data     [cl.MaxParams][]byte
 	WordSize int
 	// MostItems is how many of a list are shown.

@@ -10,7 +10,7 @@ import (
 	"clmux/internal/diag"
 )
 
-// Number reads the item at an index among those of a size, or returns 0 if data ends before it.
+// Number treats data as an array of little-endian integers of size bytes, and returns the one at index, or 0 if data is too short.
 func Number(data []byte, size, index int) uint64 {
 	var number [8]byte
 	if len(data) >= (index+1)*size {
@@ -71,7 +71,7 @@ func appendConstants(line []byte, item cl.Item, value uint64) []byte {
 	return appendHex(line, value)
 }
 
-// appendText marks text that was cut before its terminator.
+// appendText appends a quoted string, followed by "..." if it was truncated before its terminator.
 func appendText(line, data []byte) []byte {
 	text, _, isWhole := bytes.Cut(data, []byte{0})
 	line = append(diag.AppendEscaped(append(line, '"'), unsafe.String(unsafe.SliceData(text), len(text))), '"')
@@ -96,7 +96,7 @@ func (c *Call) appendList(line []byte, item cl.Item, data []byte, isCut bool) []
 	return append(line, '}')
 }
 
-// appendBytes shows a value as the number that it may be, or else byte by byte.
+// appendBytes shows a value of 1, 2, 4 or 8 bytes as a number, and any other as a string of bytes.
 func (c *Call) appendBytes(line, data []byte, size uint64) []byte {
 	if size == uint64(len(data)) && size <= 8 && size&(size-1) == 0 {
 		return append(appendHex(append(line, '{'), Number(data, len(data), 0)), '}')

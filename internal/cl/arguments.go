@@ -19,7 +19,7 @@ func (l *PropertyList) Next() (name, value uint64) {
 	return pair[0], pair[1]
 }
 
-// Words views the list with its terminator. NULL has no words.
+// Words returns the list with its terminator, without copying it. It returns nil for NULL.
 func (l PropertyList) Words() []uint64 {
 	if l == 0 {
 		return nil

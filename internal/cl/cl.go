@@ -14,18 +14,18 @@ type Table [SlotCount]uintptr
 
 // Function holds what the library needs to know of a slot.
 type Function struct {
-	// textAt is where in functionText the name begins and ends.
-	// A string here would be a relocation, and a written page, in every process that links us.
+	// textAt holds the start and end of the name in functionText. A string
+	// here would need a relocation, and so private memory, in every process that loads the library.
 	textAt        [2]uint16
 	firstParam    uint16
 	Since         Version // the version whose table first held the slot
 	FirstAnswered uint32  // of a query, the lowest param_name that the loader may answer
-	FirstWrapped  uint32  // of an Wrappable query, the lowest param_name that an old driver may refuse
+	FirstWrapped  uint32  // of a Wrappable query, the lowest param_name that an old driver may refuse
 	Wide          uint16  // a bit for each 64-bit parameter
 	Narrow        uint16  // a bit for each 32-bit parameter
 	ParamCount    uint8
 	Signature     uint8      // equal where one implementation can serve both slots
-	Tracked       ObjectType // what it creates, counts or describes, if that may have a property list
+	Tracked       ObjectType // the type of object that it creates, retains, releases or queries, if that type may have a property list
 	Extension     bool
 	Windows       bool // callable on Windows only
 	TakesObject   bool // the table of its first argument serves the call

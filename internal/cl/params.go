@@ -7,7 +7,7 @@ type Format uint8
 
 // The formats.
 const (
-	Plain   Format = iota // an answer of which nothing is known
+	Plain   Format = iota // a query's answer of unknown type
 	Omitted               // errcode_ret, which is shown as the result
 	Address
 	Unsigned
@@ -20,7 +20,7 @@ const (
 	Properties       // names and values, which end with a 0
 	Region           // cl_buffer_region
 	ImageDescription // cl_image_desc
-	Answer           // that of the query in param_name
+	Answer           // the format that the query in param_name returns
 )
 
 // Class is a type of handle.
@@ -52,12 +52,12 @@ type Extent uint8
 // The extents.
 const (
 	NotFollowed Extent = iota
-	Fixed              // Count
-	Counted            // as many as the parameter at Count says
-	Terminated         // text, or properties
+	Fixed              // Param.Count items
+	Counted            // as many as the parameter with the index Param.Count says
+	Terminated         // a string or a property list, up to its 0
 )
 
-// Param describes a parameter. Its Item is the value, unless it has an Extent.
+// Param describes a parameter. Item describes the value itself, or each item that it points at if it has an Extent.
 type Param struct {
 	Item
 	nameAt     uint16
@@ -72,7 +72,7 @@ func (p *Param) Name() string { return paramText[p.nameAt:][:p.nameLength] }
 // Params describes the function's parameters.
 func (f *Function) Params() []Param { return params[f.firstParam:][:f.ParamCount] }
 
-// Group is the constants among which a value has one meaning.
+// Group is a set of constants whose values are distinct, such as the bits of cl_mem_flags.
 type Group uint8
 
 // Constant is a named value.

@@ -1,4 +1,4 @@
-// Package tracefile is the format of a trace, which docs/trace-format.md describes, and the writer of its records.
+// Package tracefile is the format of a trace, which docs/read-trace-files.md describes, and the writer of its records.
 package tracefile
 
 import (
@@ -9,7 +9,7 @@ import (
 	"clmux/internal/cl"
 )
 
-// What marks a file and its parts.
+// The file name extension, the magic numbers and the version of the format.
 const (
 	Ending    = ".cltrace"
 	Magic     = "clmuxtrc"
@@ -47,7 +47,7 @@ const (
 	NotStopped Stop = iota
 	SizeLimit
 	DiskFull
-	FileSizeLimit // the system's
+	FileSizeLimit // the system's, such as RLIMIT_FSIZE
 	NoMemory
 	WriteFailed
 )
@@ -63,14 +63,14 @@ type Header struct {
 	Stop     atomic.Uint32
 	// Errno is the system's code for WriteFailed.
 	Errno uint32
-	// StartTicks and StartTime, in nanoseconds since 1970, are one moment.
+	// StartTicks and StartTime are the same moment, in ticks and in nanoseconds since 1970.
 	StartTicks, StartTime uint64
-	// TickLength is a float64, in nanoseconds.
+	// TickLength holds the bits of a float64: the length of a tick in nanoseconds.
 	TickLength atomic.Uint64
-	// Size counts the head and the chunks that were written whole.
+	// Size is the bytes in the head and in the chunks that were written completely.
 	Size  atomic.Uint64
 	Limit uint64
-	// These end with a 0.
+	// These are NUL-terminated strings.
 	Rank    [24]byte
 	Program [256]byte
 }
@@ -80,11 +80,11 @@ type ChunkHeader struct {
 	_      structs.HostLayout
 	Mark   uint32
 	Length uint32 // of the records that follow
-	Serial uint64 // which no other chunk of the file has
-	Ticks  uint64 // from which the first record's time counts
+	Serial uint64 // unique in the file
+	Ticks  uint64 // the time to which the first record's is relative
 }
 
-// Kind is a record's first byte. One below Return is a call, and is the function's slot.
+// Kind is a record's first byte. A value below Return marks a call, and is the function's slot.
 type Kind uint8
 
 // The other kinds.
@@ -96,10 +96,10 @@ const (
 	kindLimit
 )
 
-// This does not compile once there are too many slots.
+// This fails to compile if the slots would overlap the other kinds.
 const _ = Return - cl.SlotCount
 
-// The words of each kind. Each but Module begins with the ID of a call.
+// The indices of the words in each kind of record. Every kind except Module begins with the ID of a call.
 const (
 	ID = 0
 
@@ -134,7 +134,7 @@ const callRows = 16
 // History holds the words of a chunk's earlier records. A record stores only how it differs from those in its row.
 type History [callRows + (kindLimit - Return)][MaxWords]uint64
 
-// Row returns the words that a kind is compared with.
+// Row returns the earlier words against which a record of this kind is delta-encoded.
 func (h *History) Row(kind Kind) *[MaxWords]uint64 {
 	if kind < Return {
 		return &h[kind%callRows]

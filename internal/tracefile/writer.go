@@ -8,7 +8,7 @@ type Buffer struct {
 	Records [BufferSize - ChunkHeaderSize]byte
 }
 
-// Writer fills a Buffer with records. It keeps its place itself, and trusts nothing in the Buffer, which others can write.
+// Writer fills a Buffer with records. It tracks its own position and reads nothing back, since other processes can write to the mapped file.
 type Writer struct {
 	buffer      *Buffer
 	used, limit int
@@ -16,7 +16,7 @@ type Writer struct {
 	history     History
 }
 
-// Start begins a chunk. The length goes first, so that a crash never leaves old records under the new serial number.
+// Start begins a chunk. The length is cleared first, so that a crash never leaves old records under the new serial number.
 func (w *Writer) Start(buffer *Buffer, serial, ticks uint64) {
 	buffer.Length = 0
 	w.buffer, w.used, w.ticks, w.history = buffer, 0, max(w.ticks, ticks), History{}
@@ -26,15 +26,15 @@ func (w *Writer) Start(buffer *Buffer, serial, ticks uint64) {
 // IsStarted reports whether Start has been called.
 func (w *Writer) IsStarted() bool { return w.buffer != nil }
 
-// HasRoom reports whether so many more records are sure to fit.
+// HasRoom reports whether the given number of further records are sure to fit.
 func (w *Writer) HasRoom(records int) bool { return w.used+records*MaxRecord <= len(w.buffer.Records) }
 
-// Chunk views the header and the records so far.
+// Chunk returns the chunk header and the records so far, without copying them.
 func (w *Writer) Chunk() []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(w.buffer)), ChunkHeaderSize+w.used)
 }
 
-// cursor is a place in a Buffer. It checks no bounds, since the room for a record is checked once.
+// cursor is a position in a Buffer. It checks no bounds, since the room for a record is checked once.
 type cursor struct{ at unsafe.Pointer }
 
 func (c cursor) byte(value byte) cursor {
@@ -73,7 +73,7 @@ func (w *Writer) Begin(kind Kind, ticks, id uint64, words []uint64) {
 	w.used += int(uintptr(out.at) - uintptr(start.at))
 }
 
-// Add attaches as much data as the record has room for, as the piece of an index.
+// Add attaches data to the current record under an index, such as that of a parameter. It truncates data that does not fit.
 func (w *Writer) Add(index int, data []byte) {
 	const framing = 4 // the index, the length, and the record's last byte
 	length := min(len(data), MaxData, w.limit-w.used-framing)

@@ -22,7 +22,7 @@ import (
 )
 
 // Side is a position relative to the users' layers.
-type Side int
+type Side int16
 
 // The sides. The generated C has a set of stubs for each.
 const (
@@ -52,7 +52,7 @@ type Host struct {
 	Log *diag.Log
 	// Next is everything between this layer and the drivers.
 	Next *Next
-	// Stubs are C functions that enter the layers of this Side, which extension look-up may give to the program.
+	// Stubs are the C functions that enter the layers of this Side. A layer may give the program the stub of a slot that it takes.
 	Stubs *cl.Table
 	System
 }

@@ -80,8 +80,8 @@ func (f *fixture) start(layers ...builtin.Layer) (*builtin.Stack, *cl.Table) {
 // call does what an outer stub does, for a call on the driver's object.
 func (f *fixture) call(stack *builtin.Stack, slot cl.Slot) *builtin.Call {
 	f.events = nil
-	call := native.At[builtin.Call](uintptr(inprocess.Copy(f.t, builtin.Call{Slot: int32(slot), Args: [cl.MaxParams]uint64{f.object}})))
-	stack.Handle(builtin.Outer, call)
+	call := native.At[builtin.Call](uintptr(inprocess.Copy(f.t, builtin.Call{Slot: int16(slot), Args: [cl.MaxParams]uint64{f.object}})))
+	stack.Handle(call)
 	return call
 }
 
@@ -90,10 +90,9 @@ func TestACallPassesThroughTheLayersThatTakeItsSlotInOrder(t *testing.T) {
 	f.driver.On(cl.Finish, func(call *inprocess.Call) { call.Status = cl.OutOfResources })
 	stack, _ := f.start(f.layer("a", cl.Finish, cl.Flush), f.layer("b", cl.Finish, cl.RetainEvent))
 	for slot, want := range map[cl.Slot][]string{
-		cl.Finish:       {"a enters", "b enters", "b gets CL_OUT_OF_RESOURCES", "a gets CL_OUT_OF_RESOURCES"},
-		cl.Flush:        {"a enters", "a gets CL_SUCCESS"},
-		cl.RetainEvent:  {"b enters", "b gets CL_SUCCESS"},
-		cl.ReleaseEvent: nil, // A layer may give the program the stub of any slot.
+		cl.Finish:      {"a enters", "b enters", "b gets CL_OUT_OF_RESOURCES", "a gets CL_OUT_OF_RESOURCES"},
+		cl.Flush:       {"a enters", "a gets CL_SUCCESS"},
+		cl.RetainEvent: {"b enters", "b gets CL_SUCCESS"},
 	} {
 		f.call(stack, slot)
 		assert.Equal(t, want, f.events, slot)

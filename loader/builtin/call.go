@@ -19,7 +19,9 @@ type Call struct {
 	// Value is the handle or pointer to return. Status is the error code, which the stub returns or stores through errcode_ret.
 	Value  uint64
 	Status cl.Status
-	Slot   int32
+	Slot   int16
+	// Side is that of the stub that the call entered.
+	Side Side
 }
 
 // Function describes the function that was called.

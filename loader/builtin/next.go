@@ -55,7 +55,7 @@ func (n *Next) Invoke(slot cl.Slot, args ...uint64) (uint64, cl.Status) {
 	}
 	defer scratch.Release()
 	call := native.At[Call](block.Address)
-	call.Slot = int32(slot)
+	call.Slot = int16(slot)
 	copy(call.Args[:], args)
 	n.Forward(call)
 	return call.Value, call.Status

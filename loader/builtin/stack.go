@@ -27,7 +27,7 @@ type side struct {
 }
 
 // Start starts the layers that host.Settings turn on, and fills in each one's Host.Next and Host.Stubs. If none is on, it
-// returns nil and allocates nothing. newStubs returns a table of C functions that call Stack.Handle with the given Side.
+// returns nil and allocates nothing. newStubs returns a table of C functions that set Call.Side and call Stack.Handle.
 func (l *List) Start(host Host, newStubs func(Side) *cl.Table) *Stack {
 	var stack *Stack
 	// Each layer's Next is made from the layers behind it, so the innermost starts first.
@@ -82,16 +82,10 @@ func (s *Stack) Wrap(position Side, next *cl.Table) *cl.Table {
 	return table
 }
 
-// Handle serves a call that has entered one of the stubs of a Side.
-func (s *Stack) Handle(position Side, call *Call) {
+// Handle serves a call that has entered a stub. A layer on the call's Side must take its slot.
+func (s *Stack) Handle(call *Call) {
 	call.Thread = uint64(threadID(call.Thread))
-	first := s.sides[position].first
-	// Forward would do the same, in one more stack frame.
-	if handle := first.handlers[call.Slot]; handle != nil {
-		handle(call)
-	} else {
-		first.Forward(call)
-	}
+	s.sides[call.Side].first.handlers[call.Slot](call)
 }
 
 // Loaded calls each layer's Handlers.Loaded.

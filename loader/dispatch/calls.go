@@ -6,8 +6,8 @@ import (
 	"clmux/internal/cl"
 )
 
-// Serve is given the calls that name no driver, or may not need one. It sets the
-// call's Status and Value, or else reports that the call is to be forwarded.
+// Serve handles the functions that the loader answers itself, such as clGetPlatformIDs and extension look-up.
+// It sets the call's Status and Value, or returns true if the call must be forwarded to a driver.
 func (d *Dispatcher) Serve(call *translate.Call) (forward bool) {
 	args, status := &call.Args, cl.Success
 	switch cl.Slot(call.Slot) {
@@ -19,13 +19,13 @@ func (d *Dispatcher) Serve(call *translate.Call) (forward bool) {
 		function, isOurs := d.ownFunction(uintptr(args[1]))
 		call.Value, forward = uint64(function), !isOurs
 	case cl.UnloadCompiler:
-		// It is a hint, and names no platform to pass it to.
+		// clUnloadCompiler is only a hint, and has no platform argument to dispatch by.
 	}
 	call.Status = status
 	return forward
 }
 
-// Dispatch is given a call on an object when no shortcut serves it. It returns the driver's function
+// Dispatch handles a call on an object when no shortcut applies. It returns the driver's function
 // to call, or else 0 after setting the call's Status and Value. invalid is the error for a NULL object.
 func (d *Dispatcher) Dispatch(call *translate.Call, object uintptr, invalid cl.Status) uintptr {
 	slot := cl.Slot(call.Slot)
@@ -66,11 +66,11 @@ const (
 	translated                  // by Translator.Translate, since the driver lacks the function
 )
 
-// handlingOf is for a function that the driver has.
+// handlingOf returns the handling of a slot, assuming that the driver has the function.
 func (s *vendorSet) handlingOf(vendor *vendor, slot cl.Slot) handling {
 	choosesDevices := slot == cl.GetDeviceIDs || slot == cl.CreateContextFromType
 	switch {
-	case s.translates && vendor.translator.Wraps(slot): // It checks the arguments too.
+	case s.translates && vendor.translator.Wraps(slot): // Translator.Wrap also runs the argument checks.
 		return wrapped
 	case vendor.ChecksArguments(slot), choosesDevices && (s.filtersDevices || vendor.RacyDeviceStart), slot == cl.GetDeviceIDs && s.timesDevices:
 		return intercepted
@@ -79,7 +79,8 @@ func (s *vendorSet) handlingOf(vendor *vendor, slot cl.Slot) handling {
 	}
 }
 
-// translate also sees to it that an object whose property list has been recorded is watched until its release.
+// translate runs a translation. If that makes the translator start tracking a type of object, the shortcuts
+// of that type's functions are dropped, so that the translator sees the objects' later calls.
 func (d *Dispatcher) translate(vendor *vendor, call *translate.Call) {
 	objectType := cl.Functions[call.Slot].Tracked
 	wasTracked := vendor.translator.Tracks(objectType)
@@ -89,7 +90,7 @@ func (d *Dispatcher) translate(vendor *vendor, call *translate.Call) {
 	}
 }
 
-// intercept checks or answers a call before the driver sees it. Its result is that of Serve.
+// intercept checks or answers a call before the driver sees it. It returns true if the call must still be forwarded.
 func (d *Dispatcher) intercept(set *vendorSet, vendor *vendor, call *translate.Call) (forward bool) {
 	args, slot := &call.Args, cl.Slot(call.Slot)
 	switch {
@@ -110,7 +111,7 @@ func (d *Dispatcher) intercept(set *vendorSet, vendor *vendor, call *translate.C
 	}
 }
 
-// Answer is given a query of a platform or a device that has failed, and may be newer than the driver.
+// Answer handles a platform or device query that the driver has failed, and that may be newer than the driver.
 func (d *Dispatcher) Answer(call *translate.Call) {
 	if set, vendor, _ := d.vendorOf(uintptr(call.Args[0]), cl.Slot(call.Slot), call.Status); vendor != nil && set.translates {
 		vendor.translator.Answer(call)

@@ -11,7 +11,7 @@ import (
 
 const knownDeviceTypes = cl.DeviceTypeDefault | cl.DeviceTypeCPU | cl.DeviceTypeGPU | cl.DeviceTypeAccelerator | cl.DeviceTypeCustom
 
-// listDevices is clGetDeviceIDs under the devices setting.
+// listDevices implements clGetDeviceIDs when the devices setting filters devices.
 func (d *Dispatcher) listDevices(platformID uintptr, deviceType uint64, capacity uint32, list, countOut uintptr) cl.Status {
 	platform, wantsAll := d.findPlatform(platformID), deviceType&cl.DeviceTypeAll == cl.DeviceTypeAll
 	switch {
@@ -38,7 +38,7 @@ func (d *Dispatcher) listDevices(platformID uintptr, deviceType uint64, capacity
 	return cl.Success
 }
 
-// createContextFromType is clCreateContextFromType under the devices setting.
+// createContextFromType implements clCreateContextFromType when the devices setting filters devices.
 func (d *Dispatcher) createContextFromType(call *translate.Call) (context uint64, _ cl.Status) {
 	properties, deviceType, notify, userData := uintptr(call.Args[0]), call.Args[1], uintptr(call.Args[2]), uintptr(call.Args[3])
 	out := native.At[struct {
@@ -61,7 +61,8 @@ func (d *Dispatcher) createContextFromType(call *translate.Call) (context uint64
 	return context, out.status
 }
 
-// askDriverForDevices is clGetDeviceIDs for a driver whose start is guarded or timed. Its result is that of Serve.
+// askDriverForDevices handles clGetDeviceIDs if the driver's first such call must run alone, or
+// is to be timed for the log. It returns true if the call must still be forwarded.
 func (d *Dispatcher) askDriverForDevices(vendor *vendor, call *translate.Call, timesDevices bool) (forward bool) {
 	id := uintptr(call.Args[0])
 	platform := d.findPlatform(id)
@@ -80,8 +81,8 @@ func (d *Dispatcher) askDriverForDevices(vendor *vendor, call *translate.Call, t
 	return !isTimed
 }
 
-// startDevices lets one thread start a driver's devices while the others wait. They
-// do not wait for ever: that thread may be suspended, have jumped out, or be a parent's.
+// startDevices lets one thread make a driver's first clGetDeviceIDs while the others wait. The wait is bounded,
+// since that thread may be suspended, may have left by longjmp, or may exist only in the parent of a fork.
 func (d *Dispatcher) startDevices(vendor *vendor, platform uintptr) {
 	if vendor.devicesStarted.isSet(d.Threads) {
 		return

@@ -16,7 +16,7 @@ import (
 
 // Stubs are the library's C functions, by slot. A slot that has no such function holds 0.
 type Stubs struct {
-	// Routes find a call's driver. They are the innermost layer's target.
+	// Routes find a call's driver and call it. They are the table that the innermost layer calls.
 	Routes *cl.Table
 	// Extensions are the entry points that extension look-up returns.
 	Extensions *cl.Table
@@ -24,13 +24,14 @@ type Stubs struct {
 	LoaderInfo uintptr
 }
 
-// Reach says which calls may take a Shortcut.
-type Reach int
+// ShortcutMode says which C functions may use shortcuts.
+type ShortcutMode int
 
-// The reaches.
+// The modes.
 const (
-	// FromEntryPoints bypasses the outermost table, so it is for a process with no layer.
-	FromEntryPoints Reach = iota
+	// FromEntryPoints lets the exported functions bypass the outermost table, so it is only for a process with no layer.
+	FromEntryPoints ShortcutMode = iota
+	// FromRoutes lets only the routes use shortcuts, after a call has passed through the layers.
 	FromRoutes
 	// WithoutHandles is FromRoutes for a driver without cl_khr_icd. No handle is dereferenced, and any shortcut of the slot serves.
 	WithoutHandles
@@ -41,10 +42,10 @@ type Router interface {
 	Stubs() Stubs
 	// SetOutermost sets the table that the entry points call.
 	SetOutermost(table *cl.Table)
-	// EnableShortcuts comes before any is added. Several threads may call it at once.
-	EnableShortcuts(Reach)
+	// EnableShortcuts must be called before a shortcut is added. Several threads may call it at once.
+	EnableShortcuts(ShortcutMode)
 	DisableShortcuts()
-	// A slot has room for only so many of each kind, and keeps the first. Forget drops them all.
+	// A slot holds a limited number of known functions and shortcuts, and ignores any more. Forget drops them all.
 	AddKnown(cl.Slot, KnownFunction)
 	AddShortcut(cl.Slot, Shortcut)
 	Forget(cl.Slot)
@@ -54,14 +55,14 @@ type Router interface {
 	LayerSystem() builtin.System
 }
 
-// Dispatcher is the library's state. Its methods are safe for concurrent use, but for Load.
+// Dispatcher is the library's state. Its methods are safe for concurrent use, except Load.
 type Dispatcher struct {
 	Router  Router
 	Threads Threads
 	// BuiltIns are the built-in layers that the settings may turn on.
 	BuiltIns *builtin.List
 
-	// log holds nil, which writes nothing, until the settings are read.
+	// log is nil until the settings are read. A nil Log writes nothing.
 	log atomic.Pointer[diag.Log]
 	// builtIns is nil unless a built-in layer is on.
 	builtIns atomic.Pointer[builtin.Stack]
@@ -73,11 +74,11 @@ type Dispatcher struct {
 	entered                 enteredLibraries
 	held                    loader.HeldLibraries
 
-	// These are nil until Load has got that far.
+	// Each of these is nil until Load publishes it.
 	vendors  atomic.Pointer[vendorSet]
 	snapshot atomic.Pointer[loader.Snapshot]
 	chain    atomic.Pointer[layerChain]
-	// unknown serves the objects of no loaded driver. It is nil until there is one.
+	// unknown serves objects that belong to no loaded driver. It is created for the first such object.
 	unknown atomic.Pointer[vendor]
 
 	shortcutsEnabled atomic.Bool

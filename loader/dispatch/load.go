@@ -13,14 +13,14 @@ import (
 )
 
 // Load is one attempt at loading the drivers and layers that are registered for a process. It runs on one thread
-// at a time. An attempt after the first that finds no platform keeps nothing, so that its memory can be used again.
+// at a time. If a later attempt finds no platform, it keeps no pointer to what it allocated, so that the memory can be reclaimed.
 func (d *Dispatcher) Load(process registry.Process) {
 	if d.IsLoaded() {
 		return
 	}
 	attempt, isFirst := d.lastBegun.Add(1), !d.HasAttempted()
 	d.entered.countEscape()
-	// A panic is no driver's doing, and runs this. An exception or a longjmp does not.
+	// A Go panic runs this, so it is not blamed on a driver. An exception or a longjmp skips it, and is counted by the next attempt.
 	defer d.entered.leave()
 	if !isFirst {
 		d.Log().Print(diag.Drivers, "looking for drivers again, since none had a platform")
@@ -51,7 +51,7 @@ func (d *Dispatcher) readSettings(process registry.Process) *loader.Loader {
 	return policy
 }
 
-// loadDrivers reports whether any has a platform.
+// loadDrivers loads and publishes the drivers, and reports whether any has a platform.
 func (d *Dispatcher) loadDrivers(policy *loader.Loader, process registry.Process, isFirst bool) bool {
 	entries := d.entered.excludeEscapers(policy.Choose(registry.Drivers(process)))
 	if policy.Settings.Probe {
@@ -68,10 +68,11 @@ func (d *Dispatcher) loadDrivers(policy *loader.Loader, process registry.Process
 		}
 		d.isOpeningDrivers.Store(false)
 	}
-	// A constructor runs before its library can be bound to itself, and may call the loader with handles that are not pointers.
+	// The constructor of a driver without cl_khr_icd runs before its calls of its own exports are redirected to
+	// itself, so those calls may reach the loader with handles that are not pointers.
 	d.isOpeningDrivers.Store(true)
 	snapshot := policy.LoadDrivers(entries)
-	// A driver is there even if the devices setting hides all of its platforms.
+	// A driver counts as found even if the devices setting hides all of its platforms.
 	found := len(snapshot.Drivers()) > 0
 	if found {
 		d.snapshot.Store(snapshot)

@@ -10,7 +10,7 @@ import (
 	"clmux/internal/release"
 )
 
-// ownFunction answers for the names that no driver is asked about. name is a C string or NULL.
+// ownFunction looks up the extension functions that the loader answers for without asking a driver. name is a C string or NULL.
 func (d *Dispatcher) ownFunction(name uintptr) (function uintptr, isOurs bool) {
 	if name == 0 {
 		return 0, true
@@ -18,7 +18,7 @@ func (d *Dispatcher) ownFunction(name uintptr) (function uintptr, isOurs bool) {
 	stubs, text := d.Router.Stubs(), native.StringAt(name, math.MaxInt)
 	switch text {
 	case "clIcdSetPlatformDispatchDataKHR":
-		return 0, true // With it, a program could take a platform's dispatch data from us.
+		return 0, true // Hide it, since a program could use it to replace the loader's dispatch data.
 	case "clGetICDLoaderInfoOCLICD":
 		return stubs.LoaderInfo, true
 	}
@@ -31,7 +31,7 @@ func (d *Dispatcher) ownFunction(name uintptr) (function uintptr, isOurs bool) {
 	return 0, false
 }
 
-// findFunction is clGetExtensionFunctionAddress.
+// findFunction implements clGetExtensionFunctionAddress.
 func (d *Dispatcher) findFunction(name uintptr) uintptr {
 	function, isOurs := d.ownFunction(name)
 	if isOurs {
@@ -54,7 +54,7 @@ func (d *Dispatcher) lookUp(platform *icd.Platform, name uintptr) (function uint
 	if driver := platform.Vendor.Driver; driver.Lookup != 0 {
 		function = driver.LookUp(name)
 	} else {
-		function = platform.Extension(name) // A standalone driver may have dropped the older look-up.
+		function = platform.Extension(name) // A driver without cl_khr_icd may lack clGetExtensionFunctionAddress.
 	}
 	set := d.vendorSet()
 	if vendor := set.find(platform.Vendor); vendor != nil && set.translates && function != 0 {
@@ -63,7 +63,7 @@ func (d *Dispatcher) lookUp(platform *icd.Platform, name uintptr) (function uint
 	return function
 }
 
-// LoaderInfo is clGetICDLoaderInfoOCLICD.
+// LoaderInfo implements clGetICDLoaderInfoOCLICD.
 func LoaderInfo(param uint32, size, value, sizeOut uintptr) cl.Status {
 	var answer string
 	switch param {

@@ -7,7 +7,7 @@ import (
 	"clmux/loader"
 )
 
-// platforms returns those that programs see now.
+// platforms returns the platforms that the program currently sees.
 func (d *Dispatcher) platforms() []loader.Platform {
 	if snapshot := d.snapshot.Load(); snapshot != nil {
 		return snapshot.Platforms
@@ -25,14 +25,14 @@ func (d *Dispatcher) findPlatform(id uintptr) *loader.Platform {
 	return nil
 }
 
-// listPlatforms is clGetPlatformIDs.
+// listPlatforms implements clGetPlatformIDs.
 func (d *Dispatcher) listPlatforms(capacity uint32, list, countOut uintptr) cl.Status {
 	if !hasOutput(capacity, list, countOut) {
 		return cl.InvalidValue
 	}
 	platforms := d.platforms()
-	// The Khronos loader clears the spare entries, and ocl-icd forgives a program
-	// that does not have them. One that is given a count has no need of NULLs.
+	// The Khronos loader sets the unused entries to NULL, while ocl-icd leaves them alone and so tolerates an overstated
+	// capacity. To suit both kinds of program, clear them only if no count is returned or there is no platform.
 	clearsSpare := countOut == 0 || len(platforms) == 0
 	for i := 0; list != 0 && uint32(i) < capacity && (i < len(platforms) || clearsSpare); i++ {
 		var id uintptr
@@ -98,8 +98,8 @@ func platformProperty(properties uintptr) (id uintptr, found bool) {
 	return 0, false
 }
 
-// isPlatform allows for a driver that hands out other handles for its platforms than those it lists,
-// and for one that the program has loaded by itself.
+// isPlatform also accepts any other ICD object, because a driver may return platform handles
+// that differ from those that it lists, and the program may have loaded a driver by itself.
 func (d *Dispatcher) isPlatform(id uintptr) bool {
 	if d.findPlatform(id) != nil {
 		return true

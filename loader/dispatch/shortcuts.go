@@ -8,12 +8,12 @@ import (
 	"clmux/internal/native"
 )
 
-// Shortcut lets later calls reach a driver's function without Dispatch, for as long as an object's table holds Entry.
+// Shortcut lets later calls modes a driver's function without Dispatch, for as long as an object's table holds Entry.
 type Shortcut struct {
 	// Table restricts it to one platform's table or dispatch data. With 0 it applies to any table.
 	Table           uintptr
 	Entry, Function uintptr
-	// IsWrapped restricts it to the calls in which the translator has no interest.
+	// IsWrapped restricts it to the calls whose arguments the translator does not need to see.
 	IsWrapped bool
 }
 
@@ -28,7 +28,7 @@ type KnownFunction struct {
 // remember adds shortcuts for a call that is forwarded or wrapped. Only the
 // platforms' own tables are ever known by their addresses, since any other may be freed.
 func (d *Dispatcher) remember(set *vendorSet, vendor *vendor, slot cl.Slot, entry icd.Entry, way handling) {
-	// A call that began before the drivers were loaded may have taken the object for a stranger's.
+	// A call that began before the drivers were loaded may have mistaken the object for an unknown driver's.
 	if !d.loaded.value.Load() || set != d.vendorSet() || !d.shortcutsEnabled.Load() && !d.enableShortcuts(set) {
 		return
 	}
@@ -43,7 +43,7 @@ func (d *Dispatcher) remember(set *vendorSet, vendor *vendor, slot cl.Slot, entr
 	}
 }
 
-// enableShortcuts is left to the first call on an object, since a program that only counts platforms needs none.
+// enableShortcuts runs at the first call on an object, since a program that only counts platforms needs no shortcuts.
 func (d *Dispatcher) enableShortcuts(set *vendorSet) bool {
 	// C would read past the end of a truncated table.
 	if slices.ContainsFunc(set.own, (*icd.Vendor).HasTruncatedTable) {

@@ -33,7 +33,7 @@ type fakeRouter struct {
 	stubs     dispatch.Stubs
 	shortcuts map[cl.Slot][]dispatch.Shortcut
 	known     map[cl.Slot]dispatch.KnownFunction
-	reach     []dispatch.Reach // empty while shortcuts are off
+	modes     []dispatch.ShortcutMode // empty while shortcuts are off
 	outermost *cl.Table
 }
 
@@ -54,10 +54,10 @@ func newRouter() *fakeRouter {
 	}
 }
 
-func (r *fakeRouter) Stubs() dispatch.Stubs                { return r.stubs }
-func (r *fakeRouter) SetOutermost(table *cl.Table)         { r.outermost = table }
-func (r *fakeRouter) EnableShortcuts(reach dispatch.Reach) { r.reach = append(r.reach, reach) }
-func (r *fakeRouter) DisableShortcuts()                    { r.reach = nil }
+func (r *fakeRouter) Stubs() dispatch.Stubs                      { return r.stubs }
+func (r *fakeRouter) SetOutermost(table *cl.Table)               { r.outermost = table }
+func (r *fakeRouter) EnableShortcuts(mode dispatch.ShortcutMode) { r.modes = append(r.modes, mode) }
+func (r *fakeRouter) DisableShortcuts()                          { r.modes = nil }
 
 func (r *fakeRouter) AddKnown(slot cl.Slot, known dispatch.KnownFunction) { r.known[slot] = known }
 

@@ -28,12 +28,12 @@ func newVendor(own *icd.Vendor) *vendor { return &vendor{Vendor: own, translator
 // vendorSet is the drivers that were loaded, with the settings that say how their calls are handled. It never changes.
 type vendorSet struct {
 	vendors []*vendor
-	// own are the same, as package icd takes them.
+	// own holds the icd.Vendor of each of vendors, in the same order.
 	own                                      []*icd.Vendor
 	translates, filtersDevices, timesDevices bool
 }
 
-// noVendors serves until the settings have been read.
+// noVendors is the empty set, which is used until the drivers are published.
 var noVendors vendorSet
 
 func (d *Dispatcher) vendorSet() *vendorSet {
@@ -58,7 +58,8 @@ func (d *Dispatcher) publishVendors(drivers []*icd.Driver, s *settings.Settings)
 	d.vendors.Store(set)
 }
 
-// fillDispatchData gives a second loader in the process, which may call through that data, the same results as ours.
+// fillDispatchData fills in a cl_khr_icd 2.0 platform's dispatch data. A second loader in the process may call
+// through it, so each slot that needs clmux's handling gets the route instead of the driver's function.
 func (s *vendorSet) fillDispatchData(vendor *vendor, routes *cl.Table) {
 	for slot := range cl.Slot(cl.SlotCount) {
 		function := vendor.Read(0, slot).Function
@@ -73,7 +74,7 @@ func (s *vendorSet) fillDispatchData(vendor *vendor, routes *cl.Table) {
 // isStandalone reports whether a driver without cl_khr_icd takes every call.
 func (s *vendorSet) isStandalone() bool { return len(s.own) > 0 && s.own[0].Driver.Standalone }
 
-// find returns nil for nil.
+// find returns the vendor that wraps own, or nil if there is none.
 func (s *vendorSet) find(own *icd.Vendor) *vendor {
 	if i := slices.Index(s.own, own); i >= 0 {
 		return s.vendors[i]
@@ -103,13 +104,13 @@ func (d *Dispatcher) vendorOf(handle uintptr, slot cl.Slot, invalid cl.Status) (
 	return set, d.unknown.Load(), cl.Success
 }
 
-// mayDereference reports whether a call may go on, at the two times when its handle may be anything. While drivers
-// are being opened, it may be of one without cl_khr_icd. Once layers have begun to end, it may be one that a layer
-// made up: any number, or freed memory, or an object with the layer's own table.
+// mayDereference reports whether it is safe to dispatch by a handle. There are two times when it may not be a driver's ICD object.
+// While drivers are being opened, it may belong to a driver without cl_khr_icd. After the first clDeinitLayer, it may be a
+// handle that a layer created: any number, a pointer to freed memory, or an object with the layer's own table.
 func (d *Dispatcher) mayDereference(set *vendorSet, handle uintptr, slot cl.Slot) bool {
 	switch {
 	case set.isStandalone():
-		return !d.layersEnded.Load() // Nothing tells its handles from others, but the layers need them to end.
+		return !d.layersEnded.Load() // This driver's handles cannot be told from a layer's, so allow calls only until clDeinitLayer has returned.
 	case d.layersEnding.Load():
 		return icd.CanRead(handle) && (icd.OwnerByTable(handle, set.own) != nil ||
 			slices.ContainsFunc(set.own, func(v *icd.Vendor) bool { return v.SuppliesFor(handle, slot) }))

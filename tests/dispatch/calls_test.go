@@ -24,7 +24,9 @@ func twoDrivers(t *testing.T) *harness.Scenario {
 
 func TestPlatformListingFollowsTheSizeProtocol(t *testing.T) { run(t, twoDrivers(t), "platform_ids") }
 
-func TestWithNoDriverEveryFirstCallFailsPolitely(t *testing.T) { run(t, harness.New(t), "no_platform") }
+func TestWithNoDriverEveryFirstCallReturnsAnError(t *testing.T) {
+	run(t, harness.New(t), "no_platform")
+}
 
 func TestANullHandleMayBeTheFirstCall(t *testing.T) { run(t, twoDrivers(t), "null_before_any_call") }
 
@@ -49,7 +51,7 @@ func TestANullPlatformIsTheDefaultOne(t *testing.T) {
 
 func TestLookUpGoesBySuffixOrByPlatform(t *testing.T) {
 	s := twoDrivers(t)
-	// Each answer is by suffix, on platform a, and on platform b.
+	// Each value names the driver that answers by suffix, for platform a, and for platform b.
 	for name, want := range map[string]string{
 		"clOwnAAA":    "a a -",
 		"clOwnBBB":    "b - b",

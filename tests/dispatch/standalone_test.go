@@ -67,7 +67,7 @@ func TestADriverWithoutICDHasLayersLogsAndDeviceFilters(t *testing.T) {
 }
 
 func TestADriverWithoutICDIsSkippedBesideAnotherUntilSelected(t *testing.T) {
-	for name, other := range map[string]driver{"before an ICD": {Name: "z"}, "after an ICD": {Name: "a"}, "after its like": {Name: "a", Standalone: true}} {
+	for name, other := range map[string]driver{"before an ICD": {Name: "z"}, "after an ICD": {Name: "a"}, "after another without ICD": {Name: "a", Standalone: true}} {
 		t.Run(name, func(t *testing.T) {
 			s := harness.New(t)
 			s.AddDriver(other)

@@ -25,16 +25,16 @@ func manyDrivers(count int) []driver {
 
 func TestEveryArgumentArrivesAtTheRightDriver(t *testing.T) {
 	for name, drivers := range map[string][]driver{
-		"one of ICD 1":        {{Name: "a"}},
-		"one of ICD 2":        {{Name: "a", ICD: harness.ICD2Bare}},
-		"two of ICD 1":        {{Name: "a"}, {Name: "b"}},
-		"two of ICD 2":        {{Name: "a", ICD: harness.ICD2Bare}, {Name: "b", ICD: harness.ICD2Bare}},
-		"five of ICD 1":       {{Name: "a"}, {Name: "b"}, {Name: "c"}, {Name: "d"}, {Name: "e"}},
-		"one of each":         {{Name: "a"}, {Name: "b", ICD: harness.ICD2Bare}},
-		"beyond the fast few": manyDrivers(100),
-		"look-up only":        {{Name: "a", Exports: harness.ExportLookupOnly}, {Name: "b", ICD: harness.ICD2, Exports: harness.ExportLookupOnly}},
-		"whole API exported":  {{Name: "a", Exports: harness.ExportAll}, {Name: "b", Exports: harness.ExportAll}},
-		"second tables":       {{Name: "a", SecondTable: true}, {Name: "b", ICD: harness.ICD2Bare, SecondTable: true}},
+		"one of ICD 1":                  {{Name: "a"}},
+		"one of ICD 2":                  {{Name: "a", ICD: harness.ICD2Bare}},
+		"two of ICD 1":                  {{Name: "a"}, {Name: "b"}},
+		"two of ICD 2":                  {{Name: "a", ICD: harness.ICD2Bare}, {Name: "b", ICD: harness.ICD2Bare}},
+		"five of ICD 1":                 {{Name: "a"}, {Name: "b"}, {Name: "c"}, {Name: "d"}, {Name: "e"}},
+		"one of each":                   {{Name: "a"}, {Name: "b", ICD: harness.ICD2Bare}},
+		"more than the fast path holds": manyDrivers(100),
+		"look-up only":                  {{Name: "a", Exports: harness.ExportLookupOnly}, {Name: "b", ICD: harness.ICD2, Exports: harness.ExportLookupOnly}},
+		"whole API exported":            {{Name: "a", Exports: harness.ExportAll}, {Name: "b", Exports: harness.ExportAll}},
+		"second tables":                 {{Name: "a", SecondTable: true}, {Name: "b", ICD: harness.ICD2Bare, SecondTable: true}},
 		"platforms with one table": {
 			{Name: "a", Siblings: []driver{{Name: "a2", SameTable: true}, {Name: "a3", SameTable: true}}},
 			{Name: "b", ICD: harness.ICD2Bare, Siblings: []driver{{Name: "b2", ICD: harness.ICD2Bare, SameTable: true}}},
@@ -78,7 +78,7 @@ func TestTheCallsLogLeavesEveryCallIntact(t *testing.T) {
 	assert.Equal(t, 4, strings.Count(result.Stderr, "clFinish("), "calls of a known function are logged too")
 }
 
-// The table is no key for such platforms: only their dispatch data tells them apart.
+// These platforms share a table, so only their dispatch data tells them apart.
 func TestICD2PlatformsWithOneTableKeepTheirOwnFunctions(t *testing.T) {
 	s := harness.New(t)
 	s.AddDriver(driver{Name: "a", ICD: harness.ICD2Bare, Siblings: []driver{

@@ -20,7 +20,7 @@ func withChangingTables(t *testing.T) *harness.Scenario {
 }
 
 func TestCallsFollowATableThatChanges(t *testing.T) {
-	for name := range strings.FieldsSeq(`reused reused_by_a_shorter_table shorter_than_the_platforms cleared noisy_neighbour
+	for name := range strings.FieldsSeq(`reused reused_by_a_shorter_table shorter_than_the_platforms cleared changes_after_the_end
 		one_for_each_of_a_million_objects filled_later filled_for_a_translation filled_for_many_threads`) {
 		t.Run(name, func(t *testing.T) {
 			s, program := withChangingTables(t), harness.Program(t, "testdata/tables.c")
@@ -44,7 +44,7 @@ func TestTheNextCallFollowsAnEntryThatIsReplaced(t *testing.T) {
 	}
 }
 
-// The other driver's functions are in use, and must not be sought in the short table.
+// Driver a's calls must not enable a fast path that reads past the end of driver b's short table.
 func TestATableThatEndsBeforeOpenCL10Does(t *testing.T) {
 	s := harness.New(t)
 	s.AddDriver(driver{Name: "a"})

@@ -70,14 +70,14 @@ func Load(t testing.TB, d harness.Driver) *Fake {
 	return f
 }
 
-// On makes serve carry out a function in the driver's place. It runs under C, so it must not end the test: use assert, not require.
+// On makes serve handle a function in the driver's place. serve is called from C, so it must not end the test: use assert, not require.
 func (f *Fake) On(slot cl.Slot, serve func(*Call)) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
 	f.servers[slot] = serve
 }
 
-// Calls returns the calls since it was last asked.
+// Calls returns the calls that were recorded since the last use of Calls.
 func (f *Fake) Calls() (calls Calls) {
 	f.mutex.Lock()
 	defer f.mutex.Unlock()
@@ -85,7 +85,7 @@ func (f *Fake) Calls() (calls Calls) {
 	return calls
 }
 
-// Detach ends On and Calls, which allocate. The driver then runs no Go.
+// Detach turns off On and Calls, which allocate. The driver then makes no calls into Go.
 func (f *Fake) Detach() { *native.At[uintptr](f.interceptor()) = 0 }
 
 // Answer serves a clGetXxxInfo function, whose last three arguments are the size, the value and the size returned.
@@ -115,7 +115,7 @@ type fakeCall struct {
 	value       uintptr
 }
 
-// fakes holds each Fake by the address of its fake_interceptor. They share one callback, since purego can make only so many.
+// fakes holds each Fake by the address of its fake_interceptor. They share one callback, since purego can create only a limited number.
 var fakes sync.Map
 
 var intercept = sync.OnceValue(func() uintptr {

@@ -31,7 +31,7 @@ func reachedBy(result harness.Result, function string) []string {
 	return names
 }
 
-// stack lists the platform, and returns the layers from the program to the driver.
+// stack runs a program that lists the platforms, and returns the layers that its call passed through, the outermost first.
 func stack(t *testing.T, s *harness.Scenario) []string {
 	t.Helper()
 	result := s.List().Silent()
@@ -188,14 +188,14 @@ func TestAHandleThatALayerMadeUpIsRefusedOnceItHasEnded(t *testing.T) {
 	}
 }
 
-func TestAnObjectWhoseTableWasNeverMetOutlivesTheLayers(t *testing.T) {
+func TestAnObjectWithAnUnseenTableOutlivesTheLayers(t *testing.T) {
 	s := harness.New(t)
 	s.AddDriver(harness.Driver{Name: "a", SecondTable: true})
 	s.AddLayer(layer{Name: "layer", Generation: harness.BothInits, Deinit: true, Quiet: true})
 	assert.Contains(t, s.Run(harness.Program(t, "testdata/lifetime.c")).Silent().Stdout, "the last call worked")
 }
 
-// Such platforms are bound by their dispatch data, and not by their table.
+// These platforms are identified by their dispatch data, and not by their table.
 func TestICD2PlatformsWithOneTableOutliveTheLayers(t *testing.T) {
 	s := harness.New(t)
 	s.AddDriver(harness.Driver{Name: "a", ICD: harness.ICD2Bare, Siblings: []harness.Driver{

@@ -20,7 +20,7 @@ const (
 	ByLoader     Route = "loader"     // the loader answers
 )
 
-// Flags are the special cases of a function.
+// Flags are the special cases of a function. Each comment begins with the flag's spelling in functions.tsv.
 type Flags struct {
 	Extension bool   // extension: not core, so extension look-up returns the loader's entry point
 	Windows   bool   // windows: has an entry point on Windows only
@@ -105,7 +105,7 @@ func (f Function) join(text func(Param) string) string {
 func (t *Table) addFunction(row map[string]string) (err error) {
 	f := Function{Slot: len(t.Functions), Name: row["name"], Since: row["since"], ELF: row["elf"], Route: Route(row["route"])}
 	if row["slot"] != strconv.Itoa(f.Slot) {
-		return fmt.Errorf("slot %s stands at position %d", row["slot"], f.Slot)
+		return fmt.Errorf("slot %s is at position %d", row["slot"], f.Slot)
 	}
 	switch f.Route {
 	case ByObject, ByPlatform, ByList, ByDevices, ByProperties, ByLookup, ByLoader:
@@ -171,8 +171,8 @@ func splitList(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r == ',' })
 }
 
-// OnlyKeepsRecords reports whether the translator has nothing to do for a driver's own
-// function while no object of its type has a record: it neither makes one nor needs a check.
+// OnlyKeepsRecords reports whether a call of the driver's own function may bypass the translator while no object of its type
+// has a recorded property list. That holds if the function takes no such list, and is neither wrapped nor intercepted.
 func (f Function) OnlyKeepsRecords() bool {
 	return f.Track && !f.Wrap && !f.Intercept && !strings.HasSuffix(f.Name, "WithProperties")
 }

@@ -45,7 +45,7 @@ func (t *Table) addType(row map[string]string) error {
 	return nil
 }
 
-// resolve classifies a spelling. A pointer inherits Invalid from what it points at.
+// resolve returns the Type for a C type name, such as "const cl_event*". A pointer inherits Invalid from what it points at.
 func (t *Table) resolve(spelling string) (Type, error) {
 	base := strings.TrimRight(strings.TrimPrefix(spelling, "const "), "*")
 	resolved, known := t.named(base)

@@ -7,21 +7,21 @@ import (
 	"clmux/loader/builtin/observe/internal/recorder"
 )
 
-// batches hold lines of the log that wait to be written together, where the settings allow that. Threads seldom share one.
+// batches collect lines of the log so that one write takes many, if the log is buffered. A thread's ID chooses its batch.
 type batches struct {
 	isClosed atomic.Bool
 	all      [8]batch
 }
 
 type batch struct {
-	_       [128]byte // keeps it out of the cache lines that other threads read
+	_       [128]byte // padding, so that threads do not share a cache line
 	isTaken atomic.Bool
 	used    int
 	lines   [32 << 10]byte
 }
 
-// take returns a thread's batch, with room for a line. It returns nil if there is none to be had without waiting.
-func (b *batches) take(thread uint32) *batch {
+// acquire locks the thread's batch, which has room for a line. It returns nil if the log is unbuffered or the batch is in use.
+func (b *batches) acquire(thread uint32) *batch {
 	if b == nil || b.isClosed.Load() {
 		return nil
 	}
@@ -31,11 +31,11 @@ func (b *batches) take(thread uint32) *batch {
 	return nil
 }
 
-// room is where the next line goes.
+// room returns the memory for the next line.
 func (b *batch) room() *diag.Buffer { return (*diag.Buffer)(b.lines[b.used:]) }
 
-// give adds so many bytes of room, and gives the batch back.
-func (b *batch) give(length int, log *diag.Log, isUrgent bool) {
+// release keeps a line of the given length that was written to room, flushes the batch if it is full or isUrgent is set, and unlocks it.
+func (b *batch) release(length int, log *diag.Log, isUrgent bool) {
 	if b.used += length; b.used > 0 && (isUrgent || len(b.lines)-b.used < len(diag.Buffer{})) {
 		log.Write(b.lines[:b.used])
 		b.used = 0
@@ -43,7 +43,7 @@ func (b *batch) give(length int, log *diag.Log, isUrgent bool) {
 	b.isTaken.Store(false)
 }
 
-// close writes what waits. Later lines are written at once.
+// close flushes the batches. Later lines are written unbuffered.
 func (b *batches) close(log *diag.Log) {
 	if b == nil {
 		return
@@ -51,7 +51,7 @@ func (b *batches) close(log *diag.Log) {
 	b.isClosed.Store(true)
 	for i := range b.all {
 		if b.all[i].isTaken.CompareAndSwap(false, true) {
-			b.all[i].give(0, log, true)
+			b.all[i].release(0, log, true)
 		}
 	}
 }

@@ -11,13 +11,13 @@ import (
 
 const wordSize = int(native.WordSize)
 
-// readablePages holds pages that were lately found readable, each with its period. A program may pass a bad pointer
-// that the driver refuses unread, and asking the kernel each time would cost more than all the rest.
+// readablePages caches the pages that were found readable in the current period. Pointers must be checked, since a program may pass
+// a bad one that the driver rejects without reading it, but a system call for each would cost more than the rest of tracing.
 type readablePages [16]atomic.Uintptr
 
 const pageSize = native.SmallestPage
 
-// entry returns the place for an address's page, and what that holds if it is readable.
+// entry returns the cache entry for an address's page, and the value that it holds if the page was found readable in this period.
 func (r *readablePages) entry(address uintptr, ticks uint64) (seen *atomic.Uintptr, mark uintptr) {
 	return &r[address/pageSize%uintptr(len(r))], address&^(pageSize-1) | uintptr(period(ticks))%pageSize
 }
@@ -31,7 +31,7 @@ func (r *readablePages) readable(address uintptr, size int, ticks uint64) []byte
 		at := address + uintptr(done)
 		page := at &^ (pageSize - 1)
 		seen, mark := r.entry(at, ticks)
-		if page == 0 || seen.Load() != mark && !learn(seen, page, mark) {
+		if page == 0 || seen.Load() != mark && !probePage(seen, page, mark) {
 			size = done
 			break
 		}
@@ -43,7 +43,7 @@ func (r *readablePages) readable(address uintptr, size int, ticks uint64) []byte
 	return native.SliceAt[byte](address, size)
 }
 
-func learn(seen *atomic.Uintptr, page, mark uintptr) bool {
+func probePage(seen *atomic.Uintptr, page, mark uintptr) bool {
 	if !native.Readable(page, 1) {
 		return false
 	}
@@ -55,7 +55,7 @@ func (o *observer) pagesOf(call *observedCall) *readablePages {
 	return &o.pages[recorder.Spread(uint32(call.Thread))%uint32(len(o.pages))]
 }
 
-// capture views what a parameter points at, up to a limit in bytes. Outputs can be read only after a success.
+// capture returns up to limit bytes of what a parameter points at, without copying them. Outputs may be read only after a successful call.
 func (r *readablePages) capture(call *observedCall, index, limit int, ticks uint64) []byte {
 	function, address := call.Function(), uintptr(call.Args[index])
 	if address == 0 {
@@ -87,7 +87,7 @@ func filledLength(call *observedCall, index int) uint64 {
 	return calltext.Number(native.SliceAt[byte](address, size), size, 0)
 }
 
-// upToTerminator reads nothing beyond the 0 that ends text, or that stands in place of a property's name.
+// upToTerminator cuts data after the 0 that ends a string or a property list, and reads nothing beyond that 0.
 func upToTerminator(data []byte, size int, isPairs bool) []byte {
 	step := 1
 	if isPairs {

@@ -10,38 +10,38 @@ import (
 	"clmux/internal/tracefile"
 )
 
-// A command's times come from its event, which is kept until it is seen to have ended. That is looked
-// at when the program has waited anyway, and every so often. Where nothing might look again, or looking
-// could deadlock, a callback takes over. Callbacks are not the rule, since drivers run them late or slowly.
+// A command's times come from its event, to which we hold a reference until the command has ended. Events are polled after
+// the program has waited, and at every 64th command. An event callback is used instead where no later poll is certain, or
+// where polling could deadlock. Callbacks are not the default, because drivers run them late or slowly.
 
-// command is an event that we have a reference to.
+// command is an enqueued command, to whose event we hold a reference.
 type command struct {
 	event, queue uintptr
 	id           uint32 // of the call that enqueued it
 	isInOrder    bool
 }
 
-// The states of a place in commands.
+// The states of an entry in commands.
 const (
-	vacant = iota
-	held
-	busy
-	busyAndWanted // the thread that has it must look once more
+	vacant        = iota
+	waiting       // it holds a command
+	busy          // one thread is filling or polling it
+	busyPollAgain // busy, and that thread must poll it again for another thread
 )
 
-// commands are those that are being watched, in a ring.
+// commands is a ring of the commands whose events are being polled.
 type commands struct {
-	added  atomic.Uint32
-	inUse  [mostCommands / 32]atomic.Uint32
-	places [mostCommands]struct {
+	added   atomic.Uint32
+	inUse   [maxCommands / 32]atomic.Uint32
+	entries [maxCommands]struct {
 		state atomic.Uint32
 		command
 	}
 }
 
-const mostCommands, commandsPerSweep = 4096, 64
+const maxCommands, commandsPerPoll = 4096, 64
 
-// forwardCommand returns the command's event, with a reference, if it is to be timed.
+// forwardCommand forwards a call that enqueues a command. If the command is to be timed, the result holds a reference to its event.
 func (o *observer) forwardCommand(p *process, call *observedCall) command {
 	slot, output, flags := cl.Slot(call.Slot), &call.Args[call.Function().EventAt-1], o.queueFlags(call.Args[0])
 	if slot == cl.EnqueueNativeKernel || slot == cl.EnqueueSVMFree && call.Args[3] != 0 {
@@ -52,16 +52,16 @@ func (o *observer) forwardCommand(p *process, call *observedCall) command {
 		o.forward(call)
 		return command{}
 	}
-	theirs := *output
-	if call.event = 0; theirs == 0 {
+	original := *output
+	if call.event = 0; original == 0 {
 		*output = uint64(native.AddressOf(&call.event))
 	}
 	o.forward(call)
-	if *output = theirs; call.Status != cl.Success {
+	if *output = original; call.Status != cl.Success {
 		return command{}
 	}
-	if theirs != 0 {
-		if call.event = uint64(*native.At[uintptr](uintptr(theirs))); o.next.Call(cl.RetainEvent, call.event) != cl.Success {
+	if original != 0 {
+		if call.event = uint64(*native.At[uintptr](uintptr(original))); o.next.Call(cl.RetainEvent, call.event) != cl.Success {
 			return command{}
 		}
 	}
@@ -71,28 +71,28 @@ func (o *observer) forwardCommand(p *process, call *observedCall) command {
 func (o *observer) watch(p *process, c command) {
 	ring := p.commands
 	count := ring.added.Add(1)
-	index := count % mostCommands
-	if place := &ring.places[index]; !o.programHasCallbacks.Load() && place.state.CompareAndSwap(vacant, busy) {
-		place.command = c
-		place.state.Store(held)
+	index := count % maxCommands
+	if entry := &ring.entries[index]; !o.programHasCallbacks.Load() && entry.state.CompareAndSwap(vacant, busy) {
+		entry.command = c
+		entry.state.Store(waiting)
 		ring.inUse[index/32].Or(1 << (index % 32))
 	} else {
-		o.handOver(p, c)
+		o.setCallback(p, c)
 	}
-	if count%commandsPerSweep == 0 || o.programHasCallbacks.Load() {
-		o.sweep(p, quickly)
+	if count%commandsPerPoll == 0 || o.programHasCallbacks.Load() {
+		o.poll(p, quickly)
 	}
 }
 
-// stopPolling is called before the program registers a callback. That may be its only way of waiting,
-// and a driver may run it with an event locked, so a sweep from inside it could deadlock.
+// stopPolling switches to event callbacks, and is called before the program registers a callback of its own. Such a program may never
+// wait in any other way. Also, a driver may hold an event's lock while it runs the callback, so polling from inside it could deadlock.
 func (o *observer) stopPolling(p *process) {
 	if !o.programHasCallbacks.Swap(true) {
-		o.sweep(p, thoroughly)
+		o.poll(p, thoroughly)
 	}
 }
 
-// each yields the places in use, the oldest first.
+// each yields the index of each entry in use, the oldest first.
 func (c *commands) each(yield func(index uint32) bool) {
 	if c == nil {
 		return
@@ -111,47 +111,47 @@ func (c *commands) each(yield func(index uint32) bool) {
 // holds reports whether one of an event's references is ours.
 func (c *commands) holds(event uintptr) bool {
 	for index := range c.each {
-		if place := &c.places[index]; atomic.LoadUintptr(&place.event) == event && place.state.Load() != vacant {
+		if entry := &c.entries[index]; atomic.LoadUintptr(&entry.event) == event && entry.state.Load() != vacant {
 			return true
 		}
 	}
 	return false
 }
 
-// A sweep passes over a queue once it has met a command that has not ended. A thorough one does so only if the queue is in order.
+// A quick poll skips the rest of a queue after a command that has not ended. A thorough poll does so only for an in-order queue.
 const quickly, thoroughly = false, true
 
-// sweep records the commands that have ended. It waits for none.
-func (o *observer) sweep(p *process, isThorough bool) {
+// poll records the times of the commands that have ended. It never waits.
+func (o *observer) poll(p *process, isThorough bool) {
 	var room [8]uintptr
-	stalled := room[:0]
+	skipped := room[:0]
 	for index := range p.commands.each {
-		if queue := atomic.LoadUintptr(&p.commands.places[index].queue); !slices.Contains(stalled, queue) && o.visit(p, index, isThorough) && len(stalled) < len(room) {
-			stalled = append(stalled, queue)
+		if queue := atomic.LoadUintptr(&p.commands.entries[index].queue); !slices.Contains(skipped, queue) && o.pollEntry(p, index, isThorough) && len(skipped) < len(room) {
+			skipped = append(skipped, queue)
 		}
 	}
 }
 
-// visit frees a place if it can, and reports whether to pass over the rest of its queue.
-func (o *observer) visit(p *process, index uint32, isThorough bool) (stalls bool) {
-	place := &p.commands.places[index]
-	for !place.state.CompareAndSwap(held, busy) {
-		if state := place.state.Load(); state == vacant || state == busyAndWanted || place.state.CompareAndSwap(busy, busyAndWanted) {
+// pollEntry frees an entry if its command has ended or needs a callback, and reports whether to skip the rest of its queue.
+func (o *observer) pollEntry(p *process, index uint32, isThorough bool) (skipsQueue bool) {
+	entry := &p.commands.entries[index]
+	for !entry.state.CompareAndSwap(waiting, busy) {
+		if state := entry.state.Load(); state == vacant || state == busyPollAgain || entry.state.CompareAndSwap(busy, busyPollAgain) {
 			return false
 		}
 	}
-	for c := place.command; ; place.state.Store(busy) {
+	for c := entry.command; ; entry.state.Store(busy) {
 		status := o.statusOf(c.event)
 		if status > 0 && !o.programHasCallbacks.Load() && o.queues.IsHeld(c.queue) {
-			if place.state.CompareAndSwap(busy, held) {
+			if entry.state.CompareAndSwap(busy, waiting) {
 				return c.isInOrder || !isThorough
 			}
 			continue
 		}
 		p.commands.inUse[index/32].And(^uint32(1 << (index % 32)))
-		place.state.Store(vacant)
+		entry.state.Store(vacant)
 		if status > 0 {
-			o.handOver(p, c)
+			o.setCallback(p, c)
 		} else {
 			o.recordTimes(p, c.event, status, c.id)
 			o.next.Call(cl.ReleaseEvent, uint64(c.event))
@@ -160,13 +160,13 @@ func (o *observer) visit(p *process, index uint32, isThorough bool) (stalls bool
 	}
 }
 
-// statusOf is positive until a command ends, and negative if it failed. One that the driver will not speak of counts as ended.
+// statusOf is positive until a command ends, and negative if it failed. If the query fails, the command counts as ended.
 func (o *observer) statusOf(event uintptr) cl.Status {
 	return cl.Status(o.number(cl.GetEventInfo, uint64(event), cl.EventExecutionStatus, 4))
 }
 
-// handOver has the driver call endCommand, and gives up our reference.
-func (o *observer) handOver(p *process, c command) {
+// setCallback asks the driver to call endCommand when the command ends, and releases our reference to its event.
+func (o *observer) setCallback(p *process, c command) {
 	const complete = 0
 	if o.next.Call(cl.SetEventCallback, uint64(c.event), complete, uint64(o.system.EventCallback), uint64(c.id)) != cl.Success {
 		if status := o.statusOf(c.event); status <= 0 {
@@ -176,7 +176,7 @@ func (o *observer) handOver(p *process, c command) {
 	o.next.Call(cl.ReleaseEvent, uint64(c.event))
 }
 
-// endCommand is told, on any thread, that the command of a call has ended.
+// endCommand is the event callback. It may run on any thread. id is that of the call that enqueued the command.
 func (o *observer) endCommand(event uintptr, status cl.Status, id uint32) {
 	o.recordTimes(o.processOf(o.system.Thread(), o.clock.Ticks()), event, status, id)
 }

@@ -24,9 +24,9 @@ func (o *observer) logCall(call *observedCall, took time.Duration) {
 func (o *observer) writeLine(call *observedCall, took time.Duration) {
 	ticks, thread := o.clock.Ticks(), o.system.Thread()
 	p := o.processOf(thread, ticks)
-	if batch := p.batches.take(thread); batch != nil {
+	if batch := p.batches.acquire(thread); batch != nil {
 		line := append(o.appendLine(batch.room().Begin(), call, p.id, thread, ticks, took), '\n')
-		batch.give(len(line), o.log, call.Status != cl.Success || p.batches.isClosed.Load())
+		batch.release(len(line), o.log, call.Status != cl.Success || p.batches.isClosed.Load())
 	} else {
 		var buffer diag.Buffer
 		o.log.End(o.appendLine(buffer.Begin(), call, p.id, thread, ticks, took))
@@ -38,7 +38,7 @@ func (o *observer) appendLine(line []byte, call *observedCall, process int, thre
 	text := calltext.Call{Slot: cl.Slot(call.Slot), Args: &call.Args, WordSize: wordSize, MostItems: calltext.MostLoggedItems}
 	followed, pages := function.Inputs|function.Outputs, o.pagesOf(call)
 	if call.Status != cl.Success {
-		// The driver may have read nothing, so nothing is taken on trust.
+		// The call may have failed because a pointer is bad, so check each page again instead of trusting the cache.
 		followed, pages = function.Inputs, new(readablePages)
 	}
 	for ; followed != 0; followed &= followed - 1 {

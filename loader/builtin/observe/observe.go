@@ -25,6 +25,8 @@ type observedCall struct {
 	id uint64
 	// count and event receive outputs for which the program passed NULL.
 	count, event uint64
+	// lengthAt is the index of the argument that requestLength replaced, or 0.
+	lengthAt int
 }
 
 // observer logs and traces calls. Its methods are safe for concurrent use.
@@ -65,9 +67,13 @@ func Start(host builtin.Host) builtin.Handlers {
 	o.process.Store(o.newProcess())
 	// A closure that captured a *observer would link its type descriptor, which native.Make avoids.
 	self := unsafe.Pointer(o)
+	handle := func(call *builtin.Call) { (*observer)(self).observe(&observedCall{Call: call}) }
+	if o.log == nil && o.trace != nil {
+		handle = func(call *builtin.Call) { (*observer)(self).record(&observedCall{Call: call}) }
+	}
 	return builtin.Handlers{
 		Takes:  func(cl.Slot) bool { return true },
-		Handle: func(call *builtin.Call) { (*observer)(self).observe(&observedCall{Call: call}) },
+		Handle: handle,
 		Loaded: func() { (*observer)(self).setStage(tracefile.Running) },
 		Exit:   func() { (*observer)(self).setStage(tracefile.Exited) },
 		OnEvent: func(event uintptr, status cl.Status, id uintptr) {
@@ -76,12 +82,8 @@ func Start(host builtin.Host) builtin.Handlers {
 	}
 }
 
-// observe forwards a call, and logs it, traces it, or both.
+// observe forwards a call and logs it. It also traces the call if tracing is on.
 func (o *observer) observe(call *observedCall) {
-	if o.log == nil && o.trace != nil {
-		o.record(call)
-		return
-	}
 	logsAll, took := o.log.Wants(diag.Calls), time.Duration(0)
 	if logsAll {
 		took = -o.system.Now()
@@ -89,7 +91,11 @@ func (o *observer) observe(call *observedCall) {
 	if o.trace != nil {
 		o.record(call)
 	} else {
+		if logsAll { // A failed call's outputs are not logged.
+			call.requestLength()
+		}
 		o.forward(call)
+		call.restoreLength()
 	}
 	if logsAll {
 		took += o.system.Now()
@@ -99,17 +105,23 @@ func (o *observer) observe(call *observedCall) {
 	}
 }
 
-// forward passes a call on. If the call fills a list and the program did not ask for the list's length, call.count receives it.
-func (o *observer) forward(call *observedCall) {
-	if function := call.Function(); function.Outputs != 0 {
-		if list := bits.TrailingZeros16(function.Outputs); isFilledList(function, list) && call.Args[list] != 0 && call.Args[list+1] == 0 {
-			call.count, call.Args[list+1] = call.Args[list-1], uint64(native.AddressOf(&call.count))
-			o.next.Forward(call.Call)
-			call.Args[list+1] = 0
-			return
-		}
+// forward passes a call on to the next layer.
+func (o *observer) forward(call *observedCall) { o.next.Forward(call.Call) }
+
+// requestLength makes call.count receive the length of a list that the call fills, if the program passed NULL for that
+// length. Once the call has been forwarded, restoreLength puts the NULL back.
+func (c *observedCall) requestLength() {
+	function := c.Function()
+	if list := bits.TrailingZeros16(function.Outputs); isFilledList(function, list) && c.Args[list] != 0 && c.Args[list+1] == 0 {
+		c.lengthAt, c.count = list+1, c.Args[list-1]
+		c.Args[c.lengthAt] = uint64(native.AddressOf(&c.count))
 	}
-	o.next.Forward(call.Call)
+}
+
+func (c *observedCall) restoreLength() {
+	if c.lengthAt != 0 {
+		c.Args[c.lengthAt] = 0
+	}
 }
 
 // isFilledList reports whether an output is a list whose capacity is the previous parameter, and whose length is returned through the next.

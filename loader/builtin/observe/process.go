@@ -16,16 +16,16 @@ import (
 	"clmux/registry/settings"
 )
 
-// process is what a forked child must not share with its parent.
+// process is the state that a forked child must not share with its parent.
 type process struct {
 	id int
-	// These are nil unless calls are traced. So is commands if there was no memory, and the recorder has then stopped.
+	// recorder and commands are nil unless calls are traced. If there was no memory for commands, it is nil and the recorder is stopped.
 	recorder *recorder.Recorder
 	commands *commands
 	// batches is nil unless the log is buffered.
 	batches *batches
-	// members holds threads that were lately seen to be of this process, with when.
-	members [256]atomic.Uint64
+	// knownThreads caches the threads that were found to belong to this process. Each entry is a thread ID and the period of that check.
+	knownThreads [256]atomic.Uint64
 }
 
 // rankVariables hold a process's rank in its whole job, under Open MPI, MPICH, torchrun and Slurm.
@@ -72,19 +72,20 @@ func (o *observer) newProcess() *process {
 	return p
 }
 
-// period changes every millisecond or few.
+// period numbers intervals of one to a few milliseconds, after which a cached check expires.
 func period(ticks uint64) uint32 { return uint32(ticks >> 22) }
 
-// processOf notices a fork without asking the kernel at each call: a child's thread has a new ID, and the kernel reuses none within a period.
+// processOf returns the current process's state. It detects a fork without calling getpid each time:
+// the child's thread has a new ID, and the kernel does not reuse an ID within one period.
 func (o *observer) processOf(thread uint32, ticks uint64) *process {
 	p := o.process.Load()
-	if runtime.GOOS != "linux" || p.members[uint8(thread)].Load() == uint64(thread)<<32|uint64(period(ticks)) {
+	if runtime.GOOS != "linux" || p.knownThreads[uint8(thread)].Load() == uint64(thread)<<32|uint64(period(ticks)) {
 		return p
 	}
-	return o.admit(p, thread, ticks)
+	return o.checkForFork(p, thread, ticks)
 }
 
-func (o *observer) admit(p *process, thread uint32, ticks uint64) *process {
+func (o *observer) checkForFork(p *process, thread uint32, ticks uint64) *process {
 	if p.id != syscall.Getpid() {
 		child := o.newProcess()
 		if !o.process.CompareAndSwap(p, child) && child.recorder != nil {
@@ -93,11 +94,12 @@ func (o *observer) admit(p *process, thread uint32, ticks uint64) *process {
 		p = o.process.Load()
 		o.setStage(tracefile.Running)
 	}
-	p.members[uint8(thread)].Store(uint64(thread)<<32 | uint64(period(ticks)))
+	p.knownThreads[uint8(thread)].Store(uint64(thread)<<32 | uint64(period(ticks)))
 	return p
 }
 
-// setStage does nothing in a child that has made no call, since the file and the batches are still the parent's.
+// setStage records the stage in the trace, and at exit flushes the log. It does nothing
+// in a forked child that has made no call, since the file and the batches are still the parent's.
 func (o *observer) setStage(stage tracefile.Stage) {
 	p := o.process.Load()
 	if p.id != syscall.Getpid() {

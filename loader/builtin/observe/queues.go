@@ -9,16 +9,16 @@ import (
 	"clmux/internal/records"
 )
 
-// A traced program's queues have profiling on. The methods here keep it from noticing, and from noticing the events that are watched.
+// Tracing turns profiling on for the program's queues, and holds references to their events. The methods here hide both from the program.
 
-// A queue's record is a word of flags, and then the program's list of properties if ours took its place.
-// The flags are the queue's true bits, and these.
+// A queue's record is a word of flags, followed by the program's property list if we replaced that list.
+// The flags are the queue's real cl_command_queue_properties, and these two bits.
 const (
 	profilingIsHidden = 1 << (62 + iota)
 	listIsReplaced
 )
 
-// longestQueueList is in words. No driver knows so many properties.
+// longestQueueList is the most words of a property list that are copied. No driver supports that many properties.
 const longestQueueList = 33
 
 func (o *observer) queueFlags(queue uint64) uint64 {
@@ -30,7 +30,7 @@ func (o *observer) queueFlags(queue uint64) uint64 {
 	return 0
 }
 
-// forwardHidingProfiling carries out any call but that of a command.
+// forwardHidingProfiling forwards any call that does not enqueue a command.
 func (o *observer) forwardHidingProfiling(p *process, call *observedCall) {
 	switch args := &call.Args; cl.Slot(call.Slot) {
 	case cl.CreateCommandQueue, cl.CreateCommandQueueWithProperties:
@@ -40,9 +40,9 @@ func (o *observer) forwardHidingProfiling(p *process, call *observedCall) {
 			o.queues.Retain(uintptr(args[0]))
 		}
 	case cl.ReleaseCommandQueue:
-		// The queue lives on in its events, and its handle may be another's as soon as the driver returns.
+		// Our events would keep the queue alive, so let them go. Do so first, since the driver may reuse the handle as soon as it is released.
 		if o.queues.Release(uintptr(args[0]), func() records.Outcome { return records.KeptByDriver }) && !o.queues.IsHeld(uintptr(args[0])) {
-			o.sweep(p, thoroughly)
+			o.poll(p, thoroughly)
 		}
 		o.forward(call)
 	case cl.SetCommandQueueProperty:
@@ -55,7 +55,8 @@ func (o *observer) forwardHidingProfiling(p *process, call *observedCall) {
 		o.stopPolling(p)
 		o.forward(call)
 	case cl.GetExtensionFunctionAddress, cl.GetExtensionFunctionAddressForPlatform:
-		// Where the driver has only the extension, translation serves the core function with it.
+		// Return the stub of the core function, so that such queues are traced too. If the driver
+		// has only the extension, the core function is translated to it.
 		o.forward(call)
 		if name := uintptr(args[call.Function().ParamCount-1]); call.Value != 0 && o.translates && native.StringAt(name, math.MaxInt) == "clCreateCommandQueueWithPropertiesKHR" {
 			call.Value = uint64(o.stubs[cl.CreateCommandQueueWithProperties])
@@ -65,31 +66,31 @@ func (o *observer) forwardHidingProfiling(p *process, call *observedCall) {
 	}
 }
 
-// createQueue tries with profiling first. If that fails, the program gets what its own arguments give.
+// createQueue tries to create the queue with profiling on. If that fails, it forwards the program's own arguments.
 //
 //go:noinline
 func (o *observer) createQueue(p *process, call *observedCall) {
 	var room [1 + longestQueueList]uint64
 	var scratch native.Scratch
 	defer scratch.Release()
-	theirs := call.Args[2]
-	record, ours, marks := append(room[:0], theirs), theirs|cl.QueueProfiling, uint64(cl.QueueProfiling|profilingIsHidden)
+	original := call.Args[2]
+	record, modified, marks := append(room[:0], original), original|cl.QueueProfiling, uint64(cl.QueueProfiling|profilingIsHidden)
 	if cl.Slot(call.Slot) == cl.CreateCommandQueueWithProperties {
 		list := o.pagesOf(call).capture(call, 2, 8*longestQueueList, o.clock.Ticks())
 		for i := range len(list) / 8 {
 			record = append(record, calltext.Number(list, 8, i))
 		}
-		record[0], ours, marks = 0, theirs, marks|listIsReplaced
-		isWhole := theirs == 0 || len(record)%2 == 0 && record[len(record)-1] == 0
+		record[0], modified, marks = 0, original, marks|listIsReplaced
+		isWhole := original == 0 || len(record)%2 == 0 && record[len(record)-1] == 0
 		if block, ok := scratch.Take(8 * (longestQueueList + 2)); ok && isWhole {
-			record[0], ours = addProfiling(native.SliceAt[uint64](block.Address, block.Size/8), record[1:]), uint64(block.Address)
+			record[0], modified = addProfiling(native.SliceAt[uint64](block.Address, block.Size/8), record[1:]), uint64(block.Address)
 		}
 	}
-	tries := ours != theirs && record[0]&(cl.QueueProfiling|cl.QueueOnDevice) == 0 && !p.recorder.IsStopped()
+	tries := modified != original && record[0]&(cl.QueueProfiling|cl.QueueOnDevice) == 0 && !p.recorder.IsStopped()
 	if tries {
-		call.Args[2] = ours
+		call.Args[2] = modified
 		o.forward(call)
-		call.Args[2] = theirs
+		call.Args[2] = original
 	}
 	if tries && call.Status == cl.Success {
 		if record[0] |= marks; len(record) == 2 && !o.reportsEmptyList(call) {
@@ -107,7 +108,8 @@ func (o *observer) createQueue(p *process, call *observedCall) {
 	}
 }
 
-// reportsEmptyList makes the queue that the program asked for, with a list of only a 0, to see whether the driver would hand that back. NVIDIA's would not.
+// reportsEmptyList is for a program whose property list is only the terminator. It creates a temporary queue with
+// that list, and reports whether CL_QUEUE_PROPERTIES_ARRAY returns the terminator. NVIDIA's driver returns nothing.
 func (o *observer) reportsEmptyList(call *observedCall) bool {
 	queue, _ := o.next.Invoke(cl.CreateCommandQueueWithProperties, call.Args[0], call.Args[1], call.Args[2], 0)
 	if call.count = 8; queue != 0 {
@@ -117,19 +119,19 @@ func (o *observer) reportsEmptyList(call *observedCall) bool {
 	return call.count != 0
 }
 
-// addProfiling copies a list of properties to zeroed memory with profiling on, and returns the bits that it had.
-func addProfiling(ours, theirs []uint64) (bits uint64) {
-	copy(ours, theirs)
+// addProfiling copies a property list to zeroed memory, turns profiling on in the copy, and returns the original CL_QUEUE_PROPERTIES.
+func addProfiling(modified, original []uint64) (bits uint64) {
+	copy(modified, original)
 	i := 0
-	for ours[i] != 0 && ours[i] != cl.QueueProperties {
+	for modified[i] != 0 && modified[i] != cl.QueueProperties {
 		i += 2
 	}
-	bits = ours[i+1]
-	ours[i], ours[i+1] = cl.QueueProperties, bits|cl.QueueProfiling
+	bits = modified[i+1]
+	modified[i], modified[i+1] = cl.QueueProperties, bits|cl.QueueProfiling
 	return bits
 }
 
-// setQueueProperty leaves profiling to a program that sets it itself.
+// setQueueProperty stops hiding profiling on a queue once the program turns it on or off itself.
 func (o *observer) setQueueProperty(call *observedCall) {
 	queue, bits, enables, old := call.Args[0], call.Args[1], call.Args[2] != 0, uintptr(call.Args[3])
 	flags := o.queueFlags(queue)
@@ -152,10 +154,10 @@ func (o *observer) query(p *process, call *observedCall) {
 	switch query {
 	case cl.ContextReferenceCount, cl.QueueReferenceCount, cl.MemReferenceCount, cl.SamplerReferenceCount,
 		cl.ProgramReferenceCount, cl.KernelReferenceCount, cl.EventReferenceCount:
-		o.sweep(p, thoroughly) // An event may hold any of these.
+		o.poll(p, thoroughly) // One of our events may hold a reference to any of these objects.
 	case cl.QueuePropertiesArray:
 		if cl.Slot(call.Slot) == cl.GetCommandQueueInfo && o.queueFlags(object)&listIsReplaced != 0 {
-			o.answerWithTheirList(call)
+			o.answerWithOriginalList(call)
 			return
 		}
 	}
@@ -169,7 +171,7 @@ func (o *observer) query(p *process, call *observedCall) {
 	}
 }
 
-func (o *observer) answerWithTheirList(call *observedCall) {
+func (o *observer) answerWithOriginalList(call *observedCall) {
 	queue, room, answer, sizeOut := call.Args[0], call.Args[2], uintptr(call.Args[3]), uintptr(call.Args[4])
 	// The driver may not know the query.
 	if call.Status = o.next.Call(cl.GetCommandQueueInfo, queue, cl.QueuePropertiesArray, 0, 0, uint64(native.AddressOf(&call.count))); call.Status != cl.Success {

@@ -9,7 +9,7 @@ import (
 	"clmux/loader/builtin/observe/internal/recorder"
 )
 
-// record carries out a call between its two records.
+// record writes a record of the call, forwards the call, and writes a record of its result.
 func (o *observer) record(call *observedCall) {
 	function, thread, ticks := call.Function(), uint32(call.Thread), o.clock.Ticks()
 	p := o.processOf(thread, ticks)
@@ -21,14 +21,19 @@ func (o *observer) record(call *observedCall) {
 		p.recorder.Release(buffer, ticks, true)
 	}
 
+	if function.Outputs != 0 {
+		call.requestLength()
+	}
 	var enqueued command
 	if function.EventAt != 0 {
 		enqueued = o.forwardCommand(p, call)
 	} else {
 		o.forwardHidingProfiling(p, call)
 	}
+	call.restoreLength()
 
-	// A callback or a signal handler may have forked, if there was time for that.
+	// A callback or a signal handler may have forked during the call, unless the call was too short for that.
+	// A child records no result, since the record of the call is in the parent's file.
 	const quickerThanFork = 4096
 	began, ticks := ticks, o.clock.Ticks()
 	if ticks-began > quickerThanFork && o.processOf(o.system.Thread(), ticks) != p {
@@ -44,16 +49,16 @@ func (o *observer) record(call *observedCall) {
 		}
 		p.recorder.Release(buffer, ticks, false)
 		if call.Status != cl.Success || function.Makes != cl.NoClass || cl.Slot(call.Slot) == cl.CreateKernelsInProgram {
-			facts{o, p.recorder, thread, call}.record()
+			annotator{o, p.recorder, thread, call}.record()
 		}
 	}
 	if enqueued.event != 0 {
 		o.watch(p, enqueued)
 	}
 	if hasWaited(call) {
-		o.sweep(p, thoroughly)
-	} else if hasSeenAnEnd(call) {
-		o.sweep(p, quickly)
+		o.poll(p, thoroughly)
+	} else if reportedCommandEnd(call) {
+		o.poll(p, quickly)
 	}
 }
 
@@ -70,8 +75,8 @@ func hasWaited(call *observedCall) bool {
 	return slot == cl.Finish || slot == cl.WaitForEvents || blocking != 0 && call.Args[blocking-1] != 0
 }
 
-// hasSeenAnEnd reports whether a query has told the program that a command has ended.
-func hasSeenAnEnd(call *observedCall) bool {
+// reportedCommandEnd reports whether a query has told the program that a command has ended.
+func reportedCommandEnd(call *observedCall) bool {
 	switch query, answer := call.Args[1], uintptr(call.Args[3]); cl.Slot(call.Slot) {
 	case cl.GetEventInfo:
 		return call.Status == cl.Success && query == cl.EventExecutionStatus && answer != 0 && *native.At[cl.Status](answer) <= 0

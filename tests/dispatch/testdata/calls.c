@@ -46,7 +46,7 @@ static void platform_ids(void)
 	CHECK_EQUAL(count, 2);
 	CHECK_OK(clGetPlatformIDs(1, some, &count));
 	CHECK(count == 2 && some[0] == platforms[0] && !some[1]);
-	// A program that takes the count may have overstated its room. One that does not needs the NULLs.
+	// A program that asks for the count may have overstated its capacity. One that does not ask needs the unused entries cleared.
 	some[2] = platforms[0];
 	CHECK_OK(clGetPlatformIDs(3, some, &count));
 	CHECK(count == 2 && some[1] == platforms[1] && some[2] == platforms[0]);
@@ -105,7 +105,7 @@ static void properties(void)
 	CHECK(owner(from_type(list, NULL)) == platforms[1]);
 	list[5] = 0;
 	CHECK_FAILS(from_type(list, &error), CL_INVALID_PLATFORM);
-	list[5] = 1; // never followed
+	list[5] = 1; // must not be dereferenced
 	CHECK_FAILS(from_type(list, &error), CL_INVALID_PLATFORM);
 	CHECK_FAILS(clCreateContext(list, 1, (cl_device_id[]){device_of(platforms[0])}, NULL, NULL, &error), CL_INVALID_PLATFORM);
 	list[4] = 0;
@@ -186,7 +186,7 @@ static void dispatch_data(void)
 	}
 }
 
-// That loader has not checked the platform that context properties name against this one's list.
+// Another loader that calls through the dispatch data has not checked CL_CONTEXT_PLATFORM against clmux's list of platforms.
 static void unknown_platform(void)
 {
 	list_platforms();

@@ -14,7 +14,7 @@
 // More than the loader remembers for one slot.
 enum { FUNCTIONS = 48, BASE = -7000 };
 
-// Each family has a function for every number, which gives BASE less that number.
+// Each family has a function for every number, which returns BASE minus that number.
 #define EIGHT(make, n) make(n##0) make(n##1) make(n##2) make(n##3) make(n##4) make(n##5) make(n##6) make(n##7)
 #define ALL(make) EIGHT(make, 00) EIGHT(make, 01) EIGHT(make, 02) EIGHT(make, 03) EIGHT(make, 04) EIGHT(make, 05)
 #define DEFINE(n)                                                                                                         \
@@ -25,7 +25,7 @@ enum { FUNCTIONS = 48, BASE = -7000 };
 ALL(DEFINE)
 #define ROW(n) {(fake_fn)flush_##n, (fake_fn)timer_##n, (fake_fn)info_##n, (fake_fn)queue_##n},
 
-enum { FORWARDED, PAST_THE_CLAIM, WRAPPED, TRANSLATED, WAYS };
+enum { FORWARDED, NEWER_THAN_THE_DRIVER, WRAPPED, TRANSLATED, WAYS };
 static const fake_fn functions[FUNCTIONS][WAYS] = {ALL(ROW)};
 static const int slots[WAYS] = {CLMUX_clFlush, CLMUX_clGetHostTimer, CLMUX_clGetEventInfo, CLMUX_clCreateCommandQueue};
 
@@ -34,7 +34,7 @@ static cl_int call(int way, void *object)
 	cl_int status = 1;
 	switch (way) {
 	case FORWARDED: return clFlush(object);
-	case PAST_THE_CLAIM: return clGetHostTimer(object, &(cl_ulong){0});
+	case NEWER_THAN_THE_DRIVER: return clGetHostTimer(object, &(cl_ulong){0});
 	case WRAPPED: return clGetEventInfo(object, rand() % 2 ? CL_EVENT_CONTEXT : CL_EVENT_COMMAND_TYPE, 0, NULL, NULL);
 	default: return clCreateCommandQueueWithProperties(object, object, NULL, &status), status;
 	}
@@ -73,7 +73,7 @@ static void at_random(void)
 	int holds[OBJECTS][WAYS];
 	srand(atoi(arguments[0]));
 	for (int step = 0; step < 20000; step++) {
-		// The first steps fill every place, and the functions come into play a few at a time.
+		// The first steps fill each slot of each table. Later steps choose from a growing set of functions.
 		const bool fills = step < OBJECTS * WAYS;
 		const int i = fills ? step / WAYS : rand() % OBJECTS, way = fills ? step % WAYS : rand() % WAYS;
 		if (fills || rand() % 8 == 0) {
@@ -91,7 +91,7 @@ static void at_random(void)
 
 static void *CL_API_CALL queue_from_list(void *context, void *device, const void *list, cl_int *status) { return *status = BASE, NULL; }
 
-// A translation that works gives way to the driver's own function, and comes back.
+// The driver's own function replaces a working translation, which is used again once the slot is emptied.
 static void in_place_of_a_translation(void)
 {
 	fake_fn *table = writable(platform()->self.dispatch);
@@ -136,11 +136,11 @@ static void the_platform_is_freed_before_its_objects(void)
 	CHECK_OK(call(TRANSLATED, object));
 }
 
-static fake_object seed;
-static int seeds_released;
+static fake_object temporary;
+static int temporaries_released;
 
-static void *CL_API_CALL make_seed(void *context, cl_ulong flags, size_t size, void *data, cl_int *status) { return *status = CL_SUCCESS, &seed; }
-static cl_int CL_API_CALL release_seed(void *memory) { return seeds_released += memory == &seed, CL_SUCCESS; }
+static void *CL_API_CALL make_temporary(void *context, cl_ulong flags, size_t size, void *data, cl_int *status) { return *status = CL_SUCCESS, &temporary; }
+static cl_int CL_API_CALL release_temporary(void *memory) { return temporaries_released += memory == &temporary, CL_SUCCESS; }
 
 static cl_int CL_API_CALL describe_queue(void *queue, cl_uint name, size_t size, void **context, size_t *size_ret)
 {
@@ -157,11 +157,11 @@ static void a_translation_uses_each_objects_own_table(void)
 {
 	fake_fn *queues = copy_of(platform()->self.dispatch), *buffers = copy_of(queues);
 	queues[CLMUX_clEnqueueFillBuffer] = NULL;
-	queues[CLMUX_clCreateBuffer] = (fake_fn)make_seed, queues[CLMUX_clGetCommandQueueInfo] = (fake_fn)describe_queue;
-	buffers[CLMUX_clReleaseMemObject] = (fake_fn)release_seed, buffers[CLMUX_clGetMemObjectInfo] = (fake_fn)describe_buffer;
-	fake_object queue = {.dispatch = queues}, buffer = {.dispatch = seed.dispatch = buffers};
+	queues[CLMUX_clCreateBuffer] = (fake_fn)make_temporary, queues[CLMUX_clGetCommandQueueInfo] = (fake_fn)describe_queue;
+	buffers[CLMUX_clReleaseMemObject] = (fake_fn)release_temporary, buffers[CLMUX_clGetMemObjectInfo] = (fake_fn)describe_buffer;
+	fake_object queue = {.dispatch = queues}, buffer = {.dispatch = temporary.dispatch = buffers};
 	CHECK_OK(clEnqueueFillBuffer((cl_command_queue)&queue, (cl_mem)&buffer, "x", 1, 0, 64, 0, NULL, NULL));
-	CHECK_EQUAL(seeds_released, 1);
+	CHECK_EQUAL(temporaries_released, 1);
 }
 
 // For a driver of OpenCL 3.0, whose queues need no records until it loses the function that takes their lists.

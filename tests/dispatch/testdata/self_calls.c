@@ -1,5 +1,5 @@
-// A whole implementation without cl_khr_icd that builds its functions on its own exports, as it
-// may where programs link it directly. Its handles are not pointers. With EARLY, its constructor does so too.
+// An implementation without cl_khr_icd whose functions call its own exports, which works when programs
+// link it directly. Its handles are not pointers. With EARLY, its constructor calls an export too.
 #include "support.h"
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"

@@ -55,7 +55,7 @@ static void reused(void)
 	for (int turn = 0; turn < 40; turn++) {
 		const cl_int want = turn % 2 ? SECOND : FIRST;
 		write_table(table, turn % 2);
-		// A translation is the first to meet each table in half of the turns.
+		// In half of the turns, the first call through the new table is a translated one.
 		if (turn % 4 < 2) CHECK_EQUAL(translated_status(&object), want);
 		for (int i = 0; i < WARMING_CALLS; i++) CHECK_EQUAL(clFlush((cl_command_queue)&object), want);
 		CHECK_EQUAL(translated_status(&object), want);
@@ -79,7 +79,7 @@ static void reused_by_a_shorter_table(void)
 	CHECK_EQUAL(clGetHostTimer((cl_device_id)&object, &(cl_ulong){0}), CL_INVALID_OPERATION);
 }
 
-// The platform's table is whole and its functions are in use, so nothing but its page says that this one is short.
+// The platform's table is complete and its functions are known, so only the unreadable page shows that this table is short.
 static void shorter_than_the_platforms(void)
 {
 	const size_t page = sysconf(_SC_PAGESIZE);
@@ -104,7 +104,7 @@ static void cleared(void)
 	CHECK_EQUAL(clReleaseEvent((cl_event) & (fake_object){0}), CL_INVALID_EVENT);
 }
 
-// Each table has an address that no other had, and is gone by the next.
+// Each table has a new address, and is overwritten by the next table.
 static void one_for_each_of_a_million_objects(void)
 {
 	enum { OBJECTS = 1000000, SETTLED = 2000 };
@@ -126,7 +126,7 @@ static void one_for_each_of_a_million_objects(void)
 }
 
 // What lies after a short table is not part of it, however often it changes.
-static void noisy_neighbour(void)
+static void changes_after_the_end(void)
 {
 	fake_fn *table = malloc(CLMUX_SLOTS * sizeof *table);
 	fake_object object = {.dispatch = table};
@@ -164,7 +164,7 @@ static void filled_later(void)
 
 static void *look_up(void *platform, const char *name) { return look_up; }
 
-// Each is translated, in vain until the driver fills another slot or this one.
+// Both functions are translated, and fail until the driver fills the slot that the translation needs, or their own.
 static void filled_for_a_translation(void)
 {
 	fake_fn *table = make_writable(platform()->self.dispatch);
@@ -196,5 +196,5 @@ static void filled_for_many_threads(void)
 }
 
 MAIN(SCENARIO(reused), SCENARIO(reused_by_a_shorter_table), SCENARIO(shorter_than_the_platforms), SCENARIO(cleared),
-	SCENARIO(one_for_each_of_a_million_objects), SCENARIO(noisy_neighbour), SCENARIO(filled_later),
+	SCENARIO(one_for_each_of_a_million_objects), SCENARIO(changes_after_the_end), SCENARIO(filled_later),
 	SCENARIO(filled_for_a_translation), SCENARIO(filled_for_many_threads))

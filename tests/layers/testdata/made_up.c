@@ -1,4 +1,4 @@
-// A layer that hands out memory objects of its own making, of the kind that the buffer's size picks.
+// A layer that returns its own handles for memory objects. The size of the buffer selects the kind of handle.
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -57,7 +57,7 @@ FAKE_EXPORT cl_int clInitLayerWithProperties(cl_uint count, const fake_fn *next,
 	return CL_SUCCESS;
 }
 
-// Its own calls on the driver's handles still work.
+// During clDeinitLayer, the layer's own calls on the driver's handles must still work.
 FAKE_EXPORT cl_int clDeinitLayer(void)
 {
 	cl_platform_id platform;

@@ -34,7 +34,7 @@ func init() {
 	})
 }
 
-// cDefinition is the head of a function with f's signature.
+// cDefinition returns the declarator of a C function with f's signature and a prefixed name.
 func cDefinition(prefix string, f api.Function) string {
 	return fmt.Sprintf("%s CL_API_CALL %s%s(%s)", f.Returns.Name, prefix, f.Name, f.ParamList())
 }
@@ -56,7 +56,7 @@ func cReturn(f api.Function, call string) string {
 	return "return " + call + ";"
 }
 
-// cFinish returns a status and a value in the function's own way.
+// cFinish returns the C statement that gives the caller a status and a value, as f's signature requires.
 func cFinish(f api.Function, status, value string) string {
 	switch {
 	case f.ReturnsStatus():
@@ -70,7 +70,7 @@ func cFinish(f api.Function, status, value string) string {
 	}
 }
 
-// listIndex is the position of the list that a call is routed by; its count stands before it.
+// listIndex is the index of the list parameter that a call is routed by. The parameter before it is its count.
 func listIndex(f api.Function) int {
 	return slices.IndexFunc(f.Params, func(p api.Param) bool { return p.Type.IsPointer() && p.Type.Invalid != "" })
 }
@@ -87,7 +87,7 @@ func cSubject(f api.Function) string {
 	}
 }
 
-// cNeedsPlatforms says when a call's result depends on the list of platforms.
+// cNeedsPlatforms returns the C condition under which a call's result depends on the list of platforms.
 func cNeedsPlatforms(f api.Function) string {
 	switch {
 	case f.Route == api.ByPlatform || f.Route == api.ByLookup:
@@ -99,7 +99,7 @@ func cNeedsPlatforms(f api.Function) string {
 	}
 }
 
-// cSkipsWrapper says when the translator has no interest in a call of a function that it wraps, or is empty if it always has.
+// cSkipsWrapper returns the C condition under which a call of a wrapped function may bypass the translator, or "" if none may.
 func cSkipsWrapper(f api.Function) (string, error) {
 	switch {
 	case f.WrapFrom != "":
@@ -112,8 +112,8 @@ func cSkipsWrapper(f api.Function) (string, error) {
 	}
 }
 
-// cFastCondition says when a call may go by the entry in its subject's table
-// alone, or is empty if it never may. No object lies at or below threshold.
+// cFastCondition returns the C condition under which a call may take the fast path, or ""
+// if it never may. threshold is the C expression that the call's handle must exceed.
 func cFastCondition(f api.Function, threshold string) string {
 	if f.Route != api.ByObject && f.Route != api.ByPlatform && f.Route != api.ByList {
 		return ""
@@ -153,7 +153,7 @@ func cPack(f api.Function, depth ...int) string {
 	return out.String()
 }
 
-// cPackForAnswer declares and packs a clmux_call. Its result is that of a panic until Go sets another.
+// cPackForAnswer declares and packs a clmux_call. It presets the error in case Go panics.
 func cPackForAnswer(f api.Function, depth ...int) string {
 	return strings.Join([]string{"clmux_call call;", cPack(f, depth...), "call.value = 0;", "call.status = CL_OUT_OF_HOST_MEMORY;"}, newLine(depth))
 }

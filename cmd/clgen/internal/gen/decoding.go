@@ -27,7 +27,7 @@ func className(t api.Type) string {
 	return statusName(strings.ToUpper(strings.TrimSuffix(t.Name, "_id"))) + "Class"
 }
 
-// paramNames lists each name once.
+// paramNames returns the distinct parameter names, sorted.
 func paramNames(table *api.Table) (names []string) {
 	for _, f := range table.Functions {
 		for _, param := range f.Params {
@@ -47,7 +47,7 @@ func itemLiteral(d api.Decoding) string {
 	if d.Format == "Handle" {
 		text += ", Class: " + className(d.Item)
 	}
-	// The only structure that is a list of items, cl_image_format, is of 32-bit ones.
+	// cl_image_format is the only opaque type that is shown as a list, and its fields have 32 bits.
 	if size := map[api.Class]int{api.Void: 1, api.Bits32: 4, api.Opaque: 4, api.Bits64: 8}[d.Item.Class]; size != 0 && d.Format != "Region" {
 		text += fmt.Sprint(", size: ", size)
 	}

@@ -34,7 +34,7 @@ func statusName(name string) string {
 }
 
 // signatureClass is the first slot whose implementation could also serve f:
-// one of the same signature, or f's EXT or KHR twin.
+// one of the same signature, or one whose name differs from f's only by the suffix EXT or KHR.
 func signatureClass(table *api.Table, f api.Function) int {
 	stem := func(name string) string { return strings.TrimSuffix(strings.TrimSuffix(name, "EXT"), "KHR") }
 	return slices.IndexFunc(table.Functions, func(other api.Function) bool {

@@ -9,9 +9,9 @@ import (
 	"clmux/internal/tracefile"
 )
 
-// Buffer is a buffer and its writer, which one thread has for the time of one record.
+// Buffer writes to one of the file's mapped buffers. A thread acquires it for one record at a time.
 type Buffer struct {
-	// This keeps buffers out of each other's cache lines. It comes first, since every thread reads the first buffer's first byte, to check for nil.
+	// This padding keeps Buffers out of each other's cache lines. It comes first, because Go's nil check of the array reads its first byte on every thread.
 	_       [128]byte
 	isTaken uint32
 	number  uint32
@@ -19,15 +19,15 @@ type Buffer struct {
 	tracefile.Writer
 }
 
-// spareBuffer serves one record, while every other buffer is taken: by more threads than there
-// are buffers, or by signal handlers that jumped out of a write.
+// spareBuffer is mapped for a single record when all the file's buffers are taken. That happens if there
+// are more threads than buffers, or if signal handlers have left writes unfinished with longjmp.
 type spareBuffer struct {
 	memory tracefile.Buffer
 	buffer Buffer
 	pages  native.Scratch
 }
 
-// Spread numbers threads so that those that were started together differ in their lowest bits.
+// Spread hashes a thread ID, so that threads that were started together differ in the lowest bits.
 func Spread(thread uint32) uint32 {
 	if runtime.GOOS == "windows" {
 		return thread / 4 // Its IDs are multiples of 4.
@@ -35,7 +35,7 @@ func Spread(thread uint32) uint32 {
 	return thread
 }
 
-// Take returns a buffer with room for a record, which must be given back, or nil if the recording has stopped.
+// Acquire returns a Buffer with room for one record, or nil if the recording has stopped. The caller must Release it.
 func (r *Recorder) Acquire(thread uint32, ticks uint64) *Buffer {
 	if r.IsStopped() {
 		return nil
@@ -55,13 +55,13 @@ func (r *Recorder) Acquire(thread uint32, ticks uint64) *Buffer {
 			return buffer
 		}
 		buffer.number = number % tracefile.BufferCount
-		return r.renew(buffer, ticks)
+		return r.flush(buffer, ticks)
 	}
 	return r.acquireSpare(ticks)
 }
 
-// renew empties a buffer's buffer into the file, and returns the buffer; or nil if it cannot.
-func (r *Recorder) renew(buffer *Buffer, ticks uint64) *Buffer {
+// flush appends a Buffer's records to the file and starts a new chunk in it. It returns the Buffer, or nil if the recording has stopped.
+func (r *Recorder) flush(buffer *Buffer, ticks uint64) *Buffer {
 	if buffer.IsStarted() && !r.appendChunk(buffer.Chunk()) {
 		return nil
 	}
@@ -91,8 +91,8 @@ func (b *Buffer) NewID() uint32 {
 	return b.number<<countBits | b.calls%(1<<countBits)
 }
 
-// Release ends the buffer's record, and gives the buffer back. Unless a call is being
-// timed, it also does the slow work that would soon be due.
+// Release ends the record and unlocks the Buffer. If no call is being timed, it also flushes
+// a nearly full Buffer and recalibrates the clock, so that neither adds to a call's time.
 func (r *Recorder) Release(buffer *Buffer, ticks uint64, isTiming bool) {
 	buffer.End()
 	if buffer.number == tracefile.BufferCount {
@@ -100,7 +100,7 @@ func (r *Recorder) Release(buffer *Buffer, ticks uint64, isTiming bool) {
 		return
 	}
 	if !isTiming {
-		if !buffer.HasRoom(2) && r.renew(buffer, ticks) == nil {
+		if !buffer.HasRoom(2) && r.flush(buffer, ticks) == nil {
 			return
 		}
 		if ticks > r.calibration.due.Load() {
@@ -108,7 +108,7 @@ func (r *Recorder) Release(buffer *Buffer, ticks uint64, isTiming bool) {
 		}
 	}
 	if runtime.GOARCH == "amd64" {
-		buffer.isTaken = 0 // Its stores are seen in order, and an atomic one would wait for them all.
+		buffer.isTaken = 0 // On amd64 other threads see stores in order, and an atomic store would wait for all the earlier ones.
 	} else {
 		atomic.StoreUint32(&buffer.isTaken, 0)
 	}
@@ -121,7 +121,7 @@ func (r *Recorder) releaseSpare(buffer *Buffer) {
 	pages.Release()
 }
 
-// Write records words, and a piece of data if there is one.
+// Write adds a whole record. data may be nil.
 func (r *Recorder) Write(thread uint32, kind tracefile.Kind, data []byte, words ...uint64) {
 	ticks := r.calibration.clock.Ticks()
 	if buffer := r.Acquire(thread, ticks); buffer != nil {

@@ -15,7 +15,7 @@ type Clock struct {
 	hasCycles bool
 }
 
-// NewClock counts the processor's cycles if the kernel trusts them, since that takes a third of the time. Otherwise it asks now.
+// NewClock uses the processor's time-stamp counter if that is the kernel's clock source, since reading it takes a third of the time. Otherwise it uses now.
 func NewClock(now func() time.Duration) *Clock {
 	if kernelCountsCycles() {
 		return &Clock{cycles, now, true}
@@ -26,7 +26,7 @@ func NewClock(now func() time.Duration) *Clock {
 // Ticks reads the clock.
 func (c *Clock) Ticks() uint64 { return c.ticks() }
 
-// read returns one moment on both clocks. Of a few tries it takes the quickest, which was least likely interrupted.
+// read returns the same moment in ticks and on the monotonic clock. It uses the quickest of three tries, which is the least likely to have been interrupted.
 func (c *Clock) read() (ticks uint64, now time.Duration) {
 	quickest := uint64(math.MaxUint64)
 	for range 3 {
@@ -38,7 +38,7 @@ func (c *Clock) read() (ticks uint64, now time.Duration) {
 	return ticks, now
 }
 
-// calibration measures a tick again whenever the recording has doubled in length, since it may end at any time.
+// calibration measures the length of a tick. It does so again each time that the recording has doubled in duration, since the process may die at any time.
 type calibration struct {
 	clock       *Clock
 	ticks, time uint64

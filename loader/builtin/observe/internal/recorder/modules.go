@@ -8,13 +8,13 @@ import (
 	"clmux/internal/tracefile"
 )
 
-// modules are the ranges of code that have called, and that the file names.
+// modules are the address ranges of the callers for which the trace already has a Module record.
 type modules struct {
 	count  atomic.Uint32
 	ranges [256]struct{ start, end atomic.Uintptr }
 }
 
-// NoteCaller records the file that a return address lies in, the first time that it is met. Once too many have been, it does not.
+// NoteCaller writes a Module record for the executable or library that holds a return address, unless it has one or the list is full.
 func (r *Recorder) NoteCaller(thread uint32, address uintptr) {
 	m := &r.modules
 	count := min(int(m.count.Load()), len(m.ranges))

@@ -31,7 +31,7 @@ type Recorder struct {
 
 	header *tracefile.Header
 	file   files.Mapped
-	// isStopped and the like are not in the header, since others can write that.
+	// This state is not kept in the header, because other processes can write to the mapped file.
 	isStopped   atomic.Bool
 	room        atomic.Int64
 	serials     atomic.Uint64
@@ -39,13 +39,13 @@ type Recorder struct {
 	calibration calibration
 	modules     modules
 
-	// offsets holds, for each thread, how many buffers beyond its own it last had to look.
+	// offsets holds, by a hash of the thread ID, how far past its first choice the thread last found a free buffer.
 	offsets [256]atomic.Uint32
 	buffers *[tracefile.BufferCount]Buffer
 }
 
-// Create makes a file that no other process has, and its folder. After a failure the
-// Recorder is stopped, and a file that lacks the rest of its head tells the report so.
+// Create creates a new trace file, and its folder if necessary. After a failure it returns a stopped
+// Recorder. If the file was created, it may then hold only the header, from which the report learns of the failure.
 // hasMemory says whether the caller has the memory that it needs for recording.
 func Create(options *Options, process int, hasMemory bool) (*Recorder, error) {
 	r := native.Make[Recorder]()
@@ -60,7 +60,7 @@ func Create(options *Options, process int, hasMemory bool) (*Recorder, error) {
 	header.Version, header.WordSize, header.Process = tracefile.Version, uint32(native.WordSize), uint32(process)
 	header.StartTicks, header.StartTime, header.Limit = r.calibration.ticks, r.calibration.time, uint64(options.Limit)
 	header.Size.Store(tracefile.HeadSize)
-	// This stands unless the file is mapped, and there is memory for the rest.
+	// Preset the reason for stopping. It is cleared below, once the file is mapped and the memory is allocated.
 	header.Stop.Store(uint32(tracefile.NoMemory))
 
 	makeFolders(options.Folder)
@@ -77,7 +77,7 @@ func Create(options *Options, process int, hasMemory bool) (*Recorder, error) {
 	return r, nil
 }
 
-// makeFolders leaves a failure for the file's creation to report.
+// makeFolders creates a folder and its parents. It ignores errors, since creating the file then reports one.
 func makeFolders(folder string) {
 	if parent := filepath.Dir(folder); files.MakeFolder(folder) != nil && parent != folder && files.KindOf(folder) == files.Absent {
 		makeFolders(parent)
@@ -85,7 +85,7 @@ func makeFolders(folder string) {
 	}
 }
 
-// createFile numbers the files of one process ID, which an exec, another machine or another container may have too.
+// createFile adds a number to the name if it is taken. The same process ID may recur after exec, or on another machine or container.
 func (r *Recorder) createFile(options *Options, process int, header []byte) error {
 	const longestName = 100
 	stem := options.Folder + string(filepath.Separator) + options.Program[:min(len(options.Program), longestName)] + "." + strconv.Itoa(process)
@@ -107,14 +107,14 @@ func (r *Recorder) Remove() {
 // IsStopped reports whether the recording has ended.
 func (r *Recorder) IsStopped() bool { return r.isStopped.Load() }
 
-// SetStage notes the next stage, if the process is at the one before it.
+// SetStage records a stage in the header, but only if the header holds the stage just before it.
 func (r *Recorder) SetStage(stage tracefile.Stage) {
 	if r.header != nil {
 		r.header.Stage.CompareAndSwap(uint32(stage-1), uint32(stage))
 	}
 }
 
-// appendChunk stops the recording if it fails. A buffer of the head then still holds the chunk.
+// appendChunk appends a chunk to the file. If that fails it stops the recording, and the chunk remains readable in its mapped buffer.
 func (r *Recorder) appendChunk(chunk []byte) bool {
 	if r.room.Add(-int64(len(chunk))) < 0 {
 		r.stop(tracefile.SizeLimit, 0)
