@@ -2,7 +2,7 @@ version: "2"
 
 run:
   timeout: 10m
-  build-tags: [conformance, manual, slow]
+  build-tags: [conformance, manual]
 
 linters:
   default: standard

@@ -9,10 +9,12 @@ SOURCES := $(SOURCE_FILES) $(BUILD)/sources.txt
 
 # These programs have no C, so Go's own linker must link them, whatever a distribution's GOFLAGS ask for. A later flag wins.
 WITHOUT_C := -buildmode=default -ldflags=
-# Two builds of one commit are identical.
-GO_BUILD := CGO_ENABLED=0 $(GO) build $(WITHOUT_C) -trimpath -buildvcs=false
+# The products are built with -trimpath, so that two builds of one commit are identical. Go keys its cache
+# on that flag, so the build tools, the linters and the tests use it too, and reuse the compiled packages.
+TRIMPATH := -trimpath
+GO_BUILD := CGO_ENABLED=0 $(GO) build $(WITHOUT_C) $(TRIMPATH) -buildvcs=false
 # Runs a program on this machine, whatever the target is.
-GO_RUN := GOOS= GOARCH= CGO_ENABLED=0 $(GO) run $(WITHOUT_C)
+GO_RUN := GOOS= GOARCH= CGO_ENABLED=0 $(GO) run $(WITHOUT_C) $(TRIMPATH)
 # Builds a library that runs without Go's scheduler.
 BUILDLIB := $(GO_RUN) ./cmd/buildlib $(if $(filter-out 0,$(UNTESTED_GO)),-untested)
 # Where nfpm and the linters are installed.
@@ -30,7 +32,7 @@ cgo_flags = CGO_CPPFLAGS=$(call go_words,$(CGO_CPPFLAGS) $1) CGO_CFLAGS=$(call g
 ## all: Build the library, the tool and the files to install (the default)
 all:
 
-# Times alone would not show that a source was deleted or renamed.
+# Modification times would not show that a source was deleted or renamed, so the list of sources is a prerequisite too.
 ifneq ($(SOURCE_FILES),$(shell cat '$(BUILD)/sources.txt' 2>/dev/null))
 .PHONY: $(BUILD)/sources.txt
 endif
@@ -44,7 +46,7 @@ generate:
 	for file in $$(grep -rl '^//sys ' internal registry); do $(GO) tool mkwinsyscall -output $${file%/*}/zsyscall_windows.go $$file || exit; done
 
 ## signatures: Write again the lists of what the library takes from Go by name
-# It is no part of generate, since each difference must be read first (CONTRIBUTING.md).
+# make generate does not do this, because a person must review each difference (CONTRIBUTING.md).
 WRITE_SIGNATURES = $(BUILDLIB) -signatures cmd/buildlib ./cmd/libopencl \
 	$(foreach target,$(call targets_where,goarch,%),$(firstword $(subst -, ,$(target)))-$($(target).goarch))
 signatures:
@@ -60,4 +62,4 @@ help:
 	@sed -n '$(foreach list,TARGETS LINUX_TARGETS PACKED_TARGETS,s/$$($(list))/$($(list))/;) /^##/p' $(MAKEFILE_LIST) | \
 		awk '$$1 == "###" { print gap substr($$0, 5); gap = "\n"; next } { printf "  %-23s%s\n", substr($$2, 1, length($$2) - 1), substr($$0, length($$2) + 5) }'
 
-include $(addprefix mk/,targets.mk linux.mk windows.mk install.mk dist.mk check.mk test.mk test-windows-python.mk lint.mk bench.mk)
+include $(addprefix mk/,targets.mk linux.mk windows.mk install.mk dist.mk check.mk test.mk lint.mk bench.mk)

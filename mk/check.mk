@@ -6,6 +6,5 @@ CHECKED := ./cmd/... ./exports/... ./icd/... ./internal/... ./loader/... ./regis
 	$(addprefix ./tests/,abi bench discovery dispatch graph harness host layers normalise settings stress tool trace)
 
 ## check: Run the unit tests and the tests on the fake driver. Installs nothing; V=1 shows each test and each skip's reason
-# make lint runs vet, which is slow while its cache is empty.
 check: all
-	CC='$(CC)' CLMUX_TEST_BUILD='$(BUILD)' $(GO) test -short -vet=off $(if $(filter-out 0,$(V)),-v) $(CHECKED)
+	CC='$(CC)' CLMUX_TEST_BUILD='$(BUILD)' $(GO_TEST) -short $(if $(filter-out 0,$(V)),-v) $(CHECKED)

@@ -17,13 +17,13 @@ lint: lint-sources $(TARGET_LINTS)
 ## lint-sources: Check the generated files, the overlay's formatting and the workflow
 # golangci-lint cannot load the overlay, which compiles only in the place of Go's own files.
 lint-sources: linters
-	$(GO) run ./cmd/clgen -check
+	$(GO_RUN) ./cmd/clgen -check
 	! "$$($(GO) env GOROOT)/bin/gofmt" -l cmd/buildlib/_overlay 2>&1 | grep .
 	! command -v '$(ACTIONLINT)' >/dev/null || '$(ACTIONLINT)' .github/workflows/*.yml
 
 ## lint-NAME: Check the Go and the C for $(TARGETS)
 $(TARGET_LINTS): lint-%: linters
-	GO='$(GO)' $(call go_settings,$*) CC='$(call compiler,$*)' LINTER='$(if $($*.linter),$(LINTER))' mk/lint
+	GO='$(GO)' GOFLAGS="$$($(GO) env GOFLAGS) $(TRIMPATH)" $(call go_settings,$*) CC='$(call compiler,$*)' LINTER='$(if $($*.linter),$(LINTER))' mk/lint
 
 ## linters: Install golangci-lint and actionlint
 linters:

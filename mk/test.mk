@@ -1,44 +1,71 @@
 ### Testing in full
 # These install what they need with apt. NO_INSTALL=1 makes them only name it.
 
+# The targets that make test builds and runs. It only lints the others.
+QUICK_TARGETS := $(call targets_where,tested-by,test)
+
 WINE_PACKAGES := wine wine64 wine32:i386
-# Each target's compilers and emulator.
-TEST_PACKAGES += $(foreach target,$(TARGETS),$(call test_packages,$(target)))
-# Headers to compile against, the loader to compare with, and Debian's CPU drivers.
-TEST_PACKAGES += opencl-c-headers opencl-clhpp-headers ocl-icd-libopencl1 pocl-opencl-icd mesa-opencl-icd oclgrind
-# tests/real
-TEST_PACKAGES += clinfo python3-pyopencl ffmpeg piglit libclblast-dev python3-opencv default-jdk-headless libjna-java openmpi-bin mpich
+# Every target's C compiler, for its warnings, and what runs the quick targets' tests.
+TEST_PACKAGES := $(foreach target,$(TARGETS),$(call build_packages,$(target))) $(foreach target,$(QUICK_TARGETS),$(call test_packages,$(target)))
+# Headers to compile against, the loader to compare with, Debian's CPU drivers, and two programs that use them.
+TEST_PACKAGES += opencl-c-headers opencl-clhpp-headers ocl-icd-libopencl1 pocl-opencl-icd mesa-opencl-icd oclgrind clinfo python3-pyopencl
 # tests/host, tests/stress and tests/tool
-TEST_PACKAGES += g++ gdb valgrind clang libclang-rt-dev libgc-dev util-linux mount man-db acl
+TEST_PACKAGES += gdb valgrind clang libclang-rt-dev libgc-dev util-linux mount man-db acl
 # tests/install and cmd/buildlib
-TEST_PACKAGES += git cmake pkgconf rpm cpio zip dpkg-dev mold
+TEST_PACKAGES += cmake pkgconf mold
 # tests/windows
 TEST_PACKAGES += $(WINE_PACKAGES) lld
-TEST_ALL_PACKAGES += hashcat mmdebstrap
+
+TEST_ALL_PACKAGES := $(TEST_PACKAGES) $(foreach target,$(TARGETS),$(call test_packages,$(target)))
+# tests/real
+TEST_ALL_PACKAGES += ffmpeg piglit libclblast-dev python3-opencv default-jdk-headless libjna-java openmpi-bin mpich hashcat
+# tests/install
+TEST_ALL_PACKAGES += git rpm cpio zip dpkg-dev mmdebstrap
+
+# Vet is left to make lint.
+GO_TEST := $(GO) test $(TRIMPATH) -vet=off
+# tests/windows takes longest and mostly waits for Wine, so it starts first.
+EVERY_PACKAGE := ./tests/windows ./...
+# Two steps at a time fill the gaps where one downloads, links or compiles C.
+MAKE_IN_PARALLEL = --jobs=2 --output-sync --no-print-directory
 
 LINUX_TESTS := $(addprefix test-,$(LINUX_TARGETS))
-tests_run_by = $(addprefix test-,$(call names,linux,$(call targets_where,tested-by,$1)))
-TEST_BUILDS += all $(LINUX_BUILDS) windows dist
-TEST_STEPS += $(call tests_run_by,test) test-other-go
-TEST_ALL_STEPS += $(call tests_run_by,test-all) test-slow test-install
 
-.PHONY: test test-all test-packages $(LINUX_TESTS) test-other-go test-slow test-install repeat
+.PHONY: test test-all test-packages test-all-packages test-slow $(LINUX_TESTS) test-other-go repeat
 
-## test: Build every target, lint, and run all but the slow tests
-test: test-packages
-	$(MAKE) $(TEST_BUILDS)
-	$(MAKE) lint
-	$(GO) test -count=1 -timeout 18m ./...
-	$(MAKE) $(TEST_STEPS)
+## test: Lint, and run all but the slow tests, on Linux amd64 and under Wine
+test:
+	$(MAKE) $(MAKE_IN_PARALLEL) test-packages linters
+	$(MAKE) all
+	$(MAKE) $(MAKE_IN_PARALLEL) $(filter linux-%,$(QUICK_TARGETS)) windows
+	$(MAKE) $(MAKE_IN_PARALLEL) lint
+	$(GO_TEST) -count=1 -timeout 18m $(EVERY_PACKAGE)
 
-## test-all: Run test, then the slow tests and the remaining targets' tests
-test-all: test
-	@mk/need $(TEST_ALL_PACKAGES)
-	$(MAKE) repeat $(TEST_ALL_STEPS)
+## test-all: Lint, and run every test, for every target
+test-all: test-all-packages
+	$(MAKE) $(MAKE_IN_PARALLEL) lint
+	$(MAKE) test-slow $(addprefix test-,$(call names,linux,$(call targets_where,tested-by,test-all))) test-other-go repeat
 
 ## test-packages: Install the Debian packages that test needs
 test-packages:
 	@mk/need $(TEST_PACKAGES)
+
+## test-all-packages: Install the Debian packages that test-all needs
+test-all-packages:
+	@mk/need $(TEST_ALL_PACKAGES)
+
+CONDA_PYOPENCL := $(TOOLS)/conda-linux-pyopencl
+CONDA_PLATFORM = linux-$(subst x86_64,64,$(shell uname -m))
+# Microsoft's compiler built this Python, unlike every other host of the DLL in the tests.
+CONDA_WINDOWS_PYTHON := $(TOOLS)/conda-windows-python
+
+## test-slow: Run the tests of make test and the slow ones: packages, rebuilds and large programs. Needs micromamba and root
+test-slow: test-all-packages
+	@mk/need-conda '$(CONDA_PYOPENCL)' $(CONDA_PLATFORM) python pyopencl pocl-cpu=7 ocl-icd-system
+	@mk/need-conda '$(CONDA_WINDOWS_PYTHON)' win-64 python=3.13
+	$(MAKE) all $(LINUX_BUILDS) windows dist
+	CLMUX_TEST_SLOW=1 CLMUX_TEST_CONDA='$(CONDA_PYOPENCL)' CLMUX_TEST_WINDOWS_PYTHON='$(CONDA_WINDOWS_PYTHON)' \
+		$(GO_TEST) -count=1 -timeout 1h $(EVERY_PACKAGE)
 
 # These need real drivers, sanitizers or the tool's child processes, which other targets lack, or choose their own targets.
 # Every other package in tests runs for each target.
@@ -47,9 +74,10 @@ PORTABLE_TESTS = $(filter-out $(NATIVE_TESTS:%=clmux/tests/%),$(shell $(GO) list
 
 ## test-NAME: Run the black-box tests for $(LINUX_TARGETS)
 $(LINUX_TESTS): test-%: linux-%
-	@echo 'Skipped for $*, since go test ./... runs them on this machine: $(NATIVE_TESTS:%=tests/%)'
+	@mk/need opencl-c-headers $(call test_packages,linux-$*)
+	@echo 'Skipped for $*, since make test runs them for this machine: $(NATIVE_TESTS:%=tests/%)'
 	CLMUX_TEST_BUILD=$(BUILD)/linux-$* CLMUX_TEST_CC='$(CC_$*)' CLMUX_TEST_EXEC='$(EXEC_$*)' \
-		$(GO) test -count=1 -timeout 30m $(PORTABLE_TESTS)
+		$(GO_TEST) -count=1 -timeout 30m $(PORTABLE_TESTS)
 
 ## test-other-go: Run the host tests on libraries built with the other accepted Go release
 # The library replaces parts of Go's runtime, so each release that cmd/buildlib accepts is tested.
@@ -58,23 +86,10 @@ OTHER_BUILD = $(BUILD)/$(OTHER_GO)
 test-other-go:
 	GOTOOLCHAIN=$(OTHER_GO) $(MAKE) BUILD=$(OTHER_BUILD) $(OTHER_BUILD)/libOpenCL.so $(OTHER_BUILD)/clmux \
 		$(foreach folder,$(WINDOWS_FOLDERS),$(addprefix $(OTHER_BUILD)/$(folder)/,OpenCL.dll libOpenCL.dll.a))
-	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(GO) test -count=1 ./tests/host
-	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(GO) test -count=1 -run '^TestHost' ./tests/windows
-	GOTOOLCHAIN=$(OTHER_GO) $(GO) test -count=1 ./cmd/buildlib
-
-CONDA_ENVIRONMENT = $(TOOLS)/conda-linux-pyopencl
-CONDA_PLATFORM = linux-$(subst x86_64,64,$(shell uname -m))
-
-# tests/makefile checks that the steps of test-all leave out no test behind the tag.
-## test-slow: Run the long tests of real programs and of stress. Needs micromamba
-test-slow: all
-	@mk/need-conda '$(CONDA_ENVIRONMENT)' $(CONDA_PLATFORM) python pyopencl pocl-cpu=7 ocl-icd-system
-	CLMUX_TEST_CONDA='$(CONDA_ENVIRONMENT)' $(GO) test -count=1 -timeout 1h -tags slow -run '^TestSlow' ./tests/real ./tests/stress
-
-## test-install: Install the packages in a throwaway Debian, and rebuild them from an empty cache. Needs root
-test-install: dist
-	$(GO) test -count=1 -timeout 40m -tags slow -run '^TestSlow' ./tests/install
+	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(GO_TEST) -count=1 ./tests/host
+	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(GO_TEST) -count=1 -run '^TestHost' ./tests/windows
+	CLMUX_TEST_SLOW=1 GOTOOLCHAIN=$(OTHER_GO) $(GO_TEST) -count=1 ./cmd/buildlib
 
 ## repeat: Run the host tests 200 times, since a race shows only now and then
 repeat: all
-	$(GO) test -count=200 -failfast -timeout 2h ./tests/host
+	$(GO_TEST) -count=200 -failfast -timeout 2h ./tests/host

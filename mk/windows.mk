@@ -31,7 +31,7 @@ $(BUILD)/windows-%/OpenCL.lib: exports/zimports_windows_%.def
 	@mkdir -p $(@D)
 	$(LLVM_DLLTOOL) -m $(patsubst amd64,i386:x86-64,$(patsubst 386,i386,$*)) -k -d $< -l $@
 
-# The tool names its symbols and scratch files after the path that it is given.
+# dlltool names its symbols and scratch files after the path that it is given.
 $(BUILD)/windows-%/libOpenCL.dll.a: exports/zimports_windows_%.def
 	@mkdir -p $(@D)
 	cd $(@D) && $(MINGW_$*)dlltool -k --deterministic-libraries --temp-prefix OpenCL -d '$(CURDIR)/$<' -l $(@F)

@@ -25,7 +25,7 @@ exists() { [ -e "$1" ] || [ -L "$1" ]; }
 # fingerprint PATH follows links, because every loader's links have the same targets.
 fingerprint() { if [ -f "$DESTDIR$1" ]; then cksum <"$DESTDIR$1" | tr ' ' -; else echo none; fi; }
 
-# The record's lines are "FINGERPRINT PATH" and "folder PATH". A link to nothing is nobody's loader.
+# The record's lines are "FINGERPRINT PATH" and "folder PATH". A dangling link counts as ours if its path is recorded.
 is_ours() {
 	[ -f "$DESTDIR$record" ] || return 1
 	if [ -e "$DESTDIR$1" ]; then
@@ -35,7 +35,7 @@ is_ours() {
 	fi
 }
 
-# each_file COMMAND runs COMMAND SOURCE TARGET. The order puts each link after what it names.
+# each_file COMMAND runs COMMAND SOURCE TARGET. The order puts each link after its target.
 each_file() {
 	while IFS= read -r name; do
 		case $name in
@@ -71,7 +71,7 @@ pkg_config_path() { printf '%s\n' "$1" | sed 's/[\\ "'\''#]/\\&/g'; }
 
 install_file() {
 	make_folder "${2%/*}" >>"$DESTDIR$record"
-	# Renaming spares the programs that have the old file mapped.
+	# Write a new file and rename it: overwriting would crash programs that have the old one mapped.
 	partial=$DESTDIR${2%/*}/.clmux-partial
 	rm -f "$partial"
 	if [ -L "$1" ]; then
@@ -85,7 +85,7 @@ install_file() {
 	fi
 	line="$(fingerprint "${2%/*}/.clmux-partial") $2"
 	printf '%s\n' "$line" >>"$DESTDIR$record"
-	# Until their turn comes, the old links lead to the new library.
+	# The old links point at the new library as soon as it is renamed, so record them with its fingerprint now.
 	case $2 in *.so.1.0.0) printf '%s\n' "${line%.0.0}" "${line%.1.0.0}" >>"$DESTDIR$record" ;; esac
 	mv -f "$partial" "$DESTDIR$2"
 	partial=
@@ -156,7 +156,7 @@ install_all() {
 uninstall_all() {
 	[ -f "$DESTDIR$record" ] || fail "nothing was removed: there is no $DESTDIR$record." \
 		"give the PREFIX and DESTDIR that you installed with."
-	# Sorted, each link comes before what it names, so it is judged while it still leads there.
+	# Sorting puts each link before its target, so the link's fingerprint is checked while the target still exists.
 	files=$(grep -v '^folder ' "$DESTDIR$record" | cut -d ' ' -f 2- | LC_ALL=C sort -u)
 	folders=$(sed -n 's/^folder //p' "$DESTDIR$record" | LC_ALL=C sort -r)
 	cached=

@@ -1,4 +1,4 @@
-# What pack-linux and pack-windows share: nothing of the builder's may reach an archive.
+# What pack-linux and pack-windows share: an archive must not depend on the builder's locale, time zone, umask or options.
 export LC_ALL=C TZ=UTC
 umask 022
 unset GZIP TAR_OPTIONS ZIP ZIPOPT
@@ -10,9 +10,9 @@ trap 'rm -rf "$scratch"' EXIT
 # set_times FOLDER gives everything in it the commit's time.
 set_times() { find "$1" -exec touch -h -d "@$SOURCE_DATE_EPOCH" {} +; }
 
-# strip_files STRIP HOW FILE... Without --preserve-dates, a Windows file's header would get the present time.
+# strip_files STRIP LIBRARY TOOL. The library keeps its symbols, which name its frames in a host's backtraces.
+# Without --preserve-dates, a Windows file's header would get the present time.
 strip_files() {
-	program=$1
-	shift
-	"$program" --preserve-dates "$@"
+	"$1" --preserve-dates --strip-debug "$2"
+	"$1" --preserve-dates --strip-all "$3"
 }

@@ -29,7 +29,7 @@ jobs:
     container:
       image: debian:12
       options: --privileged --init
-    timeout-minutes: 300
+    timeout-minutes: 240
     steps:
       - run: apt-get update && apt-get install -y --no-install-recommends ca-certificates gcc git libc6-dev make zstd
       - uses: actions/checkout@v5

@@ -2,4 +2,4 @@
 package release
 
 // Version is the release's number. The Makefile reads it from this line.
-const Version = "0.1.0"
+const Version = "0.2.0"

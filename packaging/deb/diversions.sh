@@ -1,7 +1,7 @@
 #!/bin/sh
 set -e
 
-# Another loader's files wait in a folder of their own. Under a new name in the
+# Another loader's files are diverted to a folder of their own. Under a new name in the
 # same folder, ldconfig would still find them and point libOpenCL.so.1 back.
 libdir=/usr/lib/@TRIPLET@
 aside=$libdir/clmux-diverted

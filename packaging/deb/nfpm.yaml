@@ -13,5 +13,5 @@ deb:
 provides:
   # Debian's programs accept this name wherever they accept libopencl1, which
   # is left out because every other loader conflicts with it. The version has
-  # no revision, so ocl-icd-opencl-dev still brings in the file that its link needs.
+  # no revision, so ocl-icd-opencl-dev still installs the real package, whose library its link points at.
   - ocl-icd-libopencl1 (= 2.3.1)

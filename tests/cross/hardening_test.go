@@ -1,7 +1,7 @@
 //go:build linux
 
 // Package cross_test checks the built files of every Linux target in
-// mk/targets.txt. Build each with make linux-NAME first.
+// mk/targets.txt. Build each with make linux-NAME first, and set CLMUX_TEST_SLOW=1 for all but amd64.
 package cross_test
 
 import (
@@ -118,7 +118,8 @@ func TestTheLibraryHasNoTLSAndCannotMakeThreadsOrTakeSignals(t *testing.T) {
 	})
 }
 
-// A signal between the two would overwrite the return address. An emulator never delivers one there.
+// If a prologue saved the return address before it moved the stack pointer, a signal between those two
+// instructions would overwrite it. An emulator never delivers one there, so this reads the code instead.
 func TestNoArm64FunctionSavesItsReturnAddressBelowTheStack(t *testing.T) {
 	const save, move = "\x9d\xfa\x3f\xa9", "\x9f\x02\x00\x91" // stp x29, x30, [x20, -8]; mov sp, x20
 	library := targets.Named(t, "linux-arm64").Built(t, "libOpenCL.so.1")
@@ -135,7 +136,8 @@ func TestNoArm64FunctionSavesItsReturnAddressBelowTheStack(t *testing.T) {
 	assert.NotNil(t, regexp.MustCompile(fmt.Sprintf(`(?m)^%016x sp\+\d{3,} +s .*\n%016x sp\+\d{3,} +c-`, between, between+4)).Find(tables))
 }
 
-// Go would reload it from below the stack pointer. tests/host samples only the functions of one call.
+// Go's epilogues would reload the frame pointer from below the stack pointer, where a signal can overwrite it.
+// tests/host checks this by running one call; this reads every function.
 func TestNoArm64GoFunctionChangesTheFramePointer(t *testing.T) {
 	library := targets.Named(t, "linux-arm64").Built(t, "libOpenCL.so.1")
 	bounds := map[string]uint64{}

@@ -3,7 +3,6 @@
 package cross_test
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -39,14 +38,13 @@ func newestGlibc(t *testing.T, path string) int {
 	return newest
 }
 
-func TestTheManualStatesTheOldestGlibc(t *testing.T) {
-	manual, err := os.ReadFile(filepath.Join(harness.Root(), "docs", "install.md"))
-	require.NoError(t, err)
-	oldest := 0
-	for _, g := range targets.Where(t, targets.Glibc) {
-		oldest = max(oldest, newestGlibc(t, g.Built(t, "libOpenCL.so.1")), newestGlibc(t, g.Built(t, "clmux")))
-	}
-	assert.Contains(t, string(manual), "need glibc 2."+strconv.Itoa(oldest)+" or later")
+// Ubuntu 22.04 and RHEL 9 have that release.
+func TestEachBuildNeedsNoGlibcAfter2_34(t *testing.T) {
+	targets.Each(t, targets.Glibc, func(t *testing.T, g targets.Target) {
+		newest := max(newestGlibc(t, g.Built(t, "libOpenCL.so.1")), newestGlibc(t, g.Built(t, "clmux")))
+		assert.Positive(t, newest)
+		assert.LessOrEqual(t, newest, 34)
+	})
 }
 
 // scenario has the target's library and one driver.

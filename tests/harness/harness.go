@@ -31,6 +31,7 @@
 //	CLMUX_TEST_CC     the C compiler for another target, with any flags
 //	CC                this machine's C compiler; cc by default
 //	CLMUX_TEST_EXEC   a launcher for what it builds, such as qemu-aarch64 -L DIR
+//	CLMUX_TEST_SLOW   if 1, the tests that call Slow run too
 //	CI                if true, a missing tool fails a test instead of skipping it
 //
 // With -short, a test that needs more than Go, CC and the OpenCL headers is skipped.

@@ -7,7 +7,16 @@ import (
 	"testing"
 )
 
-// Needs skips a test under go test -short, which is make check. That uses nothing
+// Slow skips a test unless CLMUX_TEST_SLOW is 1, as it is in make test-all. It is for
+// tests that take long, or need what make test does not install or build.
+func Slow(t testing.TB) {
+	t.Helper()
+	if os.Getenv("CLMUX_TEST_SLOW") != "1" {
+		t.Skip("left to make test-all")
+	}
+}
+
+// Needs skips a test under go test -short, as in make check, which uses nothing
 // but Go, the C compiler and the OpenCL headers, whatever else is installed.
 func Needs(t testing.TB, what string) {
 	t.Helper()

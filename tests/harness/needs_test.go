@@ -34,3 +34,15 @@ func TestWhatAMissingToolDoesToATest(t *testing.T) {
 		assert.Regexp(t, c.want, result.Stdout, "%+v", c)
 	}
 }
+
+func TestASlowTestRunsOnlyWhenAskedFor(t *testing.T) {
+	if os.Getenv("IS_CHILD") != "" {
+		Slow(t)
+		return
+	}
+	for slow, want := range map[string]string{"": "--- SKIP", "1": "--- PASS"} {
+		s := NewBare(t)
+		s.Dir, s.Env["IS_CHILD"], s.Env["CI"], s.Env["CLMUX_TEST_SLOW"] = Root(), "1", "true", slow
+		assert.Contains(t, s.Exec(must(os.Executable()), "-test.v", "-test.run=^"+t.Name()+"$").Stdout, want)
+	}
+}

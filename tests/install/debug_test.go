@@ -85,7 +85,7 @@ func TestEachBuildKeepsDebugInformationAndABuildID(t *testing.T) {
 	})
 }
 
-func TestPackingStripsButKeepsTheBuildID(t *testing.T) {
+func TestPackingStripsButKeepsTheBuildIDAndTheLibrarysSymbols(t *testing.T) {
 	targets.Each(t, func(g targets.Target) bool { return targets.Packed(g) || targets.Windows(g) }, func(t *testing.T, g targets.Target) {
 		s := newScenario(t)
 		var folder string
@@ -102,6 +102,7 @@ func TestPackingStripsButKeepsTheBuildID(t *testing.T) {
 			assert.Regexp(t, `\.z?debug_info`, s.Exec("objdump", "--section-headers", debugFile(g.Built(t, name))).OK().Stdout)
 			assert.NotRegexp(t, `\.z?debug_info`, s.Exec("objdump", "--section-headers", packed(name)).OK().Stdout)
 		}
-		assert.Less(t, len(read(t, packed(library))), 1_500_000, "bytes of the library")
+		symbols := s.Exec("objdump", "--syms", packed(library)).OK().Stdout
+		assert.True(t, strings.Contains(symbols, "clmux/loader."), "backtraces need the library's symbols")
 	})
 }

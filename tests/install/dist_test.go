@@ -78,6 +78,7 @@ func TestTheDebProvidesWhatDebiansLoaderDoes(t *testing.T) {
 }
 
 func TestTheFilesOfTheRPMWork(t *testing.T) {
+	harness.Slow(t)
 	s := newScenario(t)
 	s.Exec("sh", "-ec", `cd "$1"; "$2" "$3" | "$4" -id --quiet --no-absolute-filenames`, "sh",
 		s.Mkdir("root"), harness.NeedTool(t, "rpm2cpio"), distFile(t, rpm), harness.NeedTool(t, "cpio")).OK()
@@ -89,6 +90,7 @@ func TestTheFilesOfTheRPMWork(t *testing.T) {
 
 // rpm's own generator says what a distribution's build of the library would provide and require.
 func TestEachRPMDeclaresWhatItsLibraryHas(t *testing.T) {
+	harness.Slow(t)
 	targets.Each(t, targets.Packed, func(t *testing.T, g targets.Target) {
 		s := newScenario(t)
 		library := g.Built(t, "tree/lib/libOpenCL.so.1.0.0")
@@ -109,6 +111,7 @@ func TestEachRPMDeclaresWhatItsLibraryHas(t *testing.T) {
 
 // dpkg says where each architecture's libraries belong.
 func TestEachDebHasWorkingFilesInItsArchitecturesFolder(t *testing.T) {
+	harness.Slow(t)
 	targets.Each(t, targets.Packed, func(t *testing.T, g targets.Target) {
 		s := newScenario(t)
 		file := distFile(t, strings.Replace(deb, "amd64", g.Deb, 1))

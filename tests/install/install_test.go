@@ -160,7 +160,8 @@ func TestInstallSaysWhetherProgramsWillUseIt(t *testing.T) {
 			ldconfig := []string{harness.NeedFile(t, "/sbin/ldconfig"), "-r", s.Root}
 			s.Env["LDCONFIG"], s.Env["PREFIX"] = strings.Join(ldconfig, " "), s.Path("prefix")
 			s.Copy(harness.NeedFile(t, "/usr/lib/x86_64-linux-gnu/libOpenCL.so.1"), "system/libOpenCL.so.1.0.0")
-			s.Copy(harness.NeedFile(t, inProject("build/linux-386/libOpenCL.so.1")), "system32/libOpenCL.so.1.0.0")
+			i386 := harness.Toolchain{CC: []string{"i686-linux-gnu-gcc"}}
+			s.Copy(i386.Shared(t, inProject("tests/tool/testdata/stub_loader.c"), "-Wl,-soname,libOpenCL.so.1,--no-as-needed"), "system32/libOpenCL.so.1.0.0")
 			s.Write("etc/ld.so.conf", s.Root+"/"+strings.Join(c.searched, "\n"+s.Root+"/")+"\n")
 			s.Exec(ldconfig...).OK()
 			first := func() string {

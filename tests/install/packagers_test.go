@@ -41,6 +41,7 @@ func openELF(t *testing.T, path string) *elf.File {
 }
 
 func TestTheLibraryBehavesUnderDistributionsFlags(t *testing.T) {
+	harness.Slow(t)
 	const fedora = "-flto=auto -fexceptions -g -grecord-gcc-switches -pipe -Wall -Werror=format-security -fstack-protector-strong " +
 		"-fasynchronous-unwind-tables -fstack-clash-protection -fcf-protection -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fPIE"
 	for name, setFlags := range map[string]string{
@@ -65,6 +66,7 @@ func TestTheLibraryBehavesUnderDistributionsFlags(t *testing.T) {
 }
 
 func TestEverythingBuildsWithArchsGoFlagsAndMold(t *testing.T) {
+	harness.Slow(t)
 	harness.NeedTool(t, "ld.mold")
 	harness.NeedTool(t, "x86_64-w64-mingw32-gcc")
 	s := newScenario(t)
@@ -83,6 +85,7 @@ func TestEverythingBuildsWithArchsGoFlagsAndMold(t *testing.T) {
 }
 
 func TestEachVariableOfFlagsReachesTheCompiler(t *testing.T) {
+	harness.Slow(t)
 	// The shell reads them, as in any makefile.
 	build := func(t *testing.T, prefix, file, linkFlags string) string {
 		folder := newScenario(t).Path("build")
@@ -110,6 +113,7 @@ func TestEachVariableOfFlagsReachesTheCompiler(t *testing.T) {
 }
 
 func TestGoInstallInstallsOnlyProgramsThatDoSomething(t *testing.T) {
+	harness.Slow(t)
 	s := newScenario(t)
 	run(t, harness.Root(), "env", "GOBIN="+s.Mkdir("bin"), "go", "install", "./...")
 	programs, err := os.ReadDir(s.Path("bin"))

@@ -1,7 +1,7 @@
 //go:build linux
 
 // Package install_test installs what make and make dist built, always into a
-// scratch folder, and uses it as a user would. Run make all dist first.
+// scratch folder, and uses it as a user would. Run make first, and make dist for the slow tests.
 package install_test
 
 import (
@@ -40,6 +40,7 @@ func squaresSource() string           { return inProject("tests/install/testdata
 
 func distFile(t *testing.T, name string) string {
 	t.Helper()
+	harness.Slow(t)
 	path := harness.NeedFile(t, inProject("dist", name))
 	packed, err := os.Stat(path)
 	require.NoError(t, err)
@@ -84,6 +85,7 @@ func run(t *testing.T, dir string, command ...string) string {
 // built with, and clones that by its URL into a folder whose name has a space.
 func clone(t *testing.T, s *harness.Scenario) string {
 	t.Helper()
+	harness.Slow(t)
 	origin := s.Mkdir("origin")
 	for name := range strings.SplitSeq(run(t, harness.Root(), "git", "ls-files", "-z", "--cached", "--others", "--exclude-standard"), "\x00") {
 		if info, err := os.Stat(inProject(name)); err == nil && info.Mode().IsRegular() {

@@ -1,4 +1,4 @@
-//go:build linux && slow
+//go:build linux
 
 package install_test
 
@@ -31,6 +31,7 @@ type system struct {
 
 // bootstrap builds one from this machine's release and mirror.
 func bootstrap(t *testing.T) string {
+	harness.Slow(t)
 	if os.Getuid() != 0 {
 		harness.Missing(t, "root")
 	}
@@ -99,7 +100,7 @@ func (s system) has(name string) bool {
 	return strings.HasSuffix(s.try("dpkg-query -W -f '${Status}' "+name).Stdout, " installed")
 }
 
-func TestSlowOnADebianSystem(t *testing.T) {
+func TestOnADebianSystem(t *testing.T) {
 	root := bootstrap(t)
 	const installDeb = "apt-get -qy install ./" + deb
 
@@ -214,7 +215,7 @@ func TestSlowOnADebianSystem(t *testing.T) {
 	})
 }
 
-func TestSlowABuildFromNothingPacksTheSameBytes(t *testing.T) {
+func TestABuildFromNothingPacksTheSameBytes(t *testing.T) {
 	s := newScenario(t)
 	checkout := clone(t, s)
 	run(t, checkout, "env", "GOCACHE="+s.Path("cache"), "TZ=Asia/Tokyo", "TMPDIR="+s.Mkdir("tmp"), "sh", "-c", "umask 077 && make dist")

@@ -72,7 +72,7 @@ func (s setup) systemLibrary(name string) string {
 
 func (s setup) debianLoader() string { return s.systemLibrary("libOpenCL.so.1.0.0") }
 
-// onDebian returns the scenario with ocl-icd in our place, held to the same drivers and layers.
+// onDebian returns a copy of the scenario that uses ocl-icd instead of clmux, with the same drivers and layers.
 func (s setup) onDebian() *harness.Scenario {
 	folder, loader := s.t.TempDir(), s.debianLoader()
 	for _, name := range []string{"libOpenCL.so", "libOpenCL.so.1"} {
@@ -107,7 +107,7 @@ func outcomeOf(result harness.Result) outcome {
 	return outcome{result.Code, result.Signal.String(), lines(result.Stdout), lines(result.Stderr)}
 }
 
-// runOnBoth runs a program on our loader, which meets the cold caches, and then on Debian's.
+// runOnBoth runs a program on our loader first, so that ours is the one tested with cold kernel caches, and then on Debian's.
 func (s setup) runOnBoth(program string, args ...string) (ours, theirs harness.Result) {
 	ours = s.RunTool(program, args...)
 	require.False(s.t, ours.TimedOut, ours)

@@ -1,4 +1,4 @@
-//go:build linux && slow
+//go:build linux
 
 package real_test
 
@@ -14,7 +14,8 @@ import (
 )
 
 // Two releases of PoCL crash a process that loads both, so Debian's must stay out.
-func TestSlowCondasPyopenclRunsOnItsOwnPoCL(t *testing.T) {
+func TestCondasPyopenclRunsOnItsOwnPoCL(t *testing.T) {
+	harness.Slow(t)
 	prefix := os.Getenv("CLMUX_TEST_CONDA")
 	if prefix == "" {
 		harness.Missing(t, "the conda environment that make test-slow names in CLMUX_TEST_CONDA")

@@ -11,6 +11,7 @@ import (
 )
 
 func TestEachRankOfAnMPIJobGetsOneDeviceAndATraceOfItsOwn(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	// The options keep every process on this machine, even inside a batch job.
 	for launcher, options := range map[string][]string{

@@ -57,12 +57,18 @@ func comparePiglit(t *testing.T, s setup, driver harness.RealDriver, globs ...st
 	assert.Positive(t, passed)
 }
 
-// These reach what a loader decides for itself.
+// These tests make the calls that a loader answers itself.
 func TestPiglitOnPlatformsAndContexts(t *testing.T) {
+	harness.Slow(t)
 	t.Parallel()
 	for _, driver := range harness.RealDrivers {
 		t.Run(driver.Platform, func(t *testing.T) {
 			comparePiglit(t, with(t, driver), driver, "get-platform-*", "get-device-*", "create-context*", "get-extension-*", "create-command-queue")
 		})
 	}
+}
+
+func TestPiglitOnTheWholeAPI(t *testing.T) {
+	harness.Slow(t)
+	onEachDriver(t, func(t *testing.T, s setup, driver harness.RealDriver) { comparePiglit(t, s, driver, "*") })
 }

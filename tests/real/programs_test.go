@@ -77,6 +77,7 @@ func ffmpegArguments(filters string, options ...string) []string {
 }
 
 func TestFFmpegFiltersAsOnTheCPU(t *testing.T) {
+	harness.Slow(t)
 	onEachDriver(t, func(t *testing.T, s setup, driver harness.RealDriver) {
 		if driver.Name == harness.Clover.Name {
 			t.Skip("Clover's compiler aborts on ffmpeg's kernels, on any loader")
@@ -90,6 +91,7 @@ func TestFFmpegFiltersAsOnTheCPU(t *testing.T) {
 }
 
 func TestCLBlast(t *testing.T) {
+	harness.Slow(t)
 	harness.NeedFile(t, "/usr/include/clblast_c.h")
 	program := harness.Program(t, "testdata/clblast.c", "-lclblast")
 	aloneAndTogether(t, func(t *testing.T, s setup) {
@@ -99,6 +101,7 @@ func TestCLBlast(t *testing.T) {
 }
 
 func TestOpenCV(t *testing.T) {
+	harness.Slow(t)
 	harness.NeedFile(t, "/usr/lib/python3/dist-packages/cv2*")
 	onEachDriver(t, func(t *testing.T, s setup, driver harness.RealDriver) {
 		// OpenCV falls back to the CPU in silence, so a layer shows each launch, and a failed one is an error.
@@ -112,6 +115,7 @@ func TestOpenCV(t *testing.T) {
 }
 
 func TestAJVMKeepsHandlingItsOwnFaults(t *testing.T) {
+	harness.Slow(t)
 	jna, classes := harness.NeedFile(t, "/usr/share/java/jna.jar"), t.TempDir()
 	harness.NewSerial(t).Exec(harness.NeedTool(t, "javac"), "-Xlint:all,-path", "-Werror", "-cp", jna, "-d", classes, absolute(t, "testdata/Host.java")).Silent()
 	aloneAndTogether(t, func(t *testing.T, s setup) {

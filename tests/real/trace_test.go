@@ -46,6 +46,7 @@ func TestTracingPyopenclInForkedWorkers(t *testing.T) {
 }
 
 func TestTracingFFmpeg(t *testing.T) {
+	harness.Slow(t)
 	report := with(t, harness.PoCL).traced("ffmpeg", ffmpegArguments(transposeOnDevice, "-init_hw_device", "opencl=cl", "-filter_hw_device", "cl")...)
 	assertAllTimed(t, report)
 	assert.Equal(t, 2*3, harness.Named(report.Kernels, "transpose").Timed, "two frames of three planes")
@@ -53,6 +54,7 @@ func TestTracingFFmpeg(t *testing.T) {
 }
 
 func TestTracingCLBlast(t *testing.T) {
+	harness.Slow(t)
 	harness.NeedFile(t, "/usr/include/clblast_c.h")
 	report := with(t, harness.PoCL).traced(harness.Program(t, "testdata/clblast.c", "-lclblast"))
 	assertAllTimed(t, report)

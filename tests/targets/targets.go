@@ -21,6 +21,7 @@ type Target struct {
 	CC, Qemu            string
 	Deb, RPM, Multiarch string
 	PIE                 bool
+	IsSlow              bool // only make test-all builds and tests it
 }
 
 // All returns every row.
@@ -48,6 +49,7 @@ func All(t testing.TB) []Target {
 		all = append(all, Target{
 			OS: system, Name: name, Libc: cell("libc"), GOARCH: cell("goarch"), CC: cell("cc"), Qemu: cell("qemu"),
 			Deb: cell("deb"), RPM: cell("rpm"), Multiarch: cell("multiarch"), PIE: cell("pie") == "yes",
+			IsSlow: cell("tested-by") == "test-all",
 		})
 	}
 	return all
@@ -67,11 +69,14 @@ func Named(t testing.TB, name string) Target {
 	return Where(t, func(g Target) bool { return g.String() == name })[0]
 }
 
-// Each runs a subtest for every row that matches.
+// Each runs a subtest for every row that matches. That of a slow target calls harness.Slow.
 func Each(t *testing.T, matches func(Target) bool, test func(*testing.T, Target)) {
 	t.Helper()
 	for _, g := range Where(t, matches) {
-		t.Run(g.String(), func(t *testing.T) { test(t, g) })
+		t.Run(g.String(), func(t *testing.T) {
+			g.skipIfSlow(t)
+			test(t, g)
+		})
 	}
 }
 
@@ -92,9 +97,17 @@ func Packed(g Target) bool { return g.Deb != "" }
 
 func (g Target) String() string { return g.OS + "-" + g.Name }
 
+func (g Target) skipIfSlow(t testing.TB) {
+	t.Helper()
+	if g.IsSlow {
+		harness.Slow(t)
+	}
+}
+
 // Built returns the path of a file that make built for the target, and fails if it is missing or stale.
 func (g Target) Built(t testing.TB, name string) string {
 	t.Helper()
+	g.skipIfSlow(t)
 	harness.NeedTool(t, g.CC)
 	if Windows(g) {
 		return harness.BuiltIn(t, "build", g.String()+"/"+name)

@@ -159,6 +159,7 @@ func TestDoctorUsesAProgramsSearchPathAndLoader(t *testing.T) {
 }
 
 func TestDoctorTriesDriversInAProgramsArchitecture(t *testing.T) {
+	harness.Slow(t)
 	s, cross := withGoodDriver(t), harness.Toolchain{CC: []string{"i686-linux-gnu-gcc"}}
 	harness.NeedTool(t, cross.CC[0])
 	folder := filepath.Join(harness.BuildDir(), "linux-386")

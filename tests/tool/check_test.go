@@ -113,6 +113,7 @@ func (s scenario) foreignLoader(name string) string {
 }
 
 func TestCheckFFmpeg(t *testing.T) {
+	harness.Slow(t)
 	s := withSystemLibraries(t)
 	harness.NeedTool(t, "ffmpeg")
 	for folder, loader := range map[string]string{"": "ocl-icd", harness.BuildDir(): "clmux"} {

@@ -1,4 +1,4 @@
-//go:build linux && slow
+//go:build linux
 
 package windows
 
@@ -14,10 +14,11 @@ import (
 	"clmux/tests/wine"
 )
 
-func TestSlowPythonBuiltWithMSVCUsesTheDLL(t *testing.T) {
+func TestPythonBuiltWithMSVCUsesTheDLL(t *testing.T) {
+	harness.Slow(t)
 	prefix := os.Getenv("CLMUX_TEST_WINDOWS_PYTHON")
 	if prefix == "" {
-		harness.Missing(t, "CLMUX_TEST_WINDOWS_PYTHON, which make test-windows-python sets")
+		harness.Missing(t, "CLMUX_TEST_WINDOWS_PYTHON, which make test-slow sets")
 	}
 	installed := harness.NeedFile(t, filepath.Join(prefix, "python.exe"))
 	s := wine.New(t, wine.AMD64)

@@ -1,4 +1,4 @@
-//go:build linux && slow
+//go:build linux
 
 package real_test
 
@@ -12,12 +12,9 @@ import (
 	"clmux/tests/harness"
 )
 
-func TestSlowPiglit(t *testing.T) {
-	onEachDriver(t, func(t *testing.T, s setup, driver harness.RealDriver) { comparePiglit(t, s, driver, "*") })
-}
-
 // On any loader, Clover's compiler aborts on hashcat's kernels, and Oclgrind has too little memory for it.
-func TestSlowHashcat(t *testing.T) {
+func TestHashcat(t *testing.T) {
+	harness.Slow(t)
 	const word = "abc7"
 	hash := fmt.Sprintf("%x", md5.Sum([]byte(word)))
 	for name, drivers := range map[string][]harness.RealDriver{
