@@ -24,7 +24,6 @@ type Value struct {
 // Types of Value.
 const (
 	TypeString      = 1
-	TypeBinary      = 3
 	TypeDWORD       = 4
 	TypeMultiString = 7
 	TypeQWORD       = 11
