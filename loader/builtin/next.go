@@ -24,24 +24,24 @@ func (n *Next) Forward(call *Call) {
 		return
 	}
 	function := call.Function()
-	args := call.Args[:function.ParamCount]
-	// The layers need the error code even if the program passed NULL for errcode_ret.
-	lacksErrcode := function.HasErrcode && args[len(args)-1] == 0
-	if lacksErrcode {
-		args[len(args)-1] = uint64(native.AddressOf(&call.Status))
-	}
-	call.Status = cl.Success
-	result := native.CallWide(n.table.Load()[call.Slot], function.Wide, function.Narrow, args...)
+	target, args := n.table.Load()[call.Slot], call.Args[:function.ParamCount]
 	switch {
 	case function.HasErrcode:
-		call.Value, call.Status = uint64(result), *native.At[cl.Status](uintptr(args[len(args)-1]))
-		if lacksErrcode {
-			args[len(args)-1] = 0
+		// The layers need the error code even if the program passed NULL for errcode_ret.
+		errcode := &args[len(args)-1]
+		original := *errcode
+		if call.Status = cl.Success; original == 0 {
+			*errcode = uint64(native.AddressOf(&call.Status))
 		}
+		call.Value = uint64(native.CallWide(target, function.Wide, function.Narrow, args...))
+		call.Status, *errcode = *native.At[cl.Status](uintptr(*errcode)), original
 	case function.HasStatus:
-		call.Status = cl.Status(result)
-	case function.HasValue:
-		call.Value = uint64(result)
+		call.Status = cl.Status(native.CallWide(target, function.Wide, function.Narrow, args...))
+	default:
+		result := native.CallWide(target, function.Wide, function.Narrow, args...)
+		if call.Status = cl.Success; function.HasValue {
+			call.Value = uint64(result)
+		}
 	}
 }
 

@@ -75,14 +75,19 @@ func (o *observer) newProcess() *process {
 // period numbers intervals of one to a few milliseconds, after which a cached check expires.
 func period(ticks uint64) uint32 { return uint32(ticks >> 22) }
 
-// processOf returns the current process's state. It detects a fork without calling getpid each time:
-// the child's thread has a new ID, and the kernel does not reuse an ID within one period.
+// processOf returns the current process's state.
 func (o *observer) processOf(thread uint32, ticks uint64) *process {
 	p := o.process.Load()
-	if runtime.GOOS != "linux" || p.knownThreads[uint8(thread)].Load() == uint64(thread)<<32|uint64(period(ticks)) {
-		return p
+	if !p.knows(thread, ticks) {
+		p = o.checkForFork(p, thread, ticks)
 	}
-	return o.checkForFork(p, thread, ticks)
+	return p
+}
+
+// knows reports whether a thread is known to belong to the process. It detects a fork without calling getpid
+// each time: the child's thread has a new ID, and the kernel does not reuse an ID within one period.
+func (p *process) knows(thread uint32, ticks uint64) bool {
+	return runtime.GOOS != "linux" || p.knownThreads[uint8(thread)].Load() == uint64(thread)<<32|uint64(period(ticks))
 }
 
 func (o *observer) checkForFork(p *process, thread uint32, ticks uint64) *process {

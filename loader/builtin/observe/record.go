@@ -12,12 +12,19 @@ import (
 // record writes a record of the call, forwards the call, and writes a record of its result.
 func (o *observer) record(call *observedCall) {
 	function, thread, ticks := call.Function(), uint32(call.Thread), o.clock.Ticks()
-	p := o.processOf(thread, ticks)
-	p.recorder.NoteCaller(thread, uintptr(call.Caller))
+	p := o.process.Load()
+	if !p.knows(thread, ticks) { // Go would not inline processOf.
+		p = o.processOf(thread, ticks)
+	}
+	if !p.recorder.KnowsCaller(uintptr(call.Caller)) {
+		p.recorder.AddCaller(thread, uintptr(call.Caller))
+	}
 	if buffer := p.recorder.Acquire(thread, ticks); buffer != nil {
 		call.id = uint64(buffer.NewID())
 		buffer.Begin(tracefile.Kind(call.Slot), ticks, call.id, call.Words())
-		o.addData(buffer, call, function.Inputs, ticks)
+		if function.Inputs != 0 {
+			o.addData(buffer, call, function.Inputs, ticks)
+		}
 		p.recorder.Release(buffer, ticks, true)
 	}
 

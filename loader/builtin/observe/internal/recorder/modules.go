@@ -14,16 +14,19 @@ type modules struct {
 	ranges [256]struct{ start, end atomic.Uintptr }
 }
 
-// NoteCaller writes a Module record for the executable or library that holds a return address, unless it has one or the list is full.
-func (r *Recorder) NoteCaller(thread uint32, address uintptr) {
-	m := &r.modules
-	count := min(int(m.count.Load()), len(m.ranges))
-	for i := range count {
-		if known := &m.ranges[i]; address < known.end.Load() && address >= known.start.Load() {
-			return
+// KnowsCaller reports whether the trace has a Module record for the executable or library that holds a return address.
+func (r *Recorder) KnowsCaller(address uintptr) bool {
+	for i := range min(int(r.modules.count.Load()), len(r.modules.ranges)) {
+		if known := &r.modules.ranges[i]; address < known.end.Load() && address >= known.start.Load() {
+			return true
 		}
 	}
-	if count < len(m.ranges) && !r.IsStopped() {
+	return false
+}
+
+// AddCaller writes that Module record, unless the list of modules is full.
+func (r *Recorder) AddCaller(thread uint32, address uintptr) {
+	if int(r.modules.count.Load()) < len(r.modules.ranges) && !r.IsStopped() {
 		dynlib.WithCodeAt(address, func(code dynlib.Code) { r.addModule(thread, code) })
 	}
 }
