@@ -40,7 +40,8 @@ type List [sideCount][]Layer
 type Layer struct {
 	// IsOn reports whether the settings ask for the layer.
 	IsOn func(settings.Settings) bool
-	// Start is called once, before the drivers are loaded, if the layer is on. It must not use Host.Next yet.
+	// Start is called before the drivers are loaded, if the layer is on. It must not use Host.Next yet.
+	// It is called once, unless memory runs out while the layers start. They then all start again at the next call.
 	Start func(Host) Handlers
 }
 

@@ -46,17 +46,17 @@ func (l *List) Start(host Host, newStubs func(Side) *cl.Table) *Stack {
 				side.first.table = &side.table
 			}
 			host.Next, host.Stubs = side.first, side.stubs
-			node := native.Make[started]()
+			// Allocate first: running out of memory after the last layer has started would start it again at the next call.
+			node, first := native.Make[started](), native.Make[Next]()
 			node.Handlers, node.next, stack.outermost = layer.Start(host), stack.outermost, node
-			side.push(node.Handlers)
+			side.push(node.Handlers, first)
 		}
 	}
 	return stack
 }
 
-// push puts a layer in front of the others.
-func (s *side) push(layer Handlers) {
-	first := native.Make[Next]()
+// push puts a layer in front of the others, and makes first the way in.
+func (s *side) push(layer Handlers, first *Next) {
 	*first = *s.first
 	for slot := range cl.Slot(cl.SlotCount) {
 		if layer.Takes(slot) {

@@ -64,14 +64,13 @@ func Start(host builtin.Host) builtin.Handlers {
 	if host.Settings.Trace != "" {
 		o.trace = o.traceOptions(host.Settings, host.Process)
 	}
-	o.process.Store(o.newProcess())
 	// A closure that captured a *observer would link its type descriptor, which native.Make avoids.
 	self := unsafe.Pointer(o)
 	handle := func(call *builtin.Call) { (*observer)(self).observe(&observedCall{Call: call}) }
 	if o.log == nil && o.trace != nil {
 		handle = func(call *builtin.Call) { (*observer)(self).record(&observedCall{Call: call}) }
 	}
-	return builtin.Handlers{
+	handlers := builtin.Handlers{
 		Takes:  func(cl.Slot) bool { return true },
 		Handle: handle,
 		Loaded: func() { (*observer)(self).setStage(tracefile.Running) },
@@ -80,6 +79,9 @@ func Start(host builtin.Host) builtin.Handlers {
 			(*observer)(self).endCommand(event, status, uint32(id))
 		},
 	}
+	// This comes last, so that running out of memory for the closures does not leave an empty trace file at each attempt.
+	o.process.Store(o.newProcess())
+	return handlers
 }
 
 // observe forwards a call and logs it. It also traces the call if tracing is on.
