@@ -91,5 +91,6 @@ test-other-go:
 	CLMUX_TEST_SLOW=1 GOTOOLCHAIN=$(OTHER_GO) $(GO_TEST) -count=1 ./cmd/buildlib
 
 ## repeat: Run the host tests 200 times, since a race shows only now and then
+# Many of them sleep, so more run at once than there are processors.
 repeat: all
-	$(GO_TEST) -count=200 -failfast -timeout 2h ./tests/host
+	$(GO_TEST) -parallel 8 -count=200 -failfast -timeout 2h ./tests/host

@@ -102,7 +102,6 @@ func TestPackingStripsButKeepsTheBuildIDAndTheLibrarysSymbols(t *testing.T) {
 			assert.Regexp(t, `\.z?debug_info`, s.Exec("objdump", "--section-headers", debugFile(g.Built(t, name))).OK().Stdout)
 			assert.NotRegexp(t, `\.z?debug_info`, s.Exec("objdump", "--section-headers", packed(name)).OK().Stdout)
 		}
-		symbols := s.Exec("objdump", "--syms", packed(library)).OK().Stdout
-		assert.True(t, strings.Contains(symbols, "clmux/loader."), "backtraces need the library's symbols")
+		assert.Contains(t, s.Exec("objdump", "--syms", packed(library)).OK().Stdout, "clmux/loader.", "backtraces need the library's symbols")
 	})
 }
