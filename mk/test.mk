@@ -27,7 +27,7 @@ GO_TEST := $(GO) test $(TRIMPATH) -vet=off
 # tests/windows takes longest and mostly waits for Wine, so it starts first.
 EVERY_PACKAGE := ./tests/windows ./...
 # Two steps at a time fill the gaps where one downloads, links or compiles C.
-MAKE_IN_PARALLEL = --jobs=2 --output-sync --no-print-directory
+IN_PARALLEL = --jobs=2 --output-sync --no-print-directory
 
 LINUX_TESTS := $(addprefix test-,$(LINUX_TARGETS))
 
@@ -35,15 +35,15 @@ LINUX_TESTS := $(addprefix test-,$(LINUX_TARGETS))
 
 ## test: Lint, and run all but the slow tests, on Linux amd64 and under Wine
 test:
-	$(MAKE) $(MAKE_IN_PARALLEL) test-packages linters
+	$(MAKE) --jobs=2 test-packages linters
 	$(MAKE) all
-	$(MAKE) $(MAKE_IN_PARALLEL) $(filter linux-%,$(QUICK_TARGETS)) windows
-	$(MAKE) $(MAKE_IN_PARALLEL) lint
+	$(MAKE) $(IN_PARALLEL) $(filter linux-%,$(QUICK_TARGETS)) windows
+	$(MAKE) $(IN_PARALLEL) lint
 	$(GO_TEST) -count=1 -timeout 18m $(EVERY_PACKAGE)
 
 ## test-all: Lint, and run every test, for every target
 test-all: test-all-packages
-	$(MAKE) $(MAKE_IN_PARALLEL) lint
+	$(MAKE) $(IN_PARALLEL) lint
 	$(MAKE) test-slow $(addprefix test-,$(call names,linux,$(call targets_where,tested-by,test-all))) test-other-go repeat
 
 ## test-packages: Install the Debian packages that test needs
