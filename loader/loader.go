@@ -1,5 +1,5 @@
-// Package loader is the policy: which drivers and layers load, and in what
-// order programs see platforms. It yields one Snapshot, which never changes.
+// Package loader decides which drivers and layers load, and in what order programs
+// see platforms. The result is a Snapshot, which is not changed once it is returned.
 package loader
 
 import (
@@ -27,7 +27,7 @@ const (
 type Loader struct {
 	Settings settings.Settings
 	Log      *diag.Log
-	// Held is shared by the Loaders of a process that searches for drivers more than once. It may be nil.
+	// Held remembers the libraries that earlier searches in this process left open. It may be nil.
 	Held *HeldLibraries
 	// MeasuresTimes fills in the times of each Decision. Otherwise no clock is read, unless the log shows times.
 	MeasuresTimes bool
@@ -40,9 +40,9 @@ type Loader struct {
 	worksLazily map[registry.Entry]bool
 }
 
-// Decision is what became of one registered driver.
+// Decision records whether one registered driver was loaded.
 type Decision struct {
-	// Entry.Skip says why Driver is nil.
+	// If Driver is nil, Entry.Skip gives the reason.
 	Entry    registry.Entry
 	Driver   *icd.Driver
 	LoadTime time.Duration
@@ -56,7 +56,7 @@ type Decision struct {
 type Platform struct {
 	*icd.Platform
 	Entry registry.Entry
-	// Visible are the devices that the devices setting admits; nil without that setting.
+	// Visible holds the devices that pass the filter of the "devices" setting, or nil if there is no filter.
 	Visible []Device
 }
 

@@ -36,8 +36,10 @@ type overlay struct {
 	// needScheduler are the symbols that the library must not link.
 	needScheduler []string
 
+	// scratch is the folder of the copies, and copies counts them, so that each has a unique name.
 	scratch string
 	copies  int
+	// replace maps a file in GOROOT to its copy, or to "" if the file is to be left out.
 	replace map[string]string
 }
 

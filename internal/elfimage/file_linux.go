@@ -12,13 +12,13 @@ import (
 	"clmux/internal/native"
 )
 
-// Why a file cannot be read.
+// Errors that CheckFile returns.
 var (
 	ErrNotELF    = errors.New("not an ELF file")
 	ErrTruncated = errors.New("the file ends early")
 )
 
-// ForeignError is the error for a file of another architecture, which it names.
+// ForeignError is the error for a file that was built for another architecture.
 type ForeignError struct{ Architecture string }
 
 func (e *ForeignError) Error() string { return "the file is for " + e.Architecture }
@@ -28,7 +28,7 @@ const (
 	wordSize = unsafe.Sizeof(uintptr(0))
 )
 
-// header is Elf32_Ehdr or Elf64_Ehdr. Up to machine, the two are the same.
+// header is Elf32_Ehdr or Elf64_Ehdr. Their layouts agree up to the field machine, so that can be read in a file of either class.
 type header struct {
 	magic                    [4]byte
 	class                    byte
@@ -42,6 +42,7 @@ type header struct {
 }
 
 // segment is Elf32_Phdr or Elf64_Phdr, which keep their flags in different places.
+// The array for this word size has one element, and the other has none.
 type segment struct {
 	kind                                     uint32
 	flags64                                  [wordSize / 8]uint32

@@ -11,8 +11,8 @@ import (
 // ErrorMode is the error mode that a thread had.
 type ErrorMode uint32
 
-// SuppressDialogs makes a failure on this thread a plain error until Restore.
-// Windows would show a dialog for a broken library, or for a path on an empty drive.
+// SuppressDialogs stops Windows from showing an error dialog on this thread, until Restore is called on the result.
+// It would show one for a broken library, or for a path on an empty drive.
 func SuppressDialogs() (previous ErrorMode) {
 	runtime.LockOSThread()
 	_ = winapi.SetThreadErrorMode(windows.SEM_FAILCRITICALERRORS|windows.SEM_NOOPENFILEERRORBOX, (*uint32)(&previous))

@@ -8,7 +8,7 @@ import (
 	"clmux/internal/native"
 )
 
-// The errors that users of a Mapped tell apart.
+// Errors of Mapped's methods that callers handle specially.
 const (
 	ErrExists   = unix.EEXIST
 	ErrDiskFull = unix.ENOSPC
@@ -16,13 +16,14 @@ const (
 	ErrTooLarge = unix.EFBIG
 )
 
-// Mapped is a file whose head is mapped, so that what is stored there outlives the process. It keeps no descriptor.
+// Mapped is a file whose first part, Head, is mapped as shared memory, so that what is stored there survives a crash.
+// It keeps no descriptor open.
 type Mapped struct {
 	Head native.Block
 	name *byte
 }
 
-// MakeFolder makes one folder.
+// MakeFolder makes a folder, but not its parents.
 func MakeFolder(path string) error { return unix.Mkdir(path, 0o777) }
 
 // Create makes a new file, which only its owner can read, and maps its head: the header, and zeros up to size.
@@ -54,7 +55,7 @@ func forbidCopyOnWrite(fd int) {
 	}
 }
 
-// Append adds to the end of the file, in one piece. It allocates nothing.
+// Append opens the file, adds data to its end and closes it. It allocates nothing.
 func (m *Mapped) Append(data []byte) error {
 	fd, err := openName(m.name, unix.O_WRONLY|unix.O_APPEND|unix.O_NOFOLLOW, 0)
 	if err != nil {

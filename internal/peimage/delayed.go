@@ -27,6 +27,8 @@ func (i *Image) delayTable() uint32 {
 		}
 		return le.Uint32(bytes)
 	}
+	// Offset 60 holds the offset of the PE header. The optional header has 80 bytes and four
+	// pointer-sized fields before its data directories, whose count comes just before them.
 	directories := int64(number(60)) + fileHeaderSize + 80 + 4*int64(i.wordSize)
 	if number(directories-4) <= delayDirectory {
 		return 0

@@ -1,3 +1,4 @@
+// Calls the library that is built from language/main.go, and checks that a backtrace passes through its Go frames.
 #include <stdint.h>
 #include <stdio.h>
 #include <unwind.h>

@@ -26,8 +26,7 @@ func (e *Editor) Add(ctx context.Context, library string) (*Change, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A bare name that is not a file in the current folder is registered as it is, for the system's library search to
-	// find.
+	// A bare name that is not a file in the current folder is registered unchanged, so that the system searches for it.
 	if strings.ContainsAny(library, "/"+string(filepath.Separator)) || files.KindOf(library) == files.Regular {
 		if library, err = filepath.Abs(library); err != nil {
 			return nil, err
@@ -69,8 +68,7 @@ func writeEntryFile(path, library string) error {
 	return nil
 }
 
-// registrationsInScope returns the existing registrations that apply to all the users whom the edit is for. With
-// System, it leaves out the current user's own.
+// registrationsInScope returns the existing registrations. For an edit of the machine's folder, it leaves out the current user's own.
 func (e *Editor) registrationsInScope() []registry.Entry {
 	machine := *e.Machine
 	if e.System {
@@ -85,8 +83,7 @@ func (e *Editor) registrationsInScope() []registry.Entry {
 	return machine.Installed()
 }
 
-// tryDriver loads a driver alone and together with the registered ones, and returns a sentence that lists its
-// platforms.
+// tryDriver loads a driver alone and together with the registered ones, and returns a sentence that lists its platforms.
 func (e *Editor) tryDriver(ctx context.Context, change *Change, entry registry.Entry) (string, error) {
 	library := entry.Library
 	outcome, err := trial.Run(ctx, e.Machine.Request(entry))
@@ -140,6 +137,7 @@ func (e *Editor) freeFileName(library string) string {
 	}
 }
 
+// finishAdding reads the configuration again, and adds a finding for anything that would still keep the driver from loading.
 func (e *Editor) finishAdding(change *Change, library string) *Change {
 	now := survey.Read("")
 	if entry, found := now.Registration(now.Drivers, library); found {

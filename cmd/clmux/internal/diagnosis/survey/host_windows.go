@@ -10,7 +10,8 @@ import (
 	"clmux/internal/peimage"
 )
 
-// readHost treats the imported DLLs beside the program as the program's own. Windows finds the others in the same way for any process.
+// readHost reads a program's architecture, and lists the DLLs in its folder that it imports, directly or not.
+// DLLs from elsewhere are left out, since the tool's own process would get the same ones.
 func (m *Machine) readHost(path string) (Host, error) {
 	host, folder := Host{Path: path}, filepath.Dir(path)
 	host.SearchPath = []string{folder}
@@ -42,7 +43,7 @@ func (m *Machine) readHost(path string) (Host, error) {
 	return host, err
 }
 
-// CanReplace reports whether the program would work with another file in the place of a DLL.
+// CanReplace reports whether the program would still find every function that it imports from library, if it got replacement instead.
 func (m *Machine) CanReplace(replacement, library string) bool {
 	var images []*peimage.Image
 	for _, path := range slices.Concat([]string{replacement, m.Host.Path}, m.Host.Libraries) {
@@ -57,8 +58,8 @@ func (m *Machine) CanReplace(replacement, library string) bool {
 		}
 		images = append(images, image)
 	}
-	for _, user := range images[1:] {
-		for _, imported := range user.Imports() {
+	for _, importer := range images[1:] {
+		for _, imported := range importer.Imports() {
 			for symbol := range imported.Symbols {
 				if strings.EqualFold(imported.Library, filepath.Base(library)) && !images[0].Exports(symbol) {
 					return false
