@@ -27,7 +27,7 @@ const (
 type Loader struct {
 	Settings settings.Settings
 	Log      *diag.Log
-	// Held remembers the libraries that earlier searches in this process left open. It may be nil.
+	// Held has the libraries that earlier searches in this process left open. It may be nil.
 	Held *HeldLibraries
 	// MeasuresTimes fills in the times of each Decision. Otherwise no clock is read, unless the log shows times.
 	MeasuresTimes bool

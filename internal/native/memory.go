@@ -10,8 +10,7 @@ func SliceAt[T any](address uintptr, count int) []T { return unsafe.Slice(At[T](
 
 // BytesOf views values as bytes. It copies nothing.
 func BytesOf[T any](values []T) []byte {
-	var value T
-	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(value)))
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
 }
 
 // AddressOf is the address of memory that came from At, New or C.

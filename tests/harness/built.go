@@ -56,13 +56,13 @@ func BuiltIn(t testing.TB, folder, name string) string {
 // checkFresh builds nothing. Only the caller of make knows the compiler and the
 // flags, and other packages' tests may be running on the file.
 func checkFresh(folder, name string) error {
-	const remedy = "build it with make, or run the tests with make check or make test"
+	const advice = "build it with make, or run the tests with make check or make test"
 	target := folder + "/" + name
 	if err := errors.Join(watchSources(), watch(inRoot(target))); err != nil {
 		return err
 	}
 	if _, err := os.Stat(inRoot(target)); err != nil {
-		return fmt.Errorf("%s is missing: %s", target, remedy)
+		return fmt.Errorf("%s is missing: %s", target, advice)
 	}
 	question := exec.Command("make", "--question", "BUILD="+folder, target)
 	// An outer make's options, such as --always-make, are not meant for this one.
@@ -72,7 +72,7 @@ func checkFresh(folder, name string) error {
 	case err == nil:
 		return nil
 	case question.ProcessState.ExitCode() == 1:
-		return fmt.Errorf("%s is older than its sources: %s", target, remedy)
+		return fmt.Errorf("%s is older than its sources: %s", target, advice)
 	default:
 		return fmt.Errorf("cannot ask make whether %s is up to date: %w\n%s", target, err, output)
 	}

@@ -14,14 +14,16 @@ type annotator struct {
 	*observer
 	recorder *recorder.Recorder
 	thread   uint32
-	call     *observedCall
+	// id is the call's. The call itself is not a field: on 32-bit processors recorder escapes, and
+	// Go's escape analysis would then move everything that this struct points at to the heap.
+	id uint64
 }
 
-func (a annotator) record() {
-	call, slot := a.call, cl.Slot(a.call.Slot)
+func (a annotator) record(call *observedCall) {
+	slot := cl.Slot(call.Slot)
 	switch makes := call.Function().Makes; {
 	case call.Status != cl.Success:
-		a.explainFailure()
+		a.explainFailure(call)
 	case slot == cl.CreateKernelsInProgram && call.Args[2] != 0:
 		for _, kernel := range native.SliceAt[uintptr](uintptr(call.Args[2]), int(min(call.Args[1], filledLength(call, 3)))) {
 			a.recordQuery(cl.GetKernelInfo, cl.KernelFunctionName, uint64(kernel))
@@ -55,8 +57,8 @@ func (a annotator) describeDevice(device uint64) {
 }
 
 // explainFailure makes queries only after errors that imply that the call's handles are valid.
-func (a annotator) explainFailure() {
-	call, slot := a.call, cl.Slot(a.call.Slot)
+func (a annotator) explainFailure(call *observedCall) {
+	slot := cl.Slot(call.Slot)
 	a.withBuildLogs(call, func(log []byte) { a.write(0, cl.ProgramBuildLog, log) })
 	if slot != cl.EnqueueNDRangeKernel && slot != cl.EnqueueTask {
 		return
@@ -79,7 +81,7 @@ func (a annotator) recordQuery(slot cl.Slot, query, object uint64) {
 }
 
 func (a annotator) write(object, query uint64, answer []byte) {
-	a.recorder.Write(a.thread, tracefile.Answer, answer, a.call.id, object, query)
+	a.recorder.Write(a.thread, tracefile.Answer, answer, a.id, object, query)
 }
 
 // withBuildLogs passes each device's build log to use, which must not keep it, if the call is a build that failed.

@@ -56,7 +56,7 @@ func (o *observer) record(call *observedCall) {
 		}
 		p.recorder.Release(buffer, ticks, false)
 		if call.Status != cl.Success || function.Makes != cl.NoClass || cl.Slot(call.Slot) == cl.CreateKernelsInProgram {
-			annotator{o, p.recorder, thread, call}.record()
+			annotator{o, p.recorder, thread, call.id}.record(call)
 		}
 	}
 	if enqueued.event != 0 {
