@@ -267,15 +267,26 @@ func TestDoctorFollowsEachFaultToTheNext(t *testing.T) {
 	s.assertTriedAndFixed(f, "gpu device")
 }
 
-func TestDoctorUnsetsOnlyTheKindOfVariableThatIsAtFault(t *testing.T) {
-	const selection, override = "ROCR_VISIBLE_DEVICES", "HSA_OVERRIDE_GFX_VERSION"
-	for wrong, needed := range map[string]string{selection: override, override: selection} {
-		t.Run(wrong, func(t *testing.T) {
+func TestDoctorUnsetsOnlyTheVariablesThatAreAtFault(t *testing.T) {
+	const visible, ordinal, override = "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL", "HSA_OVERRIDE_GFX_VERSION"
+	for name, c := range map[string]struct {
+		version string
+		wrong   []string
+	}{
+		"one selection":          {"10.3.0", []string{visible}},
+		"the other selection":    {"10.3.0", []string{ordinal}},
+		"both selections":        {"10.3.0", []string{visible, ordinal}},
+		"a well-formed override": {"10.3.0", []string{override}},
+		"a malformed override":   {"gfx1030", []string{override}},
+		"all three":              {"10.3.0", []string{visible, ordinal, override}},
+	} {
+		t.Run(name, func(t *testing.T) {
 			s := newScenario(t)
-			s.Register("gpu", s.conditionalDriver(amdLibrary, `!getenv("`+wrong+`")`, healthy("gpu"), absent))
-			s.Env[selection], s.Env[override] = "0", "10.3.0"
-			s.assertTriedAndFixed(s.report("doctor").finding("no_platforms"), "gpu device")
-			assert.Contains(t, s.Env, needed)
+			s.Register("gpu", s.conditionalDriver(amdLibrary, `!getenv("`+strings.Join(c.wrong, `") && !getenv("`)+`")`, healthy("gpu"), absent))
+			s.Env[visible], s.Env[ordinal], s.Env[override] = "0", "0", c.version
+			f := s.report("doctor").finding("no_platforms")
+			assert.Equal(t, "unset "+strings.Join(c.wrong, " && unset "), f.Command)
+			s.assertTriedAndFixed(f, "gpu device")
 		})
 	}
 }

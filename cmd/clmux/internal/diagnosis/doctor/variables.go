@@ -20,16 +20,15 @@ func (e *examination) variableFixes(a attempt) (fixes []attempt) {
 		}
 		return a.with(ui.WithVariable(names[0], e.machine.Process.Getenv(names[0]), "")+" hides its devices.", "unset that", names...)
 	}
-	var suspects []string
+	var set, suspects []string
 	var software []attempt
 	for _, variable := range row.Variables {
 		name := variable.Name
-		switch value, isSet := e.machine.Process.LookupEnv(name); {
-		case !isSet || slices.Contains(a.request.Variables, name):
-		case variable.Selects || !variable.Accepts(value):
-			suspects = append(suspects, name)
-		default: // The driver may need this one, so it is not unset along with the suspects.
-			fixes = append(fixes, unset(name))
+		if value, isSet := e.machine.Process.LookupEnv(name); isSet && !slices.Contains(a.request.Variables, name) {
+			set, fixes = append(set, name), append(fixes, unset(name))
+			if variable.Selects || !variable.Accepts(value) {
+				suspects = append(suspects, name)
+			}
 		}
 		if value := e.machine.Hardware().SwitchingOn(variable); value != "" && value != a.request.Getenv(name) {
 			fixes = append(fixes, a.with("It shows this machine's GPU only when "+name+" says so.", "switch that on", name+"="+value))
@@ -39,9 +38,13 @@ func (e *examination) variableFixes(a attempt) (fixes []attempt) {
 			software = append(software, a.with(name+" can switch on a slow one, which runs on the CPU.", "switch that on", name+"="+variable.Software))
 		}
 	}
-	// Any one of these can hide every device, so a trial shows a device only when all of them are unset.
-	if len(suspects) > 0 {
-		fixes = slices.Insert(fixes, 0, unset(suspects...))
+	// If two variables each hide every device, unsetting one shows no progress. So next unset those that select devices or
+	// have bad values, and then all. These come last, since a job scheduler or the driver may need a value that is right.
+	if len(suspects) > 1 {
+		fixes = append(fixes, unset(suspects...))
+	}
+	if len(set) > max(len(suspects), 1) {
+		fixes = append(fixes, unset(set...))
 	}
 	return append(fixes, software...)
 }
