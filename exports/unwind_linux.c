@@ -11,6 +11,7 @@ static void on_exception(void);
 #ifdef __arm__
 
 // On 32-bit Arm a personality routine must also unwind its frame, which it cannot do without linking libgcc_s.
+// So after an exception, glibc's list still has the cleanup handler below, whose frame is gone.
 static bool load_with_personality(void)
 {
 	return clmuxLoad();

@@ -1,6 +1,6 @@
 // Command buildlib builds a Go package as a shared library that has no scheduler
 // and no collector: its Go runs on the caller's thread and stack, as C would.
-// CONTRIBUTING.md says what is replaced, and how to move to a new Go release.
+// docs/internals.md says what is replaced, and CONTRIBUTING.md how to move to a new Go release.
 //
 //	buildlib -o FILE [-arch GOARCH] [-os GOOS] [-cc COMPILER] [-ldflags FLAGS] PACKAGE
 //	buildlib -vet [-arch GOARCH] [-os GOOS] [-cc COMPILER]
