@@ -3,6 +3,9 @@
 package trace_test
 
 import (
+	"cmp"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -39,8 +42,17 @@ func TestTheSummaryOfACleanProgram(t *testing.T) {
 	assert.Contains(t, text, "nothing leaked")
 	assert.LessOrEqual(t, strings.Count(text, "\n"), 24)
 	assert.NotRegexp(t, `.{80}`, text)
-	assert.NotContains(t, text, "clRetainEvent  ")
-	assert.Contains(t, s.tool("report", "--all", folder).Silent().Stdout, "clRetainEvent  ")
+
+	// Any call can be the one that the system interrupts, so the expected order comes from the recorded times.
+	assert.True(t, slices.IsSortedFunc(report.Functions, func(a, b harness.Timing) int { return cmp.Compare(b.Total, a.Total) }))
+	var slowestFirst []string
+	for _, function := range report.Functions {
+		slowestFirst = append(slowestFirst, "  "+function.Name)
+	}
+	require.Contains(t, slowestFirst, "  clRetainEvent")
+	functionRows := regexp.MustCompile(`(?m)^  cl[A-Z]\w+`)
+	assert.Equal(t, slowestFirst[:4], functionRows.FindAllString(text, -1))
+	assert.Equal(t, slowestFirst, functionRows.FindAllString(s.tool("report", "--all", folder).Silent().Stdout, -1))
 }
 
 func TestKernelTimesAreThoseOfTheProgramsOwnEvents(t *testing.T) {
