@@ -14,11 +14,9 @@ const (
 	maxDevices  = 1 << 16
 )
 
-// WithInfo calls a clGetXxxInfo function and passes the answer to use. head holds the arguments before
-// param_value_size. The answer is valid only until use returns, and nothing stays allocated.
-func (v *Vendor) WithInfo(slot cl.Slot, use func(answer []byte), head ...uint64) cl.Status {
-	var args [cl.MaxParams]uint64
-	n := copy(args[:], head)
+// ReadInfo calls a clGetXxxInfo function through ask, first for the size and then for the answer, which it passes to use.
+// The answer is valid only until use returns, and nothing stays allocated.
+func ReadInfo(ask func(size, value, sizeOut uint64) cl.Status, use func(answer []byte)) cl.Status {
 	var forSize, forAnswer native.Scratch
 	defer forSize.Release()
 	defer forAnswer.Release()
@@ -27,8 +25,7 @@ func (v *Vendor) WithInfo(slot cl.Slot, use func(answer []byte), head ...uint64)
 		return cl.OutOfHostMemory
 	}
 	size := native.At[uintptr](block.Address)
-	args[n+2] = uint64(native.AddressOf(size))
-	if status := v.Call(slot, args[:n+3]...); status != cl.Success {
+	if status := ask(0, 0, uint64(block.Address)); status != cl.Success {
 		return status
 	}
 	if *size == 0 {
@@ -42,12 +39,19 @@ func (v *Vendor) WithInfo(slot cl.Slot, use func(answer []byte), head ...uint64)
 	if block, ok = forAnswer.Take(int(*size) + 1); !ok {
 		return cl.OutOfHostMemory
 	}
-	args[n], args[n+1], args[n+2] = uint64(*size), uint64(block.Address), 0
-	status := v.Call(slot, args[:n+3]...)
+	status := ask(uint64(*size), uint64(block.Address), 0)
 	if status == cl.Success {
 		use(block.Bytes()[:*size])
 	}
 	return status
+}
+
+// WithInfo is ReadInfo for one of the driver's functions. head holds the arguments before param_value_size.
+func (v *Vendor) WithInfo(slot cl.Slot, use func(answer []byte), head ...uint64) cl.Status {
+	return ReadInfo(func(size, value, sizeOut uint64) cl.Status {
+		var args [cl.MaxParams]uint64
+		return v.Call(slot, append(append(args[:0], head...), size, value, sizeOut)...)
+	}, use)
 }
 
 // Text is WithInfo for an answer that is a string.

@@ -4,6 +4,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"clmux/icd"
 	"clmux/internal/cl"
 	"clmux/internal/native"
 )
@@ -71,36 +72,10 @@ func (n *Next) Call(slot cl.Slot, args ...uint64) cl.Status {
 	return cl.Status(native.CallWide(n.table.Load()[slot], function.Wide, function.Narrow, args...))
 }
 
-// maxInfoSize guards against a driver that reports a garbage size.
-const maxInfoSize = 64 << 20
-
-// WithInfo calls a clGetXxxInfo function, whose arguments before param_value_size are head.
-// If that succeeds, it passes the answer to use, which must not keep it.
+// WithInfo is icd.ReadInfo for a call of the layer's own. head holds the arguments before param_value_size.
 func (n *Next) WithInfo(slot cl.Slot, use func(answer []byte), head ...uint64) {
-	var args [cl.MaxParams]uint64
-	count := copy(args[:], head)
-	var forSize, forAnswer native.Scratch
-	defer forSize.Release()
-	defer forAnswer.Release()
-	block, ok := forSize.Take(int(native.WordSize))
-	if !ok {
-		return
-	}
-	size := native.At[uintptr](block.Address)
-	args[count+2] = uint64(block.Address)
-	if n.Call(slot, args[:count+3]...) != cl.Success || *size > maxInfoSize {
-		return
-	}
-	if *size == 0 {
-		use(nil)
-		return
-	}
-	// The extra byte is for drivers that leave a string's terminator out of the size.
-	if block, ok = forAnswer.Take(int(*size) + 1); !ok {
-		return
-	}
-	args[count], args[count+1], args[count+2] = uint64(*size), uint64(block.Address), 0
-	if n.Call(slot, args[:count+3]...) == cl.Success {
-		use(block.Bytes()[:*size])
-	}
+	icd.ReadInfo(func(size, value, sizeOut uint64) cl.Status {
+		var args [cl.MaxParams]uint64
+		return n.Call(slot, append(append(args[:0], head...), size, value, sizeOut)...)
+	}, use)
 }
