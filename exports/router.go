@@ -143,7 +143,8 @@ func (router) NewLayerStubs(side builtin.Side) *cl.Table {
 func (router) LayerSystem() builtin.System {
 	return builtin.System{
 		EventCallback: uintptr(C.clmux_on_event),
-		Now:           func() time.Duration { return time.Duration(C.clmux_os_now()) },
 		CurrentThread: uintptr(C.clmux_os_thread),
+		// The method value threads{}.Now would add relocations to every process.
+		Now: func() time.Duration { return threads{}.Now() },
 	}
 }
