@@ -56,6 +56,11 @@ func (e *examination) testKernels() error {
 	return e.runKernels("Testing byte stores and doubles", further)
 }
 
+// hasCompiler is false for a custom device, since those do not build OpenCL C.
+func hasCompiler(device trial.Device) bool {
+	return !device.NoCompiler && survey.TypeName(device.Type) != "custom"
+}
+
 func (d *Device) canBuild() bool {
 	switch {
 	case d.found.Unavailable:
@@ -63,7 +68,7 @@ func (d *Device) canBuild() bool {
 			Severity: finding.Warning, Code: finding.DeviceUnavailable, Message: d.Name + " says that it is not available.",
 			Fix: "Check that it is powered, and that no other program holds it alone.",
 		})
-	case d.found.NoCompiler || d.Type == "custom":
+	case !hasCompiler(d.found):
 		d.driver.add(finding.Finding{Severity: finding.Note, Code: finding.NoCompiler, Message: d.Name + " has no compiler, so no kernel was run on it."})
 	default:
 		return true

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"clmux/cmd/clmux/internal/diagnosis/kernel"
-	"clmux/cmd/clmux/internal/diagnosis/survey"
 	"clmux/cmd/clmux/internal/diagnosis/trial"
 	"clmux/registry"
 )
@@ -28,7 +27,7 @@ func (e *examination) verifyFixes(a attempt, entry registry.Entry) (failure stri
 	}
 	request := a.request
 	for _, device := range a.outcome.Devices() {
-		if !device.NoCompiler && !device.Unavailable && survey.TypeName(device.Type) != "custom" {
+		if hasCompiler(device) && !device.Unavailable {
 			request.Tests, request.Limit = append(request.Tests, trial.Test{Place: device.Place, Kernel: kernel.Integers}), e.buildLimit
 		}
 	}
