@@ -47,6 +47,16 @@ func TestCallsNeedLittleStack(t *testing.T) {
 	})
 }
 
+func TestLoggingAFailedBuildNeedsLittleStack(t *testing.T) {
+	h, driver := host{harness.New(t), t}, harness.OldDriver()
+	driver.Behaviour = "testdata/failing_builds.c"
+	h.AddDriver(driver)
+	h.Env["CLMUX_DEBUG"], h.Env["CLMUX_TRACE"] = "all", h.Mkdir("traces")
+	result := h.scenario("stacks.c", "failed_build").OK()
+	assert.Contains(t, result.Stderr, "clmux: build log: no such name")
+	assert.Less(t, result.Figure("failed build"), 11<<10)
+}
+
 func TestStartUpAllocatesInProportionToItsInput(t *testing.T) {
 	const drivers, globs = 100, 6000
 	for key, format := range map[string]string{"DISABLE": "No/%d*", "SELECT": "No%d*", "DEVICES": "name:*|N%d"} {

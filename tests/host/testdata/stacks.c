@@ -55,6 +55,18 @@ static void small_stacks(void)
 	run_on_stack("translated call", 16 * KIB, translate);
 }
 
+static void fail_to_build(void)
+{
+	CHECK_EQUAL(clBuildProgram((cl_program)first_device(), 0, NULL, NULL, NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
+}
+
+// The driver is failing_builds.c.
+static void failed_build(void)
+{
+	list_platforms();
+	run_on_stack("failed build", 32 * KIB, fail_to_build);
+}
+
 #ifdef __GLIBC__
 
 enum { FIBERS = 3 };
@@ -111,4 +123,4 @@ static void fibers_yield_in_the_driver(void)
 
 #endif
 
-MAIN(SCENARIO(small_stacks), SCENARIO(fibers_yield_in_the_driver))
+MAIN(SCENARIO(small_stacks), SCENARIO(failed_build), SCENARIO(fibers_yield_in_the_driver))
