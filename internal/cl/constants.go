@@ -8,19 +8,28 @@ const (
 	PlatformExtensions = 0x0904
 	PlatformICDSuffix  = 0x0920
 
-	DeviceType              = 0x1000
-	DeviceVendorID          = 0x1001
-	DeviceMaxWorkGroupSize  = 0x1004
-	DeviceMaxWorkItemSizes  = 0x1005
-	DeviceMaxMemAllocSize   = 0x1010
-	DeviceImage2DMaxWidth   = 0x1011
-	DeviceImage2DMaxHeight  = 0x1012
-	DeviceLocalMemSize      = 0x1023
-	DeviceName              = 0x102B
-	DeviceVendor            = 0x102C
-	DeviceVersion           = 0x102F
-	DeviceExtensions        = 0x1030
-	DeviceHostUnifiedMemory = 0x1035
+	DeviceType               = 0x1000
+	DeviceVendorID           = 0x1001
+	DeviceMaxWorkGroupSize   = 0x1004
+	DeviceMaxWorkItemSizes   = 0x1005
+	DeviceMaxMemAllocSize    = 0x1010
+	DeviceImage2DMaxWidth    = 0x1011
+	DeviceImage2DMaxHeight   = 0x1012
+	DeviceImage3DMaxWidth    = 0x1013
+	DeviceImage3DMaxHeight   = 0x1014
+	DeviceImage3DMaxDepth    = 0x1015
+	DeviceImageSupport       = 0x1016
+	DeviceGlobalMemSize      = 0x101F
+	DeviceLocalMemSize       = 0x1023
+	DeviceName               = 0x102B
+	DeviceVendor             = 0x102C
+	DriverVersion            = 0x102D
+	DeviceVersion            = 0x102F
+	DeviceExtensions         = 0x1030
+	DevicePlatform           = 0x1031
+	DeviceHostUnifiedMemory  = 0x1035
+	DeviceImageMaxBufferSize = 0x1040
+	DeviceImageMaxArraySize  = 0x1041
 
 	ContextReferenceCount = 0x1080
 	ContextDevices        = 0x1081
@@ -29,19 +38,24 @@ const (
 	QueueReferenceCount  = 0x1092
 	QueuePropertiesArray = 0x1098
 
-	MemType               = 0x1100
-	MemSize               = 0x1102
-	MemReferenceCount     = 0x1105
-	ImageElementSize      = 0x1111
-	SamplerReferenceCount = 0x1150
+	MemType                = 0x1100
+	MemSize                = 0x1102
+	MemReferenceCount      = 0x1105
+	MemAssociatedMemObject = 0x1107
+	ImageElementSize       = 0x1111
+	SamplerReferenceCount  = 0x1150
 
 	ProgramReferenceCount = 0x1160
 	ProgramDevices        = 0x1163
+	ProgramSource         = 0x1164
 	ProgramBuildLog       = 0x1183
 
 	KernelFunctionName         = 0x1190
 	KernelNumArgs              = 0x1191
 	KernelReferenceCount       = 0x1192
+	KernelArgAddressQualifier  = 0x1196
+	KernelArgTypeName          = 0x1198
+	KernelArgName              = 0x119A
 	KernelWorkGroupSize        = 0x11B0
 	KernelCompileWorkGroupSize = 0x11B1
 	KernelLocalMemSize         = 0x11B2

@@ -13,7 +13,7 @@ import (
 const (
 	Ending    = ".cltrace"
 	Magic     = "clmuxtrc"
-	Version   = 1
+	Version   = 2
 	ChunkMark = 0x4B4E4843 // "CHNK"
 )
 
@@ -27,6 +27,16 @@ const (
 	// MaxRecord and MaxData bound a record, and each piece of data in it.
 	MaxRecord = 2048
 	MaxData   = 1024
+	// MaxAnswer bounds what is kept of an answer that takes several records, such as a build log or a program's source.
+	MaxAnswer = 1 << 20
+)
+
+// The pieces of a call's record, and of its Return, have the indices of the parameters. FramesPiece follows those.
+const (
+	// FramesPiece holds up to MaxFrames return addresses, outwards from the one after CallCaller.
+	FramesPiece = cl.MaxParams
+	MaxFrames   = 16
+	MaxPieces   = FramesPiece + 1
 )
 
 // Stage is how far the process got.
@@ -107,17 +117,26 @@ const (
 	CallCaller = 2
 	CallArgs   = 3
 
-	ReturnStatus        = 1
-	ReturnValue         = 2
-	ReturnAwaitsCommand = 3
+	ReturnStatus = 1
+	ReturnValue  = 2
+	// The last word is a Timing if the call enqueues a command, and a hash of the source, IL or binaries if it makes a program from those.
+	ReturnTiming = 3
+	ReturnDigest = 3
 
 	CommandStatus = 1
 	CommandQueued = 2
 	CommandStart  = 3
 	CommandEnd    = 4
+	// CommandLoss is 0, or the Timing that says why the command's end was not seen. The status and times are then 0.
+	CommandLoss = 5
 
 	AnswerObject = 1
 	AnswerQuery  = 2
+	// AnswerPart is the device or the argument's index, for a query that takes one.
+	AnswerPart = 3
+	// AnswerOffset is where the record's piece lies in the answer, and AnswerSize is the size of the whole answer. Format 1 has neither.
+	AnswerOffset = 4
+	AnswerSize   = 5
 
 	ModuleStart  = 1
 	ModuleEnd    = 2
@@ -125,6 +144,36 @@ const (
 
 	MaxWords = CallArgs + cl.MaxParams
 )
+
+// Timing says whether a command is being timed, and if not, why.
+type Timing uint8
+
+// A Return has one of these.
+const (
+	// NotTimed is for a queue whose creation was not recorded, or that refused profiling. In format 1 it covers every reason.
+	NotTimed Timing = iota
+	// Awaited promises a Command record, unless the trace ends before the program learns that the command has ended.
+	Awaited
+	// UnsafeDriver is for a driver that profiling can crash.
+	UnsafeDriver
+)
+
+// A Command has one of these if its event was let go before the program had learnt that it ended.
+const (
+	// QueueReleased means that the program released the command's queue.
+	QueueReleased Timing = iota + UnsafeDriver + 1
+	// ObjectsReleased means that the event might have kept alive memory, or an object with a destructor callback, that the program released.
+	ObjectsReleased
+	// ProgramRebuilt means that the event might have kept a kernel alive, and so made a rebuild fail.
+	ProgramRebuilt
+	// ReferencesCounted means that the program asked for a reference count, which the event might have raised.
+	ReferencesCounted
+	// ListFull means that MaxPending more commands were enqueued.
+	ListFull
+)
+
+// MaxPending is how many of the latest commands can be waiting for their times.
+const MaxPending = 1 << 16
 
 // IsKnown reports whether this release has the kind.
 func (k Kind) IsKnown() bool { return k < cl.SlotCount || k >= Return && k < kindLimit }

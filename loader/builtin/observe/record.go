@@ -47,9 +47,9 @@ func (o *observer) record(call *observedCall) {
 		return
 	}
 	if buffer := p.recorder.Acquire(thread, ticks); buffer != nil {
-		var result [tracefile.ReturnAwaitsCommand + 1]uint64
+		var result [tracefile.ReturnTiming + 1]uint64
 		result[tracefile.ReturnStatus], result[tracefile.ReturnValue] = uint64(call.Status), call.Value
-		result[tracefile.ReturnAwaitsCommand] = uint64(min(enqueued.event, 1))
+		result[tracefile.ReturnTiming] = uint64(min(enqueued.event, 1))
 		buffer.Begin(tracefile.Return, ticks, call.id, result[1:])
 		if function.Outputs != 0 && call.Status == cl.Success {
 			o.addData(buffer, call, function.Outputs, ticks)

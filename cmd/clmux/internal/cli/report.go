@@ -12,7 +12,6 @@ import (
 
 	"clmux/cmd/clmux/internal/shared/ui"
 	"clmux/cmd/clmux/internal/traces/profile"
-	"clmux/cmd/clmux/internal/traces/timeline"
 )
 
 type reportOptions struct {
@@ -74,14 +73,11 @@ func (o *reportOptions) run(folder string) error {
 func (o *reportOptions) read(paths []string) (report *profile.Report, err error) {
 	var listeners []profile.Listener
 	if o.timeline != "" {
-		// os.Create would open a FIFO for reading too, so writes would block forever, and not fail, once its reader has
-		// gone.
-		file, createErr := os.OpenFile(o.timeline, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+		writer, finish, createErr := createTimeline(o.timeline, paths)
 		if createErr != nil {
 			return nil, createErr
 		}
-		writer := timeline.New(file, profile.Earliest(paths))
-		defer func() { err = errors.Join(err, writer.Close(), file.Close()) }()
+		defer func() { err = finish(err) }()
 		listeners = append(listeners, writer)
 	}
 	progress := new(ui.Progress)

@@ -9,6 +9,7 @@ import (
 	"clmux/cmd/clmux/internal/traces/tracereader"
 	"clmux/internal/calltext"
 	"clmux/internal/cl"
+	"clmux/internal/tracefile"
 )
 
 // Call is one call, put together from its records.
@@ -40,7 +41,7 @@ func (c *Call) String() string { return string(c.Append(nil)) }
 
 // copyData copies a record's data into the call, since the reader reuses the record's memory.
 func (c *Call) copyData(record *tracereader.Record) {
-	for pieces := record.Pieces; pieces != 0; pieces &= pieces - 1 {
+	for pieces := record.Pieces &^ (1 << tracefile.FramesPiece); pieces != 0; pieces &= pieces - 1 {
 		index, start := bits.TrailingZeros16(pieces), len(c.storage)
 		c.storage = append(c.storage, record.Data[index]...)
 		c.Data[index] = c.storage[start:]

@@ -60,6 +60,9 @@ type image struct {
 	modified time.Time
 }
 
+// userFrame returns the return address to show for a call, given its own and the outer frames that were recorded with it.
+func (r *replay) userFrame(address uint64, _ []byte) uint64 { return address }
+
 func (r *replay) callerAt(address uint64) Caller {
 	i := slices.IndexFunc(r.modules, func(m module) bool { return address >= m.start && address < m.end })
 	if i < 0 || r.modules[i].path == "" {

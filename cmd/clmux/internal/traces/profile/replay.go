@@ -99,7 +99,7 @@ func (r *replay) newCall() *Call {
 
 func (r *replay) begin(record *tracereader.Record) {
 	call, words := r.newCall(), record.Words
-	call.Slot, call.Begin, call.caller = cl.Slot(record.Kind), record.Time, words[tracefile.CallCaller]
+	call.Slot, call.Begin, call.caller = cl.Slot(record.Kind), record.Time, r.userFrame(words[tracefile.CallCaller], record.Piece(tracefile.FramesPiece))
 	call.ID, call.Thread = uint32(words[tracefile.ID]), uint32(words[tracefile.CallThread])
 	copy(call.args[:], words[tracefile.CallArgs:])
 	call.copyData(record)
@@ -128,6 +128,7 @@ func (r *replay) end(record *tracereader.Record) {
 	delete(r.inProgress, call.ID)
 	call.End, call.HasReturned = max(record.Time, call.Begin), true
 	call.Status, call.Value = cl.Status(words[tracefile.ReturnStatus]), words[tracefile.ReturnValue]
+	call.caller = r.userFrame(call.caller, record.Piece(tracefile.FramesPiece))
 	call.copyData(record)
 	timing := &r.report.functions[call.Slot]
 	timing.Timed, timing.Total = timing.Timed+1, timing.Total+call.End-call.Begin
@@ -140,7 +141,7 @@ func (r *replay) end(record *tracereader.Record) {
 	if call.Status != cl.Success || call.Slot == cl.SVMAlloc && call.Value == 0 {
 		r.addFailure(call)
 	} else if call.Function().EventAt != 0 {
-		r.addCommand(call, words[tracefile.ReturnAwaitsCommand] != 0)
+		r.addCommand(call, tracefile.Timing(words[tracefile.ReturnTiming]) == tracefile.Awaited)
 	}
 	for _, listener := range r.listeners {
 		listener.Call(call)

@@ -20,6 +20,7 @@ import (
 type File struct {
 	Program, Rank     string
 	Process, WordSize int
+	Version           int
 	Start             time.Time
 	Stage             tracefile.Stage
 	Stop              tracefile.Stop
@@ -59,7 +60,7 @@ func Open(source io.ReaderAt, size func() int64) (*File, error) {
 	header := (*tracefile.Header)(unsafe.Pointer(&head[0]))
 	f := &File{
 		Program: text(header.Program[:]), Rank: text(header.Rank[:]), Process: int(header.Process), WordSize: int(header.WordSize),
-		Start: time.Unix(0, int64(header.StartTime)), Stage: tracefile.Stage(header.Stage.Load()),
+		Version: int(header.Version), Start: time.Unix(0, int64(header.StartTime)), Stage: tracefile.Stage(header.Stage.Load()),
 		Stop: tracefile.Stop(header.Stop.Load()), Errno: header.Errno, Limit: header.Limit,
 		source: source, size: size(), header: header, head: head, tickLength: math.Float64frombits(header.TickLength.Load()),
 	}
@@ -67,8 +68,8 @@ func Open(source io.ReaderAt, size func() int64) (*File, error) {
 	switch begun := min(n, len(tracefile.Magic)); {
 	case string(head[:begun]) != tracefile.Magic[:begun]:
 		return nil, errors.New("it is not a trace")
-	case n >= tracefile.HeaderSize && header.Version != tracefile.Version:
-		return nil, fmt.Errorf("it has format %d, and this clmux reads format %d", header.Version, tracefile.Version)
+	case n >= tracefile.HeaderSize && (header.Version < 1 || header.Version > tracefile.Version):
+		return nil, fmt.Errorf("it has format %d, and this clmux reads formats 1 to %d", header.Version, tracefile.Version)
 	case n < len(head):
 		return nil, ErrTruncatedHead
 	case f.WordSize != 4 && f.WordSize != 8 || f.Stage > tracefile.Exited || f.Stop > tracefile.WriteFailed ||

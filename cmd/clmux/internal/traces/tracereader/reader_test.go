@@ -90,7 +90,8 @@ func TestBadFilesAreRefusedWithAReason(t *testing.T) {
 	piece := slices.Concat([]byte{1, 0x80, 8}, make([]byte, 1024))
 	for reason, content := range map[string][]byte{
 		"not a trace":                       with(0, 'C'),
-		"has format 2, and this clmux":      with(8, 2),
+		"has format 3, and this clmux":      with(8, 3),
+		"has format 0, and this clmux":      with(8, 0),
 		"impossible value":                  with(12, 3),
 		"ends before its first record":      good[:5000],
 		"it should go on to byte":           good[:len(good)-1],
@@ -99,7 +100,7 @@ func TestBadFilesAreRefusedWithAReason(t *testing.T) {
 		"byte 528408: no record is of kind": with(first, 200),
 		"data of 1025 bytes is oversized":   with(first, 0, 0, 0, 0, 0, 1, 0x81, 8),
 		"record of 2060 bytes is oversized": with(first, slices.Concat([]byte{0, 0, 0, 0, 0}, piece, piece, []byte{0})...),
-		"no call has a parameter 15":        with(first, 0, 0, 0, 0, 0, 15, 1),
+		"no record has a piece 15":          with(first, 0, 0, 0, 0, 0, 16, 1),
 		"does not end within its chunk":     with(first, bytes.Repeat([]byte{0x80}, 20)...),
 	} {
 		_, err := read(content)

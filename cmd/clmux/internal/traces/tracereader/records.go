@@ -7,7 +7,6 @@ import (
 	"math/bits"
 	"time"
 
-	"clmux/internal/cl"
 	"clmux/internal/tracefile"
 )
 
@@ -19,7 +18,7 @@ type Record struct {
 	Words *[tracefile.MaxWords]uint64
 	// Pieces has a bit for each index of Data that the record has.
 	Pieces uint16
-	Data   [cl.MaxParams][]byte
+	Data   [tracefile.MaxPieces][]byte
 }
 
 // Piece returns the data of an index, or nil.
@@ -150,8 +149,8 @@ func (c *cursor) decodeFields() (damage string) {
 			break
 		}
 		switch length, ok = c.number(); {
-		case position > cl.MaxParams:
-			return fmt.Sprintf("no call has a parameter %d", position)
+		case position > tracefile.MaxPieces:
+			return fmt.Sprintf("no record has a piece %d", position-1)
 		case length > tracefile.MaxData:
 			return fmt.Sprintf("a record's data of %d bytes is oversized", length)
 		case int(length) > len(c.bytes)-c.at:
