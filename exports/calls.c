@@ -33,10 +33,11 @@ clmux_fn clmux_dispatch(clmux_call *call, const void *object, cl_int invalid)
 	return function == CLMUX_SERVED ? 0 : function;
 }
 
-void clmux_enter_layers(clmux_layer_call *call, const void *caller)
+void clmux_enter_layers(clmux_layer_call *call, const void *caller, const void *frame)
 {
 	call->thread = clmux_os_thread();
 	call->caller = (uintptr_t)caller;
+	call->frame = (uintptr_t)frame;
 	// Preset the error in case Go panics.
 	call->value = 0;
 	call->status = CL_OUT_OF_HOST_MEMORY;

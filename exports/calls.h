@@ -2,8 +2,6 @@
 
 // See dispatch.Stubs.
 extern const clmux_fn clmux_routes[CLMUX_SLOTS], clmux_extensions[CLMUX_SLOTS], clmux_loader_info;
-// See builtin.System.
-extern const clmux_fn clmux_on_event;
 // See translate.Hooks.
 enum { CLMUX_Queue, CLMUX_MemObject, CLMUX_Sampler, CLMUX_OBJECT_TYPES };
 extern uint32_t clmux_has_lists[CLMUX_OBJECT_TYPES];
@@ -26,14 +24,17 @@ clmux_fn clmux_dispatch(clmux_call *call, const void *object, cl_int invalid);
 // A call on its way through the built-in layers. See builtin.Call and builtin.Side.
 typedef struct {
 	uint64_t thread, caller, args[CLMUX_MAX_PARAMS];
-	uint64_t value;
+	uint64_t frame, value;
 	int32_t status;
 	int16_t slot, side;
 } clmux_layer_call;
 enum { CLMUX_SIDE_outer, CLMUX_SIDE_inner };
-void clmux_enter_layers(clmux_layer_call *call, const void *caller);
+void clmux_enter_layers(clmux_layer_call *call, const void *caller, const void *frame);
 // These fill the dispatch table at an address with the stubs that call clmux_enter_layers.
 void clmux_get_outer_stubs(uintptr_t table), clmux_get_inner_stubs(uintptr_t table);
+// This fills the array at an address with the functions that call clmuxRelay.
+enum { CLMUX_RELAYS = 96 };
+void clmux_get_relays(uintptr_t table);
 
 static inline void *clmux_result(void *value, cl_int status, cl_int *errcode_ret)
 {
@@ -52,7 +53,7 @@ bool clmuxAnswer(clmux_call *call);
 void clmuxForgetMemory(uintptr_t memory);
 bool clmuxServe(clmux_call *call);
 void clmuxEnterLayers(clmux_layer_call *call);
-void clmuxOnEvent(uintptr_t event, cl_int status, uintptr_t user_data);
+void clmuxRelay(clmux_layer_call *call, int number);
 uintptr_t clmuxDefaultPlatform(void);
 uintptr_t clmuxContextPlatform(uintptr_t properties);
 bool clmuxNamesUnknownPlatform(uintptr_t properties);

@@ -29,6 +29,7 @@ var dispatcher = dispatch.Dispatcher{Router: router{}, Threads: threads{}, Built
 const (
 	_ = 0 - (unsafe.Sizeof(C.clmux_call{}) ^ unsafe.Sizeof(translate.Call{}))
 	_ = 0 - (unsafe.Sizeof(C.clmux_layer_call{}) ^ unsafe.Sizeof(builtin.Call{}))
+	_ = uint(0 - (C.CLMUX_RELAYS ^ len(builtin.RelayTable{})))
 	_ = 0 - uint(C.CLMUX_SIDE_outer^builtin.Outer) - uint(C.CLMUX_SIDE_inner^builtin.Inner)
 )
 
@@ -96,9 +97,9 @@ func clmuxEnterLayers(request *C.clmux_layer_call) {
 	dispatcher.BuiltInStack().Handle((*builtin.Call)(unsafe.Pointer(request)))
 }
 
-//export clmuxOnEvent
-func clmuxOnEvent(event C.uintptr_t, status C.cl_int, userData C.uintptr_t) {
-	dispatcher.BuiltInStack().OnEvent(uintptr(event), cl.Status(status), uintptr(userData))
+//export clmuxRelay
+func clmuxRelay(request *C.clmux_layer_call, number C.int) {
+	dispatcher.BuiltInStack().Relay((*builtin.Call)(unsafe.Pointer(request)), int(number))
 }
 
 //export clmuxDefaultPlatform

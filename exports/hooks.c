@@ -1,4 +1,4 @@
-// The C functions whose addresses Go gives to drivers and programs. See translate.Hooks and builtin.System.
+// The C functions whose addresses Go gives to drivers and programs. See translate.Hooks.
 #include "clmux.h"
 
 uint32_t clmux_has_lists[CLMUX_OBJECT_TYPES];
@@ -10,11 +10,6 @@ static void CL_CALLBACK forget_memory(cl_mem memory, void *user_data)
 	clmuxForgetMemory((uintptr_t)memory);
 }
 
-static void CL_CALLBACK on_event(cl_event event, cl_int status, void *user_data)
-{
-	clmuxOnEvent((uintptr_t)event, status, (uintptr_t)user_data);
-}
-
 static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_id device, const cl_queue_properties *list, cl_int *errcode_ret)
 {
 	clmux_call call = {{(uintptr_t)context, (uintptr_t)device, (uintptr_t)list}, .slot = CLMUX_clCreateCommandQueueWithProperties};
@@ -23,4 +18,3 @@ static cl_command_queue CL_API_CALL create_queue(cl_context context, cl_device_i
 }
 
 const clmux_fn clmux_memory_destructor = (clmux_fn)forget_memory, clmux_create_queue = (clmux_fn)create_queue;
-const clmux_fn clmux_on_event = (clmux_fn)on_event;

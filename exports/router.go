@@ -142,7 +142,7 @@ func (router) NewLayerStubs(side builtin.Side) *cl.Table {
 
 func (router) LayerSystem() builtin.System {
 	return builtin.System{
-		EventCallback: uintptr(C.clmux_on_event),
+		GetRelays:     func(table *builtin.RelayTable) { C.clmux_get_relays(C.uintptr_t(native.AddressOf(table))) },
 		CurrentThread: uintptr(C.clmux_os_thread),
 		// The method value threads{}.Now would add relocations to every process.
 		Now: func() time.Duration { return threads{}.Now() },

@@ -12,7 +12,7 @@ static cl_int CL_API_CALL outer_clGetPlatformIDs(cl_uint num_entries, cl_platfor
 	call.args[1] = (uintptr_t)platforms;
 	call.args[2] = (uintptr_t)num_platforms;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -26,7 +26,7 @@ static cl_int CL_API_CALL outer_clGetPlatformInfo(cl_platform_id platform, cl_pl
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -40,7 +40,7 @@ static cl_int CL_API_CALL outer_clGetDeviceIDs(cl_platform_id platform, cl_devic
 	call.args[3] = (uintptr_t)devices;
 	call.args[4] = (uintptr_t)num_devices;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -54,7 +54,7 @@ static cl_int CL_API_CALL outer_clGetDeviceInfo(cl_device_id device, cl_device_i
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -69,7 +69,7 @@ static cl_context CL_API_CALL outer_clCreateContext(const cl_context_properties*
 	call.args[4] = (uintptr_t)user_data;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -83,7 +83,7 @@ static cl_context CL_API_CALL outer_clCreateContextFromType(const cl_context_pro
 	call.args[3] = (uintptr_t)user_data;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -93,7 +93,7 @@ static cl_int CL_API_CALL outer_clRetainContext(cl_context context)
 	call.slot = CLMUX_clRetainContext;
 	call.args[0] = (uintptr_t)context;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -103,7 +103,7 @@ static cl_int CL_API_CALL outer_clReleaseContext(cl_context context)
 	call.slot = CLMUX_clReleaseContext;
 	call.args[0] = (uintptr_t)context;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -117,7 +117,7 @@ static cl_int CL_API_CALL outer_clGetContextInfo(cl_context context, cl_context_
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -130,7 +130,7 @@ static cl_command_queue CL_API_CALL outer_clCreateCommandQueue(cl_context contex
 	call.args[2] = properties;
 	call.args[3] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -140,7 +140,7 @@ static cl_int CL_API_CALL outer_clRetainCommandQueue(cl_command_queue command_qu
 	call.slot = CLMUX_clRetainCommandQueue;
 	call.args[0] = (uintptr_t)command_queue;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -150,7 +150,7 @@ static cl_int CL_API_CALL outer_clReleaseCommandQueue(cl_command_queue command_q
 	call.slot = CLMUX_clReleaseCommandQueue;
 	call.args[0] = (uintptr_t)command_queue;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -164,7 +164,7 @@ static cl_int CL_API_CALL outer_clGetCommandQueueInfo(cl_command_queue command_q
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -177,7 +177,7 @@ static cl_int CL_API_CALL outer_clSetCommandQueueProperty(cl_command_queue comma
 	call.args[2] = enable;
 	call.args[3] = (uintptr_t)old_properties;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -191,7 +191,7 @@ static cl_mem CL_API_CALL outer_clCreateBuffer(cl_context context, cl_mem_flags 
 	call.args[3] = (uintptr_t)host_ptr;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -208,7 +208,7 @@ static cl_mem CL_API_CALL outer_clCreateImage2D(cl_context context, cl_mem_flags
 	call.args[6] = (uintptr_t)host_ptr;
 	call.args[7] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -227,7 +227,7 @@ static cl_mem CL_API_CALL outer_clCreateImage3D(cl_context context, cl_mem_flags
 	call.args[8] = (uintptr_t)host_ptr;
 	call.args[9] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -237,7 +237,7 @@ static cl_int CL_API_CALL outer_clRetainMemObject(cl_mem memobj)
 	call.slot = CLMUX_clRetainMemObject;
 	call.args[0] = (uintptr_t)memobj;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -247,7 +247,7 @@ static cl_int CL_API_CALL outer_clReleaseMemObject(cl_mem memobj)
 	call.slot = CLMUX_clReleaseMemObject;
 	call.args[0] = (uintptr_t)memobj;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -262,7 +262,7 @@ static cl_int CL_API_CALL outer_clGetSupportedImageFormats(cl_context context, c
 	call.args[4] = (uintptr_t)image_formats;
 	call.args[5] = (uintptr_t)num_image_formats;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -276,7 +276,7 @@ static cl_int CL_API_CALL outer_clGetMemObjectInfo(cl_mem memobj, cl_mem_info pa
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -290,7 +290,7 @@ static cl_int CL_API_CALL outer_clGetImageInfo(cl_mem image, cl_image_info param
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -304,7 +304,7 @@ static cl_sampler CL_API_CALL outer_clCreateSampler(cl_context context, cl_bool 
 	call.args[3] = filter_mode;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -314,7 +314,7 @@ static cl_int CL_API_CALL outer_clRetainSampler(cl_sampler sampler)
 	call.slot = CLMUX_clRetainSampler;
 	call.args[0] = (uintptr_t)sampler;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -324,7 +324,7 @@ static cl_int CL_API_CALL outer_clReleaseSampler(cl_sampler sampler)
 	call.slot = CLMUX_clReleaseSampler;
 	call.args[0] = (uintptr_t)sampler;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -338,7 +338,7 @@ static cl_int CL_API_CALL outer_clGetSamplerInfo(cl_sampler sampler, cl_sampler_
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -352,7 +352,7 @@ static cl_program CL_API_CALL outer_clCreateProgramWithSource(cl_context context
 	call.args[3] = (uintptr_t)lengths;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -368,7 +368,7 @@ static cl_program CL_API_CALL outer_clCreateProgramWithBinary(cl_context context
 	call.args[5] = (uintptr_t)binary_status;
 	call.args[6] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -378,7 +378,7 @@ static cl_int CL_API_CALL outer_clRetainProgram(cl_program program)
 	call.slot = CLMUX_clRetainProgram;
 	call.args[0] = (uintptr_t)program;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -388,7 +388,7 @@ static cl_int CL_API_CALL outer_clReleaseProgram(cl_program program)
 	call.slot = CLMUX_clReleaseProgram;
 	call.args[0] = (uintptr_t)program;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -403,7 +403,7 @@ static cl_int CL_API_CALL outer_clBuildProgram(cl_program program, cl_uint num_d
 	call.args[4] = (uintptr_t)pfn_notify;
 	call.args[5] = (uintptr_t)user_data;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -412,7 +412,7 @@ static cl_int CL_API_CALL outer_clUnloadCompiler(void)
 	clmux_layer_call call;
 	call.slot = CLMUX_clUnloadCompiler;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -426,7 +426,7 @@ static cl_int CL_API_CALL outer_clGetProgramInfo(cl_program program, cl_program_
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -441,7 +441,7 @@ static cl_int CL_API_CALL outer_clGetProgramBuildInfo(cl_program program, cl_dev
 	call.args[4] = (uintptr_t)param_value;
 	call.args[5] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -453,7 +453,7 @@ static cl_kernel CL_API_CALL outer_clCreateKernel(cl_program program, const char
 	call.args[1] = (uintptr_t)kernel_name;
 	call.args[2] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -466,7 +466,7 @@ static cl_int CL_API_CALL outer_clCreateKernelsInProgram(cl_program program, cl_
 	call.args[2] = (uintptr_t)kernels;
 	call.args[3] = (uintptr_t)num_kernels_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -476,7 +476,7 @@ static cl_int CL_API_CALL outer_clRetainKernel(cl_kernel kernel)
 	call.slot = CLMUX_clRetainKernel;
 	call.args[0] = (uintptr_t)kernel;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -486,7 +486,7 @@ static cl_int CL_API_CALL outer_clReleaseKernel(cl_kernel kernel)
 	call.slot = CLMUX_clReleaseKernel;
 	call.args[0] = (uintptr_t)kernel;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -499,7 +499,7 @@ static cl_int CL_API_CALL outer_clSetKernelArg(cl_kernel kernel, cl_uint arg_ind
 	call.args[2] = (uintptr_t)arg_size;
 	call.args[3] = (uintptr_t)arg_value;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -513,7 +513,7 @@ static cl_int CL_API_CALL outer_clGetKernelInfo(cl_kernel kernel, cl_kernel_info
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -528,7 +528,7 @@ static cl_int CL_API_CALL outer_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_de
 	call.args[4] = (uintptr_t)param_value;
 	call.args[5] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -539,7 +539,7 @@ static cl_int CL_API_CALL outer_clWaitForEvents(cl_uint num_events, const cl_eve
 	call.args[0] = num_events;
 	call.args[1] = (uintptr_t)event_list;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -553,7 +553,7 @@ static cl_int CL_API_CALL outer_clGetEventInfo(cl_event event, cl_event_info par
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -563,7 +563,7 @@ static cl_int CL_API_CALL outer_clRetainEvent(cl_event event)
 	call.slot = CLMUX_clRetainEvent;
 	call.args[0] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -573,7 +573,7 @@ static cl_int CL_API_CALL outer_clReleaseEvent(cl_event event)
 	call.slot = CLMUX_clReleaseEvent;
 	call.args[0] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -587,7 +587,7 @@ static cl_int CL_API_CALL outer_clGetEventProfilingInfo(cl_event event, cl_profi
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -597,7 +597,7 @@ static cl_int CL_API_CALL outer_clFlush(cl_command_queue command_queue)
 	call.slot = CLMUX_clFlush;
 	call.args[0] = (uintptr_t)command_queue;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -607,7 +607,7 @@ static cl_int CL_API_CALL outer_clFinish(cl_command_queue command_queue)
 	call.slot = CLMUX_clFinish;
 	call.args[0] = (uintptr_t)command_queue;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -625,7 +625,7 @@ static cl_int CL_API_CALL outer_clEnqueueReadBuffer(cl_command_queue command_que
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -643,7 +643,7 @@ static cl_int CL_API_CALL outer_clEnqueueWriteBuffer(cl_command_queue command_qu
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -661,7 +661,7 @@ static cl_int CL_API_CALL outer_clEnqueueCopyBuffer(cl_command_queue command_que
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -681,7 +681,7 @@ static cl_int CL_API_CALL outer_clEnqueueReadImage(cl_command_queue command_queu
 	call.args[9] = (uintptr_t)event_wait_list;
 	call.args[10] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -701,7 +701,7 @@ static cl_int CL_API_CALL outer_clEnqueueWriteImage(cl_command_queue command_que
 	call.args[9] = (uintptr_t)event_wait_list;
 	call.args[10] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -719,7 +719,7 @@ static cl_int CL_API_CALL outer_clEnqueueCopyImage(cl_command_queue command_queu
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -737,7 +737,7 @@ static cl_int CL_API_CALL outer_clEnqueueCopyImageToBuffer(cl_command_queue comm
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -755,7 +755,7 @@ static cl_int CL_API_CALL outer_clEnqueueCopyBufferToImage(cl_command_queue comm
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -774,7 +774,7 @@ static void* CL_API_CALL outer_clEnqueueMapBuffer(cl_command_queue command_queue
 	call.args[8] = (uintptr_t)event;
 	call.args[9] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -795,7 +795,7 @@ static void* CL_API_CALL outer_clEnqueueMapImage(cl_command_queue command_queue,
 	call.args[10] = (uintptr_t)event;
 	call.args[11] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -810,7 +810,7 @@ static cl_int CL_API_CALL outer_clEnqueueUnmapMemObject(cl_command_queue command
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -828,7 +828,7 @@ static cl_int CL_API_CALL outer_clEnqueueNDRangeKernel(cl_command_queue command_
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -842,7 +842,7 @@ static cl_int CL_API_CALL outer_clEnqueueTask(cl_command_queue command_queue, cl
 	call.args[3] = (uintptr_t)event_wait_list;
 	call.args[4] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -861,7 +861,7 @@ static cl_int CL_API_CALL outer_clEnqueueNativeKernel(cl_command_queue command_q
 	call.args[8] = (uintptr_t)event_wait_list;
 	call.args[9] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -872,7 +872,7 @@ static cl_int CL_API_CALL outer_clEnqueueMarker(cl_command_queue command_queue, 
 	call.args[0] = (uintptr_t)command_queue;
 	call.args[1] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -884,7 +884,7 @@ static cl_int CL_API_CALL outer_clEnqueueWaitForEvents(cl_command_queue command_
 	call.args[1] = num_events;
 	call.args[2] = (uintptr_t)event_list;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -894,7 +894,7 @@ static cl_int CL_API_CALL outer_clEnqueueBarrier(cl_command_queue command_queue)
 	call.slot = CLMUX_clEnqueueBarrier;
 	call.args[0] = (uintptr_t)command_queue;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -904,7 +904,7 @@ static void* CL_API_CALL outer_clGetExtensionFunctionAddress(const char* func_na
 	call.slot = CLMUX_clGetExtensionFunctionAddress;
 	call.args[0] = (uintptr_t)func_name;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return (void *)(uintptr_t)call.value;
 }
 
@@ -917,7 +917,7 @@ static cl_mem CL_API_CALL outer_clCreateFromGLBuffer(cl_context context, cl_mem_
 	call.args[2] = bufobj;
 	call.args[3] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -932,7 +932,7 @@ static cl_mem CL_API_CALL outer_clCreateFromGLTexture2D(cl_context context, cl_m
 	call.args[4] = texture;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -947,7 +947,7 @@ static cl_mem CL_API_CALL outer_clCreateFromGLTexture3D(cl_context context, cl_m
 	call.args[4] = texture;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -960,7 +960,7 @@ static cl_mem CL_API_CALL outer_clCreateFromGLRenderbuffer(cl_context context, c
 	call.args[2] = renderbuffer;
 	call.args[3] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -972,7 +972,7 @@ static cl_int CL_API_CALL outer_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_ty
 	call.args[1] = (uintptr_t)gl_object_type;
 	call.args[2] = (uintptr_t)gl_object_name;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -986,7 +986,7 @@ static cl_int CL_API_CALL outer_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1001,7 +1001,7 @@ static cl_int CL_API_CALL outer_clEnqueueAcquireGLObjects(cl_command_queue comma
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1016,7 +1016,7 @@ static cl_int CL_API_CALL outer_clEnqueueReleaseGLObjects(cl_command_queue comma
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1030,7 +1030,7 @@ static cl_int CL_API_CALL outer_clGetGLContextInfoKHR(const cl_context_propertie
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1046,7 +1046,7 @@ static cl_int CL_API_CALL outer_clGetDeviceIDsFromD3D10KHR(cl_platform_id platfo
 	call.args[5] = (uintptr_t)devices;
 	call.args[6] = (uintptr_t)num_devices;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1059,7 +1059,7 @@ static cl_mem CL_API_CALL outer_clCreateFromD3D10BufferKHR(cl_context context, c
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1073,7 +1073,7 @@ static cl_mem CL_API_CALL outer_clCreateFromD3D10Texture2DKHR(cl_context context
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1087,7 +1087,7 @@ static cl_mem CL_API_CALL outer_clCreateFromD3D10Texture3DKHR(cl_context context
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1102,7 +1102,7 @@ static cl_int CL_API_CALL outer_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1117,7 +1117,7 @@ static cl_int CL_API_CALL outer_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1130,7 +1130,7 @@ static cl_int CL_API_CALL outer_clSetEventCallback(cl_event event, cl_int comman
 	call.args[2] = (uintptr_t)pfn_notify;
 	call.args[3] = (uintptr_t)user_data;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1144,7 +1144,7 @@ static cl_mem CL_API_CALL outer_clCreateSubBuffer(cl_mem buffer, cl_mem_flags fl
 	call.args[3] = (uintptr_t)buffer_create_info;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1156,7 +1156,7 @@ static cl_int CL_API_CALL outer_clSetMemObjectDestructorCallback(cl_mem memobj, 
 	call.args[1] = (uintptr_t)pfn_notify;
 	call.args[2] = (uintptr_t)user_data;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1167,7 +1167,7 @@ static cl_event CL_API_CALL outer_clCreateUserEvent(cl_context context, cl_int* 
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1178,7 +1178,7 @@ static cl_int CL_API_CALL outer_clSetUserEventStatus(cl_event event, cl_int exec
 	call.args[0] = (uintptr_t)event;
 	call.args[1] = execution_status;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1201,7 +1201,7 @@ static cl_int CL_API_CALL outer_clEnqueueReadBufferRect(cl_command_queue command
 	call.args[12] = (uintptr_t)event_wait_list;
 	call.args[13] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1224,7 +1224,7 @@ static cl_int CL_API_CALL outer_clEnqueueWriteBufferRect(cl_command_queue comman
 	call.args[12] = (uintptr_t)event_wait_list;
 	call.args[13] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1246,7 +1246,7 @@ static cl_int CL_API_CALL outer_clEnqueueCopyBufferRect(cl_command_queue command
 	call.args[11] = (uintptr_t)event_wait_list;
 	call.args[12] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1260,7 +1260,7 @@ static cl_int CL_API_CALL outer_clCreateSubDevicesEXT(cl_device_id in_device, co
 	call.args[3] = (uintptr_t)out_devices;
 	call.args[4] = (uintptr_t)num_devices;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1270,7 +1270,7 @@ static cl_int CL_API_CALL outer_clRetainDeviceEXT(cl_device_id device)
 	call.slot = CLMUX_clRetainDeviceEXT;
 	call.args[0] = (uintptr_t)device;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1280,7 +1280,7 @@ static cl_int CL_API_CALL outer_clReleaseDeviceEXT(cl_device_id device)
 	call.slot = CLMUX_clReleaseDeviceEXT;
 	call.args[0] = (uintptr_t)device;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1292,7 +1292,7 @@ static cl_event CL_API_CALL outer_clCreateEventFromGLsyncKHR(cl_context context,
 	call.args[1] = (uintptr_t)sync;
 	call.args[2] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1306,7 +1306,7 @@ static cl_int CL_API_CALL outer_clCreateSubDevices(cl_device_id in_device, const
 	call.args[3] = (uintptr_t)out_devices;
 	call.args[4] = (uintptr_t)num_devices_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1316,7 +1316,7 @@ static cl_int CL_API_CALL outer_clRetainDevice(cl_device_id device)
 	call.slot = CLMUX_clRetainDevice;
 	call.args[0] = (uintptr_t)device;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1326,7 +1326,7 @@ static cl_int CL_API_CALL outer_clReleaseDevice(cl_device_id device)
 	call.slot = CLMUX_clReleaseDevice;
 	call.args[0] = (uintptr_t)device;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1341,7 +1341,7 @@ static cl_mem CL_API_CALL outer_clCreateImage(cl_context context, cl_mem_flags f
 	call.args[4] = (uintptr_t)host_ptr;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1355,7 +1355,7 @@ static cl_program CL_API_CALL outer_clCreateProgramWithBuiltInKernels(cl_context
 	call.args[3] = (uintptr_t)kernel_names;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1373,7 +1373,7 @@ static cl_int CL_API_CALL outer_clCompileProgram(cl_program program, cl_uint num
 	call.args[7] = (uintptr_t)pfn_notify;
 	call.args[8] = (uintptr_t)user_data;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1391,7 +1391,7 @@ static cl_program CL_API_CALL outer_clLinkProgram(cl_context context, cl_uint nu
 	call.args[7] = (uintptr_t)user_data;
 	call.args[8] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1401,7 +1401,7 @@ static cl_int CL_API_CALL outer_clUnloadPlatformCompiler(cl_platform_id platform
 	call.slot = CLMUX_clUnloadPlatformCompiler;
 	call.args[0] = (uintptr_t)platform;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1416,7 +1416,7 @@ static cl_int CL_API_CALL outer_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg
 	call.args[4] = (uintptr_t)param_value;
 	call.args[5] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1434,7 +1434,7 @@ static cl_int CL_API_CALL outer_clEnqueueFillBuffer(cl_command_queue command_que
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1451,7 +1451,7 @@ static cl_int CL_API_CALL outer_clEnqueueFillImage(cl_command_queue command_queu
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1467,7 +1467,7 @@ static cl_int CL_API_CALL outer_clEnqueueMigrateMemObjects(cl_command_queue comm
 	call.args[5] = (uintptr_t)event_wait_list;
 	call.args[6] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1480,7 +1480,7 @@ static cl_int CL_API_CALL outer_clEnqueueMarkerWithWaitList(cl_command_queue com
 	call.args[2] = (uintptr_t)event_wait_list;
 	call.args[3] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1493,7 +1493,7 @@ static cl_int CL_API_CALL outer_clEnqueueBarrierWithWaitList(cl_command_queue co
 	call.args[2] = (uintptr_t)event_wait_list;
 	call.args[3] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1504,7 +1504,7 @@ static void* CL_API_CALL outer_clGetExtensionFunctionAddressForPlatform(cl_platf
 	call.args[0] = (uintptr_t)platform;
 	call.args[1] = (uintptr_t)func_name;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return (void *)(uintptr_t)call.value;
 }
 
@@ -1519,7 +1519,7 @@ static cl_mem CL_API_CALL outer_clCreateFromGLTexture(cl_context context, cl_mem
 	call.args[4] = texture;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1535,7 +1535,7 @@ static cl_int CL_API_CALL outer_clGetDeviceIDsFromD3D11KHR(cl_platform_id platfo
 	call.args[5] = (uintptr_t)devices;
 	call.args[6] = (uintptr_t)num_devices;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1548,7 +1548,7 @@ static cl_mem CL_API_CALL outer_clCreateFromD3D11BufferKHR(cl_context context, c
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1562,7 +1562,7 @@ static cl_mem CL_API_CALL outer_clCreateFromD3D11Texture2DKHR(cl_context context
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1576,7 +1576,7 @@ static cl_mem CL_API_CALL outer_clCreateFromD3D11Texture3DKHR(cl_context context
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1591,7 +1591,7 @@ static cl_mem CL_API_CALL outer_clCreateFromDX9MediaSurfaceKHR(cl_context contex
 	call.args[4] = plane;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1606,7 +1606,7 @@ static cl_int CL_API_CALL outer_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1621,7 +1621,7 @@ static cl_int CL_API_CALL outer_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1638,7 +1638,7 @@ static cl_int CL_API_CALL outer_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform
 	call.args[6] = (uintptr_t)devices;
 	call.args[7] = (uintptr_t)num_devices;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1653,7 +1653,7 @@ static cl_int CL_API_CALL outer_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_q
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1668,7 +1668,7 @@ static cl_int CL_API_CALL outer_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_q
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1683,7 +1683,7 @@ static cl_mem CL_API_CALL outer_clCreateFromEGLImageKHR(cl_context context, CLeg
 	call.args[4] = (uintptr_t)properties;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1698,7 +1698,7 @@ static cl_int CL_API_CALL outer_clEnqueueAcquireEGLObjectsKHR(cl_command_queue c
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1713,7 +1713,7 @@ static cl_int CL_API_CALL outer_clEnqueueReleaseEGLObjectsKHR(cl_command_queue c
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1726,7 +1726,7 @@ static cl_event CL_API_CALL outer_clCreateEventFromEGLSyncKHR(cl_context context
 	call.args[2] = (uintptr_t)display;
 	call.args[3] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1739,7 +1739,7 @@ static cl_command_queue CL_API_CALL outer_clCreateCommandQueueWithProperties(cl_
 	call.args[2] = (uintptr_t)properties;
 	call.args[3] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1754,7 +1754,7 @@ static cl_mem CL_API_CALL outer_clCreatePipe(cl_context context, cl_mem_flags fl
 	call.args[4] = (uintptr_t)properties;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1768,7 +1768,7 @@ static cl_int CL_API_CALL outer_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_na
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1781,7 +1781,7 @@ static void* CL_API_CALL outer_clSVMAlloc(cl_context context, cl_svm_mem_flags f
 	call.args[2] = (uintptr_t)size;
 	call.args[3] = alignment;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return (void *)(uintptr_t)call.value;
 }
 
@@ -1792,7 +1792,7 @@ static void CL_API_CALL outer_clSVMFree(cl_context context, void* svm_pointer)
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)svm_pointer;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return;
 }
 
@@ -1809,7 +1809,7 @@ static cl_int CL_API_CALL outer_clEnqueueSVMFree(cl_command_queue command_queue,
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1826,7 +1826,7 @@ static cl_int CL_API_CALL outer_clEnqueueSVMMemcpy(cl_command_queue command_queu
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1843,7 +1843,7 @@ static cl_int CL_API_CALL outer_clEnqueueSVMMemFill(cl_command_queue command_que
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1860,7 +1860,7 @@ static cl_int CL_API_CALL outer_clEnqueueSVMMap(cl_command_queue command_queue, 
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1874,7 +1874,7 @@ static cl_int CL_API_CALL outer_clEnqueueSVMUnmap(cl_command_queue command_queue
 	call.args[3] = (uintptr_t)event_wait_list;
 	call.args[4] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1886,7 +1886,7 @@ static cl_sampler CL_API_CALL outer_clCreateSamplerWithProperties(cl_context con
 	call.args[1] = (uintptr_t)sampler_properties;
 	call.args[2] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1898,7 +1898,7 @@ static cl_int CL_API_CALL outer_clSetKernelArgSVMPointer(cl_kernel kernel, cl_ui
 	call.args[1] = arg_index;
 	call.args[2] = (uintptr_t)arg_value;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1911,7 +1911,7 @@ static cl_int CL_API_CALL outer_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1928,7 +1928,7 @@ static cl_int CL_API_CALL outer_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, 
 	call.args[6] = (uintptr_t)param_value;
 	call.args[7] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1939,7 +1939,7 @@ static cl_kernel CL_API_CALL outer_clCloneKernel(cl_kernel source_kernel, cl_int
 	call.args[0] = (uintptr_t)source_kernel;
 	call.args[1] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1952,7 +1952,7 @@ static cl_program CL_API_CALL outer_clCreateProgramWithIL(cl_context context, co
 	call.args[2] = (uintptr_t)length;
 	call.args[3] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -1969,7 +1969,7 @@ static cl_int CL_API_CALL outer_clEnqueueSVMMigrateMem(cl_command_queue command_
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1981,7 +1981,7 @@ static cl_int CL_API_CALL outer_clGetDeviceAndHostTimer(cl_device_id device, cl_
 	call.args[1] = (uintptr_t)device_timestamp;
 	call.args[2] = (uintptr_t)host_timestamp;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -1992,7 +1992,7 @@ static cl_int CL_API_CALL outer_clGetHostTimer(cl_device_id device, cl_ulong* ho
 	call.args[0] = (uintptr_t)device;
 	call.args[1] = (uintptr_t)host_timestamp;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2009,7 +2009,7 @@ static cl_int CL_API_CALL outer_clGetKernelSubGroupInfo(cl_kernel kernel, cl_dev
 	call.args[6] = (uintptr_t)param_value;
 	call.args[7] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2021,7 +2021,7 @@ static cl_int CL_API_CALL outer_clSetDefaultDeviceCommandQueue(cl_context contex
 	call.args[1] = (uintptr_t)device;
 	call.args[2] = (uintptr_t)command_queue;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2033,7 +2033,7 @@ static cl_int CL_API_CALL outer_clSetProgramReleaseCallback(cl_program program, 
 	call.args[1] = (uintptr_t)pfn_notify;
 	call.args[2] = (uintptr_t)user_data;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2046,7 +2046,7 @@ static cl_int CL_API_CALL outer_clSetProgramSpecializationConstant(cl_program pr
 	call.args[2] = (uintptr_t)spec_size;
 	call.args[3] = (uintptr_t)spec_value;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2061,7 +2061,7 @@ static cl_mem CL_API_CALL outer_clCreateBufferWithProperties(cl_context context,
 	call.args[4] = (uintptr_t)host_ptr;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2077,7 +2077,7 @@ static cl_mem CL_API_CALL outer_clCreateImageWithProperties(cl_context context, 
 	call.args[5] = (uintptr_t)host_ptr;
 	call.args[6] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2089,7 +2089,7 @@ static cl_int CL_API_CALL outer_clSetContextDestructorCallback(cl_context contex
 	call.args[1] = (uintptr_t)pfn_notify;
 	call.args[2] = (uintptr_t)user_data;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2104,7 +2104,7 @@ static cl_int CL_API_CALL outer_clGetKernelSuggestedLocalWorkSize(cl_command_que
 	call.args[4] = (uintptr_t)global_work_size;
 	call.args[5] = (uintptr_t)suggested_local_work_size;
 	call.side = CLMUX_SIDE_outer;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2273,7 +2273,7 @@ static cl_int CL_API_CALL inner_clGetPlatformIDs(cl_uint num_entries, cl_platfor
 	call.args[1] = (uintptr_t)platforms;
 	call.args[2] = (uintptr_t)num_platforms;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2287,7 +2287,7 @@ static cl_int CL_API_CALL inner_clGetPlatformInfo(cl_platform_id platform, cl_pl
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2301,7 +2301,7 @@ static cl_int CL_API_CALL inner_clGetDeviceIDs(cl_platform_id platform, cl_devic
 	call.args[3] = (uintptr_t)devices;
 	call.args[4] = (uintptr_t)num_devices;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2315,7 +2315,7 @@ static cl_int CL_API_CALL inner_clGetDeviceInfo(cl_device_id device, cl_device_i
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2330,7 +2330,7 @@ static cl_context CL_API_CALL inner_clCreateContext(const cl_context_properties*
 	call.args[4] = (uintptr_t)user_data;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2344,7 +2344,7 @@ static cl_context CL_API_CALL inner_clCreateContextFromType(const cl_context_pro
 	call.args[3] = (uintptr_t)user_data;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2354,7 +2354,7 @@ static cl_int CL_API_CALL inner_clRetainContext(cl_context context)
 	call.slot = CLMUX_clRetainContext;
 	call.args[0] = (uintptr_t)context;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2364,7 +2364,7 @@ static cl_int CL_API_CALL inner_clReleaseContext(cl_context context)
 	call.slot = CLMUX_clReleaseContext;
 	call.args[0] = (uintptr_t)context;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2378,7 +2378,7 @@ static cl_int CL_API_CALL inner_clGetContextInfo(cl_context context, cl_context_
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2391,7 +2391,7 @@ static cl_command_queue CL_API_CALL inner_clCreateCommandQueue(cl_context contex
 	call.args[2] = properties;
 	call.args[3] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2401,7 +2401,7 @@ static cl_int CL_API_CALL inner_clRetainCommandQueue(cl_command_queue command_qu
 	call.slot = CLMUX_clRetainCommandQueue;
 	call.args[0] = (uintptr_t)command_queue;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2411,7 +2411,7 @@ static cl_int CL_API_CALL inner_clReleaseCommandQueue(cl_command_queue command_q
 	call.slot = CLMUX_clReleaseCommandQueue;
 	call.args[0] = (uintptr_t)command_queue;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2425,7 +2425,7 @@ static cl_int CL_API_CALL inner_clGetCommandQueueInfo(cl_command_queue command_q
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2438,7 +2438,7 @@ static cl_int CL_API_CALL inner_clSetCommandQueueProperty(cl_command_queue comma
 	call.args[2] = enable;
 	call.args[3] = (uintptr_t)old_properties;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2452,7 +2452,7 @@ static cl_mem CL_API_CALL inner_clCreateBuffer(cl_context context, cl_mem_flags 
 	call.args[3] = (uintptr_t)host_ptr;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2469,7 +2469,7 @@ static cl_mem CL_API_CALL inner_clCreateImage2D(cl_context context, cl_mem_flags
 	call.args[6] = (uintptr_t)host_ptr;
 	call.args[7] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2488,7 +2488,7 @@ static cl_mem CL_API_CALL inner_clCreateImage3D(cl_context context, cl_mem_flags
 	call.args[8] = (uintptr_t)host_ptr;
 	call.args[9] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2498,7 +2498,7 @@ static cl_int CL_API_CALL inner_clRetainMemObject(cl_mem memobj)
 	call.slot = CLMUX_clRetainMemObject;
 	call.args[0] = (uintptr_t)memobj;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2508,7 +2508,7 @@ static cl_int CL_API_CALL inner_clReleaseMemObject(cl_mem memobj)
 	call.slot = CLMUX_clReleaseMemObject;
 	call.args[0] = (uintptr_t)memobj;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2523,7 +2523,7 @@ static cl_int CL_API_CALL inner_clGetSupportedImageFormats(cl_context context, c
 	call.args[4] = (uintptr_t)image_formats;
 	call.args[5] = (uintptr_t)num_image_formats;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2537,7 +2537,7 @@ static cl_int CL_API_CALL inner_clGetMemObjectInfo(cl_mem memobj, cl_mem_info pa
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2551,7 +2551,7 @@ static cl_int CL_API_CALL inner_clGetImageInfo(cl_mem image, cl_image_info param
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2565,7 +2565,7 @@ static cl_sampler CL_API_CALL inner_clCreateSampler(cl_context context, cl_bool 
 	call.args[3] = filter_mode;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2575,7 +2575,7 @@ static cl_int CL_API_CALL inner_clRetainSampler(cl_sampler sampler)
 	call.slot = CLMUX_clRetainSampler;
 	call.args[0] = (uintptr_t)sampler;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2585,7 +2585,7 @@ static cl_int CL_API_CALL inner_clReleaseSampler(cl_sampler sampler)
 	call.slot = CLMUX_clReleaseSampler;
 	call.args[0] = (uintptr_t)sampler;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2599,7 +2599,7 @@ static cl_int CL_API_CALL inner_clGetSamplerInfo(cl_sampler sampler, cl_sampler_
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2613,7 +2613,7 @@ static cl_program CL_API_CALL inner_clCreateProgramWithSource(cl_context context
 	call.args[3] = (uintptr_t)lengths;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2629,7 +2629,7 @@ static cl_program CL_API_CALL inner_clCreateProgramWithBinary(cl_context context
 	call.args[5] = (uintptr_t)binary_status;
 	call.args[6] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2639,7 +2639,7 @@ static cl_int CL_API_CALL inner_clRetainProgram(cl_program program)
 	call.slot = CLMUX_clRetainProgram;
 	call.args[0] = (uintptr_t)program;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2649,7 +2649,7 @@ static cl_int CL_API_CALL inner_clReleaseProgram(cl_program program)
 	call.slot = CLMUX_clReleaseProgram;
 	call.args[0] = (uintptr_t)program;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2664,7 +2664,7 @@ static cl_int CL_API_CALL inner_clBuildProgram(cl_program program, cl_uint num_d
 	call.args[4] = (uintptr_t)pfn_notify;
 	call.args[5] = (uintptr_t)user_data;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2673,7 +2673,7 @@ static cl_int CL_API_CALL inner_clUnloadCompiler(void)
 	clmux_layer_call call;
 	call.slot = CLMUX_clUnloadCompiler;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2687,7 +2687,7 @@ static cl_int CL_API_CALL inner_clGetProgramInfo(cl_program program, cl_program_
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2702,7 +2702,7 @@ static cl_int CL_API_CALL inner_clGetProgramBuildInfo(cl_program program, cl_dev
 	call.args[4] = (uintptr_t)param_value;
 	call.args[5] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2714,7 +2714,7 @@ static cl_kernel CL_API_CALL inner_clCreateKernel(cl_program program, const char
 	call.args[1] = (uintptr_t)kernel_name;
 	call.args[2] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -2727,7 +2727,7 @@ static cl_int CL_API_CALL inner_clCreateKernelsInProgram(cl_program program, cl_
 	call.args[2] = (uintptr_t)kernels;
 	call.args[3] = (uintptr_t)num_kernels_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2737,7 +2737,7 @@ static cl_int CL_API_CALL inner_clRetainKernel(cl_kernel kernel)
 	call.slot = CLMUX_clRetainKernel;
 	call.args[0] = (uintptr_t)kernel;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2747,7 +2747,7 @@ static cl_int CL_API_CALL inner_clReleaseKernel(cl_kernel kernel)
 	call.slot = CLMUX_clReleaseKernel;
 	call.args[0] = (uintptr_t)kernel;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2760,7 +2760,7 @@ static cl_int CL_API_CALL inner_clSetKernelArg(cl_kernel kernel, cl_uint arg_ind
 	call.args[2] = (uintptr_t)arg_size;
 	call.args[3] = (uintptr_t)arg_value;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2774,7 +2774,7 @@ static cl_int CL_API_CALL inner_clGetKernelInfo(cl_kernel kernel, cl_kernel_info
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2789,7 +2789,7 @@ static cl_int CL_API_CALL inner_clGetKernelWorkGroupInfo(cl_kernel kernel, cl_de
 	call.args[4] = (uintptr_t)param_value;
 	call.args[5] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2800,7 +2800,7 @@ static cl_int CL_API_CALL inner_clWaitForEvents(cl_uint num_events, const cl_eve
 	call.args[0] = num_events;
 	call.args[1] = (uintptr_t)event_list;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2814,7 +2814,7 @@ static cl_int CL_API_CALL inner_clGetEventInfo(cl_event event, cl_event_info par
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2824,7 +2824,7 @@ static cl_int CL_API_CALL inner_clRetainEvent(cl_event event)
 	call.slot = CLMUX_clRetainEvent;
 	call.args[0] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2834,7 +2834,7 @@ static cl_int CL_API_CALL inner_clReleaseEvent(cl_event event)
 	call.slot = CLMUX_clReleaseEvent;
 	call.args[0] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2848,7 +2848,7 @@ static cl_int CL_API_CALL inner_clGetEventProfilingInfo(cl_event event, cl_profi
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2858,7 +2858,7 @@ static cl_int CL_API_CALL inner_clFlush(cl_command_queue command_queue)
 	call.slot = CLMUX_clFlush;
 	call.args[0] = (uintptr_t)command_queue;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2868,7 +2868,7 @@ static cl_int CL_API_CALL inner_clFinish(cl_command_queue command_queue)
 	call.slot = CLMUX_clFinish;
 	call.args[0] = (uintptr_t)command_queue;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2886,7 +2886,7 @@ static cl_int CL_API_CALL inner_clEnqueueReadBuffer(cl_command_queue command_que
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2904,7 +2904,7 @@ static cl_int CL_API_CALL inner_clEnqueueWriteBuffer(cl_command_queue command_qu
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2922,7 +2922,7 @@ static cl_int CL_API_CALL inner_clEnqueueCopyBuffer(cl_command_queue command_que
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2942,7 +2942,7 @@ static cl_int CL_API_CALL inner_clEnqueueReadImage(cl_command_queue command_queu
 	call.args[9] = (uintptr_t)event_wait_list;
 	call.args[10] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2962,7 +2962,7 @@ static cl_int CL_API_CALL inner_clEnqueueWriteImage(cl_command_queue command_que
 	call.args[9] = (uintptr_t)event_wait_list;
 	call.args[10] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2980,7 +2980,7 @@ static cl_int CL_API_CALL inner_clEnqueueCopyImage(cl_command_queue command_queu
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -2998,7 +2998,7 @@ static cl_int CL_API_CALL inner_clEnqueueCopyImageToBuffer(cl_command_queue comm
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3016,7 +3016,7 @@ static cl_int CL_API_CALL inner_clEnqueueCopyBufferToImage(cl_command_queue comm
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3035,7 +3035,7 @@ static void* CL_API_CALL inner_clEnqueueMapBuffer(cl_command_queue command_queue
 	call.args[8] = (uintptr_t)event;
 	call.args[9] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3056,7 +3056,7 @@ static void* CL_API_CALL inner_clEnqueueMapImage(cl_command_queue command_queue,
 	call.args[10] = (uintptr_t)event;
 	call.args[11] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3071,7 +3071,7 @@ static cl_int CL_API_CALL inner_clEnqueueUnmapMemObject(cl_command_queue command
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3089,7 +3089,7 @@ static cl_int CL_API_CALL inner_clEnqueueNDRangeKernel(cl_command_queue command_
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3103,7 +3103,7 @@ static cl_int CL_API_CALL inner_clEnqueueTask(cl_command_queue command_queue, cl
 	call.args[3] = (uintptr_t)event_wait_list;
 	call.args[4] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3122,7 +3122,7 @@ static cl_int CL_API_CALL inner_clEnqueueNativeKernel(cl_command_queue command_q
 	call.args[8] = (uintptr_t)event_wait_list;
 	call.args[9] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3133,7 +3133,7 @@ static cl_int CL_API_CALL inner_clEnqueueMarker(cl_command_queue command_queue, 
 	call.args[0] = (uintptr_t)command_queue;
 	call.args[1] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3145,7 +3145,7 @@ static cl_int CL_API_CALL inner_clEnqueueWaitForEvents(cl_command_queue command_
 	call.args[1] = num_events;
 	call.args[2] = (uintptr_t)event_list;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3155,7 +3155,7 @@ static cl_int CL_API_CALL inner_clEnqueueBarrier(cl_command_queue command_queue)
 	call.slot = CLMUX_clEnqueueBarrier;
 	call.args[0] = (uintptr_t)command_queue;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3165,7 +3165,7 @@ static void* CL_API_CALL inner_clGetExtensionFunctionAddress(const char* func_na
 	call.slot = CLMUX_clGetExtensionFunctionAddress;
 	call.args[0] = (uintptr_t)func_name;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return (void *)(uintptr_t)call.value;
 }
 
@@ -3178,7 +3178,7 @@ static cl_mem CL_API_CALL inner_clCreateFromGLBuffer(cl_context context, cl_mem_
 	call.args[2] = bufobj;
 	call.args[3] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3193,7 +3193,7 @@ static cl_mem CL_API_CALL inner_clCreateFromGLTexture2D(cl_context context, cl_m
 	call.args[4] = texture;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3208,7 +3208,7 @@ static cl_mem CL_API_CALL inner_clCreateFromGLTexture3D(cl_context context, cl_m
 	call.args[4] = texture;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3221,7 +3221,7 @@ static cl_mem CL_API_CALL inner_clCreateFromGLRenderbuffer(cl_context context, c
 	call.args[2] = renderbuffer;
 	call.args[3] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3233,7 +3233,7 @@ static cl_int CL_API_CALL inner_clGetGLObjectInfo(cl_mem memobj, cl_gl_object_ty
 	call.args[1] = (uintptr_t)gl_object_type;
 	call.args[2] = (uintptr_t)gl_object_name;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3247,7 +3247,7 @@ static cl_int CL_API_CALL inner_clGetGLTextureInfo(cl_mem memobj, cl_gl_texture_
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3262,7 +3262,7 @@ static cl_int CL_API_CALL inner_clEnqueueAcquireGLObjects(cl_command_queue comma
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3277,7 +3277,7 @@ static cl_int CL_API_CALL inner_clEnqueueReleaseGLObjects(cl_command_queue comma
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3291,7 +3291,7 @@ static cl_int CL_API_CALL inner_clGetGLContextInfoKHR(const cl_context_propertie
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3307,7 +3307,7 @@ static cl_int CL_API_CALL inner_clGetDeviceIDsFromD3D10KHR(cl_platform_id platfo
 	call.args[5] = (uintptr_t)devices;
 	call.args[6] = (uintptr_t)num_devices;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3320,7 +3320,7 @@ static cl_mem CL_API_CALL inner_clCreateFromD3D10BufferKHR(cl_context context, c
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3334,7 +3334,7 @@ static cl_mem CL_API_CALL inner_clCreateFromD3D10Texture2DKHR(cl_context context
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3348,7 +3348,7 @@ static cl_mem CL_API_CALL inner_clCreateFromD3D10Texture3DKHR(cl_context context
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3363,7 +3363,7 @@ static cl_int CL_API_CALL inner_clEnqueueAcquireD3D10ObjectsKHR(cl_command_queue
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3378,7 +3378,7 @@ static cl_int CL_API_CALL inner_clEnqueueReleaseD3D10ObjectsKHR(cl_command_queue
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3391,7 +3391,7 @@ static cl_int CL_API_CALL inner_clSetEventCallback(cl_event event, cl_int comman
 	call.args[2] = (uintptr_t)pfn_notify;
 	call.args[3] = (uintptr_t)user_data;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3405,7 +3405,7 @@ static cl_mem CL_API_CALL inner_clCreateSubBuffer(cl_mem buffer, cl_mem_flags fl
 	call.args[3] = (uintptr_t)buffer_create_info;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3417,7 +3417,7 @@ static cl_int CL_API_CALL inner_clSetMemObjectDestructorCallback(cl_mem memobj, 
 	call.args[1] = (uintptr_t)pfn_notify;
 	call.args[2] = (uintptr_t)user_data;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3428,7 +3428,7 @@ static cl_event CL_API_CALL inner_clCreateUserEvent(cl_context context, cl_int* 
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3439,7 +3439,7 @@ static cl_int CL_API_CALL inner_clSetUserEventStatus(cl_event event, cl_int exec
 	call.args[0] = (uintptr_t)event;
 	call.args[1] = execution_status;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3462,7 +3462,7 @@ static cl_int CL_API_CALL inner_clEnqueueReadBufferRect(cl_command_queue command
 	call.args[12] = (uintptr_t)event_wait_list;
 	call.args[13] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3485,7 +3485,7 @@ static cl_int CL_API_CALL inner_clEnqueueWriteBufferRect(cl_command_queue comman
 	call.args[12] = (uintptr_t)event_wait_list;
 	call.args[13] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3507,7 +3507,7 @@ static cl_int CL_API_CALL inner_clEnqueueCopyBufferRect(cl_command_queue command
 	call.args[11] = (uintptr_t)event_wait_list;
 	call.args[12] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3521,7 +3521,7 @@ static cl_int CL_API_CALL inner_clCreateSubDevicesEXT(cl_device_id in_device, co
 	call.args[3] = (uintptr_t)out_devices;
 	call.args[4] = (uintptr_t)num_devices;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3531,7 +3531,7 @@ static cl_int CL_API_CALL inner_clRetainDeviceEXT(cl_device_id device)
 	call.slot = CLMUX_clRetainDeviceEXT;
 	call.args[0] = (uintptr_t)device;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3541,7 +3541,7 @@ static cl_int CL_API_CALL inner_clReleaseDeviceEXT(cl_device_id device)
 	call.slot = CLMUX_clReleaseDeviceEXT;
 	call.args[0] = (uintptr_t)device;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3553,7 +3553,7 @@ static cl_event CL_API_CALL inner_clCreateEventFromGLsyncKHR(cl_context context,
 	call.args[1] = (uintptr_t)sync;
 	call.args[2] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3567,7 +3567,7 @@ static cl_int CL_API_CALL inner_clCreateSubDevices(cl_device_id in_device, const
 	call.args[3] = (uintptr_t)out_devices;
 	call.args[4] = (uintptr_t)num_devices_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3577,7 +3577,7 @@ static cl_int CL_API_CALL inner_clRetainDevice(cl_device_id device)
 	call.slot = CLMUX_clRetainDevice;
 	call.args[0] = (uintptr_t)device;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3587,7 +3587,7 @@ static cl_int CL_API_CALL inner_clReleaseDevice(cl_device_id device)
 	call.slot = CLMUX_clReleaseDevice;
 	call.args[0] = (uintptr_t)device;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3602,7 +3602,7 @@ static cl_mem CL_API_CALL inner_clCreateImage(cl_context context, cl_mem_flags f
 	call.args[4] = (uintptr_t)host_ptr;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3616,7 +3616,7 @@ static cl_program CL_API_CALL inner_clCreateProgramWithBuiltInKernels(cl_context
 	call.args[3] = (uintptr_t)kernel_names;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3634,7 +3634,7 @@ static cl_int CL_API_CALL inner_clCompileProgram(cl_program program, cl_uint num
 	call.args[7] = (uintptr_t)pfn_notify;
 	call.args[8] = (uintptr_t)user_data;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3652,7 +3652,7 @@ static cl_program CL_API_CALL inner_clLinkProgram(cl_context context, cl_uint nu
 	call.args[7] = (uintptr_t)user_data;
 	call.args[8] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3662,7 +3662,7 @@ static cl_int CL_API_CALL inner_clUnloadPlatformCompiler(cl_platform_id platform
 	call.slot = CLMUX_clUnloadPlatformCompiler;
 	call.args[0] = (uintptr_t)platform;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3677,7 +3677,7 @@ static cl_int CL_API_CALL inner_clGetKernelArgInfo(cl_kernel kernel, cl_uint arg
 	call.args[4] = (uintptr_t)param_value;
 	call.args[5] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3695,7 +3695,7 @@ static cl_int CL_API_CALL inner_clEnqueueFillBuffer(cl_command_queue command_que
 	call.args[7] = (uintptr_t)event_wait_list;
 	call.args[8] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3712,7 +3712,7 @@ static cl_int CL_API_CALL inner_clEnqueueFillImage(cl_command_queue command_queu
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3728,7 +3728,7 @@ static cl_int CL_API_CALL inner_clEnqueueMigrateMemObjects(cl_command_queue comm
 	call.args[5] = (uintptr_t)event_wait_list;
 	call.args[6] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3741,7 +3741,7 @@ static cl_int CL_API_CALL inner_clEnqueueMarkerWithWaitList(cl_command_queue com
 	call.args[2] = (uintptr_t)event_wait_list;
 	call.args[3] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3754,7 +3754,7 @@ static cl_int CL_API_CALL inner_clEnqueueBarrierWithWaitList(cl_command_queue co
 	call.args[2] = (uintptr_t)event_wait_list;
 	call.args[3] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3765,7 +3765,7 @@ static void* CL_API_CALL inner_clGetExtensionFunctionAddressForPlatform(cl_platf
 	call.args[0] = (uintptr_t)platform;
 	call.args[1] = (uintptr_t)func_name;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return (void *)(uintptr_t)call.value;
 }
 
@@ -3780,7 +3780,7 @@ static cl_mem CL_API_CALL inner_clCreateFromGLTexture(cl_context context, cl_mem
 	call.args[4] = texture;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3796,7 +3796,7 @@ static cl_int CL_API_CALL inner_clGetDeviceIDsFromD3D11KHR(cl_platform_id platfo
 	call.args[5] = (uintptr_t)devices;
 	call.args[6] = (uintptr_t)num_devices;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3809,7 +3809,7 @@ static cl_mem CL_API_CALL inner_clCreateFromD3D11BufferKHR(cl_context context, c
 	call.args[2] = (uintptr_t)resource;
 	call.args[3] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3823,7 +3823,7 @@ static cl_mem CL_API_CALL inner_clCreateFromD3D11Texture2DKHR(cl_context context
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3837,7 +3837,7 @@ static cl_mem CL_API_CALL inner_clCreateFromD3D11Texture3DKHR(cl_context context
 	call.args[3] = subresource;
 	call.args[4] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3852,7 +3852,7 @@ static cl_mem CL_API_CALL inner_clCreateFromDX9MediaSurfaceKHR(cl_context contex
 	call.args[4] = plane;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3867,7 +3867,7 @@ static cl_int CL_API_CALL inner_clEnqueueAcquireD3D11ObjectsKHR(cl_command_queue
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3882,7 +3882,7 @@ static cl_int CL_API_CALL inner_clEnqueueReleaseD3D11ObjectsKHR(cl_command_queue
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3899,7 +3899,7 @@ static cl_int CL_API_CALL inner_clGetDeviceIDsFromDX9MediaAdapterKHR(cl_platform
 	call.args[6] = (uintptr_t)devices;
 	call.args[7] = (uintptr_t)num_devices;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3914,7 +3914,7 @@ static cl_int CL_API_CALL inner_clEnqueueAcquireDX9MediaSurfacesKHR(cl_command_q
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3929,7 +3929,7 @@ static cl_int CL_API_CALL inner_clEnqueueReleaseDX9MediaSurfacesKHR(cl_command_q
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3944,7 +3944,7 @@ static cl_mem CL_API_CALL inner_clCreateFromEGLImageKHR(cl_context context, CLeg
 	call.args[4] = (uintptr_t)properties;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -3959,7 +3959,7 @@ static cl_int CL_API_CALL inner_clEnqueueAcquireEGLObjectsKHR(cl_command_queue c
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3974,7 +3974,7 @@ static cl_int CL_API_CALL inner_clEnqueueReleaseEGLObjectsKHR(cl_command_queue c
 	call.args[4] = (uintptr_t)event_wait_list;
 	call.args[5] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -3987,7 +3987,7 @@ static cl_event CL_API_CALL inner_clCreateEventFromEGLSyncKHR(cl_context context
 	call.args[2] = (uintptr_t)display;
 	call.args[3] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -4000,7 +4000,7 @@ static cl_command_queue CL_API_CALL inner_clCreateCommandQueueWithProperties(cl_
 	call.args[2] = (uintptr_t)properties;
 	call.args[3] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -4015,7 +4015,7 @@ static cl_mem CL_API_CALL inner_clCreatePipe(cl_context context, cl_mem_flags fl
 	call.args[4] = (uintptr_t)properties;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -4029,7 +4029,7 @@ static cl_int CL_API_CALL inner_clGetPipeInfo(cl_mem pipe, cl_pipe_info param_na
 	call.args[3] = (uintptr_t)param_value;
 	call.args[4] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4042,7 +4042,7 @@ static void* CL_API_CALL inner_clSVMAlloc(cl_context context, cl_svm_mem_flags f
 	call.args[2] = (uintptr_t)size;
 	call.args[3] = alignment;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return (void *)(uintptr_t)call.value;
 }
 
@@ -4053,7 +4053,7 @@ static void CL_API_CALL inner_clSVMFree(cl_context context, void* svm_pointer)
 	call.args[0] = (uintptr_t)context;
 	call.args[1] = (uintptr_t)svm_pointer;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return;
 }
 
@@ -4070,7 +4070,7 @@ static cl_int CL_API_CALL inner_clEnqueueSVMFree(cl_command_queue command_queue,
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4087,7 +4087,7 @@ static cl_int CL_API_CALL inner_clEnqueueSVMMemcpy(cl_command_queue command_queu
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4104,7 +4104,7 @@ static cl_int CL_API_CALL inner_clEnqueueSVMMemFill(cl_command_queue command_que
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4121,7 +4121,7 @@ static cl_int CL_API_CALL inner_clEnqueueSVMMap(cl_command_queue command_queue, 
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4135,7 +4135,7 @@ static cl_int CL_API_CALL inner_clEnqueueSVMUnmap(cl_command_queue command_queue
 	call.args[3] = (uintptr_t)event_wait_list;
 	call.args[4] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4147,7 +4147,7 @@ static cl_sampler CL_API_CALL inner_clCreateSamplerWithProperties(cl_context con
 	call.args[1] = (uintptr_t)sampler_properties;
 	call.args[2] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -4159,7 +4159,7 @@ static cl_int CL_API_CALL inner_clSetKernelArgSVMPointer(cl_kernel kernel, cl_ui
 	call.args[1] = arg_index;
 	call.args[2] = (uintptr_t)arg_value;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4172,7 +4172,7 @@ static cl_int CL_API_CALL inner_clSetKernelExecInfo(cl_kernel kernel, cl_kernel_
 	call.args[2] = (uintptr_t)param_value_size;
 	call.args[3] = (uintptr_t)param_value;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4189,7 +4189,7 @@ static cl_int CL_API_CALL inner_clGetKernelSubGroupInfoKHR(cl_kernel in_kernel, 
 	call.args[6] = (uintptr_t)param_value;
 	call.args[7] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4200,7 +4200,7 @@ static cl_kernel CL_API_CALL inner_clCloneKernel(cl_kernel source_kernel, cl_int
 	call.args[0] = (uintptr_t)source_kernel;
 	call.args[1] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -4213,7 +4213,7 @@ static cl_program CL_API_CALL inner_clCreateProgramWithIL(cl_context context, co
 	call.args[2] = (uintptr_t)length;
 	call.args[3] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -4230,7 +4230,7 @@ static cl_int CL_API_CALL inner_clEnqueueSVMMigrateMem(cl_command_queue command_
 	call.args[6] = (uintptr_t)event_wait_list;
 	call.args[7] = (uintptr_t)event;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4242,7 +4242,7 @@ static cl_int CL_API_CALL inner_clGetDeviceAndHostTimer(cl_device_id device, cl_
 	call.args[1] = (uintptr_t)device_timestamp;
 	call.args[2] = (uintptr_t)host_timestamp;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4253,7 +4253,7 @@ static cl_int CL_API_CALL inner_clGetHostTimer(cl_device_id device, cl_ulong* ho
 	call.args[0] = (uintptr_t)device;
 	call.args[1] = (uintptr_t)host_timestamp;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4270,7 +4270,7 @@ static cl_int CL_API_CALL inner_clGetKernelSubGroupInfo(cl_kernel kernel, cl_dev
 	call.args[6] = (uintptr_t)param_value;
 	call.args[7] = (uintptr_t)param_value_size_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4282,7 +4282,7 @@ static cl_int CL_API_CALL inner_clSetDefaultDeviceCommandQueue(cl_context contex
 	call.args[1] = (uintptr_t)device;
 	call.args[2] = (uintptr_t)command_queue;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4294,7 +4294,7 @@ static cl_int CL_API_CALL inner_clSetProgramReleaseCallback(cl_program program, 
 	call.args[1] = (uintptr_t)pfn_notify;
 	call.args[2] = (uintptr_t)user_data;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4307,7 +4307,7 @@ static cl_int CL_API_CALL inner_clSetProgramSpecializationConstant(cl_program pr
 	call.args[2] = (uintptr_t)spec_size;
 	call.args[3] = (uintptr_t)spec_value;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4322,7 +4322,7 @@ static cl_mem CL_API_CALL inner_clCreateBufferWithProperties(cl_context context,
 	call.args[4] = (uintptr_t)host_ptr;
 	call.args[5] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -4338,7 +4338,7 @@ static cl_mem CL_API_CALL inner_clCreateImageWithProperties(cl_context context, 
 	call.args[5] = (uintptr_t)host_ptr;
 	call.args[6] = (uintptr_t)errcode_ret;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return clmux_result((void *)(uintptr_t)call.value, call.status, errcode_ret);
 }
 
@@ -4350,7 +4350,7 @@ static cl_int CL_API_CALL inner_clSetContextDestructorCallback(cl_context contex
 	call.args[1] = (uintptr_t)pfn_notify;
 	call.args[2] = (uintptr_t)user_data;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 
@@ -4365,7 +4365,7 @@ static cl_int CL_API_CALL inner_clGetKernelSuggestedLocalWorkSize(cl_command_que
 	call.args[4] = (uintptr_t)global_work_size;
 	call.args[5] = (uintptr_t)suggested_local_work_size;
 	call.side = CLMUX_SIDE_inner;
-	clmux_enter_layers(&call, __builtin_return_address(0));
+	clmux_enter_layers(&call, __builtin_return_address(0), __builtin_frame_address(0));
 	return call.status;
 }
 

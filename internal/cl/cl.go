@@ -38,8 +38,8 @@ type Function struct {
 	Makes         Class // the type of the handle that it returns
 	// These have a bit for each parameter that points at something to record, before the call and after it.
 	Inputs, Outputs uint16
-	// These are the positions of param_name, blocking_xxx and a command's event, counted from 1; or 0.
-	QueryAt, BlockingAt, EventAt uint8
+	// These are the positions of param_name, blocking_xxx, a callback and a command's event, counted from 1; or 0.
+	QueryAt, BlockingAt, CallbackAt, EventAt uint8
 }
 
 // ObjectType is a type of object that is made with a property list, or 0.

@@ -259,11 +259,24 @@ func (s *Set) Find(handle uintptr) (List, bool) {
 	return List{r, now, storage[:min(int(atomic.LoadUint32(&r.length)), len(storage))]}, true
 }
 
+// First returns the first word of a handle's list, if it has one.
+func (s *Set) First(handle uintptr) (uint64, bool) {
+	if list, found := s.Find(handle); found && list.Len() > 0 {
+		if word := list.Word(0); list.IsCurrent() {
+			return word, true
+		}
+	}
+	return 0, false
+}
+
 // Len returns the number of words.
 func (l List) Len() int { return len(l.words) }
 
 // Word returns the word at index.
 func (l List) Word(index int) uint64 { return atomic.LoadUint64(&l.words[index]) }
+
+// SetWord changes the word at index. The caller must be sure that the object is alive.
+func (l List) SetWord(index int, word uint64) { atomic.StoreUint64(&l.words[index], word) }
 
 // IsCurrent reports whether the record still belongs to the same object as when it was found.
 func (l List) IsCurrent() bool { return l.record.load().generation() == l.seen.generation() }

@@ -49,6 +49,7 @@ var (
 	procLdrGetDllPath               = modntdll.NewProc("LdrGetDllPath")
 	procLdrLoadDll                  = modntdll.NewProc("LdrLoadDll")
 	procNtQuerySystemInformation    = modntdll.NewProc("NtQuerySystemInformation")
+	procRtlCaptureStackBackTrace    = modntdll.NewProc("RtlCaptureStackBackTrace")
 	procRtlReleasePath              = modntdll.NewProc("RtlReleasePath")
 )
 
@@ -143,6 +144,12 @@ func NtQuerySystemInformation(class int32, info *int64, size uint32, written *ui
 	if false {
 		err = errnoErr(e1)
 	}
+	return
+}
+
+func RtlCaptureStackBackTrace(skipped uint32, room uint32, frames *uintptr, hash *uint32) (count uint16) {
+	r0, _, _ := syscall.SyscallN(procRtlCaptureStackBackTrace.Addr(), uintptr(skipped), uintptr(room), uintptr(unsafe.Pointer(frames)), uintptr(unsafe.Pointer(hash)))
+	count = uint16(r0)
 	return
 }
 

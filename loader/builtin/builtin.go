@@ -53,8 +53,8 @@ type Host struct {
 	Log *diag.Log
 	// Next is everything between this layer and the drivers.
 	Next *Next
-	// Stubs are the C functions that enter the layers of this Side. A layer may give the program the stub of a slot that it takes.
-	Stubs *cl.Table
+	// Relays let the layer see the calls of callbacks and extension functions.
+	Relays Relays
 	System
 }
 
@@ -69,15 +69,14 @@ type Handlers struct {
 	Loaded func()
 	// Exit is called when the process exits normally. Other libraries' destructors may still make calls after it.
 	Exit func()
-	// OnEvent receives the calls of System.EventCallback. Only one layer in the List may set it,
-	// because nothing in a callback's arguments says which layer registered it.
-	OnEvent func(event uintptr, status cl.Status, userData uintptr)
+	// OnRelay serves a call of a function that Host.Relays has bound for this layer. Call.Slot is not set.
+	OnRelay func(call *Call, relay Relay)
 }
 
 // System is what the library's C code provides for the layers.
 type System struct {
-	// EventCallback is a C function to pass to clSetEventCallback. It calls Handlers.OnEvent.
-	EventCallback uintptr
+	// GetRelays fills a table with the C functions that call Stack.Relay. Use Host.Relays.
+	GetRelays func(*RelayTable)
 	// Now reads a monotonic clock.
 	Now func() time.Duration
 	// CurrentThread is the C function clmux_os_thread. Use Thread.

@@ -25,6 +25,12 @@ func newStubs(side builtin.Side) *cl.Table {
 	return (*cl.Table)(slices.Repeat([]uintptr{stubOf(side)}, cl.SlotCount))
 }
 
+var host = builtin.Host{System: builtin.System{GetRelays: func(table *builtin.RelayTable) {
+	for number := range table {
+		table[number] = 1000 + uintptr(number)
+	}
+}}}
+
 // fixture is a fake driver, and a record of what the made-up layers in front of it did.
 type fixture struct {
 	t      *testing.T
@@ -73,7 +79,7 @@ func off(layer builtin.Layer) builtin.Layer {
 
 // start puts the layers on the outer side, in front of the driver.
 func (f *fixture) start(layers ...builtin.Layer) (*builtin.Stack, *cl.Table) {
-	stack := (&builtin.List{builtin.Outer: layers}).Start(builtin.Host{}, newStubs)
+	stack := (&builtin.List{builtin.Outer: layers}).Start(host, newStubs)
 	return stack, stack.Wrap(builtin.Outer, f.table)
 }
 
@@ -121,15 +127,15 @@ func TestALayerThatIsOffIsNeverStartedOrCalled(t *testing.T) {
 func TestWithEveryLayerOffNothingIsAllocatedOrWrapped(t *testing.T) {
 	f := newFixture(t)
 	list := &builtin.List{builtin.Outer: {off(f.layer("a", cl.Finish))}, builtin.Inner: {off(f.layer("b", cl.Finish))}}
-	assert.Zero(t, testing.AllocsPerRun(10, func() { list.Start(builtin.Host{}, newStubs) }))
-	stack := list.Start(builtin.Host{}, newStubs)
+	assert.Zero(t, testing.AllocsPerRun(10, func() { list.Start(host, newStubs) }))
+	stack := list.Start(host, newStubs)
 	assert.Nil(t, stack)
 	assert.Same(t, f.table, stack.Wrap(builtin.Outer, f.table))
 }
 
 func TestLayersHearOfLoadingAndExitOutermostFirst(t *testing.T) {
 	f := newFixture(t)
-	stack := (&builtin.List{builtin.Outer: {f.layer("a"), f.layer("b")}, builtin.Inner: {f.layer("c")}}).Start(builtin.Host{}, newStubs)
+	stack := (&builtin.List{builtin.Outer: {f.layer("a"), f.layer("b")}, builtin.Inner: {f.layer("c")}}).Start(host, newStubs)
 	stack.Loaded()
 	stack.Exit()
 	assert.Equal(t, []string{"a is loaded", "b is loaded", "c is loaded", "a exits", "b exits", "c exits"}, f.events)

@@ -16,6 +16,8 @@ type Call struct {
 	// Thread is the calling thread's ID, and Caller is the call's return address. Both are 0 in a call that an earlier layer of the same Side made.
 	Thread, Caller uint64
 	Args           [cl.MaxParams]uint64
+	// Frame is the frame pointer of the C function that Caller called, or 0 if Caller is.
+	Frame uint64
 	// Value is the handle or pointer to return. Status is the error code, which the stub returns or stores through errcode_ret.
 	Value  uint64
 	Status cl.Status
@@ -30,6 +32,30 @@ func (c *Call) Function() *cl.Function { return &cl.Functions[c.Slot] }
 // Words returns Thread, Caller and the function's arguments as one slice, without copying them.
 func (c *Call) Words() []uint64 {
 	return (*[2 + cl.MaxParams]uint64)(unsafe.Pointer(&c.Thread))[:2+c.Function().ParamCount]
+}
+
+// ForwardTo passes a call to a C function with its slot's signature, and sets its Value and Status.
+func (c *Call) ForwardTo(target uintptr) {
+	function := c.Function()
+	args := c.Args[:function.ParamCount]
+	switch {
+	case function.HasErrcode:
+		// The layers need the error code even if the program passed NULL for errcode_ret.
+		errcode := &args[len(args)-1]
+		original := *errcode
+		if c.Status = cl.Success; original == 0 {
+			*errcode = uint64(native.AddressOf(&c.Status))
+		}
+		c.Value = uint64(native.CallWide(target, function.Wide, function.Narrow, args...))
+		c.Status, *errcode = *native.At[cl.Status](uintptr(*errcode)), original
+	case function.HasStatus:
+		c.Status = cl.Status(native.CallWide(target, function.Wide, function.Narrow, args...))
+	default:
+		result := native.CallWide(target, function.Wide, function.Narrow, args...)
+		if c.Status = cl.Success; function.HasValue {
+			c.Value = uint64(result)
+		}
+	}
 }
 
 // Thread returns the current thread's ID, as in Call.Thread.

@@ -24,26 +24,7 @@ func (n *Next) Forward(call *Call) {
 		handle(call)
 		return
 	}
-	function := call.Function()
-	target, args := n.table.Load()[call.Slot], call.Args[:function.ParamCount]
-	switch {
-	case function.HasErrcode:
-		// The layers need the error code even if the program passed NULL for errcode_ret.
-		errcode := &args[len(args)-1]
-		original := *errcode
-		if call.Status = cl.Success; original == 0 {
-			*errcode = uint64(native.AddressOf(&call.Status))
-		}
-		call.Value = uint64(native.CallWide(target, function.Wide, function.Narrow, args...))
-		call.Status, *errcode = *native.At[cl.Status](uintptr(*errcode)), original
-	case function.HasStatus:
-		call.Status = cl.Status(native.CallWide(target, function.Wide, function.Narrow, args...))
-	default:
-		result := native.CallWide(target, function.Wide, function.Narrow, args...)
-		if call.Status = cl.Success; function.HasValue {
-			call.Value = uint64(result)
-		}
-	}
+	call.ForwardTo(n.table.Load()[call.Slot])
 }
 
 // Invoke makes a call of the layer's own, and returns its Value and Status. Pass 0 for errcode_ret.

@@ -12,6 +12,7 @@ type Stack struct {
 	sides [sideCount]side
 	// outermost begins a list of the layers, in the order in which a call passes through them.
 	outermost *started
+	relays    relays
 }
 
 type started struct {
@@ -26,7 +27,7 @@ type side struct {
 	table atomic.Pointer[cl.Table]
 }
 
-// Start starts the layers that host.Settings turn on, and fills in each one's Host.Next and Host.Stubs. If none is on, it
+// Start starts the layers that host.Settings turn on, and fills in each one's Host.Next and Host.Relays. If none is on, it
 // returns nil and allocates nothing. newStubs returns a table of C functions that set Call.Side and call Stack.Handle.
 func (l *List) Start(host Host, newStubs func(Side) *cl.Table) *Stack {
 	var stack *Stack
@@ -39,15 +40,16 @@ func (l *List) Start(host Host, newStubs func(Side) *cl.Table) *Stack {
 			}
 			if stack == nil {
 				stack = native.Make[Stack]()
+				host.GetRelays(&stack.relays.functions)
 			}
 			side := &stack.sides[position]
 			if side.first == nil {
 				side.first, side.stubs = native.Make[Next](), newStubs(position)
 				side.first.table = &side.table
 			}
-			host.Next, host.Stubs = side.first, side.stubs
 			// Allocate first: running out of memory after the last layer has started would start it again at the next call.
 			node, first := native.Make[started](), native.Make[Next]()
+			host.Next, host.Relays = side.first, Relays{&stack.relays, node}
 			node.Handlers, node.next, stack.outermost = layer.Start(host), stack.outermost, node
 			side.push(node.Handlers, first)
 		}
@@ -102,15 +104,6 @@ func (s *Stack) Exit() {
 	for layer := s.first(); layer != nil; layer = layer.next {
 		if layer.Exit != nil {
 			layer.Exit()
-		}
-	}
-}
-
-// OnEvent serves a call of System.EventCallback.
-func (s *Stack) OnEvent(event uintptr, status cl.Status, userData uintptr) {
-	for layer := s.first(); layer != nil; layer = layer.next {
-		if layer.OnEvent != nil {
-			layer.OnEvent(event, status, userData)
 		}
 	}
 }

@@ -75,7 +75,7 @@ func (r *fakeRouter) NewLayerStubs(side builtin.Side) *cl.Table {
 }
 
 func (r *fakeRouter) LayerSystem() builtin.System {
-	return builtin.System{Now: func() time.Duration { return time.Since(started) }}
+	return builtin.System{GetRelays: func(*builtin.RelayTable) {}, Now: func() time.Duration { return time.Since(started) }}
 }
 
 var started = time.Now()

@@ -3,6 +3,7 @@
 package trace_test
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"clmux/internal/cl"
 	"clmux/tests/harness"
 )
 
@@ -20,10 +22,16 @@ func TestEveryFunctionIsRecordedAndKeepsItsArguments(t *testing.T) {
 	s := traced{harness.New(t), t}
 	s.AddDriver(harness.Driver{Name: "a"})
 	s.Env["CLMUX_TRACE"] = folder
-	// The recorder changes the arguments of these two, to enable profiling on each new queue.
 	changed := s.Sweep().Except(harness.Intact)["a"]
-	delete(changed, "clCreateCommandQueue")
-	delete(changed, "clCreateCommandQueueWithProperties")
+	// The recorder turns profiling on in each new queue, and retains a program before it is built.
+	for _, function := range []string{"clCreateCommandQueue", "clCreateCommandQueueWithProperties", "clBuildProgram", "clCompileProgram"} {
+		delete(changed, function)
+	}
+	for _, function := range cl.Functions {
+		if function.CallbackAt != 0 && changed[function.Name()] == fmt.Sprint("garbled argument ", function.CallbackAt-1) {
+			delete(changed, function.Name()) // A relay stands for the callback.
+		}
+	}
 	assert.Empty(t, changed)
 	lines := s.tool("report", "--calls", folder).Stdout
 	for _, function := range harness.Native().Swept() {

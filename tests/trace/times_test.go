@@ -25,7 +25,7 @@ func TestKernelTimesAreThoseOfTheProgramsOwnEvents(t *testing.T) {
 
 func TestEveryCommandGetsItsTimes(t *testing.T) {
 	t.Parallel()
-	for scenario, commands := range map[string]int{"clean": 10, "backlog": 5001, "abandoned_queue": 3, "borrows": 0} {
+	for scenario, commands := range map[string]int{"clean": 10, "backlog": 5001, "borrows": 0} {
 		t.Run(scenario, func(t *testing.T) {
 			onClockedDriverAndPoCL(t, func(t *testing.T, s traced) { assertCleanAndTimed(t, s.record(portable, scenario), commands) })
 		})

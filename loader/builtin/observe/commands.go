@@ -1,192 +1,222 @@
 package observe
 
 import (
-	"math/bits"
-	"slices"
-	"sync/atomic"
-
 	"clmux/internal/cl"
 	"clmux/internal/native"
 	"clmux/internal/tracefile"
+	"clmux/loader/builtin/observe/internal/pending"
 )
 
-// A command's times come from its event, to which we hold a reference until the command has ended. Events are polled after
-// the program has waited, and at every 64th command. An event callback is used instead where no later poll is certain, or
-// where polling could deadlock. Callbacks are not the default, because drivers run them late or slowly.
+// A command's times come from its event, to which we hold a reference. Asked about an unfinished command, a driver may wait for it,
+// flush its queue or enqueue a marker. So an event is read only when the program has itself learnt that the command ended, and never in a callback.
 
-// command is an enqueued command, to whose event we hold a reference.
-type command struct {
-	event, queue uintptr
-	id           uint32 // of the call that enqueued it
-	isInOrder    bool
-}
-
-// The states of an entry in commands.
-const (
-	vacant        = iota
-	waiting       // it holds a command
-	busy          // one thread is filling or polling it
-	busyPollAgain // busy, and that thread must poll it again for another thread
-)
-
-// commands is a ring of the commands whose events are being polled.
-type commands struct {
-	added   atomic.Uint32
-	inUse   [maxCommands / 32]atomic.Uint32
-	entries [maxCommands]struct {
-		state atomic.Uint32
-		command
-	}
-}
-
-const maxCommands, commandsPerPoll = 4096, 64
-
-// forwardCommand forwards a call that enqueues a command. If the command is to be timed, the result holds a reference to its event.
-func (o *observer) forwardCommand(p *process, call *observedCall) command {
-	slot, output, flags := cl.Slot(call.Slot), &call.Args[call.Function().EventAt-1], o.queueFlags(call.Args[0])
-	if slot == cl.EnqueueNativeKernel || slot == cl.EnqueueSVMFree && call.Args[3] != 0 {
-		o.stopPolling(p)
-	}
-	// clEnqueueMarker fails without an event.
-	if flags&cl.QueueProfiling == 0 || p.recorder.IsStopped() || slot == cl.EnqueueMarker && *output == 0 {
+// forwardCommand forwards a call that enqueues a command, and says whether it will be timed. If so, the caller must pass call.command to watch.
+func (o *observer) forwardCommand(p *process, call *observedCall) tracefile.Timing {
+	slot, output := cl.Slot(call.Slot), &call.Args[call.Function().EventAt-1]
+	flags, isHeld := o.heldQueueFlags(call.Args[0])
+	switch {
+	case flags&timingIsUnsafe != 0:
 		o.forward(call)
-		return command{}
+		return tracefile.UnsafeDriver
+	// clEnqueueMarker fails without an event.
+	case flags&cl.QueueProfiling == 0 || !isHeld || p.recorder.IsStopped() || slot == cl.EnqueueMarker && *output == 0:
+		o.forward(call)
+		return tracefile.NotTimed
 	}
-	original := *output
-	if call.event = 0; original == 0 {
-		*output = uint64(native.AddressOf(&call.event))
+	command, original := &call.command, *output
+	*command = pending.Command{Queue: queueOf(call.Args[0], flags), ID: uint32(call.id), Earlier: p.commands.Latest(), Order: orderOf(call, flags), IsShared: original != 0}
+	if original == 0 {
+		*output = uint64(native.AddressOf(&command.Event))
+	} else if list, count := call.waitList(); original-list < count*uint64(wordSize) {
+		copy(call.overwritten[:], o.handlesAt(call, original, 1))
 	}
 	o.forward(call)
 	if *output = original; call.Status != cl.Success {
-		return command{}
+		return tracefile.NotTimed
 	}
 	if original != 0 {
-		if call.event = uint64(*native.At[uintptr](uintptr(original))); o.next.Call(cl.RetainEvent, call.event) != cl.Success {
-			return command{}
+		if command.Event = *native.At[uintptr](uintptr(original)); o.next.Call(cl.RetainEvent, uint64(command.Event)) != cl.Success {
+			return tracefile.NotTimed
 		}
 	}
-	return command{uintptr(call.event), uintptr(call.Args[0]), uint32(call.id), flags&cl.QueueOutOfOrder == 0}
+	if command.Event == 0 {
+		return tracefile.NotTimed
+	}
+	return tracefile.Awaited
 }
 
-func (o *observer) watch(p *process, c command) {
-	ring := p.commands
-	count := ring.added.Add(1)
-	index := count % maxCommands
-	if entry := &ring.entries[index]; !o.programHasCallbacks.Load() && entry.state.CompareAndSwap(vacant, busy) {
-		entry.command = c
-		entry.state.Store(waiting)
-		ring.inUse[index/32].Or(1 << (index % 32))
-	} else {
-		o.setCallback(p, c)
+// waitList returns the arguments that come before a command's event, if it has a wait list.
+func (c *observedCall) waitList() (address, count uint64) {
+	if at := c.Function().EventAt; at > 3 {
+		return c.Args[at-2], uint64(uint32(c.Args[at-3]))
 	}
-	if count%commandsPerPoll == 0 || o.programHasCallbacks.Load() {
-		o.poll(p, quickly)
-	}
+	return 0, 0
 }
 
-// stopPolling switches to event callbacks, and is called before the program registers a callback of its own. Such a program may never
-// wait in any other way. Also, a driver may hold an event's lock while it runs the callback, so polling from inside it could deadlock.
-func (o *observer) stopPolling(p *process) {
-	if !o.programHasCallbacks.Swap(true) {
-		o.poll(p, thoroughly)
+func orderOf(call *observedCall, queueFlags uint64) pending.Order {
+	if queueFlags&cl.QueueOutOfOrder == 0 {
+		return pending.AfterEarlier
 	}
+	var order pending.Order
+	slot := cl.Slot(call.Slot)
+	isBarrier := slot == cl.EnqueueBarrierWithWaitList || slot == cl.EnqueueBarrier
+	if isBarrier {
+		order = pending.BeforeLater
+	}
+	if slot == cl.EnqueueMarker || slot == cl.EnqueueBarrier || (isBarrier || slot == cl.EnqueueMarkerWithWaitList) && call.Args[1] == 0 {
+		order |= pending.AfterEarlier
+	}
+	return order
 }
 
-// each yields the index of each entry in use, the oldest first.
-func (c *commands) each(yield func(index uint32) bool) {
-	if c == nil {
+// watchBarrier forwards clEnqueueBarrier. It has no event to time, but a wait for a later command shows that the earlier ones have ended.
+func (o *observer) watchBarrier(p *process, call *observedCall) {
+	flags, isHeld := o.heldQueueFlags(call.Args[0])
+	if !isHeld || flags&cl.QueueOutOfOrder == 0 || p.recorder.IsStopped() {
+		o.forward(call)
 		return
 	}
-	oldest := c.added.Load()/32 + 1
-	for i := range uint32(len(c.inUse)) {
-		word := (oldest + i) % uint32(len(c.inUse))
-		for rest := c.inUse[word].Load(); rest != 0; rest &= rest - 1 {
-			if !yield(32*word + uint32(bits.TrailingZeros32(rest))) {
-				return
+	call.command = pending.Command{Queue: queueOf(call.Args[0], flags), Earlier: p.commands.Latest(), Order: orderOf(call, flags)}
+	if o.forward(call); call.Status == cl.Success {
+		o.watch(p, call)
+	}
+}
+
+// watch lists the command of a call that has succeeded.
+func (o *observer) watch(p *process, call *observedCall) {
+	serial, evicted := p.commands.Reserve()
+	if !evicted.IsEmpty() {
+		o.makeRoom(p, call, serial, &evicted)
+	}
+	command, function := &call.command, call.Function()
+	command.Released = o.releasedBytes.Load()
+	var awaited, overwritten []uintptr
+	if list, count := call.waitList(); count != 0 {
+		awaited, overwritten = o.handlesAt(call, list, count), call.overwritten[:]
+	}
+	if !p.commands.Add(serial, command, awaited, overwritten) {
+		if command.Event != 0 {
+			o.recordLoss(p, command, tracefile.ListFull)
+			o.releaseEvent(command.Event)
+		}
+		return
+	}
+	if function.BlockingAt != 0 && uint32(call.Args[function.BlockingAt-1]) != 0 {
+		o.learnOf(p, call, serial, cl.Success)
+	}
+	// A callback may have released the queue since the command was enqueued.
+	if call.mayHaveLostObjects(o) && !o.queues.IsHeld(command.Queue.Handle) {
+		o.letGoOfQueue(p, call, command.Queue)
+	}
+}
+
+// handlesAt views a list of handles that the driver has accepted. A driver need not have read it, so it is checked like any other pointer.
+func (o *observer) handlesAt(call *observedCall, address, count uint64) []uintptr {
+	data := o.pagesOf(call).readable(uintptr(address), int(min(uint32(count), tracefile.MaxPending))*wordSize, call.ticks)
+	return native.SliceAt[uintptr](uintptr(address), len(data)/wordSize)
+}
+
+// makeRoom deals with the oldest command of a full list. This is the only question that is asked about a command that may not have ended.
+// If it has not, the next few thousand are given up unasked, so that a deep backlog costs the driver few such questions.
+func (o *observer) makeRoom(p *process, call *observedCall, serial pending.Serial, evicted *pending.Batch) {
+	const unasked = tracefile.MaxPending / 16
+	mayAsk := uint32(serial)-p.foundBacklogAt.Load() > unasked && !o.isInCallback(call)
+	evicted.Drain(func(command *pending.Command) bool {
+		if command.Event != 0 && (!mayAsk || !o.recordTimes(p, command)) {
+			if o.recordLoss(p, command, tracefile.ListFull); mayAsk {
+				p.foundBacklogAt.Store(uint32(serial))
+			}
+		}
+		return true
+	}, o.releaseEvent)
+}
+
+// forwardWait forwards a call that may tell the program that commands have ended. The caller must then call learn.
+func (o *observer) forwardWait(p *process, call *observedCall) {
+	if p.commands != nil {
+		call.command.Earlier = p.commands.Latest()
+	}
+	o.forward(call)
+}
+
+// learn records the commands whose end a wait or a query has shown.
+func (o *observer) learn(p *process, call *observedCall) {
+	switch args := &call.Args; cl.Slot(call.Slot) {
+	case cl.Finish:
+		if call.Status == cl.Success && !o.isInCallback(call) {
+			ended := p.commands.TakeQueue(queueOf(args[0], o.queueFlags(args[0])), call.command.Earlier)
+			if !o.hasFailedAnEvent.Load() {
+				ended.AddAwaited()
+			}
+			o.collect(p, &ended)
+		}
+	case cl.WaitForEvents:
+		// A driver may return at the first command that failed, so that error says only that one of several has ended.
+		if call.Status == cl.Success || call.Status == cl.ExecStatusErrorForEventsInWaitList && uint32(args[0]) == 1 {
+			for _, event := range o.handlesAt(call, args[1], args[0]) {
+				o.learnOf(p, call, p.commands.Find(event), call.Status)
+			}
+		}
+	case cl.GetEventInfo:
+		if call.Status == cl.Success && args[1] == cl.EventExecutionStatus && args[3] != 0 {
+			if status := *native.At[cl.Status](uintptr(args[3])); status <= cl.Success {
+				o.learnOf(p, call, p.commands.Find(uintptr(args[0])), status)
 			}
 		}
 	}
 }
 
-// holds reports whether one of an event's references is ours.
-func (c *commands) holds(event uintptr) bool {
-	for index := range c.each {
-		if entry := &c.entries[index]; atomic.LoadUintptr(&entry.event) == event && entry.state.Load() != vacant {
-			return true
-		}
+// learnOf records a command that has ended with a status. If that is success, its predecessors have ended too.
+func (o *observer) learnOf(p *process, call *observedCall, serial pending.Serial, status cl.Status) {
+	if serial == 0 || o.isInCallback(call) {
+		p.commands.Notice(serial)
+		return
 	}
-	return false
+	ended := p.commands.Take(serial)
+	if status == cl.Success {
+		ended.AddPredecessors()
+	}
+	o.collect(p, &ended)
 }
 
-// A quick poll skips the rest of a queue after a command that has not ended. A thorough poll does so only for an in-order queue.
-const quickly, thoroughly = false, true
-
-// poll records the times of the commands that have ended. It never waits.
-func (o *observer) poll(p *process, isThorough bool) {
-	var room [8]uintptr
-	skipped := room[:0]
-	for index := range p.commands.each {
-		if queue := atomic.LoadUintptr(&p.commands.entries[index].queue); !slices.Contains(skipped, queue) && o.pollEntry(p, index, isThorough) && len(skipped) < len(room) {
-			skipped = append(skipped, queue)
-		}
+// collectNoticed records the commands whose end the program has learnt in its callbacks, unless this call is in one too.
+func (o *observer) collectNoticed(p *process, call *observedCall) {
+	if p.commands != nil && p.commands.HasNotices() && !o.isInCallback(call) {
+		ended := p.commands.TakeNoticed(!o.hasFailedAnEvent.Load())
+		o.collect(p, &ended)
 	}
 }
 
-// pollEntry frees an entry if its command has ended or needs a callback, and reports whether to skip the rest of its queue.
-func (o *observer) pollEntry(p *process, index uint32, isThorough bool) (skipsQueue bool) {
-	entry := &p.commands.entries[index]
-	for !entry.state.CompareAndSwap(waiting, busy) {
-		if state := entry.state.Load(); state == vacant || state == busyPollAgain || entry.state.CompareAndSwap(busy, busyPollAgain) {
-			return false
-		}
-	}
-	for c := entry.command; ; entry.state.Store(busy) {
-		status := o.statusOf(c.event)
-		if status > 0 && !o.programHasCallbacks.Load() && o.queues.IsHeld(c.queue) {
-			if entry.state.CompareAndSwap(busy, waiting) {
-				return c.isInOrder || !isThorough
-			}
-			continue
-		}
-		p.commands.inUse[index/32].And(^uint32(1 << (index % 32)))
-		entry.state.Store(vacant)
-		if status > 0 {
-			o.setCallback(p, c)
-		} else {
-			o.recordTimes(p, c.event, status, c.id)
-			o.next.Call(cl.ReleaseEvent, uint64(c.event))
-		}
+// collect records commands that should have ended. A driver may return from a blocking write
+// once it has copied the data, so if one has not ended, it and the rest go back to the list.
+func (o *observer) collect(p *process, ended *pending.Batch) {
+	haveEnded := true
+	ended.Drain(func(command *pending.Command) bool {
+		haveEnded = haveEnded && (command.Event == 0 || o.recordTimes(p, command))
+		return haveEnded
+	}, o.releaseEvent)
+}
+
+// recordTimes reports whether a command has ended, and if so writes its record. If the driver does not say, it counts as ended.
+func (o *observer) recordTimes(p *process, command *pending.Command) bool {
+	event := uint64(command.Event)
+	status := cl.Status(o.number(cl.GetEventInfo, event, cl.EventExecutionStatus, 4))
+	if status > cl.Success {
 		return false
 	}
-}
-
-// statusOf is positive until a command ends, and negative if it failed. If the query fails, the command counts as ended.
-func (o *observer) statusOf(event uintptr) cl.Status {
-	return cl.Status(o.number(cl.GetEventInfo, uint64(event), cl.EventExecutionStatus, 4))
-}
-
-// setCallback asks the driver to call endCommand when the command ends, and releases our reference to its event.
-func (o *observer) setCallback(p *process, c command) {
-	const complete = 0
-	if o.next.Call(cl.SetEventCallback, uint64(c.event), complete, uint64(o.system.EventCallback), uint64(c.id)) != cl.Success {
-		if status := o.statusOf(c.event); status <= 0 {
-			o.recordTimes(p, c.event, status, c.id)
-		}
-	}
-	o.next.Call(cl.ReleaseEvent, uint64(c.event))
-}
-
-// endCommand is the event callback. It may run on any thread. id is that of the call that enqueued the command.
-func (o *observer) endCommand(event uintptr, status cl.Status, id uint32) {
-	o.recordTimes(o.processOf(o.system.Thread(), o.clock.Ticks()), event, status, id)
-}
-
-func (o *observer) recordTimes(p *process, event uintptr, status cl.Status, id uint32) {
-	words := [tracefile.CommandEnd + 1]uint64{tracefile.ID: uint64(id), tracefile.CommandStatus: uint64(status)}
+	words := [tracefile.CommandLoss + 1]uint64{tracefile.ID: uint64(command.ID), tracefile.CommandStatus: uint64(status)}
 	for i, query := range [...]uint64{cl.ProfilingQueued, cl.ProfilingStart, cl.ProfilingEnd} {
 		if status == cl.Success {
-			words[tracefile.CommandQueued+i] = o.number(cl.GetEventProfilingInfo, uint64(event), query, 8)
+			words[tracefile.CommandQueued+i] = o.number(cl.GetEventProfilingInfo, event, query, 8)
 		}
 	}
 	p.recorder.Write(o.system.Thread(), tracefile.Command, nil, words[:]...)
+	return true
 }
+
+func (o *observer) recordLoss(p *process, command *pending.Command, reason tracefile.Timing) {
+	words := [tracefile.CommandLoss + 1]uint64{tracefile.ID: uint64(command.ID), tracefile.CommandLoss: uint64(reason)}
+	p.recorder.Write(o.system.Thread(), tracefile.Command, nil, words[:]...)
+}
+
+func (o *observer) releaseEvent(event uintptr) { o.next.Call(cl.ReleaseEvent, uint64(event)) }

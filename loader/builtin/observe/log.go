@@ -16,8 +16,8 @@ import (
 // logCall logs a call that has returned.
 func (o *observer) logCall(call *observedCall, took time.Duration) {
 	o.writeLine(call, took)
-	if call.Status != cl.Success && o.log.Wants(diag.Errors) {
-		o.withBuildLogs(call, o.logBuildLines)
+	if program := call.failedProgram(); program != 0 && o.log.Wants(diag.Errors) {
+		o.withBuildLogs(program, func(_ uint64, log []byte) { o.logBuildLines(log) })
 	}
 }
 

@@ -1,5 +1,5 @@
 // Package observe is the built-in layer that logs and traces calls. One layer does both, because both need
-// the same clock, fork detection and safe reading of arguments. It takes no lock, and allocates only for a new process or queue.
+// the same clock, fork detection and safe reading of arguments. It takes no lock, and allocates only for a new process, or for more live objects than ever before.
 package observe
 
 import (
@@ -14,6 +14,7 @@ import (
 	"clmux/internal/records"
 	"clmux/internal/tracefile"
 	"clmux/loader/builtin"
+	"clmux/loader/builtin/observe/internal/pending"
 	"clmux/loader/builtin/observe/internal/recorder"
 	"clmux/registry/settings"
 )
@@ -23,8 +24,19 @@ type observedCall struct {
 	*builtin.Call
 	// id links the call's records in the trace.
 	id uint64
-	// count and event receive outputs for which the program passed NULL.
-	count, event uint64
+	// ticks is the time of the call's latest record.
+	ticks uint64
+	// count receives an output for which the program passed NULL, or one of our own calls.
+	count uint64
+	// extension is the driver's function that the program called in place of the slot's, or 0.
+	extension uintptr
+	// command is what the call enqueues. For a wait, only Earlier is set.
+	command pending.Command
+	// overwritten is the event of the wait list that the new one replaces, if the program uses one variable for both.
+	overwritten [1]uintptr
+	// releasesInCallbacks is the observer's count as the call began.
+	releasesInCallbacks uint32
+	holdsProgram        bool
 	// lengthAt is the index of the argument that requestLength replaced, or 0.
 	lengthAt int
 }
@@ -32,7 +44,7 @@ type observedCall struct {
 // observer logs and traces calls. Its methods are safe for concurrent use.
 type observer struct {
 	next       *builtin.Next
-	stubs      *cl.Table
+	relays     builtin.Relays
 	system     builtin.System
 	log        *diag.Log
 	buffersLog bool
@@ -43,12 +55,25 @@ type observer struct {
 	// pages is indexed by a hash of the thread's ID, so that threads seldom evict each other's entries.
 	pages [32]readablePages
 
-	translates bool
-	queues     records.Set
-	// hidesProfiling is set once any queue has profiling on without the program's knowledge.
-	hidesProfiling atomic.Bool
-	// programHasCallbacks is set once the program has registered a callback. See stopPolling.
-	programHasCallbacks atomic.Bool
+	isPlain [cl.SlotCount]bool
+
+	// These hold each device's habits, each queue's flags, the bytes that each memory object keeps alive, and the programs that can have no kernel yet.
+	devices, queues, memory, unbuilt records.Set
+	// lanesGiven counts the queues, to spread them over the lanes.
+	lanesGiven atomic.Uint32
+	// releasedBytes adds up the memory objects that the program has released.
+	releasedBytes atomic.Uint64
+	// hidesTimes is set once any queue has times that the program must not get.
+	hidesTimes atomic.Bool
+	// awaitsMemory and awaitsPrograms are set once the program has asked to be told when such an object is destroyed.
+	awaitsMemory, awaitsPrograms atomic.Bool
+	// hasFailedAnEvent is set once the program has set a user event to an error. A command may then end before those that it waits for.
+	hasFailedAnEvent atomic.Bool
+
+	// cannotMute is set if an error callback has no relay. We then make no call that a correct driver may refuse.
+	hasErrorCallback, cannotMute atomic.Bool
+	releasesInCallbacks          atomic.Uint32
+	inCallback, muted            threadSet
 }
 
 // IsOn reports whether the settings ask for calls to be logged or traced.
@@ -59,29 +84,49 @@ func IsOn(s settings.Settings) bool {
 // Start creates the trace file at once, if there is to be one, so that a process that dies while drivers load leaves a trace too.
 func Start(host builtin.Host) builtin.Handlers {
 	o := native.Make[observer]()
-	o.next, o.stubs, o.system, o.log, o.clock = host.Next, host.Stubs, host.System, host.Log, recorder.NewClock(host.Now)
-	o.buffersLog, o.translates = host.Settings.LogBuffered && o.log.Wants(diag.Calls), host.Settings.Translate
+	o.next, o.relays, o.system, o.log, o.clock = host.Next, host.Relays, host.System, host.Log, recorder.NewClock(host.Now)
+	o.buffersLog = host.Settings.LogBuffered && o.log.Wants(diag.Calls)
 	if host.Settings.Trace != "" {
 		o.trace = o.traceOptions(host.Settings, host.Process)
+		for slot := range o.isPlain {
+			o.isPlain[slot] = isPlain(cl.Slot(slot))
+		}
 	}
 	// A closure that captured a *observer would link its type descriptor, which native.Make avoids.
 	self := unsafe.Pointer(o)
-	handle := func(call *builtin.Call) { (*observer)(self).observe(&observedCall{Call: call}) }
-	if o.log == nil && o.trace != nil {
-		handle = func(call *builtin.Call) { (*observer)(self).record(&observedCall{Call: call}) }
-	}
 	handlers := builtin.Handlers{
-		Takes:  func(cl.Slot) bool { return true },
-		Handle: handle,
+		Takes: func(cl.Slot) bool { return true },
+		Handle: func(call *builtin.Call) {
+			if o := (*observer)(self); o.log == nil && o.isPlain[call.Slot] {
+				o.record(&observedCall{Call: call})
+			} else {
+				o.serve(&observedCall{Call: call})
+			}
+		},
 		Loaded: func() { (*observer)(self).setStage(tracefile.Running) },
 		Exit:   func() { (*observer)(self).setStage(tracefile.Exited) },
-		OnEvent: func(event uintptr, status cl.Status, id uintptr) {
-			(*observer)(self).endCommand(event, status, uint32(id))
+		OnRelay: func(call *builtin.Call, relay builtin.Relay) {
+			if relay.Role == queueExtension {
+				(*observer)(self).serveQueueExtension(call, relay.Target)
+			} else {
+				(*observer)(self).runCallback(call, relay)
+			}
 		},
 	}
 	// This comes last, so that running out of memory for the closures does not leave an empty trace file at each attempt.
 	o.process.Store(o.newProcess())
 	return handlers
+}
+
+func (o *observer) serve(call *observedCall) {
+	switch slot := cl.Slot(call.Slot); {
+	case (slot == cl.BuildProgram || slot == cl.CompileProgram) && (o.trace != nil || o.log.Wants(diag.Errors)):
+		o.holdingProgram(call, func() { o.observe(call) })
+	case o.log == nil && o.trace != nil:
+		o.record(call)
+	default:
+		o.observe(call)
+	}
 }
 
 // observe forwards a call and logs it. It also traces the call if tracing is on.
@@ -133,8 +178,13 @@ func isFilledList(function *cl.Function, index int) bool {
 
 // number asks a clGetXxxInfo function for an integer or handle of the given size. It returns 0 if the query fails.
 func (o *observer) number(slot cl.Slot, object, query uint64, size uintptr) (answer uint64) {
-	if o.next.Call(slot, object, query, uint64(size), uint64(native.AddressOf(&answer)), 0) != cl.Success {
+	if o.ask(slot, object, query, uint64(size), uint64(native.AddressOf(&answer)), 0) != cl.Success {
 		return 0
 	}
 	return answer
+}
+
+// withInfo passes the answer to a query of our own to use, if the driver gives one. head holds the arguments before param_value_size.
+func (o *observer) withInfo(slot cl.Slot, use func(answer []byte), head ...uint64) {
+	o.muting(func() { o.next.WithInfo(slot, use, head...) })
 }

@@ -10,6 +10,7 @@ import (
 	"clmux/internal/files"
 	"clmux/internal/native"
 	"clmux/internal/tracefile"
+	"clmux/loader/builtin/observe/internal/pending"
 	"clmux/loader/builtin/observe/internal/recorder"
 	"clmux/registry"
 	"clmux/registry/settings"
@@ -20,7 +21,9 @@ type process struct {
 	id int
 	// recorder and commands are nil unless calls are traced. If there was no memory for commands, it is nil and the recorder is stopped.
 	recorder *recorder.Recorder
-	commands *commands
+	commands *pending.List
+	// foundBacklogAt is the latest command that found the list full and its oldest command unfinished.
+	foundBacklogAt atomic.Uint32
 	// batches is nil unless the log is buffered.
 	batches *batches
 	// knownThreads caches the threads that were found to belong to this process. Each entry is a thread ID and the period of that check.
@@ -34,6 +37,7 @@ func (o *observer) traceOptions(s settings.Settings, host registry.Process) *rec
 		return nil
 	}
 	dynlib.PrepareCodeAt()
+	prepareFrames()
 	options := native.Make[recorder.Options]()
 	*options = recorder.Options{Folder: folder, Limit: s.TraceLimit, Clock: o.clock, Rank: settings.JobRank(host.LookupEnv)}
 	for _, name := range append(host.Names(), "program") {
@@ -53,7 +57,7 @@ func (o *observer) newProcess() *process {
 	if o.trace == nil {
 		return p
 	}
-	p.commands = native.TryNew[commands]()
+	p.commands = native.TryNew[pending.List]()
 	var err error
 	if p.recorder, err = recorder.Create(o.trace, p.id, p.commands != nil); err != nil {
 		o.log.Print(diag.AnyTopic, "cannot write a trace in ", o.trace.Folder, ": ", err.Error())

@@ -1,80 +1,88 @@
 package observe
 
 import (
-	"math"
-
 	"clmux/internal/calltext"
 	"clmux/internal/cl"
 	"clmux/internal/native"
-	"clmux/internal/records"
+	"clmux/loader/builtin"
+	"clmux/loader/builtin/observe/internal/pending"
 )
 
-// Tracing turns profiling on for the program's queues, and holds references to their events. The methods here hide both from the program.
+// Tracing turns profiling on for the program's queues. The methods here hide that from the program.
 
 // A queue's record is a word of flags, followed by the program's property list if we replaced that list.
-// The flags are the queue's real cl_command_queue_properties, and these two bits.
+// The flags are the queue's real bits for profiling and order, its lane, its driver's habits, and these two bits.
 const (
 	profilingIsHidden = 1 << (62 + iota)
 	listIsReplaced
 )
 
+// The lanes from firstHoldingLane on are for queues whose events may keep objects alive.
+const laneShift, firstHoldingLane = 48, pending.Lanes / 2
+
 // longestQueueList is the most words of a property list that are copied. No driver supports that many properties.
 const longestQueueList = 33
 
 func (o *observer) queueFlags(queue uint64) uint64 {
-	if record, found := o.queues.Find(uintptr(queue)); found && record.Len() > 0 {
-		if flags := record.Word(0); record.IsCurrent() {
-			return flags
-		}
-	}
-	return 0
+	flags, _ := o.queues.First(uintptr(queue))
+	return flags
 }
 
-// forwardHidingProfiling forwards any call that does not enqueue a command.
-func (o *observer) forwardHidingProfiling(p *process, call *observedCall) {
-	switch args := &call.Args; cl.Slot(call.Slot) {
-	case cl.CreateCommandQueue, cl.CreateCommandQueueWithProperties:
-		o.createQueue(p, call)
-	case cl.RetainCommandQueue:
-		if o.forward(call); call.Status == cl.Success {
-			o.queues.Retain(uintptr(args[0]))
+// heldQueueFlags also reports whether the program holds a reference to the queue. If not, no release would tell us to let go of its events.
+func (o *observer) heldQueueFlags(queue uint64) (uint64, bool) {
+	return o.queueFlags(queue), o.queues.IsHeld(uintptr(queue))
+}
+
+func queueOf(handle, flags uint64) pending.Queue {
+	return pending.Queue{Handle: uintptr(handle), Lane: uint8(flags>>laneShift) % pending.Lanes}
+}
+
+func (o *observer) newLane(habits uint64) uint64 {
+	lane := uint64(o.lanesGiven.Add(1) % firstHoldingLane)
+	if habits&eventsHoldNothing == 0 {
+		lane += firstHoldingLane
+	}
+	return lane << laneShift
+}
+
+// lookUp gives the program a relay for the driver's clCreateCommandQueueWithPropertiesKHR, so that such queues are traced too.
+func (o *observer) lookUp(call *observedCall) {
+	const wanted = "clCreateCommandQueueWithPropertiesKHR"
+	o.forward(call)
+	if name := uintptr(call.Args[call.Function().ParamCount-1]); call.Value != 0 && native.StringAt(name, len(wanted)+1) == wanted {
+		if relay := o.relays.Bind(builtin.Relay{Target: uintptr(call.Value), Arity: 4, Role: queueExtension}); relay != 0 {
+			call.Value = uint64(relay)
 		}
-	case cl.ReleaseCommandQueue:
-		// Our events would keep the queue alive, so let them go. Do so first, since the driver may reuse the handle as soon as it is released.
-		if o.queues.Release(uintptr(args[0]), func() records.Outcome { return records.KeptByDriver }) && !o.queues.IsHeld(uintptr(args[0])) {
-			o.poll(p, thoroughly)
-		}
-		o.forward(call)
-	case cl.SetCommandQueueProperty:
-		o.setQueueProperty(call)
-	case cl.GetCommandQueueInfo, cl.GetEventInfo, cl.GetContextInfo, cl.GetMemObjectInfo, cl.GetSamplerInfo, cl.GetProgramInfo, cl.GetKernelInfo:
-		o.query(p, call)
-	case cl.GetEventProfilingInfo:
-		o.queryProfiling(call)
-	case cl.SetEventCallback, cl.SetMemObjectDestructorCallback, cl.SetProgramReleaseCallback:
-		o.stopPolling(p)
-		o.forward(call)
-	case cl.GetExtensionFunctionAddress, cl.GetExtensionFunctionAddressForPlatform:
-		// Return the stub of the core function, so that such queues are traced too. If the driver
-		// has only the extension, the core function is translated to it.
-		o.forward(call)
-		if name := uintptr(args[call.Function().ParamCount-1]); call.Value != 0 && o.translates && native.StringAt(name, math.MaxInt) == "clCreateCommandQueueWithPropertiesKHR" {
-			call.Value = uint64(o.stubs[cl.CreateCommandQueueWithProperties])
-		}
-	default:
+	}
+}
+
+// serveQueueExtension records a call of that relay as one of the core function.
+func (o *observer) serveQueueExtension(call *builtin.Call, extension uintptr) {
+	call.Slot = int16(cl.CreateCommandQueueWithProperties)
+	o.serve(&observedCall{Call: call, extension: extension})
+	if errcode := uintptr(call.Args[3]); errcode != 0 {
+		*native.At[cl.Status](errcode) = call.Status
+	}
+}
+
+func (o *observer) forwardCreation(call *observedCall) {
+	if call.extension != 0 {
+		call.ForwardTo(call.extension)
+	} else {
 		o.forward(call)
 	}
 }
 
 // createQueue tries to create the queue with profiling on. If that fails, it forwards the program's own arguments.
+// It does so even after the recording has stopped, since a command buffer runs only on queues with the properties of its first.
 //
 //go:noinline
-func (o *observer) createQueue(p *process, call *observedCall) {
+func (o *observer) createQueue(call *observedCall) {
 	var room [1 + longestQueueList]uint64
 	var scratch native.Scratch
 	defer scratch.Release()
 	original := call.Args[2]
-	record, modified, marks := append(room[:0], original), original|cl.QueueProfiling, uint64(cl.QueueProfiling|profilingIsHidden)
+	record, modified, marks := append(room[:0], original), original|cl.QueueProfiling, uint64(profilingIsHidden)
 	if cl.Slot(call.Slot) == cl.CreateCommandQueueWithProperties {
 		list := o.pagesOf(call).capture(call, 2, 8*longestQueueList, o.clock.Ticks())
 		for i := range len(list) / 8 {
@@ -86,21 +94,25 @@ func (o *observer) createQueue(p *process, call *observedCall) {
 			record[0], modified = addProfiling(native.SliceAt[uint64](block.Address, block.Size/8), record[1:]), uint64(block.Address)
 		}
 	}
-	tries := modified != original && record[0]&(cl.QueueProfiling|cl.QueueOnDevice) == 0 && !p.recorder.IsStopped()
+	tries := modified != original && record[0]&(cl.QueueProfiling|cl.QueueOnDevice) == 0 && o.habitsOf(call.Args[1])&timingIsUnsafe == 0
 	if tries {
 		call.Args[2] = modified
-		o.forward(call)
+		o.muting(func() { o.forwardCreation(call) })
 		call.Args[2] = original
 	}
+	var hidden uint64
 	if tries && call.Status == cl.Success {
-		if record[0] |= marks; len(record) == 2 && !o.reportsEmptyList(call) {
+		if record[0], hidden = record[0]|cl.QueueProfiling, marks; len(record) == 2 && !o.reportsEmptyList(call) {
 			record = record[:1]
 		}
-		o.hidesProfiling.Store(true)
+		if o.tryUnaskedTimes(call); o.habitsOf(call.Args[1])&givesUnaskedTimes == 0 {
+			o.hidesTimes.Store(true)
+		}
 	} else {
-		o.forward(call)
+		o.forwardCreation(call)
 	}
-	if queue := call.Value; call.Status == cl.Success && queue != 0 {
+	if queue, habits := call.Value, o.habitsOf(call.Args[1]); call.Status == cl.Success && queue != 0 {
+		record[0] = record[0]&(cl.QueueOutOfOrder|cl.QueueProfiling) | habits | o.newLane(habits) | hidden
 		o.queues.Add(uintptr(queue), record, func() {
 			o.next.Call(cl.ReleaseCommandQueue, queue)
 			call.Value, call.Status = 0, cl.OutOfHostMemory
@@ -111,9 +123,13 @@ func (o *observer) createQueue(p *process, call *observedCall) {
 // reportsEmptyList is for a program whose property list is only the terminator. It creates a temporary queue with
 // that list, and reports whether CL_QUEUE_PROPERTIES_ARRAY returns the terminator. NVIDIA's driver returns nothing.
 func (o *observer) reportsEmptyList(call *observedCall) bool {
-	queue, _ := o.next.Invoke(cl.CreateCommandQueueWithProperties, call.Args[0], call.Args[1], call.Args[2], 0)
+	made, errcode := call.Value, call.Args[3]
+	call.Args[3] = 0
+	o.muting(func() { o.forwardCreation(call) })
+	queue := call.Value
+	call.Value, call.Status, call.Args[3] = made, cl.Success, errcode
 	if call.count = 8; queue != 0 {
-		o.next.Call(cl.GetCommandQueueInfo, queue, cl.QueuePropertiesArray, 0, 0, uint64(native.AddressOf(&call.count)))
+		o.ask(cl.GetCommandQueueInfo, queue, cl.QueuePropertiesArray, 0, 0, uint64(native.AddressOf(&call.count)))
 		o.next.Call(cl.ReleaseCommandQueue, queue)
 	}
 	return call.count != 0
@@ -131,7 +147,7 @@ func addProfiling(modified, original []uint64) (bits uint64) {
 	return bits
 }
 
-// setQueueProperty stops hiding profiling on a queue once the program turns it on or off itself.
+// setQueueProperty keeps a queue's flags current, and stops hiding profiling once the program turns it on or off itself.
 func (o *observer) setQueueProperty(call *observedCall) {
 	queue, bits, enables, old := call.Args[0], call.Args[1], call.Args[2] != 0, uintptr(call.Args[3])
 	flags := o.queueFlags(queue)
@@ -142,10 +158,15 @@ func (o *observer) setQueueProperty(call *observedCall) {
 		*native.At[uint64](old) &^= cl.QueueProfiling
 	}
 	if bits&cl.QueueProfiling != 0 {
-		if flags &^= profilingIsHidden | listIsReplaced | cl.QueueProfiling; enables {
-			flags |= cl.QueueProfiling
-		}
-		o.queues.Add(uintptr(queue), []uint64{flags}, func() {})
+		flags &^= profilingIsHidden | listIsReplaced
+	}
+	if bits &= cl.QueueProfiling | cl.QueueOutOfOrder; enables {
+		flags |= bits
+	} else {
+		flags &^= bits
+	}
+	if record, found := o.queues.Find(uintptr(queue)); found && record.Len() > 0 {
+		record.SetWord(0, flags)
 	}
 }
 
@@ -154,7 +175,8 @@ func (o *observer) query(p *process, call *observedCall) {
 	switch query {
 	case cl.ContextReferenceCount, cl.QueueReferenceCount, cl.MemReferenceCount, cl.SamplerReferenceCount,
 		cl.ProgramReferenceCount, cl.KernelReferenceCount, cl.EventReferenceCount:
-		o.poll(p, thoroughly) // One of our events may hold a reference to any of these objects.
+		o.countReferences(p, call)
+		return
 	case cl.QueuePropertiesArray:
 		if cl.Slot(call.Slot) == cl.GetCommandQueueInfo && o.queueFlags(object)&listIsReplaced != 0 {
 			o.answerWithOriginalList(call)
@@ -162,12 +184,8 @@ func (o *observer) query(p *process, call *observedCall) {
 		}
 	}
 	o.forward(call)
-	switch {
-	case call.Status != cl.Success || answer == 0:
-	case query == cl.QueueProperties && call.Args[2] >= 8 && o.queueFlags(object)&profilingIsHidden != 0:
+	if call.Status == cl.Success && answer != 0 && query == cl.QueueProperties && call.Args[2] >= 8 && o.queueFlags(object)&profilingIsHidden != 0 {
 		*native.At[byte](answer) &^= cl.QueueProfiling
-	case query == cl.EventReferenceCount && call.Args[2] >= 4 && p.commands.holds(uintptr(object)):
-		*native.At[uint32](answer)--
 	}
 }
 
@@ -191,9 +209,10 @@ func (o *observer) answerWithOriginalList(call *observedCall) {
 	}
 }
 
+// queryProfiling refuses the times that the driver would have refused. Asking for the queue of an event is as safe as the program's own question about it.
 func (o *observer) queryProfiling(call *observedCall) {
-	if o.hidesProfiling.Load() {
-		if queue := o.number(cl.GetEventInfo, call.Args[0], cl.EventCommandQueue, native.WordSize); o.queueFlags(queue)&profilingIsHidden != 0 {
+	if o.hidesTimes.Load() {
+		if queue := o.number(cl.GetEventInfo, call.Args[0], cl.EventCommandQueue, native.WordSize); o.queueFlags(queue)&(profilingIsHidden|givesUnaskedTimes) == profilingIsHidden {
 			call.Status = cl.ProfilingInfoNotAvailable
 			return
 		}

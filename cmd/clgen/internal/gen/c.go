@@ -29,6 +29,7 @@ func init() {
 		"finishCall":     cFinishCall,
 		"maxParams":      maxParams,
 		"versionNodes":   versionNodes,
+		"relays":         relays,
 		"layerSides":     func() []string { return []string{"outer", "inner"} },
 		"add":            func(a, b int) int { return a + b },
 	})
@@ -187,4 +188,18 @@ func versionNodes(table *api.Table) []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(nodes))
+}
+
+// relay is a C function of Arity words. Unused is how many fewer that is than the most.
+type relay struct{ Number, Arity, Unused int }
+
+// relays lists those of builtin.Relays, in its order.
+func relays() (all []relay) {
+	const fewest, most, ofEachArity = 2, 4, 32
+	for arity := fewest; arity <= most; arity++ {
+		for range ofEachArity {
+			all = append(all, relay{len(all), arity, most - arity})
+		}
+	}
+	return all
 }

@@ -1,0 +1,159 @@
+package observe
+
+import (
+	"sync/atomic"
+
+	"clmux/internal/cl"
+	"clmux/internal/native"
+	"clmux/loader/builtin"
+	"clmux/loader/builtin/observe/internal/pending"
+)
+
+// We register no callback of our own, but the program's go through relays. That shows when it learns of a command's
+// end, and which of its calls come from inside a callback. It also keeps the errors of our own calls from its error callback.
+
+// The roles of the relays.
+const (
+	otherCallback = iota
+	eventCallback
+	errorCallback
+	queueExtension
+)
+
+// forwardWithRelay forwards a call that has a callback, with a relay in its place if one is left.
+func (o *observer) forwardWithRelay(p *process, call *observedCall, forward func()) {
+	callback := &call.Args[call.Function().CallbackAt-1]
+	original := *callback
+	relay := builtin.Relay{Target: uintptr(original), Arity: 2, Role: otherCallback}
+	var command pending.Serial
+	switch cl.Slot(call.Slot) {
+	case cl.SetEventCallback:
+		if relay.Arity, relay.Role = 3, eventCallback; p.commands != nil {
+			command = p.commands.Find(uintptr(call.Args[0]))
+		}
+	case cl.CreateContext, cl.CreateContextFromType:
+		relay.Arity, relay.Role = 4, errorCallback
+		o.hasErrorCallback.Store(true)
+	case cl.EnqueueSVMFree:
+		relay.Arity = 4
+	case cl.SetMemObjectDestructorCallback:
+		o.awaitsMemory.Store(true)
+	case cl.SetProgramReleaseCallback:
+		o.awaitsPrograms.Store(true)
+	}
+	if function := o.relays.Bind(relay); function != 0 {
+		*callback = uint64(function)
+	} else if relay.Role == errorCallback {
+		o.cannotMute.Store(true)
+	}
+	p.commands.CountCallback(command, 1)
+	forward()
+	if *callback = original; call.Status != cl.Success {
+		p.commands.CountCallback(command, -1)
+	}
+}
+
+// runCallback calls the program's callback, on whichever thread the driver chose.
+func (o *observer) runCallback(call *builtin.Call, relay builtin.Relay) {
+	thread := uint32(call.Thread)
+	if relay.Role == errorCallback && o.muted.find(thread) != nil {
+		return
+	}
+	var commands *pending.List
+	var command, ended pending.Serial
+	if p := o.process.Load(); relay.Role == eventCallback && p.commands != nil {
+		commands, command = p.commands, p.commands.Find(uintptr(call.Args[0]))
+		if cl.Status(call.Args[1]) <= cl.Success {
+			ended = command
+		}
+	}
+	// The notice comes before the callback too, since the callback may wake a thread that then releases the queue.
+	commands.Notice(ended)
+	var entry *threadEntry
+	if !o.isInCallback(&observedCall{Call: call}) {
+		entry = o.inCallback.add(thread, native.AddressOf(call))
+	}
+	var args [4]uintptr
+	for i := range args {
+		args[i] = uintptr(call.Args[i])
+	}
+	native.Call(relay.Target, args[:relay.Arity]...)
+	o.inCallback.remove(entry, thread)
+	commands.CountCallback(command, -1)
+	commands.Notice(ended)
+}
+
+// isInCallback reports whether a call comes from inside one of the program's callbacks.
+func (o *observer) isInCallback(call *observedCall) bool {
+	entry := o.inCallback.find(uint32(call.Thread))
+	// Stacks grow down, so a call from above the callback's frame shows that an exception or a longjmp has left it.
+	if entry != nil && native.AddressOf(call.Call) >= entry.stack.Load() {
+		o.inCallback.remove(entry, uint32(call.Thread))
+		return false
+	}
+	return entry != nil
+}
+
+// mayHaveLostObjects reports whether a callback has released anything but an event since the call began.
+func (c *observedCall) mayHaveLostObjects(o *observer) bool {
+	return o.releasesInCallbacks.Load() != c.releasesInCallbacks
+}
+
+// ask makes a call of our own, whose failure the program's error callback must not hear of.
+func (o *observer) ask(slot cl.Slot, args ...uint64) cl.Status {
+	if !o.hasErrorCallback.Load() {
+		return o.next.Call(slot, args...)
+	}
+	var status cl.Status
+	o.muting(func() { status = o.next.Call(slot, args...) })
+	return status
+}
+
+// muting keeps the errors that a driver reports on this thread during run from the program's error callback.
+func (o *observer) muting(run func()) {
+	thread := o.system.Thread()
+	entry := o.muted.add(thread, 0)
+	run()
+	o.muted.remove(entry, thread)
+}
+
+// threadSet stands in for a thread-local flag, since the library has no thread-local storage.
+type threadSet struct {
+	// used is how many of the entries have ever been.
+	used    atomic.Uint32
+	entries [256]threadEntry
+}
+
+type threadEntry struct {
+	thread atomic.Uint32
+	stack  atomic.Uintptr
+}
+
+// add returns nil if the set is full.
+func (s *threadSet) add(thread uint32, stack uintptr) *threadEntry {
+	for i := range uint32(len(s.entries)) {
+		if entry := &s.entries[i]; entry.thread.Load() == 0 && entry.thread.CompareAndSwap(0, thread) {
+			entry.stack.Store(stack)
+			for used := s.used.Load(); used <= i && !s.used.CompareAndSwap(used, i+1); used = s.used.Load() {
+				continue
+			}
+			return entry
+		}
+	}
+	return nil
+}
+
+func (s *threadSet) remove(entry *threadEntry, thread uint32) {
+	if entry != nil {
+		entry.thread.CompareAndSwap(thread, 0)
+	}
+}
+
+func (s *threadSet) find(thread uint32) *threadEntry {
+	for i := range s.used.Load() {
+		if s.entries[i].thread.Load() == thread {
+			return &s.entries[i]
+		}
+	}
+	return nil
+}

@@ -1,0 +1,33 @@
+package observe
+
+import (
+	"clmux/internal/cl"
+	"clmux/internal/native"
+	"clmux/internal/tracefile"
+	"clmux/loader/builtin/observe/internal/recorder"
+)
+
+// Without optimisation, a call through C++ bindings comes from a function of their header. The frames outside it lead to the program's own line.
+
+// beginsWithFrames reports whether a call makes an object, or takes so long that finding its frames costs nothing in comparison.
+func beginsWithFrames(p *process, call *observedCall) bool {
+	switch function, slot := call.Function(), cl.Slot(call.Slot); {
+	case function.Makes != cl.NoClass || function.Builds || function.BlockingAt != 0 && uint32(call.Args[function.BlockingAt-1]) != 0:
+		return true
+	case function.EventAt != 0:
+		return framesAreCheap && call.Args[function.EventAt-1] != 0
+	case slot == cl.Finish || slot == cl.WaitForEvents:
+		return p.commands != nil && !p.commands.IsEmpty()
+	default:
+		return slot == cl.CreateKernelsInProgram || slot == cl.CreateSubDevices || slot == cl.SVMAlloc
+	}
+}
+
+// addFrames attaches the return addresses outside a call's own, as far as they lie in code that has called OpenCL. Bindings are compiled into that code.
+//
+//go:noinline
+func addFrames(r *recorder.Recorder, buffer *recorder.Buffer, call *observedCall) {
+	var frames [tracefile.MaxFrames]uintptr
+	count := walkStack(r, call, &frames)
+	buffer.Add(tracefile.FramesPiece, native.BytesOf(frames[:count]))
+}
