@@ -162,3 +162,30 @@ func TestLayersGetTheErrorCodeWhenTheProgramPassesNoErrcodeRet(t *testing.T) {
 	assert.Equal(t, []string{"a enters", "a gets CL_OUT_OF_RESOURCES"}, f.events)
 	assert.Equal(t, [cl.MaxParams]uint64{f.object}, call.Args, "the arguments are restored")
 }
+
+func TestARelayStaysBoundToItsTargetAndItsLayer(t *testing.T) {
+	var relays []builtin.Relays
+	var served []any
+	layer := func(name string) builtin.Layer {
+		return builtin.Layer{IsOn: func(settings.Settings) bool { return true }, Start: func(host builtin.Host) builtin.Handlers {
+			relays = append(relays, host.Relays)
+			return builtin.Handlers{
+				Takes:   func(cl.Slot) bool { return false },
+				OnRelay: func(_ *builtin.Call, relay builtin.Relay) { served = append(served, name, relay) },
+			}
+		}}
+	}
+	stack := (&builtin.List{builtin.Outer: {layer("outer"), layer("inner")}}).Start(host, newStubs)
+	relay := builtin.Relay{Target: 7, Arity: 3, Role: 5}
+	inner, outer := relays[0].Bind(relay), relays[1].Bind(relay)
+	assert.Equal(t, inner, relays[0].Bind(relay))
+	stack.Relay(new(builtin.Call), int(outer-1000))
+	stack.Relay(new(builtin.Call), int(inner-1000))
+	assert.Equal(t, []any{"outer", relay, "inner", relay}, served)
+
+	for target := range uintptr(40) {
+		assert.Equal(t, target < 30, relays[0].Bind(builtin.Relay{Target: 100 + target, Arity: 3}) != 0)
+	}
+	assert.Equal(t, outer, relays[1].Bind(relay))
+	assert.NotZero(t, relays[0].Bind(builtin.Relay{Target: 7, Arity: 4}))
+}
