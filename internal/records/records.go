@@ -275,6 +275,9 @@ func (l List) Len() int { return len(l.words) }
 // Word returns the word at index.
 func (l List) Word(index int) uint64 { return atomic.LoadUint64(&l.words[index]) }
 
+// WasHeld reports whether the program held a reference to the object when it was found.
+func (l List) WasHeld() bool { return l.seen.phase() == held }
+
 // SetWord changes the word at index. The caller must be sure that the object is alive.
 func (l List) SetWord(index int, word uint64) { atomic.StoreUint64(&l.words[index], word) }
 

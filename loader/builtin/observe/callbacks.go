@@ -1,8 +1,6 @@
 package observe
 
 import (
-	"sync/atomic"
-
 	"clmux/internal/cl"
 	"clmux/internal/native"
 	"clmux/loader/builtin"
@@ -99,61 +97,24 @@ func (c *observedCall) mayHaveLostObjects(o *observer) bool {
 	return o.releasesInCallbacks.Load() != c.releasesInCallbacks
 }
 
-// ask makes a call of our own, whose failure the program's error callback must not hear of.
-func (o *observer) ask(slot cl.Slot, args ...uint64) cl.Status {
+// mute keeps the errors that a driver reports on this thread from the program's error callback, until the entry is removed from o.muted.
+func (o *observer) mute(thread uint32) *threadEntry {
 	if !o.hasErrorCallback.Load() {
-		return o.next.Call(slot, args...)
+		return nil
 	}
-	var status cl.Status
-	o.muting(func() { status = o.next.Call(slot, args...) })
-	return status
+	return o.muted.add(thread, 0)
 }
 
-// muting keeps the errors that a driver reports on this thread during run from the program's error callback.
+// muting calls run, which makes calls of our own, with the thread muted.
 func (o *observer) muting(run func()) {
 	thread := o.system.Thread()
-	entry := o.muted.add(thread, 0)
+	entry := o.mute(thread)
 	run()
 	o.muted.remove(entry, thread)
 }
 
-// threadSet stands in for a thread-local flag, since the library has no thread-local storage.
-type threadSet struct {
-	// used is how many of the entries have ever been.
-	used    atomic.Uint32
-	entries [256]threadEntry
-}
-
-type threadEntry struct {
-	thread atomic.Uint32
-	stack  atomic.Uintptr
-}
-
-// add returns nil if the set is full.
-func (s *threadSet) add(thread uint32, stack uintptr) *threadEntry {
-	for i := range uint32(len(s.entries)) {
-		if entry := &s.entries[i]; entry.thread.Load() == 0 && entry.thread.CompareAndSwap(0, thread) {
-			entry.stack.Store(stack)
-			for used := s.used.Load(); used <= i && !s.used.CompareAndSwap(used, i+1); used = s.used.Load() {
-				continue
-			}
-			return entry
-		}
-	}
-	return nil
-}
-
-func (s *threadSet) remove(entry *threadEntry, thread uint32) {
-	if entry != nil {
-		entry.thread.CompareAndSwap(thread, 0)
-	}
-}
-
-func (s *threadSet) find(thread uint32) *threadEntry {
-	for i := range s.used.Load() {
-		if s.entries[i].thread.Load() == thread {
-			return &s.entries[i]
-		}
-	}
-	return nil
+// ask makes one call of our own with the thread muted.
+func (o *observer) ask(slot cl.Slot, args ...uint64) (status cl.Status) {
+	o.muting(func() { status = o.next.Call(slot, args...) })
+	return status
 }

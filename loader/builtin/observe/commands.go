@@ -96,7 +96,7 @@ func (o *observer) watch(p *process, call *observedCall) {
 	}
 	if !p.commands.Add(serial, command, awaited, overwritten) {
 		if command.Event != 0 {
-			o.recordLoss(p, command, tracefile.ListFull)
+			o.timesFor(p, call).lose(command, tracefile.ListFull)
 			o.releaseEvent(command.Event)
 		}
 		return
@@ -121,102 +121,13 @@ func (o *observer) handlesAt(call *observedCall, address, count uint64) []uintpt
 func (o *observer) makeRoom(p *process, call *observedCall, serial pending.Serial, evicted *pending.Batch) {
 	const unasked = tracefile.MaxPending / 16
 	mayAsk := uint32(serial)-p.foundBacklogAt.Load() > unasked && !o.isInCallback(call)
+	times := o.timesFor(p, call)
 	evicted.Drain(func(command *pending.Command) bool {
-		if command.Event != 0 && (!mayAsk || !o.recordTimes(p, command)) {
-			if o.recordLoss(p, command, tracefile.ListFull); mayAsk {
+		if command.Event != 0 && (!mayAsk || !times.record(command)) {
+			if times.lose(command, tracefile.ListFull); mayAsk {
 				p.foundBacklogAt.Store(uint32(serial))
 			}
 		}
 		return true
 	}, o.releaseEvent)
 }
-
-// forwardWait forwards a call that may tell the program that commands have ended. The caller must then call learn.
-func (o *observer) forwardWait(p *process, call *observedCall) {
-	if p.commands != nil {
-		call.command.Earlier = p.commands.Latest()
-	}
-	o.forward(call)
-}
-
-// learn records the commands whose end a wait or a query has shown.
-func (o *observer) learn(p *process, call *observedCall) {
-	switch args := &call.Args; cl.Slot(call.Slot) {
-	case cl.Finish:
-		if call.Status == cl.Success && !o.isInCallback(call) {
-			ended := p.commands.TakeQueue(queueOf(args[0], o.queueFlags(args[0])), call.command.Earlier)
-			if !o.hasFailedAnEvent.Load() {
-				ended.AddAwaited()
-			}
-			o.collect(p, &ended)
-		}
-	case cl.WaitForEvents:
-		// A driver may return at the first command that failed, so that error says only that one of several has ended.
-		if call.Status == cl.Success || call.Status == cl.ExecStatusErrorForEventsInWaitList && uint32(args[0]) == 1 {
-			for _, event := range o.handlesAt(call, args[1], args[0]) {
-				o.learnOf(p, call, p.commands.Find(event), call.Status)
-			}
-		}
-	case cl.GetEventInfo:
-		if call.Status == cl.Success && args[1] == cl.EventExecutionStatus && args[3] != 0 {
-			if status := *native.At[cl.Status](uintptr(args[3])); status <= cl.Success {
-				o.learnOf(p, call, p.commands.Find(uintptr(args[0])), status)
-			}
-		}
-	}
-}
-
-// learnOf records a command that has ended with a status. If that is success, its predecessors have ended too.
-func (o *observer) learnOf(p *process, call *observedCall, serial pending.Serial, status cl.Status) {
-	if serial == 0 || o.isInCallback(call) {
-		p.commands.Notice(serial)
-		return
-	}
-	ended := p.commands.Take(serial)
-	if status == cl.Success {
-		ended.AddPredecessors()
-	}
-	o.collect(p, &ended)
-}
-
-// collectNoticed records the commands whose end the program has learnt in its callbacks, unless this call is in one too.
-func (o *observer) collectNoticed(p *process, call *observedCall) {
-	if p.commands != nil && p.commands.HasNotices() && !o.isInCallback(call) {
-		ended := p.commands.TakeNoticed(!o.hasFailedAnEvent.Load())
-		o.collect(p, &ended)
-	}
-}
-
-// collect records commands that should have ended. A driver may return from a blocking write
-// once it has copied the data, so if one has not ended, it and the rest go back to the list.
-func (o *observer) collect(p *process, ended *pending.Batch) {
-	haveEnded := true
-	ended.Drain(func(command *pending.Command) bool {
-		haveEnded = haveEnded && (command.Event == 0 || o.recordTimes(p, command))
-		return haveEnded
-	}, o.releaseEvent)
-}
-
-// recordTimes reports whether a command has ended, and if so writes its record. If the driver does not say, it counts as ended.
-func (o *observer) recordTimes(p *process, command *pending.Command) bool {
-	event := uint64(command.Event)
-	status := cl.Status(o.number(cl.GetEventInfo, event, cl.EventExecutionStatus, 4))
-	if status > cl.Success {
-		return false
-	}
-	words := [tracefile.CommandLoss + 1]uint64{tracefile.ID: uint64(command.ID), tracefile.CommandStatus: uint64(status)}
-	for i, query := range [...]uint64{cl.ProfilingQueued, cl.ProfilingStart, cl.ProfilingEnd} {
-		if status == cl.Success {
-			words[tracefile.CommandQueued+i] = o.number(cl.GetEventProfilingInfo, event, query, 8)
-		}
-	}
-	p.recorder.Write(o.system.Thread(), tracefile.Command, nil, words[:]...)
-	return true
-}
-
-func (o *observer) recordLoss(p *process, command *pending.Command, reason tracefile.Timing) {
-	words := [tracefile.CommandLoss + 1]uint64{tracefile.ID: uint64(command.ID), tracefile.CommandLoss: uint64(reason)}
-	p.recorder.Write(o.system.Thread(), tracefile.Command, nil, words[:]...)
-}
-
-func (o *observer) releaseEvent(event uintptr) { o.next.Call(cl.ReleaseEvent, uint64(event)) }

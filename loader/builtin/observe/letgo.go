@@ -27,9 +27,10 @@ func (o *observer) letGo(p *process, call *observedCall, reason tracefile.Timing
 	}
 	o.collectNoticed(p, call)
 	batch := take()
+	times := o.timesFor(p, call)
 	batch.Drain(func(command *pending.Command) bool {
 		if command.Event != 0 {
-			o.recordLoss(p, command, reason)
+			times.lose(command, reason)
 		}
 		return true
 	}, o.releaseEvent)

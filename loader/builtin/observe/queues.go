@@ -30,7 +30,12 @@ func (o *observer) queueFlags(queue uint64) uint64 {
 
 // heldQueueFlags also reports whether the program holds a reference to the queue. If not, no release would tell us to let go of its events.
 func (o *observer) heldQueueFlags(queue uint64) (uint64, bool) {
-	return o.queueFlags(queue), o.queues.IsHeld(uintptr(queue))
+	if record, found := o.queues.Find(uintptr(queue)); found && record.Len() > 0 {
+		if flags := record.Word(0); record.IsCurrent() {
+			return flags, record.WasHeld()
+		}
+	}
+	return 0, false
 }
 
 func queueOf(handle, flags uint64) pending.Queue {
