@@ -109,6 +109,9 @@ func (s *Set) Add(handle uintptr, list []uint64, abandon func()) {
 	r.state.Store(uint64(acquired.with(held, 1)))
 }
 
+// KeepObject is the abandon function for an object that works without its record.
+func KeepObject() {}
+
 // acquire returns a record on the handle's path, in the writing phase and owned by this thread. After a few failed
 // attempts to reuse a record it allocates one, because a signal handler that interrupts it could win every time.
 func (s *Set) acquire(handle uintptr, abandon func()) (*record, state) {

@@ -5,6 +5,7 @@ import (
 
 	"clmux/internal/cl"
 	"clmux/internal/native"
+	"clmux/internal/records"
 )
 
 // These bits describe a device's driver, and are copied to the flags of its queues.
@@ -28,7 +29,7 @@ func (o *observer) noteHabits(device uint64, platformName []byte) {
 		habits = timingIsUnsafe
 	}
 	if known, found := o.devices.First(uintptr(device)); !found || known&^(givesUnaskedTimes|wasTried) != habits {
-		o.devices.Add(uintptr(device), []uint64{habits}, func() {})
+		o.devices.Add(uintptr(device), []uint64{habits}, records.KeepObject)
 	}
 }
 
@@ -60,5 +61,5 @@ func (o *observer) tryUnaskedTimes(call *observedCall) {
 		}
 		o.next.Call(cl.ReleaseCommandQueue, queue)
 	})
-	o.devices.Add(uintptr(device), []uint64{habits | wasTried}, func() {})
+	o.devices.Add(uintptr(device), []uint64{habits | wasTried}, records.KeepObject)
 }

@@ -20,6 +20,8 @@ const mostBytesKept = 64 << 20
 // everything is above any count of released bytes.
 const everything = math.MaxUint64
 
+func gone() records.Outcome { return records.Gone }
+
 // letGo releases the events of the commands that take returns, once those that are known to have ended have been recorded.
 func (o *observer) letGo(p *process, call *observedCall, reason tracefile.Timing, take func() pending.Batch) {
 	if p.commands == nil || p.commands.IsEmpty() {
@@ -70,7 +72,7 @@ func (o *observer) beforeRelease(p *process, call *observedCall) {
 	case cl.ReleaseMemObject:
 		o.releaseMemory(p, call)
 	case cl.ReleaseProgram, cl.ReleaseKernel:
-		if o.unbuilt.Release(object, func() records.Outcome { return records.Gone }); o.awaitsPrograms.Load() {
+		if o.unbuilt.Release(object, gone); o.awaitsPrograms.Load() {
 			o.letGoOfHolders(p, call, tracefile.ObjectsReleased, everything)
 		}
 	}
@@ -79,7 +81,7 @@ func (o *observer) beforeRelease(p *process, call *observedCall) {
 func (o *observer) releaseMemory(p *process, call *observedCall) {
 	memory := uintptr(call.Args[0])
 	size, isKnown := o.memory.First(memory)
-	if o.memory.Release(memory, func() records.Outcome { return records.Gone }); o.memory.IsHeld(memory) {
+	if o.memory.Release(memory, gone); o.memory.IsHeld(memory) {
 		return
 	}
 	if !isKnown || o.awaitsMemory.Load() {
@@ -96,7 +98,7 @@ func (o *observer) addMemory(memory, size, parent uint64) {
 	} else if parent != 0 {
 		return
 	}
-	o.memory.Add(uintptr(memory), []uint64{size}, func() {})
+	o.memory.Add(uintptr(memory), []uint64{size}, records.KeepObject)
 }
 
 // beforeBuild lets go of the events that may keep a kernel of the program alive, since the driver would then refuse to build it again.

@@ -95,7 +95,7 @@ func (o *observer) createQueue(call *observedCall) {
 		}
 		record[0], modified, marks = 0, original, marks|listIsReplaced
 		isWhole := original == 0 || len(record)%2 == 0 && record[len(record)-1] == 0
-		if block, ok := scratch.Take(8 * (longestQueueList + 2)); ok && isWhole {
+		if block, ok := scratch.Take(8 * (longestQueueList + 2)); ok && isWhole && !repeatsProperties(record[1:]) {
 			record[0], modified = addProfiling(native.SliceAt[uint64](block.Address, block.Size/8), record[1:]), uint64(block.Address)
 		}
 	}
@@ -138,6 +138,17 @@ func (o *observer) reportsEmptyList(call *observedCall) bool {
 		o.next.Call(cl.ReleaseCommandQueue, queue)
 	}
 	return call.count != 0
+}
+
+// repeatsProperties reports whether a list has CL_QUEUE_PROPERTIES twice. Drivers differ on what that means, so such a queue is left alone.
+func repeatsProperties(list []uint64) bool {
+	count := 0
+	for i := 0; i < len(list); i += 2 {
+		if list[i] == cl.QueueProperties {
+			count++
+		}
+	}
+	return count > 1
 }
 
 // addProfiling copies a property list to zeroed memory, turns profiling on in the copy, and returns the original CL_QUEUE_PROPERTIES.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"clmux/internal/cl"
+	"clmux/internal/records"
 	"clmux/internal/tracefile"
 	"clmux/loader/builtin/observe/internal/recorder"
 )
@@ -131,7 +132,7 @@ func (o *observer) forwardBySlot(p *process, call *observedCall) (lastWord uint6
 		}
 	case cl.CreateProgramWithSource, cl.CreateProgramWithBinary, cl.CreateProgramWithIL:
 		if o.forward(call); call.Status == cl.Success && call.Value != 0 {
-			o.unbuilt.Add(uintptr(call.Value), nil, func() {})
+			o.unbuilt.Add(uintptr(call.Value), nil, records.KeepObject)
 			return o.digest(call)
 		}
 	default:

@@ -152,7 +152,7 @@ func (l *List) Add(serial Serial, command *Command, awaited ...[]uintptr) bool {
 		}
 	}
 	if command.IsShared {
-		l.serials.Add(command.Event, []uint64{uint64(serial)}, func() {})
+		l.serials.Add(command.Event, []uint64{uint64(serial)}, records.KeepObject)
 	}
 	l.publish(serial)
 	return true
