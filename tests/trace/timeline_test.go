@@ -21,7 +21,7 @@ type event struct {
 	Ph, Name, Cat string
 	PID, TID, ID  int
 	TS, Dur       float64
-	Args          struct{ Name string }
+	Args          struct{ Name, Global string }
 }
 
 func (e event) start() int64 { return int64(math.Round(1000 * e.TS)) }
@@ -29,11 +29,15 @@ func (e event) end() int64   { return e.start() + int64(math.Round(1000*e.Dur)) 
 
 func (s traced) timeline() []event {
 	s.tool("report", folder, "--timeline", "timeline.json").Silent()
-	content, err := os.ReadFile(s.Path("timeline.json"))
-	require.NoError(s.t, err)
 	var timeline struct{ TraceEvents []event }
-	require.NoError(s.t, json.Unmarshal(content, &timeline))
+	require.NoError(s.t, json.Unmarshal([]byte(s.contentOf("timeline.json")), &timeline))
 	return timeline.TraceEvents
+}
+
+func (s traced) contentOf(name string) string {
+	content, err := os.ReadFile(s.Path(name))
+	require.NoError(s.t, err)
+	return string(content)
 }
 
 func TestTheTimelineHasOneClockAndAnArrowToEachCommand(t *testing.T) {
@@ -52,7 +56,7 @@ func TestTheTimelineHasOneClockAndAnArrowToEachCommand(t *testing.T) {
 	}
 	var waited int64
 	for number, track := range tracks {
-		assert.Regexp(t, `^(Thread \d+|Queue [12] on \w.*)$`, names[number])
+		assert.Regexp(t, `^(|Queue (1, row \d+|1|2) on \w.*)$`, names[number])
 		slices.SortFunc(track, func(a, b event) int { return cmp.Compare(a.TS, b.TS) })
 		for i, e := range track[1:] {
 			require.LessOrEqual(t, track[i].end(), e.start(), "viewers require that a track's slices do not overlap")
@@ -91,4 +95,25 @@ func TestProcessesShareTheTimelinesClock(t *testing.T) {
 	}
 	assert.NotEqual(t, firstEnd.PID, secondStart.PID)
 	assert.Less(t, firstEnd.end(), secondStart.start())
+}
+
+func TestWaitListsGetArrowsAndKernelsTheirSizes(t *testing.T) {
+	s := on(t, harness.PoCL)
+	s.record("testdata/waits.c", "hands_over")
+	type point struct {
+		track int
+		time  int64
+	}
+	names, sources, arrows := map[point]string{}, map[int]string{}, map[string]int{}
+	for _, e := range s.timeline() {
+		switch at := (point{e.TID, e.start()}); {
+		case e.Ph == "X":
+			names[at] = strings.TrimSpace(e.Name + " " + e.Args.Global)
+		case e.Name == "wait" && e.Ph == "s":
+			sources[e.ID] = names[at]
+		case e.Name == "wait":
+			arrows[sources[e.ID]+" -> "+names[at]]++
+		}
+	}
+	assert.Equal(t, map[string]int{"WriteBuffer -> slow 4096": 20, "slow 4096 -> WriteBuffer": 19}, arrows)
 }
