@@ -7,8 +7,10 @@ import (
 	"encoding/json"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -38,6 +40,12 @@ func (s traced) contentOf(name string) string {
 	content, err := os.ReadFile(s.Path(name))
 	require.NoError(s.t, err)
 	return string(content)
+}
+
+// reportInShell runs a script in which $0 is the tool, and $1 the folder of traces.
+func (s traced) reportInShell(script string) harness.Result {
+	needsNoEmulator(s.t)
+	return s.Exec("sh", "-c", script, harness.Built(s.t, "clmux"), folder)
 }
 
 func TestTheTimelineHasOneClockAndAnArrowToEachCommand(t *testing.T) {
@@ -116,4 +124,77 @@ func TestWaitListsGetArrowsAndKernelsTheirSizes(t *testing.T) {
 		}
 	}
 	assert.Equal(t, map[string]int{"WriteBuffer -> slow 4096": 20, "slow 4096 -> WriteBuffer": 19}, arrows)
+}
+
+func TestATimelineNeverOverwritesATrace(t *testing.T) {
+	s := onClockedDriver(t)
+	s.run(portable, "clean").Silent()
+	trace := filepath.Join(folder, filepath.Base(s.files()[0]))
+	content := s.contentOf(trace)
+	s.Write("copy", content)
+	require.NoError(t, os.Symlink(trace, s.Path("symbolic")))
+	require.NoError(t, os.Link(s.Path(trace), s.Path("hard")))
+	require.NoError(t, os.Link(s.Write(folder+"/damaged.cltrace", "damaged"), s.Path("damaged")))
+	require.NoError(t, os.Symlink(s.Write("empty.cltrace", ""), s.Path("empty")))
+	for name, want := range map[string]string{trace: content, "copy": content, "symbolic": content, "hard": content, "damaged": "damaged", "empty": ""} {
+		result := s.tool("report", folder, "--timeline", name)
+		assert.Equal(t, 1, result.Code, name)
+		assert.Contains(t, result.Stderr, "give the timeline another", name)
+		assert.Zero(t, strings.Compare(want, s.contentOf(name)), name)
+	}
+}
+
+func TestAFailedReportLeavesTheEarlierTimeline(t *testing.T) {
+	s := onClockedDriver(t)
+	s.run(portable, "many_calls", "10000").Silent()
+	s.Write("unreadable", "not a trace")
+	s.Write("out/timeline.json", "earlier")
+	const report = `"$0" report --timeline out/timeline.json `
+	// The list of calls fills a FIFO, which holds the report up halfway.
+	const halfway = `rm -f pipe; mkfifo pipe; ` + report + `"$1" --calls >pipe & exec <pipe; head -c 1; `
+	for script, want := range map[string]struct {
+		code    int
+		message string
+	}{
+		report + `unreadable`:              {1, "not a trace"},
+		`ulimit -f 8; ` + report + `"$1"`:  {1, "write out/timeline.json: file too large"},
+		report + `"$1" --calls >/dev/full`: {1, "no space left"},
+		halfway + `kill $!; wait $!`:       {128 + int(syscall.SIGTERM), ""},
+		halfway + `exec <&-; wait $!`:      {128 + int(syscall.SIGPIPE), ""},
+	} {
+		result := s.reportInShell(script)
+		assert.Equal(t, want.code, result.Code, script)
+		assert.Contains(t, result.Stderr, want.message, script)
+		assert.Equal(t, "earlier", s.contentOf("out/timeline.json"), script)
+		assert.Equal(t, "timeline.json\n", s.Exec("ls", "-A", "out").Stdout, script)
+	}
+}
+
+func TestATimelineReplacesALinksTargetAndIsPrivate(t *testing.T) {
+	s := onClockedDriver(t)
+	s.run(portable, "clean").Silent()
+	require.NoError(t, os.Chmod(s.Write("out/earlier", "earlier"), 0o644))
+	for _, target := range []string{"earlier", "absent"} {
+		require.NoError(t, os.Symlink(target, s.Path("out", target+".json")))
+		s.tool("report", folder, "--timeline", "out/"+target+".json").Silent()
+		assert.True(t, json.Valid([]byte(s.contentOf("out/"+target))), target)
+		info, err := os.Lstat(s.Path("out", target))
+		require.NoError(t, err)
+		assert.Equal(t, os.FileMode(0o600), info.Mode(), target)
+	}
+}
+
+func TestATimelineCanGoToADescriptor(t *testing.T) {
+	s := onClockedDriver(t)
+	s.run(portable, "clean").Silent()
+	summary := s.tool("report", folder, "--timeline", "timeline.json").Silent().Stdout
+	timeline := s.contentOf("timeline.json")
+	const report = `"$0" report "$1" --timeline `
+	for script, want := range map[string]string{
+		report + `/dev/stdout | cat`:                                    timeline + summary,
+		report + `/dev/stdout >out; stat -c %a out; cat out`:            "600\n" + timeline + summary,
+		`exec 3>gone 4<gone; rm gone; ` + report + `/dev/fd/3; cat <&4`: summary + timeline,
+	} {
+		assert.Equal(t, want, s.reportInShell(script).Silent().Stdout, script)
+	}
 }
