@@ -72,6 +72,15 @@ func TestOnlyAnOutOfOrderQueueGetsASecondRow(t *testing.T) {
 	}
 }
 
+func TestAMarkerWhoseTimesSpanAnEarlierCommandDoesNotHideIt(t *testing.T) {
+	s := newScript()
+	s.ran(s.enqueue(cl.EnqueueTask, inOrder, 0), 10, 100)
+	s.ran(s.enqueue(cl.EnqueueMarkerWithWaitList, inOrder, 0), 0, 105)
+	commands := s.view(t).commands
+	require.Len(t, commands, 2)
+	assert.Equal(t, []int64{90, 5}, []int64{commands[0].length(), commands[1].length()})
+}
+
 func TestAQueuesRowsAreNumberedSoThatTheySortTogether(t *testing.T) {
 	s := newScript()
 	for _, queue := range []uint64{outOfOrder, onOtherDevice, inOrder, outOfOrder} {
