@@ -33,8 +33,8 @@ func mappedFile(address uintptr) (path string) {
 func PrepareCodeAt() {}
 
 // WithCodeAt calls use with the mapping that contains address. Code.Path is valid only until use returns. It
-// allocates nothing and does not take the dynamic linker's lock. If /proc cannot be read, it reports all memory as
-// one anonymous mapping.
+// allocates nothing and does not take the dynamic linker's lock. It does not call use if the address is unmapped, or
+// if /proc cannot be read.
 func WithCodeAt(address uintptr, use func(Code)) {
 	for mapping, source := range mappings {
 		if address >= mapping.start && address < mapping.end {
@@ -42,7 +42,6 @@ func WithCodeAt(address uintptr, use func(Code)) {
 			return
 		}
 	}
-	use(Code{End: ^uintptr(0)})
 }
 
 // source is the file and offset that a range is mapped from.

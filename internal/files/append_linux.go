@@ -20,10 +20,10 @@ type Appender struct {
 
 // openFile describes the file that a descriptor was opened on. fd is -1 if the file could not be opened.
 type openFile struct {
-	name            *byte
-	process, fd     int
-	device, inode   uint64
-	isPipe, hadName bool
+	name        *byte
+	process, fd int
+	file        openedFile
+	isPipe      bool
 }
 
 type target struct {
@@ -94,10 +94,9 @@ func (t *target) write(text []byte) error {
 
 // check opens the file again if the host has closed it, if it has been deleted, or if this is a forked child and the path has %p.
 func (a *Appender) check(old *target) *target {
-	var status unix.Stat_t
-	isOurs := unix.Fstat(old.fd, &status) == nil && status.Dev == old.device && status.Ino == old.inode
+	isOurs, isDeleted := old.file.check(old.fd)
 	isChild := a.isPerProcess && old.process != unix.Getpid()
-	if isOurs && (status.Nlink > 0 || !old.hadName) && !isChild {
+	if isOurs && !isDeleted && !isChild {
 		return old
 	}
 	fresh, number := openFile{name: old.name, process: old.process}, -1
@@ -118,7 +117,6 @@ func (a *Appender) check(old *target) *target {
 }
 
 // open opens the file and duplicates it onto number, or onto a high descriptor if number is -1.
-// The host neither expects to get a high descriptor from its own next open, nor soon reuses one that it has closed.
 func (t *openFile) open(number int) error {
 	t.fd = -1
 	fd, err := openName(t.name, unix.O_WRONLY|unix.O_APPEND|unix.O_CREAT, 0o666)
@@ -132,14 +130,11 @@ func (t *openFile) open(number int) error {
 	}
 	if number >= 0 {
 		err = unix.Dup3(fd, number, unix.O_CLOEXEC)
-	}
-	for lowest := 768; number < 0 && lowest >= 3; lowest /= 2 {
-		if number, err = unix.FcntlInt(uintptr(fd), unix.F_DUPFD_CLOEXEC, lowest); err != nil {
-			number = -1
-		}
+	} else {
+		number, err = duplicateHigh(fd)
 	}
 	if err == nil {
-		t.fd, t.device, t.inode, t.isPipe, t.hadName = number, status.Dev, status.Ino, isPipe(&status), status.Nlink > 0
+		t.fd, t.file, t.isPipe = number, openedFileOf(&status), isPipe(&status)
 	}
 	return err
 }

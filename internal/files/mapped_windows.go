@@ -14,10 +14,12 @@ const (
 	ErrTooLarge = windows.ERROR_FILE_TOO_LARGE
 )
 
-// Mapped is a file whose head is mapped, so that what is stored there outlives the process. It keeps no handle.
+// Mapped is a file whose head is mapped, so that what is stored there outlives the process.
+// It keeps a handle, since a virus scanner makes closing a written file slow.
 type Mapped struct {
-	Head native.Block
-	name *uint16
+	Head     native.Block
+	name     *uint16
+	appender Appender
 }
 
 // MakeFolder makes one folder.
@@ -50,24 +52,23 @@ func (m *Mapped) Create(path string, header []byte, size int) (err error) {
 	}
 	defer func() { _ = windows.CloseHandle(mapping) }()
 	address, err := windows.MapViewOfFile(mapping, windows.FILE_MAP_WRITE, 0, 0, 0)
-	if err == nil {
-		m.Head = native.Block{Address: address, Size: size}
+	if err != nil {
+		return err
 	}
+	m.Head = native.Block{Address: address, Size: size}
+	m.appender.file, err = openForAppend(m.name, windows.OPEN_EXISTING)
 	return err
 }
 
 // Append adds to the end of the file, in one piece. It allocates nothing.
-func (m *Mapped) Append(data []byte) error {
-	file, err := openForAppend(m.name, windows.OPEN_EXISTING)
-	if err != nil {
-		return err
-	}
-	defer func() { _ = windows.CloseHandle(file) }()
-	return writeAll(file, data)
-}
+func (m *Mapped) Append(data []byte) error { return m.appender.Append(data) }
 
-// Remove unmaps and deletes a file that Create has mapped.
+// Close closes the file, and leaves it mapped.
+func (m *Mapped) Close() { _ = windows.CloseHandle(m.appender.file) }
+
+// Remove closes, unmaps and deletes a file that Create has mapped.
 func (m *Mapped) Remove() {
+	m.Close()
 	_ = windows.UnmapViewOfFile(m.Head.Address)
 	_ = windows.DeleteFile(m.name)
 }

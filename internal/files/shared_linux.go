@@ -4,10 +4,10 @@ import "golang.org/x/sys/unix"
 
 // Shared is a small file that several processes write, each under a numbered lock. A lock ends with its process.
 type Shared struct {
-	path          string
-	fd            int
-	device, inode uint64
-	limitsSize    bool
+	path       string
+	fd         int
+	file       openedFile
+	limitsSize bool
 }
 
 // Open opens or creates the file, for its owner alone, and returns its size.
@@ -29,7 +29,7 @@ func (s *Shared) Open(path string) (size int64, err error) {
 		_ = unix.Close(fd)
 		return 0, unix.EINVAL
 	}
-	s.fd, s.device, s.inode, s.limitsSize = fd, status.Dev, status.Ino, limitsFileSize()
+	s.fd, s.file, s.limitsSize = fd, openedFileOf(&status), limitsFileSize()
 	return status.Size, nil
 }
 
@@ -40,18 +40,12 @@ func isAmongLastDescriptors(fd int) bool {
 	return unix.Getrlimit(unix.RLIMIT_NOFILE, &limit) == nil && uint64(fd)+spare >= limit.Cur
 }
 
-// isOpen is false if a driver or the host has closed the descriptor, whose number may now be another file's.
-func (s *Shared) isOpen() bool {
-	var status unix.Stat_t
-	return unix.Fstat(s.fd, &status) == nil && status.Dev == s.device && status.Ino == s.inode
-}
-
 // Read fills as much of a buffer as the file holds at an offset.
 func (s *Shared) Read(buffer []byte, offset int64) { _, _ = Descriptor(s.fd).ReadAt(buffer, offset) }
 
 // Write writes at an offset. It opens the file again if need be.
 func (s *Shared) Write(data []byte, offset int64) error {
-	if !s.isOpen() {
+	if isOurs, _ := s.file.check(s.fd); !isOurs {
 		if _, err := s.Open(s.path); err != nil {
 			return err
 		}
@@ -82,8 +76,4 @@ func (s *Shared) setLock(number int, kind int16) bool {
 }
 
 // Close releases every lock.
-func (s *Shared) Close() {
-	if s.isOpen() {
-		_ = unix.Close(s.fd)
-	}
-}
+func (s *Shared) Close() { s.file.closeIfOurs(s.fd) }

@@ -70,6 +70,11 @@ func TestTracing(t *testing.T) {
 		require.Len(t, report.Unreturned, 1)
 		report.Unreturned[0].Caller.AssertAt(t, tracedSource, "hang", "hang")
 
+		require.NoError(t, os.RemoveAll(s.Path("traces")))
+		handles := s.Run(s.CC.Program(t, "../trace/testdata/windows_handles.c")).Silent()
+		assert.Equal(t, []int{1, 0}, []int{handles.Figure("open"), handles.Figure("inheritable")})
+		assert.Equal(t, 20000, harness.Named(reportOnLinux(t, s, "traces").Functions, "clGetDeviceIDs").Timed)
+
 		summary := s.Run(tool, "trace", "-o", wine.Path(s.Path("traces")), "--", wine.Path(program), "profiled").OK()
 		assert.Equal(t, "slow 40960\nquick 640\n", summary.Stdout)
 		assert.Regexp(t, `slow +10 +41\.0 us`, summary.Stderr)

@@ -12,6 +12,8 @@ import (
 type modules struct {
 	count  atomic.Uint32
 	ranges [256]struct{ start, end atomic.Uintptr }
+	// retryAt is the time in ticks before which no caller is looked up, since a look-up has just failed.
+	retryAt atomic.Uint64
 }
 
 // KnowsCaller reports whether the trace has a Module record for the executable or library that holds a return address.
@@ -24,10 +26,17 @@ func (r *Recorder) KnowsCaller(address uintptr) bool {
 	return false
 }
 
-// AddCaller writes that Module record, unless the list of modules is full.
+// AddCaller writes that Module record, unless the list of modules is full or the module cannot be found now.
 func (r *Recorder) AddCaller(thread uint32, address uintptr) {
-	if int(r.modules.count.Load()) < len(r.modules.ranges) && !r.IsStopped() {
-		dynlib.WithCodeAt(address, func(code dynlib.Code) { r.addModule(thread, code) })
+	ticks := r.calibration.clock.Ticks()
+	if int(r.modules.count.Load()) >= len(r.modules.ranges) || r.IsStopped() || ticks < r.modules.retryAt.Load() {
+		return
+	}
+	dynlib.WithCodeAt(address, func(code dynlib.Code) { r.addModule(thread, code) })
+	if !r.KnowsCaller(address) {
+		// A shortage of descriptors passes, but a process without /proc should not pay for a try in every call.
+		const pause = 1 << 20 // at most about a millisecond
+		r.modules.retryAt.Store(ticks + pause)
 	}
 }
 

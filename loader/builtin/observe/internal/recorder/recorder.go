@@ -23,14 +23,19 @@ type Options struct {
 	Limit         int64
 	Program, Rank string
 	Clock         *Clock
+
+	// latest begins the list of the Recorders that this process and its ancestors have created.
+	latest atomic.Pointer[Recorder]
 }
 
 // Recorder is one process's file. Its methods are safe for concurrent use.
 type Recorder struct {
 	Path string
 
-	header *tracefile.Header
-	file   files.Mapped
+	process int
+	earlier atomic.Pointer[Recorder]
+	header  *tracefile.Header
+	file    files.Mapped
 	// This state is not kept in the header, because other processes can write to the mapped file.
 	isStopped   atomic.Bool
 	room        atomic.Int64
@@ -49,6 +54,7 @@ type Recorder struct {
 // hasMemory says whether the caller has the memory that it needs for recording.
 func Create(options *Options, process int, hasMemory bool) (*Recorder, error) {
 	r := native.Make[Recorder]()
+	r.process = process
 	r.isStopped.Store(true)
 	r.room.Store(options.Limit - tracefile.HeadSize)
 	r.calibration.start(options.Clock)
@@ -63,6 +69,7 @@ func Create(options *Options, process int, hasMemory bool) (*Recorder, error) {
 	// Preset the reason for stopping. It is cleared below, once the file is mapped and the memory is allocated.
 	header.Stop.Store(uint32(tracefile.NoMemory))
 
+	r.closeInherited(options)
 	makeFolders(options.Folder)
 	if err := r.createFile(options, process, native.BytesOf(unsafe.Slice(header, 1))); err != nil {
 		return r, err
@@ -75,6 +82,17 @@ func Create(options *Options, process int, hasMemory bool) (*Recorder, error) {
 	r.header.Stop.Store(uint32(tracefile.NotStopped))
 	r.isStopped.Store(false)
 	return r, nil
+}
+
+// closeInherited closes the files of a forked child's ancestors, which would otherwise pile up.
+// It spares those of this process, where threads may race to create the first Recorder.
+func (r *Recorder) closeInherited(options *Options) {
+	r.earlier.Store(options.latest.Swap(r))
+	for other := r.earlier.Load(); other != nil; other = other.earlier.Load() {
+		if other.process != r.process {
+			other.file.Close()
+		}
+	}
 }
 
 // makeFolders creates a folder and its parents. It ignores errors, since creating the file then reports one.
