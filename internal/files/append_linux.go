@@ -33,7 +33,7 @@ type target struct {
 	checked atomic.Int64
 }
 
-// NewAppender creates the file if need be. A relative path is fixed now, and %p stands for the ID of the process that writes.
+// NewAppender creates the file if need be, for its owner alone. A relative path is fixed now, and %p stands for the ID of the process that writes.
 // It waits for a pipe's reader as a shell does, and calls beforeLongWait if that takes time.
 func NewAppender(path string, beforeLongWait func()) (*Appender, error) {
 	whole, err := Absolute(path)
@@ -119,7 +119,7 @@ func (a *Appender) check(old *target) *target {
 // open opens the file and duplicates it onto number, or onto a high descriptor if number is -1.
 func (t *openFile) open(number int) error {
 	t.fd = -1
-	fd, err := openName(t.name, unix.O_WRONLY|unix.O_APPEND|unix.O_CREAT, 0o666)
+	fd, err := openName(t.name, unix.O_WRONLY|unix.O_APPEND|unix.O_CREAT, 0o600)
 	if err != nil {
 		return err
 	}

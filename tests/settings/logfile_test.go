@@ -3,6 +3,7 @@
 package settings
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -34,6 +35,19 @@ func TestLinesNameTheProcessAndThreadAndEachProcessMayHaveAFile(t *testing.T) {
 	require.Len(t, want, 2)
 	for name, lines := range want {
 		assert.Equal(t, lines, s.Exec("cat", filepath.Join(s.Dir, name)).Stdout)
+	}
+}
+
+func TestANewLogIsForItsOwnerAloneAndAnExistingOneKeepsItsMode(t *testing.T) {
+	s, program := logging(t, "errors")
+	require.NoError(t, os.Chmod(s.Write("shared", ""), 0o664))
+	for name, mode := range map[string]os.FileMode{"new": 0o600, "shared": 0o664} {
+		s.Env["CLMUX_LOG"] = name
+		s.Exec(slices.Concat([]string{"sh", "-c", `umask 0 && exec "$@"`, "sh"}, harness.Launcher(), []string{program})...).Silent()
+		info, err := os.Stat(s.Path(name))
+		require.NoError(t, err)
+		assert.Equal(t, mode, info.Mode(), name)
+		assert.Positive(t, info.Size(), name)
 	}
 }
 
