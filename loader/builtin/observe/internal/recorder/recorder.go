@@ -77,6 +77,7 @@ func Create(options *Options, process int, hasMemory bool) (*Recorder, error) {
 	r.header = native.At[tracefile.Header](r.file.Head.Address)
 	r.calibration.refine(r.header)
 	if r.buffers = native.TryNew[[tracefile.BufferCount]Buffer](); r.buffers == nil || !hasMemory {
+		r.file.Close()
 		return r, errors.New("out of memory")
 	}
 	r.header.Stop.Store(uint32(tracefile.NotStopped))
