@@ -5,6 +5,7 @@ package windows
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -30,6 +31,24 @@ func reportOnLinux(t *testing.T, s *wine.Scenario, folder string) harness.TraceR
 
 func traceReport(t *testing.T, s *wine.Scenario, folder string) harness.TraceReport {
 	return harness.ParseTraceReport(t, s.Run(s.Arch.Built(t, "clmux.exe"), "report", "--json", wine.Path(s.Path(folder))))
+}
+
+func TestTracingNamesTheUsersLineBehindTheBindings(t *testing.T) {
+	harness.Slow(t)
+	harness.NeedFile(t, "/usr/include/CL/opencl.hpp")
+	const source = "../trace/testdata/bindings.cpp"
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+		traceInto(t, s, "traces")
+		s.Register(wine.Path(s.Copy(s.CC.Shared(t, "../trace/testdata/clocked.c"), wine.Drivers+"/clocked.dll")))
+		s.Run(s.CC.Program(t, "-g", "-O0", "-static", source, "../trace/testdata/CL/frameless.c", "-lstdc++")).Silent()
+		report := traceReport(t, s, "traces")
+		require.Len(t, report.Leaks, 2)
+		report.Leaks[0].Caller.AssertAt(t, source, "leaks", "large")
+		report.Leaks[1].Caller.AssertAt(t, source, "leaks", "small")
+		query := slices.IndexFunc(report.Failures, func(p harness.Problem) bool { return p.Function == "clGetMemObjectInfo" })
+		require.GreaterOrEqual(t, query, 0)
+		report.Failures[query].Caller.AssertAt(t, source, "fails", "query")
+	})
 }
 
 func TestTracing(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"clmux/cmd/clmux/internal/traces/symbols"
+	"clmux/internal/calltext"
 )
 
 // Caller is a call site. Fields that are not known are empty.
@@ -52,6 +53,10 @@ type module struct {
 type callers struct {
 	images map[string]*image
 	places map[Caller]Caller
+	frames map[offsetIn]symbols.StackFrame
+	// framesByAddress spares most calls the search for their module. It is valid for one process at a time.
+	framesByAddress map[uint64]symbols.StackFrame
+	process         *Process
 }
 
 type image struct {
@@ -60,20 +65,68 @@ type image struct {
 	modified time.Time
 }
 
-// userFrame returns the return address to show for a call, given its own and the outer frames that were recorded with it.
-func (r *replay) userFrame(address uint64, _ []byte) uint64 { return address }
-
-func (r *replay) callerAt(address uint64) Caller {
-	i := slices.IndexFunc(r.modules, func(m module) bool { return address >= m.start && address < m.end })
-	if i < 0 || r.modules[i].path == "" {
-		return Caller{Offset: address}
-	}
-	return r.report.callers.find(&r.modules[i], address)
+type offsetIn struct {
+	file   *image
+	offset uint64
 }
 
-func (c *callers) find(in *module, address uint64) Caller {
+// maxFrames bounds the memory and the time that go into looking up return addresses.
+const maxFrames = 50_000
+
+// userFrame returns the return address to show for a call, given its own and the outer frames that were recorded with it.
+// For a call from a header, that is the innermost frame of the user's own, if every frame before it is known to lead to its caller.
+func (r *replay) userFrame(address uint64, outer []byte) uint64 {
+	if len(outer) == 0 {
+		return address
+	}
+	frame := r.stackFrameAt(address)
+	if !frame.IsHeader {
+		return address
+	}
+	for ; frame.LeadsToCaller && len(outer) >= r.wordSize; outer = outer[r.wordSize:] {
+		next := calltext.Number(outer, r.wordSize, 0)
+		if frame = r.stackFrameAt(next); frame.IsUsers {
+			return next
+		}
+	}
+	return address
+}
+
+func (r *replay) stackFrameAt(address uint64) symbols.StackFrame {
+	c := &r.report.callers
+	if c.process != r.process || len(c.framesByAddress) == maxFrames {
+		c.process, c.framesByAddress = r.process, map[uint64]symbols.StackFrame{}
+	}
+	frame, isKnown := c.framesByAddress[address]
+	if !isKnown {
+		if in := r.moduleAt(address); in != nil { // Otherwise its module's record may yet come.
+			frame = c.findFrame(in, address)
+			c.framesByAddress[address] = frame
+		}
+	}
+	return frame
+}
+
+func (r *replay) callerAt(address uint64) Caller {
+	if in := r.moduleAt(address); in != nil {
+		return r.report.callers.find(in, address)
+	}
+	return Caller{Offset: address}
+}
+
+// moduleAt returns nil unless the address is in a file.
+func (r *replay) moduleAt(address uint64) *module {
+	i := slices.IndexFunc(r.modules, func(m module) bool { return address >= m.start && address < m.end })
+	if i < 0 || r.modules[i].path == "" {
+		return nil
+	}
+	return &r.modules[i]
+}
+
+// locate returns the file that holds an address, and whether it has changed since the trace was recorded.
+func (c *callers) locate(in *module, address uint64) (_ offsetIn, isStale bool) {
 	if c.images == nil {
-		c.images, c.places = map[string]*image{}, map[Caller]Caller{}
+		c.images, c.places, c.frames = map[string]*image{}, map[Caller]Caller{}, map[offsetIn]symbols.StackFrame{}
 	}
 	file := c.images[in.path]
 	if file == nil {
@@ -84,7 +137,24 @@ func (c *callers) find(in *module, address uint64) Caller {
 		}
 		c.images[in.path] = file
 	}
-	bare := Caller{Module: file.path, Offset: address - in.start + in.offset, IsStale: file.modified.After(in.seen)}
+	return offsetIn{file, address - in.start + in.offset}, file.modified.After(in.seen)
+}
+
+func (c *callers) findFrame(in *module, address uint64) symbols.StackFrame {
+	at, isStale := c.locate(in, address)
+	if isStale || at.file.table == nil {
+		return symbols.StackFrame{}
+	}
+	if _, isKnown := c.frames[at]; !isKnown && len(c.frames) < maxFrames {
+		c.frames[at] = at.file.table.StackFrame(at.offset)
+	}
+	return c.frames[at]
+}
+
+func (c *callers) find(in *module, address uint64) Caller {
+	at, isStale := c.locate(in, address)
+	file := at.file
+	bare := Caller{Module: file.path, Offset: at.offset, IsStale: isStale}
 	if _, isKnown := c.places[bare]; !isKnown && file.table != nil && !bare.IsStale && len(c.places) < maxKernels {
 		place := file.table.Caller(bare.Offset)
 		c.places[bare] = Caller{Function: place.Function, File: place.File, Line: place.Line, Module: bare.Module, Offset: bare.Offset}

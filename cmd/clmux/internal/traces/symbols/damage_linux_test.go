@@ -19,7 +19,7 @@ import (
 func regions(t *testing.T, content []byte) map[string][]byte {
 	parts := map[string][]byte{"start": content[:1024], "end": content[len(content)-2048:]}
 	add := func(name string, offset, size uint64) {
-		if strings.HasPrefix(name, ".debug_") || strings.HasSuffix(name, "tab") {
+		if strings.HasPrefix(name, ".debug_") || strings.HasSuffix(name, "tab") || name == unwindSection {
 			parts[name] = content[offset:][:size]
 		}
 	}
@@ -60,6 +60,7 @@ func TestSeededDamageNeitherPanicsNorHangs(t *testing.T) {
 			write(t, f.path, content[:size])
 			if table, err := Open(f.path); err == nil {
 				for _, offset := range f.offsets {
+					table.StackFrame(offset)
 					if table.Caller(offset).Function != "" {
 						named++
 					}

@@ -10,7 +10,10 @@ func (m *image) readELF() error {
 	if err != nil {
 		return err
 	}
-	m.order = f.ByteOrder
+	m.order, m.machine = f.ByteOrder, f.Machine
+	if s := f.Section(unwindSection); s != nil {
+		m.unwindAddress = s.Addr
+	}
 	if f.Machine == elf.EM_ARM {
 		m.thumbBit = 1
 	}

@@ -39,7 +39,7 @@ func compile(t *testing.T, source, command string) string {
 	return path
 }
 
-var callInstruction = regexp.MustCompile(`(?m)^ *([0-9a-f]+):\t([0-9a-f ]+)\t(?:call|bl)\w*\s.*<_?(from_[a-z]+)(?:@plt)?>`)
+var callInstruction = regexp.MustCompile(`(?m)^ *([0-9a-f]+):\t([0-9a-f ]+)\t(?:call|bl|jal)\w*\s.*<_?(from_[a-z]+)(?:@plt)?>`)
 
 // build compiles a fixture. It finds the return addresses in the disassembly, so it works for targets that cannot run
 // here.
@@ -47,6 +47,9 @@ func build(t *testing.T, source, command string) fixture {
 	f := fixture{path: compile(t, source, command), offsets: map[string]uint64{}}
 	compiler := strings.Fields(command)[0]
 	f.prefix = compiler[:strings.LastIndex(compiler, "-")+1]
+	if _, target, isCross := strings.Cut(command, "--target="); isCross {
+		f.prefix = strings.Fields(target)[0] + "-"
+	}
 	for _, call := range callInstruction.FindAllStringSubmatch(run(t, f.prefix+"objdump", "-d", f.path), -1) {
 		address, err := strconv.ParseUint(call[1], 16, 64)
 		require.NoError(t, err)

@@ -5,11 +5,14 @@ import (
 	"debug/dwarf"
 	"regexp"
 	"slices"
+	"strings"
 )
 
-var libraryHeader = regexp.MustCompile(`(^|[/\\])(CL[/\\][^/\\]+$|include[/\\]c\+\+[/\\])`)
+// libraryHeader matches the headers of the OpenCL bindings, Boost and the C++ library.
+var libraryHeader = regexp.MustCompile(strings.ReplaceAll(
+	`(^|[/])(CL[/][^/]+$|(opencl|cl2?)\.hpp$|boost[/].+\.[hi]pp$|include[/]([^/]+[/])?c\+\+[/])`, "/", `/\\`))
 
-// userFrame returns the innermost frame outside the OpenCL bindings and the C++ library, or else the outermost.
+// userFrame returns the innermost frame outside those headers, or else the outermost.
 func userFrame(frames []Place) Place {
 	for _, frame := range frames {
 		if !libraryHeader.MatchString(frame.File) {

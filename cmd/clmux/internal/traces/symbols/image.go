@@ -16,7 +16,14 @@ type image struct {
 	thumbBit uint64                   // set in the addresses of Thumb code
 	section  func(name string) []byte // decompressed; nil if absent or damaged
 	symbols  func() []symbol          // the functions; earlier entries take precedence
+
+	machine       elf.Machine // also for PE
+	unwindAddress uint64      // of unwindSection
+	// isWalkedByTables is set for 64-bit Windows, where the recorder does not depend on frame pointers.
+	isWalkedByTables bool
 }
+
+const unwindSection = ".eh_frame"
 
 // segment maps offsets (RVAs for PE) to link-time addresses.
 type segment struct{ offset, size, address uint64 }
@@ -43,4 +50,16 @@ func (m *image) callAddress(returnOffset uint64) (uint64, bool) {
 		}
 	}
 	return 0, false
+}
+
+// codeAt returns up to size bytes from a link-time address in an ELF file.
+func (m *image) codeAt(address, size uint64) []byte {
+	for _, s := range m.code {
+		if address-s.address < s.size {
+			code := make([]byte, size)
+			n, _ := m.file.ReadAt(code, int64(s.offset+address-s.address))
+			return code[:n]
+		}
+	}
+	return nil
 }

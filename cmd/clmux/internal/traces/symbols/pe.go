@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/zlib"
+	"debug/elf"
 	"debug/pe"
 	"encoding/binary"
 	"io"
@@ -19,9 +20,12 @@ func (m *image) readPE() error {
 	var base uint64
 	switch header := f.OptionalHeader.(type) {
 	case *pe.OptionalHeader32:
-		base = uint64(header.ImageBase)
+		base, m.machine = uint64(header.ImageBase), elf.EM_386
 	case *pe.OptionalHeader64:
-		base = header.ImageBase
+		base, m.isWalkedByTables = header.ImageBase, true
+	}
+	if s := f.Section(unwindSection); s != nil {
+		m.unwindAddress = base + uint64(s.VirtualAddress)
 	}
 	for _, s := range f.Sections {
 		if s.Characteristics&pe.IMAGE_SCN_MEM_EXECUTE != 0 {

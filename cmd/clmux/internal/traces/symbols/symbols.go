@@ -22,6 +22,9 @@ type Table struct {
 	loaded  bool
 	symbols []symbol
 	units   []*unit
+
+	unwindLoaded bool
+	unwind       []unwindEntry
 }
 
 // Open reads the headers of an ELF or PE file. Symbols and debug information are read at the first call of Caller.
@@ -48,10 +51,17 @@ func (t *Table) Caller(offset uint64) Place {
 	}
 	name := symbolAt(t.symbols, address)
 	place := Place{Function: readable(name)}
-	if i := slices.IndexFunc(t.units, func(u *unit) bool { return covers(u.ranges, address) }); i >= 0 {
-		ignorePanic(func() { place = userFrame(t.units[i].frames(address, name)) })
+	if u := t.unitAt(address); u != nil {
+		ignorePanic(func() { place = userFrame(u.frames(address, name)) })
 	}
 	return place
+}
+
+func (t *Table) unitAt(address uint64) *unit {
+	if i := slices.IndexFunc(t.units, func(u *unit) bool { return covers(u.ranges, address) }); i >= 0 {
+		return t.units[i]
+	}
+	return nil
 }
 
 // Close releases the file. Caller then finds nothing.

@@ -183,6 +183,8 @@ func TestReadableNames(t *testing.T) {
 func TestWhichFilesAreLibraryHeaders(t *testing.T) {
 	for file, want := range map[string]bool{
 		"/usr/include/CL/opencl.hpp": true, `C:\sdk\CL\cl2.hpp`: true, "CL/cl.hpp": true, "/usr/include/c++/12/bits/invoke.h": true,
+		"/src/third_party/opencl.hpp": true, "/usr/include/x86_64-linux-gnu/c++/12/bits/gthr.h": true, `C:\libs\boost\compute\buffer.hpp`: true,
+		"/src/boost/main.cpp": false, "/src/my_opencl.hpp": false, "/src/xgboost/tree.hpp": false,
 		"/src/OpenCL/main.cpp": false, "/src/CL/app/main.cpp": false, "/src/c++/main.cpp": false,
 	} {
 		assert.Equal(t, want, libraryHeader.MatchString(file), file)
