@@ -21,6 +21,8 @@ TEST_ALL_PACKAGES := $(TEST_PACKAGES) $(foreach target,$(TARGETS),$(call test_pa
 TEST_ALL_PACKAGES += ffmpeg piglit libclblast-dev python3-opencv default-jdk-headless libjna-java openmpi-bin mpich hashcat
 # tests/install
 TEST_ALL_PACKAGES += git rpm cpio zip dpkg-dev mmdebstrap
+# tests/trace
+TEST_ALL_PACKAGES += libboost-dev
 
 # Vet is left to make lint.
 GO_TEST := $(GO) test $(TRIMPATH) -vet=off
