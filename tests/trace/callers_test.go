@@ -21,14 +21,14 @@ const (
 	frameless = "testdata/CL/frameless.c"
 )
 
-func cxxProgram(t *testing.T, source, flags string, objects ...string) string {
+func cxxProgram(t *testing.T, source, flags string, libraries ...string) string {
 	library, err := elf.Open(harness.LibraryPath(t))
 	require.NoError(t, err)
 	defer library.Close()
 	if harness.OnMusl() || library.Machine == elf.EM_ARM {
 		t.Skip("musl-gcc has no C++ library, and 32-bit Arm records no frames")
 	}
-	return harness.Program(t, slices.Concat([]string{"-g"}, strings.Fields(flags), []string{source}, objects, []string{"-lstdc++", "-lm"})...)
+	return harness.Program(t, slices.Concat([]string{"-g"}, strings.Fields(flags), []string{source}, libraries, []string{"-lstdc++", "-lm"})...)
 }
 
 // callersOfBuilds reads the report's builds, which have callers although they are no problems.
@@ -53,7 +53,7 @@ func callerOf(t *testing.T, problems []harness.Problem, function string) harness
 // checkBindings requires each finding to be at the user's own line, or else, if mayStayInHeader, in opencl.hpp.
 func checkBindings(t *testing.T, flags string, mayStayInHeader bool) {
 	harness.NeedFile(t, "/usr/include/CL/opencl.hpp")
-	program := cxxProgram(t, bindings, flags, harness.Native().Compile(t, "-c", "-g", "-fomit-frame-pointer", frameless))
+	program := cxxProgram(t, bindings, flags, harness.Native().Shared(t, "-g", "-fomit-frame-pointer", frameless))
 	check := func(place harness.Place, function, mark string) {
 		if !mayStayInHeader || filepath.Base(place.File) != "opencl.hpp" {
 			place.AssertAt(t, bindings, function, mark)

@@ -46,7 +46,7 @@ static void runs_out_of_descriptors(void)
 static void changes_its_root(void)
 {
 	set_up(0);
-	const int outside = open("/", O_RDONLY);
+	const int outside = open("/proc/self/root", O_RDONLY); // An emulator has another "/".
 	CHECK_OK(mkdir("empty", 0700));
 	if (chroot("empty")) not_possible_here("it needs the right to change its root");
 	finish_in_library(queue);
