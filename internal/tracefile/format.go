@@ -35,7 +35,7 @@ const (
 const (
 	// FramesPiece holds up to MaxFrames return addresses, outwards from the one after CallCaller.
 	FramesPiece = cl.MaxParams
-	MaxFrames   = 16
+	MaxFrames   = 24
 	MaxPieces   = FramesPiece + 1
 )
 

@@ -36,16 +36,22 @@ static inline int count_entries(const char *path)
 	return count;
 }
 
-// Does not count the descriptor of the log, which the library keeps open when CLMUX_LOG is set.
+// Returns 1 if a high, close-on-exec descriptor refers to a file whose path contains the text, and otherwise 0.
+static inline int keeps_open(const char *text)
+{
+	for (int fd = 64; text && fd < 1024; fd++) {
+		char link[32], path[1024] = {0};
+		if (fcntl(fd, F_GETFD) != FD_CLOEXEC) continue;
+		snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+		if (readlink(link, path, sizeof path - 1) > 0 && strstr(path, text)) return 1;
+	}
+	return 0;
+}
+
+// Does not count the descriptors that the library keeps for the log and the trace.
 static inline int count_descriptors(void)
 {
-	struct stat log, file;
-	int count = count_entries("/proc/self/fd");
-	if (!getenv("CLMUX_LOG") || stat(getenv("CLMUX_LOG"), &log)) return count;
-	for (int fd = 64; fd < 1024; fd++) {
-		if (fstat(fd, &file) == 0 && file.st_dev == log.st_dev && file.st_ino == log.st_ino && fcntl(fd, F_GETFD) & FD_CLOEXEC) return count - 1;
-	}
-	return count;
+	return count_entries("/proc/self/fd") - keeps_open(getenv("CLMUX_LOG")) - keeps_open(".cltrace");
 }
 
 // Returns bytes. It reads /proc/self/maps, since under an emulator /proc/self/status describes the emulator itself.
