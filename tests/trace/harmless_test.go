@@ -43,12 +43,13 @@ func TestAProgramCannotTellAndGetsTheTimesThatAreSafe(t *testing.T) {
 		"waits_by_callback":          {2, "called with 0\n"},
 		"jumps_out_of_a_callback":    {1, ""},
 		"releases_buffers":           {1, "at most 64 MiB are kept: 1\nafter a wait: 0\n"},
-		"awaits_destructors":         {0, "destroyed\nreleased a buffer\ndestroyed\nreleased a program\n"},
+		"awaits_destructors":         {1, "destroyed\nreleased a buffer\ndestroyed\nreleased its event\ndestroyed\nreleased a program\n"},
 		"rebuilds":                   {1, "rebuilt: 0\n"},
 		"counts_references":          {0, "references: 1 1 1\n"},
 		"hears_errors":               {1, "refused\nrefused\n-30 -54\nrefused\n-30 -54\n"},
 		"callbacks_release_programs": {0, "build: -11\nalive: 0\nlink: -17\n"},
 		"uses_the_queue_extension":   {1, "a bad queue: -30\na good queue: 0, with bits 0\n"},
+		"changes_properties":         {0, "0 to 0\n0 to 2\n"},
 		"asks_for_times":             {1, "times: -7\n"},
 	} {
 		t.Run(scenario, func(t *testing.T) {
@@ -65,6 +66,12 @@ func TestADriverThatGivesTimesOnAnyQueueStillDoes(t *testing.T) {
 	s := onStrictDriver(t)
 	s.Env["STRICT_GIVES_TIMES"] = "1"
 	s.assertPrints("times: 0\n", "asks_for_times")
+}
+
+func TestProfilingStaysHiddenIfTheDriverIgnoresAChange(t *testing.T) {
+	s := onStrictDriver(t)
+	s.Env["STRICT_IGNORES_PROPERTIES"] = "1"
+	s.assertPrints("0 to 0\n0 to 0\n", "changes_properties")
 }
 
 func TestTheLogOfErrorsHoldsAProgramThatACallbackReleases(t *testing.T) {

@@ -15,6 +15,7 @@ const (
 	otherCallback = iota
 	eventCallback
 	errorCallback
+	memoryDestructor
 	queueExtension
 )
 
@@ -35,7 +36,7 @@ func (o *observer) forwardWithRelay(p *process, call *observedCall, forward func
 	case cl.EnqueueSVMFree:
 		relay.Arity = 4
 	case cl.SetMemObjectDestructorCallback:
-		o.awaitsMemory.Store(true)
+		relay.Role = memoryDestructor
 	case cl.SetProgramReleaseCallback:
 		o.awaitsPrograms.Store(true)
 	}
@@ -48,6 +49,8 @@ func (o *observer) forwardWithRelay(p *process, call *observedCall, forward func
 	forward()
 	if *callback = original; call.Status != cl.Success {
 		p.commands.CountCallback(command, -1)
+	} else if relay.Role == memoryDestructor {
+		o.addDestructor(uintptr(call.Args[0]))
 	}
 }
 
@@ -56,6 +59,9 @@ func (o *observer) runCallback(call *builtin.Call, relay builtin.Relay) {
 	thread := uint32(call.Thread)
 	if relay.Role == errorCallback && o.muted.find(thread) != nil {
 		return
+	}
+	if relay.Role == memoryDestructor {
+		o.destructorsDue.Add(-1)
 	}
 	var commands *pending.List
 	var command, ended pending.Serial

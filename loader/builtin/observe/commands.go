@@ -104,6 +104,9 @@ func (o *observer) watch(p *process, call *observedCall) {
 	if function.BlockingAt != 0 && uint32(call.Args[function.BlockingAt-1]) != 0 {
 		o.learnOf(p, call, serial, cl.Success)
 	}
+	if o.mayDelayDestructor(call) {
+		o.letGo(p, call, tracefile.ObjectsReleased, func() pending.Batch { return p.commands.Take(serial) })
+	}
 	// A callback may have released the queue since the command was enqueued.
 	if call.mayHaveLostObjects(o) && !o.queues.IsHeld(command.Queue.Handle) {
 		o.letGoOfQueue(p, call, command.Queue)

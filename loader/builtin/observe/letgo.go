@@ -78,15 +78,24 @@ func (o *observer) beforeRelease(p *process, call *observedCall) {
 	}
 }
 
+// The words of a memory object's record.
+const bytesAt, destructorsAt = 0, 1
+
 func (o *observer) releaseMemory(p *process, call *observedCall) {
 	memory := uintptr(call.Args[0])
-	size, isKnown := o.memory.First(memory)
+	record, isKnown := o.memory.Find(memory)
+	if !isKnown || record.Len() <= destructorsAt {
+		o.letGoOfHolders(p, call, tracefile.ObjectsReleased, everything)
+		return
+	}
+	size, destructors := record.Word(bytesAt), record.Word(destructorsAt)
 	if o.memory.Release(memory, gone); o.memory.IsHeld(memory) {
 		return
 	}
-	if !isKnown || o.awaitsMemory.Load() {
+	// A destructor that is due from an earlier release may be that of this sub-buffer's parent.
+	if released := o.releasedBytes.Add(size); o.destructorsDue.Add(int32(destructors)) > 0 {
 		o.letGoOfHolders(p, call, tracefile.ObjectsReleased, everything)
-	} else if released := o.releasedBytes.Add(size); released > mostBytesKept {
+	} else if released > mostBytesKept {
 		o.letGoOfHolders(p, call, tracefile.ObjectsReleased, released-mostBytesKept)
 	}
 }
@@ -98,7 +107,21 @@ func (o *observer) addMemory(memory, size, parent uint64) {
 	} else if parent != 0 {
 		return
 	}
-	o.memory.Add(uintptr(memory), []uint64{size}, records.KeepObject)
+	o.memory.Add(uintptr(memory), []uint64{bytesAt: size, destructorsAt: 0}, records.KeepObject)
+}
+
+func (o *observer) addDestructor(memory uintptr) {
+	if record, isKnown := o.memory.Find(memory); isKnown && record.Len() > destructorsAt {
+		record.SetWord(destructorsAt, record.Word(destructorsAt)+1)
+	} else {
+		o.destructorsDue.Add(1) // We will not know which release is the last.
+	}
+}
+
+// mayDelayDestructor reports whether a new command's event could keep a destructor from running, by keeping the events of its wait list alive.
+func (o *observer) mayDelayDestructor(call *observedCall) bool {
+	_, awaited := call.waitList()
+	return awaited != 0 && call.command.Queue.Lane >= firstHoldingLane && o.destructorsDue.Load() > 0
 }
 
 // beforeBuild lets go of the events that may keep a kernel of the program alive, since the driver would then refuse to build it again.

@@ -57,7 +57,7 @@ type observer struct {
 
 	isPlain [cl.SlotCount]bool
 
-	// These hold each device's habits, each queue's flags, the bytes that each memory object keeps alive, and the programs that can have no kernel yet.
+	// These hold each device's habits, each queue's flags, each memory object's size and destructors, and the programs that can have no kernel yet.
 	devices, queues, memory, unbuilt records.Set
 	// lanesGiven counts the queues, to spread them over the lanes.
 	lanesGiven atomic.Uint32
@@ -65,8 +65,10 @@ type observer struct {
 	releasedBytes atomic.Uint64
 	// hidesTimes is set once any queue has times that the program must not get.
 	hidesTimes atomic.Bool
-	// awaitsMemory and awaitsPrograms are set once the program has asked to be told when such an object is destroyed.
-	awaitsMemory, awaitsPrograms atomic.Bool
+	// destructorsDue counts the destructor callbacks of released memory objects that have yet to run.
+	destructorsDue atomic.Int32
+	// awaitsPrograms is set once the program has asked to be told when a program object is destroyed.
+	awaitsPrograms atomic.Bool
 	// hasFailedAnEvent is set once the program has set a user event to an error. A command may then end before those that it waits for.
 	hasFailedAnEvent atomic.Bool
 

@@ -170,11 +170,14 @@ func (o *observer) setQueueProperty(call *observedCall) {
 	if o.forward(call); call.Status != cl.Success {
 		return
 	}
+	if flags&profilingIsHidden != 0 && bits&cl.QueueProfiling != 0 && o.ignoresChanges(queue, enables) {
+		bits = 0
+	}
 	if flags&profilingIsHidden != 0 && old != 0 {
 		*native.At[uint64](old) &^= cl.QueueProfiling
 	}
 	if bits&cl.QueueProfiling != 0 {
-		flags &^= profilingIsHidden | listIsReplaced
+		flags &^= profilingIsHidden
 	}
 	if bits &= cl.QueueProfiling | cl.QueueOutOfOrder; enables {
 		flags |= bits
@@ -184,6 +187,16 @@ func (o *observer) setQueueProperty(call *observedCall) {
 	if record, found := o.queues.Find(uintptr(queue)); found && record.Len() > 0 {
 		record.SetWord(0, flags)
 	}
+}
+
+// ignoresChanges reports whether profiling stays on in a queue when it is turned off, as with Oclgrind. It leaves it on or off as isOn says.
+func (o *observer) ignoresChanges(queue uint64, isOn bool) bool {
+	o.ask(cl.SetCommandQueueProperty, queue, cl.QueueProfiling, 0, 0)
+	staysOn := o.number(cl.GetCommandQueueInfo, queue, cl.QueueProperties, 8)&cl.QueueProfiling != 0
+	if isOn {
+		o.ask(cl.SetCommandQueueProperty, queue, cl.QueueProfiling, 1, 0)
+	}
+	return staysOn
 }
 
 func (o *observer) query(p *process, call *observedCall) {

@@ -158,6 +158,22 @@ SCENARIO_FUNCTION awaits_destructors(void)
 	set_up(0);
 	use_and_release(4, say_destroyed);
 	puts("released a buffer");
+
+	// Once that destructor has run, a small temporary buffer costs no time again.
+	launch(queue, slow, NULL, NULL);
+	use_and_release(4, NULL);
+	CHECK_OK(clFinish(queue));
+
+	const cl_mem memory = clCreateBuffer(context, 0, 4, NULL, NULL);
+	cl_event event;
+	CHECK_OK(clSetMemObjectDestructorCallback(memory, say_destroyed, NULL));
+	CHECK_OK(clEnqueueWriteBuffer(queue, memory, CL_FALSE, 0, 4, host, 0, NULL, &event));
+	CHECK_OK(clReleaseMemObject(memory));
+	launch(queue, quick, event, NULL);
+	CHECK_OK(clReleaseEvent(event));
+	CHECK_OK(clFlush(queue));
+	puts("released its event");
+
 	launch(queue, quick, NULL, NULL);
 	CHECK_OK(clFlush(queue));
 	CHECK_OK(clSetProgramReleaseCallback(program, (clmux_program_callback)say_destroyed, NULL));
@@ -264,6 +280,19 @@ SCENARIO_FUNCTION asks_for_times(void)
 	printf("times: %d\n", clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof time, &time, NULL));
 }
 
-MAIN(SCENARIO(waits_in_order), SCENARIO(waits_across_queues), SCENARIO(waits_out_of_order), SCENARIO(waits_by_callback), SCENARIO(jumps_out_of_a_callback),
+SCENARIO_FUNCTION changes_properties(void)
+{
+	set_up(0);
+	for (int enables = 0; enables < 2; enables++) {
+		const cl_command_queue changed = new_queue(0);
+		cl_command_queue_properties before, after;
+		CHECK_OK(clSetCommandQueueProperty(changed, CL_QUEUE_PROFILING_ENABLE, enables, &before));
+		CHECK_OK(clGetCommandQueueInfo(changed, CL_QUEUE_PROPERTIES, sizeof after, &after, NULL));
+		printf("%d to %d\n", (int)before, (int)after);
+	}
+}
+
+MAIN(SCENARIO(changes_properties),
+     SCENARIO(waits_in_order), SCENARIO(waits_across_queues), SCENARIO(waits_out_of_order), SCENARIO(waits_by_callback), SCENARIO(jumps_out_of_a_callback),
      SCENARIO(writes_blocking), SCENARIO(overflows), SCENARIO(releases_buffers), SCENARIO(awaits_destructors), SCENARIO(rebuilds), SCENARIO(counts_references),
      SCENARIO(hears_errors), SCENARIO(callbacks_release_programs), SCENARIO(uses_the_queue_extension), SCENARIO(asks_for_times))

@@ -1,11 +1,12 @@
 // A driver with the worst habits of real ones. It is not thread-safe, and complains on standard error about what would harm one of them.
 //
 // - A command runs only when a wait needs it, or when its queue is flushed. Nobody may ask about it before, or from inside a callback.
-// - An event keeps its queue, and its command's buffer or kernel, until its last release. A program with a kernel cannot be built.
+// - An event keeps its queue, its wait list, and its command's buffer or kernel, until its last release. A program with a kernel cannot be built.
 // - Every error goes to the context's callback.
 // - The core function for queues with properties is a stub, and the extension's works.
 //
 // With STRICT_GIVES_TIMES it has times on any queue. With STRICT_WRITES_LATER a blocking write returns before it runs.
+// With STRICT_IGNORES_PROPERTIES, clSetCommandQueueProperty succeeds and does nothing.
 #define clGetExtensionFunctionAddress look_up_in_clocked
 #include "clocked.c"
 #undef clGetExtensionFunctionAddress
@@ -45,6 +46,7 @@ static cl_int CL_API_CALL release_counted(counted *o)
 	if (o->is_kernel) o->kept->kernels--;
 	release_counted(o->kept);
 	release_counted(o->queue);
+	for (counted **awaited = o->awaited; *awaited; awaited++) release_counted(*awaited);
 	callbacks_running++;
 	if (o->destructor) o->destructor((cl_mem)o, NULL);
 	callbacks_running--;
@@ -128,7 +130,7 @@ static cl_int add(counted *queue, counted *used, cl_uint count, counted **waits,
 	made->base.queue = &queue->base, made->base.size = 1, made->base.status = CL_QUEUED;
 	made->queue = queue, made->earlier = latest, made->follows_all = !(queue->base.bits & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 	queue->base.references++;
-	for (cl_uint i = 0; i < count; i++) made->awaited[i] = waits[i];
+	for (cl_uint i = 0; i < count; i++) made->awaited[i] = waits[i], waits[i]->base.references++;
 	if (event) *event = made, made->base.references++;
 	latest = made;
 	return CL_SUCCESS;
@@ -165,6 +167,13 @@ static cl_int CL_API_CALL barrier(counted *queue, WAITS)
 {
 	marker(queue, count, waits, event);
 	latest->leads_all = true;
+	return CL_SUCCESS;
+}
+
+static cl_int CL_API_CALL set_property(counted *queue, cl_ulong bits, cl_bool enables, cl_ulong *old)
+{
+	if (old) *old = queue->base.bits;
+	if (!getenv("STRICT_IGNORES_PROPERTIES")) queue->base.bits = enables ? queue->base.bits | bits : queue->base.bits & ~bits;
 	return CL_SUCCESS;
 }
 
@@ -236,7 +245,7 @@ static cl_int CL_API_CALL strict_platforms(cl_uint room, object **list, cl_uint 
 	SLOT(CreateProgramWithSource, strict_program), SLOT(BuildProgram, strict_build), SLOT(LinkProgram, strict_link), SLOT(CreateKernel, strict_kernel);
 	SLOT(EnqueueNDRangeKernel, strict_launch), SLOT(EnqueueReadBuffer, strict_read), SLOT(EnqueueWriteBuffer, strict_write);
 	SLOT(EnqueueMarkerWithWaitList, marker), SLOT(EnqueueBarrierWithWaitList, barrier), SLOT(EnqueueBarrier, old_barrier);
-	SLOT(GetPlatformInfo, strict_info), SLOT(Flush, flush), SLOT(Finish, flush), SLOT(WaitForEvents, strict_wait);
+	SLOT(GetPlatformInfo, strict_info), SLOT(SetCommandQueueProperty, set_property), SLOT(Flush, flush), SLOT(Finish, flush), SLOT(WaitForEvents, strict_wait);
 	SLOT(SetMemObjectDestructorCallback, set_destructor), SLOT(SetProgramReleaseCallback, set_destructor), SLOT(GetExtensionFunctionAddressForPlatform, look_up);
 	return status;
 }
