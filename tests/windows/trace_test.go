@@ -104,3 +104,22 @@ func TestTracing(t *testing.T) {
 		assert.Contains(t, s.Run(tool, "trace", "-o", wine.Path(s.Path("none")), wine.Path(program), "clean").OK().Stderr, "a privileged process ignores CLMUX_TRACE")
 	})
 }
+
+// On 32-bit Windows a relay must remove its arguments from the stack, as the callback that it stands for would.
+func TestTracingPassesCallbacksAndTheQueueExtensionOn(t *testing.T) {
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+		traceInto(t, s, "traces")
+		s.Register(wine.Path(s.Copy(s.CC.Shared(t, "../trace/testdata/strict.c"), wine.Drivers+"/strict.dll")))
+		program := s.Copy(s.CC.Program(t, "../trace/testdata/harmless.c"), wine.Programs+"/harmless.exe")
+		for scenario, want := range map[string]string{
+			"waits_by_callback": "called with 0", "awaits_destructors": "released a program", "hears_errors": "-30 -54", "uses_the_queue_extension": "a good queue: 0",
+		} {
+			assert.Contains(t, s.Run(program, scenario).Silent().Stdout, want)
+		}
+		timed := 0
+		for _, kernel := range reportOnLinux(t, s, "traces").Kernels {
+			timed += kernel.Timed
+		}
+		assert.Equal(t, 2+1+1+1, timed)
+	})
+}

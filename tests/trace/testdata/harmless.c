@@ -4,6 +4,9 @@
 
 #include "work.h"
 
+// Khronos's headers declare this only on request.
+cl_int CL_API_CALL clSetCommandQueueProperty(cl_command_queue, cl_command_queue_properties, cl_bool, cl_command_queue_properties *);
+
 static cl_command_queue new_queue(cl_command_queue_properties bits) { return clCreateCommandQueue(context, device, bits, NULL); }
 
 // The release runs this command, so the program never learns that it has ended.
