@@ -34,8 +34,8 @@ type TraceReport struct {
 		Commands int
 		Busy     int64 `json:"busy_ns"`
 	}
-	Failures, Unreturned, Leaks []Problem
-	UsesAfterRelease            []Problem `json:"uses_after_release"`
+	Failures, Refusals, Unreturned, Leaks []Problem
+	UsesAfterRelease                      []Problem `json:"uses_after_release"`
 }
 
 // Timing is a row of a TraceReport's tables.

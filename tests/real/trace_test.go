@@ -53,6 +53,15 @@ func TestTracingFFmpeg(t *testing.T) {
 	assert.EqualValues(t, 2*64*48*3/2, harness.Named(report.Transfers, "WriteImage").Bytes)
 }
 
+func TestOpenCVIsCorrectButForWhatItKeepsUntilExit(t *testing.T) {
+	harness.Slow(t)
+	harness.NeedFile(t, "/usr/lib/python3/dist-packages/cv2*")
+	s := with(t, harness.PoCL)
+	s.Env["OPENCV_OPENCL_DEVICE"], s.Env["OPENCV_OPENCL_CACHE_ENABLE"] = harness.PoCL.Platform+"::", "0"
+	assert.NotEmpty(t, s.traced(python, absolute(t, "testdata/opencv.py")).Leaks)
+	s.Run(harness.Built(t, "clmux"), "report", "traces", "--ignore", "leaks:libopencv_core").OK()
+}
+
 func TestTracingCLBlast(t *testing.T) {
 	harness.Slow(t)
 	harness.NeedFile(t, "/usr/include/clblast_c.h")
@@ -63,6 +72,6 @@ func TestTracingCLBlast(t *testing.T) {
 
 func TestTracingAKernelOnEachDriverInOneProcess(t *testing.T) {
 	report := with(t, harness.RealDrivers...).traced(harness.Program(t, "testdata/kernel.c"))
-	assert.Equal(t, len(harness.RealDrivers), report.Kernels[0].Count)
+	assert.Len(t, report.Kernels, len(harness.RealDrivers))
 	assert.Positive(t, report.Kernels[0].Timed)
 }

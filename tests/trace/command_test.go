@@ -42,6 +42,12 @@ func TestTraceSummarisesOnlyItsOwnRun(t *testing.T) {
 	assert.Contains(t, second, "also holds 1 earlier trace")
 }
 
+func TestTraceLeavesIgnoredFindingsOutOfItsSummary(t *testing.T) {
+	summary := forTraceCommand(t).tool("trace", "--ignore", "leaks", program(t, portable), "leaks").OK().Stderr
+	assert.NotContains(t, summary, "never released")
+	assert.Contains(t, summary, "Ignored 3 findings")
+}
+
 func TestTraceEndsAsTheProgramDid(t *testing.T) {
 	s := forTraceCommand(t)
 	assert.Equal(t, 98, s.tool("trace", program(t, portable), "no_such_scenario").Code)
@@ -103,6 +109,8 @@ func TestUsageErrors(t *testing.T) {
 		"trace takes a PROGRAM": {"trace"},
 		`"5" is not a size`:     {"trace", "--limit", "5", "true"},
 		"report takes one DIR":  {"report"},
+		`"leak" is not a kind`:  {"trace", "--ignore", "leak", "true"},
+		"give one of them":      {"report", "--logs", "--calls", "absent"},
 		"holds no trace":        {"report", s.Mkdir("empty")},
 		"no such file":          {"report", "absent"},
 	} {

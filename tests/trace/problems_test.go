@@ -79,6 +79,7 @@ func TestAHangIsFoundWhileItLastsAndAfterAKill(t *testing.T) {
 		require.Len(t, report.Unreturned, 1)
 		report.Unreturned[0].Caller.AssertAt(t, portable, "hang", "hang")
 		assert.Contains(t, report.Unreturned[0].Message, fmt.Sprint("on thread ", pid, ","))
+		assert.Contains(t, report.Unreturned[0].Message, "a user event that was never set, made in hang (portable.c:")
 		assert.Contains(t, report.Unreturned[0].Message, "Not seen to end: kernel slow")
 		assert.Contains(t, s.tool("report", "--calls", folder).Stdout, ") has not returned, from hang (portable.c:")
 	})
@@ -101,8 +102,8 @@ func TestFailedCallsAreExplained(t *testing.T) {
 		fmt.Sprintf(`^clEnqueueNDRangeKernel gave CL_INVALID_WORK_GROUP_SIZE: kernel slow, global size %[1]d x 4, local size %[1]d x 2; `+
 			`a group has %[2]d work-items, and \w.* allows %[1]d$`, most, 2*most),
 		`kernel slow, global size 100, local size 8; 100 is not a multiple of 8$`,
-		`CL_INVALID_KERNEL_ARGS: kernel picky, .*; these arguments are not set: 1 and 2$`,
-		`^clSetKernelArg gave CL_INVALID_ARG_INDEX: argument 7 of kernel picky, given as 4 B$`,
+		`CL_INVALID_KERNEL_ARGS: kernel picky, .*; these arguments are not set: 1( \(uint b\))? and 2( \(uint c\))?$`,
+		`^clSetKernelArg gave CL_INVALID_ARG_INDEX: kernel picky, argument 7; it has only 3 arguments, numbered from 0$`,
 		`local size 16; the kernel requires a local size of 8 x 1 x 1$`,
 		`^clCreateBuffer gave CL_INVALID_BUFFER_SIZE: it asks for [\d.]+ .iB, and \w.* allows [\d.]+ .iB at once$`,
 		`CL_INVALID_VALUE: 16384 bytes at offset 8 reach past the end of a buffer of 16384$`,

@@ -37,7 +37,7 @@ func TestTheSummaryOfACleanProgram(t *testing.T) {
 	assert.Equal(t, "exited", report.Processes[0].Stage)
 
 	text := s.tool("report", folder).Silent().Stdout
-	assert.Regexp(t, `(?m)^  slow +3 +12\.3 us +4\.10 us +97\.5%$`, text)
+	assert.Regexp(t, `(?m)^  slow +3 +12\.3 us +4\.10 us 4\.10 us 4\.10 us +97\.5%$`, text)
 	assert.Regexp(t, `(?m)^  WriteBuffer +1 +16\.4 us +16 KiB +1(\.00)? GB/s$`, text)
 	assert.Contains(t, text, "nothing leaked")
 	assert.LessOrEqual(t, strings.Count(text, "\n"), 24)
@@ -47,10 +47,10 @@ func TestTheSummaryOfACleanProgram(t *testing.T) {
 	assert.True(t, slices.IsSortedFunc(report.Functions, func(a, b harness.Timing) int { return cmp.Compare(b.Total, a.Total) }))
 	var slowestFirst []string
 	for _, function := range report.Functions {
-		slowestFirst = append(slowestFirst, "  "+function.Name)
+		slowestFirst = append(slowestFirst, "  "+function.Name+"  ")
 	}
-	require.Contains(t, slowestFirst, "  clRetainEvent")
-	functionRows := regexp.MustCompile(`(?m)^  cl[A-Z]\w+`)
+	require.Contains(t, slowestFirst, "  clRetainEvent  ")
+	functionRows := regexp.MustCompile(`(?m)^  cl[A-Z]\w+  `)
 	assert.Equal(t, slowestFirst[:4], functionRows.FindAllString(text, -1))
 	assert.Equal(t, slowestFirst, functionRows.FindAllString(s.tool("report", "--all", folder).Silent().Stdout, -1))
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -14,9 +15,31 @@ import (
 	"clmux/cmd/clmux/internal/traces/profile"
 )
 
+// ignoreRules is the value of --ignore.
+type ignoreRules []profile.Rule
+
+func (*ignoreRules) String() string { return "" }
+func (*ignoreRules) Type() string   { return "string" }
+
+func (i *ignoreRules) Set(list string) error {
+	for text := range strings.SplitSeq(list, ",") {
+		rule, err := profile.ParseRule(strings.TrimSpace(text))
+		if err != nil {
+			return err
+		}
+		*i = append(*i, rule)
+	}
+	return nil
+}
+
+func (i *ignoreRules) addFlag(command *cobra.Command) {
+	command.Flags().Var(i, "ignore", "leave out the findings that match `KIND[:LIBRARY]`, as in leaks or all:libopencv_core")
+}
+
 type reportOptions struct {
-	all, calls, json bool
-	timeline         string
+	all, calls, json, logs bool
+	timeline               string
+	ignore                 ignoreRules
 }
 
 func newReport() *cobra.Command {
@@ -28,20 +51,31 @@ func newReport() *cobra.Command {
 time and how busy each device was. List the calls that failed or never returned,
 the objects that were never released, and any use of a released one.
 
-The exit status is 1 if there is such a problem, or a trace is cut short.`,
-		Example: "  clmux report clmux-trace\n  clmux report clmux-trace --timeline timeline.json\n  clmux report clmux-trace --calls | less",
-		Args:    oneArgument("DIR"),
-		RunE:    func(_ *cobra.Command, args []string) error { return options.run(args[0]) },
+The exit status is 1 if there is such a problem, or a trace is cut short. A
+refusal, as of a request for a GPU or of an unknown query, is no problem.
+
+--ignore may be repeated, or take a list with commas. KIND is leaks, failures,
+unreturned, uses_after_release, an error code such as CL_INVALID_VALUE, or all.
+LIBRARY is the file name of the code that made the call, and may have * and ?.`,
+		Example: "  clmux report clmux-trace\n  clmux report clmux-trace --timeline timeline.json\n  clmux report clmux-trace --calls | less\n" +
+			"  clmux report clmux-trace --ignore leaks:libopencv_core",
+		Args: oneArgument("DIR"),
+		RunE: func(_ *cobra.Command, args []string) error { return options.run(args[0]) },
 	}
 	flags := command.Flags()
 	flags.BoolVar(&options.all, "all", false, "do not shorten the summary's lists")
 	flags.BoolVar(&options.calls, "calls", false, "print every call and command, instead of the summary")
 	flags.BoolVar(&options.json, "json", false, "print JSON; with --calls, an object on each line")
+	flags.BoolVar(&options.logs, "logs", false, "also print the whole log and source of each failed build")
+	options.ignore.addFlag(command)
 	flags.StringVar(&options.timeline, "timeline", "", "also write Trace Event JSON for Perfetto to `FILE`")
 	return command
 }
 
 func (o *reportOptions) run(folder string) error {
+	if o.logs && o.calls {
+		return exitError{statusMisuse, errors.New("--logs adds to the summary, which --calls replaces; give one of them")}
+	}
 	paths, err := profile.List(folder)
 	if err != nil {
 		return exitError{statusMisuse, fmt.Errorf("%s: %w", folder, err)}
@@ -54,6 +88,10 @@ func (o *reportOptions) run(folder string) error {
 		return asFailure(err)
 	}
 	report.ShowsAll = o.all
+	report.Ignore(o.ignore)
+	if o.logs {
+		report.IncludeLogs()
+	}
 	out := ui.NewPrinter(os.Stdout)
 	switch {
 	case o.calls || len(report.Processes) == 0 && !o.json:

@@ -34,6 +34,8 @@ be started.`,
 	}
 	output := command.Flags().StringP("output", "o", "", "write the traces in `DIR` instead of a new folder named clmux-trace")
 	limit := command.Flags().String("limit", "", "stop recording a process once its file has this `SIZE` (default 1G)")
+	var ignore ignoreRules
+	ignore.addFlag(command)
 	addRunFlags(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
 		variables := map[string]string{}
@@ -46,12 +48,12 @@ be started.`,
 		if err := prepareRun(command, args); err != nil {
 			return err
 		}
-		return trace(args, variables, *output)
+		return trace(args, variables, *output, ignore)
 	}
 	return command
 }
 
-func trace(program []string, variables map[string]string, output string) error {
+func trace(program []string, variables map[string]string, output string, ignore ignoreRules) error {
 	folder, err := makeTraceFolder(output)
 	if err != nil {
 		return exitError{launch.StatusCannotRun, err}
@@ -70,7 +72,7 @@ func trace(program []string, variables map[string]string, output string) error {
 	if err != nil {
 		return exitError{ending.Status, err}
 	}
-	summarise(traces, folder, len(earlier), ending)
+	summarise(traces, folder, len(earlier), ending, ignore)
 	return exitError{status: ending.Reraise()}
 }
 
@@ -89,7 +91,7 @@ func makeTraceFolder(named string) (string, error) {
 	}
 }
 
-func summarise(traces []string, folder string, earlier int, ending launch.Ending) {
+func summarise(traces []string, folder string, earlier int, ending launch.Ending, ignore ignoreRules) {
 	out := ui.NewPrinter(os.Stderr)
 	if ending.Cause != "" {
 		warn("the program was ended by " + ending.Cause)
@@ -108,6 +110,7 @@ func summarise(traces []string, folder string, earlier int, ending launch.Ending
 	progress := ui.NewProgress(os.Stderr)
 	report, err := readTraces(ctx, traces, progress)
 	if progress.Stop(); err == nil {
+		report.Ignore(ignore)
 		report.Print(out)
 	}
 	if earlier > 0 {

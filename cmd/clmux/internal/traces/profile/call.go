@@ -2,6 +2,7 @@ package profile
 
 import (
 	"bytes"
+	"hash/maphash"
 	"math/bits"
 	"slices"
 	"time"
@@ -28,6 +29,18 @@ type Call struct {
 	storage      []byte
 	releasedArgs []releasedArg
 	replay       *replay
+	callState
+}
+
+// callState holds what was found when a call began.
+type callState struct {
+	queue  *Queue  // if the first argument is a known one
+	kernel *kernel // of a launch
+	// earlierCommands is how many had been enqueued in the queue.
+	earlierCommands uint64
+	waitsFor        userEvents
+	// hasUnknownHandle is set if an argument is an object that only an extension can have made.
+	hasUnknownHandle bool
 }
 
 // Function returns the description of the OpenCL function that was called.
@@ -37,7 +50,20 @@ func (c *Call) Function() *cl.Function { return &cl.Functions[c.Slot] }
 func (c *Call) Caller() Caller { return c.replay.callerAt(c.caller) }
 
 // String returns the function and its arguments.
-func (c *Call) String() string { return string(c.Append(nil)) }
+func (c *Call) String() string { return string(c.Append(make([]byte, 0, 256))) }
+
+var hashSeed = maphash.MakeSeed()
+
+// argumentsHash is equal for calls whose arguments are shown alike.
+func (c *Call) argumentsHash() uint64 {
+	hash := maphash.Bytes(hashSeed, c.storage)
+	for i, param := range c.Function().Params() {
+		if param.Format != cl.Omitted && c.Data[i] == nil {
+			hash = maphash.Comparable(hashSeed, [2]uint64{hash, c.args[i]})
+		}
+	}
+	return hash
+}
 
 // copyData copies a record's data into the call, since the reader reuses the record's memory.
 func (c *Call) copyData(record *tracereader.Record) {

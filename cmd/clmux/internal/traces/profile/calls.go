@@ -20,7 +20,7 @@ type CallText struct {
 // Begin implements Listener.
 func (t *CallText) Begin(process *Process) {
 	t.process = process
-	fmt.Fprintf(t.Out, "%s, process %d, from %s\n", diag.Escape(process.Program), process.ID, process.Start.Format("2006-01-02 15:04:05.000000 -0700"))
+	fmt.Fprintf(t.Out, "%s, process %d, from %s\n", diag.Escape(process.name()), process.ID, process.Start.Format("2006-01-02 15:04:05.000000 -0700"))
 }
 
 func (t *CallText) linePrefix(at time.Duration) []byte {

@@ -10,12 +10,6 @@ import (
 	"clmux/internal/tracefile"
 )
 
-// Queue is a command queue, numbered from 1 in each process.
-type Queue struct {
-	Number int
-	Device *Device
-}
-
 // Command is an enqueued command that has finished.
 type Command struct {
 	// CallID and Thread identify the call that enqueued the command.
@@ -32,98 +26,165 @@ type Command struct {
 
 // pendingCommand is kept small, since a program may enqueue very many before it waits.
 type pendingCommand struct {
+	commandName
 	begin, end    time.Duration // of the call that enqueued it
 	caller, bytes uint64
-	timing        *Timing
+	number        uint64 // in its queue
+	size          *WorkSize
 	queue         *Queue
+	unusual       *unusualCommand
 	thread        uint32
-	slot          uint8
 }
 
-func isLaunch(slot cl.Slot) bool { return slot == cl.EnqueueNDRangeKernel || slot == cl.EnqueueTask }
+// unusualCommand holds what few commands have.
+type unusualCommand struct {
+	waitsFor userEvents
+	// flaw is a mistake in a launch that the driver accepted.
+	flaw cause
+}
 
-func (c *pendingCommand) name() string {
-	if c.timing != nil {
-		return c.timing.Name
+type commandName struct {
+	kernel *Kernel
+	slot   uint8
+}
+
+func (c commandName) name() string {
+	if c.kernel != nil {
+		return c.kernel.Name
 	}
 	return strings.TrimPrefix(cl.Slot(c.slot).String(), "clEnqueue")
 }
 
-func (c *pendingCommand) label() string {
-	if isLaunch(cl.Slot(c.slot)) {
-		return "kernel " + c.name()
+func (c commandName) label() string {
+	switch name := c.name(); {
+	case c.kernel == nil:
+		return name
+	case name == unnamedKernel || name == otherKernels:
+		return "a kernel"
+	default:
+		return "kernel " + name
 	}
-	return c.name()
 }
 
-func timingOf(timings map[string]*Timing, name string) *Timing {
-	if timings[name] == nil && len(timings) >= maxKernels {
-		name = "(others)"
-	}
-	if timings[name] == nil {
-		timings[name] = &Timing{Name: name}
-	}
-	return timings[name]
-}
-
-func (r *replay) addCommand(call *Call, awaitsTimes bool) {
-	command := pendingCommand{begin: call.Begin, end: call.End, caller: call.caller, thread: call.Thread, slot: uint8(call.Slot)}
+func (r *replay) addCommand(call *Call, timing tracefile.Timing) {
+	command := pendingCommand{begin: call.Begin, end: call.End, caller: call.caller, thread: call.Thread, queue: call.queue}
+	command.slot = uint8(call.Slot)
+	var flaw cause
 	if isLaunch(call.Slot) {
-		command.timing = timingOf(r.report.kernels, cmp.Or(r.nameOf(cl.KernelClass, call.args[1]), "(unnamed)"))
-	} else if command.bytes = r.bytesMoved(call); command.bytes > 0 {
-		command.timing = timingOf(r.report.transfers, command.name())
+		command.size = r.countLaunch(call, r.deviceOf(call.queue))
+		command.kernel, flaw = command.size.kernel, r.launchFlaw(call)
+	} else {
+		command.bytes = r.countTransfer(call)
 	}
-	if command.timing != nil {
-		command.timing.Count++
+	if len(call.waitsFor) > 0 || flaw.text != "" {
+		command.unusual = &unusualCommand{call.waitsFor, flaw}
 	}
-	r.process.Untimed++
-	if command.queue = r.objects.find(cl.CommandQueueClass, call.args[0]).queue; awaitsTimes && len(r.commands) < maxPendingCommands {
+	for _, event := range call.waitsFor {
+		if event.waiter == "" {
+			event.waiter = command.label()
+		}
+	}
+	if q := call.queue; q != nil {
+		q.enqueued++
+		if command.number = q.enqueued; isBlocking(call) && q.isInOrder() {
+			q.ended = q.enqueued
+		}
+	}
+	if timing == tracefile.Awaited && len(r.commands) < maxPendingCommands {
 		r.commands[call.ID] = command
+		return
+	}
+	r.process.countUntimed(r.reasonFor(timing))
+	if !isBlocking(call) {
+		r.addUnwatched(&command)
 	}
 }
 
-func (r *replay) bytesMoved(call *Call) uint64 {
-	region := call.sizes("region")
-	if len(region) != 3 {
-		return call.arg("size")
+// countTransfer counts a command if it moves data, and returns its bytes if they are known.
+func (r *replay) countTransfer(call *Call) (bytes uint64) {
+	row := &r.report.transfers[call.Slot]
+	if region := call.sizes("region"); len(region) != 3 {
+		bytes = call.arg("size")
+	} else if bytes = region[0] * region[1] * region[2]; strings.Contains(call.Slot.String(), "Image") {
+		if bytes *= r.objects.find(cl.MemClass, call.arg("image", "src_image", "dst_image")).elementSize; bytes == 0 {
+			row.Count, row.Unsized = row.Count+1, row.Unsized+1
+		}
 	}
-	return region[0] * region[1] * region[2] * cmp.Or(r.objects.find(cl.MemClass, call.arg("image", "src_image", "dst_image")).elementSize, 1)
+	if bytes > 0 {
+		row.Count++
+	}
+	return bytes
 }
 
 func (r *replay) endCommand(words *[tracefile.MaxWords]uint64) {
 	id, start, end := uint32(words[tracefile.ID]), words[tracefile.CommandStart], words[tracefile.CommandEnd]
 	pending, found := r.commands[id]
-	delete(r.commands, id)
-	if status := cl.Status(words[tracefile.CommandStatus]); found && status < 0 {
-		if problem := r.countProblem(&r.report.Failures, cl.Slot(pending.slot), pending.caller, "command"+status.String()+pending.name(), 1, 0); problem != nil {
-			problem.Error, problem.Thread = status.String(), pending.thread
-			problem.Message = fmt.Sprintf("%s was enqueued, and then ended with %s", pending.label(), status)
-		}
-		r.process.Untimed--
+	if !found {
 		return
 	}
+	delete(r.commands, id)
 	// A driver without real profiling reports zeros, or the values 0, 1, 2 and 3.
 	const earliest, longest = 4, 1000 * time.Hour
-	if !found || start < earliest || end-start > uint64(longest) {
-		return
+	switch loss, status := tracefile.Timing(words[tracefile.CommandLoss]), cl.Status(words[tracefile.CommandStatus]); {
+	case loss != 0 && r.version > 1:
+		r.process.countUntimed(r.reasonFor(loss))
+		r.addUnwatched(&pending)
+	case status < 0:
+		r.addFailedCommand(&pending, status)
+	case start >= earliest && end-start <= uint64(longest):
+		r.addTimes(id, &pending, words[tracefile.CommandQueued], start, end)
+	case r.version > 1:
+		r.process.countUntimed(driverGaveNone)
+	default:
+		r.process.countUntimed(unknownReason)
 	}
-	r.process.Untimed--
-	if t := pending.timing; t != nil {
-		t.Timed, t.Total, t.Bytes = t.Timed+1, t.Total+time.Duration(end-start), t.Bytes+pending.bytes
+}
+
+func (r *replay) addFailedCommand(command *pendingCommand, status cl.Status) {
+	var why cause
+	if u := command.unusual; u != nil {
+		why = cmp.Or(r.abortCause(u.waitsFor), u.flaw)
+	}
+	head := fmt.Sprintf("%s was enqueued, and then ended with %s", command.label(), status)
+	problem, isNew := r.countProblem(&r.report.Failures, cl.Slot(command.slot), command.caller, joined(": ", head, why.kind), 1)
+	if isNew {
+		problem.Error, problem.Thread = status.String(), command.thread
+	}
+	problem.setExample(isNew, joined(": ", head, why.text))
+}
+
+func (r *replay) addTimes(id uint32, pending *pendingCommand, queued, start, end uint64) {
+	if pending.size != nil {
+		pending.size.addDuration(time.Duration(end - start))
+	} else if row := &r.report.transfers[pending.slot]; pending.bytes > 0 || row.Unsized > 0 {
+		row.addDuration(time.Duration(end - start))
+		row.Bytes += pending.bytes
 	}
 	queue := pending.queue
-	if queue == nil { // A forked child may use a queue that its parent created.
-		queue = &Queue{Device: r.device(0)}
+	if queue == nil {
+		queue = &Queue{Device: r.deviceOf(nil)}
 	}
-	offset := queue.Device.updateClockOffset(pending.begin, pending.end, words[tracefile.CommandQueued], start)
+	offset := queue.Device.updateClockOffset(pending.begin, pending.end, queued, start)
 	queue.Device.addBusy(start, end)
 	if len(r.listeners) > 0 {
 		command := Command{
-			CallID: id, Thread: pending.thread, Name: pending.name(), IsKernel: isLaunch(cl.Slot(pending.slot)), Queue: queue, Bytes: pending.bytes,
+			CallID: id, Thread: pending.thread, Name: pending.name(), IsKernel: pending.kernel != nil, Queue: queue, Bytes: pending.bytes,
 			Enqueued: pending.begin, Start: time.Duration(start) + offset, End: time.Duration(end) + offset, DeviceStart: start,
 		}
 		for _, listener := range r.listeners {
 			listener.Command(&command)
 		}
 	}
+}
+
+func (r *Report) finishTransfers() {
+	for slot := range r.transfers {
+		if row := &r.transfers[slot]; row.Count > 0 {
+			if row.Name = (commandName{slot: uint8(slot)}).name(); row.Total > 0 && row.Unsized == 0 {
+				row.Rate = float64(row.Bytes) / row.Total.Seconds()
+			}
+			r.Transfers = append(r.Transfers, row)
+		}
+	}
+	rank(r.Transfers)
 }

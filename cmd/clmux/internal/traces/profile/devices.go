@@ -2,11 +2,9 @@ package profile
 
 import (
 	"cmp"
+	"maps"
 	"slices"
-	"strings"
 	"time"
-
-	"clmux/internal/cl"
 )
 
 // Device is a device on which a process ran commands.
@@ -17,9 +15,15 @@ type Device struct {
 	// Busy is the time in which at least one command ran. Share is Busy as a fraction of the process's Length.
 	Busy  time.Duration `json:"busy_ns"`
 	Share float64       `json:"share"`
+	// PeakMemory counts only the contexts that have no other device.
+	PeakMemory uint64 `json:"peak_memory_bytes"`
 
-	number int
-	limits map[uint64][]uint64
+	handle, platform       uint64
+	version, driverVersion string
+	identity               deviceIdentity
+	memory                 memoryUse
+	number                 int
+	limits                 map[uint64][]uint64
 	// offset is added to a time on the device's clock to give a time on the process's.
 	offset time.Duration
 	// spans are the most recent busy intervals, sorted and disjoint. Older ones are dropped, and stay counted in Busy.
@@ -33,20 +37,17 @@ func (r *replay) device(handle uint64) *Device {
 		handle = 0
 	}
 	if r.devices[handle] == nil {
-		r.devices[handle] = &Device{Name: "an unnamed device", Process: r.process.ID, number: len(r.devices), limits: map[uint64][]uint64{}}
+		r.devices[handle] = &Device{Name: "an unnamed device", Process: r.process.ID, handle: handle, number: len(r.devices), limits: map[uint64][]uint64{}}
 	}
 	return r.devices[handle]
 }
 
-func (d *Device) recordAnswer(query uint64, answer []byte, wordSize int) {
-	switch query {
-	case cl.DeviceName:
-		d.Name = cmp.Or(strings.TrimSpace(cString(answer)), d.Name)
-	case cl.DeviceLocalMemSize, cl.DeviceMaxMemAllocSize:
-		d.limits[query] = wordsOf(answer, 8)
-	case cl.DeviceMaxWorkGroupSize, cl.DeviceMaxWorkItemSizes, cl.DeviceImage2DMaxWidth, cl.DeviceImage2DMaxHeight:
-		d.limits[query] = wordsOf(answer, wordSize)
+// deviceOf takes nil for a queue that is not known, as when a forked child uses its parent's.
+func (r *replay) deviceOf(queue *Queue) *Device {
+	if queue == nil {
+		return r.device(0)
 	}
+	return queue.Device
 }
 
 func (d *Device) limit(query uint64) uint64 {
@@ -90,13 +91,12 @@ func (d *Device) addBusy(start, end uint64) {
 }
 
 func (r *replay) finishDevices() {
-	var used []*Device
-	for _, device := range r.devices {
+	for _, device := range slices.SortedFunc(maps.Values(r.devices), func(a, b *Device) int { return a.number - b.number }) {
+		r.addDriverOf(device)
 		if device.spans = nil; device.Commands > 0 {
-			device.Share = float64(device.Busy) / float64(max(r.process.Length, device.Busy, 1))
-			used = append(used, device)
+			device.Share, device.PeakMemory = float64(device.Busy)/float64(max(r.process.Length, device.Busy, 1)), device.memory.peak
+			r.identityOf(device)
+			r.report.Devices = append(r.report.Devices, device)
 		}
 	}
-	slices.SortFunc(used, func(a, b *Device) int { return a.number - b.number })
-	r.report.Devices = append(r.report.Devices, used...)
 }

@@ -9,6 +9,9 @@ import (
 // MaxLiveObjects and ReleasedPerGeneration are the limits on tracking objects.
 const MaxLiveObjects, ReleasedPerGeneration = maxLiveObjects, releasedPerGeneration
 
+// MaxListed and MaxSizes are the limits on a list's rows, and on a kernel's.
+const MaxListed, MaxSizes = maxListed, maxSizes
+
 // FromBytes is Read for one trace in memory.
 func FromBytes(content []byte, listeners ...Listener) (*Report, error) {
 	file, err := tracereader.Open(bytes.NewReader(content), func() int64 { return int64(len(content)) })

@@ -2,10 +2,8 @@ package profile
 
 import (
 	"maps"
-	"slices"
 	"strings"
 
-	"clmux/internal/calltext"
 	"clmux/internal/cl"
 )
 
@@ -19,6 +17,9 @@ type effect struct {
 	// written to the output parameter with index madeAt.
 	makes  cl.Class
 	madeAt int
+	// waitListAt is the index of the events that the call or its command waits for, or 0.
+	waitListAt           int
+	takesQueue, enqueues bool
 }
 
 var effects = func() (all [cl.SlotCount]effect) {
@@ -34,6 +35,9 @@ var effects = func() (all [cl.SlotCount]effect) {
 				e.makes, e.madeAt = param.Class, i
 			}
 		}
+		e.waitListAt = max(paramIndexes[slot]["event_wait_list"], paramIndexes[slot]["event_list"])
+		e.takesQueue = e.handles&1 != 0 && function.Params()[0].Class == cl.CommandQueueClass
+		e.enqueues = strings.HasPrefix(function.Name(), "clEnqueue")
 		if strings.HasPrefix(function.Name(), "clRetain") {
 			e.change = 1
 		} else if strings.HasPrefix(function.Name(), "clRelease") {
@@ -59,17 +63,21 @@ func (r *replay) trackArguments(call *Call) {
 		}
 	}
 	r.objects.creationsInProgress[effect.makes]++
+	if effect.takesQueue {
+		if call.queue = r.objects.find(cl.CommandQueueClass, call.args[0]).queue; call.queue != nil {
+			call.earlierCommands = call.queue.enqueued
+		}
+	}
+	if effect.enqueues || call.Slot == cl.Finish || call.Slot == cl.WaitForEvents {
+		call.waitsFor = r.userEventsBefore(call)
+	}
 	switch call.Slot {
 	case cl.SetKernelArg:
-		if len(call.Data[3]) == r.wordSize {
-			value := calltext.Number(call.Data[3], r.wordSize, 0)
-			if _, isSampler := r.objects.alive[cl.SamplerClass][value]; !isSampler {
-				r.checkNotReleased(call, key{cl.MemClass, value}, "arg_value")
-			}
-			if _, isMemory := r.objects.alive[cl.MemClass][value]; !isMemory {
-				r.checkNotReleased(call, key{cl.SamplerClass, value}, "arg_value")
-			}
-		}
+		r.checkArgumentValue(call)
+	case cl.SetUserEventStatus:
+		r.setUserEvent(call)
+	case cl.BuildProgram:
+		r.beginBuild(call)
 	case cl.EnqueueNDRangeKernel, cl.EnqueueTask:
 		r.checkKernelArgs(call)
 	case cl.SetEventCallback:
@@ -102,9 +110,15 @@ func (r *replay) changeReferences(call *Call, k key, change int32) {
 	if o.count--; len(o.released) >= releasedPerGeneration {
 		o.released, o.releasedEarlier = map[key]object{}, o.released
 	}
-	if found.detail != nil {
-		o.args, found.args = o.args-len(found.args), nil
+	switch {
+	case k.class == cl.EventClass:
+		delete(o.waitsFor, k.handle)
+		r.eventWasReleased(k.handle, found.mayOutliveRelease)
+	case found.detail != nil && found.kernel != nil:
+		o.args, found.kernel.args = o.args-len(found.kernel.args), nil
 	}
+	r.changeMemoryUse(&found, found.size, 0)
+	found.ownsStorage, found.isUpload = false, false
 	found.caller, found.slot = call.caller, uint8(call.Slot)
 	o.released[k], o.hasReleased[k.class] = found, true
 }
@@ -141,43 +155,31 @@ func (r *replay) trackResults(call *Call) {
 	if call.Status != cl.Success {
 		return
 	}
+	r.process.UsedUnknownObjects = r.process.UsedUnknownObjects || call.hasUnknownHandle
+	r.trackProgress(call)
+	if effect.enqueues && len(call.waitsFor) > 0 {
+		r.passOnUserEvents(call)
+	}
 	switch call.Slot {
 	case cl.SVMAlloc:
 		r.create(call, key{svmClass, call.Value})
 	case cl.EnqueueSVMFree:
 		r.trackEnqueuedSVMFree(call)
-	case cl.SetUserEventStatus:
-		if status := cl.Status(call.args[1]); status < 0 {
-			r.abort = abort{status, call.caller}
-		}
+	case cl.CreateUserEvent:
+		r.addUserEvent(call)
 	case cl.CreateCommandQueue, cl.CreateCommandQueueWithProperties:
-		r.queues++
-		queue := o.detailOf(cl.CommandQueueClass, call.Value)
-		queue.device = r.device(call.arg("device"))
-		queue.queue = &Queue{r.queues, queue.device}
-	case cl.CreateKernel, cl.CreateKernelsInProgram:
-		o.lastProgram = call.args[0]
-	case cl.CloneKernel:
-		o.lastProgram = 0
-		for index, arg := range o.find(cl.KernelClass, call.args[0]).args {
-			if arg.isSet && o.args < maxTotalKernelArgs {
-				o.setKernelArg(call.Value, uint64(index), arg.memory)
-			}
-		}
-	case cl.SetKernelArg:
-		var value uint64
-		if len(call.Data[3]) == r.wordSize {
-			value = calltext.Number(call.Data[3], r.wordSize, 0)
-		}
-		o.setKernelArg(call.args[0], call.args[1], value)
-	case cl.SetKernelArgSVMPointer:
-		o.setKernelArg(call.args[0], call.args[1], 0)
+		r.addQueue(call)
+	case cl.SetCommandQueueProperty:
+		call.queue.setProperties(call)
+	case cl.SetKernelArg, cl.SetKernelArgSVMPointer:
+		r.setKernelArg(call)
+	case cl.SetProgramSpecializationConstant:
+		r.setSpecialisationConstant(call)
 	case cl.GetExtensionFunctionAddress, cl.GetExtensionFunctionAddressForPlatform:
-		if call.Value != 0 {
-			o.createdByExtension[classCreatedByExtension(cString(call.data("func_name")))] = true
-		}
+		r.trackLookUp(call)
 	}
 	if call.Function().QueryAt != 0 {
+		r.queryWasAnswered(call)
 		if item := cl.AnswerTo(call.Query()); item.Format == cl.Handle {
 			for handle := range call.words(call.data("param_value")) {
 				o.allowUseAfterRelease(key{item.Class, handle})
@@ -207,14 +209,35 @@ func (r *replay) create(call *Call, k key) {
 		}
 		return
 	default:
-		made = object{caller: call.caller, slot: uint8(call.Slot), references: 1, size: requestedSize(call, k.class)}
+		made = r.newObject(call, k.class)
 		o.count++
 	}
 	o.alive[k.class][k.handle] = made
+	if k.class == cl.KernelClass && !exists {
+		r.addKernel(call, k.handle)
+	}
 	if change := o.earlyChanges[k]; change != 0 {
 		delete(o.earlyChanges, k)
 		r.changeReferences(call, k, change)
 	}
+}
+
+func (r *replay) newObject(call *Call, class cl.Class) object {
+	made := object{caller: call.caller, slot: uint8(call.Slot), references: 1}
+	if class == cl.EventClass && call.queue != nil {
+		queue := r.objects.find(cl.CommandQueueClass, call.args[0])
+		if made.context, made.detail = queue.context, queue.detail; !isBlocking(call) {
+			made.command = call.queue.enqueued + 1
+		}
+		return made
+	}
+	switch made.context = r.contextOf(call); class {
+	case cl.ContextClass:
+		made.context = r.addContext(call)
+	case cl.MemClass, svmClass:
+		r.addMemory(call, &made)
+	}
+	return made
 }
 
 func requestedSize(call *Call, class cl.Class) uint64 {
@@ -237,42 +260,9 @@ func (r *replay) trackEnqueuedSVMFree(call *Call) {
 	// them all.
 	if shared := r.objects.alive[svmClass]; uint64(len(call.Data[2])/r.wordSize) < call.arg("num_svm_pointers") {
 		r.process.Untracked, r.objects.count = r.process.Untracked+int64(len(shared)), r.objects.count-len(shared)
+		for _, allocation := range shared {
+			r.changeMemoryUse(&allocation, allocation.size, 0)
+		}
 		clear(shared)
-	}
-}
-
-func (o *objects) setKernelArg(kernel, index, value uint64) {
-	if _, isMemory := o.alive[cl.MemClass][value]; !isMemory {
-		value = 0
-	}
-	if _, isAlive := o.alive[cl.KernelClass][kernel]; !isAlive || index >= maxKernelArgs {
-		return
-	}
-	detail := o.detailOf(cl.KernelClass, kernel)
-	for ; len(detail.args) <= int(index) && o.args < maxTotalKernelArgs; o.args++ {
-		detail.args = append(detail.args, argument{})
-	}
-	if int(index) < len(detail.args) {
-		detail.args[index] = argument{true, value}
-	}
-}
-
-// classCreatedByExtension guesses from its name which class of object an extension function creates. It is for
-// functions that the program calls directly in the driver, whose calls are therefore not recorded.
-func classCreatedByExtension(name string) cl.Class {
-	has := func(word string) bool { return strings.Contains(name, word) }
-	switch {
-	case name == "clCreateCommandQueueWithPropertiesKHR" || slices.ContainsFunc(cl.Functions[:], func(f cl.Function) bool { return f.Extension && f.Name() == name }):
-		return cl.NoClass
-	case has("clEnqueue") || has("clCreateEvent"):
-		return cl.EventClass
-	case !has("clCreate") && !has("clImport") || has("CommandBuffer") || has("Semaphore"):
-		return cl.NoClass
-	case has("Queue"):
-		return cl.CommandQueueClass
-	case has("Program"):
-		return cl.ProgramClass
-	default:
-		return cl.MemClass
 	}
 }

@@ -2,7 +2,6 @@ package profile
 
 import (
 	"cmp"
-	"slices"
 
 	"clmux/internal/cl"
 )
@@ -20,28 +19,26 @@ type object struct {
 	// caller and slot identify the call that created the object or, once it is released, the call that released it.
 	caller uint64
 	size   uint64
+	// command is the number of an event's command in its queue, or 0 once the program has learnt that it ended.
+	command uint64
+	// An event shares the detail of its queue.
 	*detail
 	references int32 // only those that the program holds
+	context    contextNumber
 	slot       uint8
 	// mayOutliveRelease is set for an object that a query has returned, or that the driver will pass to a callback. The
 	// program may validly use it after releasing its own references.
 	mayOutliveRelease bool
+	// ownsStorage and isUpload are for memory.
+	ownsStorage, isUpload bool
 }
 
 // detail holds the fields that only some classes need, which keeps object small.
 type detail struct {
-	name        string     // of a kernel
-	args        []argument // of a kernel
-	build       *Build     // of a program
-	device      *Device    // of a queue, or the first device of a context
+	kernel      *kernel
+	program     *program
 	queue       *Queue
 	elementSize uint64 // of an image
-}
-
-// argument is a kernel argument. memory is the handle of the memory object that it is set to, or 0.
-type argument struct {
-	isSet  bool
-	memory uint64
 }
 
 type key struct {
@@ -69,10 +66,8 @@ type objects struct {
 	// Released objects are kept in two generations, so that the older one can be dropped in one step.
 	released, releasedEarlier map[key]object
 	hasReleased               [svmClass + 1]bool
-	// creationsInProgress counts, for each class, the calls in progress that create such objects. createdByExtension is
-	// set for the classes that an unrecorded extension function may create.
+	// creationsInProgress counts, for each class, the calls in progress that create such objects.
 	creationsInProgress [svmClass + 1]int
-	createdByExtension  [svmClass + 1]bool
 	// earlyChanges holds the retains and releases of objects that a callback received before the call that creates them
 	// returned.
 	earlyChanges map[key]int32
@@ -81,17 +76,23 @@ type objects struct {
 	untracked         map[origin]total
 	releasedUntracked [svmClass + 1]bool
 	// args counts the arguments of all kernels.
-	args int
-	// lastProgram is the program argument of the latest call that created kernels.
-	lastProgram uint64
+	args          int
+	spareArgument argument
+	// waitsFor holds the user events that each live event waits for, if any. A user event waits for itself.
+	waitsFor map[uint64]userEvents
 }
 
 func newObjects() objects {
-	o := objects{released: map[key]object{}, earlyChanges: map[key]int32{}, untracked: map[origin]total{}}
+	o := objects{released: map[key]object{}, earlyChanges: map[key]int32{}, untracked: map[origin]total{}, waitsFor: map[uint64]userEvents{}}
 	for class := range o.alive {
 		o.alive[class] = map[uint64]object{}
 	}
 	return o
+}
+
+func (o *objects) isAlive(class cl.Class, handle uint64) bool {
+	_, found := o.alive[class][handle]
+	return found
 }
 
 func (o *objects) findReleased(k key) (object, bool) {
@@ -135,13 +136,6 @@ func (o *objects) detailOf(class cl.Class, handle uint64) *detail {
 	return found.detail
 }
 
-func (o *objects) resize(memory, size uint64) {
-	if found, isAlive := o.alive[cl.MemClass][memory]; isAlive {
-		found.size = size
-		o.alive[cl.MemClass][memory] = found
-	}
-}
-
 func (o *objects) allowUseAfterRelease(k key) {
 	if found, isAlive := o.alive[k.class][k.handle]; isAlive && k.class == cl.EventClass {
 		found.mayOutliveRelease = true
@@ -155,22 +149,11 @@ func (o *objects) allowUseAfterRelease(k key) {
 func (r *replay) nameOf(class cl.Class, handle uint64) string {
 	switch class {
 	case cl.KernelClass:
-		return r.objects.find(class, handle).name
+		return r.objects.kernel(handle).name
 	case cl.DeviceClass:
 		if device := r.devices[handle]; device != nil {
 			return device.Name
 		}
 	}
 	return ""
-}
-
-func (r *replay) nameKernel(kernel uint64, name string) {
-	if _, isAlive := r.objects.alive[cl.KernelClass][kernel]; !isAlive {
-		r.objects.forget(key{cl.KernelClass, kernel}) // The kernel is new, but the recorded list of kernels was truncated before it.
-	}
-	r.objects.detailOf(cl.KernelClass, kernel).name = name
-	const maxNamed = 8
-	if build := r.objects.find(cl.ProgramClass, r.objects.lastProgram).build; build != nil && len(build.Kernels) < maxNamed && !slices.Contains(build.Kernels, name) {
-		build.Kernels = append(build.Kernels, name)
-	}
 }

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -13,76 +14,28 @@ import (
 	"clmux/internal/diag"
 )
 
-// Duration formats a duration with about three significant digits and a unit.
-func Duration(d time.Duration) string {
-	return scaled(float64(d), 1000, "ns", "us", "ms", "s")
-}
-
-// Size formats a number of bytes with about three significant digits and a unit.
-func Size(bytes uint64) string { return scaled(float64(bytes), 1024, "B", "KiB", "MiB", "GiB", "TiB") }
-
-func scaled(value, step float64, units ...string) string {
-	for len(units) > 1 && value >= step-0.5 {
-		value, units = value/step, units[1:]
-	}
-	decimals := 0
-	if value != float64(int64(value)) {
-		decimals = max(0, 3-len(strconv.Itoa(int(value))))
-	}
-	return strconv.FormatFloat(value, 'f', decimals, 64) + " " + units[0]
-}
-
-func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+const screenWidth = 79
 
 // printer shortens the lists, so that the summary fits a screen.
 type printer struct {
 	*ui.Printer
 	showsAll, hasShortened bool
+	// columns holds the widths of the current table's figures after the first, which shares the rest with the name.
+	columns []int
 }
 
 // Print writes the summary.
 func (r *Report) Print(out *ui.Printer) {
 	p := &printer{Printer: out, showsAll: r.ShowsAll}
 	r.printHeading(p)
-	timingRow := func(t *Timing) []string {
-		return ifTimed(t, t.Name, strconv.FormatInt(t.Count, 10), Duration(t.Total), Duration(t.Mean), percent(t.Share))
-	}
-	table(p, r.Kernels, 5, timingRow, "Kernels", "count", "device time", "mean", "share")
-	table(p, r.Transfers, 3, func(t *Timing) []string {
-		return ifTimed(t, t.Name, strconv.FormatInt(t.Count, 10), Duration(t.Total), Size(t.Bytes), scaled(t.Rate, 1000, "B/s", "kB/s", "MB/s", "GB/s", "TB/s"))
-	}, "Transfers", "count", "device time", "bytes", "rate")
-	table(p, r.Builds, 2, func(b *Build) []string {
-		if len(b.Kernels) == 0 {
-			return []string{b.Caller.String(), "", Duration(b.Took)}
-		}
-		return []string{strings.Join(b.Kernels, ", "), "", Duration(b.Took)}
-	}, "Builds", "", "host time")
-	table(p, r.Functions, 4, timingRow, "Functions", "count", "host time", "mean", "share")
-	table(p, r.Devices, 2, func(d *Device) []string {
-		name := d.Name
-		if len(r.Processes) > 1 {
-			name = fmt.Sprintf("%d: %s", d.Process, name)
-		}
-		return []string{name, strconv.FormatInt(d.Commands, 10), Duration(d.Busy), "", percent(d.Share)}
-	}, "Devices", "commands", "busy", "", "of the run")
-
-	leaks := "Objects never released"
-	if slices.ContainsFunc(r.Processes, func(p *Process) bool { return p.Stage != "exited" }) {
-		leaks = "Objects not released when the trace ends"
-	}
-	p.problems("Calls that never returned", r.Unreturned)
-	p.problems("Uses of released objects", r.UsesAfterRelease)
-	p.problems("Failed calls", r.Failures)
-	p.problems(leaks, r.Leaks)
+	r.printKernels(p)
+	r.printTables(p)
+	r.printMemory(p)
+	r.printProblems(p)
 	r.printEnding(p)
 }
 
-func ifTimed(t *Timing, row ...string) []string {
-	if t.Timed == 0 {
-		return append(row[:2], "unknown")
-	}
-	return row
-}
+func (p *Process) name() string { return cmp.Or(p.Program, "an unnamed program") }
 
 func (r *Report) printHeading(p *printer) {
 	var calls int64
@@ -95,8 +48,8 @@ func (r *Report) printHeading(p *printer) {
 		if calls += process.Calls; i == 0 || process.Start.Before(first) {
 			first = process.Start
 		}
-		if !slices.Contains(programs, process.Program) {
-			programs = append(programs, process.Program)
+		if !slices.Contains(programs, process.name()) {
+			programs = append(programs, process.name())
 		}
 	}
 	who := fmt.Sprintf("%d processes", len(r.Processes))
@@ -107,6 +60,138 @@ func (r *Report) printHeading(p *printer) {
 		who = fmt.Sprintf("process %d", r.Processes[0].ID)
 	}
 	p.Say(ui.Bold, fmt.Sprintf("%s, %s: %s in %s", ui.And(programs), who, ui.Count(int(calls), "call"), Duration(last.Sub(first))))
+	count, _ := p.shown("", len(r.Drivers), 3)
+	for _, driver := range r.Drivers[:count] {
+		p.Line(ui.Plain.Of(p.fit("On "+driver.String(), screenWidth)))
+	}
+}
+
+func (r *Report) printKernels(p *printer) {
+	p.columns = []int{11, 7, 7, 7, 6}
+	row := func(name string, t *Times) {
+		p.row(ui.Plain, ifTimed(t, name, Duration(t.Total), Duration(t.Mean), Duration(t.Least), Duration(t.Most), percent(t.Share)))
+	}
+	differences := namesakesOf(r.Kernels)
+	for i, kernel := range heading(p, r.Kernels, 5, "Kernels", "count", "device time", "mean", "least", "most", "share") {
+		row("  "+kernel.Name, &kernel.Times)
+		if origin := p.originOf(kernel, differences[kernel.Name]); origin != "" {
+			p.Paragraph(ui.Pad(ui.Span{}, 4), ui.Cyan.Of(origin))
+		}
+		// The short summary splits only the longest kernel.
+		if len(kernel.Sizes) == 1 && !p.showsAll {
+			continue
+		}
+		limit := 0
+		if i == 0 {
+			limit = 3
+		}
+		count, _ := p.shown("", len(kernel.Sizes), limit)
+		for _, size := range kernel.Sizes[:count] {
+			times := size.Times
+			times.Share *= kernel.Share
+			row("    "+size.String(), &times)
+		}
+	}
+}
+
+// originOf tells a kernel from the others of its name.
+func (p *printer) originOf(kernel *Kernel, differ namesakes) string {
+	var program, device string
+	if differ.inProgram {
+		const digits, widestOptions = 8, 40
+		if program = "of an unknown program"; kernel.Program != "" {
+			program = "of program " + kernel.Program[:digits]
+		}
+		if kernel.BuiltBy != nil {
+			program += ", built in " + kernel.BuiltBy.String()
+		}
+		if options := strings.TrimSpace(kernel.Options); options != "" && differ.inOptions {
+			program += " with " + p.fit(options, widestOptions)
+		}
+	}
+	if differ.inDevice {
+		device = "on " + kernel.Device
+	}
+	return joined(", ", program, device)
+}
+
+func (r *Report) printTables(p *printer) {
+	p.columns = []int{11, 9, 11}
+	for _, t := range heading(p, r.Transfers, 3, "Transfers", "count", "device time", "bytes", "rate") {
+		bytes, rate := "unknown", ""
+		if t.Unsized == 0 {
+			bytes = Size(t.Bytes)
+		}
+		if t.Rate > 0 {
+			rate = scaled(t.Rate, 1000, "B/s", "kB/s", "MB/s", "GB/s", "TB/s")
+		}
+		p.row(ui.Plain, ifTimed(&t.Times, "  "+t.Name, Duration(t.Total), bytes, rate))
+	}
+	for _, b := range heading(p, r.Builds, 2, "Builds", "", "host time") {
+		p.row(ui.Plain, []string{"  " + cmp.Or(strings.Join(b.Kernels, ", "), b.Caller.String()), "", Duration(b.Took)})
+	}
+	for _, t := range heading(p, r.Functions, 4, "Functions", "count", "host time", "mean", "share") {
+		p.row(ui.Plain, ifTimed(&t.Times, "  "+t.Name, Duration(t.Total), Duration(t.Mean), percent(t.Share)))
+	}
+	p.columns = []int{11}
+	for _, c := range heading(p, r.Callers, 3, "Callers", "count", "host time") {
+		const room = 56
+		caller := c.Caller
+		if !p.showsAll && len(c.Function+caller.String()) > room {
+			caller.Function = "" // The line says more than the start of a long name.
+		}
+		p.row(ui.Plain, ifTimed(&c.Times, "  "+c.Function+" in "+caller.String(), Duration(c.Total)))
+	}
+	r.printDevices(p)
+}
+
+func (r *Report) printDevices(p *printer) {
+	var identities []deviceIdentity
+	for _, d := range r.Devices {
+		identities = append(identities, d.identity)
+	}
+	labels, memoryTitle := deviceLabels(identities), ""
+	if len(r.Devices) > 1 {
+		memoryTitle = "memory"
+	}
+	p.columns = []int{11, 9, 11}
+	for _, d := range heading(p, r.Devices, 2, "Devices", "commands", "busy", memoryTitle, "of the run") {
+		name, memory := labels[d.identity], ""
+		if len(r.Processes) > 1 {
+			name = fmt.Sprintf("%d: %s", d.Process, name)
+		}
+		if memoryTitle != "" && d.PeakMemory > 0 {
+			memory = Size(d.PeakMemory)
+		}
+		p.row(ui.Plain, []string{"  " + name, strconv.FormatInt(d.Commands, 10), Duration(d.Busy), memory, percent(d.Share)})
+	}
+}
+
+func (r *Report) printMemory(p *printer) {
+	if len(r.Processes) == 0 {
+		return
+	}
+	if most := slices.MaxFunc(r.Processes, func(a, b *Process) int { return cmp.Compare(a.PeakMemory, b.PeakMemory) }); most.PeakMemory > 0 {
+		text := Size(most.PeakMemory)
+		if most.Untracked > 0 || most.CutShort != "" {
+			text = "at least " + text
+		}
+		if len(r.Processes) > 1 {
+			text += fmt.Sprint(", in process ", most.ID)
+		}
+		p.Say(ui.Plain, "Peak device memory: "+text)
+	}
+	if u := r.Uploads; u.Bytes > 0 {
+		p.Say(ui.Plain, fmt.Sprintf("Uploaded by CL_MEM_COPY_HOST_PTR: %s in %s and %s of host time", Size(u.Bytes), ui.Count(int(u.Count), "call"), Duration(u.Total)))
+	}
+}
+
+// ifTimed returns a row of the name, the count and the figures, if those are known.
+func ifTimed(t *Times, name string, figures ...string) []string {
+	if t.Timed == 0 {
+		figures = []string{"unknown"}
+	}
+	return append([]string{name, strconv.FormatInt(t.Count, 10)}, figures...)
 }
 
 // shown returns how many of a list's items to print, and its title, which says so if the list is shortened.
@@ -118,94 +203,31 @@ func (p *printer) shown(title string, count, limit int) (int, string) {
 	return limit, fmt.Sprintf("%s (%d of %d)", title, limit, count)
 }
 
-func table[T any](p *printer, items []T, limit int, row func(T) []string, heading ...string) {
-	if len(items) == 0 {
-		return
+// heading begins a table unless it is empty, and returns the items to print.
+func heading[T any](p *printer, items []T, limit int, titles ...string) []T {
+	if limit, titles[0] = p.shown(titles[0], len(items), limit); limit > 0 {
+		p.row(ui.Bold, titles)
 	}
-	limit, heading[0] = p.shown(heading[0], len(items), limit)
-	p.row(ui.Bold, heading)
-	for _, item := range items[:limit] {
-		cells := row(item)
-		cells[0] = "  " + cells[0]
-		p.row(ui.Plain, cells)
-	}
+	return items[:limit]
 }
 
-// row writes one row of a table that is 79 columns wide.
+// fit escapes a text, and shortens it to a width.
+func (p *printer) fit(text string, width int) string {
+	if text = diag.Escape(text); !p.showsAll && runewidth.StringWidth(text) > width {
+		text, p.hasShortened = runewidth.Truncate(text, width, "..."), true
+	}
+	return text
+}
+
+// row writes one row of a table.
 func (p *printer) row(style ui.Style, cells []string) {
-	const nameWidth = 35
-	name := diag.Escape(cells[0])
-	if !p.showsAll && runewidth.StringWidth(name) > nameWidth {
-		name, p.hasShortened = runewidth.Truncate(name, nameWidth, "..."), true
+	width, figures := screenWidth, "  "+cells[1]
+	for _, column := range p.columns {
+		width -= 1 + column
 	}
-	spans := ui.Pad(style.Of(name), nameWidth)
-	for i, cell := range cells[1:] {
-		spans = append(spans, style.Of(fmt.Sprintf(" %*s", [...]int{9, 11, 9, 11}[i], cell)))
+	width -= len(figures)
+	for i, cell := range cells[2:] {
+		figures += fmt.Sprintf(" %*s", p.columns[i], cell)
 	}
-	p.Line(spans...)
-}
-
-func (p *printer) problems(title string, problems []*Problem) {
-	if len(problems) == 0 {
-		return
-	}
-	count, title := p.shown(title, len(problems), 3)
-	p.Line(ui.Red.Of(title))
-	for _, problem := range problems[:count] {
-		message := problem.Message
-		if problem.Count > 1 && problem.Call+problem.Error != "" {
-			message += fmt.Sprintf(" (%d times)", problem.Count)
-		}
-		p.Paragraph(ui.Pad(ui.Span{}, 2), ui.Plain.Of(message))
-		place := "in " + problem.Caller.String()
-		if problem.ReleasedBy != nil {
-			place += "; released in " + problem.ReleasedBy.String()
-		}
-		p.Paragraph(ui.Pad(ui.Span{}, 4), ui.Cyan.Of(place))
-	}
-}
-
-// PrintGaps writes only what is missing from the traces, and why.
-func (r *Report) PrintGaps(out *ui.Printer) { r.printGaps(&printer{Printer: out, showsAll: true}) }
-
-func (r *Report) printGaps(p *printer) {
-	var notes []string
-	var untimed, untracked int64
-	for _, file := range r.Unreadable {
-		notes = append(notes, fmt.Sprintf("Cannot read %s: %s.", file.File, file.Reason))
-	}
-	for _, process := range r.Processes {
-		untimed, untracked = untimed+process.Untimed, untracked+process.Untracked
-		switch {
-		case process.CutShort != "":
-			notes = append(notes, fmt.Sprintf("%s is cut short: %s. Leaks and calls that never returned are not known.", process.File, process.CutShort))
-		case process.Stage == "loading":
-			notes = append(notes, fmt.Sprintf("Process %d did not get past loading the drivers. Run: clmux doctor", process.ID))
-		case process.Stage == "running":
-			notes = append(notes, fmt.Sprintf("Process %d has not called exit: it crashed, was killed, ended in another way, or is still running.", process.ID))
-		}
-	}
-	count, _ := p.shown("", len(notes), 4)
-	if count < len(notes) {
-		notes = append(notes[:count], fmt.Sprintf("There are %d more such notes.", len(notes)-count))
-	}
-	if untimed > 0 {
-		notes = append(notes, "No device times for "+ui.Count(int(untimed), "command")+": the driver gave none, or the trace ended first.")
-	}
-	if untracked > 0 {
-		notes = append(notes, "The report could not track "+ui.Count(int(untracked), "object")+", so it would miss a leak of those.")
-	}
-	for _, note := range notes {
-		p.Say(ui.Yellow, note)
-	}
-}
-
-func (r *Report) printEnding(p *printer) {
-	r.printGaps(p)
-	if r.Healthy() {
-		p.Say(ui.Green, "No call failed or hung, nothing leaked, and no released object was used.")
-	}
-	if p.hasShortened {
-		p.Say(ui.Dim, "To see the full lists, run: clmux report --all")
-	}
+	p.Line(append(ui.Pad(style.Of(p.fit(cells[0], width)), width), style.Of(strings.TrimRight(figures, " ")))...)
 }

@@ -148,13 +148,6 @@ func TestSVMThatACommandFrees(t *testing.T) {
 	assert.Empty(t, refused.report(t).UsesAfterRelease)
 }
 
-func TestCommandsPendingAfterAUserEventFails(t *testing.T) {
-	s := newScript()
-	s.call(cl.EnqueueReadBuffer)
-	s.call(cl.SetUserEventStatus, event, 1<<64-5)
-	assert.Equal(t, "a user event was set to CL_OUT_OF_RESOURCES. Not seen to end: ReadBuffer", s.report(t).Failures[0].Message)
-}
-
 func TestAReturnMayBeReadBeforeItsCall(t *testing.T) {
 	s := newScript()
 	s.end(s.calls+1, cl.Success, 0)

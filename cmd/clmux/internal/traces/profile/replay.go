@@ -2,10 +2,6 @@ package profile
 
 import (
 	"bytes"
-	"cmp"
-	"maps"
-	"slices"
-	"sync"
 
 	"clmux/cmd/clmux/internal/traces/tracereader"
 	"clmux/internal/calltext"
@@ -19,7 +15,10 @@ const (
 	maxListed             = 10_000 // of builds, problems and devices
 	maxModules            = 1024
 	maxKernels            = 50_000
-	maxKernelArgs         = 1024 // for one kernel
+	maxSizes              = 32 // for one kernel
+	maxHeldQueries        = 50_000
+	maxTextBytes          = 32 << 20 // of build logs and sources
+	maxKernelArgs         = 1024     // for one kernel
 	maxTotalKernelArgs    = 1_000_000
 	maxPendingCommands    = 400_000
 	maxLiveObjects        = 400_000
@@ -28,10 +27,10 @@ const (
 
 // replay holds the state that is rebuilt from one process's records.
 type replay struct {
-	report    *Report
-	process   *Process
-	wordSize  int
-	listeners []Listener
+	report            *Report
+	process           *Process
+	wordSize, version int
+	listeners         []Listener
 
 	inProgress map[uint32]*Call
 	freeCalls  []*Call
@@ -39,28 +38,38 @@ type replay struct {
 	// clock.
 	earlyReturns map[uint32]*tracereader.Record
 
-	objects  objects
-	commands map[uint32]pendingCommand
-	devices  map[uint64]*Device
-	queues   int
-	modules  []module
-	// failed maps the ID of a problem's first failed call to the problem, since the answers that explain it come in
-	// later records.
-	failed map[uint32]*Problem
-	abort  abort
+	objects    objects
+	contexts   []contextState // by contextNumber
+	memory     memoryUse
+	extensions extensions
+	hostTimes  hostTimes
+	modules    []module
+
+	devices         map[uint64]*Device
+	platforms       map[uint64]platform
+	namesakeDevices map[deviceIdentity]int
+
+	queues           int
+	commands         map[uint32]pendingCommand
+	unwatched        map[unwatchedKey]unwatchedCommand
+	failedUserEvents []*userEvent
+
+	// The answers that explain a failure come in later records, so each thread's latest failure waits here. The first
+	// map is by the ID of the call, and the second by thread.
+	awaitingAnswers, latestFailure map[uint32]*failure
+	answerBytes                    int
+	heldQueries                    map[uint64][]heldQuery // by object
+	heldCount                      int
 }
 
-// abort describes the latest call that set a user event to an error status.
-type abort struct {
-	status cl.Status
-	caller uint64
-}
-
-func newReplay(report *Report, process *Process, wordSize int, listeners []Listener) *replay {
+func newReplay(report *Report, process *Process, file *tracereader.File, listeners []Listener) *replay {
 	return &replay{
-		report: report, process: process, wordSize: wordSize, listeners: listeners,
-		inProgress: map[uint32]*Call{}, earlyReturns: map[uint32]*tracereader.Record{}, objects: newObjects(),
-		commands: map[uint32]pendingCommand{}, devices: map[uint64]*Device{}, failed: map[uint32]*Problem{},
+		report: report, process: process, wordSize: file.WordSize, version: file.Version, listeners: listeners,
+		inProgress: map[uint32]*Call{}, earlyReturns: map[uint32]*tracereader.Record{},
+		objects: newObjects(), contexts: make([]contextState, 1), hostTimes: hostTimes{bySite: map[site]*Times{}},
+		devices: map[uint64]*Device{}, platforms: map[uint64]platform{}, namesakeDevices: map[deviceIdentity]int{},
+		commands: map[uint32]pendingCommand{}, unwatched: map[unwatchedKey]unwatchedCommand{},
+		awaitingAnswers: map[uint32]*failure{}, latestFailure: map[uint32]*failure{}, heldQueries: map[uint64][]heldQuery{},
 	}
 }
 
@@ -72,7 +81,7 @@ func (r *replay) handleRecord(record *tracereader.Record) {
 	case tracefile.Command:
 		r.endCommand(words)
 	case tracefile.Answer:
-		r.recordAnswer(uint32(words[tracefile.ID]), words[tracefile.AnswerObject], words[tracefile.AnswerQuery], record.Piece(0))
+		r.recordAnswer(record)
 	case tracefile.Module:
 		if len(r.modules) < maxModules {
 			r.modules = append(r.modules, module{
@@ -90,6 +99,7 @@ func (r *replay) newCall() *Call {
 		call := r.freeCalls[last]
 		r.freeCalls, call.Data = r.freeCalls[:last], [cl.MaxParams][]byte{}
 		call.storage, call.releasedArgs, call.HasReturned, call.Status, call.Value = call.storage[:0], call.releasedArgs[:0], false, cl.Success, 0
+		call.callState = callState{}
 		return call
 	}
 	call := &Call{replay: r}
@@ -130,18 +140,20 @@ func (r *replay) end(record *tracereader.Record) {
 	call.Status, call.Value = cl.Status(words[tracefile.ReturnStatus]), words[tracefile.ReturnValue]
 	call.caller = r.userFrame(call.caller, record.Piece(tracefile.FramesPiece))
 	call.copyData(record)
-	timing := &r.report.functions[call.Slot]
-	timing.Timed, timing.Total = timing.Timed+1, timing.Total+call.End-call.Begin
+	r.addHostTime(call)
 
 	r.reportUsesAfterRelease(call)
 	r.trackResults(call)
+	if call.Function().Makes == cl.ProgramClass {
+		r.addProgram(call, words[tracefile.ReturnDigest])
+	}
 	if call.Function().Builds {
 		r.addBuild(call)
 	}
 	if call.Status != cl.Success || call.Slot == cl.SVMAlloc && call.Value == 0 {
 		r.addFailure(call)
 	} else if call.Function().EventAt != 0 {
-		r.addCommand(call, tracefile.Timing(words[tracefile.ReturnTiming]) == tracefile.Awaited)
+		r.addCommand(call, tracefile.Timing(words[tracefile.ReturnTiming]))
 	}
 	for _, listener := range r.listeners {
 		listener.Call(call)
@@ -159,57 +171,19 @@ func (r *replay) saveEarlyReturn(record tracereader.Record) {
 	}
 }
 
-func (r *replay) addBuild(call *Call) {
-	if len(r.report.Builds) == maxListed {
-		return
-	}
-	build := &Build{Function: call.Slot.String(), Took: call.End - call.Begin, Options: cString(call.data("options")), Caller: call.Caller()}
-	r.report.Builds = append(r.report.Builds, build)
-	r.objects.detailOf(cl.ProgramClass, cmp.Or(call.arg("program"), call.Value)).build = build
-}
-
-// recordAnswer stores the driver's answer to a query that the recorder made after a call.
-func (r *replay) recordAnswer(id uint32, object, query uint64, answer []byte) {
-	if failure := r.failed[id]; failure != nil {
-		failure.recordAnswer(query, answer)
-		return
-	}
-	switch number := calltext.Number(answer, min(len(answer), 8), 0); query {
-	case cl.KernelFunctionName:
-		r.nameKernel(object, cString(answer))
-	case cl.MemSize:
-		r.objects.resize(object, number)
-	case cl.ImageElementSize:
-		r.objects.detailOf(cl.MemClass, object).elementSize = number
-	case cl.ContextDevices:
-		r.objects.detailOf(cl.ContextClass, object).device = r.device(calltext.Number(answer, r.wordSize, 0))
-	default:
-		r.device(object).recordAnswer(query, answer, r.wordSize)
-	}
-}
-
-// flushCallsInProgress reports the calls in progress as never having returned, and forgets them. In a trace that is cut
-// short they may have returned, so they are not reported as problems.
-func (r *replay) flushCallsInProgress() {
-	pending := sync.OnceValue(r.describePendingCommands)
-	for _, call := range slices.SortedFunc(maps.Values(r.inProgress), func(a, b *Call) int { return cmp.Or(cmp.Compare(a.Begin, b.Begin), cmp.Compare(a.ID, b.ID)) }) {
-		call.End = r.process.Length
-		if r.process.CutShort == "" {
-			r.reportUsesAfterRelease(call)
-			r.addUnreturned(call, pending())
-		}
-		for _, listener := range r.listeners {
-			listener.Call(call)
-		}
-	}
-	clear(r.inProgress)
-}
-
 func (r *replay) finish() {
 	r.flushCallsInProgress()
+	r.countAllAwaitingAnswers()
+	r.finishHeldQueries()
 	if r.process.CutShort == "" {
 		r.addLeaks()
 		r.addAborted()
+		if r.process.Stage != exited {
+			r.process.Unfinished = r.unfinishedCommands()
+		}
 	}
+	r.process.PeakMemory = r.memory.peak
+	r.finishUntimed()
+	r.finishCallSites()
 	r.finishDevices()
 }

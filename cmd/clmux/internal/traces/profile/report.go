@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,26 +22,36 @@ import (
 // Report is the summary of a set of traces. Its lists of timings and problems are sorted with the largest first, except
 // Unreturned.
 type Report struct {
-	OK               bool              `json:"ok"`
-	Processes        ui.List[*Process] `json:"processes"`
-	Unreadable       ui.List[BadFile]  `json:"unreadable"`
-	Kernels          ui.List[*Timing]  `json:"kernels"`
-	Transfers        ui.List[*Timing]  `json:"transfers"`
-	Builds           ui.List[*Build]   `json:"builds"`
-	Functions        ui.List[*Timing]  `json:"functions"`
-	Devices          ui.List[*Device]  `json:"devices"`
-	Failures         ui.List[*Problem] `json:"failures"`
-	Unreturned       ui.List[*Problem] `json:"unreturned"`
-	Leaks            ui.List[*Problem] `json:"leaks"`
-	UsesAfterRelease ui.List[*Problem] `json:"uses_after_release"`
+	OK               bool               `json:"ok"`
+	Processes        ui.List[*Process]  `json:"processes"`
+	Unreadable       ui.List[BadFile]   `json:"unreadable"`
+	Kernels          ui.List[*Kernel]   `json:"kernels"`
+	Transfers        ui.List[*Timing]   `json:"transfers"`
+	Uploads          Uploads            `json:"uploads"`
+	Builds           ui.List[*Build]    `json:"builds"`
+	Functions        ui.List[*Timing]   `json:"functions"`
+	Callers          ui.List[*CallSite] `json:"callers"`
+	Drivers          ui.List[*Driver]   `json:"drivers"`
+	Devices          ui.List[*Device]   `json:"devices"`
+	Failures         ui.List[*Problem]  `json:"failures"`
+	Unreturned       ui.List[*Problem]  `json:"unreturned"`
+	Leaks            ui.List[*Problem]  `json:"leaks"`
+	UsesAfterRelease ui.List[*Problem]  `json:"uses_after_release"`
+	// Refusals are failed calls that a correct program may make, so they do not count against it.
+	Refusals ui.List[*Problem] `json:"refusals"`
+	// Ignored counts the findings that Ignore removed.
+	Ignored int `json:"ignored"`
 
 	// ShowsAll keeps Print from shortening the lists.
 	ShowsAll bool `json:"-"`
 
-	kernels, transfers map[string]*Timing
-	functions          [cl.SlotCount]Timing
-	problems           map[problemKey]*Problem
-	callers            callers
+	hasRules             bool
+	kernels              map[kernelKey]*Kernel
+	sizeRows, textBytes  int
+	functions, transfers [cl.SlotCount]Timing
+	callSites            map[callSiteKey]*CallSite
+	problems             map[problemKey]*Problem
+	callers              callers
 }
 
 // Process describes one trace file.
@@ -62,34 +71,28 @@ type Process struct {
 	// tracked, because of a limit on memory or on the size of a record.
 	Untimed   int64 `json:"untimed_commands"`
 	Untracked int64 `json:"unfollowed_objects"`
+	// UntimedReasons splits Untimed by the names in untimedReasons.
+	UntimedReasons map[string]int64 `json:"untimed_reasons"`
+	// Unfinished names the commands that were not seen to end, if the process has not exited.
+	Unfinished []string `json:"unfinished_commands,omitempty"`
+	// PeakMemory is the most that the program held at once in buffers, images, pipes and SVM.
+	PeakMemory uint64 `json:"peak_memory_bytes"`
+	// Unrecorded lists the functions that the program looked up, and whose calls are not recorded. UsedUnknownObjects is
+	// set if a driver accepted an object that only such a function can have made.
+	Unrecorded         []string `json:"unrecorded_functions,omitempty"`
+	UsedUnknownObjects bool     `json:"used_unknown_objects,omitempty"`
+
+	untimed                          [len(untimedReasons)]int64
+	looksUpEverything, hasUnreturned bool
 }
+
+// The values of Process.Stage.
+const loading, running, exited = "loading", "running", "exited"
 
 // BadFile is a file from which nothing could be read.
 type BadFile struct {
 	File   string `json:"file"`
 	Reason string `json:"reason"`
-}
-
-// Timing adds up the calls of a function, the runs of a kernel, or one kind of transfer.
-type Timing struct {
-	Name  string `json:"name"`
-	Count int64  `json:"count"`
-	// Timed is how many of the Count have a known duration. Total and Bytes include only those.
-	Timed int64         `json:"timed"`
-	Total time.Duration `json:"total_ns"`
-	Mean  time.Duration `json:"mean_ns"`
-	Share float64       `json:"share"` // of the list's total
-	Bytes uint64        `json:"bytes,omitempty"`
-	Rate  float64       `json:"bytes_per_second,omitempty"`
-}
-
-// Build is one call that builds, compiles or links.
-type Build struct {
-	Function string          `json:"function"`
-	Took     time.Duration   `json:"total_ns"`
-	Options  string          `json:"options"`
-	Kernels  ui.List[string] `json:"kernels"` // the first few that were created from the program
-	Caller   Caller          `json:"caller"`
 }
 
 // Listener receives each call and command, in the order in which they end. It must not keep a *Call or *Command after
@@ -147,7 +150,7 @@ func withTrace(path string, use func(*tracereader.File) error) error {
 }
 
 func newReport() *Report {
-	return &Report{kernels: map[string]*Timing{}, transfers: map[string]*Timing{}, problems: map[problemKey]*Problem{}}
+	return &Report{kernels: map[kernelKey]*Kernel{}, callSites: map[callSiteKey]*CallSite{}, problems: map[problemKey]*Problem{}}
 }
 
 // Read replays each trace. It fails only if ctx is cancelled: an unreadable file is listed in the report.
@@ -188,13 +191,13 @@ func Read(ctx context.Context, paths []string, progress *ui.Progress, listeners 
 func (r *Report) add(path string, file *tracereader.File, listeners []Listener, progress func(done, total int) error) {
 	process := &Process{
 		File: path, Program: file.Program, ID: file.Process, Rank: file.Rank, Start: file.Start,
-		Stage: [...]string{"loading", "running", "exited"}[file.Stage], CutShort: stopReason(file),
+		Stage: [...]string{loading, running, exited}[file.Stage], CutShort: stopReason(file),
 	}
 	r.Processes = append(r.Processes, process)
 	for _, listener := range listeners {
 		listener.Begin(process)
 	}
-	replay := newReplay(r, process, file.WordSize, listeners)
+	replay := newReplay(r, process, file, listeners)
 	if err := file.Read(replay.handleRecord, progress); err != nil {
 		process.CutShort = err.Error()
 	}
@@ -225,35 +228,21 @@ func (r *Report) finish() {
 			r.Functions = append(r.Functions, timing)
 		}
 	}
-	r.Kernels, r.Transfers = slices.Collect(maps.Values(r.kernels)), slices.Collect(maps.Values(r.transfers))
-	for _, timings := range [][]*Timing{r.Functions, r.Kernels, r.Transfers} {
-		rank(timings)
-	}
+	rank(r.Functions)
+	rank(r.Callers)
+	r.finishKernels()
+	r.finishTransfers()
 	slices.SortStableFunc(r.Builds, func(a, b *Build) int { return cmp.Compare(b.Took, a.Took) })
 	slices.SortStableFunc(r.Devices, func(a, b *Device) int { return cmp.Compare(b.Busy, a.Busy) })
-	for _, problems := range [][]*Problem{r.Failures, r.Leaks, r.UsesAfterRelease} {
-		slices.SortStableFunc(problems, func(a, b *Problem) int { return cmp.Or(cmp.Compare(b.Bytes, a.Bytes), cmp.Compare(b.Count, a.Count)) })
+	for _, problems := range [][]*Problem{r.Failures, r.Refusals, r.Leaks, r.UsesAfterRelease} {
+		sortLargestFirst(problems)
 	}
-	for _, failure := range r.Failures {
-		failure.explain()
-	}
-}
-
-func rank(timings []*Timing) {
-	var all time.Duration
-	for _, t := range timings {
-		all += t.Total
-	}
-	for _, t := range timings {
-		if t.Total > 0 && all > 0 && t.Timed > 0 {
-			t.Mean, t.Share, t.Rate = t.Total/time.Duration(t.Timed), float64(t.Total)/float64(all), float64(t.Bytes)/t.Total.Seconds()
-		}
-	}
-	slices.SortFunc(timings, func(a, b *Timing) int { return cmp.Or(cmp.Compare(b.Total, a.Total), cmp.Compare(a.Name, b.Name)) })
+	finishProblems(slices.Concat(r.Failures, r.Refusals, r.Unreturned))
+	describeLeaks(r.Leaks)
 }
 
 // Healthy reports whether every trace is whole, and shows no problem.
 func (r *Report) Healthy() bool {
 	return len(r.Unreadable)+len(r.Failures)+len(r.Unreturned)+len(r.Leaks)+len(r.UsesAfterRelease) == 0 &&
-		!slices.ContainsFunc(r.Processes, func(p *Process) bool { return p.CutShort != "" || p.Stage == "loading" })
+		!slices.ContainsFunc(r.Processes, func(p *Process) bool { return p.CutShort != "" || p.Stage == loading })
 }
