@@ -49,20 +49,43 @@ func TestTracesOfFormat1OpenWhole(t *testing.T) {
 	assert.Contains(t, failures.Failures[0].Message, "kernel slow, global size 4096 x 4, local size 4096 x 2; a group has 8192 work-items")
 }
 
+func TestTracesOfFormat2OpenWhole(t *testing.T) {
+	for name, wanted := range map[string][]string{
+		"clean":                    {"43 calls", "On Portable Computing Language, driver 3.1", "Peak device memory: 16 KiB", "No call failed"},
+		"failures":                 {"a group has 8192 work-items", "1 | kernel void k(void) { undeclared_name = 1; }"},
+		"other_objects":            {"1 image of 2 KiB"},
+		"use_after_release":        {"released memory object as argument 0 of kernel quick"},
+		"wrong_size":               {"argument 1 (float scale) of kernel k, given as 8 B; its type has 4 B"},
+		"host_pointer_as_argument": {"Calls that never returned", "which is not a memory object"},
+		"falls_back":               {"no device has the type CL_DEVICE_TYPE_ACCELERATOR", "No other call failed"},
+		"namesakes":                {"of program "},
+	} {
+		report, err := profile.FromBytes(stored(t, "testdata/format-2/"+name+".cltrace.gz"))
+		require.NoError(t, err)
+		report.ShowsAll = true
+		for _, want := range wanted {
+			assert.Contains(t, summary(report), want, name)
+		}
+	}
+}
+
 const fieldsSize = 128
 
 // eachSeed calls use with the header's fields and the only chunk of each stored trace. A whole file is nearly all
 // zeros, so a fuzzer would waste most of its mutations on it.
 func eachSeed(t testing.TB, use func(header, records []byte)) {
-	paths, err := filepath.Glob("testdata/format-1/*.gz")
+	paths, err := filepath.Glob("testdata/format-*/*.gz")
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	for _, path := range paths {
-		content := stored(t, path)
-		for buffer := range slices.Chunk(content[tracefile.HeaderSize:tracefile.HeadSize], tracefile.BufferSize) {
-			if length := binary.LittleEndian.Uint32(buffer[4:]); length > 0 {
-				use(content[:fieldsSize], buffer[:tracefile.ChunkHeaderSize+int(length)])
-			}
+		eachChunk(stored(t, path), use)
+	}
+}
+
+func eachChunk(content []byte, use func(header, records []byte)) {
+	for buffer := range slices.Chunk(content[tracefile.HeaderSize:tracefile.HeadSize], tracefile.BufferSize) {
+		if length := binary.LittleEndian.Uint32(buffer[4:]); length > 0 {
+			use(content[:fieldsSize], buffer[:tracefile.ChunkHeaderSize+int(length)])
 		}
 	}
 }
@@ -79,6 +102,9 @@ func checkAnyFile(t *testing.T, header, chunks []byte) {
 		return
 	}
 	report.Print(ui.NewPrinter(textOut))
+	report.ShowsAll = true
+	report.IncludeLogs()
+	report.Print(ui.NewPrinter(textOut))
 	require.NoError(t, writer.Close())
 	require.NoError(t, textOut.Flush())
 	require.NoError(t, linesOut.Flush())
@@ -92,14 +118,25 @@ func checkAnyFile(t *testing.T, header, chunks []byte) {
 }
 
 func FuzzReport(f *testing.F) {
-	eachSeed(f, func(header, chunks []byte) { f.Add(header, chunks) })
+	add := func(header, chunks []byte) { f.Add(header, chunks) }
+	eachSeed(f, add)
+	for _, c := range causeCases {
+		w := newWorld()
+		c.mistake(w)
+		eachChunk(w.Bytes(), add)
+	}
+	for _, c := range queryCases {
+		w, _ := gatedWorld(unorderedQueue)
+		c.ask(w)
+		eachChunk(w.Bytes(), add)
+	}
 	f.Fuzz(checkAnyFile)
 }
 
 func TestDamageAnywhere(t *testing.T) {
 	random := rand.New(rand.NewPCG(5, 6))
 	eachSeed(t, func(header, chunks []byte) {
-		for range 150 {
+		for range 50 {
 			damaged := slices.Concat(header, chunks)
 			for range 1 + random.IntN(3) {
 				damaged[random.IntN(len(damaged))] ^= 1 << random.IntN(8)
