@@ -57,6 +57,7 @@ func TestMistakesAreExplainedOnEveryDriver(t *testing.T) {
 
 func TestTooMuchLocalMemoryInAKernelsOwnArrays(t *testing.T) {
 	assert.Contains(t, summaryOf(t, harness.Oclgrind, "too_much_local_memory", "static"), "it needs 64 MiB of local memory, and Oclgrind Simulator has 32 KiB")
+	assert.Contains(t, summaryOf(t, harness.PoCL, "too_much_local_memory", "static"), "it needs 64 MiB of local memory, and ", "PoCL accepts the launch, and aborts")
 }
 
 func TestTheLogsAndSourcesOfFailedBuildsArePrintedAsText(t *testing.T) {

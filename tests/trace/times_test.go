@@ -55,16 +55,17 @@ func TestAProgramThatWaitsByCallbackGetsItsTimes(t *testing.T) {
 
 func TestTracingIsInvisibleToTheProgram(t *testing.T) {
 	t.Parallel()
-	compare := func(t *testing.T, s traced, args ...string) {
+	compare := func(t *testing.T, s traced, timed int, args ...string) {
 		got := s.run(portable, args...).OK().Stdout
-		assert.Equal(t, 6, harness.Named(s.TraceReport(folder).Kernels, "quick").Timed)
+		assert.Equal(t, timed, harness.Named(s.TraceReport(folder).Kernels, "quick").Timed)
 		delete(s.Env, "CLMUX_TRACE")
 		assert.Equal(t, s.run(portable, args...).OK().Stdout, got)
 		assert.Contains(t, got, "profiling: -7\n")
 		assert.Contains(t, got, "profiling: 0\n")
 	}
-	t.Run("clocked", func(t *testing.T) { compare(t, onClockedDriver(t), "looks_around", "closely") })
-	t.Run("PoCL", func(t *testing.T) { compare(t, on(t, harness.PoCL), "looks_around") })
+	// An unknown driver's events may count as references to others, so the queries cost it the times.
+	t.Run("clocked", func(t *testing.T) { compare(t, onClockedDriver(t), 0, "looks_around", "closely") })
+	t.Run("PoCL", func(t *testing.T) { compare(t, on(t, harness.PoCL), 6, "looks_around") })
 }
 
 func TestHostTimesAreThoseOfTheSystemsClock(t *testing.T) {

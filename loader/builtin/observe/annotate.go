@@ -53,8 +53,11 @@ func (a annotator) describeNew(call *observedCall) {
 func (a annotator) describeKernel(kernel uint64) {
 	a.recordQuery(cl.GetKernelInfo, cl.KernelFunctionName, kernel)
 	a.recordQuery(cl.GetKernelInfo, cl.KernelNumArgs, kernel)
-	// These are asked for now, since a driver may crash on an argument that is no memory object.
+	// These are asked for now, since a driver may crash on an argument that is no memory object, or on too much local memory.
 	a.describeArguments(kernel, 0, mostArguments, cl.KernelArgAddressQualifier)
+	if !a.cannotMute.Load() {
+		a.recordPart(cl.GetKernelWorkGroupInfo, cl.KernelLocalMemSize, kernel, 0) // Without a device, it is answered if the kernel has only one.
+	}
 }
 
 // describeArguments stops at the first refusal. Most drivers describe arguments only after a build with -cl-kernel-arg-info.

@@ -18,7 +18,7 @@ func (o *observer) holdingProgram(call *observedCall, serve func()) {
 // A link gives its program to the callback before we could retain it.
 func (c *observedCall) failedProgram() uint64 {
 	switch {
-	case c.holdsProgram && (c.Status == cl.BuildProgramFailure || c.Status == cl.CompileProgramFailure):
+	case c.holdsProgram && (c.Status == cl.BuildProgramFailure || c.Status == cl.CompileProgramFailure || c.Status == cl.LinkProgramFailure):
 		return c.Args[0]
 	case cl.Slot(c.Slot) == cl.LinkProgram && c.Status == cl.LinkProgramFailure && c.Args[c.Function().CallbackAt-1] == 0:
 		return c.Value

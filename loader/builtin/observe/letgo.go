@@ -10,7 +10,7 @@ import (
 	"clmux/loader/builtin/observe/internal/pending"
 )
 
-// An event keeps its queue and context alive. On some drivers it also keeps its command's buffers and kernel, even after the command has
+// An event keeps its queue and context alive. On some drivers it also keeps its command's buffers, kernel and wait list, even after the command has
 // ended. The methods here release our events, and lose those commands' times, before the program could notice any of that.
 
 // mostBytesKept bounds the released memory that our events may keep alive. A program cannot count on getting
@@ -133,17 +133,14 @@ func (o *observer) beforeBuild(p *process, call *observedCall) {
 
 // countReferences forwards a query of a reference count, and keeps our events out of the answer.
 func (o *observer) countReferences(p *process, call *observedCall) {
-	switch answer := uintptr(call.Args[3]); call.Args[1] {
-	case cl.EventReferenceCount:
-		o.collectNoticed(p, call)
-		if o.forward(call); call.Status == cl.Success && answer != 0 && call.Args[2] >= 4 && p.commands != nil && p.commands.Find(uintptr(call.Args[0])) != 0 {
-			*native.At[uint32](answer)--
-		}
-		return
-	case cl.ContextReferenceCount, cl.QueueReferenceCount:
+	query, answer := call.Args[1], uintptr(call.Args[3])
+	if query == cl.ContextReferenceCount || query == cl.QueueReferenceCount {
 		o.letGoOfAll(p, call, tracefile.ReferencesCounted)
-	default:
+	} else {
 		o.letGoOfHolders(p, call, tracefile.ReferencesCounted, everything)
 	}
 	o.forward(call)
+	if query == cl.EventReferenceCount && call.Status == cl.Success && answer != 0 && call.Args[2] >= 4 && p.commands != nil && p.commands.Find(uintptr(call.Args[0])) != 0 {
+		*native.At[uint32](answer)--
+	}
 }

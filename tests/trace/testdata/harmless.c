@@ -205,9 +205,12 @@ SCENARIO_FUNCTION counts_references(void)
 	cl_uint counts[3];
 	cl_event event;
 	CHECK_OK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 4, host, 0, NULL, &event));
+	launch(queue, quick, event, NULL);
 	CHECK_OK(clFlush(queue));
 	CHECK_OK(clGetEventInfo(event, CL_EVENT_REFERENCE_COUNT, sizeof *counts, &counts[0], NULL));
 	CHECK_OK(clReleaseEvent(event));
+	CHECK_OK(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 4, host, 0, NULL, NULL));
+	CHECK_OK(clFlush(queue));
 	CHECK_OK(clGetMemObjectInfo(buffer, CL_MEM_REFERENCE_COUNT, sizeof *counts, &counts[1], NULL));
 	launch(queue, quick, NULL, NULL);
 	CHECK_OK(clFlush(queue));

@@ -93,6 +93,11 @@ func (r *replay) describeObject(object uint64, got answer) {
 		if k := o.liveKernel(object); k != nil {
 			k.argCount = number
 		}
+	case cl.KernelLocalMemSize:
+		// The figure for a clone includes the arguments that it was given.
+		if k := o.liveKernel(object); k != nil && k.localBytes() == 0 {
+			k.ownLocalBytes = number
+		}
 	case cl.KernelArgAddressQualifier:
 		o.argumentOf(o.liveKernel(object), got.part).space = addressSpaceOf(number)
 	case cl.MemSize:

@@ -11,10 +11,12 @@ import (
 
 // kernel is the state of a kernel object.
 type kernel struct {
-	name     string
-	program  *program
-	args     []argument
-	argCount uint64 // or 0 if the driver has not said
+	// ownLocalBytes is the local memory that it needs besides its arguments, or 0 if that is not known.
+	ownLocalBytes uint64
+	name          string
+	program       *program
+	args          []argument
+	argCount      uint64 // or 0 if the driver has not said
 	// row is where the latest launch, on rowDevice, was counted.
 	row       *Kernel
 	rowDevice *Device

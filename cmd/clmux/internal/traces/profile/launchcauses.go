@@ -65,7 +65,7 @@ func (r *replay) launchHandleCause(call *Call) cause {
 
 // launchFlaw finds a mistake in a kernel's arguments. Some drivers accept such a launch, and crash when it runs.
 func (r *replay) launchFlaw(call *Call) cause {
-	var local uint64
+	local := call.kernel.ownLocalBytes
 	for index, arg := range call.kernel.args {
 		if arg.holds == falseHandle && !r.mayHaveUnseenArguments(call.args[1]) {
 			return r.falseHandleCause(fmt.Sprint("argument ", index), arg.value)
@@ -75,7 +75,8 @@ func (r *replay) launchFlaw(call *Call) cause {
 	if local == 0 {
 		return cause{}
 	}
-	return localMemoryCause(r.deviceOf(call.queue), call.kernel.localBytes(), 0)
+	inArguments := call.kernel.localBytes()
+	return localMemoryCause(r.deviceOf(call.queue), inArguments, inArguments+call.kernel.ownLocalBytes)
 }
 
 func (a argument) localBytes() uint64 {
