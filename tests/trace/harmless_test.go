@@ -44,11 +44,12 @@ func TestAProgramCannotTellAndGetsTheTimesThatAreSafe(t *testing.T) {
 		"jumps_out_of_a_callback":    {1, ""},
 		"releases_buffers":           {1, "at most 64 MiB are kept: 1\nafter a wait: 0\n"},
 		"awaits_destructors":         {1, "destroyed\nreleased a buffer\ndestroyed\nreleased its event\ndestroyed\nreleased a program\n"},
+		"releases_sub_buffers":       {2, "destroyed\nreleased\n"},
 		"rebuilds":                   {1, "rebuilt: 0\n"},
 		"counts_references":          {0, "references: 1 1 1\n"},
 		"hears_errors":               {1, "refused\nrefused\n-30 -54\nrefused\n-30 -54\n"},
-		"callbacks_release_programs": {0, "build: -11\nalive: 0\nlink: -17\n"},
-		"uses_the_queue_extension":   {1, "a bad queue: -30\na good queue: 0, with bits 0\n"},
+		"callbacks_release_programs": {0, "references: 1\nbuild: -11\nalive: 0\nreferences: 1\nlink: -17\n"},
+		"uses_the_queue_extension":   {1, "a bad queue: -30\na good queue: 0, with bits 0 and a list of 0 bytes\n"},
 		"changes_properties":         {0, "0 to 0\n0 to 2\n"},
 		"asks_for_times":             {1, "times: -7\n"},
 	} {
@@ -64,7 +65,7 @@ func TestAProgramCannotTellAndGetsTheTimesThatAreSafe(t *testing.T) {
 
 func TestADriverThatGivesTimesOnAnyQueueStillDoes(t *testing.T) {
 	s := onStrictDriver(t)
-	s.Env["STRICT_GIVES_TIMES"] = "1"
+	s.Env["STRICT_AS_RUSTICL"] = "1"
 	s.assertPrints("times: 0\n", "asks_for_times")
 }
 
@@ -78,7 +79,7 @@ func TestTheLogOfErrorsHoldsAProgramThatACallbackReleases(t *testing.T) {
 	s := onStrictDriver(t)
 	s.Env["CLMUX_TRACE"], s.Env["CLMUX_DEBUG"] = "off", "errors"
 	result := s.run(harmless, "callbacks_release_programs").OK()
-	assert.Equal(t, "build: -11\nalive: 0\nlink: -17\n", result.Stdout)
+	assert.Equal(t, "references: 1\nbuild: -11\nalive: 0\nreferences: 1\nlink: -17\n", result.Stdout)
 	assert.Equal(t, 1, strings.Count(result.Stderr, "build log: error: asked to fail"))
 	assert.NotContains(t, result.Stderr, "strict:")
 }

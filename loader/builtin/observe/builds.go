@@ -3,14 +3,27 @@ package observe
 import (
 	"clmux/internal/calltext"
 	"clmux/internal/cl"
+	"clmux/internal/native"
+	"clmux/internal/records"
 )
 
 // holdingProgram serves a build or compile while holding a reference to its program, which a callback may release before we have read the log.
 func (o *observer) holdingProgram(call *observedCall, serve func()) {
 	program := call.Args[0]
-	call.holdsProgram = program != 0 && o.ask(cl.RetainProgram, program) == cl.Success
-	if serve(); call.holdsProgram {
-		o.next.Call(cl.ReleaseProgram, program)
+	if call.holdsProgram = program != 0 && o.ask(cl.RetainProgram, program) == cl.Success; !call.holdsProgram {
+		serve()
+		return
+	}
+	o.retained.Add(uintptr(program), nil, records.KeepObject)
+	serve()
+	o.retained.Forget(uintptr(program))
+	o.next.Call(cl.ReleaseProgram, program)
+}
+
+// hideOwnReference corrects the count that clGetProgramInfo has given for a program that is being built.
+func (o *observer) hideOwnReference(call *observedCall) {
+	if answer := uintptr(call.Args[3]); call.Args[1] == cl.ProgramReferenceCount && call.Status == cl.Success && answer != 0 && o.retained.IsHeld(uintptr(call.Args[0])) {
+		*native.At[uint32](answer)--
 	}
 }
 

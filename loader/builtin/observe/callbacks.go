@@ -40,7 +40,8 @@ func (o *observer) forwardWithRelay(p *process, call *observedCall, forward func
 	case cl.SetProgramReleaseCallback:
 		o.awaitsPrograms.Store(true)
 	}
-	if function := o.relays.Bind(relay); function != 0 {
+	function := o.relays.Bind(relay)
+	if function != 0 {
 		*callback = uint64(function)
 	} else if relay.Role == errorCallback {
 		o.cannotMute.Store(true)
@@ -50,7 +51,7 @@ func (o *observer) forwardWithRelay(p *process, call *observedCall, forward func
 	if *callback = original; call.Status != cl.Success {
 		p.commands.CountCallback(command, -1)
 	} else if relay.Role == memoryDestructor {
-		o.addDestructor(uintptr(call.Args[0]))
+		o.addDestructor(uintptr(call.Args[0]), function != 0)
 	}
 }
 

@@ -1,6 +1,8 @@
 package observe
 
 import (
+	"math"
+
 	"clmux/internal/cl"
 	"clmux/internal/native"
 	"clmux/internal/tracefile"
@@ -115,7 +117,7 @@ func (o *observer) watch(p *process, call *observedCall) {
 
 // handlesAt views a list of handles that the driver has accepted. A driver need not have read it, so it is checked like any other pointer.
 func (o *observer) handlesAt(call *observedCall, address, count uint64) []uintptr {
-	data := o.pagesOf(call).readable(uintptr(address), int(min(uint32(count), tracefile.MaxPending))*wordSize, call.ticks)
+	data := o.pagesOf(call).readable(uintptr(address), int(min(uint32(count), math.MaxInt32/8))*wordSize, call.ticks)
 	return native.SliceAt[uintptr](uintptr(address), len(data)/wordSize)
 }
 

@@ -13,10 +13,6 @@ import (
 // An event keeps its queue and context alive. On some drivers it also keeps its command's buffers, kernel and wait list, even after the command has
 // ended. The methods here release our events, and lose those commands' times, before the program could notice any of that.
 
-// mostBytesKept bounds the released memory that our events may keep alive. A program cannot count on getting
-// memory back before it has waited for the commands that use it, and with none, every temporary buffer would cost times.
-const mostBytesKept = 64 << 20
-
 // everything is above any count of released bytes.
 const everything = math.MaxUint64
 
@@ -44,7 +40,9 @@ func (o *observer) letGoOfQueue(p *process, call *observedCall, queue pending.Qu
 
 // letGoOfHolders lets go of the events that may keep objects alive, and that are older than a count of released bytes.
 func (o *observer) letGoOfHolders(p *process, call *observedCall, reason tracefile.Timing, released uint64) {
-	o.letGo(p, call, reason, func() pending.Batch { return p.commands.TakeOlder(firstHoldingLane, released) })
+	if o.hasHoldingQueue.Load() {
+		o.letGo(p, call, reason, func() pending.Batch { return p.commands.TakeOlder(firstHoldingLane, released) })
+	}
 }
 
 func (o *observer) letGoOfAll(p *process, call *observedCall, reason tracefile.Timing) {
@@ -76,52 +74,6 @@ func (o *observer) beforeRelease(p *process, call *observedCall) {
 			o.letGoOfHolders(p, call, tracefile.ObjectsReleased, everything)
 		}
 	}
-}
-
-// The words of a memory object's record.
-const bytesAt, destructorsAt = 0, 1
-
-func (o *observer) releaseMemory(p *process, call *observedCall) {
-	memory := uintptr(call.Args[0])
-	record, isKnown := o.memory.Find(memory)
-	if !isKnown || record.Len() <= destructorsAt {
-		o.letGoOfHolders(p, call, tracefile.ObjectsReleased, everything)
-		return
-	}
-	size, destructors := record.Word(bytesAt), record.Word(destructorsAt)
-	if o.memory.Release(memory, gone); o.memory.IsHeld(memory) {
-		return
-	}
-	// A destructor that is due from an earlier release may be that of this sub-buffer's parent.
-	if released := o.releasedBytes.Add(size); o.destructorsDue.Add(int32(destructors)) > 0 {
-		o.letGoOfHolders(p, call, tracefile.ObjectsReleased, everything)
-	} else if released > mostBytesKept {
-		o.letGoOfHolders(p, call, tracefile.ObjectsReleased, released-mostBytesKept)
-	}
-}
-
-// addMemory notes how much a new memory object keeps alive. A sub-buffer, or an image of a buffer, keeps all of its parent.
-func (o *observer) addMemory(memory, size, parent uint64) {
-	if parentSize, isKnown := o.memory.First(uintptr(parent)); isKnown {
-		size = max(size, parentSize)
-	} else if parent != 0 {
-		return
-	}
-	o.memory.Add(uintptr(memory), []uint64{bytesAt: size, destructorsAt: 0}, records.KeepObject)
-}
-
-func (o *observer) addDestructor(memory uintptr) {
-	if record, isKnown := o.memory.Find(memory); isKnown && record.Len() > destructorsAt {
-		record.SetWord(destructorsAt, record.Word(destructorsAt)+1)
-	} else {
-		o.destructorsDue.Add(1) // We will not know which release is the last.
-	}
-}
-
-// mayDelayDestructor reports whether a new command's event could keep a destructor from running, by keeping the events of its wait list alive.
-func (o *observer) mayDelayDestructor(call *observedCall) bool {
-	_, awaited := call.waitList()
-	return awaited != 0 && call.command.Queue.Lane >= firstHoldingLane && o.destructorsDue.Load() > 0
 }
 
 // beforeBuild lets go of the events that may keep a kernel of the program alive, since the driver would then refuse to build it again.

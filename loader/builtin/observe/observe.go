@@ -57,10 +57,13 @@ type observer struct {
 
 	isPlain [cl.SlotCount]bool
 
-	// These hold each device's habits, each queue's flags, each memory object's size and destructors, and the programs that can have no kernel yet.
+	// These hold each device's habits, each queue's flags, each memory object's size, destructors and parent, and the programs that can have no kernel yet.
 	devices, queues, memory, unbuilt records.Set
+	// retained holds the programs to which we hold a reference.
+	retained records.Set
 	// lanesGiven counts the queues, to spread them over the lanes.
-	lanesGiven atomic.Uint32
+	lanesGiven      atomic.Uint32
+	hasHoldingQueue atomic.Bool
 	// releasedBytes adds up the memory objects that the program has released.
 	releasedBytes atomic.Uint64
 	// hidesTimes is set once any queue has times that the program must not get.
@@ -124,6 +127,9 @@ func (o *observer) serve(call *observedCall) {
 	switch slot := cl.Slot(call.Slot); {
 	case (slot == cl.BuildProgram || slot == cl.CompileProgram) && (o.trace != nil || o.log.Wants(diag.Errors)):
 		o.holdingProgram(call, func() { o.observe(call) })
+	case slot == cl.GetProgramInfo:
+		o.observe(call)
+		o.hideOwnReference(call)
 	case o.log == nil && o.trace != nil:
 		o.record(call)
 	default:

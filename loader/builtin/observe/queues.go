@@ -46,6 +46,7 @@ func (o *observer) newLane(habits uint64) uint64 {
 	lane := uint64(o.lanesGiven.Add(1) % firstHoldingLane)
 	if habits&eventsHoldNothing == 0 {
 		lane += firstHoldingLane
+		o.hasHoldingQueue.Store(true)
 	}
 	return lane << laneShift
 }
@@ -107,10 +108,10 @@ func (o *observer) createQueue(call *observedCall) {
 	}
 	var hidden uint64
 	if tries && call.Status == cl.Success {
-		if record[0], hidden = record[0]|cl.QueueProfiling, marks; len(record) == 2 && !o.reportsEmptyList(call) {
-			record = record[:1]
+		if record[0], hidden = record[0]|cl.QueueProfiling, marks; len(record) > 1 && (len(record) != 4 || record[1] != cl.QueueProperties) {
+			record = o.askForList(call, record)
 		}
-		if o.tryUnaskedTimes(call); o.habitsOf(call.Args[1])&givesUnaskedTimes == 0 {
+		if o.habitsOf(call.Args[1])&givesUnaskedTimes == 0 {
 			o.hidesTimes.Store(true)
 		}
 	} else {
@@ -125,19 +126,22 @@ func (o *observer) createQueue(call *observedCall) {
 	}
 }
 
-// reportsEmptyList is for a program whose property list is only the terminator. It creates a temporary queue with
-// that list, and reports whether CL_QUEUE_PROPERTIES_ARRAY returns the terminator. NVIDIA's driver returns nothing.
-func (o *observer) reportsEmptyList(call *observedCall) bool {
+// askForList replaces the list in a queue's record with the one that CL_QUEUE_PROPERTIES_ARRAY gives for a temporary queue with the
+// program's own arguments. NVIDIA's driver leaves out the properties that it does not know, and then the terminator if nothing else is left.
+func (o *observer) askForList(call *observedCall, record []uint64) []uint64 {
 	made, errcode := call.Value, call.Args[3]
 	call.Args[3] = 0
 	o.muting(func() { o.forwardCreation(call) })
 	queue := call.Value
 	call.Value, call.Status, call.Args[3] = made, cl.Success, errcode
-	if call.count = 8; queue != 0 {
-		o.ask(cl.GetCommandQueueInfo, queue, cl.QueuePropertiesArray, 0, 0, uint64(native.AddressOf(&call.count)))
+	if queue != 0 {
+		o.withInfo(cl.GetCommandQueueInfo, func(list []byte) {
+			record = record[:min(len(record), 1+len(list)/8)]
+			copy(native.BytesOf(record[1:]), list)
+		}, queue, cl.QueuePropertiesArray)
 		o.next.Call(cl.ReleaseCommandQueue, queue)
 	}
-	return call.count != 0
+	return record
 }
 
 // repeatsProperties reports whether a list has CL_QUEUE_PROPERTIES twice. Drivers differ on what that means, so such a queue is left alone.

@@ -67,6 +67,9 @@ func (o *observer) record(call *observedCall) {
 	if !isPlain {
 		o.followUp(p, call, lastWord)
 	}
+	if p.hasNotices() {
+		o.collectNoticed(p, call)
+	}
 }
 
 func (o *observer) addData(buffer *recorder.Buffer, call *observedCall, params uint16, ticks uint64) {
@@ -155,5 +158,4 @@ func (o *observer) followUp(p *process, call *observedCall, lastWord uint64) {
 	case p.commands != nil && !p.commands.IsEmpty():
 		o.learn(p, call)
 	}
-	o.collectNoticed(p, call)
 }

@@ -54,9 +54,11 @@ func (o *observer) learnOf(p *process, call *observedCall, serial pending.Serial
 	o.collect(p, call, &ended)
 }
 
+func (p *process) hasNotices() bool { return p.commands != nil && p.commands.HasNotices() }
+
 // collectNoticed records the commands whose end the program has learnt in its callbacks, unless this call is in one too.
 func (o *observer) collectNoticed(p *process, call *observedCall) {
-	if p.commands != nil && p.commands.HasNotices() && !o.isInCallback(call) {
+	if p.hasNotices() && !o.isInCallback(call) {
 		ended := p.commands.TakeNoticed(!o.hasFailedAnEvent.Load())
 		o.collect(p, call, &ended)
 	}

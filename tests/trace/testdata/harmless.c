@@ -186,6 +186,26 @@ SCENARIO_FUNCTION awaits_destructors(void)
 	puts("released a program");
 }
 
+// A parent lives as long as the program holds it or a sub-buffer, so no time is lost until then.
+SCENARIO_FUNCTION releases_sub_buffers(void)
+{
+	set_up(0);
+	const cl_mem parent = clCreateBuffer(context, 0, 100 << 20, NULL, NULL);
+	cl_mem views[2];
+	cl_event event;
+	for (int i = 0; i < 2; i++) CHECK(views[i] = clCreateSubBuffer(parent, 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 4}, NULL));
+	CHECK_OK(clSetMemObjectDestructorCallback(parent, say_destroyed, NULL));
+	launch(queue, slow, NULL, &event);
+	CHECK_OK(clReleaseMemObject(views[0]));
+	CHECK_OK(clReleaseMemObject(parent));
+	launch(queue, slow, event, NULL);
+	CHECK_OK(clFinish(queue));
+	CHECK_OK(clEnqueueWriteBuffer(queue, views[1], CL_FALSE, 0, 4, host, 0, NULL, NULL));
+	CHECK_OK(clFlush(queue));
+	CHECK_OK(clReleaseMemObject(views[1]));
+	puts("released");
+}
+
 SCENARIO_FUNCTION rebuilds(void)
 {
 	set_up(0);
@@ -245,6 +265,9 @@ SCENARIO_FUNCTION hears_errors(void)
 static void CL_CALLBACK release_program(cl_program built, void *unused)
 {
 	(void)unused;
+	cl_uint count;
+	CHECK_OK(clGetProgramInfo(built, CL_PROGRAM_REFERENCE_COUNT, sizeof count, &count, NULL));
+	printf("references: %u\n", count);
 	CHECK_OK(clReleaseProgram(built));
 }
 
@@ -269,9 +292,11 @@ SCENARIO_FUNCTION uses_the_queue_extension(void)
 	cl_command_queue_properties bits;
 	create(context, device, (cl_queue_properties[]){CL_QUEUE_PROPERTIES, 1 << 20, 0}, &status);
 	printf("a bad queue: %d\n", status);
-	CHECK(queue = create(context, device, (cl_queue_properties[]){0}, &status));
+	CHECK(queue = create(context, device, (cl_queue_properties[]){0x7777, 1, 0}, &status));
+	size_t size;
+	CHECK_OK(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES_ARRAY, 0, NULL, &size));
 	CHECK_OK(clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof bits, &bits, NULL));
-	printf("a good queue: %d, with bits %d\n", status, (int)bits);
+	printf("a good queue: %d, with bits %d and a list of %d bytes\n", status, (int)bits, (int)size);
 	launch(queue, slow, NULL, NULL);
 	CHECK_OK(clFinish(queue));
 }
@@ -298,7 +323,7 @@ SCENARIO_FUNCTION changes_properties(void)
 	}
 }
 
-MAIN(SCENARIO(changes_properties),
+MAIN(SCENARIO(changes_properties), SCENARIO(releases_sub_buffers),
      SCENARIO(waits_in_order), SCENARIO(waits_across_queues), SCENARIO(waits_out_of_order), SCENARIO(waits_by_callback), SCENARIO(jumps_out_of_a_callback),
      SCENARIO(writes_blocking), SCENARIO(overflows), SCENARIO(releases_buffers), SCENARIO(awaits_destructors), SCENARIO(rebuilds), SCENARIO(counts_references),
      SCENARIO(hears_errors), SCENARIO(callbacks_release_programs), SCENARIO(uses_the_queue_extension), SCENARIO(asks_for_times))

@@ -3,9 +3,9 @@
 // - A command runs only when a wait needs it, or when its queue is flushed. Nobody may ask about it before, or from inside a callback.
 // - An event keeps its queue, its wait list, and its command's buffer or kernel, until its last release. A program with a kernel cannot be built.
 // - Every error goes to the context's callback.
-// - The core function for queues with properties is a stub, and the extension's works.
+// - The core function for queues with properties is a stub, and the extension's works. It drops the properties that it does not know.
 //
-// With STRICT_GIVES_TIMES it has times on any queue. With STRICT_WRITES_LATER a blocking write returns before it runs.
+// With STRICT_AS_RUSTICL it has that driver's name, and times on any queue. With STRICT_WRITES_LATER a blocking write returns before it runs.
 // With STRICT_IGNORES_PROPERTIES, clSetCommandQueueProperty succeeds and does nothing.
 #define clGetExtensionFunctionAddress look_up_in_clocked
 #include "clocked.c"
@@ -67,12 +67,18 @@ static void check_event_question(counted *event)
 
 static cl_int CL_API_CALL strict_info(QUERY)
 {
-	const void *only_device = &device;
+	const void *only_device = &device, *only_platform = &platform;
+	const cl_ulong known[] = {CL_QUEUE_PROPERTIES, o->bits, 0};
 	const cl_uint one = 1;
 	if (name == CL_EVENT_COMMAND_EXECUTION_STATUS) check_event_question((counted *)o);
-	else if (o != &platform) check_question((counted *)o);
+	else if (o != &platform && o != &device) check_question((counted *)o);
 	switch (name) {
-	case CL_PLATFORM_VERSION: return TEXT("OpenCL 3.0 strict");
+	case CL_PLATFORM_VERSION: case CL_DEVICE_VERSION: return TEXT("OpenCL 3.0 strict");
+	case CL_PLATFORM_NAME: return TEXT(getenv("STRICT_AS_RUSTICL") ? "rusticl" : "strict");
+	case CL_DEVICE_PLATFORM: return ANSWER(only_platform);
+	case CL_PROGRAM_REFERENCE_COUNT: return ANSWER(o->references);
+	case CL_MEM_ASSOCIATED_MEMOBJECT: return ANSWER(((counted *)o)->kept);
+	case CL_QUEUE_PROPERTIES_ARRAY: return fake_answer(known, o->bits ? sizeof known : 0, size, out, size_ret);
 	case CL_PROGRAM_DEVICES: return ANSWER(only_device);
 	case CL_KERNEL_NUM_ARGS: return ANSWER(one);
 	default: return refuse(info(o, name, size, out, size_ret));
@@ -83,7 +89,7 @@ static cl_int CL_API_CALL strict_profiling(QUERY)
 {
 	const cl_ulong time = o->start + (name == CL_PROFILING_COMMAND_END ? o->size : 0);
 	check_event_question((counted *)o);
-	return getenv("STRICT_GIVES_TIMES") ? ANSWER(time) : refuse(profiling(o, name, size, out, size_ret));
+	return getenv("STRICT_AS_RUSTICL") ? ANSWER(time) : refuse(profiling(o, name, size, out, size_ret));
 }
 
 static cl_int CL_API_CALL part_info(counted *o, uintptr_t part, cl_uint name, size_t size, void *out, size_t *size_ret)
@@ -184,6 +190,8 @@ static cl_int CL_API_CALL set_destructor(counted *o, clmux_mem_destructor_callba
 static counted *CL_API_CALL strict_program(object *context, cl_uint count, void *texts, void *lengths, cl_int *status) { return make_counted(NULL, status); }
 static counted *CL_API_CALL strict_buffer(object *context, cl_ulong flags, size_t size, void *host, cl_int *status) { return make_counted(NULL, status); }
 
+static counted *CL_API_CALL sub_buffer(counted *parent, cl_ulong flags, cl_uint type, const void *region, cl_int *status) { return make_counted(parent, status); }
+
 static cl_int CL_API_CALL strict_wait(cl_uint count, counted **events)
 {
 	while (count) run(events[--count]);
@@ -206,7 +214,8 @@ static counted *CL_API_CALL strict_queue(object *context, object *on, cl_ulong b
 
 static counted *CL_API_CALL extension_queue(object *context, object *on, const cl_ulong *list, cl_int *status)
 {
-	return strict_queue(context, on, list && list[0] ? list[1] : 0, status);
+	while (list && *list && *list != CL_QUEUE_PROPERTIES) list += 2;
+	return strict_queue(context, on, list && *list ? list[1] : 0, status);
 }
 
 static counted *CL_API_CALL stub_queue(object *context, object *on, const cl_ulong *list, cl_int *status) { return *status = refuse(CL_INVALID_OPERATION), NULL; }
@@ -245,7 +254,7 @@ static cl_int CL_API_CALL strict_platforms(cl_uint room, object **list, cl_uint 
 	SLOT(CreateProgramWithSource, strict_program), SLOT(BuildProgram, strict_build), SLOT(LinkProgram, strict_link), SLOT(CreateKernel, strict_kernel);
 	SLOT(EnqueueNDRangeKernel, strict_launch), SLOT(EnqueueReadBuffer, strict_read), SLOT(EnqueueWriteBuffer, strict_write);
 	SLOT(EnqueueMarkerWithWaitList, marker), SLOT(EnqueueBarrierWithWaitList, barrier), SLOT(EnqueueBarrier, old_barrier);
-	SLOT(GetPlatformInfo, strict_info), SLOT(SetCommandQueueProperty, set_property), SLOT(Flush, flush), SLOT(Finish, flush), SLOT(WaitForEvents, strict_wait);
+	SLOT(GetPlatformInfo, strict_info), SLOT(GetDeviceInfo, strict_info), SLOT(CreateSubBuffer, sub_buffer), SLOT(SetCommandQueueProperty, set_property), SLOT(Flush, flush), SLOT(Finish, flush), SLOT(WaitForEvents, strict_wait);
 	SLOT(SetMemObjectDestructorCallback, set_destructor), SLOT(SetProgramReleaseCallback, set_destructor), SLOT(GetExtensionFunctionAddressForPlatform, look_up);
 	return status;
 }

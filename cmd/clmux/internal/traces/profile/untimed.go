@@ -30,7 +30,7 @@ var untimedReasons = [...]struct{ name, text string }{
 	traceEnded:        {"trace_ended", "the trace ends before they were seen to end"},
 	noProfiling:       {"no_profiling", "their queue refused profiling, or its creation was not recorded"},
 	unsafeDriver:      {"unsafe_driver", "profiling can crash this driver, so clmux left it off"},
-	queueReleased:     {"queue_released", "the program released their queue before it had waited for them"},
+	queueReleased:     {"queue_released", "the program released their queue before it had waited for them, or before their callbacks had returned"},
 	objectsReleased:   {"objects_released", "the program released objects before it had waited for them, and timing might have kept those alive"},
 	programRebuilt:    {"program_rebuilt", "a program was built again before they were waited for, and timing might have made that fail"},
 	referencesCounted: {"references_counted", "the program asked for a reference count before it had waited for them, and timing might have raised it"},

@@ -43,6 +43,9 @@ func (l *List) takeAwaited(e *entry, into *Batch) {
 	if e.barrier != 0 {
 		into.take(e.barrier)
 	}
+	for i := 0; i < len(e.alsoAwaited) && e.alsoAwaited[i] != 0; i++ {
+		into.take(e.alsoAwaited[i])
+	}
 	for serial := e.firstAwaited; l.stillHas(serial); serial = l.at(serial).nextAwaited {
 		into.take(serial)
 	}

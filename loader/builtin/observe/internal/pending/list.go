@@ -68,6 +68,8 @@ type entry struct {
 	Command
 	// firstAwaited begins a chain, through nextAwaited, of the commands in this one's wait list. A command is in the chain of the first to wait for it.
 	firstAwaited, nextAwaited Serial
+	// alsoAwaited holds the first few of those that are in another's chain.
+	alsoAwaited [3]Serial
 	// barrier is the latest that this command must follow.
 	barrier Serial
 	// next is the following entry of a Batch.
@@ -136,10 +138,16 @@ func (l *List) Add(serial Serial, command *Command, awaited ...[]uintptr) bool {
 	if l.notices.word(serial).Load() != 0 {
 		l.notices.remove(serial) // The entry's last command may have been taken in another way.
 	}
+	clear(e.alsoAwaited[:])
+	room := e.alsoAwaited[:]
 	for _, events := range awaited {
 		for _, event := range events {
-			if other := l.Find(event); other != 0 && serial.isAfter(other) && !l.at(other).isAwaited.Swap(true) {
+			switch other := l.Find(event); {
+			case other == 0 || !serial.isAfter(other):
+			case !l.at(other).isAwaited.Swap(true):
 				l.at(other).nextAwaited, e.firstAwaited = e.firstAwaited, other
+			case len(room) > 0:
+				room[0], room = other, room[1:]
 			}
 		}
 	}

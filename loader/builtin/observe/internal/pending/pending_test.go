@@ -53,13 +53,12 @@ func (m *model) end(event uintptr, into map[uintptr]bool) {
 	}
 }
 
-// With one waiter for each event, the list finds exactly the commands that must have ended. The serial numbers wrap around on the way.
+// With short wait lists, the list finds exactly the commands that must have ended. The serial numbers wrap around on the way.
 func TestAWaitTakesTheCommandsThatMustHaveEnded(t *testing.T) {
 	for seed := range uint64(40) {
 		random, l, m := rand.New(rand.NewPCG(seed, 0)), new(List), model{isListed: map[uintptr]bool{}}
 		l.latest.Store(math.MaxUint32 - 100)
 		l.settled.Store(math.MaxUint32 - 100)
-		var unawaited []uintptr
 		for range 300 {
 			number := random.IntN(4)
 			queue, ended := Queue{Handle: uintptr(number), Lane: uint8(number % 3)}, map[uintptr]bool{}
@@ -73,9 +72,10 @@ func TestAWaitTakesTheCommandsThatMustHaveEnded(t *testing.T) {
 				if number > 1 {
 					command.Order = []Order{0, 0, 0, AfterEarlier, BeforeLater, AfterEarlier | BeforeLater}[random.IntN(6)]
 				}
-				random.Shuffle(len(unawaited), func(i, j int) { unawaited[i], unawaited[j] = unawaited[j], unawaited[i] })
-				awaited := slices.Clone(unawaited[:min(random.IntN(3), len(unawaited))])
-				unawaited = append(unawaited[len(awaited):], command.Event)
+				var awaited []uintptr
+				for range min(random.IntN(4), len(m.commands)) {
+					awaited = append(awaited, uintptr(len(m.commands)-random.IntN(min(len(m.commands), 8))))
+				}
 				require.Empty(t, add(l, command, awaited...))
 				m.add(command, awaited)
 				continue
