@@ -3,12 +3,9 @@
 package real_test
 
 import (
-	"os"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 
 	"clmux/tests/harness"
 )
@@ -16,12 +13,7 @@ import (
 // Two releases of PoCL crash a process that loads both, so Debian's must stay out.
 func TestCondasPyopenclRunsOnItsOwnPoCL(t *testing.T) {
 	harness.Slow(t)
-	prefix := os.Getenv("CLMUX_TEST_CONDA")
-	if prefix == "" {
-		harness.Missing(t, "the conda environment that make test-slow names in CLMUX_TEST_CONDA")
-	}
-	prefix, err := filepath.EvalSymlinks(harness.NeedFile(t, prefix))
-	require.NoError(t, err)
+	prefix := harness.CondaEnvironment(t, "CLMUX_TEST_CONDA")
 	s := with(t, harness.PoCL)
 	s.AddDriver(harness.Driver{Name: "machine", Version: "3.0", Devices: []harness.Device{{Type: harness.CPU}}})
 	s.Env["PYOPENCL_NO_CACHE"], s.Env["PYTHONDONTWRITEBYTECODE"], s.Env["POCL_CACHE_DIR"] = "1", "1", s.Mkdir("kernels")
