@@ -26,7 +26,7 @@ type observedCall struct {
 	id uint64
 	// ticks is the time of the call's latest record.
 	ticks uint64
-	// count receives an output for which the program passed NULL, or one of our own calls.
+	// count receives an output for which the program passed NULL.
 	count uint64
 	// extension is the driver's function that the program called in place of the slot's, or 0.
 	extension uintptr
