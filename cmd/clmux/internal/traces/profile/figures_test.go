@@ -113,6 +113,26 @@ func TestPeakMemoryCountsStorageOnce(t *testing.T) {
 	assert.Contains(t, summary(report), "CL_MEM_COPY_HOST_PTR: 1 KiB in 2 calls and 2 us of host time")
 }
 
+func TestAViewKeepsItsParentsStorage(t *testing.T) {
+	w := newWorld()
+	w.make(cl.CreateSubBuffer, memory+1, with{"buffer": memory})
+	w.make(cl.CreateImage, memory+2, with{"context": context, "image_desc": []uint64{0x10F6, 8, 0, 0, 0, 0, 0, 0, memory + 1}})
+	w.do(cl.ReleaseMemObject, with{"memobj": memory})
+	w.do(cl.ReleaseMemObject, with{"memobj": memory + 1})
+	w.make(cl.CreateBuffer, memory+3, with{"context": context, "size": 100})
+	w.do(cl.ReleaseMemObject, with{"memobj": memory + 2})
+	w.make(cl.CreateBuffer, memory+4, with{"context": context, "size": 10})
+	assert.EqualValues(t, 164, w.report(t).Processes[0].PeakMemory)
+}
+
+func TestABufferOverSVMAddsNoMemory(t *testing.T) {
+	const useHostPointer, shared = 1 << 3, 0xA000
+	w := newWorld()
+	w.make(cl.SVMAlloc, shared, with{"context": context, "size": 100})
+	w.make(cl.CreateBuffer, memory+1, with{"context": context, "flags": useHostPointer, "size": 100, "host_ptr": shared})
+	assert.EqualValues(t, 164, w.report(t).Processes[0].PeakMemory)
+}
+
 func TestCallersAndVersionsAreShown(t *testing.T) {
 	w := newWorld()
 	for _, w.caller = range []uint64{0x20, 0x30, 0x20} {

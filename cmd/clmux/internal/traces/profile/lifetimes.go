@@ -117,7 +117,7 @@ func (r *replay) changeReferences(call *Call, k key, change int32) {
 	case found.detail != nil && found.kernel != nil:
 		o.args, found.kernel.args = o.args-len(found.kernel.args), nil
 	}
-	r.changeMemoryUse(&found, found.size, 0)
+	r.releaseStorage(&found)
 	found.ownsStorage, found.isUpload = false, false
 	found.caller, found.slot = call.caller, uint8(call.Slot)
 	o.released[k], o.hasReleased[k.class] = found, true

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"time"
 
 	"clmux/internal/cl"
@@ -22,10 +23,19 @@ func (m *memoryUse) change(from, to uint64) {
 	m.peak = max(m.peak, m.now)
 }
 
+// sharedStorage is that of a memory object with views, such as sub-buffers. It lasts until all of them are released.
+type sharedStorage struct {
+	owner   object
+	holders int
+}
+
 // allocates reports whether a call's new object has storage of its own, and is not a view of other storage.
-func allocates(call *Call) bool {
+func (r *replay) allocates(call *Call) bool {
+	const useHostPointer = 1 << 3
 	switch call.Slot {
-	case cl.CreateBuffer, cl.CreateBufferWithProperties, cl.CreateImage2D, cl.CreateImage3D, cl.CreatePipe, cl.SVMAlloc:
+	case cl.CreateBuffer, cl.CreateBufferWithProperties:
+		return call.arg("flags")&useHostPointer == 0 || !r.objects.isAlive(svmClass, call.arg("host_ptr"))
+	case cl.CreateImage2D, cl.CreateImage3D, cl.CreatePipe, cl.SVMAlloc:
 		return true
 	case cl.CreateImage, cl.CreateImageWithProperties:
 		return imageParent(call) == 0
@@ -36,14 +46,36 @@ func allocates(call *Call) bool {
 // addMemory fills in a new memory object or SVM allocation. The size of an image comes in a later answer.
 func (r *replay) addMemory(call *Call, made *object) {
 	const copyHostPointer = 1 << 5
-	if allocates(call) {
+	if r.allocates(call) {
 		made.ownsStorage, made.isUpload = true, call.Slot != cl.SVMAlloc && call.arg("flags")&copyHostPointer != 0
+	} else if parent := cmp.Or(call.arg("buffer"), imageParent(call)); r.objects.isAlive(cl.MemClass, parent) {
+		shared := r.objects.detailOf(cl.MemClass, parent)
+		if shared.storage == nil {
+			shared.storage = &sharedStorage{holders: 1}
+		}
+		shared.storage.holders++
+		made.detail = &detail{storage: shared.storage}
 	}
 	if made.isUpload {
 		r.report.Uploads.Count++
 		r.report.Uploads.Total += call.End - call.Begin
 	}
 	r.setSize(made, call.arg("size"))
+}
+
+// releaseStorage runs when the program has released its last reference to an object.
+func (r *replay) releaseStorage(gone *object) {
+	if gone.detail == nil || gone.storage == nil {
+		r.changeMemoryUse(gone, gone.size, 0)
+		return
+	}
+	shared := gone.storage
+	if gone.storage = nil; gone.ownsStorage {
+		shared.owner = *gone
+	}
+	if shared.holders--; shared.holders == 0 {
+		r.changeMemoryUse(&shared.owner, shared.owner.size, 0)
+	}
 }
 
 func (r *replay) setSize(memory *object, size uint64) {

@@ -39,6 +39,7 @@ type detail struct {
 	program     *program
 	queue       *Queue
 	elementSize uint64 // of an image
+	storage     *sharedStorage
 }
 
 type key struct {
