@@ -39,6 +39,20 @@ var queryCases = map[string]struct {
 		w.fail(cl.GetDeviceInfo, cl.InvalidValue, askDevice(cl.DeviceName, 2))
 		w.do(cl.GetDeviceInfo, askDevice(cl.DeviceName, 4))
 	}, ""},
+	"a partition that the driver lacks": {func(w *world) {
+		w.fail(cl.CreateSubDevices, cl.InvalidValue, with{"in_device": device, "properties": []uint64{0x1088, 1, 0}, "out_devices": 1})
+	}, ""},
+	"too little room for a partition": {func(w *world) {
+		w.do(cl.CreateSubDevices, with{"in_device": device, "properties": []uint64{0x1086, 1, 0}})
+		w.fail(cl.CreateSubDevices, cl.InvalidValue, with{"in_device": device, "properties": []uint64{0x1086, 1, 0}, "out_devices": 1})
+	}, "CL_INVALID_VALUE"},
+	"no pipes": {func(w *world) { w.fail(cl.CreatePipe, cl.InvalidOperation, with{"context": context}) }, ""},
+	"no images": {func(w *world) {
+		w.fail(cl.CreateImage2D, cl.InvalidOperation, with{"context": context, "image_width": 8, "image_height": 8})
+	}, ""},
+	"an image too large for PoCL": {func(w *world) {
+		w.fail(cl.CreateImage2D, cl.InvalidOperation, with{"context": context, "image_width": 800, "image_height": 8})
+	}, "allows its width to be 100"},
 	"polling": {func(w *world) {
 		polled := w.launch(tracefile.Awaited, with{})
 		w.fail(cl.GetEventProfilingInfo, cl.ProfilingInfoNotAvailable, askTime(polled))

@@ -165,6 +165,8 @@ func (r *replay) trackResults(call *Call) {
 		r.create(call, key{svmClass, call.Value})
 	case cl.EnqueueSVMFree:
 		r.trackEnqueuedSVMFree(call)
+	case cl.CreateSubDevices, cl.CreateSubDevicesEXT:
+		r.countedPartition = partitionOf(call)
 	case cl.CreateUserEvent:
 		r.addUserEvent(call)
 	case cl.CreateCommandQueue, cl.CreateCommandQueueWithProperties:

@@ -10,20 +10,39 @@ import (
 // may ask, and fall back.
 func (r *replay) isRefusal(call *Call) bool {
 	asks := strings.HasPrefix(call.Slot.String(), "clGet")
-	countsSubDevices := (call.Slot == cl.CreateSubDevices || call.Slot == cl.CreateSubDevicesEXT) && call.arg("out_devices") == 0
+	lacksPartition := partitions(call) && (call.arg("out_devices") == 0 || partitionOf(call) != r.countedPartition)
 	switch call.Status {
 	case cl.PlatformNotFoundKHR, cl.DeviceNotFound, cl.DeviceNotAvailable, cl.KernelArgInfoNotAvailable, cl.InvalidQueueProperties, cl.ImageFormatNotSupported:
 		return true
 	case cl.InvalidDeviceType: // Drivers older than OpenCL 1.2 do not know this type.
 		return call.arg("device_type") < 2*cl.DeviceTypeCustom && call.arg("device_type")&cl.DeviceTypeCustom != 0
 	case cl.InvalidValue:
-		return asks && call.Query() >= lowestQuery && !isForeignQuery(call) && !hasTooLittleRoom(call) || countsSubDevices
-	case cl.InvalidOperation, cl.InvalidGLObject, cl.InvalidGLSharegroupReferenceKHR:
-		return asks || countsSubDevices
+		return asks && call.Query() >= lowestQuery && !isForeignQuery(call) && !hasTooLittleRoom(call) || lacksPartition
+	case cl.InvalidOperation:
+		return asks || lacksPartition || isOptional(call.Slot) && r.imageCause(call).text == ""
+	case cl.InvalidGLObject, cl.InvalidGLSharegroupReferenceKHR:
+		return asks
 	case cl.DevicePartitionFailed, cl.DevicePartitionFailedEXT:
-		return countsSubDevices
+		return lacksPartition
 	case cl.ProfilingInfoNotAvailable:
 		return r.stateOfTimes(call) == commandEnded
+	}
+	return false
+}
+
+func partitions(call *Call) bool {
+	return call.Slot == cl.CreateSubDevices || call.Slot == cl.CreateSubDevicesEXT
+}
+
+// partitionOf identifies a device and a way to partition it.
+func partitionOf(call *Call) uint64 { return hashOf(call.args[0], call.Data[1]) }
+
+// isOptional reports whether CL_INVALID_OPERATION from a function means that no device supports what it makes. PoCL
+// gives it for an image's format or size too.
+func isOptional(slot cl.Slot) bool {
+	switch slot {
+	case cl.CreateImage, cl.CreateImageWithProperties, cl.CreateImage2D, cl.CreateImage3D, cl.CreatePipe, cl.CreateProgramWithIL:
+		return true
 	}
 	return false
 }

@@ -48,6 +48,8 @@ type replay struct {
 	devices         map[uint64]*Device
 	platforms       map[uint64]platform
 	namesakeDevices map[deviceIdentity]int
+	// countedPartition is the latest partition that the driver accepted, and so does not lack.
+	countedPartition uint64
 
 	queues           int
 	commands         map[uint32]pendingCommand

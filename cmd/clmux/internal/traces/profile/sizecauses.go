@@ -115,7 +115,9 @@ func imageAskedFor(call *Call) (kind imageType, sizes []uint64) {
 }
 
 func (r *replay) imageCause(call *Call) cause {
-	if call.Status != cl.InvalidImageSize && call.Status != cl.InvalidImageDescriptor && call.Status != cl.InvalidValue {
+	switch call.Status {
+	case cl.InvalidImageSize, cl.InvalidImageDescriptor, cl.InvalidValue, cl.InvalidOperation:
+	default:
 		return cause{}
 	}
 	kind, sizes := imageAskedFor(call)
