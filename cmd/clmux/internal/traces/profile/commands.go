@@ -127,7 +127,7 @@ func (r *replay) endCommand(words *[tracefile.MaxWords]uint64) {
 	const earliest, longest = 4, 1000 * time.Hour
 	switch loss, status := tracefile.Timing(words[tracefile.CommandLoss]), cl.Status(words[tracefile.CommandStatus]); {
 	case loss != 0 && r.version > 1:
-		r.process.countUntimed(r.reasonFor(loss))
+		r.process.countUntimed(r.reasonForLoss(&pending, loss))
 		r.addUnwatched(&pending)
 	case status < 0:
 		r.addFailedCommand(&pending, status)

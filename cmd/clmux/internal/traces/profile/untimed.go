@@ -68,6 +68,14 @@ func (r *replay) reasonFor(code tracefile.Timing) untimedReason {
 	return unknownReason
 }
 
+// reasonForLoss does not blame a program that had waited. A driver may still call a command unfinished just after a wait.
+func (r *replay) reasonForLoss(command *pendingCommand, code tracefile.Timing) untimedReason {
+	if command.wasWaitedFor() {
+		return unknownReason
+	}
+	return r.reasonFor(code)
+}
+
 func (p *Process) countUntimed(reason untimedReason) {
 	p.Untimed++
 	p.untimed[reason]++

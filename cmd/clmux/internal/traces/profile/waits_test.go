@@ -109,3 +109,12 @@ func TestEachReasonForMissingTimesIsToldApart(t *testing.T) {
 	w.Header.Version = 1
 	assert.Equal(t, map[string]int64{"unknown": 8, "trace_ended": 2}, w.report(t).Processes[0].UntimedReasons)
 }
+
+func TestAProgramThatWaitedIsNotBlamedForMissingTimes(t *testing.T) {
+	w := newWorld()
+	w.launch(tracefile.Awaited, with{})
+	launch := w.calls
+	w.do(cl.Finish, with{"command_queue": queue})
+	w.write(tracefile.Command, []uint64{launch, 0, 0, 0, 0, uint64(tracefile.QueueReleased)})
+	assert.Equal(t, map[string]int64{"unknown": 1}, w.report(t).Processes[0].UntimedReasons)
+}
