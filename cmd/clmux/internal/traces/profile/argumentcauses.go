@@ -38,7 +38,7 @@ func (r *replay) explainArgument(call *Call) func(answers) explanation {
 		case space == localSpace && size == 0:
 			e.cause = fixedCause("a local argument needs a size above 0")
 		case space == globalOrConstant && size != handleSize:
-			e.cause = fixedCause("it takes a memory object, whose handle has " + Size(handleSize) + "; host memory needs one from clCreateBuffer")
+			e.cause = fixedCause("it takes a memory object, whose handle has " + Size(handleSize))
 		case space != localSpace && expected != 0 && size != expected:
 			e.cause = fixedCause("its type has " + Size(expected))
 		}

@@ -41,7 +41,7 @@ var causeCases = map[string]struct {
 	}, `.*: argument 1 \(real\) of kernel k, given as 4 B`},
 	"an array as an argument": {func(w *world) {
 		w.fail(cl.SetKernelArg, cl.InvalidArgSize, with{"kernel": kernel, "arg_size": 4096, "arg_value": []byte("1234")})
-	}, `.*given as 4 KiB; it takes a memory object, whose handle has 8 B.*`},
+	}, `.*given as 4 KiB; it takes a memory object, whose handle has 8 B`},
 	"a handle without its &": {func(w *world) {
 		w.fail(cl.SetKernelArg, cl.InvalidMemObject, with{"kernel": kernel, "arg_size": 8, "arg_value": memory})
 	}, `.*should be the address of that handle`},

@@ -57,7 +57,7 @@ func TestTracesOfFormat2OpenWhole(t *testing.T) {
 		"use_after_release":        {"released memory object as argument 0 of kernel quick"},
 		"wrong_size":               {"argument 1 (float scale) of kernel k, given as 8 B; its type has 4 B"},
 		"host_pointer_as_argument": {"Calls that never returned", "which is not a memory object"},
-		"falls_back":               {"no device has the type CL_DEVICE_TYPE_ACCELERATOR", "No other call failed"},
+		"falls_back":               {"the platform has no device of type CL_DEVICE_TYPE_ACCELERATOR", "No other call failed"},
 		"namesakes":                {"of program "},
 	} {
 		report, err := profile.FromBytes(stored(t, "testdata/format-2/"+name+".cltrace.gz"))

@@ -42,7 +42,7 @@ func (r *replay) falseHandleCause(role string, value uint64) cause {
 			return fixedCause(fmt.Sprintf("%s is %s %s, not a memory object", role, article, name))
 		}
 	}
-	const what = "not a memory object that this process holds; host memory needs one from clCreateBuffer"
+	const what = "not a memory object that this process holds; host memory must first be made into a buffer or an image"
 	return cause{role + " is " + what, fmt.Sprintf("%s is %#x, which is %s", role, value, what)}
 }
 

@@ -120,7 +120,7 @@ func (r *replay) queryCause(call *Call) cause {
 	index, takesType := paramIndexes[call.Slot]["device_type"]
 	switch owner, isForeign := ownerOfQuery(call); {
 	case call.Status == cl.DeviceNotFound && takesType:
-		return fixedCause("no device has the type " + string(call.AppendArgument(nil, index)))
+		return fixedCause("the platform has no device of type " + string(call.AppendArgument(nil, index)))
 	case call.Status == cl.InvalidValue && isForeign:
 		return fixedCause("that query belongs to " + owner.String())
 	case hasTooLittleRoom(call):
