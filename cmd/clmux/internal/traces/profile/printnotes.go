@@ -64,6 +64,9 @@ func (p *Process) endingNote() string {
 
 func (r *Report) printEnding(p *printer) {
 	r.printGaps(p)
+	if slices.ContainsFunc(r.Kernels, (*Kernel).isPartlyTimed) || slices.ContainsFunc(r.Transfers, (*Timing).isPartlyTimed) {
+		p.Say(ui.Yellow, "A row's count includes the commands without times, and its other figures do not.")
+	}
 	if r.hasRules {
 		p.Say(ui.Plain, "Ignored "+ui.Count(r.Ignored, "finding")+", as --ignore asks.")
 	}

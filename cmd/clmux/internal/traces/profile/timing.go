@@ -30,6 +30,8 @@ type Timing struct {
 
 func (t *Times) times() *Times { return t }
 
+func (t *Times) isPartlyTimed() bool { return t.Timed > 0 && t.Timed < t.Count }
+
 func (t *Times) addDuration(d time.Duration) {
 	if t.Timed == 0 || d < t.Least {
 		t.Least = d

@@ -118,3 +118,12 @@ func TestAProgramThatWaitedIsNotBlamedForMissingTimes(t *testing.T) {
 	w.write(tracefile.Command, []uint64{launch, 0, 0, 0, 0, uint64(tracefile.QueueReleased)})
 	assert.Equal(t, map[string]int64{"unknown": 1}, w.report(t).Processes[0].UntimedReasons)
 }
+
+func TestTheSummarySaysWhenFiguresCoverPartOfARow(t *testing.T) {
+	w := newWorld()
+	w.enqueue(cl.EnqueueWriteBuffer, tracefile.Awaited, with{"buffer": memory, "size": 64})
+	w.ran(1000)
+	assert.NotContains(t, summary(w.report(t)), "its other figures do not")
+	w.enqueue(cl.EnqueueWriteBuffer, tracefile.Awaited, with{"buffer": memory, "size": 64})
+	assert.Contains(t, summary(w.report(t)), "its other figures do not")
+}
