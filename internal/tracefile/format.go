@@ -172,6 +172,9 @@ const (
 	ListFull
 )
 
+// EarliestTime is the least real time of a command. A driver without profiling gives zeros, or the values 0, 1, 2 and 3.
+const EarliestTime = 4
+
 // MaxPending is how many of the latest commands can be waiting for their times.
 const MaxPending = 1 << 16
 

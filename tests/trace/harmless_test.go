@@ -86,10 +86,10 @@ func TestTheLogOfErrorsHoldsAProgramThatACallbackReleases(t *testing.T) {
 
 const unfinished = "strict: a question about an unfinished command\n"
 
-func TestABlockingWriteThatReturnsEarlyCostsOneQuestionAndNoTime(t *testing.T) {
+func TestABlockingWriteThatReturnsEarlyIsAskedAboutOnceAndLosesNoTime(t *testing.T) {
 	s := onStrictDriver(t)
 	s.Env["STRICT_WRITES_LATER"] = "1"
-	assert.Equal(t, unfinished, s.run(harmless, "writes_blocking").OK().Stderr)
+	assert.Equal(t, unfinished+unfinished, s.run(harmless, "writes_blocking").OK().Stderr, "the end and the status of one command")
 	assert.Zero(t, s.TraceReport(folder).Processes[0].Untimed)
 }
 

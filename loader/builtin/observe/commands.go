@@ -98,7 +98,8 @@ func (o *observer) watch(p *process, call *observedCall) {
 	}
 	if !p.commands.Add(serial, command, awaited, overwritten) {
 		if command.Event != 0 {
-			o.timesFor(p, call).lose(command, tracefile.ListFull)
+			times := o.timesFor(p, call)
+			times.lose(command, tracefile.ListFull)
 			o.releaseEvent(command.Event)
 		}
 		return
@@ -128,7 +129,7 @@ func (o *observer) makeRoom(p *process, call *observedCall, serial pending.Seria
 	mayAsk := uint32(serial)-p.foundBacklogAt.Load() > unasked && !o.isInCallback(call)
 	times := o.timesFor(p, call)
 	evicted.Drain(func(command *pending.Command) bool {
-		if command.Event != 0 && (!mayAsk || !times.record(command)) {
+		if command.Event != 0 && (!mayAsk || !times.record(command, true)) {
 			if times.lose(command, tracefile.ListFull); mayAsk {
 				p.foundBacklogAt.Store(uint32(serial))
 			}

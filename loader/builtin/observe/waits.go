@@ -72,7 +72,7 @@ func (o *observer) collect(p *process, call *observedCall, ended *pending.Batch)
 	}
 	times, haveEnded := o.timesFor(p, call), true
 	ended.Drain(func(command *pending.Command) bool {
-		haveEnded = haveEnded && (command.Event == 0 || times.record(command))
+		haveEnded = haveEnded && (command.Event == 0 || times.record(command, false))
 		return haveEnded
 	}, o.releaseEvent)
 }

@@ -123,15 +123,14 @@ func (r *replay) endCommand(words *[tracefile.MaxWords]uint64) {
 		return
 	}
 	delete(r.commands, id)
-	// A driver without real profiling reports zeros, or the values 0, 1, 2 and 3.
-	const earliest, longest = 4, 1000 * time.Hour
+	const longest = 1000 * time.Hour
 	switch loss, status := tracefile.Timing(words[tracefile.CommandLoss]), cl.Status(words[tracefile.CommandStatus]); {
 	case loss != 0 && r.version > 1:
 		r.process.countUntimed(r.reasonForLoss(&pending, loss))
 		r.addUnwatched(&pending)
 	case status < 0:
 		r.addFailedCommand(&pending, status)
-	case start >= earliest && end-start <= uint64(longest):
+	case start >= tracefile.EarliestTime && end-start <= uint64(longest):
 		r.addTimes(id, &pending, words[tracefile.CommandQueued], start, end)
 	case r.version > 1:
 		r.process.countUntimed(driverGaveNone)
