@@ -245,6 +245,9 @@ func (s *Set) Release(handle uintptr, outcome func() Outcome) bool {
 	})
 }
 
+// IsGone is the outcome function for an object whose record is dropped with its last reference.
+func IsGone() Outcome { return Gone }
+
 // List is a view of a record. What was read from it is valid only if IsCurrent returns true afterwards.
 type List struct {
 	record *record

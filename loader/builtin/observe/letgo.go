@@ -16,8 +16,6 @@ import (
 // everything is above any count of released bytes.
 const everything = math.MaxUint64
 
-func gone() records.Outcome { return records.Gone }
-
 // letGo releases the events of the commands that take returns, once those that are known to have ended have been recorded.
 func (o *observer) letGo(p *process, call *observedCall, reason tracefile.Timing, take func() pending.Batch) {
 	if p.commands == nil || p.commands.IsEmpty() {
@@ -70,7 +68,7 @@ func (o *observer) beforeRelease(p *process, call *observedCall) {
 	case cl.ReleaseMemObject:
 		o.releaseMemory(p, call)
 	case cl.ReleaseProgram, cl.ReleaseKernel:
-		if o.unbuilt.Release(object, gone); o.awaitsPrograms.Load() {
+		if o.unbuilt.Release(object, records.IsGone); o.awaitsPrograms.Load() {
 			o.letGoOfHolders(p, call, tracefile.ObjectsReleased, everything)
 		}
 	}

@@ -45,7 +45,7 @@ func (o *observer) releaseMemory(p *process, call *observedCall) {
 			return
 		}
 		size, destructors, parent := record.Word(bytesAt), record.Word(destructorsAt), record.Word(parentAt)
-		if !o.memory.Release(memory, gone) || o.memory.IsHeld(memory) {
+		if !o.memory.Release(memory, records.IsGone) || o.memory.IsHeld(memory) {
 			return
 		}
 		if released := o.releasedBytes.Add(size); destructors > 0 {

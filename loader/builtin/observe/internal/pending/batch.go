@@ -1,5 +1,7 @@
 package pending
 
+import "clmux/internal/records"
+
 // Batch is commands that one thread has taken from the List, roughly the oldest first. That thread must Drain it.
 type Batch struct {
 	list        *List
@@ -59,7 +61,7 @@ func (b *Batch) Drain(isDone func(*Command) bool, release func(event uintptr)) {
 		}
 		event := e.Event
 		if e.IsShared {
-			l.serials.Forget(event) // This comes first, since the driver may reuse the handle once it is released.
+			l.serials.Release(event, records.IsGone) // This comes first, since the driver may reuse the handle once it is released.
 		}
 		if e.state.Store(stateOf(serial, vacant)); event != 0 {
 			release(event)

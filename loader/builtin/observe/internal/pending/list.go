@@ -10,7 +10,7 @@ import (
 	"clmux/internal/tracefile"
 )
 
-// Serial numbers the commands in the order in which their calls returned. It wraps around, and 0 stands for no command.
+// Serial numbers the commands in the order in which their calls returned. It has gaps and wraps around, and 0 stands for no command.
 type Serial uint32
 
 func (s Serial) isAfter(other Serial) bool { return int32(s-other) > 0 }
@@ -185,7 +185,14 @@ func (l *List) settle() {
 	for ; settled != latest && l.at(settled+1).state.Load() == stateOf(settled+1, vacant); settled++ {
 		continue
 	}
-	l.settled.Store(uint32(settled))
+	// An empty list skips to the start of the ring, so that a program that waits often uses only entries that are in the cache.
+	const cached = 256
+	if start := (latest | (capacity - 1)) + 1; settled == latest && latest%capacity >= cached && l.latest.CompareAndSwap(uint32(latest), uint32(start)) {
+		settled = start
+	}
+	for old := l.settled.Load(); settled.isAfter(Serial(old)) && !l.settled.CompareAndSwap(old, uint32(settled)); old = l.settled.Load() {
+		continue
+	}
 }
 
 func (l *List) lowerBound(latest Serial) Serial {

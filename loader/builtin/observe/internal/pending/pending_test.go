@@ -137,6 +137,20 @@ func TestANoticeDoesNotPassToTheNextCommandInItsPlace(t *testing.T) {
 	assert.Empty(t, drain(l.TakeNoticed(true)))
 }
 
+func TestAnEmptyListReturnsToTheStartOfTheRing(t *testing.T) {
+	l := new(List)
+	for event := range uintptr(1000) {
+		add(l, Command{Event: 1 + event})
+	}
+	assert.Len(t, drain(l.TakeQueue(Queue{}, 999)), 999)
+	assert.EqualValues(t, 1000, l.Latest())
+	assert.Equal(t, []uintptr{1000}, drain(l.TakeQueue(Queue{}, l.Latest())))
+	assert.True(t, l.IsEmpty())
+	add(l, Command{Event: 1})
+	assert.EqualValues(t, capacity+1, l.Find(1))
+	assert.Equal(t, []uintptr{1}, drain(l.TakeQueue(Queue{}, l.Latest())))
+}
+
 func TestThreadsReleaseEachEventOnce(t *testing.T) {
 	const threads, commands = 4, capacity / 2
 	l, releases := new(List), make([]atomic.Int32, 1+threads*commands)
