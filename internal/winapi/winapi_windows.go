@@ -6,7 +6,7 @@ package winapi
 //sys NtQuerySystemInformation(class int32, info *int64, size uint32, written *uint32) (status windows.NTStatus, err error) [false] = ntdll.NtQuerySystemInformation?
 //sys OutputDebugString(text *uint16) = kernel32.OutputDebugStringW?
 //sys PeekNamedPipe(pipe windows.Handle, buffer *byte, size uint32, read *uint32, available *uint32, leftInMessage *uint32) (err error) = kernel32.PeekNamedPipe?
-//sys RtlCaptureStackBackTrace(skipped uint32, room uint32, frames *uintptr, hash *uint32) (count uint16) = ntdll.RtlCaptureStackBackTrace
+//sys RtlCaptureStackBackTrace(skipped uint32, room uint32, frames *uintptr, hash *uint32) (count uint16, err error) [false] = ntdll.RtlCaptureStackBackTrace?
 //sys RtlReleasePath(path *uint16) = ntdll.RtlReleasePath?
 //sys SetThreadErrorMode(mode uint32, previous *uint32) (err error) = kernel32.SetThreadErrorMode?
 //sys SetUnhandledExceptionFilter(filter uintptr) = kernel32.SetUnhandledExceptionFilter?

@@ -147,9 +147,16 @@ func NtQuerySystemInformation(class int32, info *int64, size uint32, written *ui
 	return
 }
 
-func RtlCaptureStackBackTrace(skipped uint32, room uint32, frames *uintptr, hash *uint32) (count uint16) {
-	r0, _, _ := syscall.SyscallN(procRtlCaptureStackBackTrace.Addr(), uintptr(skipped), uintptr(room), uintptr(unsafe.Pointer(frames)), uintptr(unsafe.Pointer(hash)))
+func RtlCaptureStackBackTrace(skipped uint32, room uint32, frames *uintptr, hash *uint32) (count uint16, err error) {
+	err = procRtlCaptureStackBackTrace.Find()
+	if err != nil {
+		return
+	}
+	r0, _, e1 := syscall.SyscallN(procRtlCaptureStackBackTrace.Addr(), uintptr(skipped), uintptr(room), uintptr(unsafe.Pointer(frames)), uintptr(unsafe.Pointer(hash)))
 	count = uint16(r0)
+	if false {
+		err = errnoErr(e1)
+	}
 	return
 }
 

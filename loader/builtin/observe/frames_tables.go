@@ -14,13 +14,14 @@ import (
 const framesAreCheap = false
 
 // prepareFrames makes the first use of the function, at which x/sys takes a lock.
-func prepareFrames() { winapi.RtlCaptureStackBackTrace(0, 1, new(uintptr), nil) }
+func prepareFrames() { _, _ = winapi.RtlCaptureStackBackTrace(0, 1, new(uintptr), nil) }
 
 // walkStack uses the unwind tables, since frame pointers form no chain on 64-bit Windows.
 func walkStack(r *recorder.Recorder, call *observedCall, frames *[tracefile.MaxFrames]uintptr) (count int) {
 	const mostOwnFrames = 24
 	var room [mostOwnFrames + tracefile.MaxFrames]uintptr
-	all := room[:winapi.RtlCaptureStackBackTrace(0, uint32(len(room)), &room[0], nil)]
+	found, _ := winapi.RtlCaptureStackBackTrace(0, uint32(len(room)), &room[0], nil)
+	all := room[:found]
 	caller := slices.Index(all, uintptr(call.Caller))
 	if caller < 0 {
 		return 0

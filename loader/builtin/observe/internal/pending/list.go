@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"sync/atomic"
 
+	"clmux/internal/native"
 	"clmux/internal/records"
 	"clmux/internal/tracefile"
 )
@@ -99,10 +100,32 @@ type List struct {
 	barriers [Lanes]atomic.Uint32
 	lanes    [Lanes]index
 	notices  index
-	entries  [capacity]entry
+	// segments are allocated at their first use, so that only a program with a deep backlog pays for the whole ring.
+	segments [capacity / segmentSize]atomic.Uintptr
+	// absent stands for the entries of the other segments, and is never written.
+	absent entry
 }
 
-func (l *List) at(serial Serial) *entry { return &l.entries[serial%capacity] }
+const segmentSize = 1024
+
+type segment [segmentSize]entry
+
+func (l *List) at(serial Serial) *entry {
+	if address := l.segments[serial%capacity/segmentSize].Load(); address != 0 {
+		return &native.At[segment](address)[serial%segmentSize]
+	}
+	return &l.absent
+}
+
+// allocate returns a command's entry, or nil if there is no memory for it. Threads that race here waste a segment.
+func (l *List) allocate(serial Serial) *entry {
+	if address := &l.segments[serial%capacity/segmentSize]; address.Load() == 0 {
+		if address.CompareAndSwap(0, native.AddressOf(native.TryNew[segment]())); address.Load() == 0 {
+			return nil
+		}
+	}
+	return l.at(serial)
+}
 
 func (l *List) isListed(serial Serial) bool {
 	return l.at(serial).state.Load() == stateOf(serial, listed)
@@ -128,10 +151,13 @@ func (l *List) Reserve() (Serial, Batch) {
 	return serial, evicted
 }
 
-// Add lists a command that waits for the given events. It fails if another thread still has the old command in that place.
+// Add lists a command that waits for the given events. It fails without memory, or if another thread still has the old command in that place.
 func (l *List) Add(serial Serial, command *Command, awaited ...[]uintptr) bool {
-	e := l.at(serial)
-	if old := e.state.Load(); serial == 0 || state(uint32(old)) != vacant || !e.state.CompareAndSwap(old, stateOf(serial, taken)) {
+	e := l.allocate(serial)
+	if e == nil || serial == 0 {
+		return false
+	}
+	if old := e.state.Load(); state(uint32(old)) != vacant || !e.state.CompareAndSwap(old, stateOf(serial, taken)) {
 		return false
 	}
 	e.Command, e.firstAwaited, e.nextAwaited, e.barrier, e.isAwaited, e.callbacks = *command, 0, 0, 0, atomic.Bool{}, atomic.Int32{}
