@@ -19,8 +19,9 @@ type TraceReport struct {
 		Program, Rank, Stage string
 		PID                  int
 		Calls                int
-		CutShort             string `json:"cut_short"`
-		Untimed              int    `json:"untimed_commands"`
+		CutShort             string         `json:"cut_short"`
+		Untimed              int            `json:"untimed_commands"`
+		UntimedReasons       map[string]int `json:"untimed_reasons"`
 	}
 	Unreadable                    []struct{ File, Reason string }
 	Kernels, Transfers, Functions []Timing

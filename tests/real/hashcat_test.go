@@ -30,7 +30,10 @@ func TestHashcat(t *testing.T) {
 				"--hash-type=0", "--attack-mode=3", hash, "abc?d"}
 			assert.Equal(t, []string{word}, s.same("hashcat", args...).Lines(hash+":"))
 			if name == "PoCL" {
-				assertAllTimed(t, s.traced("hashcat", args...))
+				// It flushes its last write, and releases the queue without waiting.
+				report := s.traced("hashcat", args...)
+				assert.Equal(t, map[string]int{"queue_released": 1}, report.Processes[0].UntimedReasons)
+				assert.Positive(t, report.Kernels[0].Total)
 			}
 		})
 	}

@@ -102,10 +102,10 @@ func Start(host builtin.Host) builtin.Handlers {
 	handlers := builtin.Handlers{
 		Takes: func(cl.Slot) bool { return true },
 		Handle: func(call *builtin.Call) {
-			if o := (*observer)(self); o.log == nil && o.isPlain[call.Slot] {
-				o.record(&observedCall{Call: call})
+			if o, observed := (*observer)(self), (&observedCall{Call: call}); o.log == nil && o.isPlain[call.Slot] {
+				o.record(observed)
 			} else {
-				o.serve(&observedCall{Call: call})
+				o.serve(observed)
 			}
 		},
 		Loaded: func() { (*observer)(self).setStage(tracefile.Running) },
