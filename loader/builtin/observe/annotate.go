@@ -4,6 +4,7 @@ import (
 	"clmux/internal/calltext"
 	"clmux/internal/cl"
 	"clmux/internal/native"
+	"clmux/internal/records"
 	"clmux/internal/tracefile"
 	"clmux/loader/builtin/observe/internal/recorder"
 )
@@ -23,7 +24,7 @@ type annotator struct {
 const mostArguments = 1024
 
 // describeNew describes the objects that a call has made.
-func (a annotator) describeNew(call *observedCall) {
+func (a annotator) describeNew(p *process, call *observedCall) {
 	switch slot, makes := cl.Slot(call.Slot), call.Function().Makes; {
 	case slot == cl.CreateKernelsInProgram && call.Args[2] != 0:
 		for _, kernel := range native.SliceAt[uintptr](uintptr(call.Args[2]), int(min(call.Args[1], filledLength(call, 3)))) {
@@ -33,12 +34,15 @@ func (a annotator) describeNew(call *observedCall) {
 	case makes == cl.KernelClass:
 		a.describeKernel(call.Value)
 	case makes == cl.CommandQueueClass:
-		a.describeDevice(call.Args[1])
+		// Its context has described the device, unless a parent process or an extension made that.
+		if !p.described.IsHeld(uintptr(call.Args[1])) {
+			a.describeDevice(p, call.Args[1])
+		}
 	case makes == cl.ContextClass:
 		a.withInfo(cl.GetContextInfo, func(devices []byte) {
 			a.write(call.Value, cl.ContextDevices, 0, devices)
 			for i := range len(devices) / wordSize {
-				a.describeDevice(calltext.Number(devices, wordSize, i))
+				a.describeDevice(p, calltext.Number(devices, wordSize, i))
 			}
 		}, call.Value, cl.ContextDevices)
 	case slot == cl.CreateBuffer:
@@ -82,10 +86,11 @@ func (a annotator) describeMemory(memory uint64) {
 	a.addMemory(memory, a.number(cl.GetMemObjectInfo, memory, cl.MemSize, native.WordSize), a.number(cl.GetMemObjectInfo, memory, cl.MemAssociatedMemObject, native.WordSize))
 }
 
-func (a annotator) describeDevice(device uint64) {
+func (a annotator) describeDevice(p *process, device uint64) {
 	if device == 0 {
 		return
 	}
+	p.described.Add(uintptr(device), nil, records.KeepObject)
 	for _, query := range [...]uint64{
 		cl.DeviceName, cl.DevicePlatform, cl.DeviceVersion, cl.DriverVersion, cl.DeviceMaxWorkGroupSize, cl.DeviceMaxWorkItemSizes,
 		cl.DeviceLocalMemSize, cl.DeviceGlobalMemSize, cl.DeviceMaxMemAllocSize, cl.DeviceImageSupport, cl.DeviceImage2DMaxWidth, cl.DeviceImage2DMaxHeight,

@@ -9,6 +9,7 @@ import (
 	"clmux/internal/dynlib"
 	"clmux/internal/files"
 	"clmux/internal/native"
+	"clmux/internal/records"
 	"clmux/internal/tracefile"
 	"clmux/loader/builtin/observe/internal/pending"
 	"clmux/loader/builtin/observe/internal/recorder"
@@ -22,6 +23,8 @@ type process struct {
 	// recorder and commands are nil unless calls are traced. If there was no memory for commands, it is nil and the recorder is stopped.
 	recorder *recorder.Recorder
 	commands *pending.List
+	// described holds the devices whose names and limits are in the trace.
+	described records.Set
 	// foundBacklogAt is the latest command that found the list full and its oldest command unfinished.
 	foundBacklogAt atomic.Uint32
 	// batches is nil unless the log is buffered.

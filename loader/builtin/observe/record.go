@@ -153,7 +153,7 @@ func (o *observer) followUp(p *process, call *observedCall, lastWord uint64) {
 		}
 	case function.Makes != cl.NoClass || cl.Slot(call.Slot) == cl.CreateKernelsInProgram:
 		if call.Status == cl.Success {
-			annotator{o, p.recorder, uint32(call.Thread), call.id}.describeNew(call)
+			annotator{o, p.recorder, uint32(call.Thread), call.id}.describeNew(p, call)
 		}
 	case p.commands != nil && !p.commands.IsEmpty():
 		o.learn(p, call)
