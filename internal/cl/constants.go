@@ -19,7 +19,6 @@ const (
 	DeviceImage3DMaxHeight   = 0x1014
 	DeviceImage3DMaxDepth    = 0x1015
 	DeviceImageSupport       = 0x1016
-	DeviceGlobalMemSize      = 0x101F
 	DeviceLocalMemSize       = 0x1023
 	DeviceName               = 0x102B
 	DeviceVendor             = 0x102C

@@ -69,7 +69,8 @@ func (a annotator) describeArguments(kernel, first, count uint64, queries ...uin
 	if a.cannotMute.Load() {
 		return
 	}
-	for index := first; index < min(first+count, a.number(cl.GetKernelInfo, kernel, cl.KernelNumArgs, 4)); index++ {
+	end := min(first+count, a.number(cl.GetKernelInfo, kernel, cl.KernelNumArgs, 4))
+	for index := first; index < end; index++ {
 		for _, query := range queries {
 			if !a.recordPart(cl.GetKernelArgInfo, query, kernel, index) {
 				return
@@ -93,7 +94,7 @@ func (a annotator) describeDevice(p *process, device uint64) {
 	p.described.Add(uintptr(device), nil, records.KeepObject)
 	for _, query := range [...]uint64{
 		cl.DeviceName, cl.DevicePlatform, cl.DeviceVersion, cl.DriverVersion, cl.DeviceMaxWorkGroupSize, cl.DeviceMaxWorkItemSizes,
-		cl.DeviceLocalMemSize, cl.DeviceGlobalMemSize, cl.DeviceMaxMemAllocSize, cl.DeviceImageSupport, cl.DeviceImage2DMaxWidth, cl.DeviceImage2DMaxHeight,
+		cl.DeviceLocalMemSize, cl.DeviceMaxMemAllocSize, cl.DeviceImageSupport, cl.DeviceImage2DMaxWidth, cl.DeviceImage2DMaxHeight,
 		cl.DeviceImage3DMaxWidth, cl.DeviceImage3DMaxHeight, cl.DeviceImage3DMaxDepth, cl.DeviceImageMaxBufferSize, cl.DeviceImageMaxArraySize,
 	} {
 		a.recordQuery(cl.GetDeviceInfo, query, device)

@@ -55,6 +55,11 @@ func (c *observedCall) waitList() (address, count uint64) {
 	return 0, 0
 }
 
+func (c *observedCall) isBlocking() bool {
+	at := c.Function().BlockingAt
+	return at != 0 && uint32(c.Args[at-1]) != 0
+}
+
 func orderOf(call *observedCall, queueFlags uint64) pending.Order {
 	if queueFlags&cl.QueueOutOfOrder == 0 {
 		return pending.AfterEarlier
@@ -90,7 +95,7 @@ func (o *observer) watch(p *process, call *observedCall) {
 	if !evicted.IsEmpty() {
 		o.makeRoom(p, call, serial, &evicted)
 	}
-	command, function := &call.command, call.Function()
+	command := &call.command
 	command.Released = o.releasedBytes.Load()
 	var awaited, overwritten []uintptr
 	if list, count := call.waitList(); count != 0 {
@@ -104,7 +109,7 @@ func (o *observer) watch(p *process, call *observedCall) {
 		}
 		return
 	}
-	if function.BlockingAt != 0 && uint32(call.Args[function.BlockingAt-1]) != 0 {
+	if call.isBlocking() {
 		o.learnOf(p, call, serial, cl.Success)
 	}
 	if o.mayDelayDestructor(call) {
@@ -122,8 +127,8 @@ func (o *observer) handlesAt(call *observedCall, address, count uint64) []uintpt
 	return native.SliceAt[uintptr](uintptr(address), len(data)/wordSize)
 }
 
-// makeRoom deals with the oldest command of a full list. This is the only question that is asked about a command that may not have ended.
-// If it has not, the next few thousand are given up unasked, so that a deep backlog costs the driver few such questions.
+// makeRoom deals with the oldest command of a full list. It asks about that one although the program has not learnt of its end.
+// If it is unfinished, the next few thousand are given up unasked, so that a deep backlog costs the driver few such questions.
 func (o *observer) makeRoom(p *process, call *observedCall, serial pending.Serial, evicted *pending.Batch) {
 	const unasked = tracefile.MaxPending / 16
 	mayAsk := uint32(serial)-p.foundBacklogAt.Load() > unasked && !o.isInCallback(call)

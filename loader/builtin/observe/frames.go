@@ -12,12 +12,12 @@ import (
 // beginsWithFrames reports whether a call makes an object, or takes so long that finding its frames costs nothing in comparison.
 func beginsWithFrames(p *process, call *observedCall) bool {
 	switch function, slot := call.Function(), cl.Slot(call.Slot); {
-	case function.Makes != cl.NoClass || function.Builds || function.BlockingAt != 0 && uint32(call.Args[function.BlockingAt-1]) != 0:
+	case function.Makes != cl.NoClass || function.Builds || call.isBlocking():
 		return true
 	case function.EventAt != 0:
 		return framesAreCheap && call.Args[function.EventAt-1] != 0
 	case slot == cl.Finish || slot == cl.WaitForEvents:
-		return p.commands != nil && !p.commands.IsEmpty()
+		return p.hasPending()
 	default:
 		return slot == cl.CreateKernelsInProgram || slot == cl.CreateSubDevices || slot == cl.SVMAlloc
 	}

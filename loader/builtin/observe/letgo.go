@@ -18,7 +18,7 @@ const everything = math.MaxUint64
 
 // letGo releases the events of the commands that take returns, once those that are known to have ended have been recorded.
 func (o *observer) letGo(p *process, call *observedCall, reason tracefile.Timing, take func() pending.Batch) {
-	if p.commands == nil || p.commands.IsEmpty() {
+	if !p.hasPending() {
 		return
 	}
 	o.collectNoticed(p, call)

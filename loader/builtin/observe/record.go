@@ -155,7 +155,7 @@ func (o *observer) followUp(p *process, call *observedCall, lastWord uint64) {
 		if call.Status == cl.Success {
 			annotator{o, p.recorder, uint32(call.Thread), call.id}.describeNew(p, call)
 		}
-	case p.commands != nil && !p.commands.IsEmpty():
+	case p.hasPending():
 		o.learn(p, call)
 	}
 }

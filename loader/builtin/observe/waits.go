@@ -54,6 +54,8 @@ func (o *observer) learnOf(p *process, call *observedCall, serial pending.Serial
 	o.collect(p, call, &ended)
 }
 
+func (p *process) hasPending() bool { return p.commands != nil && !p.commands.IsEmpty() }
+
 func (p *process) hasNotices() bool { return p.commands != nil && p.commands.HasNotices() }
 
 // collectNoticed records the commands whose end the program has learnt in its callbacks, unless this call is in one too.

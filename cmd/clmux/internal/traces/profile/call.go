@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"hash/maphash"
 	"math/bits"
-	"slices"
 	"time"
 
 	"clmux/cmd/clmux/internal/traces/tracereader"
@@ -110,8 +109,6 @@ func (c *Call) words(data []byte) func(func(uint64) bool) {
 		}
 	}
 }
-
-func (c *Call) sizes(name string) []uint64 { return slices.Collect(c.words(c.data(name))) }
 
 func cString(data []byte) string {
 	text, _, _ := bytes.Cut(data, []byte{0})

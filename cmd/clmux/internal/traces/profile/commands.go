@@ -103,7 +103,7 @@ func (r *replay) addCommand(call *Call, timing tracefile.Timing) {
 // countTransfer counts a command if it moves data, and returns its bytes if they are known.
 func (r *replay) countTransfer(call *Call) (bytes uint64) {
 	row := &r.report.transfers[call.Slot]
-	if region := call.sizes("region"); len(region) != 3 {
+	if region := call.List("region"); len(region) != 3 {
 		bytes = call.arg("size")
 	} else if bytes = region[0] * region[1] * region[2]; strings.Contains(call.Slot.String(), "Image") {
 		if bytes *= r.objects.find(cl.MemClass, call.arg("image", "src_image", "dst_image")).elementSize; bytes == 0 {

@@ -25,7 +25,7 @@ type launch struct {
 
 func (r *replay) explainLaunch(call *Call) func(answers) explanation {
 	l := launch{
-		status: call.Status, device: r.deviceOf(call.queue), global: call.sizes("global_work_size"), local: call.sizes("local_work_size"),
+		status: call.Status, device: r.deviceOf(call.queue), global: call.List("global_work_size"), local: call.List("local_work_size"),
 		kernel: *call.kernel, wordSize: r.wordSize, hasUnseenArguments: r.mayHaveUnseenArguments(call.args[1]),
 	}
 	l.kernel.args = slices.Clone(l.kernel.args)

@@ -9,14 +9,7 @@ import (
 func (c *Call) Argument(name string) uint64 { return c.arg(name) }
 
 // List returns the recorded part of the array of handles or sizes that a parameter points at.
-func (c *Call) List(name string) []uint64 {
-	data := c.data(name)
-	items := make([]uint64, len(data)/c.WordSize)
-	for i := range items {
-		items[i] = calltext.Number(data, c.WordSize, i)
-	}
-	return items
-}
+func (c *Call) List(name string) []uint64 { return wordsOf(c.data(name), c.WordSize) }
 
 // QueueBits returns the cl_command_queue_properties given to a call that creates a queue or changes its properties.
 func (c *Call) QueueBits() uint64 {

@@ -87,7 +87,7 @@ func (r *replay) setSpecialisationConstant(call *Call) {
 func (r *replay) executableFrom(call *Call, p *program, device uint64) executable {
 	made := executable{isKnown: p.digest != 0 || call.Slot == cl.LinkProgram, options: cString(call.data("options")), caller: call.caller}
 	made.digest = hashOf(p.digest, p.constants, made.options)
-	for _, handle := range slices.Concat(call.sizes("input_headers"), call.sizes("input_programs")) {
+	for _, handle := range slices.Concat(call.List("input_headers"), call.List("input_programs")) {
 		input := r.programOf(handle).on(device)
 		made.digest, made.isKnown = hashOf(made.digest, input.digest), made.isKnown && input.isKnown
 	}
@@ -110,7 +110,7 @@ func (r *replay) addBuild(call *Call) {
 	if p == nil || call.Status != cl.Success {
 		return
 	}
-	devices := call.sizes("device_list")
+	devices := call.List("device_list")
 	if len(devices) == 0 {
 		p.build, p.forOthers, p.forDevice, p.wasBuiltForAll = build, r.executableFrom(call, p, 0), nil, true
 		return

@@ -85,16 +85,19 @@ func (f fixture) objcopy(t *testing.T, args ...string) fixture {
 	return f
 }
 
-func (f fixture) places(t *testing.T) map[string]Place {
+// lookUpCalls returns what find gives for the return address of each call, by callee.
+func lookUpCalls[T any](t *testing.T, f fixture, find func(*Table, uint64) T) map[string]T {
 	table, err := Open(f.path)
 	require.NoError(t, err)
-	places := map[string]Place{}
+	found := map[string]T{}
 	for callee, offset := range f.offsets {
-		places[callee] = table.Caller(offset)
+		found[callee] = find(table, offset)
 	}
 	require.NoError(t, table.Close())
-	return places
+	return found
 }
+
+func (f fixture) places(t *testing.T) map[string]Place { return lookUpCalls(t, f, (*Table).Caller) }
 
 func read(t *testing.T, path string) []byte {
 	content, err := os.ReadFile(path)

@@ -4,18 +4,10 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 )
 
 func (f fixture) stackFrames(t *testing.T) map[string]StackFrame {
-	table, err := Open(f.path)
-	require.NoError(t, err)
-	frames := map[string]StackFrame{}
-	for callee, offset := range f.offsets {
-		frames[callee] = table.StackFrame(offset)
-	}
-	require.NoError(t, table.Close())
-	return frames
+	return lookUpCalls(t, f, (*Table).StackFrame)
 }
 
 func (f fixture) calleesWhoseCallerLeadsOn(t *testing.T) (callees []string) {
