@@ -77,6 +77,8 @@ func compareModes(t *testing.T, driver harness.RealDriver, firstSeed, lastSeed i
 		assert.Positive(t, harness.Named(whole.Kernels, "stir").Timed)
 	}
 
+	assert.Equal(t, driver.Name == harness.Clover.Name, whole.Processes[0].UntimedReasons["unsafe_driver"] > 0)
+
 	requireSameWith(map[string]string{"CLMUX_TRACE": s.Path("limited"), "CLMUX_TRACE_LIMIT": "1M"})
 	limited := s.TraceReport("limited")
 	require.Len(t, limited.Processes, 1)
