@@ -71,6 +71,8 @@ type Handlers struct {
 	Exit func()
 	// OnRelay serves a call of a function that Host.Relays has bound for this layer. Call.Slot is not set.
 	OnRelay func(call *Call, relay Relay)
+	// OnExplanation is told why clmux refuses the call that this thread is making. It must not keep the text.
+	OnExplanation func(text []byte)
 }
 
 // System is what the library's C code provides for the layers.

@@ -108,6 +108,24 @@ func (s *Stack) Exit() {
 	}
 }
 
+// WantsExplanations reports whether any layer has a Handlers.OnExplanation.
+func (s *Stack) WantsExplanations() bool {
+	layer := s.first()
+	for layer != nil && layer.OnExplanation == nil {
+		layer = layer.next
+	}
+	return layer != nil
+}
+
+// Explain calls each layer's Handlers.OnExplanation. The text must lie in a native.Scratch, since a Go array would escape to the heap.
+func (s *Stack) Explain(text []byte) {
+	for layer := s.first(); layer != nil; layer = layer.next {
+		if layer.OnExplanation != nil {
+			layer.OnExplanation(text)
+		}
+	}
+}
+
 func (s *Stack) first() *started {
 	if s == nil {
 		return nil

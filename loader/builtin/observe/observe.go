@@ -110,6 +110,9 @@ func Start(host builtin.Host) builtin.Handlers {
 		},
 		Loaded: func() { (*observer)(self).setStage(tracefile.Running) },
 		Exit:   func() { (*observer)(self).setStage(tracefile.Exited) },
+		OnExplanation: func(text []byte) {
+			(*observer)(self).log.Print(diag.Errors, unsafe.String(unsafe.SliceData(text), len(text)))
+		},
 		OnRelay: func(call *builtin.Call, relay builtin.Relay) {
 			if relay.Role == queueExtension {
 				(*observer)(self).serveQueueExtension(call, relay.Target)
