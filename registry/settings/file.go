@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"clmux/internal/buildoptions"
 	"clmux/internal/diag"
 	"clmux/internal/files"
 	"clmux/internal/textfile"
@@ -94,7 +95,8 @@ func parseAssignment(text string, content []byte) (key, value string, err error)
 	if !found {
 		return "", "", errors.New("expected key = value")
 	}
-	key, value = KeyOf(key), textfile.Value(value)
+	key = KeyOf(key)
+	value = valueOf(key, value)
 	switch {
 	case textfile.IsText(value):
 	case key == "log" && textfile.IsPath(value, content):
@@ -103,6 +105,29 @@ func parseAssignment(text string, content []byte) (key, value string, err error)
 		return key, value, notUTF8(value)
 	}
 	return key, value, CheckValue(key, value)
+}
+
+// valueOf strips the comment, spaces and quotes around a key's value.
+func valueOf(key, text string) string {
+	if textfile.IsQuoted(text) {
+		return textfile.Value(text)
+	}
+	text, _ = CutComment(key, text)
+	return textfile.Trim(text)
+}
+
+// CutComment splits a key's value from the comment that follows it. In build options a quote may open anywhere, as in
+// -DNAME="a #1".
+func CutComment(key, text string) (value, comment string) {
+	if key != "build_options" || textfile.IsQuoted(text) {
+		return textfile.CutComment(text)
+	}
+	for option, rest := buildoptions.Cut(text); option != ""; option, rest = buildoptions.Cut(rest) {
+		if start := len(text) - len(rest) - len(option); option[0] == '#' && start > 0 {
+			return text[:start], text[start:]
+		}
+	}
+	return text, ""
 }
 
 func notUTF8(value string) error { return errors.New(quote(diag.Escape(value)) + textfile.NotUTF8) }

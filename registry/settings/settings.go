@@ -18,6 +18,9 @@ const DefaultProbeTimeout = 10 * time.Second
 // DefaultTraceLimit is the size at which a trace file ends unless a setting says otherwise.
 const DefaultTraceLimit = 1 << 30
 
+// DefaultCacheLimit is the most that the cache of built programs holds unless a setting says otherwise.
+const DefaultCacheLimit = 512 << 20
+
 // Settings are the user's choices, from variables and from clmux.conf.
 type Settings struct {
 	Disable      []Pattern
@@ -35,6 +38,9 @@ type Settings struct {
 	LogBuffered  bool
 	Trace        string // a folder
 	TraceLimit   int64  // in bytes, for each process
+	Cache        bool   // never in a privileged process
+	CacheLimit   int64  // in bytes
+	BuildOptions string // added to every build and compile
 
 	// The other loaders' variables.
 	DefaultPlatform    string
@@ -64,7 +70,10 @@ type Problem struct {
 }
 
 // Keys are the names of the settings. Each is also the variable CLMUX_<KEY>.
-var Keys = [...]string{"disable", "select", "devices", "probe", "probe_timeout", "translate", "debug", "log", "lazy", "log_buffered", "trace", "trace_limit", "detect", "quarantine"}
+var Keys = [...]string{
+	"disable", "select", "devices", "probe", "probe_timeout", "translate", "debug", "log", "lazy", "log_buffered", "trace", "trace_limit", "detect", "quarantine",
+	"cache", "cache_limit", "build_options",
+}
 
 // Variable returns the name of the variable for a key.
 func Variable(key string) string { return "CLMUX_" + strings.ToUpper(key) }
@@ -80,7 +89,7 @@ type Environment struct {
 	LookupEnv func(name string) (string, bool)
 	// ProgramNames returns the names that sections are matched against.
 	ProgramNames func() []string
-	// Privileged processes take no path from a variable.
+	// Privileged processes take no path or build options from a variable, and use no cache.
 	Privileged bool
 }
 
@@ -92,7 +101,10 @@ func (e Environment) getenv(name string) string {
 // Load reads each folder's file and then the variables. Each overrides the one
 // before it, key by key.
 func Load(env Environment) Settings {
-	s := Settings{Detect: true, Quarantine: true, Translate: true, ProbeTimeout: DefaultProbeTimeout, TraceLimit: DefaultTraceLimit, Sources: map[string]Assignment{}}
+	s := Settings{
+		Detect: true, Quarantine: true, Translate: true, Sources: map[string]Assignment{},
+		ProbeTimeout: DefaultProbeTimeout, TraceLimit: DefaultTraceLimit, CacheLimit: DefaultCacheLimit,
+	}
 	for _, folder := range env.Folders {
 		if folder != "" {
 			s.applyFile(File(folder), env.ProgramNames)
@@ -104,6 +116,8 @@ func Load(env Environment) Settings {
 		switch {
 		case set && (key == "log" || key == "trace") && env.Privileged && !IsOff(textfile.Trim(value)):
 			s.Problems = append(s.Problems, Problem{variable, "a privileged process takes no path from its environment"})
+		case set && key == "build_options" && env.Privileged:
+			s.Problems = append(s.Problems, Problem{variable, "a privileged process takes no build options from its environment"})
 		case set:
 			s.apply(Assignment{Key: key, Value: textfile.Trim(value), Origin: variable})
 		}
@@ -112,6 +126,7 @@ func Load(env Environment) Settings {
 	if IsOff(s.Log) {
 		s.Debug, s.Log = 0, ""
 	}
+	s.Cache = s.Cache && !env.Privileged
 	s.readRank(env)
 	s.RusticlEnable = env.getenv("RUSTICL_ENABLE")
 	return s
@@ -165,7 +180,13 @@ func (s *Settings) set(key, value string) (err error) {
 			s.Trace = ""
 		}
 	case "trace_limit":
-		s.TraceLimit, err = parseSize(value)
+		s.TraceLimit, err = parseSize(value, DefaultTraceLimit)
+	case "cache":
+		s.Cache, err = parseSwitch(value, false)
+	case "cache_limit":
+		s.CacheLimit, err = parseSize(value, DefaultCacheLimit)
+	case "build_options":
+		s.BuildOptions = value
 	default:
 		err = errors.New("unknown setting " + quote(key) + "; the settings are " + strings.Join(Keys[:], ", "))
 	}
@@ -234,9 +255,9 @@ func parseTimeout(value string) (time.Duration, error) {
 	return timeout, nil
 }
 
-func parseSize(value string) (int64, error) {
+func parseSize(value string, fallback int64) (int64, error) {
 	if value == "" {
-		return DefaultTraceLimit, nil
+		return fallback, nil
 	}
 	unit := strings.TrimLeft(value, "0123456789")
 	count, err := strconv.ParseInt(strings.TrimSuffix(value, unit), 10, 32)

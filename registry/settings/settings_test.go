@@ -152,3 +152,36 @@ func TestAPrivilegedProcessTakesNoTraceFolderFromAVariable(t *testing.T) {
 		assert.Equal(t, want, Load(Environment{LookupEnv: lookUp, Privileged: privileged}).Trace)
 	}
 }
+
+func TestTheCacheIsOffUnlessAskedFor(t *testing.T) {
+	s := Load(environment(t, "app", "", "", nil))
+	assert.False(t, s.Cache)
+	assert.EqualValues(t, 512<<20, s.CacheLimit)
+	s = Load(environment(t, "app", "cache_limit = 2G", "cache = on", nil))
+	assert.True(t, s.Cache)
+	assert.Equal(t, int64(2<<30), s.CacheLimit)
+	assert.EqualValues(t, 512<<20, Load(environment(t, "app", "cache_limit = 2G", "cache_limit =", nil)).CacheLimit)
+}
+
+func TestBuildOptionsAreReadWhole(t *testing.T) {
+	for written, want := range map[string]string{
+		`-DPAIR=1,2 -DA=b=c  # why`: `-DPAIR=1,2 -DA=b=c`,
+		`-DNAME="a #1" -DB=#b # "c`: `-DNAME="a #1" -DB=#b`,
+		`"-w -g" # why`:             `-w -g`,
+		`"-DA=a b" "-DB=b #1"`:      `"-DA=a b" "-DB=b #1"`,
+		`# none`:                    ``,
+	} {
+		assert.Equal(t, want, Load(environment(t, "app", "", "build_options = "+written, nil)).BuildOptions)
+		assert.Equal(t, written, Load(environment(t, "app", "", "", map[string]string{"CLMUX_BUILD_OPTIONS": written})).BuildOptions)
+	}
+}
+
+func TestAPrivilegedProcessHasNoCacheAndOnlyTheFilesBuildOptions(t *testing.T) {
+	env := environment(t, "app", "cache = 1\nbuild_options = -w", "", map[string]string{"CLMUX_CACHE": "1", "CLMUX_BUILD_OPTIONS": "-I/tmp"})
+	env.Privileged = true
+	s := Load(env)
+	assert.False(t, s.Cache)
+	assert.Equal(t, "-w", s.BuildOptions)
+	require.Len(t, s.Problems, 1)
+	assert.Equal(t, "CLMUX_BUILD_OPTIONS", s.Problems[0].Origin)
+}

@@ -32,6 +32,7 @@ func TestEverySettingCanBeSetAndUnset(t *testing.T) {
 	values := map[string]string{
 		"disable": "b", "select": "a, *", "devices": "!type:cpu", "probe": "on", "probe_timeout": "1m", "translate": "0", "debug": "errors",
 		"log": s.Path("log"), "lazy": "a", "log_buffered": "1", "trace": "off", "trace_limit": "2G", "detect": "no", "quarantine": "0",
+		"cache": "1", "cache_limit": "2G", "build_options": "-cl-std=CL1.2 -w",
 	}
 	for _, key := range settings.Keys {
 		require.Contains(t, values, key)
@@ -88,6 +89,23 @@ func TestSetValuesReadBackExactly(t *testing.T) {
 		s.clmux("set", c[0]+"="+c[1]).Silent()
 		assert.Equal(t, c[2], s.settingsInForce()[c[0]])
 	}
+}
+
+func TestBuildOptionsArriveWhole(t *testing.T) {
+	s := newScenario(t)
+	for _, options := range []string{
+		"-cl-std=CL1.2", `-DPAIR=1,2 -D NAME="a #1" -I "my folder"`, `"-DA=a b"`, `-DA='#' -DB="b" #c`, `"-DA=1" '-DB=2'`, `-DQUOTE='"' -w`,
+	} {
+		s.Write(userFile, "build-options = -DOLD=\"a #1\"  # why\n")
+		s.clmux("set", "build_options", options, "--json").Silent()
+		assert.Equal(t, options, s.settingsInForce()["build_options"])
+		s.clmux("unset", "build_options").Silent()
+		assert.Equal(t, "# why\n", s.read(userFile))
+		assert.Equal(t, options+" -g\ntrue\n", s.clmux("run", "--build-options", options, "--build-options=-g", "--cache",
+			"printenv", "CLMUX_BUILD_OPTIONS", "CLMUX_CACHE").Silent().Stdout)
+	}
+	assert.Equal(t, "-w\nfalse\n", s.clmux("trace", "--build-options", "-w", "--cache=false", "printenv", "CLMUX_BUILD_OPTIONS", "CLMUX_CACHE").OK().Stdout)
+	assert.Contains(t, s.clmux("list", "--cache").Stderr, "unknown flag")
 }
 
 func TestSetForOneProgram(t *testing.T) {

@@ -77,7 +77,7 @@ func Main(args []string) int {
 		return statusFindings
 	}
 	root := NewRoot()
-	root.SetArgs(args)
+	root.SetArgs(joinBuildOptions(args))
 	command, err := root.ExecuteC()
 	if err == nil {
 		return 0

@@ -38,6 +38,9 @@ func warn(text string) { ui.NewPrinter(os.Stderr).Line(ui.Yellow.Of("clmux: "), 
 func addRunFlags(command *cobra.Command) {
 	command.Flags().SetInterspersed(false)
 	addSettingFlags(command)
+	command.Flags().Bool("cache", false, "keep built programs, and build them from the driver's binary next time")
+	command.Flags().StringArray("build-options", nil, "add `OPTIONS` to every build and compile, as in -cl-std=CL1.2")
+	cobra.CheckErr(command.RegisterFlagCompletionFunc("build-options", cobra.NoFileCompletions))
 }
 
 // prepareRun applies the flags of run or trace, and warns if they leave the program nothing.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -54,6 +55,17 @@ VALUE stands for the default. The rest of the file stays as it is.
 	return withEditor(command, "", func(ctx context.Context, editor *edit.Editor, _ string) (*edit.Change, error) {
 		return editor.Set(ctx, setting, value)
 	})
+}
+
+// joinBuildOptions turns "set build_options -w" into "set build_options=-w", since the value would be taken for a flag.
+func joinBuildOptions(args []string) []string {
+	for i := 2; i < len(args) && args[0] == "set"; i++ {
+		isFlag := args[i] == "-h" || strings.HasPrefix(args[i], "--")
+		if settings.KeyOf(args[i-1]) == "build_options" && strings.HasPrefix(args[i], "-") && !isFlag {
+			return slices.Concat(args[:i-1], []string{args[i-1] + "=" + args[i]}, args[i+1:])
+		}
+	}
+	return args
 }
 
 func newUnset() *cobra.Command {

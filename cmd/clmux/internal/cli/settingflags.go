@@ -57,8 +57,17 @@ func exportSettingFlags(command *cobra.Command) error {
 			return err
 		}
 	}
-	if flags.Changed("probe") {
-		return os.Setenv(settings.Variable("probe"), flags.Lookup("probe").Value.String())
+	for _, key := range []string{"probe", "cache"} {
+		if !flags.Changed(key) {
+			continue
+		}
+		if err := os.Setenv(settings.Variable(key), flags.Lookup(key).Value.String()); err != nil {
+			return err
+		}
+	}
+	if flags.Changed("build-options") {
+		options, _ := flags.GetStringArray("build-options")
+		return os.Setenv(settings.Variable("build_options"), strings.Join(options, " "))
 	}
 	return nil
 }
@@ -108,7 +117,7 @@ func completeValue(key, typed string) ([]string, cobra.ShellCompDirective) {
 		}
 	case key == "debug":
 		choices = []string{"drivers", "errors", "calls"}
-	case settings.CheckValue(key, "on") == nil:
+	case key != "build_options" && settings.CheckValue(key, "on") == nil:
 		choices = []string{"on", "off"}
 	}
 	for i, choice := range choices {

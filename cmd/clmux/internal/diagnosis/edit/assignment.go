@@ -51,8 +51,8 @@ func CheckValue(key, value string) error {
 
 // formatAssignment returns a line that reads back as the value. It adds quotes only if it must.
 func formatAssignment(name, value, comment string) (string, error) {
-	for _, quote := range []string{"", `"`, "'"} {
-		text := strings.TrimRight(name+"= "+quote+value+quote, " ") + comment
+	for _, quoted := range []string{value, `"` + value + `"`, "'" + value + "'", "“" + value + "”"} {
+		text := strings.TrimRight(name+"= "+quoted, " ") + comment
 		if read := settings.Parse([]byte(text))[0]; read.Err == nil && read.Value == value {
 			return text, nil
 		}
@@ -63,7 +63,7 @@ func formatAssignment(name, value, comment string) (string, error) {
 // splitAssignment returns what comes before a line's "=", and its comment with the space before that.
 func splitAssignment(text string) (name, comment string) {
 	name, rest, _ := strings.Cut(text, "=")
-	value, comment := textfile.CutComment(rest)
+	value, comment := settings.CutComment(settings.KeyOf(textfile.Trim(name)), rest)
 	if comment != "" {
 		comment = value[len(strings.TrimRight(value, " \t")):] + comment
 	}
