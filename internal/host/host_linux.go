@@ -21,6 +21,18 @@ func Getenv(name string) (string, bool) {
 	return strings.Clone(native.StringAt(value, math.MaxInt)), true
 }
 
+// EachVariable visits the host's environment as it is now, and reports whether it could. The strings are valid only
+// during each visit. It allocates nothing.
+func EachVariable(visit func(name, value string)) bool {
+	// After clearenv, the list itself is NULL.
+	for at := *native.At[uintptr](native.Libc().Environ); at != 0 && *native.At[uintptr](at) != 0; at += native.WordSize {
+		if name, value, found := strings.Cut(native.StringAt(*native.At[uintptr](at), math.MaxInt), "="); found {
+			visit(name, value)
+		}
+	}
+	return true
+}
+
 // Privileged reports whether the kernel set AT_SECURE, as it does for a setuid program or one with file capabilities.
 // A later change of IDs does not count: the environment still came from a user who had the process's original rights.
 func Privileged() bool {

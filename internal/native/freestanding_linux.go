@@ -12,6 +12,7 @@ package native
 #include <stdlib.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 // Valgrind's request to stop or resume reporting on this thread. Outside Valgrind these instructions change nothing.
 static void mute_valgrind(intptr_t change)
@@ -36,10 +37,10 @@ static void mute_valgrind(intptr_t change)
 
 const struct {
 	void *dlopen, *dlsym, *dlclose, *dlerror, *dladdr, *dlinfo, *getenv, *getauxval, *set_cancel_state;
-	void *newlocale, *uselocale, *freelocale;
+	void *newlocale, *uselocale, *freelocale, *environment;
 	void *mmap, *munmap, *mute_valgrind;
 } clmux_libc = {dlopen, dlsym, dlclose, dlerror, dladdr, dlinfo, getenv, getauxval, pthread_setcancelstate,
-                newlocale, uselocale, freelocale, mmap, munmap, mute_valgrind};
+                newlocale, uselocale, freelocale, &environ, mmap, munmap, mute_valgrind};
 */
 import "C"
 

@@ -6,4 +6,6 @@ type LibcFunctions struct {
 	Dlopen, Dlsym, Dlclose, Dlerror, Dladdr, Dlinfo uintptr
 	Getenv, Getauxval, SetCancelState               uintptr
 	Newlocale, Uselocale, Freelocale                uintptr
+	// Environ is the address of the variable environ.
+	Environ uintptr
 }

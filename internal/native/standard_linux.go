@@ -9,7 +9,7 @@ var (
 		Dlopen: find("dlopen"), Dlsym: find("dlsym"), Dlclose: find("dlclose"), Dlerror: find("dlerror"),
 		Dladdr: find("dladdr"), Dlinfo: find("dlinfo"),
 		Getenv: find("getenv"), Getauxval: find("getauxval"), SetCancelState: find("pthread_setcancelstate"),
-		Newlocale: find("newlocale"), Uselocale: find("uselocale"), Freelocale: find("freelocale"),
+		Newlocale: find("newlocale"), Uselocale: find("uselocale"), Freelocale: find("freelocale"), Environ: find("environ"),
 	}
 	calloc, free = find("calloc"), find("free")
 )
