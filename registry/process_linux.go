@@ -40,12 +40,18 @@ func executableName() string {
 func (p Process) SystemFolder() string { return p.underSysroot(systemFolder) }
 
 // UserFolder is the user's counterpart of SystemFolder, or "" if it is unknown or the process is privileged.
-func (p Process) UserFolder() string {
-	if config := p.PathVariable("XDG_CONFIG_HOME"); filepath.IsAbs(config) {
-		return filepath.Join(config, "OpenCL")
+func (p Process) UserFolder() string { return p.inUsersFolder("XDG_CONFIG_HOME", ".config", "OpenCL") }
+
+// CacheFolder is clmux's among the user's caches, or "" if it is unknown or the process is privileged.
+func (p Process) CacheFolder() string { return p.inUsersFolder("XDG_CACHE_HOME", ".cache", "clmux") }
+
+// inUsersFolder returns a path in the folder that a variable names, or else in its default under the home folder.
+func (p Process) inUsersFolder(variable, fallback, name string) string {
+	if folder := p.PathVariable(variable); filepath.IsAbs(folder) {
+		return filepath.Join(folder, name)
 	}
 	if home := p.PathVariable("HOME"); filepath.IsAbs(home) {
-		return filepath.Join(home, ".config", "OpenCL")
+		return filepath.Join(home, fallback, name)
 	}
 	return ""
 }

@@ -35,6 +35,14 @@ func (p Process) UserFolder() string {
 	return ""
 }
 
+// CacheFolder is clmux's among the user's caches, or "" if it is unknown or the process is privileged.
+func (p Process) CacheFolder() string {
+	if data := p.PathVariable("LOCALAPPDATA"); filepath.IsAbs(data) {
+		return filepath.Join(data, "clmux")
+	}
+	return ""
+}
+
 // RuntimeFolder is the user's temporary folder, or "" if it is unknown or the process is privileged.
 func (p Process) RuntimeFolder() string {
 	if folder := cmp.Or(p.PathVariable("TMP"), p.PathVariable("TEMP")); filepath.IsAbs(folder) {

@@ -43,9 +43,8 @@ func openToOthers(path, top string, linksLeft *int) string {
 // nothing in a folder of another user, such as the one that su leaves in XDG_RUNTIME_DIR.
 func MakePrivateFolder(path string) bool {
 	var status unix.Stat_t
-	user := uint32(unix.Geteuid())
 	if unix.Lstat(path, &status) != nil {
-		if unix.Stat(filepath.Dir(path), &status) != nil || status.Uid != user {
+		if unix.Stat(filepath.Dir(path), &status) != nil || status.Uid != uint32(unix.Geteuid()) {
 			return false
 		}
 		_ = unix.Mkdir(path, 0o700) // Another process may have been first.
@@ -53,5 +52,9 @@ func MakePrivateFolder(path string) bool {
 			return false
 		}
 	}
-	return kindOf(&status) == Folder && status.Uid == user && status.Mode&(unix.S_IWGRP|unix.S_IWOTH) == 0
+	return isPrivate(&status, Folder)
+}
+
+func isPrivate(status *unix.Stat_t, kind Kind) bool {
+	return kindOf(status) == kind && status.Uid == uint32(unix.Geteuid()) && status.Mode&(unix.S_IWGRP|unix.S_IWOTH) == 0
 }

@@ -70,10 +70,13 @@ func writeWaiting(fd int, text []byte) error {
 
 // openName is unix.Open without its copy of the path. It does not wait for a pipe's reader.
 func openName(path *byte, flags, mode uintptr) (int, error) {
+	return openAt(unix.AT_FDCWD, path, flags, mode)
+}
+
+func openAt(folder int, path *byte, flags, mode uintptr) (int, error) {
 	const always = unix.O_CLOEXEC | unix.O_NOCTTY | unix.O_LARGEFILE | unix.O_NONBLOCK
-	here := unix.AT_FDCWD
 	return Uninterrupted(func() (int, error) {
-		fd, _, errno := unix.Syscall6(unix.SYS_OPENAT, uintptr(here), uintptr(unsafe.Pointer(path)), flags|always, mode, 0, 0)
+		fd, _, errno := unix.Syscall6(unix.SYS_OPENAT, uintptr(folder), uintptr(unsafe.Pointer(path)), flags|always, mode, 0, 0)
 		if errno != 0 {
 			return -1, errno
 		}

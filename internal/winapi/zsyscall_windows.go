@@ -48,6 +48,7 @@ var (
 	procSetUnhandledExceptionFilter = modkernel32.NewProc("SetUnhandledExceptionFilter")
 	procLdrGetDllPath               = modntdll.NewProc("LdrGetDllPath")
 	procLdrLoadDll                  = modntdll.NewProc("LdrLoadDll")
+	procNtQuerySecurityObject       = modntdll.NewProc("NtQuerySecurityObject")
 	procNtQuerySystemInformation    = modntdll.NewProc("NtQuerySystemInformation")
 	procRtlCaptureStackBackTrace    = modntdll.NewProc("RtlCaptureStackBackTrace")
 	procRtlReleasePath              = modntdll.NewProc("RtlReleasePath")
@@ -127,6 +128,19 @@ func LdrLoadDll(path *uint16, characteristics *uint32, library *windows.NTUnicod
 		return
 	}
 	r0, _, e1 := syscall.SyscallN(procLdrLoadDll.Addr(), uintptr(unsafe.Pointer(path)), uintptr(unsafe.Pointer(characteristics)), uintptr(unsafe.Pointer(library)), uintptr(unsafe.Pointer(module)))
+	status = windows.NTStatus(r0)
+	if false {
+		err = errnoErr(e1)
+	}
+	return
+}
+
+func NtQuerySecurityObject(object windows.Handle, parts uint32, descriptor *byte, size uint32, needed *uint32) (status windows.NTStatus, err error) {
+	err = procNtQuerySecurityObject.Find()
+	if err != nil {
+		return
+	}
+	r0, _, e1 := syscall.SyscallN(procNtQuerySecurityObject.Addr(), uintptr(object), uintptr(parts), uintptr(unsafe.Pointer(descriptor)), uintptr(size), uintptr(unsafe.Pointer(needed)))
 	status = windows.NTStatus(r0)
 	if false {
 		err = errnoErr(e1)

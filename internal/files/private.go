@@ -1,0 +1,28 @@
+package files
+
+import "errors"
+
+// ErrNotPrivate is the error for a folder or file that is not the current user's alone.
+var ErrNotPrivate = errors.New("a link, a special file, or one that another user owns or can write")
+
+// Access is how a file in a PrivateFolder is opened.
+type Access int
+
+// The kinds of access. A file is created for its owner alone.
+const (
+	ReadExisting Access = iota
+	CreateNew
+	UpdateOrCreate
+)
+
+// longestPrivateName is the most ASCII characters in the name of a file in a PrivateFolder.
+const longestPrivateName = 64
+
+// PrivateEntry is a regular file in a PrivateFolder.
+type PrivateEntry struct {
+	// Name is valid only while the entry is being visited.
+	Name string
+	Size int64
+	// Modified is in nanoseconds since 1970.
+	Modified int64
+}
