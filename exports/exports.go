@@ -99,7 +99,7 @@ func clmuxEnterLayers(request *C.clmux_layer_call) {
 
 //export clmuxRelay
 func clmuxRelay(request *C.clmux_layer_call, number C.int) {
-	dispatcher.BuiltInStack().Relay((*builtin.Call)(unsafe.Pointer(request)), int(number))
+	dispatcher.Relays.Serve((*builtin.Call)(unsafe.Pointer(request)), int(number))
 }
 
 //export clmuxDefaultPlatform

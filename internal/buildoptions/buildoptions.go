@@ -2,13 +2,26 @@
 package buildoptions
 
 import (
+	"math"
 	"strings"
 
 	"clmux/internal/cl"
+	"clmux/internal/native"
 )
 
 // StandardPrefix begins the option that chooses a version of OpenCL C.
 const StandardPrefix = "-cl-std=CL"
+
+// At is the position of the options among the arguments of clBuildProgram, clCompileProgram and clLinkProgram.
+const At = 3
+
+// Text views that argument, which may be NULL.
+func Text(argument uint64) string {
+	if argument == 0 {
+		return ""
+	}
+	return native.StringAt(uintptr(argument), math.MaxInt)
+}
 
 const spaces = " \t\r\n"
 

@@ -13,6 +13,11 @@ func BytesOf[T any](values []T) []byte {
 	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), len(values)*int(unsafe.Sizeof(values[0])))
 }
 
+// ValuesIn views aligned bytes as the whole values that they hold. It copies nothing.
+func ValuesIn[T any](bytes []byte) []T {
+	return unsafe.Slice((*T)(unsafe.Pointer(unsafe.SliceData(bytes))), len(bytes)/int(unsafe.Sizeof(*(*T)(nil))))
+}
+
 // AddressOf is the address of memory that came from At, New or C.
 func AddressOf[T any](pointer *T) uintptr { return uintptr(unsafe.Pointer(pointer)) }
 

@@ -5,7 +5,10 @@
 // most one record. Records are reused and never freed, so memory grows with the peak number of live objects.
 package records
 
-import "sync/atomic"
+import (
+	"sync/atomic"
+	"unsafe"
+)
 
 // Outcome says what may happen to an object after the program has released its last reference.
 type Outcome uint8
@@ -280,6 +283,11 @@ func (l List) Len() int { return len(l.words) }
 
 // Word returns the word at index.
 func (l List) Word(index int) uint64 { return atomic.LoadUint64(&l.words[index]) }
+
+// Bytes views the words. The caller must be sure that the object is alive, or check IsCurrent afterwards.
+func (l List) Bytes() []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(l.words))), 8*len(l.words))
+}
 
 // WasHeld reports whether the program held a reference to the object when it was found.
 func (l List) WasHeld() bool { return l.seen.phase() == held }

@@ -15,6 +15,7 @@ package builtin
 import (
 	"time"
 
+	"clmux/icd"
 	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/registry"
@@ -55,6 +56,10 @@ type Host struct {
 	Next *Next
 	// Relays let the layer see the calls of callbacks and extension functions.
 	Relays Relays
+	// Drivers returns the drivers that have been loaded.
+	Drivers func() []*icd.Driver
+	// DriverOf returns the driver of a handle that an Inner layer sees, or nil.
+	DriverOf func(handle uint64) *icd.Driver
 	System
 }
 
@@ -69,15 +74,15 @@ type Handlers struct {
 	Loaded func()
 	// Exit is called when the process exits normally. Other libraries' destructors may still make calls after it.
 	Exit func()
-	// OnRelay serves a call of a function that Host.Relays has bound for this layer. Call.Slot is not set.
-	OnRelay func(call *Call, relay Relay)
+	// OnRelay serves a call of a function that Host.Relays has bound for this layer.
+	OnRelay RelayHandler
 	// OnExplanation is told why clmux refuses the call that this thread is making. It must not keep the text.
 	OnExplanation func(text []byte)
 }
 
 // System is what the library's C code provides for the layers.
 type System struct {
-	// GetRelays fills a table with the C functions that call Stack.Relay. Use Host.Relays.
+	// GetRelays fills a table with the C functions that call RelayPool.Serve. Use Host.Relays.
 	GetRelays func(*RelayTable)
 	// Now reads a monotonic clock.
 	Now func() time.Duration

@@ -79,7 +79,7 @@ func off(layer builtin.Layer) builtin.Layer {
 
 // start puts the layers on the outer side, in front of the driver.
 func (f *fixture) start(layers ...builtin.Layer) (*builtin.Stack, *cl.Table) {
-	stack := (&builtin.List{builtin.Outer: layers}).Start(host, newStubs)
+	stack := (&builtin.List{builtin.Outer: layers}).Start(host, new(builtin.RelayPool), newStubs)
 	return stack, stack.Wrap(builtin.Outer, f.table)
 }
 
@@ -127,15 +127,15 @@ func TestALayerThatIsOffIsNeverStartedOrCalled(t *testing.T) {
 func TestWithEveryLayerOffNothingIsAllocatedOrWrapped(t *testing.T) {
 	f := newFixture(t)
 	list := &builtin.List{builtin.Outer: {off(f.layer("a", cl.Finish))}, builtin.Inner: {off(f.layer("b", cl.Finish))}}
-	assert.Zero(t, testing.AllocsPerRun(10, func() { list.Start(host, newStubs) }))
-	stack := list.Start(host, newStubs)
+	assert.Zero(t, testing.AllocsPerRun(10, func() { list.Start(host, nil, newStubs) }))
+	stack := list.Start(host, new(builtin.RelayPool), newStubs)
 	assert.Nil(t, stack)
 	assert.Same(t, f.table, stack.Wrap(builtin.Outer, f.table))
 }
 
 func TestLayersHearOfLoadingAndExitOutermostFirst(t *testing.T) {
 	f := newFixture(t)
-	stack := (&builtin.List{builtin.Outer: {f.layer("a"), f.layer("b")}, builtin.Inner: {f.layer("c")}}).Start(host, newStubs)
+	stack := (&builtin.List{builtin.Outer: {f.layer("a"), f.layer("b")}, builtin.Inner: {f.layer("c")}}).Start(host, new(builtin.RelayPool), newStubs)
 	stack.Loaded()
 	stack.Exit()
 	assert.Equal(t, []string{"a is loaded", "b is loaded", "c is loaded", "a exits", "b exits", "c exits"}, f.events)
@@ -175,12 +175,13 @@ func TestARelayStaysBoundToItsTargetAndItsLayer(t *testing.T) {
 			}
 		}}
 	}
-	stack := (&builtin.List{builtin.Outer: {layer("outer"), layer("inner")}}).Start(host, newStubs)
+	var pool builtin.RelayPool
+	(&builtin.List{builtin.Outer: {layer("outer"), layer("inner")}}).Start(host, &pool, newStubs)
 	relay := builtin.Relay{Target: 7, Arity: 3, Role: 5}
 	inner, outer := relays[0].Bind(relay), relays[1].Bind(relay)
 	assert.Equal(t, inner, relays[0].Bind(relay))
-	stack.Relay(new(builtin.Call), int(outer-1000))
-	stack.Relay(new(builtin.Call), int(inner-1000))
+	pool.Serve(new(builtin.Call), int(outer-1000))
+	pool.Serve(new(builtin.Call), int(inner-1000))
 	assert.Equal(t, []any{"outer", relay, "inner", relay}, served)
 
 	for target := range uintptr(40) {

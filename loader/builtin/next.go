@@ -54,8 +54,8 @@ func (n *Next) Call(slot cl.Slot, args ...uint64) cl.Status {
 }
 
 // WithInfo is icd.ReadInfo for a call of the layer's own. head holds the arguments before param_value_size.
-func (n *Next) WithInfo(slot cl.Slot, use func(answer []byte), head ...uint64) {
-	icd.ReadInfo(func(size, value, sizeOut uint64) cl.Status {
+func (n *Next) WithInfo(slot cl.Slot, use func(answer []byte), head ...uint64) cl.Status {
+	return icd.ReadInfo(func(size, value, sizeOut uint64) cl.Status {
 		var args [cl.MaxParams]uint64
 		return n.Call(slot, append(append(args[:0], head...), size, value, sizeOut)...)
 	}, use)

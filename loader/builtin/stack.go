@@ -12,7 +12,6 @@ type Stack struct {
 	sides [sideCount]side
 	// outermost begins a list of the layers, in the order in which a call passes through them.
 	outermost *started
-	relays    relays
 }
 
 type started struct {
@@ -29,7 +28,7 @@ type side struct {
 
 // Start starts the layers that host.Settings turn on, and fills in each one's Host.Next and Host.Relays. If none is on, it
 // returns nil and allocates nothing. newStubs returns a table of C functions that set Call.Side and call Stack.Handle.
-func (l *List) Start(host Host, newStubs func(Side) *cl.Table) *Stack {
+func (l *List) Start(host Host, relays *RelayPool, newStubs func(Side) *cl.Table) *Stack {
 	var stack *Stack
 	// Each layer's Next is made from the layers behind it, so the innermost starts first.
 	for position := Inner; position >= Outer; position-- {
@@ -40,7 +39,6 @@ func (l *List) Start(host Host, newStubs func(Side) *cl.Table) *Stack {
 			}
 			if stack == nil {
 				stack = native.Make[Stack]()
-				host.GetRelays(&stack.relays.functions)
 			}
 			side := &stack.sides[position]
 			if side.first == nil {
@@ -49,7 +47,7 @@ func (l *List) Start(host Host, newStubs func(Side) *cl.Table) *Stack {
 			}
 			// Allocate first: running out of memory after the last layer has started would start it again at the next call.
 			node, first := native.Make[started](), native.Make[Next]()
-			host.Next, host.Relays = side.first, Relays{&stack.relays, node}
+			host.Next, host.Relays = side.first, relays.For(host.System, &node.OnRelay)
 			node.Handlers, node.next, stack.outermost = layer.Start(host), stack.outermost, node
 			side.push(node.Handlers, first)
 		}

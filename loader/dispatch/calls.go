@@ -40,6 +40,7 @@ func (d *Dispatcher) Dispatch(call *translate.Call, object uintptr, invalid cl.S
 		way = set.handlingOf(vendor, slot)
 	}
 	switch {
+	case entry.Function != 0 && d.showsRetrier(set, slot) && d.retry(vendor, call):
 	case way == translated && (!set.translates || !cl.Functions[slot].Translatable):
 		call.Status = cl.InvalidOperation
 	case way == translated:

@@ -11,6 +11,7 @@ import (
 	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/loader"
+	"clmux/loader/buildretry"
 	"clmux/loader/builtin"
 	"clmux/loader/quarantine"
 )
@@ -62,6 +63,7 @@ type Dispatcher struct {
 	Threads Threads
 	// BuiltIns are the built-in layers that the settings may turn on.
 	BuiltIns *builtin.List
+	Relays   builtin.RelayPool
 
 	// log is nil until the settings are read. A nil Log writes nothing.
 	log atomic.Pointer[diag.Log]
@@ -83,6 +85,9 @@ type Dispatcher struct {
 	chain    atomic.Pointer[layerChain]
 	// unknown serves objects that belong to no loaded driver. It is created for the first such object.
 	unknown atomic.Pointer[vendor]
+
+	// retrier is created for the first build.
+	retrier atomic.Pointer[buildretry.Retrier]
 
 	shortcutsEnabled atomic.Bool
 	// See mayDereference.

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"unsafe"
 
+	"clmux/icd"
 	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/internal/dynlib"
@@ -46,7 +47,10 @@ func (d *Dispatcher) readSettings(process registry.Process) *loader.Loader {
 	policy.LogSettings()
 	if d.BuiltInStack() == nil {
 		host := builtin.Host{Settings: settings, Process: process, Log: d.Log(), System: d.Router.LayerSystem()}
-		d.builtIns.Store(d.BuiltIns.Start(host, d.Router.NewLayerStubs))
+		self := unsafe.Pointer(d)
+		host.Drivers = func() []*icd.Driver { return (*Dispatcher)(self).snapshot.Load().Drivers() }
+		host.DriverOf = func(handle uint64) *icd.Driver { return (*Dispatcher)(self).driverOf(uintptr(handle)) }
+		d.builtIns.Store(d.BuiltIns.Start(host, &d.Relays, d.Router.NewLayerStubs))
 	}
 	return policy
 }
@@ -84,6 +88,13 @@ func (d *Dispatcher) loadDrivers(policy *loader.Loader, process registry.Process
 		d.snapshot.Store(snapshot)
 	}
 	return found
+}
+
+func (d *Dispatcher) driverOf(handle uintptr) *icd.Driver {
+	if _, vendor, _ := d.vendorOf(handle, cl.GetContextInfo, cl.InvalidValue); vendor != nil {
+		return vendor.Driver
+	}
+	return nil
 }
 
 func (d *Dispatcher) closeRecords() {

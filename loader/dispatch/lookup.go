@@ -3,6 +3,7 @@ package dispatch
 import (
 	"math"
 	"strings"
+	"unsafe"
 
 	"clmux/icd"
 	"clmux/internal/cl"
@@ -76,14 +77,8 @@ func LoaderInfo(param uint32, size, value, sizeOut uintptr) cl.Status {
 	case cl.LoaderVendor:
 		answer = "The clmux project\x00"
 	}
-	if answer == "" || value != 0 && size < uintptr(len(answer)) {
+	if answer == "" {
 		return cl.InvalidValue
 	}
-	if value != 0 {
-		copy(native.SliceAt[byte](value, len(answer)), answer)
-	}
-	if sizeOut != 0 {
-		*native.At[uintptr](sizeOut) = uintptr(len(answer))
-	}
-	return cl.Success
+	return icd.Reply(unsafe.Slice(unsafe.StringData(answer), len(answer)), uint64(size), uint64(value), uint64(sizeOut))
 }

@@ -32,13 +32,16 @@ func (d *Dispatcher) remember(set *vendorSet, vendor *vendor, slot cl.Slot, entr
 	if !d.loaded.value.Load() || set != d.vendorSet() || !d.shortcutsEnabled.Load() && !d.enableShortcuts(set) {
 		return
 	}
+	if d.showsRetrier(set, slot) {
+		return
+	}
 	shortcut := Shortcut{Entry: entry.Value, Function: entry.Function, IsWrapped: way == wrapped}
 	if vendor.Driver.Standalone {
 		d.Router.AddShortcut(slot, shortcut)
 	} else {
 		d.rememberByEntry(vendor, slot, entry.Table, shortcut, entry.Value == entry.Function && set.treatsAlike(vendor, slot, entry.Function, way))
 	}
-	if set.handlingOf(vendor, slot) != way { // Another thread has just called forgetShortcuts.
+	if set.handlingOf(vendor, slot) != way || d.showsRetrier(set, slot) { // Another thread has just dropped the shortcuts.
 		d.Router.Forget(slot)
 	}
 }
