@@ -3,14 +3,20 @@ package list
 
 import (
 	"clmux/loader/builtin"
+	"clmux/loader/builtin/addoptions"
 	"clmux/loader/builtin/observe"
+	"clmux/loader/builtin/programcache"
 )
 
 // Layers is every built-in layer, in the order in which a call passes through them.
 var Layers = builtin.List{
 	builtin.Outer: {
+		// This comes first, so that logs and traces show the options that the driver gets.
+		{IsOn: addoptions.IsOn, Start: addoptions.Start},
 		{IsOn: observe.IsOn, Start: observe.Start},
 	},
 	// The users' layers come here.
-	builtin.Inner: {},
+	builtin.Inner: {
+		{IsOn: programcache.IsOn, Start: programcache.Start},
+	},
 }

@@ -1,0 +1,147 @@
+package programcache
+
+import (
+	"runtime"
+	"strings"
+
+	"clmux/icd"
+	"clmux/internal/buildoptions"
+	"clmux/internal/cl"
+	"clmux/internal/diag"
+	"clmux/internal/digest"
+	"clmux/internal/files"
+	"clmux/internal/host"
+	"clmux/internal/native"
+	"clmux/internal/records"
+	"clmux/internal/release"
+	"clmux/loader/builtin"
+)
+
+// entryFormat must change with the meaning of an entry. No process then finds the old ones.
+const entryFormat = "1"
+
+// writeField hashes text so that it cannot run into the next.
+func writeField(hash *digest.Hash, text string) {
+	writeNumber(hash, uint64(len(text)))
+	hash.WriteString(text)
+}
+
+func writeNumber(hash *digest.Hash, number uint64) { hash.Write(native.BytesOf([]uint64{number})) }
+
+func writeFlag(hash *digest.Hash, isSet bool) {
+	if isSet {
+		writeNumber(hash, 1)
+	} else {
+		writeNumber(hash, 0)
+	}
+}
+
+// hashCircumstances is called before the drivers load, which is when many of them read their variables.
+func hashCircumstances(translates bool) digest.Sum {
+	var hash digest.Hash
+	// ldconfig writes its cache whenever a library is installed, such as a driver's compiler.
+	for _, text := range [...]string{entryFormat, release.Version, runtime.GOARCH, files.Version("/etc/ld.so.cache")} {
+		writeField(&hash, text)
+	}
+	writeFlag(&hash, translates)
+	writeVariables(&hash)
+	return hash.Sum()
+}
+
+// hashDrivers notes each driver's file as it is now. Later on, a newer one may have replaced it.
+func (c *cache) hashDrivers() {
+	for _, driver := range c.listDrivers() {
+		version, obstacle := files.Version(driver.Path), ""
+		if version == "" {
+			obstacle = "its file is not known"
+		}
+		for _, platform := range driver.Platforms {
+			if reason := reasonToLeaveOut(platform); reason != "" {
+				obstacle = reason
+			}
+		}
+		if obstacle != "" {
+			c.log.Print(diag.Drivers, logPrefix, "not used for ", driver.Path, ", since ", obstacle)
+			continue
+		}
+		var hash digest.Hash
+		hash.Write(c.circumstances[:])
+		writeField(&hash, version)
+		sum := hash.Sum()
+		words := make([]uint64, len(sum)/8)
+		copy(native.BytesOf(words), sum[:])
+		c.drivers.Add(native.AddressOf(driver), words, records.KeepObject)
+	}
+}
+
+func reasonToLeaveOut(platform *icd.Platform) string {
+	switch platform.Name {
+	case "Portable Computing Language":
+		return "asking it for a binary compiles every kernel"
+	case "NVIDIA CUDA":
+		return "its own cache is as fast"
+	case "Oclgrind":
+		return "its reports need the source"
+	default:
+		return ""
+	}
+}
+
+// keyOf extends the hash of a driver and a source to the key of a build.
+func (c *cache) keyOf(source digest.Sum, call *builtin.Call, devices []uintptr) digest.Sum {
+	var hash digest.Hash
+	hash.Write(source[:])
+	writeField(&hash, buildoptions.Text(call.Args[buildoptions.At]))
+	writeFlag(&hash, call.Args[callbackAt] != 0)
+	writeVariables(&hash)
+	for _, device := range devices {
+		for _, query := range [...]uint64{
+			cl.DeviceVendorID, cl.DeviceName, cl.DeviceVersion, cl.DriverVersion, cl.DeviceExtensions, cl.DeviceOpenCLCVersion,
+			cl.DeviceNativeFloatWidth, cl.DeviceMaxWorkGroupSize, cl.DeviceLocalMemSize,
+		} {
+			writeNumber(&hash, query)
+			c.next.WithInfo(cl.GetDeviceInfo, func(answer []byte) {
+				writeNumber(&hash, uint64(len(answer)))
+				hash.Write(answer)
+			}, uint64(device), query)
+		}
+	}
+	return hash.Sum()
+}
+
+// swayingPrefixes begin the variables that may change what a vendor's compiler does, or which compiler it loads. One too many costs only a miss.
+const swayingPrefixes = "LD_ CL_ OCL_ OPENCL_ LLVM_ CLANG_ CCC_ " +
+	"VOLCANO_ IGC_ NEO INTEL_ ZE_ " + // Intel
+	"AMD_ GPU_ ROC HSA_ " +
+	"RUSTICL_ CLOVER_ MESA_ GALLIUM_ GALLIVM_ LP_ CLC_ NIR_ ACO_ R600_ NV50_ NOUVEAU_ PAN_ IR3_ FD_ AGX_ ASAHI_ V3D_ ZINK_ " + // Mesa
+	"CLVK_ VK_ MALI_ POCL_ CUDA_"
+
+// With debugKeys set, Intel's GPU driver reads hundreds of variables that have no prefix.
+const debugKeys = "NEOReadDebugKeys"
+
+// writeVariables hashes the variables that sway a compiler, as they are now and in any order.
+func writeVariables(hash *digest.Hash) {
+	takesAll := false
+	host.EachVariable(func(name, _ string) { takesAll = takesAll || strings.EqualFold(name, debugKeys) })
+	var total digest.Sum
+	host.EachVariable(func(name, value string) {
+		if takesAll || isSwaying(name) {
+			var one digest.Hash
+			writeField(&one, name)
+			one.WriteString(value)
+			for i, b := range one.Sum() {
+				total[i] += b
+			}
+		}
+	})
+	hash.Write(total[:])
+}
+
+func isSwaying(name string) bool {
+	for prefix := range strings.FieldsSeq(swayingPrefixes) {
+		if len(name) >= len(prefix) && strings.EqualFold(name[:len(prefix)], prefix) {
+			return true
+		}
+	}
+	return false
+}
