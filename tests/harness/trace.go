@@ -53,6 +53,7 @@ type Timing struct {
 // Problem is an item of a TraceReport's lists.
 type Problem struct {
 	Function, Error, Type, Message string
+	Hint                           string
 	Count                          int
 	Bytes                          int64
 	Caller                         Place
