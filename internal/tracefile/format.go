@@ -103,13 +103,15 @@ const (
 	Command
 	Answer
 	Module
+	Explanation
+	Hint
 	kindLimit
 )
 
 // This fails to compile if the slots would overlap the other kinds.
 const _ = Return - cl.SlotCount
 
-// The indices of the words in each kind of record. Every kind except Module begins with the ID of a call.
+// The indices of the words in each kind of record. Every kind except Module and Explanation begins with the ID of a call.
 const (
 	ID = 0
 
@@ -141,6 +143,9 @@ const (
 	ModuleStart  = 1
 	ModuleEnd    = 2
 	ModuleOffset = 3
+
+	// An Explanation is about the call that its thread is making.
+	ExplanationThread = 1
 
 	MaxWords = CallArgs + cl.MaxParams
 )

@@ -17,6 +17,7 @@ import (
 const (
 	portable = "testdata/portable.c"
 	linux    = "testdata/linux.c"
+	refused  = "testdata/refused.c"
 	folder   = "traces/here"
 )
 

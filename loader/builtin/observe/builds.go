@@ -31,13 +31,21 @@ func (o *observer) hideOwnReference(call *observedCall) {
 // A link gives its program to the callback before we could retain it.
 func (c *observedCall) failedProgram() uint64 {
 	switch {
-	case c.holdsProgram && (c.Status == cl.BuildProgramFailure || c.Status == cl.CompileProgramFailure || c.Status == cl.LinkProgramFailure):
+	case c.holdsProgram && leavesLog(c.Status):
 		return c.Args[0]
 	case cl.Slot(c.Slot) == cl.LinkProgram && c.Status == cl.LinkProgramFailure && c.Args[c.Function().CallbackAt-1] == 0:
 		return c.Value
 	default:
 		return 0
 	}
+}
+
+func leavesLog(status cl.Status) bool {
+	switch status {
+	case cl.BuildProgramFailure, cl.CompileProgramFailure, cl.LinkProgramFailure, cl.InvalidBuildOptions, cl.InvalidCompilerOptions:
+		return true
+	}
+	return false
 }
 
 // withBuildLogs passes each device's build log to use, which must not keep it.

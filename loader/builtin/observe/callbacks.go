@@ -104,9 +104,11 @@ func (c *observedCall) mayHaveLostObjects(o *observer) bool {
 	return o.releasesInCallbacks.Load() != c.releasesInCallbacks
 }
 
-// mute keeps the errors that a driver reports on this thread from the program's error callback, until the entry is removed from o.muted.
+// A muted thread is making calls of our own. Their errors are kept from the program's error callback, and their refusals are not explained.
+
+// mute mutes the thread for queries that every driver has, until the entry is removed from o.muted. Those are frequent, so it does so only if they could be noticed.
 func (o *observer) mute(thread uint32) *threadEntry {
-	if !o.hasErrorCallback.Load() {
+	if !o.hasErrorCallback.Load() && o.log == nil {
 		return nil
 	}
 	return o.muted.add(thread, 0)
@@ -115,7 +117,7 @@ func (o *observer) mute(thread uint32) *threadEntry {
 // muting calls run, which makes calls of our own, with the thread muted.
 func (o *observer) muting(run func()) {
 	thread := o.system.Thread()
-	entry := o.mute(thread)
+	entry := o.muted.add(thread, 0)
 	run()
 	o.muted.remove(entry, thread)
 }

@@ -15,21 +15,30 @@ const (
 	timingIsUnsafe
 	// givesUnaskedTimes is set if the driver answers profiling queries on any queue, against the specification.
 	givesUnaskedTimes
+	// assumesNewestLanguage is set if a build without -cl-std gets the newest OpenCL C and not 1.2, against the specification.
+	assumesNewestLanguage
 )
 
-// noteHabits records what is known of a device's driver. An unknown one is taken to keep everything alive.
-func (o *observer) noteHabits(device uint64, platformName []byte) {
-	var habits uint64
-	switch name, _, _ := bytes.Cut(platformName, []byte{0}); string(name) {
-	case "NVIDIA CUDA", "AMD Accelerated Parallel Processing", "Portable Computing Language":
-		habits = eventsHoldNothing
+// habitsOfPlatform takes an unknown driver to keep everything alive.
+func habitsOfPlatform(name []byte) uint64 {
+	switch name, _, _ = bytes.Cut(name, []byte{0}); string(name) {
+	case "NVIDIA CUDA", "AMD Accelerated Parallel Processing":
+		return eventsHoldNothing
+	case "Portable Computing Language":
+		return eventsHoldNothing | assumesNewestLanguage
 	case "Oclgrind":
-		habits = eventsHoldNothing | givesUnaskedTimes
+		return eventsHoldNothing | givesUnaskedTimes
 	case "rusticl":
-		habits = givesUnaskedTimes
+		return givesUnaskedTimes
 	case "Clover": // It crashes if threads share a queue that has profiling.
-		habits = timingIsUnsafe
+		return timingIsUnsafe
 	}
+	return 0
+}
+
+// noteHabits records what is known of a device's driver.
+func (o *observer) noteHabits(device uint64, platformName []byte) {
+	habits := habitsOfPlatform(platformName)
 	if known, found := o.devices.First(uintptr(device)); !found || known != habits {
 		o.devices.Add(uintptr(device), []uint64{habits}, records.KeepObject)
 	}

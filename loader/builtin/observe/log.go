@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unsafe"
 
 	"clmux/internal/calltext"
 	"clmux/internal/cl"
@@ -45,18 +44,21 @@ func (o *observer) appendLine(line []byte, call *observedCall, process int, thre
 		index := bits.TrailingZeros16(followed)
 		text.Data[index] = pages.capture(call, index, calltext.LongestLoggedData, ticks)
 	}
-	line = strconv.AppendInt(append(line, '['), int64(process), 10)
-	line = append(strconv.AppendUint(append(line, ':'), uint64(thread), 10), ']', ' ')
-	line = text.AppendResult(text.Append(line), call.Value, call.Status)
+	line = text.AppendResult(text.Append(appendIDs(line, process, thread)), call.Value, call.Status)
 	if o.log.Wants(diag.Calls) {
 		line = append(strconv.AppendInt(append(line, " in "...), int64(took), 10), " ns"...)
 	}
 	return line
 }
 
+func appendIDs(line []byte, process int, thread uint32) []byte {
+	line = strconv.AppendInt(append(line, '['), int64(process), 10)
+	return append(strconv.AppendUint(append(line, ':'), uint64(thread), 10), ']', ' ')
+}
+
 func (o *observer) logBuildLines(text []byte) {
 	text, _, _ = bytes.Cut(text, []byte{0})
-	for line := range strings.Lines(unsafe.String(unsafe.SliceData(text), len(text))) {
+	for line := range strings.Lines(asString(text)) {
 		o.log.Print(diag.Errors, "build log: ", strings.TrimRight(line, "\r\n"))
 	}
 }

@@ -108,11 +108,9 @@ func Start(host builtin.Host) builtin.Handlers {
 				o.serve(observed)
 			}
 		},
-		Loaded: func() { (*observer)(self).setStage(tracefile.Running) },
-		Exit:   func() { (*observer)(self).setStage(tracefile.Exited) },
-		OnExplanation: func(text []byte) {
-			(*observer)(self).log.Print(diag.Errors, unsafe.String(unsafe.SliceData(text), len(text)))
-		},
+		Loaded:        func() { (*observer)(self).setStage(tracefile.Running) },
+		Exit:          func() { (*observer)(self).setStage(tracefile.Exited) },
+		OnExplanation: func(text []byte) { (*observer)(self).explain(text) },
 		OnRelay: func(call *builtin.Call, relay builtin.Relay) {
 			if relay.Role == queueExtension {
 				(*observer)(self).serveQueueExtension(call, relay.Target)
@@ -129,7 +127,10 @@ func Start(host builtin.Host) builtin.Handlers {
 func (o *observer) serve(call *observedCall) {
 	switch slot := cl.Slot(call.Slot); {
 	case (slot == cl.BuildProgram || slot == cl.CompileProgram) && (o.trace != nil || o.log.Wants(diag.Errors)):
-		o.holdingProgram(call, func() { o.observe(call) })
+		o.holdingProgram(call, func() {
+			o.observe(call)
+			o.giveHint(call)
+		})
 	case slot == cl.GetProgramInfo:
 		o.observe(call)
 		o.hideOwnReference(call)
@@ -152,7 +153,7 @@ func (o *observer) observe(call *observedCall) {
 		if logsAll { // A failed call's outputs are not logged.
 			call.requestLength()
 		}
-		o.forward(call)
+		o.forwardUntraced(call)
 		call.restoreLength()
 	}
 	if logsAll {
@@ -160,6 +161,15 @@ func (o *observer) observe(call *observedCall) {
 	}
 	if logsAll || call.Status != cl.Success && o.log.Wants(diag.Errors) {
 		o.logCall(call, took)
+	}
+}
+
+// forwardUntraced relays only the error callbacks, which must not hear of a trial build.
+func (o *observer) forwardUntraced(call *observedCall) {
+	if function := call.Function(); function.Makes == cl.ContextClass && call.Args[function.CallbackAt-1] != 0 && o.log.Wants(diag.Errors) {
+		o.forwardWithRelay(o.process.Load(), call, func() { o.forward(call) })
+	} else {
+		o.forward(call)
 	}
 }
 

@@ -78,6 +78,16 @@ func FirstError(log string) Error {
 	return Error{Text: other}
 }
 
+// LastComplaint returns the last line that FirstError would return if it stood alone.
+func LastComplaint(log string) Error {
+	for _, line := range slices.Backward(linesOf(log)) {
+		if found := FirstError(line); found.Text != "" {
+			return found
+		}
+	}
+	return Error{}
+}
+
 // parse returns a line's severity, or "" if it has none or is only a heading.
 func parse(line string) (found Error, level string) {
 	for _, form := range []*regexp.Regexp{severityFirst, placeFirst} {

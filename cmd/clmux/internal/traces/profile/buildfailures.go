@@ -35,7 +35,10 @@ type Text struct {
 }
 
 func (r *replay) explainBuild(call *Call) func(answers) explanation {
-	otherCause := r.handleCause(call)
+	otherCause, findError := r.handleCause(call), buildlog.FirstError
+	if call.Status == cl.InvalidBuildOptions || call.Status == cl.InvalidCompilerOptions {
+		findError = buildlog.LastComplaint // Intel's CPU runtime adds it to the log of the program's previous build.
+	}
 	return func(a answers) explanation {
 		text := new(BuildText)
 		for _, one := range a {
@@ -52,13 +55,13 @@ func (r *replay) explainBuild(call *Call) func(answers) explanation {
 		if len(text.Logs) == 0 && text.Source == nil {
 			return explanation{cause: otherCause}
 		}
-		e := text.explain()
+		e := text.explain(findError)
 		e.cause, e.build = cmp.Or(otherCause, e.cause), text
 		return e
 	}
 }
 
-func (b *BuildText) explain() explanation {
+func (b *BuildText) explain(findError func(log string) buildlog.Error) explanation {
 	// The log of a device on which the build succeeded may have lines that are not errors.
 	var first buildlog.Error
 	for _, log := range b.Logs {
@@ -66,7 +69,7 @@ func (b *BuildText) explain() explanation {
 		if log.IsCut {
 			whole = whole[:strings.LastIndexByte(whole, '\n')+1]
 		}
-		if found := buildlog.FirstError(whole); found.Text != "" && (first.Text == "" || first.Line == 0 && found.Line != 0) {
+		if found := findError(whole); found.Text != "" && (first.Text == "" || first.Line == 0 && found.Line != 0) {
 			first = found
 		}
 	}

@@ -28,6 +28,8 @@ type Call struct {
 	storage      []byte
 	releasedArgs []releasedArg
 	replay       *replay
+	// refusal is clmux's reason for refusing the call, if it did.
+	refusal string
 	callState
 }
 

@@ -118,6 +118,26 @@ var causeCases = map[string]struct {
 	"a sub-buffer": {func(w *world) {
 		w.fail(cl.CreateSubBuffer, cl.InvalidValue, with{"buffer": memory, "buffer_create_info": []uint64{60, 8}})
 	}, `.*: 8 bytes at offset 60 reach past the end of a buffer of 64`},
+	"a refused option after a failed build": {func(w *world) {
+		w.fail(cl.BuildProgram, cl.InvalidBuildOptions, with{"program": program})
+		w.answer(program, cl.ProgramBuildLog, device, "1:1:32: error: old\nCompilation failed\nUnrecognized build options: -x \n")
+	}, `.*: Unrecognized build options: -x`},
+	"a function that the driver lacks": {func(w *world) {
+		w.refuse(cl.CompileProgram, cl.InvalidOperation, "it is new")
+	}, `clCompileProgram gave CL_INVALID_OPERATION: it is new`},
+	"a refusal of another call": {func(w *world) {
+		w.refuse(cl.Flush, cl.Success, "a layer made do")
+		w.explain("between calls")
+		id := w.enter(cl.Finish, nil)
+		w.thread++
+		w.explain("on another thread")
+		w.end(id, cl.InvalidCommandQueue, 0)
+	}, `clFinish\(.*\) gave CL_INVALID_COMMAND_QUEUE`},
+	"a refusal of a layer's call during a build": {func(w *world) {
+		w.refuse(cl.BuildProgram, cl.BuildProgramFailure, "it is new")
+		w.answer(program, cl.ProgramBuildLog, device, "error: bad")
+		w.hint("try")
+	}, `.*: error: bad`},
 }
 
 func TestCauses(t *testing.T) {

@@ -37,12 +37,14 @@ type failure struct {
 	// explain is called once the answers are complete, so it must not depend on the state of the replay.
 	explain func(answers) explanation
 	answers answers
+	// These are what the library said of the call.
+	refusal, hint string
 }
 
 func (r *replay) newFailure(call *Call) *failure {
 	return &failure{
 		list: &r.report.Failures, slot: call.Slot, status: call.Status, id: call.ID, thread: call.Thread, caller: call.caller,
-		count: 1, argumentsHash: call.argumentsHash(), call: call.String,
+		count: 1, argumentsHash: call.argumentsHash(), call: call.String, refusal: call.refusal,
 	}
 }
 
@@ -104,14 +106,24 @@ func (r *replay) countFailure(f *failure) {
 		status = f.status.String()
 	}
 	head := f.slot.String() + " gave " + status
-	k := problemKey{f.list, f.slot, r.callerAt(f.caller), joined(": ", head, joined("; ", e.subject, e.kind)), nil}
-	if e.sourceLine != nil {
-		k.more = *e.sourceLine
+	if f.slot == cl.SVMFree {
+		head, status = "clSVMFree did nothing", ""
 	}
-	problem, isNew := r.countIn(k, f.count)
+	// If the driver built anything, what was refused is a call that a layer made meanwhile.
+	if f.refusal != "" && e.build == nil {
+		e.cause = fixedCause(f.refusal)
+	}
+	more := struct {
+		hint string
+		line SourceLine
+	}{hint: f.hint}
+	if e.sourceLine != nil {
+		more.line = *e.sourceLine
+	}
+	problem, isNew := r.countIn(problemKey{f.list, f.slot, r.callerAt(f.caller), joined(": ", head, joined("; ", e.subject, e.kind)), more}, f.count)
 	if isNew {
 		problem.Error, problem.Call, problem.Thread, problem.argumentsHash = status, f.call(), f.thread, f.argumentsHash
-		problem.SourceLine, problem.build = e.sourceLine, r.report.keepBuildText(e.build)
+		problem.SourceLine, problem.Hint, problem.build = e.sourceLine, f.hint, r.report.keepBuildText(e.build)
 	}
 	switch {
 	case e.subject != "" || e.text != "":

@@ -46,6 +46,9 @@ func (p *printer) problems(style ui.Style, title string, problems []*Problem, li
 		if problem.SourceLine != nil {
 			p.sourceLine(problem.SourceLine)
 		}
+		if problem.Hint != "" {
+			p.Paragraph(ui.Pad(ui.Span{}, 4), ui.Green.Of(problem.Hint))
+		}
 		if problem.Caller == (Caller{}) {
 			continue
 		}

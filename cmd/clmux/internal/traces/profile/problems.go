@@ -30,6 +30,8 @@ type Problem struct {
 	// SourceLine is the line of kernel source that has a failed build's first error. Build is set by IncludeLogs.
 	SourceLine *SourceLine `json:"source_line,omitempty"`
 	Build      *BuildText  `json:"build,omitempty"`
+	// Hint names a setting that makes a failed build succeed.
+	Hint string `json:"hint,omitempty"`
 
 	build *BuildText
 	// varies is set once an occurrence differs from First, or from the call whose arguments have the hash.

@@ -27,7 +27,7 @@ func (r *replay) isRefusal(call *Call) bool {
 	case cl.ProfilingInfoNotAvailable:
 		return r.stateOfTimes(call) == commandEnded
 	}
-	return false
+	return call.Slot == cl.SVMFree // A driver that lacks it has nothing to free.
 }
 
 func partitions(call *Call) bool {

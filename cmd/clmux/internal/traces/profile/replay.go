@@ -56,6 +56,8 @@ type replay struct {
 	unwatched        map[unwatchedKey]unwatchedCommand
 	failedUserEvents []*userEvent
 
+	// explanations holds, by thread, why clmux refuses the call that has yet to return.
+	explanations map[uint32]string
 	// The answers that explain a failure come in later records, so each thread's latest failure waits here. The first
 	// map is by the ID of the call, and the second by thread.
 	awaitingAnswers, latestFailure map[uint32]*failure
@@ -72,6 +74,7 @@ func newReplay(report *Report, process *Process, file *tracereader.File, listene
 		devices: map[uint64]*Device{}, platforms: map[uint64]platform{}, namesakeDevices: map[deviceIdentity]int{},
 		commands: map[uint32]pendingCommand{}, unwatched: map[unwatchedKey]unwatchedCommand{},
 		awaitingAnswers: map[uint32]*failure{}, latestFailure: map[uint32]*failure{}, heldQueries: map[uint64][]heldQuery{},
+		explanations: map[uint32]string{},
 	}
 }
 
@@ -84,6 +87,14 @@ func (r *replay) handleRecord(record *tracereader.Record) {
 		r.endCommand(words)
 	case tracefile.Answer:
 		r.recordAnswer(record)
+	case tracefile.Explanation:
+		if len(r.explanations) < maxCallsInProgress {
+			r.explanations[uint32(words[tracefile.ExplanationThread])] = string(record.Piece(0))
+		}
+	case tracefile.Hint:
+		if f := r.awaitingAnswers[uint32(words[tracefile.ID])]; f != nil {
+			f.hint = string(record.Piece(0))
+		}
 	case tracefile.Module:
 		if len(r.modules) < maxModules {
 			r.modules = append(r.modules, module{
@@ -113,6 +124,7 @@ func (r *replay) begin(record *tracereader.Record) {
 	call, words := r.newCall(), record.Words
 	call.Slot, call.Begin, call.caller = cl.Slot(record.Kind), record.Time, r.userFrame(words[tracefile.CallCaller], record.Piece(tracefile.FramesPiece))
 	call.ID, call.Thread = uint32(words[tracefile.ID]), uint32(words[tracefile.CallThread])
+	r.takeExplanation(call.Thread) // One that is left over is about a call that was not recorded.
 	copy(call.args[:], words[tracefile.CallArgs:])
 	call.copyData(record)
 	r.process.Calls++
@@ -142,6 +154,7 @@ func (r *replay) end(record *tracereader.Record) {
 	call.Status, call.Value = cl.Status(words[tracefile.ReturnStatus]), words[tracefile.ReturnValue]
 	call.caller = r.userFrame(call.caller, record.Piece(tracefile.FramesPiece))
 	call.copyData(record)
+	call.refusal = r.takeExplanation(call.Thread)
 	r.addHostTime(call)
 
 	r.reportUsesAfterRelease(call)
@@ -152,7 +165,7 @@ func (r *replay) end(record *tracereader.Record) {
 	if call.Function().Builds {
 		r.addBuild(call)
 	}
-	if call.Status != cl.Success || call.Slot == cl.SVMAlloc && call.Value == 0 {
+	if call.Status != cl.Success || call.Slot == cl.SVMAlloc && call.Value == 0 || call.Slot == cl.SVMFree && call.refusal != "" {
 		r.addFailure(call)
 	} else if call.Function().EventAt != 0 {
 		r.addCommand(call, tracefile.Timing(words[tracefile.ReturnTiming]))
@@ -161,6 +174,14 @@ func (r *replay) end(record *tracereader.Record) {
 		listener.Call(call)
 	}
 	r.freeCalls = append(r.freeCalls, call)
+}
+
+func (r *replay) takeExplanation(thread uint32) (text string) {
+	if len(r.explanations) > 0 {
+		text = r.explanations[thread]
+		delete(r.explanations, thread)
+	}
+	return text
 }
 
 func (r *replay) saveEarlyReturn(record tracereader.Record) {
