@@ -50,10 +50,13 @@ func TestCallsNeedLittleStack(t *testing.T) {
 func TestLoggingAFailedBuildNeedsLittleStack(t *testing.T) {
 	h, driver := host{harness.New(t), t}, harness.OldDriver()
 	driver.Behaviour = "testdata/failing_builds.c"
+	const languageVersion = 0x103D
+	driver.Devices[0].Info = map[uint32][]byte{languageVersion: harness.Text("OpenCL C 1.1 ")}
 	h.AddDriver(driver)
 	h.Env["CLMUX_DEBUG"], h.Env["CLMUX_TRACE"] = "all", h.Mkdir("traces")
 	result := h.scenario("stacks.c", "failed_build").OK()
 	assert.Contains(t, result.Stderr, "clmux: build log: no such name")
+	assert.Contains(t, result.Stderr, "CLMUX_BUILD_OPTIONS=-cl-std=CL1.1")
 	assert.Less(t, result.Figure("failed build"), 11<<10)
 }
 

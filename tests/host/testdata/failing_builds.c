@@ -1,4 +1,4 @@
-// A behaviour of the fake driver: every build fails, and has a log. A program's handle is also its one device.
+// A behaviour of the fake driver: a build fails, and has a log, unless it asks for OpenCL C 1.1. A program's handle is also its one device.
 #include <string.h>
 
 #include "driver.h"
@@ -10,9 +10,10 @@ static cl_int answer(const void *bytes, size_t size, void *value, size_t *size_r
 	return CL_SUCCESS;
 }
 
-static cl_int build(void)
+static cl_int build(void *program, cl_uint count, const void *devices, const char *options)
 {
-	return CL_BUILD_PROGRAM_FAILURE;
+	(void)program, (void)count, (void)devices;
+	return options && strstr(options, "-cl-std=CL1.1") ? CL_SUCCESS : CL_BUILD_PROGRAM_FAILURE;
 }
 
 static cl_int get_devices(void *program, cl_uint name, size_t room, void *value, size_t *size_ret)

@@ -57,7 +57,7 @@ static void small_stacks(void)
 
 static void fail_to_build(void)
 {
-	CHECK_EQUAL(clBuildProgram((cl_program)first_device(), 0, NULL, NULL, NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
+	CHECK_EQUAL(clBuildProgram((cl_program)first_device(), 0, NULL, "-cl-std=CL1.2", NULL, NULL), CL_BUILD_PROGRAM_FAILURE);
 }
 
 // The driver is failing_builds.c.
