@@ -8,7 +8,8 @@ CONFORMANCE = CI=true SUITE='$(abspath $(SUITE))' $(GO) test -count=1 -tags conf
 ## bench: Measure beside ocl-icd. PEER=DIR adds the loader in DIR, INTERCEPT=DIR Intel's Intercept Layer, and ONLY=REGEXP picks benchmarks
 bench: all
 	@mk/need $(BENCH_PACKAGES)
-	$(BENCH) ./tests/bench ./tests/tool
+	@$(NEED_INTEL)
+	CLMUX_TEST_CONDA_INTEL='$(CONDA_INTEL)' $(BENCH) ./tests/bench ./tests/tool
 
 ## bench-windows: Measure under Wine. PEER=DIR adds the OpenCL.dll in DIR-amd64 and DIR-386, or else in DIR
 bench-windows: windows

@@ -59,13 +59,14 @@ test-all-packages:
 CONDA_PYOPENCL := $(TOOLS)/conda-linux-pyopencl
 CONDA_PLATFORM = linux-$(subst x86_64,64,$(shell uname -m))
 CONDA_INTEL := $(TOOLS)/conda-linux-intel
+NEED_INTEL = [ $(CONDA_PLATFORM) != linux-64 ] || mk/need-conda '$(CONDA_INTEL)' linux-64 intel-opencl-rt=2026
 # Microsoft's compiler built this Python, unlike every other host of the DLL in the tests.
 CONDA_WINDOWS_PYTHON := $(TOOLS)/conda-windows-python
 
 ## test-slow: Run the tests of make test and the slow ones: packages, rebuilds and large programs. Needs micromamba and root
 test-slow: test-all-packages
 	@mk/need-conda '$(CONDA_PYOPENCL)' $(CONDA_PLATFORM) python pyopencl pocl-cpu=7 ocl-icd-system
-	@[ $(CONDA_PLATFORM) != linux-64 ] || mk/need-conda '$(CONDA_INTEL)' linux-64 intel-opencl-rt=2026
+	@$(NEED_INTEL)
 	@mk/need-conda '$(CONDA_WINDOWS_PYTHON)' win-64 python=3.13
 	$(MAKE) all $(LINUX_BUILDS) windows dist
 	CLMUX_TEST_SLOW=1 CLMUX_TEST_CONDA='$(CONDA_PYOPENCL)' CLMUX_TEST_CONDA_INTEL='$(CONDA_INTEL)' \

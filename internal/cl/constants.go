@@ -29,7 +29,6 @@ const (
 	DeviceHostUnifiedMemory  = 0x1035
 	DeviceImageMaxBufferSize = 0x1040
 	DeviceImageMaxArraySize  = 0x1041
-	DeviceOpenCLCAllVersions = 0x1066
 
 	ContextReferenceCount = 0x1080
 	ContextDevices        = 0x1081
@@ -46,7 +45,6 @@ const (
 	SamplerReferenceCount  = 0x1150
 
 	ProgramReferenceCount = 0x1160
-	ProgramContext        = 0x1161
 	ProgramDevices        = 0x1163
 	ProgramSource         = 0x1164
 	ProgramBuildLog       = 0x1183

@@ -18,6 +18,7 @@ const (
 	// The options that only permit an optimisation. Some versions of OpenCL lack the first group.
 	uncommonPermissions = " -cl-strict-aliasing -cl-no-subgroup-ifp -cl-no-signed-zeroes " + uniformGroups + " "
 	commonPermissions   = " -cl-mad-enable -cl-no-signed-zeros -cl-unsafe-math-optimizations -cl-finite-math-only -cl-denorms-are-zero " + fastMath + " "
+	permissions         = uncommonPermissions + commonPermissions
 
 	// mostAdded is how much longer than the program's options an equivalent can be.
 	mostAdded = len(fastMathMacro) + 1
@@ -44,7 +45,7 @@ func hasAny(options, list string) bool {
 // mayHaveEquivalent needs no driver.
 func mayHaveEquivalent(options string) bool {
 	standard, _ := buildoptions.Standard(options)
-	return standard == cl.Version20 || standard == cl.Version30 || hasAny(options, uncommonPermissions+commonPermissions)
+	return standard == cl.Version20 || standard == cl.Version30 || hasAny(options, permissions)
 }
 
 // appendEquivalent appends the options for a second try, if the first has failed for its options alone.
@@ -52,7 +53,8 @@ func (b *build) appendEquivalent(out []byte, failure cl.Status) ([]byte, bool) {
 	namesOptions := failure == cl.InvalidBuildOptions || failure == cl.InvalidCompilerOptions || failure == cl.InvalidLinkerOptions
 	switch {
 	case b.isLink():
-		return b.appendWithout(out, uncommonPermissions+commonPermissions, 0), namesOptions && hasAny(b.options, uncommonPermissions+commonPermissions)
+		// No source can test a link's options, so they were at fault if the link works without them.
+		return b.appendWithout(out, permissions, 0), (namesOptions || failure == cl.LinkProgramFailure) && hasAny(b.options, permissions)
 	case !namesOptions && failure != cl.BuildProgramFailure && failure != cl.CompileProgramFailure:
 		return nil, false
 	}

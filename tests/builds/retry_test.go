@@ -123,7 +123,7 @@ func TestWhatCannotBeMendedIsAsWithoutTranslation(t *testing.T) {
 func TestOneCodeForBothFaultsIsToldApartByATrial(t *testing.T) {
 	s := refusing30(t)
 	s.Env["COMPILER_IS_VAGUE"] = "1"
-	assert.Equal(t, []string{"0"}, s.run(build30).Lines("result: "))
+	assert.Equal(t, []string{"0", "0"}, s.run(build30, "link=-cl-finite-math-only").Lines("result: "))
 	// This driver takes the version without listing it, so the source is at fault.
 	s.Env["COMPILER_REFUSES"], s.Env["SOURCE"] = "", "mistake"
 	assert.Equal(t, []string{"compiles -cl-std=CL3.0", "compiles -cl-std=CL3.0"}, s.run(build30).builds)

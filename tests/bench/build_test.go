@@ -1,0 +1,33 @@
+//go:build linux
+
+package bench
+
+import (
+	"strconv"
+	"testing"
+
+	"clmux/tests/harness"
+)
+
+// BenchmarkCache times a build with CLMUX_CACHE=1, and with the drivers' own caches on.
+func BenchmarkCache(b *testing.B) {
+	loaders, program := loadersToCompare(b), harness.Program(b, "testdata/build.c")
+	for _, driver := range []harness.RealDriver{harness.IntelCPU, harness.Rusticl, harness.Clover, harness.PoCL} {
+		// A driver that is not installed skips only its own rows.
+		b.Run(driver.Name, func(b *testing.B) {
+			s, sources := scenario(b), 0
+			s.AddReal(driver)
+			s.Env["CLMUX_CACHE"], s.Env["POCL_CACHE_DIR"] = "1", s.Path("pocl")
+			build := func(l loaderInfo, source int) float64 { return run(b, s, l, "ms", program, strconv.Itoa(source)) }
+			first := lowest(7, onEach(loaders, func(l loaderInfo) float64 {
+				sources++
+				return build(l, sources)
+			})...)
+			build(loaders[0], 0)
+			second := lowest(7, onEach(loaders, func(l loaderInfo) float64 { return build(l, 0) })...)
+			printHeading("Building 20 kernels on "+driver.Name+", ms", loaders)
+			printRow("first start", first, len(loaders)-1)
+			printRow("second start", second, len(loaders)-1)
+		})
+	}
+}
