@@ -24,8 +24,12 @@ func Getenv(name string) (string, bool) {
 // EachVariable visits the host's environment as it is now, and reports whether it could. The strings are valid only
 // during each visit. It allocates nothing.
 func EachVariable(visit func(name, value string)) bool {
-	// After clearenv, the list itself is NULL.
-	for at := *native.At[uintptr](native.Libc().Environ); at != 0 && *native.At[uintptr](at) != 0; at += native.WordSize {
+	list := *native.At[uintptr](native.Libc().Environ)
+	// This follows clearenv, but also RTLD_DEEPBIND, which binds us to libc's unused copy if the program has its own.
+	if list == 0 {
+		return false
+	}
+	for at := list; *native.At[uintptr](at) != 0; at += native.WordSize {
 		if name, value, found := strings.Cut(native.StringAt(*native.At[uintptr](at), math.MaxInt), "="); found {
 			visit(name, value)
 		}
