@@ -3,7 +3,7 @@ package files
 import "errors"
 
 // ErrNotPrivate is the error for a folder or file that is not the current user's alone.
-var ErrNotPrivate = errors.New("a link, a special file, or one that another user owns or can write")
+var ErrNotPrivate = errors.New("a folder or file is a link or of the wrong kind, or another user owns it or can write it")
 
 // Access is how a file in a PrivateFolder is opened.
 type Access int
