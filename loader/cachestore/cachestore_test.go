@@ -4,10 +4,12 @@ import (
 	"bytes"
 	"encoding/binary"
 	"encoding/hex"
+	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -30,8 +32,24 @@ type testStore struct {
 	folder string
 }
 
+// tempDir removes its files one by one, since os.RemoveAll fails on Wine.
+func tempDir(t testing.TB) string {
+	root := t.TempDir()
+	t.Cleanup(func() {
+		var paths []string
+		_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
+			paths = append(paths, path)
+			return nil
+		})
+		for _, path := range slices.Backward(paths) {
+			require.NoError(t, os.Remove(path))
+		}
+	})
+	return root
+}
+
 func newStore(t testing.TB, limit int64) testStore {
-	return storeAt(t, filepath.Join(t.TempDir(), "cache", "clmux", "programs"), limit)
+	return storeAt(t, filepath.Join(tempDir(t), "cache", "clmux", "programs"), limit)
 }
 
 func storeAt(t testing.TB, folder string, limit int64) testStore {
@@ -82,7 +100,7 @@ func (s testStore) onDisk() (others []string, space int64) {
 }
 
 func TestFolderOf(t *testing.T) {
-	root := t.TempDir()
+	root := tempDir(t)
 	folderWith := func(privileged bool, variables map[string]string) string {
 		return FolderOf(registry.Process{Privileged: privileged, LookupEnv: func(name string) (string, bool) { return variables[name], true }})
 	}
@@ -96,7 +114,7 @@ func TestFolderOf(t *testing.T) {
 }
 
 func TestWriteReadAndRemove(t *testing.T) {
-	s := storeAt(t, filepath.Join(t.TempDir(), "é", strings.Repeat("long", 50), "programs"), 1<<20)
+	s := storeAt(t, filepath.Join(tempDir(t), "é", strings.Repeat("long", 50), "programs"), 1<<20)
 	assert.False(t, s.has(1))
 	s.Remove(keyOf(1))
 	assert.NoDirExists(t, filepath.Dir(s.folder))
@@ -114,7 +132,7 @@ func TestWriteReadAndRemove(t *testing.T) {
 }
 
 func TestAnEmptyFolderNameIsRefused(t *testing.T) {
-	t.Chdir(t.TempDir())
+	t.Chdir(tempDir(t))
 	require.Error(t, New("", 1<<20).Write(keyOf(1), nil))
 	assert.NoFileExists(t, usageName)
 }
