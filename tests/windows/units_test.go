@@ -16,7 +16,10 @@ import (
 )
 
 // These packages have Go tests that differ on Windows, or build only for it.
-var windowsPackages = []string{"./registry", "./registry/settings", "./registry/internal/d3dkmt", "./registry/internal/dxgi", "./internal/dynlib", "./internal/spawn"}
+var windowsPackages = []string{
+	"./registry", "./registry/settings", "./registry/internal/d3dkmt", "./registry/internal/dxgi", "./internal/dynlib", "./internal/spawn",
+	"./internal/files", "./internal/host", "./loader/cachestore",
+}
 
 func TestGoTestsForWindows(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
