@@ -1,7 +1,7 @@
 // Package cachestore keeps the cache of built programs, in a folder that only its owner can change:
 //
 //	KEY          an entry, named for its key in hexadecimal. Its time of modification is that of its last use
-//	usage        at least how much space the entries take. A writer holds this file's lock
+//	usage        the space that the entries take, and which to drop next. A writer holds this file's lock
 //	unfinished   the entry that is being written. The next writer replaces one that a killed process left
 //
 // Readers take no lock. Nothing is flushed to the disk, since an entry is checked whenever it is read. After New, no
@@ -70,8 +70,7 @@ func (s *Store) Read(key digest.Sum, use func(content []byte)) bool {
 
 // Write adds or replaces an entry, and drops the least recently used ones if it needs their room.
 func (s *Store) Write(key digest.Sum, content []byte) error {
-	space := spaceFor(headerSize + int64(len(content)))
-	if space > s.limit {
+	if spaceOf(content) > s.limit {
 		return ErrTooLarge
 	}
 	folder, err := s.path.Open()
@@ -93,12 +92,8 @@ func (s *Store) Write(key digest.Sum, content []byte) error {
 		return err
 	}
 	defer usage.Unlock()
-	if err := s.reserve(folder, usage, space); err != nil {
-		return err
-	}
-	// A driver need not initialise every byte of a binary.
-	native.Unchecked(func() { err = writeEntry(folder, &key, content) })
-	return err
+	book := ledger{folder: folder, file: usage}
+	return book.add(&key, content, s.limit)
 }
 
 // Remove drops an entry, if there is one.

@@ -167,11 +167,28 @@ func TestTheLeastRecentlyUsedEntriesGo(t *testing.T) {
 		require.NoError(t, os.Chtimes(s.file(number), time.Time{}, time.Now().Add(time.Duration(age-count)*time.Hour)))
 	}
 	require.True(t, s.has(order[0]))
-	s.write(count, 5)
+	s.write(count, 5) // This lists the folder, and the next write does not.
+	require.True(t, s.has(order[7]))
+	s.write(count+1, 3)
+	s.Remove(keyOf(order[10]))
+	s.Remove(keyOf(order[20]))
+	s.write(count+2, 3)
 	for age, number := range order {
-		assert.Equal(t, age == 0 || age > 5+count/16, s.has(number), age)
+		assert.Equal(t, age == 0 || age == 7 || age > 11 && age != 20, s.has(number), age)
 	}
-	assert.True(t, s.has(count))
+}
+
+func TestReplacingAnEntryCostsNoOther(t *testing.T) {
+	s := newStore(t, 10*block)
+	for number := range 11 {
+		s.write(number, 1)
+	}
+	for range 20 {
+		s.write(10, 1)
+	}
+	entries, _, err := s.Usage()
+	require.NoError(t, err)
+	assert.Equal(t, 9, entries, "one makes room for the new copy")
 }
 
 func TestTheFolderStaysWithinItsLimit(t *testing.T) {
@@ -187,7 +204,12 @@ func TestTheFolderStaysWithinItsLimit(t *testing.T) {
 		case 10:
 			require.NoError(t, os.Remove(usage))
 		case 20:
-			require.NoError(t, os.WriteFile(usage, make([]byte, 16), 0o600))
+			require.NoError(t, os.WriteFile(usage, make([]byte, totalsSize), 0o600))
+		case 25:
+			content, err := os.ReadFile(usage)
+			require.NoError(t, err)
+			copy(content[totalsSize:], contentOf(0, 1))
+			require.NoError(t, os.WriteFile(usage, content, 0o600))
 		}
 	}
 	_, before := s.onDisk()
@@ -208,12 +230,12 @@ func TestAListingThatLacksRoomDropsNothing(t *testing.T) {
 	folder, err := s.path.Open()
 	require.NoError(t, err)
 	defer folder.Close()
-	used, count, err := trimIfAtMost(99, folder, 0)
+	book := ledger{folder: folder}
+	count, err := book.relist(99, 0)
 	require.NoError(t, err)
-	assert.Equal(t, []int64{100 * block, 100}, []int64{used, int64(count)})
-	used, _, err = trimIfAtMost(count, folder, block)
-	require.NoError(t, err)
-	assert.EqualValues(t, block, used)
+	assert.Equal(t, 100, count)
+	_, space := s.onDisk()
+	assert.EqualValues(t, 100*block, space)
 }
 
 func TestOnlyTheStoresOwnFilesAreCountedOrRemoved(t *testing.T) {

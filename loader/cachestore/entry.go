@@ -30,7 +30,7 @@ func headerOf(key *digest.Sum, content []byte) header {
 	return h
 }
 
-func (h *header) bytes() []byte { return native.BytesOf(unsafe.Slice(h, 1)) }
+func bytesOf[T any](record *T) []byte { return native.BytesOf(unsafe.Slice(record, 1)) }
 
 // checksum finds accidental damage, which is all that a private file can suffer. SHA-256 would take 4 ms for each MiB.
 // Each step is a bijection, so it notices every change within one word.
@@ -85,7 +85,7 @@ func readEntry(folder files.PrivateFolder, key *digest.Sum, scratch *native.Scra
 // readContent finds neither content nor damage if memory is short.
 func readContent(file files.PrivateFile, length int64, key *digest.Sum, scratch *native.Scratch) (content []byte, isFound, isDamaged bool) {
 	var stored header
-	if file.ReadAt(stored.bytes(), 0) != nil || stored.length != uint64(length) {
+	if file.ReadAt(bytesOf(&stored), 0) != nil || stored.length != uint64(length) {
 		return nil, false, true
 	}
 	if stored.length > math.MaxInt {
@@ -107,7 +107,7 @@ func writeEntry(folder files.PrivateFolder, key *digest.Sum, content []byte) err
 		return err
 	}
 	h, name := headerOf(key, content), nameOf(key)
-	if err = file.WriteAt(h.bytes(), 0); err == nil {
+	if err = file.WriteAt(bytesOf(&h), 0); err == nil {
 		err = file.WriteAt(content, headerSize)
 	}
 	if closing := file.Close(); err == nil {

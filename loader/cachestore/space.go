@@ -4,6 +4,7 @@ import (
 	"syscall"
 	"unsafe"
 
+	"clmux/internal/digest"
 	"clmux/internal/files"
 	"clmux/internal/native"
 )
@@ -14,21 +15,25 @@ func spaceFor(size int64) int64 {
 	return (size + block - 1) &^ (block - 1)
 }
 
-// reserve makes room for an entry, and counts it before it is written. The count is thus never too low, and the folder
-// has to be listed only when the count reaches the limit or is lost.
-func (s *Store) reserve(folder files.PrivateFolder, usage files.PrivateFile, space int64) (err error) {
-	var record [2]int64 // the count and its complement
-	isKnown := usage.ReadAt(native.BytesOf(record[:]), 0) == nil && record[0] == ^record[1] && record[0] >= 0
-	used := record[0]
-	if !isKnown || used > s.limit-space {
-		// Freeing a sixteenth more spares the next writers a listing.
-		if used, err = trim(folder, s.limit-s.limit/16-space); err != nil {
-			return err
-		}
-	}
-	record = [2]int64{used + space, ^(used + space)}
-	return usage.WriteAt(native.BytesOf(record[:]), 0)
+func spaceOf(content []byte) int64 { return spaceFor(headerSize + int64(len(content))) }
+
+// ledger is the usage file, while its lock is held. It spares most writes a listing of the folder. The file holds the
+// totals, and then the least recently used entries of the last listing, with the oldest last.
+type ledger struct {
+	folder files.PrivateFolder
+	file   files.PrivateFile
+	totals
 }
+
+type totals struct {
+	// space is never less than the entries take, wherever a writer is killed.
+	space int64
+	// queued counts the candidates that follow.
+	queued int64
+	check  int64
+}
+
+func (t totals) wantedCheck() int64 { return ^(t.space + t.queued) }
 
 // candidate is an entry that may be dropped.
 type candidate struct {
@@ -36,26 +41,85 @@ type candidate struct {
 	space, lastUsed int64
 }
 
-// trim drops the least recently used entries until the rest take at most target bytes, and returns what they take.
-func trim(folder files.PrivateFolder, target int64) (used int64, err error) {
-	// Only the pages that are filled cost anything, so the first try has room for most folders.
-	for room, count := 0, 1<<15; count > room && err == nil; {
-		room = count
-		used, count, err = trimIfAtMost(room, folder, target)
+const (
+	totalsSize, candidateSize = int64(unsafe.Sizeof(totals{})), int64(unsafe.Sizeof(candidate{}))
+	mostQueued                = 1024
+)
+
+// add writes an entry, and keeps all of them within limit.
+func (l *ledger) add(key *digest.Sum, content []byte, limit int64) (err error) {
+	space := spaceOf(content)
+	if err := l.shrinkTo(limit - space); err != nil {
+		return err
 	}
-	return used, err
+	if err := l.count(space); err != nil {
+		return err
+	}
+	name := nameOf(key)
+	replaced, _ := l.folder.Find(name.text())
+	// A driver need not initialise every byte of a binary.
+	native.Unchecked(func() { err = writeEntry(l.folder, key, content) })
+	// If these fail, the next listing corrects the count.
+	if err != nil {
+		_ = l.count(-space)
+	} else if replaced.Size > 0 {
+		_ = l.count(-spaceFor(replaced.Size))
+	}
+	return err
 }
 
-// trimIfAtMost only counts the entries if there are more than room.
-func trimIfAtMost(room int, folder files.PrivateFolder, target int64) (used int64, count int, err error) {
+func (l *ledger) count(space int64) error {
+	l.space += space
+	l.check = l.wantedCheck()
+	return l.file.WriteAt(bytesOf(&l.totals), 0)
+}
+
+// shrinkTo drops the least recently used entries until the rest take at most target bytes.
+func (l *ledger) shrinkTo(target int64) (err error) {
+	isKnown := l.file.ReadAt(bytesOf(&l.totals), 0) == nil && l.check == l.wantedCheck() && l.space >= 0
+	for isKnown && l.space > target {
+		isKnown = l.dropQueued()
+	}
+	// Only the pages that are filled cost anything, so the first listing has room for most folders.
+	for room, count := 0, 1<<15; !isKnown && count > room && err == nil; {
+		room = count
+		count, err = l.relist(room, target)
+	}
+	return err
+}
+
+// dropQueued drops the next candidate, unless it has been used since it was listed. It reports false if there is none,
+// or if the folder no longer agrees with the ledger.
+func (l *ledger) dropQueued() bool {
+	var next candidate
+	if l.queued--; l.queued < 0 || l.file.ReadAt(bytesOf(&next), totalsSize+l.queued*candidateSize) != nil || !isEntryName(next.name.text()) {
+		return false
+	}
+	entry, isThere := l.folder.Find(next.name.text())
+	if isThere && entry.Modified == next.lastUsed {
+		next.space = spaceFor(entry.Size)
+		l.drop(&next)
+	}
+	return isThere
+}
+
+func (l *ledger) drop(c *candidate) {
+	if err := l.folder.Remove(c.name.text()); err == nil || files.IsAbsent(err) {
+		l.space -= c.space
+	}
+}
+
+// relist counts the entries, shrinks them to target and fills the queue. If there are more than room, it only counts them.
+func (l *ledger) relist(room int, target int64) (count int, err error) {
 	var scratch native.Scratch
 	defer scratch.Release()
-	block, ok := scratch.Take(room * int(unsafe.Sizeof(candidate{})))
+	block, ok := scratch.Take(room * int(candidateSize))
 	if !ok {
-		return 0, 0, syscall.ENOMEM
+		return 0, syscall.ENOMEM
 	}
 	all := native.SliceAt[candidate](block.Address, room)
-	err = folder.Each(func(file files.PrivateEntry) {
+	l.totals = totals{}
+	err = l.folder.Each(func(file files.PrivateEntry) {
 		if !isEntryName(file.Name) {
 			return
 		}
@@ -63,24 +127,29 @@ func trimIfAtMost(room int, folder files.PrivateFolder, target int64) (used int6
 			copy(all[count].name[:], file.Name)
 			all[count].space, all[count].lastUsed = spaceFor(file.Size), file.Modified
 		}
-		used += spaceFor(file.Size)
+		l.space += spaceFor(file.Size)
 		count++
 	})
-	if err != nil || count > room {
-		return used, count, err
+	if err != nil || count == 0 || count > room {
+		return count, err
 	}
 	heap := all[:count]
 	for i := count/2 - 1; i >= 0; i-- {
 		siftDown(heap, i)
 	}
-	for used > target && len(heap) > 0 {
-		if err := folder.Remove(heap[0].name.text()); err == nil || files.IsAbsent(err) {
-			used -= heap[0].space
+	// This is a heapsort that stops early, so the queue grows down from the heap's end.
+	for len(heap) > 0 && l.queued < mostQueued {
+		last := len(heap) - 1
+		heap[0], heap[last] = heap[last], heap[0]
+		if l.space > target {
+			l.drop(&heap[last])
+		} else {
+			l.queued++
 		}
-		heap[0], heap = heap[len(heap)-1], heap[:len(heap)-1]
+		heap = heap[:last]
 		siftDown(heap, 0)
 	}
-	return used, count, nil
+	return count, l.file.WriteAt(native.BytesOf(all[len(heap):][:l.queued]), totalsSize)
 }
 
 // siftDown restores a heap that has the least recently used entry first. Package slices would sort them all, and add
@@ -95,44 +164,4 @@ func siftDown(heap []candidate, parent int) {
 		}
 		heap[parent], heap[child] = heap[child], heap[parent]
 	}
-}
-
-// Usage returns the number of entries, and the space that they take.
-func (s *Store) Usage() (entries int, space int64, err error) {
-	return s.tally(func(files.PrivateFolder, string) error { return nil })
-}
-
-// Clear removes the store's own files, and returns the number of entries that it removed and their space.
-func (s *Store) Clear() (entries int, space int64, err error) {
-	entries, space, err = s.tally(files.PrivateFolder.Remove)
-	if folder, err := s.path.Open(); err == nil {
-		_, _ = folder.Remove(unfinishedName), folder.Remove(usageName) // Either may be absent.
-		folder.Close()
-	}
-	return entries, space, err
-}
-
-// tally counts the entries on which an action succeeds. A folder that is absent has none.
-func (s *Store) tally(act func(folder files.PrivateFolder, name string) error) (entries int, space int64, failure error) {
-	folder, err := s.path.Open()
-	if files.IsAbsent(err) {
-		return 0, 0, nil
-	} else if err != nil {
-		return 0, 0, err
-	}
-	defer folder.Close()
-	err = folder.Each(func(file files.PrivateEntry) {
-		if !isEntryName(file.Name) {
-			return
-		}
-		if err := act(folder, file.Name); err == nil {
-			entries, space = entries+1, space+spaceFor(file.Size)
-		} else if !files.IsAbsent(err) {
-			failure = err
-		}
-	})
-	if err != nil {
-		failure = err
-	}
-	return entries, space, failure
 }
