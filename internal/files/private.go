@@ -20,7 +20,7 @@ const longestPrivateName = 64
 
 // PrivateEntry is a regular file in a PrivateFolder.
 type PrivateEntry struct {
-	// Name is valid only while the entry is being visited.
+	// Name is set only by Each, and is valid only during the visit.
 	Name string
 	Size int64
 	// Modified is in nanoseconds since 1970.

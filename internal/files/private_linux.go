@@ -15,58 +15,55 @@ import (
 // PrivatePath names a folder that only the current user may change. Nothing that is done through it allocates, so this
 // file makes its own system calls where x/sys would copy a name.
 type PrivatePath struct {
-	// whole is a C string, and parts has one for each folder on the way.
-	whole, parts string
+	// folders holds the folder's path, and then that of each folder above it. Each is a C string.
+	folders []string
 }
 
 // NewPrivatePath creates nothing. A path that is not absolute names no folder.
-func NewPrivatePath(path string) PrivatePath {
+func NewPrivatePath(path string) (p PrivatePath) {
 	if !filepath.IsAbs(path) {
-		return PrivatePath{whole: "\x00"}
+		return PrivatePath{[]string{"\x00"}}
 	}
-	path = filepath.Clean(path)
-	return PrivatePath{path + "\x00", "/" + strings.ReplaceAll(path, "/", "\x00") + "\x00"}
+	for path = filepath.Clean(path); path != "/"; path = filepath.Dir(path) {
+		p.folders = append(p.folders, path+"\x00")
+	}
+	p.folders = append(p.folders, "/\x00")
+	return p
 }
 
 // Open opens the folder. The folders above it may be links.
 func (p *PrivatePath) Open() (PrivateFolder, error) {
-	fd, err := openAt(unix.AT_FDCWD, unsafe.StringData(p.whole), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
+	fd, err := openAt(unix.AT_FDCWD, unsafe.StringData(p.folders[0]), unix.O_RDONLY|unix.O_DIRECTORY|unix.O_NOFOLLOW, 0)
 	_, err = keepIfPrivate(fd, Folder, err)
 	return PrivateFolder{fd}, err
 }
 
 // Make creates the folder, and any that are missing above it.
 func (p *PrivatePath) Make() error {
-	if p.parts == "" {
-		return unix.ENOENT
+	fd, err := p.openOrMake(0)
+	if err != nil {
+		return err
 	}
-	parent := unix.AT_FDCWD
-	for rest := p.parts; rest != ""; rest = rest[strings.IndexByte(rest, 0)+1:] {
-		fd, err := openOrMakeFolder(parent, unsafe.StringData(rest))
-		if parent >= 0 {
-			_ = unix.Close(parent)
-		}
-		if err != nil {
-			return err
-		}
-		parent = fd
-	}
-	return unix.Close(parent)
+	return unix.Close(fd)
 }
 
-// openOrMakeFolder creates nothing in another user's folder, where root would leave what that user cannot remove.
-func openOrMakeFolder(parent int, name *byte) (int, error) {
+// openOrMake creates nothing in another user's folder, where root would leave what that user cannot remove.
+func (p *PrivatePath) openOrMake(level int) (int, error) {
 	const flags = unix.O_PATH | unix.O_DIRECTORY
-	if fd, err := openAt(parent, name, flags, 0); errnoOf(err) != unix.ENOENT {
+	path := p.folders[level]
+	if fd, err := openAt(unix.AT_FDCWD, unsafe.StringData(path), flags, 0); errnoOf(err) != unix.ENOENT || level+1 == len(p.folders) {
 		return fd, err
 	}
-	var status unix.Stat_t
-	if err := unix.Fstat(parent, &status); err != nil {
+	parent, err := p.openOrMake(level + 1)
+	if err != nil {
 		return -1, err
 	}
-	if status.Uid != 0 && status.Uid != uint32(unix.Geteuid()) {
+	defer func() { _ = unix.Close(parent) }()
+	var status unix.Stat_t
+	if unix.Fstat(parent, &status) != nil || status.Uid != 0 && status.Uid != uint32(unix.Geteuid()) {
 		return -1, ErrNotPrivate
 	}
+	name := unsafe.StringData(path[strings.LastIndexByte(path, '/')+1:])
 	if _, _, errno := unix.Syscall(unix.SYS_MKDIRAT, uintptr(parent), uintptr(unsafe.Pointer(name)), 0o700); errno != 0 && errno != unix.EEXIST {
 		return -1, errno
 	}
@@ -122,6 +119,21 @@ func (f PrivateFolder) Rename(from, to string) error {
 	return errorOf(errno)
 }
 
+// Find describes a regular file.
+func (f PrivateFolder) Find(name string) (entry PrivateEntry, isFound bool) {
+	path := cName(name)
+	return f.find(&path[0])
+}
+
+func (f PrivateFolder) find(name *byte) (PrivateEntry, bool) {
+	var status unix.Stat_t
+	_, _, errno := unix.Syscall6(sysFstatat, uintptr(f.fd), uintptr(unsafe.Pointer(name)), uintptr(unsafe.Pointer(&status)), unix.AT_SYMLINK_NOFOLLOW, 0, 0)
+	if errno != 0 || kindOf(&status) != Regular {
+		return PrivateEntry{}, false
+	}
+	return PrivateEntry{Size: status.Size, Modified: status.Mtim.Nano()}, true
+}
+
 // Each visits the regular files, in no order. visit may remove the file that it is given.
 func (f PrivateFolder) Each(visit func(PrivateEntry)) error {
 	var scratch native.Scratch
@@ -140,11 +152,10 @@ func (f PrivateFolder) Each(visit func(PrivateEntry)) error {
 		}
 		for records := block.Bytes()[:n]; len(records) > 0; {
 			var record unix.Dirent
-			var status unix.Stat_t
 			name := &records[unsafe.Offsetof(record.Name)]
-			_, _, errno := unix.Syscall6(sysFstatat, uintptr(f.fd), uintptr(unsafe.Pointer(name)), uintptr(unsafe.Pointer(&status)), unix.AT_SYMLINK_NOFOLLOW, 0, 0)
-			if errno == 0 && kindOf(&status) == Regular {
-				visit(PrivateEntry{native.StringAt(native.AddressOf(name), unix.NAME_MAX), status.Size, status.Mtim.Nano()})
+			if entry, isFound := f.find(name); isFound {
+				entry.Name = native.StringAt(native.AddressOf(name), unix.NAME_MAX)
+				visit(entry)
 			}
 			records = records[binary.NativeEndian.Uint16(records[unsafe.Offsetof(record.Reclen):]):]
 		}

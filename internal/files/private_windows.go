@@ -48,6 +48,7 @@ func preparePrivateFolders() {
 	_, _ = windows.CreateFile(&empty, 0, 0, nil, windows.OPEN_EXISTING, 0, 0)
 	_ = windows.CreateDirectory(&empty, nil)
 	_ = windows.DeleteFile(&empty)
+	_ = windows.GetFileAttributesEx(&empty, windows.GetFileExInfoStandard, (*byte)(unsafe.Pointer(new(windows.Win32FileAttributeData))))
 	_ = windows.MoveFileEx(&empty, &empty, 0)
 	_ = windows.GetFileInformationByHandle(none.file, new(windows.ByHandleFileInformation))
 	_ = windows.GetFileInformationByHandleEx(none.file, windows.FileIdBothDirectoryInfo, &unused, 0)
@@ -160,6 +161,18 @@ func (f PrivateFolder) Rename(from, to string) error {
 	defer source.Release()
 	defer target.Release()
 	return windows.MoveFileEx(f.pathOf(from, &source), f.pathOf(to, &target), windows.MOVEFILE_REPLACE_EXISTING)
+}
+
+// Find describes a regular file.
+func (f PrivateFolder) Find(name string) (entry PrivateEntry, isFound bool) {
+	var scratch native.Scratch
+	defer scratch.Release()
+	var info windows.Win32FileAttributeData
+	err := windows.GetFileAttributesEx(f.pathOf(name, &scratch), windows.GetFileExInfoStandard, (*byte)(unsafe.Pointer(&info)))
+	if err != nil || info.FileAttributes&notRegularAttributes != 0 {
+		return PrivateEntry{}, false
+	}
+	return PrivateEntry{Size: int64(info.FileSizeHigh)<<32 | int64(info.FileSizeLow), Modified: info.LastWriteTime.Nanoseconds()}, true
 }
 
 // directoryRecord is FILE_ID_BOTH_DIR_INFO, up to the name that ends it.
