@@ -25,7 +25,9 @@ func (c *cache) build(call *builtin.Call, p *program) {
 			c.log.Print(diag.Drivers, logPrefix, "a program is not cached, since ", obstacle)
 			return
 		}
-		isServed, p.key = true, c.keyOf(p.key, call, devices)
+		if p.key, isServed = c.keyOf(p.key, call, devices); !isServed {
+			return
+		}
 		c.recent.add(p.key)
 		if !c.load(call, p, devices) {
 			c.buildAndStore(call, p, devices)
@@ -121,7 +123,7 @@ func (c *cache) buildAndStore(call *builtin.Call, p *program, devices []uintptr)
 		device := uint64(handle)
 		// A stored build runs its callback at once, so it is stored only where the driver would have done the same.
 		if call.Args[callbackAt] != 0 && c.number(cl.GetProgramBuildInfo, p.handle, device, cl.ProgramBuildStatus) != cl.BuildSuccess {
-			c.log.Print(diag.Drivers, logPrefix, "a program is not cached, since the driver builds it in the background")
+			c.log.Print(diag.Drivers, logPrefix, "a program is not cached, since the driver has returned before building it")
 			return
 		}
 		for _, query := range [...]uint64{cl.ProgramBuildOptions, cl.ProgramBuildLog, cl.ProgramBinaryType} {

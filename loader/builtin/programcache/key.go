@@ -37,15 +37,15 @@ func writeFlag(hash *digest.Hash, isSet bool) {
 }
 
 // hashCircumstances is called before the drivers load, which is when many of them read their variables.
-func hashCircumstances(translates bool) digest.Sum {
+func hashCircumstances(translates bool) (_ digest.Sum, isKnown bool) {
 	var hash digest.Hash
 	// ldconfig writes its cache whenever a library is installed, such as a driver's compiler.
 	for _, text := range [...]string{entryFormat, release.Version, runtime.GOARCH, files.Version("/etc/ld.so.cache")} {
 		writeField(&hash, text)
 	}
 	writeFlag(&hash, translates)
-	writeVariables(&hash)
-	return hash.Sum()
+	isKnown = writeVariables(&hash)
+	return hash.Sum(), isKnown
 }
 
 // hashDrivers notes each driver's file as it is now. Later on, a newer one may have replaced it.
@@ -88,12 +88,12 @@ func reasonToLeaveOut(platform *icd.Platform) string {
 }
 
 // keyOf extends the hash of a driver and a source to the key of a build.
-func (c *cache) keyOf(source digest.Sum, call *builtin.Call, devices []uintptr) digest.Sum {
+func (c *cache) keyOf(source digest.Sum, call *builtin.Call, devices []uintptr) (_ digest.Sum, isKnown bool) {
 	var hash digest.Hash
 	hash.Write(source[:])
 	writeField(&hash, buildoptions.Text(call.Args[buildoptions.At]))
 	writeFlag(&hash, call.Args[callbackAt] != 0)
-	writeVariables(&hash)
+	isKnown = writeVariables(&hash)
 	for _, device := range devices {
 		for _, query := range [...]uint64{
 			cl.DeviceVendorID, cl.DeviceName, cl.DeviceVersion, cl.DriverVersion, cl.DeviceExtensions, cl.DeviceOpenCLCVersion,
@@ -106,7 +106,7 @@ func (c *cache) keyOf(source digest.Sum, call *builtin.Call, devices []uintptr) 
 			}, uint64(device), query)
 		}
 	}
-	return hash.Sum()
+	return hash.Sum(), isKnown
 }
 
 // swayingPrefixes begin the variables that may change what a vendor's compiler does, or which compiler it loads. One too many costs only a miss.
@@ -119,12 +119,12 @@ const swayingPrefixes = "LD_ CL_ OCL_ OPENCL_ LLVM_ CLANG_ CCC_ " +
 // With debugKeys set, Intel's GPU driver reads hundreds of variables that have no prefix.
 const debugKeys = "NEOReadDebugKeys"
 
-// writeVariables hashes the variables that sway a compiler, as they are now and in any order.
-func writeVariables(hash *digest.Hash) {
+// writeVariables hashes the variables that sway a compiler, as they are now and in any order. It reports whether it could read them.
+func writeVariables(hash *digest.Hash) bool {
 	takesAll := false
-	host.EachVariable(func(name, _ string) { takesAll = takesAll || strings.EqualFold(name, debugKeys) })
+	isKnown := host.EachVariable(func(name, _ string) { takesAll = takesAll || strings.EqualFold(name, debugKeys) })
 	var total digest.Sum
-	host.EachVariable(func(name, value string) {
+	isKnown = isKnown && host.EachVariable(func(name, value string) {
 		if takesAll || isSwaying(name) {
 			var one digest.Hash
 			writeField(&one, name)
@@ -135,6 +135,7 @@ func writeVariables(hash *digest.Hash) {
 		}
 	})
 	hash.Write(total[:])
+	return isKnown
 }
 
 func isSwaying(name string) bool {

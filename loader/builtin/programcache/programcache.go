@@ -47,13 +47,14 @@ func IsOn(s settings.Settings) bool { return s.Cache }
 // Start starts the layer. It takes no call if the process has no folder for a cache.
 func Start(host builtin.Host) builtin.Handlers {
 	folder := cachestore.FolderOf(host.Process)
-	if folder == "" {
-		host.Log.Print(diag.Drivers, logPrefix, "not used, since the process is privileged or has no home folder")
+	circumstances, isKnown := hashCircumstances(host.Settings.Translate)
+	if folder == "" || !isKnown {
+		host.Log.Print(diag.Drivers, logPrefix, "not used, since the process has no home folder or no environment")
 		return builtin.Handlers{Takes: func(cl.Slot) bool { return false }}
 	}
 	c := native.Make[cache]()
 	c.next, c.log, c.store = host.Next, host.Log, cachestore.New(folder, host.Settings.CacheLimit)
-	c.circumstances, c.listDrivers, c.driverOf = hashCircumstances(host.Settings.Translate), host.Drivers, host.DriverOf
+	c.circumstances, c.listDrivers, c.driverOf = circumstances, host.Drivers, host.DriverOf
 	// A closure that captured a *cache would link its type descriptor, which native.Make avoids.
 	self := unsafe.Pointer(c)
 	return builtin.Handlers{
