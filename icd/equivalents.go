@@ -7,34 +7,6 @@ import (
 	"clmux/internal/native"
 )
 
-// equivalent is an extension function that became core with its meaning unchanged.
-type equivalent struct {
-	core cl.Slot
-	// extension is the extension function's slot, or noSlot if it has none in the dispatch table.
-	extension cl.Slot
-}
-
-const noSlot cl.Slot = -1
-
-var equivalents = [...]equivalent{
-	{cl.RetainDevice, cl.RetainDeviceEXT},
-	{cl.ReleaseDevice, cl.ReleaseDeviceEXT},
-	{cl.CreateCommandQueueWithProperties, noSlot},
-	{cl.CreateProgramWithIL, noSlot},
-	{cl.GetKernelSubGroupInfo, cl.GetKernelSubGroupInfoKHR},
-	{cl.GetKernelSuggestedLocalWorkSize, noSlot},
-}
-
-// coreSlotOf returns the slot of an extension function's core equivalent.
-func coreSlotOf(extension cl.Slot) (core cl.Slot, exists bool) {
-	for _, e := range &equivalents {
-		if e.extension == extension {
-			return e.core, true
-		}
-	}
-	return 0, false
-}
-
 // foundEquivalent caches the address that the driver returned for an extension function, which may be 0.
 type foundEquivalent struct {
 	function atomic.Uintptr
@@ -43,39 +15,48 @@ type foundEquivalent struct {
 	lookUp atomic.Uintptr
 }
 
-// Equivalent returns the extension function that can replace a core function for an object, or 0. The driver is asked
-// on first use and not at load time, so a program that needs no such function causes no extra call.
+// Equivalent returns the first of the driver's extension functions that can serve a slot for an object, or 0. The
+// slot is the core function's, or the extension function's own.
 func (v *Vendor) Equivalent(object uint64, slot cl.Slot) uintptr {
-	for i, e := range &equivalents {
-		if e.core != slot {
-			continue
-		}
-		if e.extension != noSlot {
-			if function := v.Read(uintptr(object), e.extension).Function; function != 0 {
+	for row := range cl.Equivalents {
+		if e := &cl.Equivalents[row]; e.Core == slot || e.Slot == slot {
+			if function := v.findEquivalent(object, row); function != 0 {
 				return function
 			}
 		}
-		found, lookUp := &v.equivalents[i], v.Read(uintptr(object), cl.GetExtensionFunctionAddressForPlatform).Function+1
-		if found.lookUp.Load() != lookUp {
-			found.function.Store(v.lookUpEquivalent(e))
-			found.lookUp.Store(lookUp)
-		}
-		return found.function.Load()
 	}
 	return 0
 }
 
+// HasEquivalent reports whether the driver has the function in a row of cl.Equivalents.
+func (v *Vendor) HasEquivalent(object uint64, row int) bool {
+	return v.findEquivalent(object, row) != 0
+}
+
+// findEquivalent asks the driver on first use and not at load time, so a program that needs no such function causes
+// no extra call.
+func (v *Vendor) findEquivalent(object uint64, row int) uintptr {
+	e := &cl.Equivalents[row]
+	if e.Slot != cl.NoSlot {
+		if function := v.Read(uintptr(object), e.Slot).Function; function != 0 {
+			return function
+		}
+	}
+	found, lookUp := &v.equivalents[row], v.Read(uintptr(object), cl.GetExtensionFunctionAddressForPlatform).Function+1
+	if found.lookUp.Load() != lookUp {
+		found.function.Store(v.lookUpEquivalent(e))
+		found.lookUp.Store(lookUp)
+	}
+	return found.function.Load()
+}
+
 // lookUpEquivalent asks each of the vendor's platforms for the extension function. An object does not say which
 // platform it belongs to, so the result is 0 if two platforms return different functions.
-func (v *Vendor) lookUpEquivalent(e equivalent) (shared uintptr) {
+func (v *Vendor) lookUpEquivalent(e *cl.Equivalent) (shared uintptr) {
 	var scratch native.Scratch
 	defer scratch.Release()
 	name, _ := scratch.Take(64)
-	if e.extension != noSlot {
-		copy(name.Bytes(), e.extension.String())
-	} else {
-		copy(name.Bytes()[copy(name.Bytes(), e.core.String()):], "KHR")
-	}
+	copy(name.Bytes(), e.Name())
 	for _, platform := range v.Platforms {
 		address := platform.Extension(name.Address)
 		if address == 0 || !v.Driver.mayBeCode(address) || loaderAt(address) != nil {

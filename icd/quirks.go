@@ -32,7 +32,7 @@ const majorRelease cl.Version = 1 << 22
 
 // Quirks lists the known bugs, as found in the source of each release.
 var Quirks = []Quirk{
-	{Platform: poclName, Marker: "pocl ", FixedIn: 3 * majorRelease, Fatal: []cl.Slot{cl.CreateFromGLTexture2D, cl.CreateFromGLTexture3D}},
+	{Platform: poclName, Marker: "pocl ", FixedIn: 3 * majorRelease, Fatal: []cl.Slot{cl.CreateFromGLTexture2D, cl.CreateFromGLTexture3D, cl.CreateFromGLTexture}},
 	{Platform: poclName, Marker: "pocl ", FixedIn: 4 * majorRelease, CheckedSlots: []cl.Slot{cl.CreateImage, cl.CreateImageWithProperties}},
 	{Platform: poclName, Marker: "pocl ", FixedIn: 7 * majorRelease, CheckedSlots: []cl.Slot{cl.CreateCommandQueueWithProperties}},
 	{Platform: poclName, Marker: "pocl ", FixedIn: 7 * majorRelease, Fatal: []cl.Slot{cl.EnqueueWaitForEvents}},

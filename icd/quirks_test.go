@@ -16,7 +16,7 @@ import (
 func TestQuirksFollowThePlatformAndItsRelease(t *testing.T) {
 	const pocl = "Portable Computing Language"
 	type slots = []cl.Slot
-	oldest := slots{cl.EnqueueWaitForEvents, cl.CreateFromGLTexture2D, cl.CreateFromGLTexture3D}
+	oldest := slots{cl.EnqueueWaitForEvents, cl.CreateFromGLTexture2D, cl.CreateFromGLTexture3D, cl.CreateFromGLTexture}
 	wait, queue := slots{cl.EnqueueWaitForEvents}, slots{cl.CreateCommandQueueWithProperties}
 	queueAndImages := slots{cl.CreateImage, cl.CreateCommandQueueWithProperties, cl.CreateImageWithProperties}
 	for _, c := range []struct {

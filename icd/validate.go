@@ -60,7 +60,7 @@ func (v *Vendor) classify(table uintptr, slot cl.Slot, value uintptr) (uintptr, 
 	}
 	function, verdict := v.Driver.redirect(slot, value)
 	// An extension's slot may have been bound to a loader under the name of its core equivalent.
-	if core, hasCore := coreSlotOf(slot); function == 0 && hasCore && v.valueAt(table, core) == value {
+	if core, hasCore := cl.CoreOf(slot); function == 0 && hasCore && v.valueAt(table, core) == value {
 		return v.Driver.redirect(core, value)
 	}
 	return function, verdict

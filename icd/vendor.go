@@ -36,7 +36,7 @@ type Vendor struct {
 	// clGetKernelArgInfo.
 	hasIntelsLayout bool
 	quirks          []*Quirk
-	equivalents     [len(equivalents)]foundEquivalent
+	equivalents     [len(cl.Equivalents)]foundEquivalent
 	// validated caches, for each slot, the last entry that passed validation.
 	validated [cl.SlotCount]atomic.Uintptr
 }

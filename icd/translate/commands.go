@@ -52,7 +52,11 @@ func (t *Translator) waitForEvents(call *Call) cl.Status {
 }
 
 func (t *Translator) markerWithWaitList(call *Call) cl.Status {
-	queue, wait, event := call.Args[0], waitList{call.Args[1], call.Args[2]}, call.Args[3]
+	return t.enqueueMarker(call, call.Args[0], waitList{call.Args[1], call.Args[2]}, call.Args[3])
+}
+
+// enqueueMarker does the work of clEnqueueMarkerWithWaitList with whatever the driver has.
+func (t *Translator) enqueueMarker(call *Call, queue uint64, wait waitList, event uint64) cl.Status {
 	switch {
 	case !wait.isValid():
 		return cl.InvalidEventWaitList

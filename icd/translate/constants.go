@@ -9,6 +9,7 @@ const noConformance = "v0000-01-01-00"
 
 // Values of param_name.
 const (
+	deviceComputeUnits       = 0x1002
 	deviceCompilerAvailable  = 0x1028
 	devicePreferredWidthHalf = 0x1034
 	deviceOpenCLCVersion     = 0x103D
@@ -16,11 +17,16 @@ const (
 	deviceParent             = 0x1042
 	deviceMaxReadWriteImages = 0x104C
 	deviceMaxOnDeviceQueues  = 0x1051
+	deviceSVMCapabilities    = 0x1053
 	deviceMaxPipeArgs        = 0x1055
 	deviceILVersion          = 0x105B
 	deviceWarpSizeNV         = 0x4003
 	deviceWavefrontWidthAMD  = 0x4043
 	deviceParentEXT          = 0x4054
+	devicePartitionTypesEXT  = 0x4055
+	deviceAffinityDomainsEXT = 0x4056
+	devicePartitionStyleEXT  = 0x4058
+	deviceSVMCapabilitiesARM = 0x40B6
 
 	contextDevices = 0x1081
 
@@ -29,10 +35,11 @@ const (
 	queueReferenceCount  = 0x1092
 	queuePropertiesArray = 0x1098
 
-	memType       = 0x1100
-	memSize       = 0x1102
-	memContext    = 0x1106
-	memProperties = 0x110A
+	memType              = 0x1100
+	memSize              = 0x1102
+	memContext           = 0x1106
+	memProperties        = 0x110A
+	memUsesSVMPointerARM = 0x40B7
 
 	samplerContext    = 0x1151
 	samplerProperties = 0x1158
@@ -48,11 +55,17 @@ const (
 	kernelProgram           = 0x1194
 	kernelFirstArgumentInfo = 0x1196
 	kernelLastArgumentInfo  = 0x119A
+	kernelSVMPointers       = 0x11B6
+	kernelSystemSVM         = 0x11B7
+	kernelSizeForSubGroups  = 0x11B8
 	kernelCompileSubGroups  = 0x11BA
+	kernelSVMPointersARM    = 0x40B8
+	kernelSystemSVMARM      = 0x40B9
 
-	eventQueue   = 0x11D0
-	eventContext = 0x11D4
-	profilingEnd = 0x1283
+	eventQueue       = 0x11D0
+	eventCommandType = 0x11D1
+	eventContext     = 0x11D4
+	profilingEnd     = 0x1283
 )
 
 // Properties of a queue, and bits of cl.QueueProperties.
@@ -70,6 +83,8 @@ const (
 	samplerNormalized = 0x1152
 	samplerAddressing = 0x1153
 	samplerFilter     = 0x1154
+	samplerMipFilter  = 0x1155
+	samplerMaxDetail  = 0x1157
 
 	addressNone           = 0x1130
 	addressClamp          = 0x1132
@@ -104,6 +119,12 @@ const (
 	glTextureRectangle = 0x84F5
 	glFirstCubeFace    = 0x8515
 	glLastCubeFace     = 0x851A
+
+	// These came with OpenCL 1.2.
+	glTexture1D      = 0x0DE0
+	glTexture1DArray = 0x8C18
+	glTexture2DArray = 0x8C1A
+	glTextureBuffer  = 0x8C2A
 )
 
 // Bits of cl_device_atomic_capabilities.

@@ -38,12 +38,6 @@ func (q *query) isCPU() {
 	}
 }
 
-func (q *query) rootPartition() {
-	if parent, _ := q.askNumber(deviceParentEXT, wordSize); parent == 0 {
-		q.zero()
-	}
-}
-
 func (q *query) hasSubGroups() { q.flag(q.hasExtension("cl_khr_subgroups")) }
 
 func (q *query) workGroupMultiple() { q.number(q.warpWidth()) }
@@ -59,9 +53,14 @@ func (q *query) warpWidth() uint64 {
 	return max(width, 1)
 }
 
+func lacksCompiler(device query) bool {
+	available, known := device.askNumber(deviceCompilerAvailable, 4)
+	return known && available == 0
+}
+
 // language returns the device's version of OpenCL C, or 0 if it compiles none.
 func (q *query) language() cl.Version {
-	if available, known := q.askNumber(deviceCompilerAvailable, 4); known && available == 0 {
+	if lacksCompiler(*q) {
 		return 0
 	}
 	if version := q.versionIn(deviceOpenCLCVersion, "OpenCL C "); version != 0 {
@@ -129,6 +128,12 @@ func (q *query) enqueueCapabilities() {
 	default:
 		q.number(deviceQueueSupported)
 	}
+}
+
+// isTranslatedByEquivalent reports whether the driver lacks a function, but has its extension form.
+func (q *query) isTranslatedByEquivalent(slot cl.Slot) bool {
+	vendor := q.translator.vendor
+	return !vendor.HasFor(q.object, slot) && vendor.Equivalent(q.object, slot) != 0
 }
 
 // hasNoIL reports whether a device that rejects CL_DEVICE_IL_VERSION does so because it supports no IL.

@@ -15,17 +15,21 @@ func (t *Translator) createImage(call *Call, context, flags, format, descriptor,
 	isPlain := !d.HasLevelsOrSamples()
 	switch {
 	case !isPlain && t.vendor.ChecksArguments(cl.CreateImage):
-		return cl.InvalidImageDescriptor
+		return call.refuseFor(levelsOrSamples, cl.InvalidImageDescriptor)
 	case t.vendor.HasFor(context, cl.CreateImage):
 		return t.createResult(call, cl.CreateImage, context, flags, format, descriptor, host)
 	case t.vendor.HasFor(context, cl.CreateImageWithProperties):
 		return t.createResult(call, cl.CreateImageWithProperties, context, 0, flags, format, descriptor, host)
 	case format == 0:
 		return cl.InvalidImageFormatDescriptor
-	case d == nil || !isPlain:
+	case d == nil:
 		return cl.InvalidImageDescriptor
+	case !isPlain:
+		return call.refuseFor(levelsOrSamples, cl.InvalidImageDescriptor)
+	case d.Type > memObjectImage3D && d.Type <= memObjectLastImage:
+		return call.refuseFor(newerImageTypes, cl.InvalidImageDescriptor)
 	case d.Type == memObjectImage2D && d.MemObject != 0:
-		return cl.InvalidOperation
+		return call.refuseFor(imagesFromBuffers, cl.InvalidOperation)
 	case d.MemObject != 0 || host == 0 && (d.RowPitch != 0 || d.SlicePitch != 0):
 		return cl.InvalidImageDescriptor
 	case d.Type == memObjectImage2D:
@@ -68,13 +72,33 @@ func (t *Translator) imageFromDescriptor(call *Call, host uint64, descriptor cl.
 	return mapError(status, cl.InvalidImageDescriptor, cl.InvalidImageSize)
 }
 
+func is2DTarget(target uint64) bool {
+	return target == glTexture2D || target == glTextureRectangle || target >= glFirstCubeFace && target <= glLastCubeFace
+}
+
 func (t *Translator) glTexture(call *Call) cl.Status {
 	switch target := call.Args[2]; {
 	case target == glTexture3D:
 		return t.createResult(call, cl.CreateFromGLTexture3D, call.Args[:5]...)
-	case target == glTexture2D || target == glTextureRectangle || target >= glFirstCubeFace && target <= glLastCubeFace:
+	case is2DTarget(target):
 		return t.createResult(call, cl.CreateFromGLTexture2D, call.Args[:5]...)
+	case target == glTexture1D || target == glTexture1DArray || target == glTexture2DArray || target == glTextureBuffer:
+		return call.refuseFor(newerGLTargets, cl.InvalidValue)
 	default:
 		return cl.InvalidValue
 	}
+}
+
+func (t *Translator) glTexture2D(call *Call) cl.Status {
+	if !is2DTarget(call.Args[2]) {
+		return cl.InvalidValue
+	}
+	return t.createResult(call, cl.CreateFromGLTexture, call.Args[:5]...)
+}
+
+func (t *Translator) glTexture3D(call *Call) cl.Status {
+	if call.Args[2] != glTexture3D {
+		return cl.InvalidValue
+	}
+	return t.createResult(call, cl.CreateFromGLTexture, call.Args[:5]...)
 }

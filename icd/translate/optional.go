@@ -7,11 +7,6 @@ import (
 
 // The methods here give the results that OpenCL 3.0 prescribes for a device without an optional feature.
 
-// contextOf returns a query about the context that is a call's first argument.
-func (t *Translator) contextOf(call *Call) query {
-	return query{translator: t, call: call, slot: cl.GetContextInfo, object: call.Args[0]}
-}
-
 // lacks reports whether a device is older than a feature, and does not list its extension.
 func (q *query) lacks(since cl.Version, extension string) bool {
 	return q.predates(since) && !q.hasExtension(extension)
@@ -33,30 +28,28 @@ func lacksReadWriteImages(device query) bool {
 // imageFormats serves clGetSupportedImageFormats. An older driver may reject CL_MEM_KERNEL_READ_AND_WRITE, or ignore
 // it and list formats that its kernels cannot both read and write.
 func (t *Translator) imageFormats(call *Call) cl.Status {
-	flags, imageType, capacity, formats, countOut := call.Args[1], call.Args[2], call.Args[3], call.Args[4], uintptr(call.Args[5])
+	flags, imageType, capacity, formats, countOut := call.Args[1], call.Args[2], call.Args[3], call.Args[4], call.Args[5]
 	if imageType < memObjectImage2D || imageType > memObjectLastImage || capacity == 0 && formats != 0 {
 		return t.forward(call)
 	}
-	if context := t.contextOf(call); flags&memKernelReadAndWrite == 0 || !context.everyDevice(lacksReadWriteImages) {
+	if context := t.subjectOf(call); flags&memKernelReadAndWrite == 0 || !context.everyDevice(lacksReadWriteImages) {
 		// The types after 3D came with OpenCL 1.2.
 		if status := t.forward(call); !isRefusal(status) || imageType <= memObjectImage3D || t.version() >= cl.Version12 {
 			return status
 		}
 	}
-	if countOut != 0 {
-		*native.At[uint32](countOut) = 0
-	}
+	storeCount(countOut, 0)
 	return cl.Success
 }
 
 // explainImageFailure changes the error to CL_INVALID_OPERATION when no device supports 2D images from buffers. An
 // OpenCL 1.2 driver reports that as an invalid descriptor.
 func (t *Translator) explainImageFailure(call *Call, descriptor uint64) {
-	d, context := native.At[cl.ImageDescriptor](uintptr(descriptor)), t.contextOf(call)
+	d, context := native.At[cl.ImageDescriptor](uintptr(descriptor)), t.subjectOf(call)
 	// The CL_INVALID_* codes are CL_INVALID_VALUE and below. The codes above it report resources and formats.
 	isInvalid := call.Status <= cl.InvalidValue && call.Status != cl.InvalidOperation
 	if d != nil && d.Type == memObjectImage2D && d.MemObject != 0 && isInvalid && context.everyDevice(lacksImagesFromBuffers) {
-		call.Status = cl.InvalidOperation
+		call.Status = call.refuseForDevice(imagesFromBuffers, cl.InvalidOperation)
 	}
 }
 
@@ -71,7 +64,7 @@ func (t *Translator) isPipe(call *Call) bool {
 
 func (t *Translator) pipeInfo(call *Call) cl.Status {
 	if t.isPipe(call) {
-		return cl.InvalidOperation
+		return call.refuse(cl.InvalidOperation)
 	}
 	return cl.InvalidMemObject
 }
@@ -81,8 +74,8 @@ func (t *Translator) pipeInfo(call *Call) cl.Status {
 
 func (t *Translator) programFromIL(call *Call) cl.Status {
 	status := t.throughEquivalent(call)
-	if context := t.contextOf(call); status == cl.InvalidValue && context.everyDevice(lacksIL) {
-		return cl.InvalidOperation
+	if context := t.subjectOf(call); status == cl.InvalidValue && context.everyDevice(lacksIL) {
+		return call.refuseForDevice(wholeFunction, cl.InvalidOperation)
 	}
 	return status
 }
@@ -92,15 +85,16 @@ func (t *Translator) subGroupInfo(call *Call) cl.Status {
 	if !isRefusal(status) {
 		return status
 	}
-	// Find the devices as for clGetKernelWorkGroupInfo, which also takes a kernel and a device that may be NULL.
-	kernel := t.queryOf(call)
-	kernel.slot, kernel.itemSize = cl.GetKernelWorkGroupInfo, wordSize
+	kernel := t.subjectOf(call)
+	kernel.itemSize = wordSize
 	switch {
 	case kernel.everyDevice(lacksSubGroups):
-		return cl.InvalidOperation
+		return call.refuseForDevice(wholeFunction, cl.InvalidOperation)
 	case call.Args[2] == kernelCompileSubGroups && kernel.everyDevice(lacksIL):
 		kernel.zero()
 		return call.Status
+	case call.Args[2] >= kernelSizeForSubGroups && call.Args[2] <= kernelCompileSubGroups:
+		return call.refuseFor(subGroupCounts, status)
 	default:
 		return status
 	}

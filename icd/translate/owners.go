@@ -7,6 +7,26 @@ import (
 
 // The methods here find the devices that a query's object belongs to.
 
+// subjectOf returns a query about a call's first argument, if that is a device, context, queue, program or kernel.
+func (t *Translator) subjectOf(call *Call) query {
+	q, params := query{translator: t, call: call, slot: cl.GetContextInfo, object: call.Args[0]}, cl.Functions[call.Slot].Params()
+	switch params[0].Class {
+	case cl.DeviceClass:
+		q.slot = cl.GetDeviceInfo
+	case cl.CommandQueueClass:
+		q.slot = cl.GetCommandQueueInfo
+	case cl.ProgramClass:
+		q.slot = cl.GetProgramInfo
+	case cl.KernelClass:
+		q.slot = cl.GetKernelInfo
+		// clGetKernelWorkGroupInfo also takes a kernel, and a device that may be NULL.
+		if len(params) > 1 && params[1].Class == cl.DeviceClass {
+			q.slot, q.device = cl.GetKernelWorkGroupInfo, call.Args[1]
+		}
+	}
+	return q
+}
+
 // context returns the object's context, or 0.
 func (q *query) context() uint64 {
 	slot, param := q.slot, uint64(0)
@@ -33,6 +53,8 @@ func (q *query) context() uint64 {
 // no device list occupies the stack while a device is queried.
 func (q *query) deviceAt(index int) (device uint64) {
 	switch {
+	case q.slot == cl.GetDeviceInfo:
+		device = q.object
 	case q.slot == cl.GetCommandQueueInfo:
 		device, _ = q.askNumber(queueDevice, wordSize)
 	case q.takesDevice() && q.device != 0:

@@ -9,20 +9,19 @@ import (
 
 // countDeviceReference serves clRetainDevice and clReleaseDevice. Only a sub-device has a reference count.
 func (t *Translator) countDeviceReference(call *Call) cl.Status {
-	device, refusal := call.Args[0], cl.InvalidOperation
-	if t.vendor.Equivalent(device, cl.Slot(call.Slot)) != 0 {
-		if refusal = t.throughEquivalent(call); refusal == cl.Success {
-			return cl.Success
-		}
+	device, failure := call.Args[0], t.throughEquivalent(call)
+	if failure == cl.Success {
+		return cl.Success
 	}
 	if t.vendor.HasFor(device, cl.CreateSubDevices) || t.vendor.HasFor(device, cl.CreateSubDevicesEXT) {
 		switch parent, known := t.parentOf(call, device); {
 		case parent != 0:
-			return refusal
+			return failure
 		case known:
 			return cl.Success
 		}
 	}
+	call.ClearRefusal()
 	_, status := t.number(call, cl.GetDeviceInfo, device, cl.DeviceType, 8)
 	return status
 }

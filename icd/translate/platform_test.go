@@ -14,7 +14,6 @@ import (
 )
 
 func TestOnlyASubDeviceNeedsTheDriversReferenceCount(t *testing.T) {
-	const parentEXT = 0x4054
 	d := ofVersion("1.1", cl.RetainDeviceEXT)
 	d.Devices = []harness.Device{{}, {Info: map[uint32][]byte{parentEXT: harness.Ulong(0x1234)[:native.WordSize]}}}
 	f := newFixture(t, d)

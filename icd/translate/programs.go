@@ -132,6 +132,6 @@ func (t *Translator) argumentInfo(call *Call) cl.Status {
 	case call.param() < kernelFirstArgumentInfo || call.param() > kernelLastArgumentInfo:
 		return cl.InvalidValue
 	default:
-		return cl.KernelArgInfoNotAvailable
+		return call.refuse(cl.KernelArgInfoNotAvailable)
 	}
 }

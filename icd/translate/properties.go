@@ -17,33 +17,36 @@ func (s *nameSet) add(name uint64) bool {
 // queueThroughEquivalent rejects device-side queues itself, because cl_khr_create_command_queue does not define them.
 func (t *Translator) queueThroughEquivalent(call *Call) cl.Status {
 	if cl.PropertyList(call.Args[2]).WantsDeviceQueue() {
-		return cl.InvalidQueueProperties
+		return call.refuseFor(deviceQueues, cl.InvalidQueueProperties)
 	}
 	return t.throughEquivalent(call)
 }
 
 func (t *Translator) queueFromBits(call *Call) cl.Status {
-	bits, status := queueBits(cl.PropertyList(call.Args[2]))
+	bits, status := queueBits(call)
 	if status != cl.Success {
 		return status
 	}
 	return t.createResult(call, cl.CreateCommandQueue, call.Args[0], call.Args[1], bits)
 }
 
-// queueBits converts a property list to the bit field of clCreateCommandQueue. It passes vendor-defined bits through
+// queueBits converts a call's property list to the bit field of clCreateCommandQueue. It passes vendor-defined bits through
 // for the driver to validate.
-func queueBits(list cl.PropertyList) (bits uint64, status cl.Status) {
+func queueBits(call *Call) (bits uint64, status cl.Status) {
 	var seen nameSet
-	var hasSize, hasHint bool
-	for !list.IsEmpty() {
+	var hasSize bool
+	var hint feature
+	for list := cl.PropertyList(call.Args[2]); !list.IsEmpty(); {
 		name, value := list.Next()
 		switch name {
 		case cl.QueueProperties:
 			bits = value
 		case queueSize:
 			hasSize = true
-		case queuePriority, queueThrottle:
-			hasHint = true
+		case queuePriority:
+			hint = queuePriorities
+		case queueThrottle:
+			hint = queueThrottles
 		default:
 			return 0, cl.InvalidValue
 		}
@@ -53,11 +56,11 @@ func queueBits(list cl.PropertyList) (bits uint64, status cl.Status) {
 	}
 	switch {
 	case bits&cl.QueueOnDevice != 0:
-		return 0, cl.InvalidQueueProperties
+		return 0, call.refuseFor(deviceQueues, cl.InvalidQueueProperties)
 	case hasSize || bits&queueOnDeviceDefault != 0:
 		return 0, cl.InvalidValue
-	case hasHint:
-		return 0, cl.InvalidQueueProperties
+	case hint != 0:
+		return 0, call.refuseFor(hint, cl.InvalidQueueProperties)
 	default:
 		return bits, cl.Success
 	}
@@ -90,6 +93,9 @@ func (t *Translator) samplerFromArguments(call *Call) cl.Status {
 		case samplerFilter:
 			filter, valid = value, value == filterNearest || value == filterLinear
 		}
+		if name >= samplerMipFilter && name <= samplerMaxDetail {
+			return call.refuseFor(samplerLevels, cl.InvalidValue)
+		}
 		if !valid || !seen.add(name) {
 			return cl.InvalidValue
 		}
@@ -107,14 +113,18 @@ func (t *Translator) samplerFromList(call *Call) cl.Status {
 
 func (t *Translator) bufferWithProperties(call *Call) cl.Status {
 	if !cl.PropertyList(call.Args[1]).IsEmpty() {
-		return cl.InvalidProperty
+		return call.refuseFor(memoryProperties, cl.InvalidProperty)
 	}
 	return t.createResult(call, cl.CreateBuffer, call.Args[0], call.Args[2], call.Args[3], call.Args[4])
 }
 
+func (t *Translator) bufferWithoutProperties(call *Call) cl.Status {
+	return t.createResult(call, cl.CreateBufferWithProperties, call.Args[0], 0, call.Args[1], call.Args[2], call.Args[3])
+}
+
 func (t *Translator) imageWithProperties(call *Call) cl.Status {
 	if !cl.PropertyList(call.Args[1]).IsEmpty() {
-		return cl.InvalidProperty
+		return call.refuseFor(memoryProperties, cl.InvalidProperty)
 	}
 	return t.createImage(call, call.Args[0], call.Args[2], call.Args[3], call.Args[4], call.Args[5])
 }

@@ -38,7 +38,8 @@ type scratch struct {
 	image      cl.ImageDescriptor
 	bytes      [256]byte
 	// args is large enough for the arguments of clCreateImage3D. Unlike a local array, it is not zeroed at each call.
-	args [10]uint64
+	args    [10]uint64
+	refusal refusal
 }
 
 // This does not compile if scratch is too large.
@@ -48,6 +49,14 @@ const _ = unsafe.Sizeof(Call{}.Scratch) - unsafe.Sizeof(scratch{})
 const _ = 0 - unsafe.Offsetof(scratch{}.properties)%8
 
 func (c *Call) scratch() *scratch { return (*scratch)(unsafe.Pointer(&c.Scratch)) }
+
+// subject returns the object whose table serves the call, or 0 for the platforms' table.
+func (c *Call) subject() uint64 {
+	if cl.Functions[c.Slot].TakesObject {
+		return c.Args[0]
+	}
+	return 0
+}
 
 // address converts a pointer into a Call to an argument for the driver.
 func address[T any](pointer *T) uint64 { return uint64(native.AddressOf(pointer)) }
@@ -65,6 +74,8 @@ type Translator struct {
 	// reportsDestruction is true if the driver has clSetMemObjectDestructorCallback. References to memory objects
 	// then need no counting.
 	reportsDestruction bool
+	// renamesCommands is set once a core function has enqueued an extension's command.
+	renamesCommands atomic.Bool
 }
 
 // For returns the vendor's Translator. It does not call the driver.
@@ -85,7 +96,7 @@ func (t *Translator) Serves(slot cl.Slot) bool {
 	return chooseStrategy(t.vendor, 0, slot, false) != noStrategy
 }
 
-// Translate serves a call of a function that the object's table lacks, setting its Status and Value.
+// Translate serves or refuses a call of a function that the object's table lacks, setting its Status and Value.
 func (t *Translator) Translate(call *Call) {
 	call.Value = 0
 	call.Status = t.apply(chooseStrategy(t.vendor, call.Args[0], cl.Slot(call.Slot), false), call)
@@ -99,7 +110,7 @@ func (t *Translator) create(call *Call, slot cl.Slot, args ...uint64) (object ui
 	all[count], call.Status = address(&call.Status), cl.Success
 	result, exists := t.vendor.Invoke(slot, all[:count+1]...)
 	if !exists {
-		return 0, cl.InvalidOperation
+		return 0, call.refuse(cl.InvalidOperation)
 	}
 	return uint64(result), call.Status
 }
@@ -121,22 +132,9 @@ func (t *Translator) number(call *Call, slot cl.Slot, object, param uint64, size
 	return *answer, status
 }
 
-// throughEquivalent passes a call of a core function to the equivalent extension function.
-func (t *Translator) throughEquivalent(call *Call) cl.Status {
-	function, equivalent := &cl.Functions[call.Slot], t.vendor.Equivalent(call.Args[0], cl.Slot(call.Slot))
-	if equivalent == 0 {
-		return cl.InvalidOperation
-	}
-	args, count := call.Args, function.ParamCount
-	if function.HasValue {
-		args[count-1], call.Status = address(&call.Status), cl.Success
-	}
-	result := native.CallWide(equivalent, function.Wide, function.Narrow, args[:count]...)
-	if !function.HasValue {
-		return cl.Status(result)
-	}
-	call.Value = uint64(result)
-	return call.Status
+// canDispatchBy reports whether a call can be dispatched by a handle. The dispatcher checks only a call's first.
+func (t *Translator) canDispatchBy(handle uint64) bool {
+	return handle != 0 && (t.vendor.Driver.Standalone || icd.HasTable(uintptr(handle)))
 }
 
 // mapError replaces the error from with to. Two versions of a function may report one mistake with different codes.

@@ -90,19 +90,19 @@ func (q *query) answer(param uint32) {
 			}
 		case 0x1043: // CL_DEVICE_PARTITION_MAX_SUB_DEVICES
 			if q.shouldAnswer(cl.Version12, 4, false) {
-				q.zero()
+				q.maxSubDevices()
 			}
 		case 0x1044: // CL_DEVICE_PARTITION_PROPERTIES
 			if q.shouldAnswer(cl.Version12, wordSize, true) {
-				q.zero()
+				q.partitionSchemes()
 			}
 		case 0x1045: // CL_DEVICE_PARTITION_AFFINITY_DOMAIN
 			if q.shouldAnswer(cl.Version12, 8, false) {
-				q.zero()
+				q.affinityDomains()
 			}
 		case 0x1046: // CL_DEVICE_PARTITION_TYPE
 			if q.shouldAnswer(cl.Version12, wordSize, true) {
-				q.rootPartition()
+				q.partitionType()
 			}
 		case 0x1047: // CL_DEVICE_REFERENCE_COUNT
 			if q.shouldAnswer(cl.Version12, 4, false) {
@@ -154,7 +154,7 @@ func (q *query) answer(param uint32) {
 			}
 		case 0x1053: // CL_DEVICE_SVM_CAPABILITIES
 			if q.shouldAnswer(cl.Version20, 8, false) {
-				q.zero()
+				q.svmCapabilities()
 			}
 		case 0x1054: // CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE
 			if q.shouldAnswer(cl.Version20, wordSize, false) {
@@ -327,7 +327,7 @@ func (q *query) answer(param uint32) {
 			}
 		case 0x1109: // CL_MEM_USES_SVM_POINTER
 			if q.shouldAnswer(cl.Version20, 4, false) {
-				q.zero()
+				q.usesSVMPointer()
 			}
 		case 0x110A: // CL_MEM_PROPERTIES
 			if q.shouldAnswer(cl.Version30, 8, true) {

@@ -10,61 +10,204 @@ import (
 // chooseStrategy returns the first row of translations.tsv that serves a slot for an object, or noStrategy.
 // With assumesEquivalent it does not call the driver, and counts on extension functions that may not exist.
 func chooseStrategy(v *icd.Vendor, object uint64, slot cl.Slot, assumesEquivalent bool) strategy {
-	switch {
-	case slot == cl.CreateCommandQueue && v.HasFor(object, cl.CreateCommandQueueWithProperties):
-		return 1
-	case slot == cl.CreateImage2D && (v.HasFor(object, cl.CreateImage) || v.HasFor(object, cl.CreateImageWithProperties)):
-		return 2
-	case slot == cl.CreateImage3D && (v.HasFor(object, cl.CreateImage) || v.HasFor(object, cl.CreateImageWithProperties)):
-		return 3
-	case slot == cl.CreateSampler && v.HasFor(object, cl.CreateSamplerWithProperties):
-		return 4
-	case slot == cl.EnqueueTask && v.HasFor(object, cl.EnqueueNDRangeKernel):
-		return 5
-	case slot == cl.EnqueueMarker && v.HasFor(object, cl.EnqueueMarkerWithWaitList):
-		return 6
-	case slot == cl.EnqueueWaitForEvents && (v.HasFor(object, cl.EnqueueBarrierWithWaitList) || v.HasFor(object, cl.EnqueueBarrier)):
-		return 7
-	case slot == cl.EnqueueBarrier && v.HasFor(object, cl.EnqueueBarrierWithWaitList):
-		return 8
-	case slot == cl.RetainDevice && v.HasFor(object, cl.GetDeviceInfo):
-		return 9
-	case slot == cl.ReleaseDevice && v.HasFor(object, cl.GetDeviceInfo):
-		return 10
-	case slot == cl.CreateImage && (v.HasFor(object, cl.CreateImageWithProperties) || v.HasFor(object, cl.CreateImage2D) || v.HasFor(object, cl.CreateImage3D)):
-		return 11
-	case slot == cl.UnloadPlatformCompiler:
-		return 12
-	case slot == cl.GetKernelArgInfo && v.HasFor(object, cl.GetKernelInfo):
-		return 13
-	case slot == cl.EnqueueFillBuffer && v.HasFor(object, cl.EnqueueCopyBuffer) && v.HasFor(object, cl.CreateBuffer) && v.HasFor(object, cl.ReleaseMemObject) && v.HasFor(object, cl.GetMemObjectInfo) && v.HasFor(object, cl.GetCommandQueueInfo) && v.HasFor(object, cl.ReleaseEvent):
-		return 14
-	case slot == cl.EnqueueMarkerWithWaitList && v.HasFor(object, cl.EnqueueMarker) && v.HasFor(object, cl.GetCommandQueueInfo):
-		return 15
-	case slot == cl.EnqueueBarrierWithWaitList && v.HasFor(object, cl.EnqueueBarrier) && (v.HasFor(object, cl.EnqueueMarker) || v.HasFor(object, cl.EnqueueMarkerWithWaitList)) && v.HasFor(object, cl.GetCommandQueueInfo) && v.HasFor(object, cl.ReleaseEvent):
-		return 16
-	case slot == cl.GetExtensionFunctionAddressForPlatform:
-		return 17
-	case slot == cl.CreateFromGLTexture && (v.HasFor(object, cl.CreateFromGLTexture2D) || v.HasFor(object, cl.CreateFromGLTexture3D)):
-		return 18
-	case slot == cl.CreateCommandQueueWithProperties && (assumesEquivalent || v.Equivalent(object, slot) != 0):
-		return 19
-	case slot == cl.CreateCommandQueueWithProperties && v.HasFor(object, cl.CreateCommandQueue):
-		return 20
-	case slot == cl.GetPipeInfo && v.HasFor(object, cl.GetMemObjectInfo):
-		return 21
-	case slot == cl.CreateSamplerWithProperties && v.HasFor(object, cl.CreateSampler):
+	switch slot {
+	case cl.CreateCommandQueue:
+		if v.HasFor(object, cl.CreateCommandQueueWithProperties) {
+			return 1
+		}
+	case cl.CreateBuffer:
+		if v.HasFor(object, cl.CreateBufferWithProperties) {
+			return 2
+		}
+	case cl.CreateImage2D:
+		if v.HasFor(object, cl.CreateImage) || v.HasFor(object, cl.CreateImageWithProperties) {
+			return 3
+		}
+	case cl.CreateImage3D:
+		if v.HasFor(object, cl.CreateImage) || v.HasFor(object, cl.CreateImageWithProperties) {
+			return 4
+		}
+	case cl.CreateSampler:
+		if v.HasFor(object, cl.CreateSamplerWithProperties) {
+			return 5
+		}
+	case cl.EnqueueTask:
+		if v.HasFor(object, cl.EnqueueNDRangeKernel) {
+			return 6
+		}
+	case cl.EnqueueMarker:
+		if v.HasFor(object, cl.EnqueueMarkerWithWaitList) {
+			return 7
+		}
+	case cl.EnqueueWaitForEvents:
+		if v.HasFor(object, cl.EnqueueBarrierWithWaitList) || v.HasFor(object, cl.EnqueueBarrier) {
+			return 8
+		}
+	case cl.EnqueueBarrier:
+		if v.HasFor(object, cl.EnqueueBarrierWithWaitList) {
+			return 9
+		}
+	case cl.CreateFromGLTexture2D:
+		if v.HasFor(object, cl.CreateFromGLTexture) {
+			return 10
+		}
+	case cl.CreateFromGLTexture3D:
+		if v.HasFor(object, cl.CreateFromGLTexture) {
+			return 11
+		}
+	case cl.CreateSubDevicesEXT:
+		if assumesEquivalent || v.HasEquivalent(object, 0 /* clCreateSubDevicesEXT */) {
+			return 12
+		}
+		if v.HasFor(object, cl.CreateSubDevices) && v.HasFor(object, cl.ReleaseDevice) {
+			return 13
+		}
+	case cl.RetainDeviceEXT:
+		if assumesEquivalent || v.HasEquivalent(object, 1 /* clRetainDeviceEXT */) {
+			return 14
+		}
+		if v.HasFor(object, cl.RetainDevice) {
+			return 15
+		}
+	case cl.ReleaseDeviceEXT:
+		if assumesEquivalent || v.HasEquivalent(object, 2 /* clReleaseDeviceEXT */) {
+			return 16
+		}
+		if v.HasFor(object, cl.ReleaseDevice) {
+			return 17
+		}
+	case cl.CreateSubDevices:
+		if assumesEquivalent || v.HasEquivalent(object, 0 /* clCreateSubDevicesEXT */) {
+			return 18
+		}
+	case cl.RetainDevice:
+		if v.HasFor(object, cl.GetDeviceInfo) {
+			return 19
+		}
+	case cl.ReleaseDevice:
+		if v.HasFor(object, cl.GetDeviceInfo) {
+			return 20
+		}
+	case cl.CreateImage:
+		if v.HasFor(object, cl.CreateImageWithProperties) || v.HasFor(object, cl.CreateImage2D) || v.HasFor(object, cl.CreateImage3D) {
+			return 21
+		}
+	case cl.UnloadPlatformCompiler:
 		return 22
-	case slot == cl.CreateProgramWithIL && (assumesEquivalent || v.Equivalent(object, slot) != 0):
-		return 23
-	case slot == cl.GetKernelSubGroupInfo && (assumesEquivalent || v.Equivalent(object, slot) != 0):
-		return 24
-	case slot == cl.CreateBufferWithProperties && v.HasFor(object, cl.CreateBuffer):
-		return 25
-	case slot == cl.CreateImageWithProperties && (v.HasFor(object, cl.CreateImage) || v.HasFor(object, cl.CreateImage2D) || v.HasFor(object, cl.CreateImage3D)):
-		return 26
-	case slot == cl.GetKernelSuggestedLocalWorkSize && (assumesEquivalent || v.Equivalent(object, slot) != 0):
-		return 27
+	case cl.GetKernelArgInfo:
+		if v.HasFor(object, cl.GetKernelInfo) {
+			return 23
+		}
+	case cl.EnqueueFillBuffer:
+		if v.HasFor(object, cl.EnqueueCopyBuffer) && v.HasFor(object, cl.CreateBuffer) && v.HasFor(object, cl.ReleaseMemObject) && v.HasFor(object, cl.GetMemObjectInfo) && v.HasFor(object, cl.GetCommandQueueInfo) && v.HasFor(object, cl.ReleaseEvent) {
+			return 24
+		}
+	case cl.EnqueueMigrateMemObjects:
+		if assumesEquivalent || v.HasEquivalent(object, 3 /* clEnqueueMigrateMemObjectEXT */) {
+			return 25
+		}
+		if (v.HasFor(object, cl.EnqueueMarker) || v.HasFor(object, cl.EnqueueMarkerWithWaitList)) && v.HasFor(object, cl.GetCommandQueueInfo) && v.HasFor(object, cl.GetMemObjectInfo) {
+			return 26
+		}
+	case cl.EnqueueMarkerWithWaitList:
+		if v.HasFor(object, cl.EnqueueMarker) && v.HasFor(object, cl.GetCommandQueueInfo) {
+			return 27
+		}
+	case cl.EnqueueBarrierWithWaitList:
+		if v.HasFor(object, cl.EnqueueBarrier) && (v.HasFor(object, cl.EnqueueMarker) || v.HasFor(object, cl.EnqueueMarkerWithWaitList)) && v.HasFor(object, cl.GetCommandQueueInfo) && v.HasFor(object, cl.ReleaseEvent) {
+			return 28
+		}
+	case cl.GetExtensionFunctionAddressForPlatform:
+		return 29
+	case cl.CreateFromGLTexture:
+		if v.HasFor(object, cl.CreateFromGLTexture2D) || v.HasFor(object, cl.CreateFromGLTexture3D) {
+			return 30
+		}
+	case cl.CreateCommandQueueWithProperties:
+		if assumesEquivalent || v.HasEquivalent(object, 4 /* clCreateCommandQueueWithPropertiesKHR */) {
+			return 31
+		}
+		if v.HasFor(object, cl.CreateCommandQueue) {
+			return 32
+		}
+	case cl.GetPipeInfo:
+		if v.HasFor(object, cl.GetMemObjectInfo) {
+			return 33
+		}
+	case cl.SVMAlloc:
+		if assumesEquivalent || v.HasEquivalent(object, 5 /* clSVMAllocARM */) {
+			return 34
+		}
+	case cl.SVMFree:
+		if assumesEquivalent || v.HasEquivalent(object, 6 /* clSVMFreeARM */) {
+			return 35
+		}
+	case cl.EnqueueSVMFree:
+		if assumesEquivalent || v.HasEquivalent(object, 7 /* clEnqueueSVMFreeARM */) {
+			return 36
+		}
+	case cl.EnqueueSVMMemcpy:
+		if assumesEquivalent || v.HasEquivalent(object, 8 /* clEnqueueSVMMemcpyARM */) {
+			return 37
+		}
+	case cl.EnqueueSVMMemFill:
+		if assumesEquivalent || v.HasEquivalent(object, 9 /* clEnqueueSVMMemFillARM */) {
+			return 38
+		}
+	case cl.EnqueueSVMMap:
+		if assumesEquivalent || v.HasEquivalent(object, 10 /* clEnqueueSVMMapARM */) {
+			return 39
+		}
+	case cl.EnqueueSVMUnmap:
+		if assumesEquivalent || v.HasEquivalent(object, 11 /* clEnqueueSVMUnmapARM */) {
+			return 40
+		}
+	case cl.CreateSamplerWithProperties:
+		if v.HasFor(object, cl.CreateSampler) {
+			return 41
+		}
+	case cl.SetKernelArgSVMPointer:
+		if assumesEquivalent || v.HasEquivalent(object, 12 /* clSetKernelArgSVMPointerARM */) {
+			return 42
+		}
+	case cl.SetKernelExecInfo:
+		if assumesEquivalent || v.HasEquivalent(object, 13 /* clSetKernelExecInfoARM */) {
+			return 43
+		}
+	case cl.GetKernelSubGroupInfoKHR:
+		if assumesEquivalent || v.HasEquivalent(object, 15 /* clGetKernelSubGroupInfoKHR */) {
+			return 44
+		}
+		if v.HasFor(object, cl.GetKernelSubGroupInfo) {
+			return 45
+		}
+	case cl.CreateProgramWithIL:
+		if assumesEquivalent || v.HasEquivalent(object, 14 /* clCreateProgramWithILKHR */) {
+			return 46
+		}
+	case cl.EnqueueSVMMigrateMem:
+		if (v.HasFor(object, cl.EnqueueSVMMap) || assumesEquivalent || v.HasEquivalent(object, 10 /* clEnqueueSVMMapARM */)) && (v.HasFor(object, cl.EnqueueMarker) || v.HasFor(object, cl.EnqueueMarkerWithWaitList)) && v.HasFor(object, cl.GetCommandQueueInfo) {
+			return 47
+		}
+	case cl.GetKernelSubGroupInfo:
+		if assumesEquivalent || v.HasEquivalent(object, 15 /* clGetKernelSubGroupInfoKHR */) {
+			return 48
+		}
+	case cl.CreateBufferWithProperties:
+		if v.HasFor(object, cl.CreateBuffer) {
+			return 49
+		}
+	case cl.CreateImageWithProperties:
+		if v.HasFor(object, cl.CreateImage) || v.HasFor(object, cl.CreateImage2D) || v.HasFor(object, cl.CreateImage3D) {
+			return 50
+		}
+	case cl.GetKernelSuggestedLocalWorkSize:
+		if assumesEquivalent || v.HasEquivalent(object, 16 /* clGetKernelSuggestedLocalWorkSizeKHR */) {
+			return 51
+		}
+		if assumesEquivalent || v.HasEquivalent(object, 17 /* clGetKernelSuggestedLocalWorkSizeINTEL */) {
+			return 52
+		}
 	}
 	return noStrategy
 }
@@ -73,58 +216,108 @@ func (t *Translator) apply(row strategy, call *Call) cl.Status {
 	switch row {
 	case 1: // clCreateCommandQueue
 		return t.queueFromList(call)
-	case 2: // clCreateImage2D
+	case 2: // clCreateBuffer
+		return t.bufferWithoutProperties(call)
+	case 3: // clCreateImage2D
 		return t.image2DFromDescriptor(call)
-	case 3: // clCreateImage3D
+	case 4: // clCreateImage3D
 		return t.image3DFromDescriptor(call)
-	case 4: // clCreateSampler
+	case 5: // clCreateSampler
 		return t.samplerFromList(call)
-	case 5: // clEnqueueTask
+	case 6: // clEnqueueTask
 		return t.task(call)
-	case 6: // clEnqueueMarker
+	case 7: // clEnqueueMarker
 		return t.marker(call)
-	case 7: // clEnqueueWaitForEvents
+	case 8: // clEnqueueWaitForEvents
 		return t.waitForEvents(call)
-	case 8: // clEnqueueBarrier
+	case 9: // clEnqueueBarrier
 		return t.barrier(call)
-	case 9: // clRetainDevice
-		return t.countDeviceReference(call)
-	case 10: // clReleaseDevice
-		return t.countDeviceReference(call)
-	case 11: // clCreateImage
-		return t.image(call)
-	case 12: // clUnloadPlatformCompiler
-		return t.unloadCompiler(call)
-	case 13: // clGetKernelArgInfo
-		return t.argumentInfo(call)
-	case 14: // clEnqueueFillBuffer
-		return t.fillBuffer(call)
-	case 15: // clEnqueueMarkerWithWaitList
-		return t.markerWithWaitList(call)
-	case 16: // clEnqueueBarrierWithWaitList
-		return t.barrierWithWaitList(call)
-	case 17: // clGetExtensionFunctionAddressForPlatform
-		return t.extensionAddress(call)
-	case 18: // clCreateFromGLTexture
-		return t.glTexture(call)
-	case 19: // clCreateCommandQueueWithProperties
-		return t.queueThroughEquivalent(call)
-	case 20: // clCreateCommandQueueWithProperties
-		return t.queueFromBits(call)
-	case 21: // clGetPipeInfo
-		return t.pipeInfo(call)
-	case 22: // clCreateSamplerWithProperties
-		return t.samplerFromArguments(call)
-	case 23: // clCreateProgramWithIL
-		return t.programFromIL(call)
-	case 24: // clGetKernelSubGroupInfo
-		return t.subGroupInfo(call)
-	case 25: // clCreateBufferWithProperties
-		return t.bufferWithProperties(call)
-	case 26: // clCreateImageWithProperties
-		return t.imageWithProperties(call)
-	case 27: // clGetKernelSuggestedLocalWorkSize
+	case 10: // clCreateFromGLTexture2D
+		return t.glTexture2D(call)
+	case 11: // clCreateFromGLTexture3D
+		return t.glTexture3D(call)
+	case 12: // clCreateSubDevicesEXT
 		return t.throughEquivalent(call)
+	case 13: // clCreateSubDevicesEXT
+		return t.subDevicesThroughCore(call)
+	case 14: // clRetainDeviceEXT
+		return t.throughEquivalent(call)
+	case 15: // clRetainDeviceEXT
+		return t.throughCore(call)
+	case 16: // clReleaseDeviceEXT
+		return t.throughEquivalent(call)
+	case 17: // clReleaseDeviceEXT
+		return t.throughCore(call)
+	case 18: // clCreateSubDevices
+		return t.subDevicesThroughFission(call)
+	case 19: // clRetainDevice
+		return t.countDeviceReference(call)
+	case 20: // clReleaseDevice
+		return t.countDeviceReference(call)
+	case 21: // clCreateImage
+		return t.image(call)
+	case 22: // clUnloadPlatformCompiler
+		return t.unloadCompiler(call)
+	case 23: // clGetKernelArgInfo
+		return t.argumentInfo(call)
+	case 24: // clEnqueueFillBuffer
+		return t.fillBuffer(call)
+	case 25: // clEnqueueMigrateMemObjects
+		return t.migrateThroughEquivalent(call)
+	case 26: // clEnqueueMigrateMemObjects
+		return t.migrateByMarker(call)
+	case 27: // clEnqueueMarkerWithWaitList
+		return t.markerWithWaitList(call)
+	case 28: // clEnqueueBarrierWithWaitList
+		return t.barrierWithWaitList(call)
+	case 29: // clGetExtensionFunctionAddressForPlatform
+		return t.extensionAddress(call)
+	case 30: // clCreateFromGLTexture
+		return t.glTexture(call)
+	case 31: // clCreateCommandQueueWithProperties
+		return t.queueThroughEquivalent(call)
+	case 32: // clCreateCommandQueueWithProperties
+		return t.queueFromBits(call)
+	case 33: // clGetPipeInfo
+		return t.pipeInfo(call)
+	case 34: // clSVMAlloc
+		return t.svmThroughEquivalent(call)
+	case 35: // clSVMFree
+		return t.svmThroughEquivalent(call)
+	case 36: // clEnqueueSVMFree
+		return t.svmThroughEquivalent(call)
+	case 37: // clEnqueueSVMMemcpy
+		return t.svmThroughEquivalent(call)
+	case 38: // clEnqueueSVMMemFill
+		return t.svmThroughEquivalent(call)
+	case 39: // clEnqueueSVMMap
+		return t.svmThroughEquivalent(call)
+	case 40: // clEnqueueSVMUnmap
+		return t.svmThroughEquivalent(call)
+	case 41: // clCreateSamplerWithProperties
+		return t.samplerFromArguments(call)
+	case 42: // clSetKernelArgSVMPointer
+		return t.svmThroughEquivalent(call)
+	case 43: // clSetKernelExecInfo
+		return t.execInfoThroughEquivalent(call)
+	case 44: // clGetKernelSubGroupInfoKHR
+		return t.throughEquivalent(call)
+	case 45: // clGetKernelSubGroupInfoKHR
+		return t.throughCore(call)
+	case 46: // clCreateProgramWithIL
+		return t.programFromIL(call)
+	case 47: // clEnqueueSVMMigrateMem
+		return t.migrateSVMByMarker(call)
+	case 48: // clGetKernelSubGroupInfo
+		return t.subGroupInfo(call)
+	case 49: // clCreateBufferWithProperties
+		return t.bufferWithProperties(call)
+	case 50: // clCreateImageWithProperties
+		return t.imageWithProperties(call)
+	case 51: // clGetKernelSuggestedLocalWorkSize
+		return t.throughEquivalent(call)
+	case 52: // clGetKernelSuggestedLocalWorkSize
+		return t.suggestedSizeThroughIntel(call)
 	}
-	return cl.InvalidOperation
+	return t.unserved(call)
 }

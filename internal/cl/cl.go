@@ -17,7 +17,9 @@ type Function struct {
 	// textAt holds the start and end of the name in functionText. A string
 	// here would need a relocation, and so private memory, in every process that loads the library.
 	textAt        [2]uint16
+	requirementAt [2]uint16 // likewise, in requirementText
 	firstParam    uint16
+	Refusal       Status  // the error when nothing serves it, or 0 for InvalidOperation
 	Since         Version // the version whose table first held the slot
 	FirstAnswered uint32  // of a query, the lowest param_name that the loader may answer
 	FirstWrapped  uint32  // of a Wrappable query, the lowest param_name that an old driver may refuse
@@ -54,6 +56,35 @@ const (
 
 // Name returns the C function's name.
 func (f *Function) Name() string { return functionText[f.textAt[0]:f.textAt[1]] }
+
+// Requirement names what gives a driver the function, as in "OpenCL 2.0 or cl_arm_shared_virtual_memory".
+func (f *Function) Requirement() string {
+	return requirementText[f.requirementAt[0]:f.requirementAt[1]]
+}
+
+// NoSlot is the Slot of a function that is not in the dispatch table.
+const NoSlot Slot = -1
+
+// Equivalent is an extension function that became core. It takes its arguments as the core function does.
+type Equivalent struct {
+	Core, Slot Slot
+	// Command and CoreCommand are the types of the two functions' events, or 0 if those do not differ.
+	Command, CoreCommand uint32
+	nameAt               [2]uint16
+}
+
+// Name returns the extension function's name.
+func (e *Equivalent) Name() string { return equivalentText[e.nameAt[0]:e.nameAt[1]] }
+
+// CoreOf returns the slot of an extension function's core equivalent.
+func CoreOf(extension Slot) (core Slot, exists bool) {
+	for i := range Equivalents {
+		if Equivalents[i].Slot == extension {
+			return Equivalents[i].Core, true
+		}
+	}
+	return 0, false
+}
 
 // Status is an OpenCL error code.
 type Status int32

@@ -23,8 +23,12 @@ const (
 const versionPartLimit = 1 << 10
 
 // String returns "major.minor".
-func (v Version) String() string {
-	return strconv.Itoa(int(v>>22)) + "." + strconv.Itoa(int(v>>12%versionPartLimit))
+func (v Version) String() string { return string(v.Append(nil)) }
+
+// Append is String into a buffer.
+func (v Version) Append(text []byte) []byte {
+	text = append(strconv.AppendInt(text, int64(v>>22), 10), '.')
+	return strconv.AppendInt(text, int64(v>>12%versionPartLimit), 10)
 }
 
 // VersionAfter reads the "major.minor" that follows the first marker in text,

@@ -1,7 +1,6 @@
 package dispatch
 
 import (
-	"clmux/icd"
 	"clmux/icd/translate"
 	"clmux/internal/cl"
 )
@@ -39,10 +38,11 @@ func (d *Dispatcher) Dispatch(call *translate.Call, object uintptr, invalid cl.S
 	if entry.Function != 0 {
 		way = set.handlingOf(vendor, slot)
 	}
+	call.ClearRefusal()
 	switch {
 	case entry.Function != 0 && d.showsRetrier(set, slot) && d.retry(vendor, call):
-	case way == translated && (!set.translates || !cl.Functions[slot].Translatable):
-		call.Status = cl.InvalidOperation
+	case way == translated && !set.translates:
+		call.RefuseUntranslated()
 	case way == translated:
 		d.translate(vendor, call)
 	case way == wrapped:
@@ -53,6 +53,9 @@ func (d *Dispatcher) Dispatch(call *translate.Call, object uintptr, invalid cl.S
 		return entry.Function
 	case d.intercept(set, vendor, call):
 		return entry.Function
+	}
+	if call.IsRefused() && d.BuiltInStack().WantsExplanations() {
+		vendor.translator.Explain(call, set.translates, d.BuiltInStack().Explain)
 	}
 	return 0
 }
@@ -96,7 +99,7 @@ func (d *Dispatcher) intercept(set *vendorSet, vendor *vendor, call *translate.C
 	args, slot := &call.Args, cl.Slot(call.Slot)
 	switch {
 	case vendor.ChecksArguments(slot):
-		call.Status = icd.CheckArguments(slot, args)
+		call.Status = call.CheckArguments()
 		return call.Status == cl.Success
 	case slot == cl.GetDeviceIDs && set.filtersDevices:
 		call.Status = d.listDevices(uintptr(args[0]), args[1], uint32(args[2]), uintptr(args[3]), uintptr(args[4]))

@@ -12,6 +12,8 @@ import (
 var (
 	//go:embed translations.tsv
 	translationsTSV string
+	//go:embed equivalents.tsv
+	equivalentsTSV string
 	//go:embed queries.tsv
 	queriesTSV string
 )
@@ -19,12 +21,24 @@ var (
 // Compatibility holds the translations of functions, and the answers to queries, that a driver may lack.
 type Compatibility struct {
 	Translations []Translation // in order of preference
+	Equivalents  []Equivalent  // in order of preference
 	Queries      []Query
+}
+
+// Equivalent is an extension function that became core.
+type Equivalent struct {
+	Name, Core string
+	Extensions []string
+	// Command and CoreCommand are the types of the two functions' events, if those differ.
+	Command, CoreCommand string
+	// HasSlot is true if the extension function is in functions.tsv too.
+	HasSlot bool
 }
 
 // Translation is one way to implement a function with other functions of the driver.
 type Translation struct {
 	Name string
+	Row  int // counted from 1
 	// Needs are groups of functions. The driver must have one of each group.
 	Needs  [][]string
 	Method string
@@ -46,12 +60,21 @@ type Query struct {
 // Compatibility parses the embedded tables, and checks them against t.
 func (t *Table) Compatibility() (*Compatibility, error) {
 	c := &Compatibility{}
-	if err := errors.Join(eachRow("translations.tsv", translationsTSV, c.addTranslation), eachRow("queries.tsv", queriesTSV, c.addQuery)); err != nil {
+	if err := errors.Join(
+		eachRow("equivalents.tsv", equivalentsTSV, func(row map[string]string) error { return c.addEquivalent(t, row) }),
+		eachRow("translations.tsv", translationsTSV, c.addTranslation),
+		eachRow("queries.tsv", queriesTSV, c.addQuery),
+	); err != nil {
 		return nil, err
 	}
 	for _, f := range t.Functions {
 		if f.Translate != (len(c.TranslationsOf(f.Name)) > 0) {
 			return nil, fmt.Errorf("functions.tsv and translations.tsv disagree about %s", f.Name)
+		}
+	}
+	for _, e := range c.Equivalents {
+		if !slices.Contains(c.needsOf(e.Core), e.Name) && !e.HasSlot {
+			return nil, fmt.Errorf("no translation of %s needs %s", e.Core, e.Name)
 		}
 	}
 	for _, query := range c.Queries {
@@ -79,8 +102,52 @@ func (c *Compatibility) TranslationsOf(name string) []Translation {
 	return slices.DeleteFunc(slices.Clone(c.Translations), func(t Translation) bool { return t.Name != name })
 }
 
+// needsOf returns every function that a function's translations name.
+func (c *Compatibility) needsOf(name string) (needs []string) {
+	for _, translation := range c.TranslationsOf(name) {
+		needs = append(needs, slices.Concat(translation.Needs...)...)
+	}
+	return needs
+}
+
+// Requirement names what gives a driver a function, as in "OpenCL 2.0 or cl_arm_shared_virtual_memory".
+func (c *Compatibility) Requirement(t *Table, f Function) string {
+	choices := []string{cmp.Or(f.OfferedBy, "OpenCL "+f.Since)}
+	for _, e := range c.Equivalents {
+		switch {
+		case e.Name == f.Name:
+			choices = append([]string{"OpenCL " + t.function(e.Core).Since}, e.Extensions...)
+		case e.Core == f.Name || slices.Contains(c.needsOf(f.Name), e.Name):
+			choices = append(choices, e.Extensions...)
+		}
+	}
+	if last := len(choices) - 1; last > 0 {
+		return strings.Join(choices[:last], ", ") + " or " + choices[last]
+	}
+	return choices[0]
+}
+
+// function returns the function of a name, or nil.
+func (t *Table) function(name string) *Function {
+	if i := slices.IndexFunc(t.Functions, func(f Function) bool { return f.Name == name }); i >= 0 {
+		return &t.Functions[i]
+	}
+	return nil
+}
+
+func (c *Compatibility) addEquivalent(t *Table, row map[string]string) error {
+	if t.function(row["core"]) == nil {
+		return fmt.Errorf("%s is not in functions.tsv", row["core"])
+	}
+	c.Equivalents = append(c.Equivalents, Equivalent{
+		Name: row["name"], Core: row["core"], Extensions: splitList(row["extensions"]),
+		Command: row["command"], CoreCommand: row["core_command"], HasSlot: t.function(row["name"]) != nil,
+	})
+	return nil
+}
+
 func (c *Compatibility) addTranslation(row map[string]string) error {
-	translation := Translation{Name: row["name"], Method: row["method"], Note: row["note"]}
+	translation := Translation{Name: row["name"], Row: len(c.Translations) + 1, Method: row["method"], Note: row["note"]}
 	for _, group := range splitList(row["needs"]) {
 		translation.Needs = append(translation.Needs, strings.Split(group, "|"))
 	}

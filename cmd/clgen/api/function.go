@@ -22,7 +22,9 @@ const (
 
 // Flags are the special cases of a function. Each comment begins with the flag's spelling in functions.tsv.
 type Flags struct {
-	Extension bool   // extension: not core, so extension look-up returns the loader's entry point
+	Extension bool   // extension=NAME: not core, so extension look-up returns the loader's entry point
+	OfferedBy string // that NAME
+	Refusal   string // refusal=CODE: the error, if not CL_INVALID_OPERATION, that agrees with queries.tsv when nothing serves the function
 	Windows   bool   // windows: has an entry point on Windows only
 	Translate bool   // translate: package translate may serve it
 	Intercept bool   // intercept: package dispatch may see it before the driver does
@@ -31,6 +33,8 @@ type Flags struct {
 	// wrap, or wrap=N: package translate may take the call although the driver has the function, for param_name N and above
 	Wrap     bool
 	WrapFrom string
+	// rename=N: with wrap=M, package translate also takes param_name N, whose answer may be an extension's constant
+	Renamed string
 	// track: it creates, counts or describes a type of object whose property lists package translate may record
 	Track bool
 }
@@ -145,7 +149,11 @@ func parseFlags(text string) (Flags, error) {
 	for _, flag := range splitList(text) {
 		switch name, value, _ := strings.Cut(flag, "="); name {
 		case "extension":
-			flags.Extension = true
+			flags.Extension, flags.OfferedBy = true, value
+		case "refusal":
+			flags.Refusal = value
+		case "rename":
+			flags.Renamed = value
 		case "windows":
 			flags.Windows = true
 		case "translate":

@@ -1,8 +1,10 @@
 package gen
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"text/template"
 
@@ -12,6 +14,9 @@ import (
 func init() {
 	maps.Copy(helpers, template.FuncMap{
 		"needsCondition": needsCondition,
+		"requirements":   requirements,
+		"span":           span,
+		"trimCL":         func(name string) string { return strings.TrimPrefix(name, "cl") },
 		"needsInWords":   needsInWords,
 		"answerSize":     answerSize,
 		"codeList":       codeList,
@@ -20,24 +25,40 @@ func init() {
 }
 
 // needsCondition is the Go expression for whether vendor v meets a translation's needs.
-func needsCondition(translation api.Translation) string {
-	terms := []string{"slot == cl." + strings.TrimPrefix(translation.Name, "cl")}
+func needsCondition(c *api.Compatibility, translation api.Translation) string {
+	var terms []string
 	for _, group := range translation.Needs {
 		var choices []string
 		for _, name := range group {
-			if name == translation.Name+"KHR" {
-				choices = append(choices, "(assumesEquivalent || v.Equivalent(object, slot) != 0)")
+			if row := slices.IndexFunc(c.Equivalents, func(e api.Equivalent) bool { return e.Name == name }); row >= 0 {
+				choices = append(choices, fmt.Sprintf("assumesEquivalent || v.HasEquivalent(object, %d /* %s */)", row, name))
 			} else {
 				choices = append(choices, "v.HasFor(object, cl."+strings.TrimPrefix(name, "cl")+")")
 			}
 		}
 		term := strings.Join(choices, " || ")
-		if len(choices) > 1 {
+		if len(translation.Needs) > 1 && strings.Contains(term, "||") {
 			term = "(" + term + ")"
 		}
 		terms = append(terms, term)
 	}
 	return strings.Join(terms, " && ")
+}
+
+// requirements lists, once each, what the functions need of a driver.
+func requirements(table *api.Table, c *api.Compatibility) (all []string) {
+	for _, f := range table.Functions {
+		if text := c.Requirement(table, f); !slices.Contains(all, text) {
+			all = append(all, text)
+		}
+	}
+	return all
+}
+
+// span is the Go expression for the start and end of an item in the joined list.
+func span(list []string, item string) string {
+	start := len(strings.Join(list[:slices.Index(list, item)], ""))
+	return fmt.Sprintf("[2]uint16{%d, %d}", start, start+len(item))
 }
 
 func needsInWords(translation api.Translation) string {
@@ -69,11 +90,11 @@ func answerSize(query api.Query) (string, error) {
 
 // refusal describes, for the manual, how f fails when the driver lacks it and no translation applies.
 func refusal(f api.Function) string {
-	switch {
+	switch code := "`" + cmp.Or(f.Refusal, "CL_INVALID_OPERATION") + "`"; {
 	case f.ReturnsStatus():
-		return "Returns `CL_INVALID_OPERATION`"
+		return "Returns " + code
 	case f.HasErrcode():
-		return "NULL, with `CL_INVALID_OPERATION` in `errcode_ret`"
+		return "NULL, with " + code + " in `errcode_ret`"
 	case f.ReturnsNothing():
 		return "Does nothing"
 	default:
