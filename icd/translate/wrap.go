@@ -1,7 +1,6 @@
 package translate
 
 import (
-	"clmux/icd"
 	"clmux/internal/cl"
 	"clmux/internal/native"
 )
@@ -56,7 +55,7 @@ func (t *Translator) wrap(call *Call) cl.Status {
 
 func (t *Translator) checkAndForward(call *Call) cl.Status {
 	if slot := cl.Slot(call.Slot); t.vendor.ChecksArguments(slot) {
-		if status := icd.CheckArguments(slot, &call.Args); status != cl.Success {
+		if status := call.CheckArguments(); status != cl.Success {
 			return status
 		}
 	}
@@ -64,6 +63,9 @@ func (t *Translator) checkAndForward(call *Call) cl.Status {
 }
 
 func (t *Translator) info(call *Call) cl.Status {
+	if cl.Slot(call.Slot) == cl.GetEventInfo && call.param() == eventCommandType {
+		return t.commandType(call)
+	}
 	if call.param() < cl.Functions[call.Slot].FirstWrapped {
 		return t.forward(call)
 	}
