@@ -1548,7 +1548,7 @@ CLMUX_ALIGNED static cl_int CL_API_CALL route_clGetEventInfo(cl_event event, cl_
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
-			if (function == known->wrapped && param_name < 0x11D4) { OWN_JUMP(4); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && (param_name < 0x11D4 && param_name != 0x11D1)) { OWN_JUMP(4); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 	}
 	return ((clmux_clGetEventInfo_fn)clmux_general_clGetEventInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
@@ -1566,7 +1566,7 @@ CLMUX_VISIBLE CLMUX_ALIGNED cl_int CL_API_CALL clGetEventInfo(cl_event event, cl
 			if (CLMUX_LIKELY(function == known->functions[1])) { OWN_JUMP(1); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[2])) { OWN_JUMP(2); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 			if (CLMUX_LIKELY(function == known->functions[3])) { OWN_JUMP(3); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
-			if (function == known->wrapped && param_name < 0x11D4) { OWN_JUMP(4); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
+			if (function == known->wrapped && (param_name < 0x11D4 && param_name != 0x11D1)) { OWN_JUMP(4); return ((clmux_clGetEventInfo_fn)function)(event, param_name, param_value_size, param_value, param_value_size_ret); }
 		}
 		return ((clmux_clGetEventInfo_fn)clmux_general_clGetEventInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 	}

@@ -1009,7 +1009,7 @@ CLMUX_NOINLINE static cl_int CL_API_CALL dispatching_clGetEventInfo(cl_event eve
 cl_int CL_API_CALL clmux_general_clGetEventInfo(cl_event event, cl_event_info param_name, size_t param_value_size, void* param_value, size_t* param_value_size_ret)
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(event, CLMUX_clGetEventInfo);
-	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || param_name < 0x11D4))) return CLMUX_CALL_DRIVER(clmux_clGetEventInfo_fn, cl_int, shortcut->function, 20, event, param_name, param_value_size, param_value, param_value_size_ret);
+	if (CLMUX_LIKELY(shortcut && (!shortcut->is_wrapped || (param_name < 0x11D4 && param_name != 0x11D1)))) return CLMUX_CALL_DRIVER(clmux_clGetEventInfo_fn, cl_int, shortcut->function, 20, event, param_name, param_value_size, param_value, param_value_size_ret);
 	return ((clmux_clGetEventInfo_fn)dispatching_clGetEventInfo)(event, param_name, param_value_size, param_value, param_value_size_ret);
 }
 

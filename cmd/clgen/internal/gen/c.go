@@ -103,6 +103,8 @@ func cNeedsPlatforms(f api.Function) string {
 // cSkipsWrapper returns the C condition under which a call of a wrapped function may bypass the translator, or "" if none may.
 func cSkipsWrapper(f api.Function) (string, error) {
 	switch {
+	case f.Renamed != "":
+		return "(param_name < " + f.WrapFrom + " && param_name != " + f.Renamed + ")", nil
 	case f.WrapFrom != "":
 		return "param_name < " + f.WrapFrom, nil
 	case f.OnlyKeepsRecords():
