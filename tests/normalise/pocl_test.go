@@ -18,6 +18,8 @@ import (
 type hiding struct {
 	slots []cl.Slot
 	old   string // the older version that PoCL then imitates, if any
+	// extensions makes that version offer the extensions that came before some core functions.
+	extensions bool
 }
 
 func slotsFrom(first, end cl.Slot) (slots []cl.Slot) {
@@ -48,6 +50,9 @@ func onHiddenPoCL(t *testing.T, hidden hiding) *harness.Scenario {
 	if hidden.old != "" {
 		s.Env["HIDER_OLD"] = hidden.old
 	}
+	if hidden.extensions {
+		s.Env["HIDER_EXTENSIONS"] = "1"
+	}
 	s.Register("hider", harness.Native().Shared(t, "testdata/hider.c"))
 	return s
 }
@@ -76,6 +81,34 @@ func TestTranslationsDoWhatPoCLDoes(t *testing.T) {
 			t.Run(c.name+"/"+name, func(t *testing.T) {
 				program, argument, _ := strings.Cut(name, ":")
 				onHiddenPoCL(t, c.hidden).Run(harness.Program(t, "testdata/"+program+".c"), argument).OK()
+			})
+		}
+	}
+}
+
+func TestExtensionFormsDoWhatPoCLDoes(t *testing.T) {
+	withExtensions := func(hidden hiding) hiding {
+		hidden.extensions = true
+		return hidden
+	}
+	withFissionSlot := withExtensions(hiding{slots: slotsFrom(cl.CreateSubDevices, cl.GetKernelSuggestedLocalWorkSize), old: "1.1"})
+	for _, c := range []struct {
+		name   string
+		hidden hiding
+		cases  string
+	}{
+		{"found by look-up", withExtensions(asOpenCL11), "sub-devices fission migration"},
+		{"in the table", withFissionSlot, "sub-devices"},
+		{"on 1.2", withExtensions(asOpenCL12), "svm"},
+		{"from the core", hiding{slots: slotsFrom(cl.CreateSubDevicesEXT, cl.CreateEventFromGLsyncKHR)}, "fission"},
+		{"by a marker of 1.1", asOpenCL11, "migration"},
+		{"by a marker of 1.2", hiding{slots: []cl.Slot{cl.EnqueueMigrateMemObjects}}, "migration"},
+	} {
+		for name := range strings.FieldsSeq(c.cases) {
+			t.Run(c.name+"/"+name, func(t *testing.T) {
+				s := onHiddenPoCL(t, c.hidden)
+				s.Env["POCL_MAX_PTHREAD_COUNT"] = "4" // its number of compute units
+				s.Run(harness.Program(t, "testdata/extensions.c"), name).OK()
 			})
 		}
 	}

@@ -24,10 +24,10 @@ func TestEveryRealDriverWaitsForEvents(t *testing.T) {
 }
 
 func TestNewerFunctionsReturnOnEveryRealDriver(t *testing.T) {
-	const success, invalidOperation = "0", "-59"
+	const success, invalidValue, invalidOperation = "0", "-30", "-59"
 	statuses := map[string]map[string]string{
 		harness.PoCL.Name:     {"clCreateSubDevices": success, "clCloneKernel": success, "clGetKernelSuggestedLocalWorkSize": invalidOperation},
-		harness.Rusticl.Name:  {"clCreateSubDevices": invalidOperation, "clCloneKernel": success, "clGetKernelSuggestedLocalWorkSize": invalidOperation},
+		harness.Rusticl.Name:  {"clCreateSubDevices": invalidValue, "clCloneKernel": success, "clGetKernelSuggestedLocalWorkSize": invalidOperation},
 		harness.Clover.Name:   {"clCloneKernel": invalidOperation, "clSetContextDestructorCallback": success, "clCreateSamplerWithProperties": success},
 		harness.Oclgrind.Name: {"clCreateSamplerWithProperties": success, "clCreateImageWithProperties": success, "clCloneKernel": success},
 	}

@@ -5,12 +5,14 @@ package normalise
 import (
 	"cmp"
 	"maps"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"clmux/cmd/clgen/api"
+	"clmux/internal/cl"
 	"clmux/tests/harness"
 )
 
@@ -18,9 +20,23 @@ import (
 // has no names for those.
 const toUnswept = "diverted to another function"
 
-// translated is the outcome of each translation when no other slot is missing.
+// translated is the outcome of each call that does not simply fail, when no other slot is missing. The sweep's driver
+// offers no function by look-up.
 var translated = map[string]string{
 	"clCreateCommandQueue":                     "diverted to clCreateCommandQueueWithProperties",
+	"clCreateBuffer":                           "diverted to clCreateBufferWithProperties",
+	"clCreateFromGLTexture2D":                  "returned -30", // the sweep's texture target is invalid
+	"clCreateFromGLTexture3D":                  "returned -30",
+	"clCreateSubDevicesEXT":                    "returned -30", // the sweep's list is empty
+	"clCreateSubDevices":                       "returned -30",
+	"clRetainDeviceEXT":                        "diverted to clRetainDevice",
+	"clReleaseDeviceEXT":                       "diverted to clReleaseDevice",
+	"clGetKernelSubGroupInfoKHR":               "diverted to clGetKernelSubGroupInfo",
+	"clCreateProgramWithBuiltInKernels":        "returned -30",
+	"clCompileProgram":                         "diverted to clGetProgramInfo",
+	"clLinkProgram":                            "returned -16",
+	"clEnqueueMigrateMemObjects":               "returned -30", // the sweep's flags are invalid
+	"clEnqueueSVMMigrateMem":                   "diverted to clGetCommandQueueInfo",
 	"clCreateImage2D":                          "diverted to clCreateImage",
 	"clCreateImage3D":                          "diverted to clCreateImage",
 	"clCreateSampler":                          "diverted to clCreateSamplerWithProperties",
@@ -39,13 +55,11 @@ var translated = map[string]string{
 	"clEnqueueBarrierWithWaitList":             "diverted to clEnqueueMarkerWithWaitList",
 	"clGetExtensionFunctionAddressForPlatform": toUnswept,
 	"clCreateFromGLTexture":                    "returned -30", // the sweep's texture target is invalid
-	"clCreateCommandQueueWithProperties":       "diverted to clGetExtensionFunctionAddressForPlatform",
+	"clCreateCommandQueueWithProperties":       "diverted to clCreateCommandQueue",
 	"clCreateSamplerWithProperties":            "diverted to clCreateSampler",
-	"clCreateProgramWithIL":                    "diverted to clGetExtensionFunctionAddressForPlatform",
 	"clGetKernelSubGroupInfo":                  "diverted to clGetKernelSubGroupInfoKHR",
 	"clCreateBufferWithProperties":             "diverted to clCreateBuffer",
 	"clCreateImageWithProperties":              "diverted to clCreateImage",
-	"clGetKernelSuggestedLocalWorkSize":        "diverted to clGetExtensionFunctionAddressForPlatform",
 }
 
 // translatedOn returns the outcomes of translations on a driver that lacks every function after its version.
@@ -53,38 +67,28 @@ func translatedOn(version string) map[string]string {
 	outcomes := maps.Clone(translated)
 	if version < "2.0" {
 		outcomes["clGetPipeInfo"] = "returned -38"
-		outcomes["clGetKernelSubGroupInfo"] = translated["clCreateProgramWithIL"]
+		for _, name := range []string{"clGetKernelSubGroupInfo", "clGetKernelSubGroupInfoKHR", "clEnqueueSVMMigrateMem"} {
+			delete(outcomes, name)
+		}
 	}
 	if version < "1.2" {
 		outcomes["clCreateImage"], outcomes["clCreateImageWithProperties"] = "returned -65", "returned -65" // the sweep's descriptor is invalid
 		outcomes["clEnqueueBarrierWithWaitList"] = "diverted to clGetCommandQueueInfo"
-		for _, name := range []string{"clCreateCommandQueueWithProperties", "clCreateProgramWithIL", "clGetKernelSubGroupInfo", "clGetKernelSuggestedLocalWorkSize"} {
-			outcomes[name] = toUnswept
-		}
 	}
 	if version < "1.1" {
-		outcomes["clRetainDevice"], outcomes["clReleaseDevice"] = toUnswept, toUnswept
+		outcomes["clRetainDevice"], outcomes["clReleaseDevice"] = "diverted to clGetDeviceInfo", "diverted to clGetDeviceInfo"
+		for _, name := range []string{"clCreateSubDevicesEXT", "clRetainDeviceEXT", "clReleaseDeviceEXT"} {
+			delete(outcomes, name)
+		}
 	}
 	return outcomes
 }
 
-// afterLookUp returns the outcomes of a second call. A translation looks its extension function up only once, and the
-// sweep's driver has none, so the second call goes straight to the next step.
-func afterLookUp(outcomes map[string]string) map[string]string {
-	outcomes = maps.Clone(outcomes)
-	for name, next := range map[string]string{
-		"clCreateCommandQueueWithProperties": "diverted to clCreateCommandQueue",
-		"clCreateProgramWithIL":              "returned -59",
-		"clGetKernelSubGroupInfo":            "returned -59",
-		"clGetKernelSuggestedLocalWorkSize":  "returned -59",
-		"clRetainDevice":                     "diverted to clGetDeviceInfo",
-		"clReleaseDevice":                    "diverted to clGetDeviceInfo",
-	} {
-		if outcomes[name] == toUnswept || outcomes[name] == "diverted to clGetExtensionFunctionAddressForPlatform" {
-			outcomes[name] = next
-		}
-	}
-	return outcomes
+// isLookUp reports whether an outcome may be the search for a function's extension form, which is made only once.
+func isLookUp(f api.Function, outcome string) bool {
+	slot := cl.Slot(f.Slot)
+	return (outcome == toUnswept || outcome == "diverted to clGetExtensionFunctionAddressForPlatform") &&
+		slices.ContainsFunc(cl.Equivalents[:], func(e cl.Equivalent) bool { return e.Core == slot || e.Slot == slot })
 }
 
 // mode is a way to run a sweep.
@@ -92,12 +96,16 @@ type mode string
 
 func (m mode) translates() bool { return m != "off" }
 
-// expects adapts the outcomes of each translation's first call to the mode.
-func (m mode) expects(outcomes map[string]string) map[string]string {
-	if m == "warm" {
-		return afterLookUp(outcomes)
+// expects returns the outcome that a function should have on a driver that lacks it, given the one that it had.
+func (m mode) expects(f api.Function, outcomes map[string]string, got string) string {
+	switch {
+	case !m.translates():
+		return unsupported(f)
+	case m != "warm" && isLookUp(f, got):
+		return got
+	default:
+		return cmp.Or(outcomes[f.Name], unsupported(f))
 	}
-	return outcomes
 }
 
 func unsupported(f api.Function) string { return harness.Refused(f, "CL_INVALID_OPERATION") }
@@ -135,15 +143,10 @@ func TestTablesOfEachVersionThatEndAtAGuardPage(t *testing.T) {
 			}, func(t *testing.T, sweep harness.Sweep, m mode) {
 				require.Len(t, sweep, len(versions))
 				for _, version := range versions {
-					want, outcomes := map[string]string{}, m.expects(translatedOn(version))
+					want, outcomes := map[string]string{}, translatedOn(version)
 					for _, f := range harness.Native().Swept() {
-						switch {
-						case f.Since <= version:
-							want[f.Name] = harness.Intact
-						case m.translates() && f.Translate:
-							want[f.Name] = outcomes[f.Name]
-						default:
-							want[f.Name] = unsupported(f)
+						if want[f.Name] = harness.Intact; f.Since > version {
+							want[f.Name] = m.expects(f, outcomes, sweep[version][f.Name])
 						}
 					}
 					assert.Equal(t, want, sweep[version], version)
@@ -163,10 +166,7 @@ func TestEachSlotNullInTurn(t *testing.T) {
 		require.Len(t, sweep, len(swept))
 		want := harness.Sweep{}
 		for _, f := range swept {
-			want[f.Name] = map[string]string{f.Name: unsupported(f)}
-			if m.translates() {
-				want[f.Name][f.Name] = cmp.Or(m.expects(translated)[f.Name], unsupported(f))
-			}
+			want[f.Name] = map[string]string{f.Name: m.expects(f, translated, sweep[f.Name][f.Name])}
 		}
 		// The driver also exports this one.
 		delete(want, "clGetPlatformInfo")
@@ -177,13 +177,11 @@ func TestEachSlotNullInTurn(t *testing.T) {
 func TestATableWithAlmostNothingInIt(t *testing.T) {
 	s := harness.New(t)
 	s.AddDriver(harness.Driver{Name: "tiny", Length: 2})
-	want := harness.Sweep{"tiny": {}}
+	want, sweep := harness.Sweep{"tiny": {}}, s.Sweep("warm")
 	for _, f := range harness.Native().Swept() {
-		want["tiny"][f.Name] = unsupported(f)
+		want["tiny"][f.Name] = harness.Refused(f, cmp.Or(f.Refusal, "CL_INVALID_OPERATION"))
 	}
 	want["tiny"]["clGetPlatformInfo"], want["tiny"]["clUnloadPlatformCompiler"] = harness.Intact, "returned 0"
-	for _, name := range []string{"clGetExtensionFunctionAddressForPlatform", "clCreateCommandQueueWithProperties", "clCreateProgramWithIL", "clGetKernelSubGroupInfo", "clGetKernelSuggestedLocalWorkSize"} {
-		want["tiny"][name] = toUnswept
-	}
-	assert.Equal(t, want, s.Sweep())
+	want["tiny"]["clGetExtensionFunctionAddressForPlatform"] = toUnswept
+	assert.Equal(t, want, sweep)
 }

@@ -107,7 +107,7 @@ func TestASlotThatPointsIntoTheLoader(t *testing.T) {
 func TestQuirksAreKeyedByPlatformAndRelease(t *testing.T) {
 	const pocl = "Portable Computing Language"
 	waits := []cl.Slot{cl.EnqueueWaitForEvents}
-	oldest := slices.Concat(waits, []cl.Slot{cl.CreateFromGLTexture2D, cl.CreateFromGLTexture3D})
+	oldest := slices.Concat(waits, []cl.Slot{cl.CreateFromGLTexture2D, cl.CreateFromGLTexture3D, cl.CreateFromGLTexture})
 	for _, c := range []struct {
 		platform, version string
 		lost              []cl.Slot

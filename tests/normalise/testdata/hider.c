@@ -3,6 +3,7 @@
 //
 // With HIDER_OLD set to 1.0, 1.1 or 1.2 it imitates that version under another name:
 // it refuses the newer queries and requests, and its clEnqueueWaitForEvents works.
+// With HIDER_EXTENSIONS set as well, it has those of extension_forms.h.
 #include <dlfcn.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -18,12 +19,17 @@ static clmux_clGetExtensionFunctionAddress_fn look_up;
 static char version[32];
 static int minor;
 
+static cl_int answer_bytes(const void *bytes, size_t length, size_t size, void *value, size_t *size_ret)
+{
+	if (value && size < length) return CL_INVALID_VALUE;
+	if (value) memcpy(value, bytes, length);
+	if (size_ret) *size_ret = length;
+	return CL_SUCCESS;
+}
+
 static cl_int answer(const char *text, size_t size, void *value, size_t *size_ret)
 {
-	if (value && size <= strlen(text)) return CL_INVALID_VALUE;
-	if (value) strcpy(value, text);
-	if (size_ret) *size_ret = strlen(text) + 1;
-	return CL_SUCCESS;
+	return answer_bytes(text, strlen(text) + 1, size, value, size_ret);
 }
 
 static cl_int old_platform_info(cl_platform_id platform, cl_platform_info name, size_t size, void *value, size_t *size_ret)
@@ -93,6 +99,8 @@ static cl_int old_wait_for_events(cl_command_queue queue, cl_uint count, const c
 	return status == CL_INVALID_EVENT_WAIT_LIST ? CL_INVALID_EVENT : status;
 }
 
+#include "extension_forms.h"
+
 __attribute__((constructor)) static void hide(void)
 {
 	void *library = dlopen(getenv("HIDER_DRIVER"), RTLD_NOW);
@@ -115,11 +123,13 @@ __attribute__((constructor)) static void hide(void)
 		table[CLMUX_clGetPlatformInfo] = (fake_fn)old_platform_info;
 		table[CLMUX_clGetDeviceInfo] = (fake_fn)old_device_info;
 		table[CLMUX_clEnqueueWaitForEvents] = (fake_fn)old_wait_for_events;
+		if (getenv("HIDER_EXTENSIONS")) offer_extension_forms(table);
 	}
 	for (char *rest = getenv("HIDER_SLOTS"); *rest;) table[strtol(rest, &rest, 10)] = NULL;
 }
 
 void *clGetExtensionFunctionAddress(const char *name)
 {
+	if (getenv("HIDER_EXTENSIONS") && extension_form(name)) return extension_form(name);
 	return strcmp(name, "nativeTablePOCL") ? look_up(name) : native;
 }
