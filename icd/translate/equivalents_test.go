@@ -79,3 +79,16 @@ func TestADeviceWithoutSVMGivesThePrescribedError(t *testing.T) {
 		}
 	}
 }
+
+func TestADeviceWithoutTheExtensionMigratesByAMarker(t *testing.T) {
+	const slot, queueContext = cl.EnqueueMigrateMemObjects, 0x1090
+	d := ofVersion("1.1")
+	d.Functions = map[string]string{"clEnqueueMigrateMemObjectEXT": slot.String()}
+	for extensions, markers := range map[string]int{"cl_ext_migrate_memobject": 0, "": 1} {
+		f := withObjects(t, d, info{queueContext: word(1), memoryContext: word(1)}, harness.Device{Extensions: extensions})
+		f.fail(slot, cl.InvalidOperation)
+		call, calls := f.run(slot, f.object, 1, inprocess.Copy(t, uintptr(f.object)), 0, 0, 0, inprocess.Copy[uintptr](t, 0))
+		assert.Len(t, calls.Of(cl.EnqueueMarker), markers)
+		assert.Equal(t, markers == 1, call.Status == cl.Success)
+	}
+}

@@ -20,7 +20,12 @@ func isValidMigration(count, list, flags uint64) bool {
 
 func (t *Translator) migrateThroughEquivalent(call *Call) cl.Status {
 	args := &call.Args
-	return t.callEquivalent(call, args[0], args[1], args[2], args[3]&^migrateContentUndefined, args[4], args[5], args[6])
+	status := t.callEquivalent(call, args[0], args[1], args[2], args[3]&^migrateContentUndefined, args[4], args[5], args[6])
+	// The platform may offer the function for another of its devices.
+	if queue := t.subjectOf(call); isRefusal(status) && !queue.mayUse("cl_ext_migrate_memobject") {
+		return t.migrateByMarker(call)
+	}
+	return status
 }
 
 func (t *Translator) migrateByMarker(call *Call) cl.Status {
