@@ -208,7 +208,7 @@ func TestDoctorOnLayers(t *testing.T) {
 func TestDoctorReportsCallsSignalsAndLoadTime(t *testing.T) {
 	s := newScenario(t)
 	old := healthy("old")
-	old.Version, old.Length, old.Slots = "1.2", harness.SlotsOf("1.2"), map[string]harness.Slot{"clCreateSubDevices": harness.Null}
+	old.Version, old.Length, old.Slots = "1.2", harness.SlotsOf("1.2"), map[string]harness.Slot{"clLinkProgram": harness.Null}
 	s.AddDriver(old)
 	s.addFaultWrapper("signals")
 	r := s.report("doctor")
@@ -218,11 +218,11 @@ func TestDoctorReportsCallsSignalsAndLoadTime(t *testing.T) {
 	assert.Equal(t, []string{"SIGUSR1", "SIGSEGV"}, r.Drivers[1].Signals)
 	gaps := r.Drivers[0].Platforms[0]
 	assert.Contains(t, gaps.Translated, "clCreateCommandQueueWithProperties")
-	assert.Contains(t, gaps.Unavailable, struct{ Function, Why string }{"clCreateSubDevices", "null"})
+	assert.Contains(t, gaps.Unavailable, struct{ Function, Why string }{"clLinkProgram", "null"})
 	assert.Contains(t, gaps.Unavailable, struct{ Function, Why string }{"clSVMAlloc", "past the table's end"})
 	assert.Empty(t, r.Drivers[1].Platforms[0].Unavailable)
 
-	assert.Regexp(t, `unavailable +clCreateSubDevices, \d+ newer`, s.clmux("doctor").Stdout)
+	assert.Regexp(t, `unavailable +clLinkProgram, \d+ newer`, s.clmux("doctor").Stdout)
 	assert.Contains(t, s.clmux("doctor", "--verbose").Stdout, "clSVMAlloc")
 	s.Env["CLMUX_TRANSLATE"] = "0"
 	assert.Empty(t, s.report("doctor").Drivers[0].Platforms[0].Translated)
