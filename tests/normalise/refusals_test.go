@@ -3,7 +3,7 @@
 package normalise
 
 import (
-	"strings"
+	"regexp"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -12,13 +12,8 @@ import (
 	"clmux/tests/harness"
 )
 
-func explanations(result harness.Result) (lines []string) {
-	for line := range strings.Lines(result.Stderr) {
-		if strings.Contains(line, " needs ") {
-			lines = append(lines, strings.TrimSpace(strings.TrimPrefix(line, "clmux: ")))
-		}
-	}
-	return lines
+func explanations(result harness.Result) []string {
+	return regexp.MustCompile(`\bcl\w+ needs .*`).FindAllString(result.Stderr, -1)
 }
 
 func TestTheErrorsLogExplainsRefusals(t *testing.T) {
