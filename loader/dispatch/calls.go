@@ -16,7 +16,10 @@ func (d *Dispatcher) Serve(call *translate.Call) (forward bool) {
 		call.Value = uint64(d.findFunction(uintptr(args[0])))
 	case cl.GetExtensionFunctionAddressForPlatform:
 		function, isOurs := d.ownFunction(uintptr(args[1]))
-		call.Value, forward = uint64(function), !isOurs
+		if !isOurs {
+			function = d.coreStandIn(uintptr(args[0]), uintptr(args[1]))
+		}
+		call.Value, forward = uint64(function), !isOurs && function == 0
 	case cl.UnloadCompiler:
 		// clUnloadCompiler is only a hint, and has no platform argument to dispatch by.
 	}

@@ -1,6 +1,7 @@
 package dispatch
 
 import (
+	"cmp"
 	"math"
 	"strings"
 	"unsafe"
@@ -30,6 +31,26 @@ func (d *Dispatcher) ownFunction(name uintptr) (function uintptr, isOurs bool) {
 		}
 	}
 	return 0, false
+}
+
+// coreStandIn returns a core function for a Khronos extension's name that a platform does not know, or else 0. Programs take
+// an address as proof of the feature, so the platform's version must guarantee that.
+func (d *Dispatcher) coreStandIn(id, name uintptr) uintptr {
+	text := native.StringAt(name, math.MaxInt)
+	for row := range cl.Equivalents {
+		e := &cl.Equivalents[row]
+		if e.Name() != text || !strings.HasSuffix(text, "KHR") || !d.vendorSet().translates {
+			continue
+		}
+		platform := d.findPlatform(cmp.Or(id, d.DefaultPlatform()))
+		if platform == nil || platform.Version < cl.Functions[e.Core].Since || !platform.Vendor.Has(e.Core) {
+			return 0
+		}
+		if isOptional := e.Core == cl.CreateProgramWithIL && platform.Version >= cl.Version30; !isOptional && platform.Extension(name) == 0 {
+			return d.Router.Stubs().Routes[e.Core]
+		}
+	}
+	return 0
 }
 
 // findFunction implements clGetExtensionFunctionAddress.

@@ -50,6 +50,36 @@ func TestExtensionLookUp(t *testing.T) {
 	assert.False(t, l.Serve(newCall(t, cl.GetExtensionFunctionAddressForPlatform)), "a NULL name")
 }
 
+func TestACoreFunctionStandsInForTheExtensionThatItsVersionGuarantees(t *testing.T) {
+	const queue, il, size = "clCreateCommandQueueWithPropertiesKHR", "clCreateProgramWithILKHR", "clGetKernelSuggestedLocalWorkSizeKHR"
+	for name, c := range map[string]struct {
+		driver    harness.Driver
+		translate string
+		want      []string
+	}{
+		"1.2":         {harness.Driver{Version: "1.2"}, "1", nil},
+		"2.0":         {harness.Driver{Version: "2.0"}, "1", []string{queue}},
+		"2.2":         {harness.Driver{Version: "2.2"}, "1", []string{queue, il}},
+		"3.1":         {harness.Driver{}, "1", []string{queue, size}},
+		"off":         {harness.Driver{}, "0", nil},
+		"its own":     {harness.Driver{Functions: map[string]string{queue: ""}}, "1", []string{size}},
+		"no function": {harness.Driver{Slots: map[string]harness.Slot{"clGetKernelSuggestedLocalWorkSize": harness.Null}}, "1", []string{queue}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			c.driver.Name = "one"
+			l := loaded(t, variables{"CLMUX_TRANSLATE": c.translate}, c.driver)
+			var served []string
+			for _, function := range []string{queue, il, size, "clSVMAllocARM"} {
+				if call := newCall(t, cl.GetExtensionFunctionAddressForPlatform, 0, cString(t, function)); !l.Serve(call) {
+					assert.Equal(t, uint64(route), call.Value)
+					served = append(served, function)
+				}
+			}
+			assert.Equal(t, c.want, served)
+		})
+	}
+}
+
 func TestLoaderInfo(t *testing.T) {
 	value, size := uintptr(inprocess.Copy(t, []byte("........")...)), uintptr(inprocess.Copy[uintptr](t, 0))
 	assert.Equal(t, cl.InvalidValue, dispatch.LoaderInfo(cl.LoaderName, 5, value, size))
