@@ -89,7 +89,7 @@ func (b *build) appendWithout(out []byte, dropped string, standard cl.Version) [
 		switch {
 		case standard != 0 && buildoptions.IsStandard(option):
 			if later, _ := buildoptions.Standard(rest); later == 0 {
-				out = append(appendOption(out, buildoptions.StandardPrefix), '0'+byte(standard>>22), '.', '0'+byte(standard>>12))
+				out = standard.Append(appendOption(out, buildoptions.StandardPrefix))
 			}
 		case !isAmong(dropped, option):
 			out = appendOption(out, option)

@@ -51,9 +51,9 @@ func (c hintCase) check(t *testing.T) {
 func TestAHintNamesTheVersionThatMendsABuild(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]hintCase{
-		"old code":                {driver: harness.PoCL, args: []string{"builds", oldKernel}, hint: oldCodeHint},
-		"a syntax error":          {driver: harness.PoCL, args: []string{"builds", brokenKernel}},
-		"a trial that is refused": {driver: harness.Oclgrind, args: []string{"builds", brokenKernel, "-cl-std=CL2.1"}},
+		"old code":           {driver: harness.PoCL, args: []string{"builds", oldKernel}, hint: oldCodeHint},
+		"a syntax error":     {driver: harness.PoCL, args: []string{"builds", brokenKernel}},
+		"a trial that fails": {driver: harness.Oclgrind, args: []string{"builds", brokenKernel, "-cl-std=CL2.1"}, trialPrints: "2 errors generated.\n"},
 		"a version that is refused": {
 			driver: harness.Clover, args: []string{"builds", goodKernel, "-cl-std=CL1.2 -DX"},
 			hint: "CLMUX_BUILD_OPTIONS=-cl-std=CL1.1 makes this build succeed; the device has OpenCL C 1.0 and 1.1",

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"clmux/internal/buildoptions"
-	"clmux/internal/calltext"
 	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/internal/native"
@@ -104,9 +103,8 @@ func mayBeOldCode(log string) bool {
 
 func (o *observer) languagesOf(device uint64) (listed versionSet) {
 	o.withInfo(cl.GetDeviceInfo, func(list []byte) {
-		const nameVersionSize = 4 + 64
-		for ; len(list) >= nameVersionSize; list = list[nameVersionSize:] {
-			listed.add(cl.Version(calltext.Number(list, 4, 0)))
+		for _, item := range native.ValuesIn[cl.NameVersion](list) {
+			listed.add(item.Version)
 		}
 	}, device, cl.DeviceOpenCLCAllVersions)
 	return listed
@@ -147,7 +145,7 @@ func (o *observer) copyProgram(program uint64) (copied uint64) {
 }
 
 func appendStandard(out []byte, version cl.Version) []byte {
-	return appendVersion(append(out, buildoptions.StandardPrefix...), version)
+	return version.Append(append(out, buildoptions.StandardPrefix...))
 }
 
 // append appends less than 512 bytes.
@@ -158,7 +156,7 @@ func (h hint) append(out []byte) []byte {
 	}
 	out = append(out, "the device has OpenCL C "...)
 	for rest := h.listed; rest != 0; {
-		out = appendVersion(out, rest.lowest())
+		out = rest.lowest().Append(out)
 		if rest &= rest - 1; bits.OnesCount64(uint64(rest)) == 1 {
 			out = append(out, " and "...)
 		} else if rest != 0 {

@@ -32,9 +32,3 @@ func (s versionSet) nearest(wanted cl.Version) (found cl.Version) {
 	}
 	return found
 }
-
-// appendVersion appends a member of a versionSet. Version.String would allocate.
-func appendVersion(out []byte, version cl.Version) []byte {
-	major, minor := partsOf(version)
-	return append(out, '0'+byte(major), '.', '0'+byte(minor))
-}
