@@ -51,6 +51,7 @@ clmux_fn clmuxDispatch(clmux_call *call, uintptr_t object, cl_int invalid);
 bool clmuxRunEquivalent(clmux_call *call);
 bool clmuxAnswer(clmux_call *call);
 void clmuxForgetMemory(uintptr_t memory);
+void clmuxRecordSetting(int slot, uintptr_t kernel, uintptr_t index, uintptr_t size, uintptr_t value);
 bool clmuxServe(clmux_call *call);
 void clmuxEnterLayers(clmux_layer_call *call);
 void clmuxRelay(clmux_layer_call *call, int number);

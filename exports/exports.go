@@ -87,6 +87,11 @@ func clmuxAnswer(request *C.clmux_call) C.bool {
 //export clmuxForgetMemory
 func clmuxForgetMemory(memory C.uintptr_t) { translate.ForgetMemory(uintptr(memory)) }
 
+//export clmuxRecordSetting
+func clmuxRecordSetting(slot C.int, kernel, index, size, value C.uintptr_t) {
+	translate.RecordSetting(cl.Slot(slot), uintptr(kernel), uint32(index), uintptr(size), uintptr(value))
+}
+
 //export clmuxServe
 func clmuxServe(request *C.clmux_call) (forward C.bool) {
 	return C.bool(dispatcher.Serve(asCall(request)))

@@ -915,6 +915,11 @@ cl_int CL_API_CALL clmux_general_clSetKernelArg(cl_kernel kernel, cl_uint arg_in
 {
 	const clmux_shortcut *shortcut = clmux_find_shortcut(kernel, CLMUX_clSetKernelArg);
 	if (CLMUX_LIKELY(shortcut && !shortcut->is_wrapped)) return CLMUX_CALL_DRIVER(clmux_clSetKernelArg_fn, cl_int, shortcut->function, 16, kernel, arg_index, arg_size, arg_value);
+	if (shortcut) {
+		const cl_int status = CLMUX_CALL_DRIVER(clmux_clSetKernelArg_fn, cl_int, shortcut->function, 16, kernel, arg_index, arg_size, arg_value);
+		if (status == CL_SUCCESS) clmuxRecordSetting(CLMUX_clSetKernelArg, (uintptr_t)kernel, (uintptr_t)arg_index, (uintptr_t)arg_size, (uintptr_t)arg_value);
+		return status;
+	}
 	return ((clmux_clSetKernelArg_fn)dispatching_clSetKernelArg)(kernel, arg_index, arg_size, arg_value);
 }
 

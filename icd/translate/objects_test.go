@@ -212,8 +212,8 @@ func TestOnlyWhatADriverCannotAnswerIsWrapped(t *testing.T) {
 	assert.Empty(t, wrapped(ofVersion("3.0")))
 	assert.Empty(t, wrapped(ofVersion("3.1", cl.EnqueueWaitForEvents, cl.CreateImage2D, cl.CreatePipe)))
 	assert.Equal(t, slots{cl.RetainSampler, cl.ReleaseSampler, cl.GetSamplerInfo, cl.CreateSamplerWithProperties}, wrapped(ofVersion("3.0", cl.CreateSampler)))
-	assert.Contains(t, wrapped(ofVersion("1.0")), cl.ReleaseMemObject)
-	assert.NotContains(t, wrapped(ofVersion("1.1")), cl.ReleaseMemObject)
+	assert.Contains(t, wrapped(ofVersion("1.0", cl.CreateKernel)), cl.ReleaseMemObject)
+	assert.NotContains(t, wrapped(ofVersion("1.1", cl.CreateKernel)), cl.ReleaseMemObject)
 }
 
 func TestNoQueryOfAnObjectAllocates(t *testing.T) {

@@ -18,8 +18,8 @@ type Hooks struct {
 	MemoryDestructor uintptr
 	// CreateQueue is a clCreateCommandQueueWithPropertiesKHR that calls RunEquivalent for the context's driver.
 	CreateQueue uintptr
-	// HasLists has a flag for each cl.ObjectType, set when its first list is recorded. Until then, C can skip this
-	// package for the calls that only update records.
+	// HasLists has a flag for each cl.ObjectType, set when its first list is recorded, or if clones of kernels need its
+	// objects to be followed. Until then, C can skip this package for the calls that only update records.
 	HasLists *[cl.Sampler]atomic.Uint32
 }
 
@@ -120,10 +120,15 @@ func (t *Translator) watchDestruction(memory uint64) bool {
 	return hooks.MemoryDestructor != 0 && t.vendor.Call(cl.SetMemObjectDestructorCallback, memory, uint64(hooks.MemoryDestructor), 0) == cl.Success
 }
 
+// countsReferences reports whether the records of a type's lists are kept alive by counting the program's references.
+func (t *Translator) countsReferences(objectType cl.ObjectType) bool {
+	return t.Tracks(objectType) && (objectType != cl.MemObject || !t.reportsDestruction)
+}
+
 func (t *Translator) retain(call *Call) cl.Status {
 	status := t.forward(call)
-	if status == cl.Success {
-		listsOf(cl.Functions[call.Slot].Tracked).Retain(uintptr(call.Args[0]))
+	if objectType := cl.Functions[call.Slot].Tracked; status == cl.Success && t.countsReferences(objectType) {
+		listsOf(objectType).Retain(uintptr(call.Args[0]))
 	}
 	return status
 }
@@ -131,7 +136,11 @@ func (t *Translator) retain(call *Call) cl.Status {
 // release updates the record before it calls the driver. Afterwards, the handle may already belong to a new object on
 // another thread.
 func (t *Translator) release(call *Call) cl.Status {
-	set, handle := listsOf(cl.Functions[call.Slot].Tracked), uintptr(call.Args[0])
+	objectType := cl.Functions[call.Slot].Tracked
+	if !t.countsReferences(objectType) {
+		return t.forward(call)
+	}
+	set, handle := listsOf(objectType), uintptr(call.Args[0])
 	wasCounted := set.Release(handle, func() records.Outcome { return t.outcomeOfRelease(call) })
 	status := t.forward(call)
 	if status != cl.Success && wasCounted {
@@ -179,6 +188,7 @@ func (t *Translator) replyFromRecord(call *Call) bool {
 // directly would have no record, or the stale record of an earlier queue with the same handle.
 func (t *Translator) InterceptLookUp(name, function uintptr) uintptr {
 	const wanted = "clCreateCommandQueueWithPropertiesKHR"
+	t.noteLookUp(name)
 	if name != 0 && hooks.CreateQueue != 0 && native.StringAt(name, len(wanted)+1) == wanted &&
 		t.Tracks(cl.Queue) && function == t.vendor.Equivalent(0, cl.CreateCommandQueueWithProperties) {
 		return hooks.CreateQueue

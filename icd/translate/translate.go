@@ -88,6 +88,7 @@ func For(vendor *icd.Vendor) *Translator {
 			t.track(objectType)
 		}
 	}
+	t.recordKernelsIfNeeded()
 	return t
 }
 

@@ -114,7 +114,7 @@ func TestServesReportsWhichFunctionsCanBeTranslated(t *testing.T) {
 		cl.CreateProgramWithIL:         true,
 		cl.GetKernelSubGroupInfo:       false,
 		cl.CreateSamplerWithProperties: false,
-		cl.CloneKernel:                 false,
+		cl.CloneKernel:                 true,
 	} {
 		assert.Equal(t, want, f.Serves(slot), "%v", slot)
 	}

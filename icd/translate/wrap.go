@@ -5,14 +5,16 @@ import (
 	"clmux/internal/native"
 )
 
-// Wraps reports whether calls of a function that the driver has must go through Wrap, which answers newer queries and
-// records property lists. It does not call the driver.
+// Wraps reports whether calls of a function that the driver has must go through Wrap, which answers newer queries, and
+// records property lists and what a clone of a kernel needs. It does not call the driver.
 func (t *Translator) Wraps(slot cl.Slot) bool {
 	switch function := &cl.Functions[slot]; {
+	case t.recordsKernels() && isSeenForClones(slot):
+		return true
 	case slot == cl.GetExtensionFunctionAddressForPlatform:
 		return t.Tracks(cl.Queue)
 	case slot == cl.RetainMemObject || slot == cl.ReleaseMemObject:
-		return t.Tracks(cl.MemObject) && !t.reportsDestruction
+		return t.countsReferences(cl.MemObject)
 	case function.Tracked != 0:
 		return t.Tracks(function.Tracked)
 	default:
@@ -42,7 +44,18 @@ func (t *Translator) wrap(call *Call) cl.Status {
 	case cl.RetainCommandQueue, cl.RetainMemObject, cl.RetainSampler:
 		return t.retain(call)
 	case cl.ReleaseCommandQueue, cl.ReleaseMemObject, cl.ReleaseSampler:
+		if t.recordsKernels() {
+			t.recordRelease(slot, call.Args[0])
+		}
 		return t.release(call)
+	case cl.ReleaseKernel:
+		return t.releaseKernel(call.Args[0])
+	case cl.ReleaseProgram:
+		return t.releaseProgram(call.Args[0])
+	case cl.RetainKernel, cl.RetainProgram, cl.SetKernelArg, cl.SetKernelArgSVMPointer, cl.SetKernelExecInfo:
+		return t.forward(call)
+	case cl.CreateKernelsInProgram:
+		return t.createKernels(call)
 	case cl.GetSupportedImageFormats:
 		return t.imageFormats(call)
 	default:
@@ -107,7 +120,7 @@ func (t *Translator) forward(call *Call) cl.Status {
 	return cl.Success
 }
 
-// postProcess sees each object or address before it is returned, whether a translation or the driver produced it.
+// postProcess sees each result before it is returned, whether a translation or the driver produced it.
 func (t *Translator) postProcess(call *Call) {
 	switch slot := cl.Slot(call.Slot); {
 	case !cl.Functions[slot].HasValue:
@@ -118,7 +131,11 @@ func (t *Translator) postProcess(call *Call) {
 	case call.Value == 0:
 	case slot == cl.GetExtensionFunctionAddressForPlatform:
 		call.Value = uint64(t.InterceptLookUp(uintptr(call.Args[1]), uintptr(call.Value)))
-	case cl.Functions[slot].Tracked != 0:
+	case cl.Functions[slot].Tracked == 0:
+	case t.Tracks(cl.Functions[slot].Tracked) || !t.vendor.HasFor(call.Args[0], slot):
 		t.recordCreation(call)
+	}
+	if t.recordsKernels() {
+		t.recordForClones(call)
 	}
 }

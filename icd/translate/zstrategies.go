@@ -102,111 +102,119 @@ func chooseStrategy(v *icd.Vendor, object uint64, slot cl.Slot, assumesEquivalen
 		if v.HasFor(object, cl.EnqueueCopyBuffer) && v.HasFor(object, cl.CreateBuffer) && v.HasFor(object, cl.ReleaseMemObject) && v.HasFor(object, cl.GetMemObjectInfo) && v.HasFor(object, cl.GetCommandQueueInfo) && v.HasFor(object, cl.ReleaseEvent) {
 			return 24
 		}
-	case cl.EnqueueMigrateMemObjects:
-		if assumesEquivalent || v.HasEquivalent(object, 3 /* clEnqueueMigrateMemObjectEXT */) {
+	case cl.EnqueueFillImage:
+		if v.HasFor(object, cl.EnqueueCopyBufferToImage) && v.HasFor(object, cl.CreateBuffer) && v.HasFor(object, cl.ReleaseMemObject) && v.HasFor(object, cl.GetMemObjectInfo) && v.HasFor(object, cl.GetImageInfo) && v.HasFor(object, cl.GetCommandQueueInfo) && v.HasFor(object, cl.ReleaseEvent) {
 			return 25
 		}
-		if (v.HasFor(object, cl.EnqueueMarker) || v.HasFor(object, cl.EnqueueMarkerWithWaitList)) && v.HasFor(object, cl.GetCommandQueueInfo) && v.HasFor(object, cl.GetMemObjectInfo) {
+	case cl.EnqueueMigrateMemObjects:
+		if assumesEquivalent || v.HasEquivalent(object, 3 /* clEnqueueMigrateMemObjectEXT */) {
 			return 26
+		}
+		if (v.HasFor(object, cl.EnqueueMarker) || v.HasFor(object, cl.EnqueueMarkerWithWaitList)) && v.HasFor(object, cl.GetCommandQueueInfo) && v.HasFor(object, cl.GetMemObjectInfo) {
+			return 27
 		}
 	case cl.EnqueueMarkerWithWaitList:
 		if v.HasFor(object, cl.EnqueueMarker) && v.HasFor(object, cl.GetCommandQueueInfo) {
-			return 27
+			return 28
 		}
 	case cl.EnqueueBarrierWithWaitList:
 		if v.HasFor(object, cl.EnqueueBarrier) && (v.HasFor(object, cl.EnqueueMarker) || v.HasFor(object, cl.EnqueueMarkerWithWaitList)) && v.HasFor(object, cl.GetCommandQueueInfo) && v.HasFor(object, cl.ReleaseEvent) {
-			return 28
+			return 29
 		}
 	case cl.GetExtensionFunctionAddressForPlatform:
-		return 29
+		return 30
 	case cl.CreateFromGLTexture:
 		if v.HasFor(object, cl.CreateFromGLTexture2D) || v.HasFor(object, cl.CreateFromGLTexture3D) {
-			return 30
+			return 31
 		}
 	case cl.CreateCommandQueueWithProperties:
 		if assumesEquivalent || v.HasEquivalent(object, 4 /* clCreateCommandQueueWithPropertiesKHR */) {
-			return 31
+			return 32
 		}
 		if v.HasFor(object, cl.CreateCommandQueue) {
-			return 32
+			return 33
 		}
 	case cl.GetPipeInfo:
 		if v.HasFor(object, cl.GetMemObjectInfo) {
-			return 33
+			return 34
 		}
 	case cl.SVMAlloc:
 		if assumesEquivalent || v.HasEquivalent(object, 5 /* clSVMAllocARM */) {
-			return 34
+			return 35
 		}
 	case cl.SVMFree:
 		if assumesEquivalent || v.HasEquivalent(object, 6 /* clSVMFreeARM */) {
-			return 35
+			return 36
 		}
 	case cl.EnqueueSVMFree:
 		if assumesEquivalent || v.HasEquivalent(object, 7 /* clEnqueueSVMFreeARM */) {
-			return 36
+			return 37
 		}
 	case cl.EnqueueSVMMemcpy:
 		if assumesEquivalent || v.HasEquivalent(object, 8 /* clEnqueueSVMMemcpyARM */) {
-			return 37
+			return 38
 		}
 	case cl.EnqueueSVMMemFill:
 		if assumesEquivalent || v.HasEquivalent(object, 9 /* clEnqueueSVMMemFillARM */) {
-			return 38
+			return 39
 		}
 	case cl.EnqueueSVMMap:
 		if assumesEquivalent || v.HasEquivalent(object, 10 /* clEnqueueSVMMapARM */) {
-			return 39
+			return 40
 		}
 	case cl.EnqueueSVMUnmap:
 		if assumesEquivalent || v.HasEquivalent(object, 11 /* clEnqueueSVMUnmapARM */) {
-			return 40
+			return 41
 		}
 	case cl.CreateSamplerWithProperties:
 		if v.HasFor(object, cl.CreateSampler) {
-			return 41
+			return 42
 		}
 	case cl.SetKernelArgSVMPointer:
 		if assumesEquivalent || v.HasEquivalent(object, 12 /* clSetKernelArgSVMPointerARM */) {
-			return 42
+			return 43
 		}
 	case cl.SetKernelExecInfo:
 		if assumesEquivalent || v.HasEquivalent(object, 13 /* clSetKernelExecInfoARM */) {
-			return 43
+			return 44
 		}
 	case cl.GetKernelSubGroupInfoKHR:
 		if assumesEquivalent || v.HasEquivalent(object, 15 /* clGetKernelSubGroupInfoKHR */) {
-			return 44
+			return 45
 		}
 		if v.HasFor(object, cl.GetKernelSubGroupInfo) {
-			return 45
+			return 46
+		}
+	case cl.CloneKernel:
+		if v.HasFor(object, cl.CreateKernel) && v.HasFor(object, cl.GetKernelInfo) && v.HasFor(object, cl.SetKernelArg) && v.HasFor(object, cl.ReleaseKernel) {
+			return 47
 		}
 	case cl.CreateProgramWithIL:
 		if assumesEquivalent || v.HasEquivalent(object, 14 /* clCreateProgramWithILKHR */) {
-			return 46
+			return 48
 		}
 	case cl.EnqueueSVMMigrateMem:
 		if (v.HasFor(object, cl.EnqueueSVMMap) || assumesEquivalent || v.HasEquivalent(object, 10 /* clEnqueueSVMMapARM */)) && (v.HasFor(object, cl.EnqueueMarker) || v.HasFor(object, cl.EnqueueMarkerWithWaitList)) && v.HasFor(object, cl.GetCommandQueueInfo) {
-			return 47
+			return 49
 		}
 	case cl.GetKernelSubGroupInfo:
 		if assumesEquivalent || v.HasEquivalent(object, 15 /* clGetKernelSubGroupInfoKHR */) {
-			return 48
+			return 50
 		}
 	case cl.CreateBufferWithProperties:
 		if v.HasFor(object, cl.CreateBuffer) {
-			return 49
+			return 51
 		}
 	case cl.CreateImageWithProperties:
 		if v.HasFor(object, cl.CreateImage) || v.HasFor(object, cl.CreateImage2D) || v.HasFor(object, cl.CreateImage3D) {
-			return 50
+			return 52
 		}
 	case cl.GetKernelSuggestedLocalWorkSize:
 		if assumesEquivalent || v.HasEquivalent(object, 16 /* clGetKernelSuggestedLocalWorkSizeKHR */) {
-			return 51
+			return 53
 		}
 		if assumesEquivalent || v.HasEquivalent(object, 17 /* clGetKernelSuggestedLocalWorkSizeINTEL */) {
-			return 52
+			return 54
 		}
 	}
 	return noStrategy
@@ -262,61 +270,65 @@ func (t *Translator) apply(row strategy, call *Call) cl.Status {
 		return t.argumentInfo(call)
 	case 24: // clEnqueueFillBuffer
 		return t.fillBuffer(call)
-	case 25: // clEnqueueMigrateMemObjects
-		return t.migrateThroughEquivalent(call)
+	case 25: // clEnqueueFillImage
+		return t.fillImage(call)
 	case 26: // clEnqueueMigrateMemObjects
+		return t.migrateThroughEquivalent(call)
+	case 27: // clEnqueueMigrateMemObjects
 		return t.migrateByMarker(call)
-	case 27: // clEnqueueMarkerWithWaitList
+	case 28: // clEnqueueMarkerWithWaitList
 		return t.markerWithWaitList(call)
-	case 28: // clEnqueueBarrierWithWaitList
+	case 29: // clEnqueueBarrierWithWaitList
 		return t.barrierWithWaitList(call)
-	case 29: // clGetExtensionFunctionAddressForPlatform
+	case 30: // clGetExtensionFunctionAddressForPlatform
 		return t.extensionAddress(call)
-	case 30: // clCreateFromGLTexture
+	case 31: // clCreateFromGLTexture
 		return t.glTexture(call)
-	case 31: // clCreateCommandQueueWithProperties
-		return t.queueThroughEquivalent(call)
 	case 32: // clCreateCommandQueueWithProperties
+		return t.queueThroughEquivalent(call)
+	case 33: // clCreateCommandQueueWithProperties
 		return t.queueFromBits(call)
-	case 33: // clGetPipeInfo
+	case 34: // clGetPipeInfo
 		return t.pipeInfo(call)
-	case 34: // clSVMAlloc
+	case 35: // clSVMAlloc
 		return t.svmThroughEquivalent(call)
-	case 35: // clSVMFree
+	case 36: // clSVMFree
 		return t.svmThroughEquivalent(call)
-	case 36: // clEnqueueSVMFree
+	case 37: // clEnqueueSVMFree
 		return t.svmThroughEquivalent(call)
-	case 37: // clEnqueueSVMMemcpy
+	case 38: // clEnqueueSVMMemcpy
 		return t.svmThroughEquivalent(call)
-	case 38: // clEnqueueSVMMemFill
+	case 39: // clEnqueueSVMMemFill
 		return t.svmThroughEquivalent(call)
-	case 39: // clEnqueueSVMMap
+	case 40: // clEnqueueSVMMap
 		return t.svmThroughEquivalent(call)
-	case 40: // clEnqueueSVMUnmap
+	case 41: // clEnqueueSVMUnmap
 		return t.svmThroughEquivalent(call)
-	case 41: // clCreateSamplerWithProperties
+	case 42: // clCreateSamplerWithProperties
 		return t.samplerFromArguments(call)
-	case 42: // clSetKernelArgSVMPointer
+	case 43: // clSetKernelArgSVMPointer
 		return t.svmThroughEquivalent(call)
-	case 43: // clSetKernelExecInfo
+	case 44: // clSetKernelExecInfo
 		return t.execInfoThroughEquivalent(call)
-	case 44: // clGetKernelSubGroupInfoKHR
-		return t.throughEquivalent(call)
 	case 45: // clGetKernelSubGroupInfoKHR
-		return t.throughCore(call)
-	case 46: // clCreateProgramWithIL
-		return t.programFromIL(call)
-	case 47: // clEnqueueSVMMigrateMem
-		return t.migrateSVMByMarker(call)
-	case 48: // clGetKernelSubGroupInfo
-		return t.subGroupInfo(call)
-	case 49: // clCreateBufferWithProperties
-		return t.bufferWithProperties(call)
-	case 50: // clCreateImageWithProperties
-		return t.imageWithProperties(call)
-	case 51: // clGetKernelSuggestedLocalWorkSize
 		return t.throughEquivalent(call)
-	case 52: // clGetKernelSuggestedLocalWorkSize
+	case 46: // clGetKernelSubGroupInfoKHR
+		return t.throughCore(call)
+	case 47: // clCloneKernel
+		return t.cloneKernel(call)
+	case 48: // clCreateProgramWithIL
+		return t.programFromIL(call)
+	case 49: // clEnqueueSVMMigrateMem
+		return t.migrateSVMByMarker(call)
+	case 50: // clGetKernelSubGroupInfo
+		return t.subGroupInfo(call)
+	case 51: // clCreateBufferWithProperties
+		return t.bufferWithProperties(call)
+	case 52: // clCreateImageWithProperties
+		return t.imageWithProperties(call)
+	case 53: // clGetKernelSuggestedLocalWorkSize
+		return t.throughEquivalent(call)
+	case 54: // clGetKernelSuggestedLocalWorkSize
 		return t.suggestedSizeThroughIntel(call)
 	}
 	return t.unserved(call)

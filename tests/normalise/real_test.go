@@ -28,7 +28,7 @@ func TestNewerFunctionsReturnOnEveryRealDriver(t *testing.T) {
 	statuses := map[string]map[string]string{
 		harness.PoCL.Name:     {"clCreateSubDevices": success, "clCloneKernel": success, "clGetKernelSuggestedLocalWorkSize": invalidOperation},
 		harness.Rusticl.Name:  {"clCreateSubDevices": invalidValue, "clCloneKernel": success, "clGetKernelSuggestedLocalWorkSize": invalidOperation},
-		harness.Clover.Name:   {"clCloneKernel": invalidOperation, "clSetContextDestructorCallback": success, "clCreateSamplerWithProperties": success},
+		harness.Clover.Name:   {"clCloneKernel": success, "clSetContextDestructorCallback": success, "clCreateSamplerWithProperties": success},
 		harness.Oclgrind.Name: {"clCreateSamplerWithProperties": success, "clCreateImageWithProperties": success, "clCloneKernel": success},
 	}
 	for _, driver := range harness.RealDrivers {

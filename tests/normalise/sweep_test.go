@@ -51,6 +51,8 @@ var translated = map[string]string{
 	"clGetKernelArgInfo":                       "diverted to clGetKernelInfo",
 	"clGetPipeInfo":                            "diverted to clGetMemObjectInfo",
 	"clEnqueueFillBuffer":                      "returned -30", // the sweep's pattern size is invalid
+	"clEnqueueFillImage":                       "diverted to clGetMemObjectInfo",
+	"clCloneKernel":                            "diverted to clGetKernelInfo",
 	"clEnqueueMarkerWithWaitList":              "diverted to clGetCommandQueueInfo",
 	"clEnqueueBarrierWithWaitList":             "diverted to clEnqueueMarkerWithWaitList",
 	"clGetExtensionFunctionAddressForPlatform": toUnswept,

@@ -37,6 +37,8 @@ type Flags struct {
 	Renamed string
 	// track: it creates, counts or describes a type of object whose property lists package translate may record
 	Track bool
+	// record: where the call is wrapped, C calls the driver itself and then tells package translate, which is quicker
+	Record bool
 }
 
 // Param is one parameter.
@@ -168,6 +170,8 @@ func parseFlags(text string) (Flags, error) {
 			flags.Wrap, flags.WrapFrom = true, value
 		case "track":
 			flags.Track = true
+		case "record":
+			flags.Record = true
 		default:
 			return flags, fmt.Errorf("unknown flag %q", flag)
 		}

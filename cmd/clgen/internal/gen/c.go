@@ -18,6 +18,7 @@ func init() {
 		"finish":         cFinish,
 		"subject":        cSubject,
 		"callDriver":     cCallDriver,
+		"driverCall":     cDriverCall,
 		"skipsWrapper":   cSkipsWrapper,
 		"needsPlatforms": cNeedsPlatforms,
 		"shortestTable":  shortestTable,
@@ -46,8 +47,10 @@ func cForward(f api.Function, target string) string {
 }
 
 // cCallDriver is cForward for a function that may have another calling convention.
-func cCallDriver(f api.Function, target string) string {
-	return cReturn(f, fmt.Sprintf("CLMUX_CALL_DRIVER(clmux_%s_fn, %s, %s, %d, %s)", f.Name, f.Returns.Name, target, f.StackBytes(), f.ArgList()))
+func cCallDriver(f api.Function, target string) string { return cReturn(f, cDriverCall(f, target)) }
+
+func cDriverCall(f api.Function, target string) string {
+	return fmt.Sprintf("CLMUX_CALL_DRIVER(clmux_%s_fn, %s, %s, %d, %s)", f.Name, f.Returns.Name, target, f.StackBytes(), f.ArgList())
 }
 
 func cReturn(f api.Function, call string) string {
