@@ -15,8 +15,8 @@ import (
 )
 
 // withKernel returns a driver without clCloneKernel, and a kernel that it has made.
-func withKernel(t *testing.T) (f fixture, kernel uint64) {
-	f = newFixture(t, ofVersion("2.0"))
+func withKernel(t *testing.T, d harness.Driver) (f fixture, kernel uint64) {
+	f = newFixture(t, d)
 	f.On(cl.CreateKernel, func(call *inprocess.Call) { call.Value = uintptr(f.newObject()) })
 	f.On(cl.GetKernelInfo, func(call *inprocess.Call) {
 		if call.Args[1] == kernelProgram {
@@ -32,7 +32,7 @@ func withKernel(t *testing.T) (f fixture, kernel uint64) {
 
 func TestACloneGetsTheLastCallForEachArgumentAndParameter(t *testing.T) {
 	const pointers, fineGrain = 0x11B6, 0x11B7
-	f, kernel := withKernel(t)
+	f, kernel := withKernel(t, ofVersion("2.0"))
 	text := inprocess.Copy(t, []byte("abcdefghijklmnopqrstuvwxyz0123456789")...)
 	for _, call := range []struct {
 		slot cl.Slot
@@ -65,6 +65,21 @@ func TestACloneGetsTheLastCallForEachArgumentAndParameter(t *testing.T) {
 			"clSetKernelExecInfo 11b6 ijklmnop", "clSetKernelExecInfo 11b7 abcd",
 		}, got)
 	}
+}
+
+func TestACloneGetsWhatWasSetThroughArmsExtension(t *testing.T) {
+	const pointers, pointersARM = 0x11B6, 0x40B8
+	f, kernel := withKernel(t, offering(ofVersion("1.2"), "ARM", cl.SetKernelArgSVMPointer, cl.SetKernelExecInfo))
+	f.run(cl.SetKernelArgSVMPointer, kernel, 3, 0x5000)
+	f.run(cl.SetKernelExecInfo, kernel, pointers, 4, inprocess.Copy[uint32](t, 7))
+	call, calls := f.run(cl.CloneKernel, kernel)
+	require.Equal(t, cl.Success, call.Status)
+	set, exec := calls.Of(cl.SetKernelArgSVMPointer), calls.Of(cl.SetKernelExecInfo)
+	require.Len(t, set, 1)
+	require.Len(t, exec, 1)
+	assert.Equal(t, args{call.Value, 3, 0x5000}, set[0])
+	assert.Equal(t, args{call.Value, pointersARM, 4}, exec[0][:3])
+	assert.Equal(t, []uint32{7}, inprocess.Read[uint32](exec[0][3], 1))
 }
 
 func TestADriverThatClonesKernelsIsNotWatched(t *testing.T) {
