@@ -83,10 +83,15 @@ func (v *Vendor) IsFaulty(slot cl.Slot, entry uintptr) bool {
 // IsKnownCPURuntime reports whether the platform can be ranked without asking
 // for its devices, which would start the driver's threads.
 func (p *Platform) IsKnownCPURuntime() bool {
-	library := strings.TrimPrefix(strings.ToLower(filepath.Base(p.Vendor.Driver.Path)), "lib")
+	return p.IsIntelCPURuntime() || p.Name == poclName || p.IsKnownSimulator()
+}
+
+// IsIntelCPURuntime reports whether the platform is that runtime's. It allocates nothing.
+func (p *Platform) IsIntelCPURuntime() bool {
+	const name = "intelocl"
+	library := strings.TrimPrefix(filepath.Base(p.Vendor.Driver.Path), "lib")
 	// On Windows, Intel's older GPU drivers have the CPU runtime's platform name.
-	isIntelCPU := strings.HasPrefix(library, "intelocl") || p.Name == "Intel(R) OpenCL" && !strings.HasSuffix(library, ".dll")
-	return isIntelCPU || p.Name == poclName || p.IsKnownSimulator()
+	return strings.EqualFold(library[:min(len(library), len(name))], name) || p.Name == "Intel(R) OpenCL" && !strings.EqualFold(filepath.Ext(library), ".dll")
 }
 
 // IsKnownSimulator reports whether the platform imitates another device on the CPU.

@@ -40,32 +40,19 @@ func RecordSetting(slot cl.Slot, kernel uintptr, index uint32, third, fourth uin
 	}
 }
 
-// cloneObstacle is a reason why the kernel that cloneKernel would make might differ from its source.
-type cloneObstacle uint8
-
-const (
-	noObstacle cloneObstacle = iota
-	// setterLookedUp: the program has looked up an extension function that may change a kernel's arguments.
-	setterLookedUp
-	// settingsUnknown: the kernel was made without clmux, or there was no memory to record a setting.
-	settingsUnknown
-	// unknownObjectReleased: an argument may be a device-side queue, or an object that an extension made, and the
-	// program has released it.
-	unknownObjectReleased
-)
-
-func (t *Translator) obstacleToClone(source *kernelargs.Kernel) (obstacle cloneObstacle) {
+// obstacleToClone returns why the kernel that cloneKernel would make might differ from its source, or 0.
+func (t *Translator) obstacleToClone(source *kernelargs.Kernel) (obstacle feature) {
 	switch {
 	case t.isExposed():
-		return setterLookedUp
+		return clonesAfterLookUp
 	case source == nil || !source.IsComplete():
-		return settingsUnknown
+		return clonesOfUnknownKernels
 	}
 	source.Each(func(s *kernelargs.Setting) bool {
 		if s.MayDangle() {
-			obstacle = unknownObjectReleased
+			obstacle = clonesOfReleasedArguments
 		}
-		return obstacle == noObstacle
+		return obstacle == 0
 	})
 	return obstacle
 }
@@ -78,8 +65,8 @@ func (t *Translator) cloneKernel(call *Call) cl.Status {
 		return status
 	}
 	source := kernelargs.Find(uintptr(handle))
-	if t.obstacleToClone(source) != noObstacle {
-		return cl.InvalidOperation
+	if obstacle := t.obstacleToClone(source); obstacle != 0 {
+		return call.refuseFor(obstacle, cl.InvalidOperation)
 	}
 	clone, status := t.kernelNamedAs(call, program, handle)
 	if clone == 0 {

@@ -177,7 +177,7 @@ func (t *Translator) convertColour(call *Call, image uint64, colour uintptr, out
 	copy(native.BytesOf(components[:]), native.SliceAt[byte](colour, format.ColourSize()))
 	// The driver's pixel may be larger than its channels, since drivers differ on whether CL_Rx and its kind are padded.
 	if used := format.Encode(components, out); used == 0 || size < uint64(used) || size > pixel.MaxSize {
-		return 0, cl.ImageFormatNotSupported
+		return 0, call.refuse(cl.ImageFormatNotSupported)
 	}
 	return uintptr(size), cl.Success
 }

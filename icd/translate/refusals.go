@@ -32,6 +32,9 @@ const (
 	samplerLevels
 	newerGLTargets
 	subGroupCounts
+	clonesAfterLookUp
+	clonesOfUnknownKernels
+	clonesOfReleasedArguments
 )
 
 func (f feature) requirement(function *cl.Function) string {
@@ -56,6 +59,12 @@ func (f feature) requirement(function *cl.Function) string {
 		return "OpenCL 1.2 for this texture target"
 	case subGroupCounts:
 		return "OpenCL 2.1 for this query"
+	case clonesAfterLookUp:
+		return "OpenCL 2.1 once the program has looked up an extension function that may change an argument"
+	case clonesOfUnknownKernels:
+		return "OpenCL 2.1 for a kernel whose arguments clmux has not recorded"
+	case clonesOfReleasedArguments:
+		return "OpenCL 2.1 for a kernel with an argument that may be a released device-side queue or extension's object"
 	default:
 		return function.Requirement()
 	}

@@ -204,5 +204,5 @@ func (t *Translator) RunEquivalent(call *Call) {
 		return
 	}
 	call.Status = t.throughEquivalent(call)
-	t.postProcess(call)
+	t.PostProcess(call)
 }

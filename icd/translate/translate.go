@@ -101,7 +101,7 @@ func (t *Translator) Serves(slot cl.Slot) bool {
 func (t *Translator) Translate(call *Call) {
 	call.Value = 0
 	call.Status = t.apply(chooseStrategy(t.vendor, call.Args[0], cl.Slot(call.Slot), false), call)
-	t.postProcess(call)
+	t.PostProcess(call)
 }
 
 // create calls a function that returns an object, if the driver has it. It adds errcode_ret to args.

@@ -36,7 +36,7 @@ func (t *Translator) version() cl.Version {
 func (t *Translator) Wrap(call *Call) {
 	call.Value = 0
 	call.Status = t.wrap(call)
-	t.postProcess(call)
+	t.PostProcess(call)
 }
 
 func (t *Translator) wrap(call *Call) cl.Status {
@@ -120,8 +120,8 @@ func (t *Translator) forward(call *Call) cl.Status {
 	return cl.Success
 }
 
-// postProcess sees each result before it is returned, whether a translation or the driver produced it.
-func (t *Translator) postProcess(call *Call) {
+// PostProcess sees each result before it is returned, whether a translation, the driver or a retried build produced it.
+func (t *Translator) PostProcess(call *Call) {
 	switch slot := cl.Slot(call.Slot); {
 	case !cl.Functions[slot].HasValue:
 	case call.Value == 0 && slot == cl.CreateImage:

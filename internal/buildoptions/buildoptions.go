@@ -26,16 +26,26 @@ func Text(argument uint64) string {
 const spaces = " \t\r\n"
 
 // Cut returns the first option, or "" if there is none, and what follows it. Quoted text stays in its option, and so
-// does the next word after -D, -U or -I.
+// does the next word after an option such as -D.
 func Cut(options string) (option, rest string) {
 	options = strings.TrimLeft(options, spaces)
 	end := wordEnd(options, 0)
-	if word := options[:end]; word == "-D" || word == "-U" || word == "-I" {
+	if IsAmong("-D -U -I -x -s -include -imacros -isystem -Xclang -mllvm", options[:end]) {
 		if argument := strings.TrimLeft(options[end:], spaces); argument != "" {
 			end = wordEnd(options, len(options)-len(argument))
 		}
 	}
 	return options[:end], options[end:]
+}
+
+// IsAmong reports whether an option is a word of a list.
+func IsAmong(list, option string) bool {
+	for word := range strings.FieldsSeq(list) {
+		if word == option {
+			return true
+		}
+	}
+	return false
 }
 
 func wordEnd(text string, at int) int {
@@ -71,11 +81,17 @@ func IsStandard(option string) bool { return strings.HasPrefix(option, "-cl-std=
 // len(given)+len(added)+1 bytes.
 func AppendMerged(out []byte, given, added string) []byte {
 	for option, rest := Cut(given); option != ""; option, rest = Cut(rest) {
-		if !hasNamesake(added, option) {
+		if !isReplaceable(option) || !hasNamesake(added, option) {
 			out = append(append(out, option...), ' ')
 		}
 	}
 	return append(out, added...)
+}
+
+// isReplaceable is false for what may be half of a vendor's option of two words.
+func isReplaceable(option string) bool {
+	kind, _ := nameOf(option)
+	return kind != 0 || strings.HasPrefix(option, "-cl-") || option[0] == '-' && strings.Contains(option, "=")
 }
 
 func hasNamesake(options, of string) bool {

@@ -15,8 +15,10 @@ func TestAnAddedOptionReplacesItsNamesake(t *testing.T) {
 		{"-D A=1 -DAB=2 -DA(x)=x -UA -DB", "-DA=3", "-DAB=2 -DB -DA=3"},
 		{`-D "A=1 2" -DB`, "-D A", "-DB -D A"},
 		{`-I "a b" -Ic`, "-I c -I d", `-I "a b" -I c -I d`},
-		{`-DT="a -cl-std=CL2.0 \" -w" -w`, "-w -cl-std=CL1.2", `-DT="a -cl-std=CL2.0 \" -w" -w -cl-std=CL1.2`},
+		{`-DT="a -cl-std=CL2.0 \" -DB" -DB`, "-DB -cl-std=CL1.2", `-DT="a -cl-std=CL2.0 \" -DB" -DB -cl-std=CL1.2`},
 		{"-cl-nv-maxrregcount=32 -cl-nv-verbose", "-cl-nv-maxrregcount=64", "-cl-nv-verbose -cl-nv-maxrregcount=64"},
+		{"-include a.h -mllvm -a=1 -mllvm -b", "-include b.h -mllvm -a=2", "-include a.h -mllvm -b -include b.h -mllvm -a=2"},
+		{"-vendor a", "-vendor a", "-vendor a -vendor a"},
 		{"- -D ", "-w", "- -D -w"},
 	} {
 		got := string(AppendMerged(nil, c.given, c.added))

@@ -2,6 +2,7 @@ package cl
 
 // Values of param_name that concern building.
 const (
+	DeviceProfile                    = 0x102E
 	DeviceNativeFloatWidth           = 0x103A
 	DeviceOpenCLCVersion             = 0x103D
 	DeviceNonUniformWorkGroupSupport = 0x1065
@@ -14,9 +15,10 @@ const (
 	ProgramKernelNames = 0x1168
 	ProgramIL          = 0x1169
 
-	ProgramBuildStatus  = 0x1181
-	ProgramBuildOptions = 0x1182
-	ProgramBinaryType   = 0x1184
+	ProgramBuildStatus        = 0x1181
+	ProgramBuildOptions       = 0x1182
+	ProgramGlobalVariableSize = 0x1185
+	ProgramBinaryType         = 0x1184
 
 	KernelProgram    = 0x1194
 	KernelAttributes = 0x1195

@@ -4,6 +4,7 @@
 package buildretry
 
 import (
+	"slices"
 	"sync/atomic"
 	"unsafe"
 
@@ -33,6 +34,8 @@ type Retrier struct {
 	// given holds the options that the program gave, for each program that was built with others.
 	given      records.Set
 	hasRetried atomic.Bool
+	// passedOn counts the callbacks that a relay has not held back.
+	passedOn atomic.Uint32
 }
 
 // New returns a Retrier.
@@ -47,27 +50,24 @@ func New(log *diag.Log, relays *builtin.RelayPool, system builtin.System, dropSh
 
 // Takes reports whether Serve must see the calls of a slot. r may be nil.
 func (r *Retrier) Takes(slot cl.Slot) bool {
-	switch slot {
-	case cl.GetProgramBuildInfo, cl.RetainProgram, cl.ReleaseProgram:
-		return r != nil && r.hasRetried.Load()
-	default:
-		return cl.Functions[slot].Builds
-	}
+	return cl.Functions[slot].Builds || r != nil && r.hasRetried.Load() && concernsRecords(slot)
 }
 
 // Serve sees a call of a function that the driver has. If it reports false, the call must still be forwarded.
 func (r *Retrier) Serve(vendor *icd.Vendor, call *translate.Call) bool {
-	switch program := uintptr(call.Args[0]); cl.Slot(call.Slot) {
-	case cl.RetainProgram:
+	switch program, slot := uintptr(call.Args[0]), cl.Slot(call.Slot); {
+	case slot == cl.RetainProgram:
 		r.given.Retain(program)
-	case cl.ReleaseProgram:
+	case slot == cl.ReleaseProgram:
 		// A kernel may still give the program back.
 		r.given.Release(program, func() records.Outcome { return records.KeptByDriver })
-	case cl.GetProgramBuildInfo:
+	case slot == cl.GetProgramBuildInfo:
 		return r.replyWithOptions(vendor, call)
-	default:
+	case cl.Functions[slot].Builds:
 		b := build{Retrier: r, vendor: vendor, call: call, options: buildoptions.Text(call.Args[optionsAt])}
 		return b.serve()
+	default:
+		return r.create(vendor, call)
 	}
 	return false
 }
@@ -95,8 +95,17 @@ func (b *build) callback() (function, userData uint64) {
 
 func (b *build) serve() bool {
 	mayRetry := mayHaveEquivalent(b.options)
-	if !mayRetry && !b.hasRetried.Load() {
+	switch {
+	case !mayRetry && b.isLink():
+		return b.hasRetried.Load() && b.create(b.vendor, b.call)
+	case !mayRetry && !b.given.IsHeld(uintptr(b.call.Args[0])):
 		return false
+	case !b.isLink() && b.isRefusalFinal():
+		// Only this option is known to be refused there, and any trial of options that are taken would slow a build that works.
+		if hasAny(b.options, strictAliasing) && b.retry(result{status: cl.BuildProgramFailure}, heldCallback{}) {
+			return true
+		}
+		mayRetry = false
 	}
 	first, held := b.tryHoldingCallback()
 	if !mayRetry || first.status == cl.Success || held.mayHaveRun || !b.retry(first, held) {
@@ -104,6 +113,11 @@ func (b *build) serve() bool {
 		b.deliver(held)
 	}
 	return true
+}
+
+// isRefusalFinal reports whether the driver fails every later build of a program once it has refused its options. Both tries are then made on copies first.
+func (b *build) isRefusalFinal() bool {
+	return slices.ContainsFunc(b.vendor.Platforms, (*icd.Platform).IsIntelCPURuntime)
 }
 
 // retry serves a call whose first try has failed, if its options were at fault and have an equivalent.
@@ -115,7 +129,7 @@ func (b *build) retry(first result, held heldCallback) bool {
 		return false
 	}
 	equivalent, exists := b.appendEquivalent(block.Bytes()[:0], first.status)
-	if !exists {
+	if !exists || !b.isLink() && b.isRefusalFinal() && !b.copyBuildsWith(uint64(block.Address)) {
 		return false
 	}
 	b.release(first.program)
@@ -129,7 +143,7 @@ func (b *build) retry(first result, held heldCallback) bool {
 		return true
 	}
 	b.log.Print(diag.Errors, cl.Slot(b.call.Slot).String(), `: the driver refused the options "`, b.options, `", so clmux used "`, textOf(equivalent), `"`)
-	b.call.Value, b.call.Status = second.program, cl.Success
+	b.finish(second)
 	b.recordOptions()
 	if callback, userData := b.callback(); callback != 0 {
 		native.Call(uintptr(callback), uintptr(b.program()), uintptr(userData))
@@ -137,10 +151,12 @@ func (b *build) retry(first result, held heldCallback) bool {
 	return true
 }
 
-// finish makes a try with the program's own options the result of the call.
+// finish makes a try the result of the call.
 func (b *build) finish(r result) {
 	b.call.Value, b.call.Status = r.program, r.status
-	if r.status == cl.Success {
+	if r.program != 0 {
+		b.given.Forget(uintptr(r.program))
+	} else if r.status == cl.Success {
 		b.forgetOptions()
 	}
 }
@@ -168,9 +184,14 @@ func (b *build) try(subject, options, callback uint64) result {
 	if !b.isLink() {
 		return result{status: b.vendor.Call(cl.Slot(b.call.Slot), args[:function.ParamCount]...)}
 	}
-	args[function.ParamCount-1], b.call.Status = uint64(native.AddressOf(&b.call.Status)), cl.Success
-	program, _ := b.vendor.Invoke(cl.LinkProgram, args[:function.ParamCount]...)
-	return result{uint64(program), b.call.Status}
+	return makeProgram(b.vendor, b.call, args[:function.ParamCount])
+}
+
+// makeProgram repeats a call that returns a program, with other arguments. It replaces their errcode_ret.
+func makeProgram(vendor *icd.Vendor, call *translate.Call, args []uint64) result {
+	args[len(args)-1], call.Status = uint64(native.AddressOf(&call.Status)), cl.Success
+	program, _ := vendor.Invoke(cl.Slot(call.Slot), args...)
+	return result{uint64(program), call.Status}
 }
 
 func (b *build) release(program uint64) {

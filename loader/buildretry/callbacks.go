@@ -48,8 +48,10 @@ func (b *build) tryHoldingCallback() (result, heldCallback) {
 		b.watched.Add(uintptr(subject), nil, records.KeepObject)
 	}
 	b.holding.Add(thread, []uint64{userDataWord: userData, subjectWord: subject, retainWord: uint64(retain), holdingWords - 1: 0}, records.KeepObject)
+	passedOn := b.passedOn.Load()
 	first := b.try(b.call.Args[0], b.call.Args[optionsAt], uint64(relay))
-	held := heldCallback{mayHaveRun: subject != 0 && !b.watched.IsHeld(uintptr(subject))}
+	// A link's program is not known in advance, so any callback may have been its own.
+	held := heldCallback{mayHaveRun: b.passedOn.Load() != passedOn && !b.watched.IsHeld(uintptr(subject))}
 	if words, found := b.holding.Find(thread); found {
 		held.isHeld, held.program = words.Word(isHeldWord) != 0, words.Word(programWord)
 	}
@@ -70,7 +72,11 @@ func (r *Retrier) holdOrCall(call *builtin.Call, callback uintptr) {
 		}
 		return
 	}
-	r.watched.Forget(uintptr(program))
+	if r.watched.IsHeld(uintptr(program)) { // Its call has yet to return, and to drop the options of an earlier build.
+		r.watched.Forget(uintptr(program))
+		r.given.Forget(uintptr(program))
+	}
+	r.passedOn.Add(1)
 	native.Call(callback, uintptr(program), uintptr(userData))
 }
 

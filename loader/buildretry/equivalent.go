@@ -6,36 +6,27 @@ import (
 
 	"clmux/internal/buildoptions"
 	"clmux/internal/cl"
-	"clmux/internal/native"
 )
 
 const (
-	uniformGroups = "-cl-uniform-work-group-size"
-	fastMath      = "-cl-fast-relaxed-math"
+	strictAliasing = "-cl-strict-aliasing"
+	uniformGroups  = "-cl-uniform-work-group-size"
+	fastMath       = "-cl-fast-relaxed-math"
 	// fastMathMacro is what fastMath does besides permitting optimisations.
 	fastMathMacro = "-D__FAST_RELAXED_MATH__=1"
 
 	// The options that only permit an optimisation. Some versions of OpenCL lack the first group.
-	uncommonPermissions = " -cl-strict-aliasing -cl-no-subgroup-ifp -cl-no-signed-zeroes " + uniformGroups + " "
+	uncommonPermissions = " " + strictAliasing + " -cl-no-subgroup-ifp -cl-no-signed-zeroes " + uniformGroups + " "
 	commonPermissions   = " -cl-mad-enable -cl-no-signed-zeros -cl-unsafe-math-optimizations -cl-finite-math-only -cl-denorms-are-zero " + fastMath + " "
 	permissions         = uncommonPermissions + commonPermissions
 
 	// mostAdded is how much longer than the program's options an equivalent can be.
-	mostAdded = len(fastMathMacro) + 1
+	mostAdded = max(len(fastMathMacro), len(featureMacros)) + 1
 )
-
-func isAmong(list, option string) bool {
-	for word := range strings.FieldsSeq(list) {
-		if word == option {
-			return true
-		}
-	}
-	return false
-}
 
 func hasAny(options, list string) bool {
 	for option, rest := buildoptions.Cut(options); option != ""; option, rest = buildoptions.Cut(rest) {
-		if isAmong(list, option) {
+		if buildoptions.IsAmong(list, option) {
 			return true
 		}
 	}
@@ -59,9 +50,10 @@ func (b *build) appendEquivalent(out []byte, failure cl.Status) ([]byte, bool) {
 		return nil, false
 	}
 	var standard cl.Version
-	var lacksStandard, needsUniformGroups bool
+	var features featureSet
+	var needsUniformGroups bool
 	b.withDevices(func(devices []uintptr) {
-		standard, lacksStandard = b.substituteStandard(devices)
+		standard, features = b.substituteStandard(devices)
 		// Where groups need not be uniform, the option also makes some launches fail.
 		needsUniformGroups = hasAny(b.options, uniformGroups) && slices.ContainsFunc(devices, b.hasNonUniformGroups)
 	})
@@ -70,10 +62,10 @@ func (b *build) appendEquivalent(out []byte, failure cl.Status) ([]byte, bool) {
 		dropped = strings.TrimSuffix(dropped, uniformGroups+" ")
 	}
 	switch {
-	case standard != 0 || hasAny(b.options, dropped) && !lacksStandard:
+	case standard != 0 || hasAny(b.options, dropped):
 		// There is a likely cause, so the program keeps its other optimisations.
-		return b.appendWithout(out, dropped, standard), namesOptions || b.refusesOptionsAlone()
-	case namesOptions && hasAny(b.options, commonPermissions) && !lacksStandard:
+		return features.appendMacros(b.appendWithout(out, dropped, standard)), namesOptions || b.refusesOptionsAlone()
+	case namesOptions && hasAny(b.options, commonPermissions):
 		if out = b.appendWithout(out, commonPermissions, 0); hasAny(b.options, fastMath) {
 			out = appendOption(out, fastMathMacro)
 		}
@@ -91,7 +83,7 @@ func (b *build) appendWithout(out []byte, dropped string, standard cl.Version) [
 			if later, _ := buildoptions.Standard(rest); later == 0 {
 				out = standard.Append(appendOption(out, buildoptions.StandardPrefix))
 			}
-		case !isAmong(dropped, option):
+		case !buildoptions.IsAmong(dropped, option):
 			out = appendOption(out, option)
 		}
 	}
@@ -103,38 +95,4 @@ func appendOption(out []byte, option string) []byte {
 		out = append(out, ' ')
 	}
 	return append(out, option...)
-}
-
-// refusesOptionsAlone tries the options on a source that cannot be at fault, since most drivers give one code for a fault in either.
-func (b *build) refusesOptionsAlone() bool {
-	const harmless = "__kernel void clmux_options(void) {}\n"
-	var memory native.Scratch
-	defer memory.Release()
-	block, ok := memory.Take(128)
-	if !ok {
-		return false
-	}
-	list, source := native.At[uintptr](block.Address), block.Bytes()[native.WordSize:]
-	*list = native.AddressOf(&source[0])
-	copy(source, harmless)
-	context := b.number(cl.GetProgramInfo, b.call.Args[0], cl.ProgramContext, native.WordSize)
-	if context == 0 {
-		return false
-	}
-	program, _ := b.vendor.Invoke(cl.CreateProgramWithSource, context, 1, uint64(block.Address), 0, 0)
-	if program == 0 {
-		return false
-	}
-	status := b.try(uint64(program), b.call.Args[optionsAt], 0).status
-	b.release(uint64(program))
-	return status != cl.Success
-}
-
-// number asks a clGetXxxInfo function for an integer or a handle. It returns 0 if the query fails.
-func (b *build) number(slot cl.Slot, object, query uint64, size uintptr) uint64 {
-	answer := &b.call.Scratch[0]
-	if *answer = 0; b.vendor.Call(slot, object, query, uint64(size), uint64(native.AddressOf(answer)), 0) != cl.Success {
-		return 0
-	}
-	return *answer
 }

@@ -27,14 +27,29 @@ func eachItem(list records.List, visit func(device uint64, options []byte, item 
 	}
 }
 
+// concernsRecords reports whether the calls of a slot read or change Retrier.given.
+func concernsRecords(slot cl.Slot) bool {
+	return slot == cl.GetProgramBuildInfo || slot == cl.RetainProgram || slot == cl.ReleaseProgram || cl.Functions[slot].Makes == cl.ProgramClass
+}
+
+// create serves a call that makes a program, whose handle may still have the record of a released one. It returns true.
+func (r *Retrier) create(vendor *icd.Vendor, call *translate.Call) bool {
+	args := call.Args
+	made := makeProgram(vendor, call, args[:cl.Functions[call.Slot].ParamCount])
+	r.given.Forget(uintptr(made.program))
+	call.Value, call.Status = made.program, made.status
+	return true
+}
+
 // recordOptions notes what the program gave for a build that has succeeded with other options.
 func (b *build) recordOptions() {
 	if !b.hasRetried.Swap(true) {
-		b.dropShortcuts(cl.GetProgramBuildInfo)
-		b.dropShortcuts(cl.RetainProgram)
-		b.dropShortcuts(cl.ReleaseProgram)
+		for slot := range cl.Slot(cl.SlotCount) {
+			if concernsRecords(slot) {
+				b.dropShortcuts(slot)
+			}
+		}
 	}
-	b.forgetOptions()
 	program, itemWords := b.program(), itemHeadWords+wordsFor(len(b.options)+1)
 	b.withDevices(func(devices []uintptr) {
 		earlier, _ := b.given.Find(uintptr(program))
@@ -88,7 +103,7 @@ func (r *Retrier) replyWithOptions(vendor *icd.Vendor, call *translate.Call) (ha
 	if !found || args[2] != cl.ProgramBuildOptions || device == 0 {
 		return false
 	}
-	// A later build may have failed, or the handle may now be a new program's.
+	// A later build may have failed.
 	state := native.At[int32](native.AddressOf(&call.Scratch[0]))
 	if vendor.Call(cl.GetProgramBuildInfo, program, device, cl.ProgramBuildStatus, 4, uint64(native.AddressOf(state)), 0) != cl.Success || *state != cl.BuildSuccess {
 		return false

@@ -14,25 +14,25 @@ import (
 const featuresOf20 = "3d_image_writes atomic_order_acq_rel atomic_order_seq_cst atomic_scope_device atomic_scope_all_devices device_enqueue " +
 	"generic_address_space images pipes program_scope_global_variables read_write_images work_group_collective_functions"
 
-// substituteStandard reports whether some device lacks the version of OpenCL C that the options name. If so, it also returns one
-// that they all have and that gives all that the named one promises, or else 0.
-func (b *build) substituteStandard(devices []uintptr) (substitute cl.Version, isLacking bool) {
+// substituteStandard returns 0 unless some device lacks the version of OpenCL C that the options name. It then returns any that
+// they all have and that gives all that the named one promises, with the features whose macros that version leaves undefined.
+func (b *build) substituteStandard(devices []uintptr) (cl.Version, featureSet) {
 	allHave := func(version cl.Version) bool {
 		return !slices.ContainsFunc(devices, func(device uintptr) bool { return !b.hasStandard(device, version) })
 	}
 	switch named, _ := buildoptions.Standard(b.options); {
 	case named != cl.Version20 && named != cl.Version30 || allHave(named):
-		return 0, false
-	// What 3.0 promises is 1.2. A source learns of any more through macros.
-	case named == cl.Version30 && allHave(cl.Version20):
-		return cl.Version20, true
-	case named == cl.Version30 && allHave(cl.Version12):
-		return cl.Version12, true
 	case named == cl.Version20 && allHave(cl.Version30) && !slices.ContainsFunc(devices, b.lacksPartOf20):
-		return cl.Version30, true
-	default:
-		return 0, true
+		return cl.Version30, 0
+	// What 3.0 promises is 1.2. A source learns of any more through macros.
+	case named == cl.Version30 && allHave(cl.Version12):
+		if features, agree := b.featuresToDefine(devices); agree && allHave(cl.Version20) {
+			return cl.Version20, features
+		} else if agree {
+			return cl.Version12, features
+		}
 	}
+	return 0, 0
 }
 
 func (b *build) hasStandard(device uintptr, version cl.Version) (has bool) {

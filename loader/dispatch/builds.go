@@ -16,5 +16,9 @@ func (d *Dispatcher) retry(vendor *vendor, call *translate.Call) bool {
 	if d.retrier.Load() == nil {
 		d.retrier.CompareAndSwap(nil, buildretry.New(d.Log(), &d.Relays, d.Router.LayerSystem(), d.Router.Forget))
 	}
-	return d.retrier.Load().Serve(vendor.Vendor, call)
+	isServed := d.retrier.Load().Serve(vendor.Vendor, call)
+	if isServed {
+		vendor.translator.PostProcess(call)
+	}
+	return isServed
 }

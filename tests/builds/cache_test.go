@@ -175,6 +175,16 @@ func TestLookingUpAFunctionThatTakesAProgramSuspendsTheCache(t *testing.T) {
 	assert.Equal(t, "compiles", s.assertCannotTell("build=-DA", "look-up="+function).kinds())
 }
 
+func TestAProgramWithVariablesIsNotCachedOnIntelsDrivers(t *testing.T) {
+	s, driver := cached(onCompiler(t)), compilerOf()
+	driver.Name, driver.File = "Intel(R) OpenCL Graphics", "compiler"
+	s.AddDriver(driver)
+	assert.Equal(t, "loads", s.assertCannotTell(build30).kinds())
+	s.Env["SOURCE"] = "a variable"
+	assert.Equal(t, "compiles", s.assertCannotTell(build30).kinds())
+	assert.Equal(t, "loads", s.assertCannotTell("build").kinds())
+}
+
 func TestABinaryThatIsDamagedOrRefusedIsDropped(t *testing.T) {
 	s, steps := cached(onCompiler(t)), []string{"callback", "build", "show"}
 	want := s.run(steps...).seen

@@ -41,7 +41,7 @@ func TestARefusedBuildIsTriedWithATrueEquivalent(t *testing.T) {
 		"3.0 on 1.2":             {devices{oldDevice("1.2")}, "-DA=1 -cl-std=CL3.0 -cl-mad-enable", "CL3.0", "-DA=1 -cl-std=CL1.2 -cl-mad-enable"},
 		"3.0 on 2.0":             {devices{oldDevice("2.0")}, "-cl-std=CL1.1 -cl-std=CL3.0", "CL3.0", "-cl-std=CL2.0"},
 		"3.0 on 2.0 and 1.2":     {devices{oldDevice("2.0"), oldDevice("1.2")}, "-cl-std=CL3.0", "CL3.0", "-cl-std=CL1.2"},
-		"3.0 on 1.1":             {devices{oldDevice("1.1")}, "-cl-std=CL3.0 -cl-mad-enable", "CL3.0", none},
+		"3.0 on 1.1":             {devices{oldDevice("1.1")}, "-cl-std=CL3.0", "CL3.0", none},
 		"3.0 that is listed":     {devices{newDevice(0)}, "-cl-std=CL3.0", "CL3.0", none},
 		"2.0 on 1.2":             {devices{oldDevice("1.2")}, "-cl-std=CL2.0", "CL2.0", none},
 		"2.0 with every feature": {devices{newDevice(1, featuresOf20...)}, "-cl-std=CL2.0", "CL2.0", "-cl-std=CL3.0"},
@@ -51,6 +51,7 @@ func TestARefusedBuildIsTriedWithATrueEquivalent(t *testing.T) {
 		},
 		"C++":                  {devices{oldDevice("1.2")}, "-cl-std=CLC++ -w", "CLC++", none},
 		"a newer permission":   {devices{oldDevice("1.2")}, "-cl-no-subgroup-ifp -cl-fast-relaxed-math", "ifp", "-cl-fast-relaxed-math"},
+		"one beside a version": {devices{oldDevice("1.2")}, "-cl-std=CL2.0 -cl-no-subgroup-ifp", "ifp", "-cl-std=CL2.0"},
 		"a common permission":  {devices{oldDevice("1.2")}, `-DT="a -cl-mad-enable" -cl-no-signed-zeros`, "zeros", `-DT="a -cl-mad-enable"`},
 		"one with a macro":     {devices{oldDevice("1.2")}, "-cl-fast-relaxed-math", "-cl-fast", "-D__FAST_RELAXED_MATH__=1"},
 		"groups anyway":        {devices{oldDevice("1.2")}, "-cl-uniform-work-group-size -w", "uniform", "-w"},
@@ -86,6 +87,37 @@ func TestNoFeatureOf20MayBeMissing(t *testing.T) {
 	}
 }
 
+func TestASourceThatMayTestFeaturesGetsTheirMacros(t *testing.T) {
+	doubles := oldDevice("1.2")
+	doubles.Extensions, doubles.Info[cl.DeviceImageSupport] = "cl_khr_fp64", harness.Uint(1)
+	s := onCompiler(t, doubles, oldDevice("1.2"))
+	s.Env["COMPILER_REFUSES"] = "CL3.0"
+	for _, source := range []string{"#ifdef __opencl_c_fp64", "#include <a.h>"} {
+		s.Env["SOURCE"] = source
+		assert.Equal(t, "compiles -cl-std=CL1.2 -D__opencl_c_fp64=1 -D__opencl_c_images=1 -D__opencl_c_int64=1", s.run("device=0", build30).builds[1])
+		assert.Equal(t, "compiles -cl-std=CL1.2 -D__opencl_c_int64=1", s.run("device=1", build30).builds[1])
+		assert.Equal(t, "refuses", s.run(build30).kinds(), "the devices differ")
+	}
+}
+
+func TestOclgrindRunsTheBranchForDoubles(t *testing.T) {
+	s := onReal(t, harness.Oclgrind)
+	s.Env["SOURCE"] = "#if __opencl_c_fp64 && __opencl_c_images\nkernel void a(global int *out, int factor) { *out = factor * 7.0; }\n#endif"
+	assert.Equal(t, []string{"42"}, s.run(build30, "kernel=a", "run").Lines("value: "))
+}
+
+func TestWhereARefusalIsFinalCopiesAreTriedFirst(t *testing.T) {
+	s, driver := scenario{harness.New(t), t}, compilerOf()
+	driver.Name, driver.File = harness.IntelCPU.Platform, "intelocl"
+	s.AddDriver(driver)
+	s.Env["SOURCE"], s.Env["COMPILER_REMEMBERS"], s.Env["COMPILER_REFUSES"] = "source", "1", "aliasing"
+	steps := []string{"callback", "build=-cl-strict-aliasing", "show"}
+	assert.Equal(t, s.with("COMPILER_REFUSES", "", steps...).seen, s.run(steps...).seen)
+	assert.Equal(t, "compiles", s.run("build=-cl-no-subgroup-ifp").kinds())
+	s.Env["SOURCE"] = "mistake"
+	assert.Equal(t, s.with("CLMUX_TRANSLATE", "0", steps...).seen, s.run(steps...).seen)
+}
+
 func refusing30(t *testing.T) scenario {
 	s := onCompiler(t, oldDevice("1.2"), oldDevice("1.2"))
 	s.Env["COMPILER_REFUSES"] = "CL3.0 -cl-finite-math-only"
@@ -104,6 +136,7 @@ func TestWhatCannotBeMendedIsAsWithoutTranslation(t *testing.T) {
 		"the same, with one code":         {map[string]string{"SOURCE": "modern", "COMPILER_IS_VAGUE": "1"}, []string{"callback", build30, "show"}},
 		"a second bad option":             {map[string]string{"COMPILER_REFUSES": "CL3.0 -x"}, []string{"callback", build30 + " -x", "show"}},
 		"a callback that has run":         {map[string]string{"COMPILER_CALLS": "elsewhere"}, []string{"callback", build30, "show"}},
+		"a link's that has run":           {map[string]string{"COMPILER_CALLS": "elsewhere"}, []string{"compile", "callback", "link=-cl-finite-math-only"}},
 		"a callback that releases":        {map[string]string{"SOURCE": "mistake"}, []string{"callback=release", "build=-cl-mad-enable"}},
 		"a link that fails anyway":        {map[string]string{"SOURCE": "undefined"}, []string{"compile", "callback", "link=-cl-finite-math-only"}},
 		"a link with another fault":       {map[string]string{"SOURCE": "undefined"}, []string{"compile", "callback", "link=-cl-no-signed-zeros"}},
@@ -136,6 +169,8 @@ func TestAProgramAlwaysReadsBackItsLatestOptions(t *testing.T) {
 		{"show", build30, "show", "build=-cl-std=CL1.2", "show"},
 		{build30, "callback", "build=-w", "show"},
 		{build30, "create", "show", "build", "show"},
+		{build30, "from-binary", "show"},
+		{build30, "setenv=COMPILER_CALLS=elsewhere", "callback", "build=-w"},
 		{"retain", build30, "retain", "release", "release", "show"},
 		{build30, "kernel=a", "release", "show"},
 		{build30, "kernel=a", "build=-w", "show"},
@@ -171,8 +206,12 @@ func TestRealDriversRunWhatTheyRefuseAsGiven(t *testing.T) {
 		{harness.Rusticl, []string{"build=-DVALUE=7 -cl-no-subgroup-ifp"}},
 		{harness.Clover, []string{"build=-DVALUE=7 -cl-no-subgroup-ifp"}},
 		{harness.PoCL, []string{"compile=-DVALUE=7", "link=-cl-finite-math-only"}},
+		{harness.IntelCPU, []string{"build=-DVALUE=7 -cl-strict-aliasing"}},
 	} {
 		t.Run(c.driver.Name, func(t *testing.T) {
+			if c.driver.Name == harness.IntelCPU.Name {
+				harness.Slow(t)
+			}
 			s, steps := onReal(t, c.driver), append([]string{"callback"}, c.steps...)
 			assert.NotEqual(t, "0", s.with("CLMUX_TRANSLATE", "0", steps...).Lines("result: ")[len(c.steps)-1])
 			got := s.run(append(steps, "show", "kernel=a", "run")...)

@@ -126,6 +126,10 @@ func (c *cache) buildAndStore(call *builtin.Call, p *program, devices []uintptr)
 			c.log.Print(diag.Drivers, logPrefix, "a program is not cached, since the driver has returned before building it")
 			return
 		}
+		if options, _, _ := entry.written().find(givenOptions, 0); c.mayShareVariables(p, device, textOf(options)) {
+			c.log.Print(diag.Drivers, logPrefix, "a program is not cached, since Intel's extensions can reach its variables")
+			return
+		}
 		for _, query := range [...]uint64{cl.ProgramBuildOptions, cl.ProgramBuildLog, cl.ProgramBinaryType} {
 			c.writeAnswer(&entry, i, cl.GetProgramBuildInfo, p.handle, device, query)
 		}

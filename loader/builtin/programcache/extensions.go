@@ -5,6 +5,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"clmux/internal/buildoptions"
+	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/internal/digest"
 	"clmux/internal/native"
@@ -14,6 +16,19 @@ import (
 // bypassing are the extension functions that take a built program. They go straight to the driver, which would find it unbuilt.
 const bypassing = "clGetDeviceFunctionPointerINTEL clGetDeviceGlobalVariablePointerINTEL clEnqueueReadGlobalVariableINTEL " +
 	"clEnqueueWriteGlobalVariableINTEL clEnqueueReadHostPipeINTEL clEnqueueWriteHostPipeINTEL clGetProfileDataDeviceIntelFPGA"
+
+// mayShareVariables reports whether a built program has variables that the host could reach through those functions. Such a program is
+// never stored, since its host may look one up only now and then.
+func (c *cache) mayShareVariables(p *program, device uint64, options string) (may bool) {
+	// Before 2.0 there are only constants, which count in the size too.
+	if standard, isGiven := buildoptions.Standard(options); !isGiven || standard != 0 && standard < cl.Version20 {
+		return false
+	}
+	c.withText(cl.GetPlatformInfo, c.number(cl.GetDeviceInfo, device, cl.DevicePlatform), cl.PlatformName, func(name string) {
+		may = strings.HasPrefix(name, "Intel") && c.number(cl.GetProgramBuildInfo, p.handle, device, cl.ProgramGlobalVariableSize) != 0
+	})
+	return may
+}
 
 // recentKeys holds the keys of the process's latest builds.
 type recentKeys struct {

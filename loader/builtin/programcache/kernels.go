@@ -109,8 +109,13 @@ func (c *cache) serveKernel(call *builtin.Call, k kernel) {
 	switch slot, handle := cl.Slot(call.Slot), uintptr(call.Args[0]); {
 	case slot == cl.ReleaseKernel:
 		c.releaseKernel(call, k)
+	case slot == cl.GetKernelArgInfo && k.isFromBinary && (call.Args[2] < cl.KernelArgAddressQualifier || call.Args[2] > cl.KernelArgName):
+		// A binary may say that it has no information before it looks at the question.
+		if c.next.Forward(call); call.Status == cl.KernelArgInfoNotAvailable {
+			call.Status = cl.InvalidValue
+		}
 	case slot == cl.GetKernelArgInfo:
-		c.kernelInfo(call, k, int(uint32(call.Args[1])))
+		c.kernelInfo(call, k, int(min(uint64(uint32(call.Args[1])), c.number(cl.GetKernelInfo, call.Args[0], cl.KernelNumArgs))))
 	case slot == cl.GetKernelInfo && call.Args[1] == cl.KernelAttributes:
 		c.kernelInfo(call, k, 0)
 	default:

@@ -6,6 +6,7 @@
 // - It complains at exit of objects that were not released.
 //
 // COMPILER_REFUSES lists the options that it refuses, with the code for that or, if COMPILER_IS_VAGUE, as it would a mistake.
+// With COMPILER_REMEMBERS it then refuses every later build of that program.
 // With COMPILER_CALLS=later another thread builds, and with COMPILER_CALLS=elsewhere one runs the callback before the call returns.
 // With COMPILER_REFUSES_BINARIES=create or build, that step fails. With COMPILER_REBUILDS it builds a program that has kernels.
 #include <pthread.h>
@@ -21,7 +22,7 @@ typedef struct object {
 	cl_uint references, kernels;
 	// Of a program.
 	void *context;
-	bool is_binary;
+	bool is_binary, was_refused;
 	char *source, options[DEVICES][200], log[DEVICES][200];
 	cl_build_status status[DEVICES];
 	// Of a kernel.
@@ -36,6 +37,8 @@ typedef struct object {
 #define PLATFORM fake_platforms[0]
 
 static int live;
+// The latest object that was freed, which the next one reuses.
+static object *spare;
 
 static bool is_set(const char *variable, const char *value) { return getenv(variable) && !strcmp(getenv(variable), value); }
 
@@ -47,7 +50,7 @@ static void *finish(object *o, cl_int code, cl_int *status)
 
 static object *make(void)
 {
-	object *o = calloc(1, sizeof *o);
+	object *o = __atomic_exchange_n(&spare, NULL, __ATOMIC_ACQ_REL) ?: calloc(1, sizeof *o);
 	o->self = PLATFORM->public.objects[0], o->references = 1;
 	ADD(live, 1);
 	return o;
@@ -57,7 +60,7 @@ static object *make_program(void *context, char *source, bool is_binary)
 {
 	object *o = make();
 	o->context = context, o->source = source, o->is_binary = is_binary;
-	o->status[0] = o->status[1] = CL_BUILD_NONE;
+	o->status[0] = o->status[1] = is_binary ? CL_BUILD_SUCCESS : CL_BUILD_NONE;
 	return o;
 }
 
@@ -74,8 +77,7 @@ static cl_int release(object *o)
 	ADD(live, -1);
 	free(o->source);
 	memset(o, 0, sizeof *o);
-	__asm__ volatile("" ::: "memory");
-	free(o);
+	free(__atomic_exchange_n(&spare, o, __ATOMIC_ACQ_REL));
 	return CL_SUCCESS;
 }
 
@@ -126,7 +128,7 @@ typedef struct {
 static cl_int compile(const job *j)
 {
 	object *p = j->program;
-	const bool is_refused = refuses(j->options);
+	const bool is_refused = p->was_refused = refuses(j->options) || (p->was_refused && getenv("COMPILER_REMEMBERS"));
 	const bool is_wrong = strstr(p->source, "mistake") || (strstr(p->source, "modern") && !strstr(j->options, "CL3.0")) ||
 	                      (p->is_binary && is_set("COMPILER_REFUSES_BINARIES", "build"));
 	if (!getenv("COMPILER_IS_QUIET")) printf("compiler: %s%s\n", p->is_binary ? "loads " : is_refused ? "refuses " : "compiles ", j->options);
@@ -227,6 +229,7 @@ static cl_int build_info(object *p, void *device, QUERY)
 	case CL_PROGRAM_BUILD_STATUS: return NUMBER(cl_build_status, __atomic_load_n(&p->status[index_of(device)], __ATOMIC_ACQUIRE));
 	case CL_PROGRAM_BUILD_OPTIONS: return TEXT(p->options[index_of(device)]);
 	case CL_PROGRAM_BUILD_LOG: return TEXT(p->log[index_of(device)]);
+	case CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE: return NUMBER(size_t, strstr(p->source, "variable") ? 4 : 0);
 	}
 	return CL_INVALID_VALUE;
 }
@@ -265,8 +268,9 @@ static cl_int kernel_info(object *k, QUERY)
 
 static cl_int argument_info(object *k, cl_uint index, QUERY)
 {
-	if (index >= 2) return CL_INVALID_ARG_INDEX;
 	if (k->program->is_binary || name == CL_KERNEL_ARG_TYPE_NAME) return CL_KERNEL_ARG_INFO_NOT_AVAILABLE;
+	if (index >= 2) return CL_INVALID_ARG_INDEX;
+	if (name < CL_KERNEL_ARG_ADDRESS_QUALIFIER || name > CL_KERNEL_ARG_NAME) return CL_INVALID_VALUE;
 	const char text[] = {k->name[0], '0' + index, 0};
 	return name == CL_KERNEL_ARG_NAME ? TEXT(text) : NUMBER(cl_uint, name + index);
 }

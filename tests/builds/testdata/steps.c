@@ -131,9 +131,10 @@ static void show_kernels(void)
 		CHECK(owner == program);
 		SHOW("kernel", clGetKernelInfo, *k, CL_KERNEL_FUNCTION_NAME);
 		SHOW("attributes", clGetKernelInfo, *k, CL_KERNEL_ATTRIBUTES);
-		for (cl_uint argument = 0; argument < 3; argument++) {
+		for (cl_uint argument = 0; argument < 4; argument++) {
 			for (cl_uint query = CL_KERNEL_ARG_ADDRESS_QUALIFIER; query <= CL_KERNEL_ARG_NAME; query++) SHOW("argument", clGetKernelArgInfo, *k, argument, query);
 		}
+		SHOW("unknown", clGetKernelArgInfo, *k, 0, CL_KERNEL_PROGRAM);
 	}
 }
 
@@ -194,6 +195,13 @@ static void add_kernel(cl_kernel kernel, const cl_int *status)
 	if (kernel) kernels[kernel_count++] = kernel;
 }
 
+static void replace_with_binary(void)
+{
+	release_program();
+	program = clCreateProgramWithBinary(context, device_count, devices, (size_t[]){2, 2}, (const unsigned char *[]){(void *)"0", (void *)"1"}, NULL, NULL);
+	references = 1;
+}
+
 static void take(char *step)
 {
 	char *text = strchr(step, '=');
@@ -201,6 +209,7 @@ static void take(char *step)
 	if (text) *text++ = 0;
 #define IS(word) !strcmp(step, word)
 	if (IS("create")) release_program(), program = create(), references = 1;
+	else if (IS("from-binary")) replace_with_binary();
 	else if (IS("build") || IS("compile") || IS("link")) build(step, text);
 	else if (IS("device")) chosen = text ? &devices[atoi(text)] : NULL;
 	else if (IS("callback")) callback = on_build, callback_releases = text;

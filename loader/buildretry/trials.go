@@ -1,0 +1,64 @@
+package buildretry
+
+import (
+	"clmux/internal/cl"
+	"clmux/internal/native"
+)
+
+// refusesOptionsAlone tries the options on a source that cannot be at fault, since most drivers give one code for a fault in either.
+func (b *build) refusesOptionsAlone() bool {
+	const harmless = "__kernel void clmux_options(void) {}\n"
+	var memory native.Scratch
+	defer memory.Release()
+	block, ok := memory.Take(len(harmless) + 1)
+	if !ok {
+		return false
+	}
+	copy(block.Bytes(), harmless)
+	status, wasTried := b.tryOnSource(block.Address, b.call.Args[optionsAt])
+	return wasTried && status != cl.Success
+}
+
+// copyBuildsWith tries options on a copy of the program.
+func (b *build) copyBuildsWith(options uint64) (builds bool) {
+	b.withSource(func(source []byte) {
+		status, wasTried := b.tryOnSource(native.AddressOf(&source[0]), options)
+		builds = wasTried && status == cl.Success
+	})
+	return builds
+}
+
+// tryOnSource makes the call on a new program, which it then releases.
+func (b *build) tryOnSource(source uintptr, options uint64) (status cl.Status, wasTried bool) {
+	context := b.number(cl.GetProgramInfo, b.call.Args[0], cl.ProgramContext, native.WordSize)
+	if context == 0 {
+		return status, false
+	}
+	list := native.At[uintptr](native.AddressOf(&b.call.Scratch[0]))
+	*list = source
+	program, _ := b.vendor.Invoke(cl.CreateProgramWithSource, context, 1, uint64(native.AddressOf(list)), 0, 0)
+	if program == 0 {
+		return status, false
+	}
+	status = b.try(uint64(program), options, 0).status
+	b.release(uint64(program))
+	return status, true
+}
+
+// withSource passes use the program's source, if it has one.
+func (b *build) withSource(use func(source []byte)) {
+	b.vendor.WithInfo(cl.GetProgramInfo, func(source []byte) {
+		if len(source) > 1 {
+			use(source)
+		}
+	}, b.call.Args[0], cl.ProgramSource)
+}
+
+// number asks a clGetXxxInfo function for an integer or a handle. It returns 0 if the query fails.
+func (b *build) number(slot cl.Slot, object, query uint64, size uintptr) uint64 {
+	answer := &b.call.Scratch[0]
+	if *answer = 0; b.vendor.Call(slot, object, query, uint64(size), uint64(native.AddressOf(answer)), 0) != cl.Success {
+		return 0
+	}
+	return *answer
+}
