@@ -1,7 +1,5 @@
 package pending
 
-import "clmux/internal/records"
-
 // Batch is commands that one thread has taken from the List, roughly the oldest first. That thread must Drain it.
 type Batch struct {
 	list        *List
@@ -46,7 +44,7 @@ func (b *Batch) pop() Serial {
 // IsEmpty reports whether the Batch has no command.
 func (b *Batch) IsEmpty() bool { return b.first == 0 }
 
-// Drain calls isDone for each command. If that returns false, the command goes back to the List.
+// Drain calls isDone for each command. If that returns false, the command goes back to the List if it can.
 // Otherwise the List forgets it, and then calls release with its event, if it has one.
 func (b *Batch) Drain(isDone func(*Command) bool, release func(event uintptr)) {
 	if b.IsEmpty() {
@@ -55,15 +53,12 @@ func (b *Batch) Drain(isDone func(*Command) bool, release func(event uintptr)) {
 	l := b.list
 	for serial := b.pop(); serial != 0; serial = b.pop() {
 		e := l.at(serial)
-		if !isDone(&e.Command) {
-			l.publish(serial)
+		if !isDone(&e.Command) && l.publish(serial) {
 			continue
 		}
 		event := e.Event
-		if e.IsShared {
-			l.serials.Release(event, records.IsGone) // This comes first, since the driver may reuse the handle once it is released.
-		}
-		if e.state.Store(stateOf(serial, vacant)); event != 0 {
+		// This comes first, since the driver may reuse the handle once it is released.
+		if l.forget(serial); event != 0 {
 			release(event)
 		}
 	}

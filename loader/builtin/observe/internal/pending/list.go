@@ -151,7 +151,7 @@ func (l *List) Reserve() (Serial, Batch) {
 	return serial, evicted
 }
 
-// Add lists a command that waits for the given events. It fails without memory, or if another thread still has the old command in that place.
+// Add lists a command that waits for the given events. It fails without memory, if another thread still has the old command in that place, or if the ring has gone round.
 func (l *List) Add(serial Serial, command *Command, awaited ...[]uintptr) bool {
 	e := l.allocate(serial)
 	if e == nil || serial == 0 {
@@ -188,14 +188,30 @@ func (l *List) Add(serial Serial, command *Command, awaited ...[]uintptr) bool {
 	if command.IsShared {
 		l.serials.Add(command.Event, []uint64{uint64(serial)}, records.KeepObject)
 	}
-	l.publish(serial)
+	if !l.publish(serial) {
+		l.forget(serial)
+		return false
+	}
 	return true
 }
 
-func (l *List) publish(serial Serial) {
+// publish lists a command that this thread has taken. It fails, and the command stays taken, if the ring has gone
+// round meanwhile. No search would reach the command then, and its turn to be evicted has passed.
+func (l *List) publish(serial Serial) bool {
 	e := l.at(serial)
 	l.lanes[e.Queue.Lane].add(serial)
 	e.state.Store(stateOf(serial, listed))
+	batch := Batch{list: l}
+	return l.Latest()-serial < capacity || !batch.take(serial)
+}
+
+// forget frees the entry of a command that this thread has taken.
+func (l *List) forget(serial Serial) {
+	e := l.at(serial)
+	if e.IsShared {
+		l.serials.Release(e.Event, records.IsGone)
+	}
+	e.state.Store(stateOf(serial, vacant))
 }
 
 // Find returns the command of an event that the program has, or 0.

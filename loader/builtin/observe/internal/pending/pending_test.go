@@ -151,6 +151,21 @@ func TestAnEmptyListReturnsToTheStartOfTheRing(t *testing.T) {
 	assert.Equal(t, []uintptr{1}, drain(l.TakeQueue(Queue{}, l.Latest())))
 }
 
+func TestACommandThatTheRingHasPassedIsNotKept(t *testing.T) {
+	l := new(List)
+	add(l, Command{Event: 1})
+	held := l.TakeOlder(0, 1)
+	late, _ := l.Reserve()
+	for range capacity {
+		l.Reserve()
+	}
+	assert.False(t, l.Add(late, &Command{Event: 2, IsShared: true}))
+	assert.Zero(t, l.Find(2))
+	var released []uintptr
+	held.Drain(func(*Command) bool { return false }, func(event uintptr) { released = append(released, event) })
+	assert.Equal(t, []uintptr{1}, released)
+}
+
 func TestThreadsReleaseEachEventOnce(t *testing.T) {
 	const threads, commands = 4, capacity / 2
 	l, releases := new(List), make([]atomic.Int32, 1+threads*commands)
