@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
+
 	"clmux/internal/cl"
 	"clmux/tests/harness"
 )
@@ -22,11 +24,12 @@ func TestClonesRunOnRealDrivers(t *testing.T) {
 	})
 }
 
-func runOnKernels(t *testing.T, driver harness.Driver, args ...string) {
+func runOnKernels(t *testing.T, driver harness.Driver, debug string, args ...string) harness.Result {
 	s := harness.New(t)
 	driver.Behaviour, driver.Suffix = "testdata/kernels.c", "INTEL"
 	s.AddDriver(driver)
-	s.Run(harness.Program(t, "testdata/clonerecords.c"), args...).Silent()
+	s.Env["CLMUX_DEBUG"] = debug
+	return s.Run(harness.Program(t, "testdata/clonerecords.c"), args...).OK()
 }
 
 func TestTheRecordsBehindClones(t *testing.T) {
@@ -45,7 +48,7 @@ func TestTheRecordsBehindClones(t *testing.T) {
 		{"3.0", harness.Driver{Name: "fake", Version: "3.0", Slots: nullSlots(cl.CloneKernel)}, everywhere},
 	} {
 		for name := range strings.FieldsSeq(c.cases) {
-			t.Run(c.name+"/"+name, func(t *testing.T) { runOnKernels(t, c.driver, name) })
+			t.Run(c.name+"/"+name, func(t *testing.T) { runOnKernels(t, c.driver, "off", name).Silent() })
 		}
 	}
 }
@@ -54,6 +57,9 @@ func TestNoCloneOnceAnExtensionMayHaveSetAnArgument(t *testing.T) {
 	for _, name := range []string{
 		"clSetKernelArgMemPointerINTEL", "clSetKernelArgSVMPointerARM", "clSetKernelExecInfoARM", "clSetKernelArgDevicePointerEXT", "clReleaseAcceleratorINTEL",
 	} {
-		t.Run(name, func(t *testing.T) { runOnKernels(t, ofVersion("fake", "1.2"), "extension", name) })
+		t.Run(name, func(t *testing.T) {
+			assert.Contains(t, runOnKernels(t, ofVersion("fake", "1.2"), "errors", "extension", name).Stderr,
+				"clCloneKernel needs OpenCL 2.1 once the program has looked up an extension function that may change an argument; fake has OpenCL 1.2")
+		})
 	}
 }
