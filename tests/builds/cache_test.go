@@ -124,6 +124,7 @@ func TestAnyChangeThatMaySwayTheCompilerIsAMiss(t *testing.T) {
 	}{
 		"nothing":               {replaceDevice(harness.Device{}), "loads"},
 		"an unrelated variable": {setting("PWD", "/"), "loads"},
+		"a loader's variable":   {setting("OCL_ICD_PLATFORM_SORT", "none"), "loads"},
 		"source":                {setting("SOURCE", "some| sourcf"), "compiles"},
 		"its first part":        {setting("SOURCE", "somf| source"), "compiles"},
 		"options":               {func(scenario) []string { return []string{"build=-DB"} }, "compiles"},
@@ -219,6 +220,13 @@ func TestCachedProgramsOnManyThreadsLeakNothing(t *testing.T) {
 	s := cached(onCompiler(t))
 	s.Env["COMPILER_IS_QUIET"] = "1"
 	assert.Less(t, s.run("threads=-DA", "growth=-DA").Figure("growth"), 100)
+}
+
+// The manual's figure comes from what this logs. It includes the fake driver's own use.
+func TestARetriedAndCachedBuildNeedsLittleStack(t *testing.T) {
+	s := cached(refusing30(t))
+	s.Env["COMPILER_IS_QUIET"], s.Env["COMPILER_IS_VAGUE"], s.Env["LD_BIND_NOW"] = "1", "1", "1"
+	assert.Less(t, s.run("stack=-cl-std=CL3.0").Figure("stack"), 20<<10)
 }
 
 func TestRealDriversShowTheSameFromTheCache(t *testing.T) {

@@ -110,7 +110,7 @@ func (c *cache) keyOf(source digest.Sum, call *builtin.Call, devices []uintptr) 
 }
 
 // swayingPrefixes begin the variables that may change what a vendor's compiler does, or which compiler it loads. One too many costs only a miss.
-const swayingPrefixes = "LD_ CL_ OCL_ OPENCL_ LLVM_ CLANG_ CCC_ " +
+const swayingPrefixes = "LD_LIBRARY_PATH LD_PRELOAD CL_ OCL_ LLVM_ CLANG_ CCC_ " +
 	"VOLCANO_ IGC_ NEO INTEL_ ZE_ " + // Intel
 	"AMD_ GPU_ ROC HSA_ " +
 	"RUSTICL_ CLOVER_ MESA_ GALLIUM_ GALLIVM_ LP_ CLC_ NIR_ ACO_ R600_ NV50_ NOUVEAU_ PAN_ IR3_ FD_ AGX_ ASAHI_ V3D_ ZINK_ " + // Mesa
@@ -139,6 +139,9 @@ func writeVariables(hash *digest.Hash) bool {
 }
 
 func isSwaying(name string) bool {
+	if strings.HasPrefix(name, "OCL_ICD_") { // These are the loader's.
+		return false
+	}
 	for prefix := range strings.FieldsSeq(swayingPrefixes) {
 		if len(name) >= len(prefix) && strings.EqualFold(name[:len(prefix)], prefix) {
 			return true

@@ -149,7 +149,11 @@ static void *call_back(void *argument)
 }
 
 // The program's own thread holds this lock during each build.
-extern pthread_mutex_t build_lock __attribute__((weak));
+#ifdef _WIN32
+static pthread_mutex_t build_lock; // No test on Windows builds in the background.
+#else
+extern pthread_mutex_t build_lock;
+#endif
 
 static void *build_later(void *argument)
 {
@@ -216,7 +220,7 @@ static cl_int program_info(object *p, QUERY)
 	case CL_PROGRAM_KERNEL_NAMES: return TEXT(p->is_binary ? "c;b;a" : "a;b;c");
 	case CL_PROGRAM_BINARY_SIZES: return fake_answer(sizes, count * sizeof *sizes, size, value, size_ret);
 	case CL_PROGRAM_BINARIES:
-		for (size_t i = 0; i < count; i++) sprintf(((char **)value)[i], "%zu%s", i, p->source);
+		for (size_t i = 0; i < count; i++) sprintf(((char **)value)[i], "%d%s", (int)i, p->source);
 		return CL_SUCCESS;
 	}
 	return CL_INVALID_VALUE;

@@ -7,7 +7,11 @@
 #include <semaphore.h>
 #include <stdbool.h>
 
+#ifdef _WIN32
+#include "check.h"
+#else
 #include "resident.h"
+#endif
 
 enum { MOST = 8 };
 
@@ -38,7 +42,7 @@ static void show(const char *label, cl_int status, const unsigned char *answer, 
 }
 
 #define SHOW(label, function, ...) do { \
-	static _Thread_local unsigned char answer[20000]; \
+	static unsigned char answer[20000]; \
 	size_t size = 0; \
 	const cl_int status = function(__VA_ARGS__, sizeof answer, answer, &size); \
 	show(label, status, answer, size); \
@@ -181,6 +185,7 @@ static void churn_on_threads(char *options)
 	for (int i = 0; i < MOST; i++) CHECK_OK(pthread_join(threads[i], NULL));
 }
 
+#ifndef _WIN32
 static void show_growth(char *options)
 {
 	churn(options);
@@ -188,6 +193,30 @@ static void show_growth(char *options)
 	for (int i = 0; i < 20; i++) churn(options);
 	printf("growth %ld\n", resident_kib() - before);
 }
+
+// Churns on a stack that is filled with a pattern, and sees how much of that is overwritten.
+static unsigned char stack[256 << 10] __attribute__((aligned(4096)));
+
+static void *churn_and_measure(void *options)
+{
+	unsigned char *lowest = stack;
+	churn(options);
+	while (*lowest == 0xA5) lowest++;
+	return (void *)((unsigned char *)__builtin_frame_address(0) - lowest);
+}
+
+static void show_stack(char *options)
+{
+	pthread_attr_t attributes;
+	pthread_t thread;
+	void *used;
+	CHECK_OK(pthread_attr_init(&attributes));
+	CHECK_OK(pthread_attr_setstack(&attributes, memset(stack, 0xA5, sizeof stack), sizeof stack));
+	CHECK_OK(pthread_create(&thread, &attributes, churn_and_measure, options));
+	CHECK_OK(pthread_join(thread, &used));
+	printf("stack %zu\n", (size_t)used);
+}
+#endif
 
 static void add_kernel(cl_kernel kernel, const cl_int *status)
 {
@@ -226,7 +255,10 @@ static void take(char *step)
 	else if (IS("look-up")) CHECK(clGetExtensionFunctionAddressForPlatform(platform, text));
 	else if (IS("setenv")) CHECK_OK(putenv(text));
 	else if (IS("threads")) churn_on_threads(text);
+#ifndef _WIN32
 	else if (IS("growth")) show_growth(text);
+	else if (IS("stack")) show_stack(text);
+#endif
 	else CHECK(!"known");
 }
 
