@@ -122,10 +122,14 @@ func (t *Translator) repeat(call *Call, clone uint64, s *kernelargs.Setting) cl.
 	} else {
 		t.Translate(call)
 	}
-	if call.Status == cl.OutOfResources || call.Status == cl.OutOfHostMemory {
+	switch {
+	case call.Status == cl.Success || call.Status == cl.OutOfResources || call.Status == cl.OutOfHostMemory:
 		return call.Status
+	case s.Slot == cl.SetKernelArgSVMPointer:
+		return cl.Success
+	default:
+		return call.refuseFor(clonesOfRefusedSettings, cl.InvalidOperation)
 	}
-	return cl.Success
 }
 
 func (t *Translator) unpin(s *kernelargs.Setting) {

@@ -74,16 +74,33 @@ func (t *Translator) recordForClones(call *Call) {
 	case function.Makes == cl.SamplerClass:
 		kernelargs.AddObject(&kernelargs.Samplers, made, nil, func() { t.vendor.Call(cl.ReleaseSampler, call.Value) })
 	case function.Makes == cl.MemClass:
-		// The list is the buffer that a sub-buffer keeps alive, or 0.
+		// The list is the object that this one keeps alive, or 0.
 		var parent [1]uint64
-		if slot == cl.CreateSubBuffer && kernelargs.Memory.IsHeld(object) {
-			parent[0] = args[0]
+		if handle := parentIn(call); kernelargs.Memory.IsHeld(handle) {
+			parent[0] = uint64(handle)
 		}
 		kernelargs.AddObject(&kernelargs.Memory, made, parent[:], func() { t.vendor.Call(cl.ReleaseMemObject, call.Value) })
 		if parent[0] != 0 {
-			kernelargs.Memory.Retain(object)
+			kernelargs.Memory.Retain(uintptr(parent[0]))
 		}
 	}
+}
+
+// parentIn returns the memory object whose storage a call has given to a new one, or 0.
+func parentIn(call *Call) uintptr {
+	var descriptor uint64
+	switch cl.Slot(call.Slot) {
+	case cl.CreateSubBuffer:
+		return uintptr(call.Args[0])
+	case cl.CreateImage:
+		descriptor = call.Args[3]
+	case cl.CreateImageWithProperties:
+		descriptor = call.Args[4]
+	}
+	if descriptor == 0 {
+		return 0
+	}
+	return native.At[cl.ImageDescriptor](uintptr(descriptor)).MemObject
 }
 
 func addKernel(kernel, program uintptr, abandon func()) {
@@ -151,9 +168,12 @@ func (t *Translator) recordRelease(slot cl.Slot, object uint64) {
 	case cl.ReleaseSampler:
 		t.releaseArgument(&kernelargs.Samplers, object, cl.RetainSampler, slot)
 	case cl.ReleaseMemObject:
-		parent, _ := kernelargs.Memory.First(uintptr(object))
-		if t.releaseArgument(&kernelargs.Memory, object, cl.RetainMemObject, slot) && parent != 0 {
-			t.releaseArgument(&kernelargs.Memory, parent, cl.RetainMemObject, slot)
+		for object != 0 {
+			parent, _ := kernelargs.Memory.First(uintptr(object))
+			if !t.releaseArgument(&kernelargs.Memory, object, cl.RetainMemObject, slot) {
+				return
+			}
+			object = parent
 		}
 	}
 }

@@ -35,6 +35,7 @@ const (
 	clonesAfterLookUp
 	clonesOfUnknownKernels
 	clonesOfReleasedArguments
+	clonesOfRefusedSettings
 )
 
 func (f feature) requirement(function *cl.Function) string {
@@ -65,6 +66,8 @@ func (f feature) requirement(function *cl.Function) string {
 		return "OpenCL 2.1 for a kernel whose arguments clmux has not recorded"
 	case clonesOfReleasedArguments:
 		return "OpenCL 2.1 for a kernel with an argument that may be a released device-side queue or extension's object"
+	case clonesOfRefusedSettings:
+		return "OpenCL 2.1 for a kernel with an argument or execution information that the driver will not set again"
 	default:
 		return function.Requirement()
 	}

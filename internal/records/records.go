@@ -222,10 +222,14 @@ func (s *Set) IsHeld(handle uintptr) bool {
 func (s *Set) Retain(handle uintptr) {
 	if r, seen := s.find(handle); r != nil {
 		r.update(seen, func(now state) state {
-			if now.phase() != held {
+			switch {
+			case now.phase() != held:
 				return now.with(held, 1)
+			case now.references() == leaked:
+				return now
+			default:
+				return now + 1
 			}
-			return now + 1
 		})
 	}
 }
@@ -236,7 +240,7 @@ func (s *Set) Release(handle uintptr, outcome func() Outcome) bool {
 	r, seen := s.find(handle)
 	return seen.phase() == held && r.update(seen, func(now state) state {
 		switch {
-		case now.phase() != held:
+		case now.phase() != held, now.references() == leaked:
 			return now
 		case now.count() > 1:
 			return now - 1

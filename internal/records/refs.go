@@ -9,6 +9,8 @@ import (
 const (
 	pinUnit state = 1 << 22
 	maxPins       = phaseUnit/pinUnit - 1
+	// An object with this many references is being leaked. Its count then stays as it is, so that it cannot run into the pins.
+	leaked = pinUnit - 1
 )
 
 func (s state) references() state { return s % pinUnit }
@@ -58,7 +60,7 @@ func (r Ref) Unpin() (isLast bool) {
 // Release removes a reference, and reports whether it was the last. Call it before the driver's release. If the object
 // is pinned then, it calls retain to take a reference of the driver's for the pins, and release to undo that.
 func (r Ref) Release(retain, release func()) (wasLast bool) {
-	for now := r.record.load(); r.isHeldIn(now); now = r.record.load() {
+	for now := r.record.load(); r.isHeldIn(now) && now.references() != leaked; now = r.record.load() {
 		handsOver := now.references() == 1 && now.pins() > 0
 		if handsOver {
 			retain()

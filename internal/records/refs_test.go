@@ -56,3 +56,17 @@ func TestAReferenceIsGivenBackIfThePinEndsMeanwhile(t *testing.T) {
 	assert.Zero(t, taken)
 	assert.True(t, set.Ref(8).IsZero())
 }
+
+func TestLeakedReferencesDoNotBecomePins(t *testing.T) {
+	var set Set
+	set.Add(8, nil, KeepObject)
+	for range pinUnit {
+		set.Retain(8)
+	}
+	ref := set.Ref(8)
+	assert.False(t, ref.Release(nil, nil))
+	assert.True(t, set.Release(8, IsGone))
+	require.True(t, ref.Pin())
+	assert.False(t, ref.Unpin())
+	assert.Equal(t, leaked, set.Ref(8).seen.references())
+}

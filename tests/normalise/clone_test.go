@@ -15,7 +15,7 @@ import (
 func TestClonesRunOnRealDrivers(t *testing.T) {
 	t.Run("PoCL", func(t *testing.T) {
 		s := onHiddenPoCL(t, hiding{slots: []cl.Slot{cl.CloneKernel}})
-		s.Run(harness.Program(t, "testdata/clone.c"), "kernels-in-program", "released-buffers", "samplers", "svm", "arguments").OK()
+		s.Run(harness.Program(t, "testdata/clone.c"), "kernels-in-program", "released-buffers", "image-of-buffer", "samplers", "svm", "arguments").OK()
 	})
 	t.Run("Clover", func(t *testing.T) {
 		s := harness.New(t)
@@ -42,7 +42,7 @@ func TestTheRecordsBehindClones(t *testing.T) {
 		driver harness.Driver
 		cases  string
 	}{
-		{"2.0", plain, everywhere + " loop threads shortage device-queue"},
+		{"2.0", plain, everywhere + " loop threads shortage device-queue unread-value"},
 		{"a second table", secondTable, everywhere},
 		{"cl_khr_icd 2.0", managed, everywhere},
 		{"3.0", harness.Driver{Name: "fake", Version: "3.0", Slots: nullSlots(cl.CloneKernel)}, everywhere},

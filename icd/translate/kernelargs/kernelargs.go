@@ -233,12 +233,13 @@ func (k *Kernel) store(s *Setting, size, value uintptr) bool {
 		s.Size, s.Value = size, 0
 		return true
 	}
+	// Oclgrind accepts a pointer with the size of a local argument, and never reads it.
+	if size > maxValueSize || value%native.SmallestPage+size > native.SmallestPage && !native.Readable(value, size) {
+		k.lost.Store(1)
+		return false
+	}
 	storage := s.storage
 	if storage == nil || uintptr(storage.Size) < size {
-		if size > maxValueSize {
-			k.lost.Store(1)
-			return false
-		}
 		storage = k.newStorage(int(size))
 		s.storage = storage
 	}

@@ -2,6 +2,8 @@
 #include "nomemory.h"
 
 #include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "kernels.h"
 #include "resident.h"
@@ -121,6 +123,8 @@ static void failure(void)
 	state->failure = CL_OUT_OF_RESOURCES;
 	CHECK_EQUAL(clSetKernelArg(kernel, 0, sizeof kernel, &kernel), CL_OUT_OF_RESOURCES);
 	CHECK_REFUSED(CL_OUT_OF_RESOURCES, clCloneKernel, kernel);
+	state->failure = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+	CHECK_REFUSED(CL_INVALID_OPERATION, clCloneKernel, kernel);
 	CHECK_EQUAL(state->alive, 2);
 	state->failure = 0;
 	CHECK_EQUAL(cloned_buffer(kernel), kept);
@@ -131,6 +135,18 @@ static void failure(void)
 	CHECK_REFUSED(CL_INVALID_OPERATION, clCloneKernel, kernel);
 	CHECK_OK(clReleaseKernel(kernel));
 	churn(1);
+}
+
+static void unread_value(void)
+{
+	const size_t page = sysconf(_SC_PAGESIZE);
+	char *pages = mmap(NULL, 3 * page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	CHECK_OK(mprotect(pages + 2 * page, page, PROT_NONE));
+	cl_kernel kernel = new_kernel();
+	CHECK_OK(clSetKernelArg(kernel, 1, 16, pages + page - 8));
+	cloned_buffer(kernel);
+	CHECK_OK(clSetKernelArg(kernel, 1, 16, pages + 2 * page - 8));
+	CHECK_REFUSED(CL_INVALID_OPERATION, clCloneKernel, kernel);
 }
 
 // A value that cannot be recorded still reaches the driver, but the kernel can no longer be cloned.
@@ -192,6 +208,7 @@ int main(int argc, char **argv)
 	static const test_case cases[] = {
 		{"loop", loop}, {"released-program", released_program}, {"release-during-clone", release_during_clone}, {"threads", threads},
 		{"failure", failure}, {"shortage", shortage}, {"unseen-objects", unseen_objects}, {"device-queue", device_queue}, {"extension", extension},
+		{"unread-value", unread_value},
 	};
 	CHECK(argc >= 2);
 	argument = argv[2];
