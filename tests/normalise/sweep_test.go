@@ -79,7 +79,7 @@ func translatedOn(version string) map[string]string {
 	}
 	if version < "1.1" {
 		outcomes["clRetainDevice"], outcomes["clReleaseDevice"] = "diverted to clGetDeviceInfo", "diverted to clGetDeviceInfo"
-		for _, name := range []string{"clCreateSubDevicesEXT", "clRetainDeviceEXT", "clReleaseDeviceEXT"} {
+		for _, name := range []string{"clRetainDeviceEXT", "clReleaseDeviceEXT"} {
 			delete(outcomes, name)
 		}
 	}
