@@ -47,7 +47,7 @@ func (p *PrivatePath) Make() error {
 	return unix.Close(fd)
 }
 
-// openOrMake creates nothing in another user's folder, where root would leave what that user cannot remove.
+// openOrMake lets root create nothing in another user's folder, since that user could not remove it.
 func (p *PrivatePath) openOrMake(level int) (int, error) {
 	const flags = unix.O_PATH | unix.O_DIRECTORY
 	path := p.folders[level]
@@ -60,11 +60,14 @@ func (p *PrivatePath) openOrMake(level int) (int, error) {
 	}
 	defer func() { _ = unix.Close(parent) }()
 	var status unix.Stat_t
-	if unix.Fstat(parent, &status) != nil || status.Uid != 0 && status.Uid != uint32(unix.Geteuid()) {
+	if unix.Fstat(parent, &status) != nil || status.Uid != 0 && unix.Geteuid() == 0 {
 		return -1, ErrNotPrivate
 	}
 	name := unsafe.StringData(path[strings.LastIndexByte(path, '/')+1:])
-	if _, _, errno := unix.Syscall(unix.SYS_MKDIRAT, uintptr(parent), uintptr(unsafe.Pointer(name)), 0o700); errno != 0 && errno != unix.EEXIST {
+	if _, _, errno := unix.Syscall(unix.SYS_MKDIRAT, uintptr(parent), uintptr(unsafe.Pointer(name)), 0o700); errno == 0 {
+		// The program's umask may be meant for files, and would then leave ~/.cache closed to its owner.
+		_, _, _ = unix.Syscall(unix.SYS_FCHMODAT, uintptr(parent), uintptr(unsafe.Pointer(name)), 0o700)
+	} else if errno != unix.EEXIST {
 		return -1, errno
 	}
 	return openAt(parent, name, flags, 0)

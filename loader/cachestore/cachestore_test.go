@@ -254,9 +254,25 @@ func TestOnlyTheStoresOwnFilesAreCountedOrRemoved(t *testing.T) {
 		assert.Equal(t, []int64{1, 4 * block}, []int64{int64(entries), space})
 	}
 	others, _ := s.onDisk()
-	assert.Equal(t, foreign, others)
+	assert.Equal(t, append(foreign, usageName), others)
 	assert.DirExists(t, s.file(9))
 	assert.NoFileExists(t, s.file(2))
+}
+
+func TestClearingLeavesAWriterItsLock(t *testing.T) {
+	s := newStore(t, 2*block)
+	s.write(1, 1)
+	s.write(2, 1)
+	usage := filepath.Join(s.folder, usageName)
+	require.NoError(t, os.Link(usage, usage+".before"))
+	_, _, err := s.Clear()
+	require.NoError(t, err)
+	s.write(3, 1)
+	s.write(4, 1)
+	assert.True(t, s.has(3) && s.has(4), "the cleared space is free")
+	before, _ := os.Stat(usage + ".before")
+	after, _ := os.Stat(usage)
+	assert.True(t, os.SameFile(before, after))
 }
 
 func TestAHeldLockDelaysOnlyOneWrite(t *testing.T) {

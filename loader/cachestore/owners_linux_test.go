@@ -52,7 +52,9 @@ func TestWhatIsNotTheUsersAloneIsNotUsed(t *testing.T) {
 
 			spoil(t, filepath.Join(s.folder, usageName))
 			require.ErrorIs(t, s.Write(keyOf(2), nil), files.ErrNotPrivate)
-			_, _, err := s.Clear()
+			_, _, err := s.Usage()
+			require.ErrorIs(t, err, files.ErrNotPrivate)
+			_, _, err = s.Clear()
 			require.NoError(t, err)
 			s.write(1, 1)
 
@@ -73,16 +75,20 @@ func TestRootCreatesNothingInAUsersHome(t *testing.T) {
 }
 
 func TestFilesAreTheOwnersAloneWhateverTheUmask(t *testing.T) {
-	defer unix.Umask(unix.Umask(0))
-	link, target := filepath.Join(t.TempDir(), "home"), t.TempDir()
-	require.NoError(t, os.Symlink(target, link))
-	storeAt(t, link+"/clmux/programs", 1<<20).write(1, 1)
-	var modes []fs.FileMode
-	require.NoError(t, filepath.Walk(target+"/clmux", func(_ string, info fs.FileInfo, _ error) error {
-		modes = append(modes, info.Mode().Perm())
-		return nil
-	}))
-	assert.Equal(t, []fs.FileMode{0o700, 0o700, 0o600, 0o600}, modes)
+	for _, mask := range []int{0, 0o177} {
+		link, target := filepath.Join(t.TempDir(), "home"), t.TempDir()
+		require.NoError(t, os.Symlink(target, link))
+		earlier := unix.Umask(mask)
+		err := New(link+"/clmux/programs", 1<<20).Write(keyOf(1), nil)
+		unix.Umask(earlier)
+		require.NoError(t, err)
+		var modes []fs.FileMode
+		require.NoError(t, filepath.Walk(target+"/clmux", func(_ string, info fs.FileInfo, _ error) error {
+			modes = append(modes, info.Mode().Perm())
+			return nil
+		}))
+		assert.Equal(t, []fs.FileMode{0o700, 0o700, 0o600, 0o600}, modes)
+	}
 }
 
 func TestNoDescriptorIsKept(t *testing.T) {

@@ -2,19 +2,38 @@ package cachestore
 
 import "clmux/internal/files"
 
-// Usage returns the number of entries, and the space that they take.
+// Usage returns the number of entries, and the space that they take. It fails if the usage file would stop a writer.
 func (s *Store) Usage() (entries int, space int64, err error) {
+	if folder, err := s.path.Open(); err == nil {
+		defer folder.Close()
+		if err := checkUsage(folder); err != nil {
+			return 0, 0, err
+		}
+	}
 	return s.tally(func(files.PrivateFolder, string) error { return nil })
 }
 
-// Clear removes the store's own files, and returns the number of entries that it removed and their space.
+// Clear removes the entries, and returns their number and space. A usage file that works stays, since writers may hold its
+// lock. Its count is then too high, which the next listing corrects.
 func (s *Store) Clear() (entries int, space int64, err error) {
-	entries, space, err = s.tally(files.PrivateFolder.Remove)
 	if folder, err := s.path.Open(); err == nil {
-		_, _ = folder.Remove(unfinishedName), folder.Remove(usageName) // Either may be absent.
-		folder.Close()
+		defer folder.Close()
+		_ = folder.Remove(unfinishedName) // It is seldom there.
+		if checkUsage(folder) != nil {
+			_ = folder.Remove(usageName) // If this fails, Usage still says why.
+		}
 	}
-	return entries, space, err
+	return s.tally(files.PrivateFolder.Remove)
+}
+
+func checkUsage(folder files.PrivateFolder) error {
+	usage, _, err := folder.Open(usageName, files.ReadExisting)
+	if files.IsAbsent(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return usage.Close()
 }
 
 // tally counts the entries on which an action succeeds. A folder that is absent has none.

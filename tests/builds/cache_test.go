@@ -165,6 +165,15 @@ func TestWhatReadsFromOutsideIsNotCached(t *testing.T) {
 	}
 }
 
+func TestAnIncludeThatAVendorsVariableAddsIsNotCached(t *testing.T) {
+	const reason = "since a vendor's variable adds an option"
+	s := cached(onCompiler(t))
+	s.Env["CLMUX_DEBUG"] = "drivers"
+	assert.Contains(t, s.with("AMD_OCL_BUILD_OPTIONS_APPEND", "-include a.h", "build").Stderr, reason)
+	assert.Contains(t, s.run("setenv=IGC_ExtraOCLOptions=-include a.h", "build").Stderr, reason)
+	assert.Empty(t, s.entries())
+}
+
 func TestLookingUpAFunctionThatTakesAProgramSuspendsTheCache(t *testing.T) {
 	const function = "clGetDeviceFunctionPointerINTEL"
 	s, driver := cached(onCompiler(t)), compilerOf()
@@ -226,7 +235,7 @@ func TestCachedProgramsOnManyThreadsLeakNothing(t *testing.T) {
 func TestARetriedAndCachedBuildNeedsLittleStack(t *testing.T) {
 	s := cached(refusing30(t))
 	s.Env["COMPILER_IS_QUIET"], s.Env["COMPILER_IS_VAGUE"], s.Env["LD_BIND_NOW"] = "1", "1", "1"
-	assert.Less(t, s.run("stack=-cl-std=CL3.0").Figure("stack"), 20<<10)
+	assert.Less(t, s.run("stack=-cl-std=CL3.0").Figure("stack"), 16<<10)
 }
 
 func TestRealDriversShowTheSameFromTheCache(t *testing.T) {

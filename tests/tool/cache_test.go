@@ -38,7 +38,7 @@ func TestCacheShowsItsState(t *testing.T) {
 		"ok": true, "enabled": false, "folder": s.Path(cacheFolder), "entries": 0.0, "size_bytes": 0.0, "limit_bytes": float64(512 << 20), "bad_settings": []any{},
 	}, s.cacheReport())
 	assert.Contains(t, s.clmux("cache").Silent().Stdout, "set cache on\n")
-	assert.Contains(t, s.clmux("cache", "clear").Silent().Stdout, "Removed 0 built programs")
+	assert.Contains(t, s.clmux("cache", "clear").Silent().Stdout, "Removed 0 files")
 	assert.NoDirExists(t, s.Path("home/.cache"))
 
 	s.fillCache(10, 5000)
@@ -59,7 +59,7 @@ func TestCacheClearRemovesOnlyEntries(t *testing.T) {
 	assert.False(t, store.Read(digest.Sum{}, func([]byte) {}))
 	left, err := os.ReadDir(s.Path(cacheFolder))
 	require.NoError(t, err)
-	assert.Len(t, left, 1)
+	assert.Len(t, left, 2, "the notes, and the file that writers lock")
 	for _, path := range kept {
 		assert.FileExists(t, path)
 	}

@@ -18,7 +18,7 @@ func TestABuildIsRetriedAndCachedWithAddedOptions(t *testing.T) {
 		s.Register(wine.Path(s.CC.Driver(t, s.Path("compiler.dll"), compiler).Path))
 		program := s.CC.Program(t, append(threads, "../builds/testdata/steps.c", "testdata/mock.c")...)
 		s.Env["SOURCE"], s.Env["COMPILER_REFUSES"] = "source", "-cl-mad-enable"
-		s.Env["CLMUX_CACHE"], s.Env["CLMUX_BUILD_OPTIONS"], s.Env["LOCALAPPDATA"] = "1", "-w", wine.Path(s.Mkdir("local"))
+		s.Env["CLMUX_CACHE"], s.Env["CLMUX_BUILD_OPTIONS"], s.Env["TEST_LOCALAPPDATA"] = "1", "-w", wine.Path(s.Mkdir("local"))
 		s.Set(`Mock\0`, "Integrity", wine.DWORD(high))
 		assert.Equal(t, []string{"compiles "}, s.Run(program, "build").Silent().Lines("compiler: "), "elevated")
 		assert.NoDirExists(t, s.Path("local/clmux"))
@@ -30,5 +30,6 @@ func TestABuildIsRetriedAndCachedWithAddedOptions(t *testing.T) {
 			assert.Equal(t, []string{"a warning on 0"}, result.Lines("log: "))
 			assert.Contains(t, result.Lines("argument: "), "b1")
 		}
+		assert.DirExists(t, s.Path("local/clmux/programs"))
 	})
 }

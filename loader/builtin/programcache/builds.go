@@ -21,11 +21,12 @@ func (c *cache) build(call *builtin.Call, p *program) {
 	}
 	isServed := false
 	c.withDevices(p, func(devices []uintptr) {
-		if obstacle := c.obstacleTo(call, devices); obstacle != "" {
-			c.log.Print(diag.Drivers, logPrefix, "a program is not cached, since ", obstacle)
-			return
+		obstacle := c.obstacleTo(call, p, devices)
+		if obstacle == "" {
+			p.key, obstacle = c.keyOf(p, call, devices)
 		}
-		if p.key, isServed = c.keyOf(p.key, call, devices); !isServed {
+		if isServed = obstacle == ""; !isServed {
+			c.log.Print(diag.Drivers, logPrefix, "a program is not cached, since ", obstacle)
 			return
 		}
 		c.recent.add(p.key)
@@ -40,7 +41,7 @@ func (c *cache) build(call *builtin.Call, p *program) {
 }
 
 // obstacleTo says why a program's first build cannot be cached, or returns "".
-func (c *cache) obstacleTo(call *builtin.Call, devices []uintptr) string {
+func (c *cache) obstacleTo(call *builtin.Call, p *program, devices []uintptr) string {
 	count, list := int(uint32(call.Args[deviceCountAt])), uintptr(call.Args[devicesAt])
 	switch {
 	case c.isSuspended.Load():
@@ -52,7 +53,7 @@ func (c *cache) obstacleTo(call *builtin.Call, devices []uintptr) string {
 	case call.Args[callbackAt] == 0 && call.Args[userDataAt] != 0:
 		return "its build is not valid"
 	default:
-		return obstacleIn(buildoptions.Text(call.Args[buildoptions.At]))
+		return p.texts.obstacleIn(buildoptions.Text(call.Args[buildoptions.At]))
 	}
 }
 
@@ -137,10 +138,10 @@ func (c *cache) buildAndStore(call *builtin.Call, p *program, devices []uintptr)
 	c.writeAnswer(&entry, 0, cl.GetProgramInfo, p.handle, cl.ProgramKernelNames)
 	if !c.writeBinaries(&entry, p, len(devices)) {
 		c.log.Print(diag.Drivers, logPrefix, "a program is not cached, since the driver gives no binary")
-	} else if err := c.store.Write(p.key, entry.written()); err != nil {
-		c.log.Print(diag.Drivers, logPrefix, "a program cannot be stored: ", err.Error())
-	} else {
+	} else if err := c.store.Write(p.key, entry.written()); err == nil {
 		c.log.Print(diag.Drivers, logPrefix, "a program is built from source, and stored")
+	} else if c.log.Wants(diag.Drivers) { // Windows's text for an error is allocated.
+		c.log.Print(diag.Drivers, logPrefix, "a program cannot be stored: ", err.Error())
 	}
 }
 

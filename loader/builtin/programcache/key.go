@@ -37,15 +37,16 @@ func writeFlag(hash *digest.Hash, isSet bool) {
 }
 
 // hashCircumstances is called before the drivers load, which is when many of them read their variables.
-func hashCircumstances(translates bool) (_ digest.Sum, isKnown bool) {
+func hashCircumstances(translates bool) (_ digest.Sum, obstacle string) {
 	var hash digest.Hash
 	// ldconfig writes its cache whenever a library is installed, such as a driver's compiler.
 	for _, text := range [...]string{entryFormat, release.Version, runtime.GOARCH, files.Version("/etc/ld.so.cache")} {
 		writeField(&hash, text)
 	}
 	writeFlag(&hash, translates)
-	isKnown = writeVariables(&hash)
-	return hash.Sum(), isKnown
+	var texts scanner
+	obstacle = texts.hashVariables(&hash)
+	return hash.Sum(), obstacle
 }
 
 // hashDrivers notes each driver's file as it is now. Later on, a newer one may have replaced it.
@@ -88,12 +89,12 @@ func reasonToLeaveOut(platform *icd.Platform) string {
 }
 
 // keyOf extends the hash of a driver and a source to the key of a build.
-func (c *cache) keyOf(source digest.Sum, call *builtin.Call, devices []uintptr) (_ digest.Sum, isKnown bool) {
+func (c *cache) keyOf(p *program, call *builtin.Call, devices []uintptr) (_ digest.Sum, obstacle string) {
 	var hash digest.Hash
-	hash.Write(source[:])
+	hash.Write(p.key[:])
 	writeField(&hash, buildoptions.Text(call.Args[buildoptions.At]))
 	writeFlag(&hash, call.Args[callbackAt] != 0)
-	isKnown = writeVariables(&hash)
+	obstacle = p.texts.hashVariables(&hash)
 	for _, device := range devices {
 		for _, query := range [...]uint64{
 			cl.DeviceVendorID, cl.DeviceName, cl.DeviceVersion, cl.DriverVersion, cl.DeviceExtensions, cl.DeviceOpenCLCVersion,
@@ -106,7 +107,7 @@ func (c *cache) keyOf(source digest.Sum, call *builtin.Call, devices []uintptr) 
 			}, uint64(device), query)
 		}
 	}
-	return hash.Sum(), isKnown
+	return hash.Sum(), obstacle
 }
 
 // swayingPrefixes begin the variables that may change what a vendor's compiler does, or which compiler it loads. One too many costs only a miss.
@@ -119,8 +120,8 @@ const swayingPrefixes = "LD_LIBRARY_PATH LD_PRELOAD CL_ OCL_ LLVM_ CLANG_ CCC_ "
 // With debugKeys set, Intel's GPU driver reads hundreds of variables that have no prefix.
 const debugKeys = "NEOReadDebugKeys"
 
-// writeVariables hashes the variables that sway a compiler, as they are now and in any order. It reports whether it could read them.
-func writeVariables(hash *digest.Hash) bool {
+// hashVariables hashes the variables that sway a compiler, as they are now and in any order. It says why they rule out the cache, or returns "".
+func (s *scanner) hashVariables(hash *digest.Hash) (obstacle string) {
 	takesAll := false
 	isKnown := host.EachVariable(func(name, _ string) { takesAll = takesAll || strings.EqualFold(name, debugKeys) })
 	var total digest.Sum
@@ -132,10 +133,27 @@ func writeVariables(hash *digest.Hash) bool {
 			for i, b := range one.Sum() {
 				total[i] += b
 			}
+			if holdsOptions(name) && s.obstacleIn(value) != "" {
+				obstacle = "a vendor's variable adds an option that may read a file or the date"
+			}
 		}
 	})
+	if !isKnown {
+		return "the environment cannot be read"
+	}
 	hash.Write(total[:])
-	return isKnown
+	return obstacle
+}
+
+// holdsOptions matches such names as AMD_OCL_BUILD_OPTIONS_APPEND and IGC_ExtraOCLOptions.
+func holdsOptions(name string) bool {
+	const word = "options"
+	for ; len(name) >= len(word); name = name[1:] {
+		if strings.EqualFold(name[:len(word)], word) {
+			return true
+		}
+	}
+	return false
 }
 
 func isSwaying(name string) bool {

@@ -44,12 +44,15 @@ type cache struct {
 // IsOn reports whether the settings ask for the cache.
 func IsOn(s settings.Settings) bool { return s.Cache }
 
-// Start starts the layer. It takes no call if the process has no folder for a cache.
+// Start starts the layer. It takes no call if the process cannot use a cache.
 func Start(host builtin.Host) builtin.Handlers {
 	folder := cachestore.FolderOf(host.Process)
-	circumstances, isKnown := hashCircumstances(host.Settings.Translate)
-	if folder == "" || !isKnown {
-		host.Log.Print(diag.Drivers, logPrefix, "not used, since the process has no home folder or no environment")
+	circumstances, obstacle := hashCircumstances(host.Settings.Translate)
+	if folder == "" {
+		obstacle = "the process has no home folder"
+	}
+	if obstacle != "" {
+		host.Log.Print(diag.Drivers, logPrefix, "not used, since ", obstacle)
 		return builtin.Handlers{Takes: func(cl.Slot) bool { return false }}
 	}
 	c := native.Make[cache]()

@@ -33,6 +33,8 @@ type program struct {
 	binary, twin atomic.Uint64
 	stage        atomic.Int32
 	kernels      atomic.Int32
+	// texts has read the source, and goes on with the options.
+	texts scanner
 }
 
 func (c *cache) findProgram(handle uint64) *program {
@@ -52,11 +54,12 @@ func (c *cache) createProgram(call *builtin.Call) {
 	}
 	var hash digest.Hash
 	hash.Write(driver.Bytes())
-	if obstacle := hashSource(&hash, int(uint32(call.Args[1])), uintptr(call.Args[2]), uintptr(call.Args[3])); obstacle != "" {
+	p := program{handle: call.Value}
+	if obstacle := p.texts.hashSource(&hash, int(uint32(call.Args[1])), uintptr(call.Args[2]), uintptr(call.Args[3])); obstacle != "" {
 		c.log.Print(diag.Drivers, logPrefix, "a program is not cached, since its source ", obstacle)
 		return
 	}
-	p := program{key: hash.Sum(), handle: call.Value}
+	p.key = hash.Sum()
 	if c.next.Call(cl.RetainProgram, p.handle) == cl.Success {
 		c.programs.Add(uintptr(p.handle), unsafe.Slice((*uint64)(unsafe.Pointer(&p)), unsafe.Sizeof(p)/8), func() {
 			c.next.Call(cl.ReleaseProgram, call.Value)

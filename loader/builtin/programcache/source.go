@@ -15,8 +15,15 @@ import (
 
 const readsOutside = "may include a file or use the date"
 
+// scanner reads the texts of one build. A macro may paste words of one text to those of another.
+type scanner struct {
+	// Bit n of spans[i] is set if the n characters at builtIns[i] are a word of some text.
+	spans  [len(builtIns)]uint32
+	pastes bool
+}
+
 // hashSource hashes the arguments of clCreateProgramWithSource. It says why the source cannot be cached, or returns "".
-func hashSource(hash *digest.Hash, count int, texts, lengths uintptr) (obstacle string) {
+func (s *scanner) hashSource(hash *digest.Hash, count int, texts, lengths uintptr) (obstacle string) {
 	part := func(i int) string {
 		text := native.SliceAt[uintptr](texts, count)[i]
 		if lengths != 0 && native.SliceAt[uintptr](lengths, count)[i] != 0 {
@@ -39,24 +46,35 @@ func hashSource(hash *digest.Hash, count int, texts, lengths uintptr) (obstacle 
 	for i := range count {
 		whole = append(whole, part(i)...)
 	}
-	if whole = joinLines(whole); dependsOnOutside(unsafe.String(unsafe.SliceData(whole), len(whole))) {
+	if whole = joinLines(whole); s.dependsOnOutside(unsafe.String(unsafe.SliceData(whole), len(whole))) {
 		return readsOutside
 	}
 	return ""
 }
 
 // obstacleIn says why a build with some options cannot be cached, or returns "".
-func obstacleIn(options string) string {
+func (s *scanner) obstacleIn(options string) string {
+	const unknown = "an option is not -cl-*, -D, -U, -I, -O, -w or -Werror"
 	for option, rest := buildoptions.Cut(options); option != ""; option, rest = buildoptions.Cut(rest) {
-		switch kind := option[:min(2, len(option))]; {
-		case kind == "-D" && dependsOnOutside(option[2:]):
+		switch {
+		case !isHarmless(option):
+			return unknown
+		case strings.HasPrefix(option, "-D") && s.dependsOnOutside(option[2:]):
 			return "an option " + readsOutside
-		// Any other option might read or write a file, as -include and -save-temps do.
-		case kind != "-D" && kind != "-U" && kind != "-I" && kind != "-O" && kind != "-w" && option != "-Werror" && !strings.HasPrefix(option, "-cl-"):
-			return "it has an option other than -cl-*, -D, -U, -I, -O, -w and -Werror"
+		}
+	}
+	// Drivers differ on where a quotation ends, so any word may be an option.
+	for word := range strings.FieldsSeq(options) {
+		if word = strings.Trim(word, `"'\`); (strings.HasPrefix(word, "-") || strings.HasPrefix(word, "@")) && !isHarmless(word) {
+			return unknown
 		}
 	}
 	return ""
+}
+
+// isHarmless is false for an option that might read or write a file, as -include and -save-temps do.
+func isHarmless(option string) bool {
+	return buildoptions.IsAmong("-D -U -I -O -w", option[:min(2, len(option))]) || option == "-Werror" || strings.HasPrefix(option, "-cl-")
 }
 
 // joinLines removes each backslash that ends a line, and that line's end, in place. A word may be split there.
@@ -84,9 +102,7 @@ func joinLines(source []byte) []byte {
 // builtIns are the macros whose values come from outside.
 const builtIns = "__DATE__ __TIME__ __TIMESTAMP__ __has_include __has_include_next __has_embed "
 
-func dependsOnOutside(source string) bool {
-	// Bit n of spans[i] is set if the n characters at builtIns[i] are a word of the source.
-	var spans [len(builtIns)]uint32
+func (s *scanner) dependsOnOutside(source string) bool {
 	for at := 0; at < len(source); at++ {
 		start := at
 		for at < len(source) && isInWord(source[at]) {
@@ -105,21 +121,22 @@ func dependsOnOutside(source string) bool {
 				break
 			}
 			from += offset
-			spans[from] |= 1 << len(word)
+			s.spans[from] |= 1 << len(word)
 		}
 	}
-	return spellsBuiltIn(&spans, strings.Contains(source, "##") || strings.Contains(source, "%:%:") || strings.Contains(source, "??="))
+	s.pastes = s.pastes || strings.Contains(source, "##") || strings.Contains(source, "%:%:") || strings.Contains(source, "??=")
+	return s.spellsBuiltIn()
 }
 
 // spellsBuiltIn reports whether a built-in macro is one of the words, or could be pasted together from them.
-func spellsBuiltIn(spans *[len(builtIns)]uint32, pastes bool) bool {
+func (s *scanner) spellsBuiltIn() bool {
 	start := 0
 	for name := range strings.FieldsSeq(builtIns) {
 		// Bit n is set if words can make the first n characters.
-		reached := spans[start]
-		for n := 1; pastes && n < len(name); n++ {
+		reached := s.spans[start]
+		for n := 1; s.pastes && n < len(name); n++ {
 			if reached>>n&1 != 0 {
-				reached |= spans[start+n] << n
+				reached |= s.spans[start+n] << n
 			}
 		}
 		if reached>>len(name)&1 != 0 {

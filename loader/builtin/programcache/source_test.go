@@ -6,7 +6,9 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func depends(source string) bool { return dependsOnOutside(string(joinLines([]byte(source)))) }
+func depends(source string) bool {
+	return new(scanner).dependsOnOutside(string(joinLines([]byte(source))))
+}
 
 func TestEverySpellingOfAnIncludeOrADateIsFound(t *testing.T) {
 	for _, source := range []string{
@@ -30,9 +32,18 @@ func TestOrdinarySourcesAreCached(t *testing.T) {
 
 func TestOnlyOptionsThatTouchNoFileAreCached(t *testing.T) {
 	for _, options := range []string{"", `-D A=1 -DB="a b" -UC -I "a folder" -O2 -w -Werror -cl-std=CL1.2`} {
-		assert.Empty(t, obstacleIn(options), options)
+		assert.Empty(t, new(scanner).obstacleIn(options), options)
 	}
-	for _, options := range []string{"-include a.h", "-w -imacros a.h", "@options", "-save-temps", "-g", "-D__A=__DATE__", "-Wp,-include,a.h", "-"} {
-		assert.NotEmpty(t, obstacleIn(options), options)
+	for _, options := range []string{
+		`-I "/x\" -include a.h`, `-DQ='"' -include a.h`, `-DQ='"' '@options'`,
+		"-include a.h", "-w -imacros a.h", "@options", "-save-temps", "-g", "-D__A=__DATE__", "-Wp,-include,a.h", "-",
+	} {
+		assert.NotEmpty(t, new(scanner).obstacleIn(options), options)
 	}
+}
+
+func TestADateThatIsPastedFromTheSourceAndAnOptionIsFound(t *testing.T) {
+	var texts scanner
+	assert.False(t, texts.dependsOnOutside("#define P(a, b) a##b\n#define J(a, b) P(a, b)\nJ(A, ME__)"))
+	assert.NotEmpty(t, texts.obstacleIn("-DA=__TI"))
 }

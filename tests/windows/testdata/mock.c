@@ -368,7 +368,8 @@ __attribute__((constructor)) static void install(void)
 		if (*slot == real && VirtualProtect(slot, sizeof *slot, PAGE_READWRITE, &before)) *slot = (void *)find, replaced++;
 	}
 	CHECK(replaced);
-	// Wine sets APPDATA itself.
+	// Wine sets these variables itself.
+	if (_wgetenv(L"TEST_LOCALAPPDATA")) SetEnvironmentVariableW(L"LOCALAPPDATA", _wgetenv(L"TEST_LOCALAPPDATA"));
 	if (_wgetenv(L"TEST_APPDATA")) SetEnvironmentVariableW(L"APPDATA", _wgetenv(L"TEST_APPDATA"));
 }
 

@@ -133,5 +133,5 @@ type clearedCache struct {
 func (r clearedCache) Healthy() bool { return r.OK }
 
 func (r clearedCache) Print(out *ui.Printer) {
-	out.Say(ui.Plain, "Removed "+ui.Count(r.Entries, "built program")+" ("+profile.Size(uint64(r.Size))+") from "+r.Folder+".")
+	out.Say(ui.Plain, "Removed "+ui.Count(r.Entries, "file")+" ("+profile.Size(uint64(r.Size))+") from "+r.Folder+".")
 }
