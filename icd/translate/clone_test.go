@@ -82,6 +82,27 @@ func TestACloneGetsWhatWasSetThroughArmsExtension(t *testing.T) {
 	assert.Equal(t, []uint32{7}, inprocess.Read[uint32](exec[0][3], 1))
 }
 
+func TestAnImageOfASubBufferKeepsTheWholeBufferAnArgument(t *testing.T) {
+	f, kernel := withKernel(t, ofVersion("2.0"))
+	create := func(slot cl.Slot, arguments ...uint64) uint64 {
+		f.On(slot, func(call *inprocess.Call) { call.Value = uintptr(f.newObject()) })
+		call := f.newCall(slot, arguments...)
+		f.Run(call)
+		return call.Value
+	}
+	whole := create(cl.CreateBuffer, f.object)
+	part := create(cl.CreateSubBuffer, whole)
+	image := create(cl.CreateImage, f.object, 0, 0, inprocess.Copy(t, cl.ImageDescriptor{MemObject: uintptr(part)}))
+	f.Run(f.newCall(cl.SetKernelArg, kernel, 0, uint64(len(word(whole))), inprocess.Copy(t, word(whole)...)))
+	var settings []int
+	for _, released := range []uint64{whole, part, image} {
+		f.Run(f.newCall(cl.ReleaseMemObject, released))
+		_, calls := f.run(cl.CloneKernel, kernel)
+		settings = append(settings, len(calls.Of(cl.SetKernelArg)))
+	}
+	assert.Equal(t, []int{1, 1, 0}, settings)
+}
+
 func TestADriverThatClonesKernelsIsNotWatched(t *testing.T) {
 	f := newFixture(t, ofVersion("2.1"))
 	for _, slot := range (slots{cl.CreateKernel, cl.ReleaseKernel, cl.SetKernelArg, cl.SetKernelExecInfo, cl.ReleaseMemObject}) {

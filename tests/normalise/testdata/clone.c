@@ -120,16 +120,15 @@ static void released_buffers(void)
 	CHECK_EQUAL(launch(CREATE(clCloneKernel, kernel)), CL_INVALID_KERNEL_ARGS);
 }
 
-// An image keeps its sub-buffer alive, and so that one's buffer.
 static void image_of_buffer(void)
 {
 	cl_kernel kernel = CREATE(clCreateKernel, program, "put");
-	cl_mem whole = new_buffer(), part = CREATE(clCreateSubBuffer, whole, CL_MEM_READ_WRITE, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){0, 64});
-	const cl_image_desc descriptor = {.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 16, .buffer = part};
+	cl_mem whole = new_buffer();
+	const cl_image_desc descriptor = {.image_type = CL_MEM_OBJECT_IMAGE1D_BUFFER, .image_width = 16, .buffer = whole};
 	cl_mem image = CREATE(clCreateImage, context, 0, &(cl_image_format){CL_RGBA, CL_UNSIGNED_INT8}, &descriptor, NULL);
 	SET(kernel, 0, cl_mem, whole);
 	SET(kernel, 1, cl_int, 7);
-	CHECK_OK(clReleaseMemObject(whole) | clReleaseMemObject(part));
+	CHECK_OK(clReleaseMemObject(whole));
 	CHECK_EQUAL(result_of(CREATE(clCloneKernel, kernel), whole), 7);
 	CHECK_OK(clReleaseMemObject(image));
 	CHECK_EQUAL(launch(CREATE(clCloneKernel, kernel)), CL_INVALID_KERNEL_ARGS);
