@@ -18,16 +18,18 @@ func BenchmarkCache(b *testing.B) {
 			s, sources := scenario(b), 0
 			s.AddReal(driver)
 			s.Env["CLMUX_CACHE"], s.Env["POCL_CACHE_DIR"] = "1", s.Path("pocl")
-			build := func(l loaderInfo, source int) float64 { return run(b, s, l, "ms", program, strconv.Itoa(source)) }
-			first := lowest(7, onEach(loaders, func(l loaderInfo) float64 {
+			first := lowest(9, onEach(loaders, func(l loaderInfo) float64 {
 				sources++
-				return build(l, sources)
+				return run(b, s, l, "built", program, strconv.Itoa(sources))
 			})...)
-			build(loaders[0], 0)
-			second := lowest(7, onEach(loaders, func(l loaderInfo) float64 { return build(l, 0) })...)
+			run(b, s, loaders[0], "built", program, "0")
+			second := func(step string) []float64 {
+				return lowest(9, onEach(loaders, func(l loaderInfo) float64 { return run(b, s, l, step, program, "0") })...)
+			}
 			printHeading("Building 20 kernels on "+driver.Name+", ms", loaders)
 			printRow("first start", first, len(loaders)-1)
-			printRow("second start", second, len(loaders)-1)
+			printRow("second start", second("built"), len(loaders)-1)
+			printRow("second start, and creating the kernels", second("created"), len(loaders)-1)
 		})
 	}
 }

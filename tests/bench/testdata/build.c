@@ -1,9 +1,16 @@
-// Builds a program of 20 kernels and creates them, and prints how long that took. The argument makes the source unlike any other.
+// Builds a program of 20 kernels and creates them, and prints the milliseconds up to the end of each step. The argument makes the source unlike any other.
 #include <time.h>
 
 #include "check.h"
 
 enum { KERNELS = 20 };
+
+static double milliseconds(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1e3 + now.tv_nsec / 1e6;
+}
 
 int main(int argc, char **argv)
 {
@@ -23,13 +30,12 @@ int main(int argc, char **argv)
 	CHECK_OK(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL));
 	const cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
 	cl_kernel kernels[KERNELS];
-	struct timespec began, ended;
-	clock_gettime(CLOCK_MONOTONIC, &began);
+	const double began = milliseconds();
 	const cl_program program = clCreateProgramWithSource(context, 1, &(const char *){text}, NULL, NULL);
 	CHECK_OK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+	const double built = milliseconds();
 	CHECK_OK(clCreateKernelsInProgram(program, KERNELS, kernels, NULL));
-	clock_gettime(CLOCK_MONOTONIC, &ended);
-	printf("ms %f\n", (ended.tv_sec - began.tv_sec) * 1e3 + (ended.tv_nsec - began.tv_nsec) / 1e6);
+	printf("built %f\ncreated %f\n", built - began, milliseconds() - began);
 	for (int i = 0; i < KERNELS; i++) CHECK_OK(clReleaseKernel(kernels[i]));
 	CHECK_OK(clReleaseProgram(program));
 	CHECK_OK(clReleaseContext(context));
