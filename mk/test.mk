@@ -26,8 +26,8 @@ TEST_ALL_PACKAGES += libboost-dev
 
 # Vet is left to make lint.
 GO_TEST := $(GO) test $(TRIMPATH) -vet=off
-# tests/windows takes longest and mostly waits for Wine, so it starts first.
-EVERY_PACKAGE := ./tests/windows ./...
+# The packages that use Wine take longest and mostly wait for it, so they start first.
+EVERY_PACKAGE := ./tests/windows ./tests/tool ./...
 # Two steps at a time fill the gaps where one downloads, links or compiles C.
 IN_PARALLEL = --jobs=2 --output-sync --no-print-directory
 
