@@ -18,17 +18,6 @@ import (
 // wineLimit allows for how slowly Wine starts processes.
 const wineLimit = "1m"
 
-// onWindows is wine.Each with the 32-bit run left to make test-all, since every driver that the tool tries costs a process.
-func onWindows(t *testing.T, test func(t *testing.T, s *wine.Scenario)) {
-	t.Helper()
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
-		if s.Arch == wine.I386 {
-			harness.Slow(t)
-		}
-		test(t, s)
-	})
-}
-
 func wineReport(t *testing.T, s *wine.Scenario, args ...string) report {
 	result := s.Run(s.Arch.Built(t, "clmux.exe"), append(args, "--json")...)
 	result.Stderr = "" // Wine itself may complain when a child is killed.
@@ -74,7 +63,8 @@ func pasteInCmd(t *testing.T, s *wine.Scenario, f finding, program string) []str
 }
 
 func TestFixesOnWindows(t *testing.T) {
-	onWindows(t, func(t *testing.T, s *wine.Scenario) {
+	harness.Slow(t)
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		program := s.Copy(s.CC.Program(t, harness.FakeSource("list.c")), wine.Programs+"/list.exe")
 		needy := healthy("needy")
 		helper := []string{s.Write("helper.c", "int older(void) { return 0; }\n#ifdef NEWER\nint newer(void) { return 0; }\n#endif\n")}
@@ -109,7 +99,7 @@ func TestFixesOnWindows(t *testing.T) {
 }
 
 func TestAnEntryFileIsRepointedOnWindows(t *testing.T) {
-	onWindows(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		vendors := filepath.Join(s.MachineFolder(), "vendors")
 		require.NoError(t, os.MkdirAll(vendors, 0o755))
 		require.NoError(t, os.WriteFile(filepath.Join(vendors, "moved.icd"), []byte(wine.Path(s.Path("my sdk/moved.dll"))), 0o644))
@@ -121,7 +111,8 @@ func TestAnEntryFileIsRepointedOnWindows(t *testing.T) {
 }
 
 func TestOnlyAKnownLoaderBesideAProgramIsRenamed(t *testing.T) {
-	onWindows(t, func(t *testing.T, s *wine.Scenario) {
+	harness.Slow(t)
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		s.AddDriver(healthy("good"))
 		hideWinesLoader(t, s)
 		s.Env["WINEPATH"] = wine.Path(s.Path(wine.Programs))
@@ -151,14 +142,14 @@ func importing(t *testing.T, s *wine.Scenario, function string) []string {
 }
 
 func TestAHangOnWindows(t *testing.T) {
-	onWindows(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		s.AddDriver(faulty("slow", harness.AtPlatforms, harness.Hang))
 		assert.Equal(t, "no answer in 8s while listing platforms", wineReport(t, s, "list", "--timeout", "8s").Skipped[0].Detail)
 	})
 }
 
 func TestRunOnWindows(t *testing.T) {
-	onWindows(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		s.AddDriver(healthy("a"))
 		s.AddDriver(healthy("b"))
 		// Wine does not pass the DLL folder on to a child as Windows does, so its own loader would come first.
@@ -171,7 +162,7 @@ func TestRunOnWindows(t *testing.T) {
 }
 
 func TestDoctorFindsADriverThatMovedWithinTheDriverStore(t *testing.T) {
-	onWindows(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		const store = "DriverStore/FileRepository/"
 		install := func(cc harness.Toolchain, folder, name string, age time.Duration) {
 			path := cc.Driver(t, s.Path(store+folder+"/amdocl.dll"), healthy(name)).Path

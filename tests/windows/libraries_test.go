@@ -87,7 +87,7 @@ func TestEachBrokenLibraryHasItsReason(t *testing.T) {
 
 // These libraries are not drivers, so the reason "not a driver" shows that one was loaded.
 func TestDependenciesComeFromPATHButNotTheCurrentFolder(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		s.Dir, s.Env["WINEPATH"] = s.Mkdir("current"), ".;"+wine.Path(s.Path("first"))+";"+wine.Path(s.Path("second"))
 		giving := plainLibrary(t, s.CC, "-DGIVES=f")
 		s.Copy(giving, "current/planted.dll")
@@ -108,7 +108,7 @@ func TestDependenciesComeFromPATHButNotTheCurrentFolder(t *testing.T) {
 }
 
 func TestADependencyOnPATHFindsItsOwnBesideTheDriver(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		s.Env["WINEPATH"], s.Env["CLMUX_DEBUG"] = wine.Path(s.Path("path")), "drivers"
 		s.Copy(plainLibrary(t, s.CC, "-DGIVES=f"), "drivers/beside.dll")
 		s.Copy(plainLibrary(t, s.CC, append(needing(t, s, "beside.dll", "f"), "-DGIVES=g")...), "path/onpath.dll")
@@ -122,7 +122,7 @@ func TestADependencyOnPATHFindsItsOwnBesideTheDriver(t *testing.T) {
 }
 
 func TestADriverThatRefusesToStartIsRunOnce(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		refusing := s.Copy(s.CC.Shared(t, "testdata/refusing.c"), "vendors/refusing.dll")
 		// Use upper case, so that the path differs textually from that of the library beside the .icd file.
 		s.Write("vendors/refusing.icd", strings.ToUpper(wine.Path(refusing)))
@@ -136,7 +136,7 @@ func TestADriverThatRefusesToStartIsRunOnce(t *testing.T) {
 }
 
 func TestADriverMayCallBackWhileLoading(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		fakes := []harness.Fake{
 			s.AddDriver(harness.Driver{Name: "a", Log: true, At: map[string]harness.Action{harness.AtLoad: harness.CallBack}}),
 			s.AddDriver(harness.Driver{Name: "b", Log: true, At: map[string]harness.Action{harness.AtPlatforms: harness.CallBack}}),
@@ -150,7 +150,7 @@ func TestADriverMayCallBackWhileLoading(t *testing.T) {
 }
 
 func TestProbeSkipsDriversThatCrashExitOrHang(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		s.Copy(s.Arch.Built(t, "clmux.exe"), wine.Programs+"/clmux.exe")
 		for _, action := range []harness.Action{harness.Crash, harness.Exit, harness.Hang} {
 			s.AddDriver(harness.Driver{Name: string(action), At: map[string]harness.Action{harness.AtPlatforms: action}})

@@ -78,7 +78,7 @@ func turnedOff(s *wine.Scenario, folder, rule string) string {
 }
 
 func TestABareDriverIsSearchedForWhereTheHostAllows(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		const name, absent = "clmux-sought.dll", "not beside the program, in the system's folders or on PATH"
 		s.Register(name)
 		for host, want := range map[searchHost][2]string{
@@ -96,7 +96,7 @@ func TestABareDriverIsSearchedForWhereTheHostAllows(t *testing.T) {
 }
 
 func TestADependencyIsSearchedForWhereTheHostAllows(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		const name, absent = "clmux-needed.dll", "not beside it, in the system's folders or on PATH"
 		needy := plainLibrary(t, s.CC, needing(t, s, name, "f")...)
 		byPath := wine.Path(s.Copy(needy, "drivers/needy.dll"))
@@ -120,7 +120,7 @@ func TestADependencyIsSearchedForWhereTheHostAllows(t *testing.T) {
 }
 
 func TestADriverNamedByItsPathNeedsNtdllOnlyForADependencyElsewhere(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		const name = "clmux-needed.dll"
 		// The driver needs a library beside it, and then one that is moved from folder to folder.
 		s.Copy(plainLibrary(t, s.CC, "-DGIVES=g", "-DANNOUNCES"), "drivers/beside.dll")
@@ -139,7 +139,7 @@ func TestADriverNamedByItsPathNeedsNtdllOnlyForADependencyElsewhere(t *testing.T
 
 // The Khronos loader never tries the system folder's copy, because it searches the host's folder first.
 func TestABrokenDependencyInTheSystemFolderFallsBackToTheHostsCopy(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		const name = "clmux-needed.dll"
 		s.AddDriver(harness.Driver{Name: "gpu", Flags: importing(t, s, name, "f")})
 		s.Copy(plainLibrary(t, s.CC, "-DGIVES=f"), "set/"+name)
@@ -166,7 +166,7 @@ func install(t *testing.T, source, target string) (remove func()) {
 }
 
 func TestDependenciesInDifferentFoldersMayNeedEachOther(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		needsA := plainLibrary(t, s.CC, append(needing(t, s, "a.dll", "f"), "-DGIVES=g")...)
 		s.Copy(plainLibrary(t, s.CC, append(needing(t, s, "b.dll", "g"), "-DGIVES=f")...), "first/a.dll")
 		s.Copy(needsA, "second/b.dll")
@@ -178,7 +178,7 @@ func TestDependenciesInDifferentFoldersMayNeedEachOther(t *testing.T) {
 }
 
 func TestNamesAreCompletedAsLoadLibraryDoes(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		put := func(path string) string {
 			return wine.Path(s.CC.Driver(t, s.Path(path), harness.Driver{Name: filepath.Base(path)}).Path)
 		}
@@ -197,7 +197,7 @@ func TestNamesAreCompletedAsLoadLibraryDoes(t *testing.T) {
 }
 
 func TestTheHostsManifestMaySupplyADriver(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		const assembly = `<assembly xmlns="urn:schemas-microsoft-com:asm.v1" manifestVersion="1.0">%s</assembly>`
 		const identity = `<assemblyIdentity type="win32" name="Vendor" version="1.0.0.0" processorArchitecture="*"/>`
 		s.CC.Driver(t, s.Path(wine.Programs, "Vendor", "private.dll"), harness.Driver{Name: "private"})
@@ -226,7 +226,7 @@ func importingMany(t *testing.T, s *wine.Scenario, functions []string) string {
 }
 
 func TestFilesAreReadFewTimesHoweverManyTheImports(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		var functions []string
 		exports := "EXPORTS\n"
 		for i := range 500 {

@@ -64,9 +64,23 @@ func Each(t *testing.T, test func(t *testing.T, s *Scenario)) {
 	t.Helper()
 	t.Parallel()
 	for _, arch := range Arches {
-		t.Run(string(arch), func(t *testing.T) {
-			t.Parallel()
-			test(t, New(t, arch))
-		})
+		t.Run(string(arch), func(t *testing.T) { runOn(t, arch, test) })
 	}
+}
+
+// Either is Each for a long test that goes the same way on both. It leaves 386 to make test-all.
+func Either(t *testing.T, test func(t *testing.T, s *Scenario)) {
+	t.Helper()
+	t.Parallel()
+	t.Run(string(AMD64), func(t *testing.T) { runOn(t, AMD64, test) })
+	t.Run(string(I386), func(t *testing.T) {
+		harness.Slow(t)
+		runOn(t, I386, test)
+	})
+}
+
+func runOn(t *testing.T, arch Arch, test func(t *testing.T, s *Scenario)) {
+	t.Helper()
+	t.Parallel()
+	test(t, New(t, arch))
 }
