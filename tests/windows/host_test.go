@@ -133,6 +133,15 @@ func TestHostsWithUnusualThreadsAndStacks(t *testing.T) {
 	})
 }
 
+func TestHostIsNotUnwoundBeyondItsCallsWhenTraced(t *testing.T) {
+	t.Parallel()
+	s := wine.New(t, wine.AMD64)
+	traceInto(t, s, "traces")
+	s.AddDriver(harness.OldDriver())
+	runHost(t, s, "host.c", "called_from_generated_code").Silent()
+	assert.NotEmpty(t, reportOnLinux(t, s, "traces").Functions)
+}
+
 func TestHostMemoryDoesNotGrow(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
 		s.AddDriver(harness.OldDriver())

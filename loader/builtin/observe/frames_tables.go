@@ -3,8 +3,6 @@
 package observe
 
 import (
-	"slices"
-
 	"clmux/internal/tracefile"
 	"clmux/internal/winapi"
 	"clmux/loader/builtin/observe/internal/recorder"
@@ -16,18 +14,27 @@ const framesAreCheap = false
 // prepareFrames makes the first use of the function, at which x/sys takes a lock.
 func prepareFrames() { _, _ = winapi.RtlCaptureStackBackTrace(0, 1, new(uintptr), nil) }
 
-// walkStack uses the unwind tables, since frame pointers form no chain on 64-bit Windows.
+// walkStack uses the unwind tables, since frame pointers form no chain on 64-bit Windows. It asks for one frame at a time,
+// since the system takes a lock at an address that is in no library, as in generated code or past the outermost frame.
 func walkStack(r *recorder.Recorder, call *observedCall, frames *[tracefile.MaxFrames]uintptr) (count int) {
 	const mostOwnFrames = 24
-	var room [mostOwnFrames + tracefile.MaxFrames]uintptr
-	found, _ := winapi.RtlCaptureStackBackTrace(0, uint32(len(room)), &room[0], nil)
-	all := room[:found]
-	caller := slices.Index(all, uintptr(call.Caller))
-	if caller < 0 {
-		return 0
-	}
-	for outer := all[caller+1:]; count < min(len(outer), len(frames)) && r.KnowsCaller(outer[count]); count++ {
-		frames[count] = outer[count]
+	isPastCaller := false
+	for depth := uint32(0); count < len(frames) && (isPastCaller || depth < mostOwnFrames); depth++ {
+		var address uintptr
+		if found, _ := winapi.RtlCaptureStackBackTrace(depth, 1, &address, nil); found == 0 {
+			break
+		}
+		if !isPastCaller && address != uintptr(call.Caller) {
+			continue
+		}
+		if !r.KnowsCaller(address) {
+			break
+		}
+		if isPastCaller {
+			frames[count] = address
+			count++
+		}
+		isPastCaller = true
 	}
 	return count
 }

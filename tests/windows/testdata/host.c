@@ -213,6 +213,31 @@ static void calls_while_a_thread_is_suspended(void)
 	TerminateProcess(GetCurrentProcess(), 0);
 }
 
+#ifdef __x86_64__
+static RUNTIME_FUNCTION *look_up_generated_code(DWORD64 address, void *lookups)
+{
+	(void)address;
+	++*(int *)lookups;
+	return NULL;
+}
+#endif
+
+// To unwind code that is in no library, the system takes a lock and may call the host, as it would for a JIT compiler.
+static void called_from_generated_code(void)
+{
+#ifdef __x86_64__
+	// sub rsp, 40; call rcx; add rsp, 40; ret
+	const BYTE call_argument[] = {0x48, 0x83, 0xEC, 40, 0xFF, 0xD1, 0x48, 0x83, 0xC4, 40, 0xC3};
+	void *code = VirtualAlloc(NULL, sizeof call_argument, MEM_COMMIT | MEM_RESERVE, PAGE_EXECUTE_READWRITE);
+	CHECK(code);
+	memcpy(code, call_argument, sizeof call_argument);
+	static int lookups;
+	CHECK(RtlInstallFunctionTableCallback((DWORD64)code | 3, (DWORD64)code, sizeof call_argument, look_up_generated_code, &lookups, NULL));
+	((void (*)(void (*)(void)))code)(every_kind_of_call);
+	CHECK_EQUAL(lookups, 0);
+#endif
+}
+
 static HANDLE stopped, resumed;
 
 static void stop_here(const char *stage, const uint64_t *args)
@@ -293,4 +318,4 @@ static void library_mapping(void)
 MAIN(SCENARIO(state), SCENARIO(float_mode), SCENARIO(crash), SCENARIO(no_stderr), SCENARIO(threads), SCENARIO(growth),
      SCENARIO(no_thread_and_no_slot), SCENARIO(huge_stack), SCENARIO(stack_used), SCENARIO(fibers_yield_in_the_driver),
      SCENARIO(calls_while_a_thread_is_suspended), SCENARIO(calls_while_another_thread_holds_the_loader_lock),
-     SCENARIO(little_address_space), SCENARIO(library_mapping), SCENARIO(plugin_calls_during_the_first_call))
+     SCENARIO(called_from_generated_code), SCENARIO(little_address_space), SCENARIO(library_mapping), SCENARIO(plugin_calls_during_the_first_call))
