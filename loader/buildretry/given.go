@@ -43,11 +43,11 @@ func (r *Retrier) create(vendor *icd.Vendor, call *translate.Call) bool {
 
 // recordOptions notes what the program gave for a build that has succeeded with other options.
 func (b *build) recordOptions() {
-	if !b.hasRetried.Swap(true) {
-		for slot := range cl.Slot(cl.SlotCount) {
-			if concernsRecords(slot) {
-				b.dropShortcuts(slot)
-			}
+	// Another thread may not have finished dropping them, so each retry does it.
+	b.hasRetried.Store(true)
+	for slot := range cl.Slot(cl.SlotCount) {
+		if concernsRecords(slot) {
+			b.dropShortcuts(slot)
 		}
 	}
 	program, itemWords := b.program(), itemHeadWords+wordsFor(len(b.options)+1)

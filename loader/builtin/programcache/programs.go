@@ -54,14 +54,17 @@ func (c *cache) createProgram(call *builtin.Call) {
 	}
 	var hash digest.Hash
 	hash.Write(driver.Bytes())
-	p := program{handle: call.Value}
+	// On 32 bits Go would allocate a variable of type program, to align its atomics.
+	var words [unsafe.Sizeof(program{}) / 8]uint64
+	p := (*program)(unsafe.Pointer(&words))
+	p.handle = call.Value
 	if obstacle := p.texts.hashSource(&hash, int(uint32(call.Args[1])), uintptr(call.Args[2]), uintptr(call.Args[3])); obstacle != "" {
 		c.log.Print(diag.Drivers, logPrefix, "a program is not cached, since its source ", obstacle)
 		return
 	}
 	p.key = hash.Sum()
 	if c.next.Call(cl.RetainProgram, p.handle) == cl.Success {
-		c.programs.Add(uintptr(p.handle), unsafe.Slice((*uint64)(unsafe.Pointer(&p)), unsafe.Sizeof(p)/8), func() {
+		c.programs.Add(uintptr(p.handle), words[:], func() {
 			c.next.Call(cl.ReleaseProgram, call.Value)
 			c.next.Call(cl.ReleaseProgram, call.Value)
 		})
