@@ -121,8 +121,7 @@ func TestSignalsBetweenInstructions(t *testing.T) {
 	code := strconv.FormatUint(library.Section(".text").Addr, 10)
 	require.NoError(t, library.Close())
 	for _, name := range []string{
-		"a_handler_calls_at_every_instruction", "a_handler_jumps_as_the_first_call_begins",
-		"the_stack_unwinds_at_every_instruction", "the_stack_unwinds_from_the_driver",
+		"a_handler_calls_at_every_instruction", "the_stack_unwinds_at_every_instruction", "the_stack_unwinds_from_the_driver",
 	} {
 		inEachMode(t, name, func(_ *testing.T, h host) {
 			// Otherwise qemu delivers signals only at branches. qemu 8.1 renamed the first variable to the second.
@@ -130,6 +129,17 @@ func TestSignalsBetweenInstructions(t *testing.T) {
 			h.scenario("steps.c", name, code).Silent()
 		})
 	}
+}
+
+// Each jump steps from the start again, and 386 has thousands of steps, so several processes share the jumps.
+func TestAHandlerJumpsAsTheFirstCallBegins(t *testing.T) {
+	t.Parallel()
+	const name, shares = "a_handler_jumps_as_the_first_call_begins", 4
+	inEachMode(t, name, func(_ *testing.T, h host) {
+		for share := range shares {
+			h.scenario("steps.c", name, strconv.Itoa(share), strconv.Itoa(shares)).Silent()
+		}
+	})
 }
 
 func TestAProgramThatNeverCalls(t *testing.T) {

@@ -180,6 +180,7 @@ static void jump_and_call_again(void)
 }
 
 // Jumps out at every 11th instruction, each time in a new child, until the thread holds the init lock and calls getenv.
+// The arguments are which share of those jumps to make, and how many shares there are.
 static void a_handler_jumps_as_the_first_call_begins(void)
 {
 #if !defined(__GLIBC__) || !HAS_TRAP_FLAG
@@ -187,7 +188,8 @@ static void a_handler_jumps_as_the_first_call_begins(void)
 #endif
 	start_of_getenv = (uintptr_t)dlsym(RTLD_DEFAULT, "getenv");
 	reached_the_settings = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-	for (last_step = 1; !*reached_the_settings; last_step += 11) in_child(jump_and_call_again);
+	const long share = atol(arguments[0]), shares = atol(arguments[1]);
+	for (last_step = 1 + 11 * share; !*reached_the_settings; last_step += 11 * shares) in_child(jump_and_call_again);
 	CHECK(last_step > 100);
 }
 
