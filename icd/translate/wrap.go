@@ -39,6 +39,9 @@ func (t *Translator) Wrap(call *Call) {
 	t.PostProcess(call)
 }
 
+// Forward gives a call to the driver unchanged, setting its Status and Value.
+func (t *Translator) Forward(call *Call) { call.Status = t.forward(call) }
+
 func (t *Translator) wrap(call *Call) cl.Status {
 	switch slot := cl.Slot(call.Slot); slot {
 	case cl.RetainCommandQueue, cl.RetainMemObject, cl.RetainSampler:

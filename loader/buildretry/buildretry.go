@@ -59,8 +59,12 @@ func (r *Retrier) Serve(vendor *icd.Vendor, call *translate.Call) bool {
 	case slot == cl.RetainProgram:
 		r.given.Retain(program)
 	case slot == cl.ReleaseProgram:
-		// A kernel may still give the program back.
-		r.given.Release(program, func() records.Outcome { return records.KeptByDriver })
+		r.letGo(program)
+	case slot == cl.RetainKernel:
+		r.given.Retain(programOf(vendor, call))
+	case slot == cl.ReleaseKernel:
+		r.letGo(programOf(vendor, call))
+	case makesKernels(slot): // See AddKernels.
 	case slot == cl.GetProgramBuildInfo:
 		return r.replyWithOptions(vendor, call)
 	case cl.Functions[slot].Builds:

@@ -48,7 +48,7 @@ func (b *build) featuresOf(device uintptr) (features featureSet) {
 	}
 	for bit, has := range [...]bool{
 		lists(cl.DeviceExtensions, "cl_khr_fp64"),
-		b.number(cl.GetDeviceInfo, uint64(device), cl.DeviceImageSupport, 4) != 0,
+		number(b.vendor, b.call, cl.GetDeviceInfo, uint64(device), cl.DeviceImageSupport, 4) != 0,
 		lists(cl.DeviceExtensions, "cl_khr_3d_image_writes"),
 		lists(cl.DeviceProfile, "FULL_PROFILE") || lists(cl.DeviceExtensions, "cles_khr_int64"),
 	} {

@@ -29,7 +29,13 @@ func eachItem(list records.List, visit func(device uint64, options []byte, item 
 
 // concernsRecords reports whether the calls of a slot read or change Retrier.given.
 func concernsRecords(slot cl.Slot) bool {
-	return slot == cl.GetProgramBuildInfo || slot == cl.RetainProgram || slot == cl.ReleaseProgram || cl.Functions[slot].Makes == cl.ProgramClass
+	return slot == cl.GetProgramBuildInfo || slot == cl.RetainProgram || slot == cl.ReleaseProgram || cl.Functions[slot].Makes == cl.ProgramClass ||
+		slot == cl.RetainKernel || slot == cl.ReleaseKernel || makesKernels(slot)
+}
+
+// letGo removes a reference to a program. Its record lingers, since a driver may allow a build while it has kernels, which are then not counted.
+func (r *Retrier) letGo(program uintptr) {
+	r.given.Release(program, func() records.Outcome { return records.KeptByDriver })
 }
 
 // create serves a call that makes a program, whose handle may still have the record of a released one. It returns true.
@@ -73,7 +79,7 @@ func (b *build) recordOptions() {
 		}
 		b.given.Add(uintptr(program), words, records.KeepObject)
 	})
-	for count := b.number(cl.GetProgramInfo, program, cl.ProgramReferenceCount, 4); count > 1; count-- {
+	for count := number(b.vendor, b.call, cl.GetProgramInfo, program, cl.ProgramReferenceCount, 4); count > 1; count-- {
 		b.given.Retain(uintptr(program))
 	}
 }

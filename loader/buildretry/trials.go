@@ -1,6 +1,8 @@
 package buildretry
 
 import (
+	"clmux/icd"
+	"clmux/icd/translate"
 	"clmux/internal/cl"
 	"clmux/internal/native"
 )
@@ -30,7 +32,7 @@ func (b *build) copyBuildsWith(options uint64) (builds bool) {
 
 // tryOnSource makes the call on a new program, which it then releases.
 func (b *build) tryOnSource(source uintptr, options uint64) (status cl.Status, wasTried bool) {
-	context := b.number(cl.GetProgramInfo, b.call.Args[0], cl.ProgramContext, native.WordSize)
+	context := number(b.vendor, b.call, cl.GetProgramInfo, b.call.Args[0], cl.ProgramContext, native.WordSize)
 	if context == 0 {
 		return status, false
 	}
@@ -55,9 +57,9 @@ func (b *build) withSource(use func(source []byte)) {
 }
 
 // number asks a clGetXxxInfo function for an integer or a handle. It returns 0 if the query fails.
-func (b *build) number(slot cl.Slot, object, query uint64, size uintptr) uint64 {
-	answer := &b.call.Scratch[0]
-	if *answer = 0; b.vendor.Call(slot, object, query, uint64(size), uint64(native.AddressOf(answer)), 0) != cl.Success {
+func number(vendor *icd.Vendor, call *translate.Call, slot cl.Slot, object, query uint64, size uintptr) uint64 {
+	answer := &call.Scratch[0]
+	if *answer = 0; vendor.Call(slot, object, query, uint64(size), uint64(native.AddressOf(answer)), 0) != cl.Success {
 		return 0
 	}
 	return *answer

@@ -51,11 +51,16 @@ func (d *Dispatcher) Dispatch(call *translate.Call, object uintptr, invalid cl.S
 	case way == wrapped:
 		d.remember(set, vendor, slot, entry, way)
 		vendor.translator.Wrap(call)
+	case way == forwarded && d.retrier.Load().CountsKernels(slot):
+		vendor.translator.Forward(call)
 	case way == forwarded:
 		d.remember(set, vendor, slot, entry, way)
 		return entry.Function
 	case d.intercept(set, vendor, call):
 		return entry.Function
+	}
+	if retrier := d.retrier.Load(); retrier.CountsKernels(slot) {
+		retrier.AddKernels(vendor.Vendor, call)
 	}
 	if call.IsRefused() && d.BuiltInStack().WantsExplanations() {
 		vendor.translator.Explain(call, set.translates, d.BuiltInStack().Explain)

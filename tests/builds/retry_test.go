@@ -185,6 +185,22 @@ func TestAProgramAlwaysReadsBackItsLatestOptions(t *testing.T) {
 	}
 }
 
+func TestAnyKernelKeepsTheOptionsOfAReleasedProgram(t *testing.T) {
+	for _, kernels := range [][]string{
+		{"kernel=a"},
+		{"kernel=a", "share", "release-first"},
+		{"kernel=a", "clone", "release-first"},
+		{"all-kernels", "release-first"},
+	} {
+		t.Run(strings.Join(kernels, " "), func(t *testing.T) {
+			s := refusing30(t)
+			s.Env["COMPILER_IS_QUIET"] = "1"
+			steps := slices.Concat([]string{build30}, kernels, []string{"release", "others=-cl-std=CL3.0", "show"})
+			assert.Equal(t, s.with("COMPILER_REFUSES", "", steps...).seen, s.run(steps...).seen)
+		})
+	}
+}
+
 func TestRetriesOnManyThreadsLeakNothing(t *testing.T) {
 	s := refusing30(t)
 	s.Env["COMPILER_IS_QUIET"] = "1"

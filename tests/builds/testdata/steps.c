@@ -185,6 +185,14 @@ static void churn_on_threads(char *options)
 	for (int i = 0; i < MOST; i++) CHECK_OK(pthread_join(threads[i], NULL));
 }
 
+// These programs are all alive at once, so that each has a handle of its own.
+static void build_others(int count, const char *options)
+{
+	cl_program others[count];
+	for (int i = 0; i < count; i++) CHECK_OK(clBuildProgram(others[i] = create(), 0, NULL, options, NULL, NULL));
+	for (int i = 0; i < count; i++) CHECK_OK(clReleaseProgram(others[i]));
+}
+
 #ifndef _WIN32
 static void show_growth(char *options)
 {
@@ -254,6 +262,8 @@ static void take(char *step)
 	else if (IS("run")) run();
 	else if (IS("look-up")) CHECK(clGetExtensionFunctionAddressForPlatform(platform, text));
 	else if (IS("setenv")) CHECK_OK(putenv(text));
+	else if (IS("others")) build_others(300, text), build_others(1000, text);
+	else if (IS("release-first")) CHECK_OK(clReleaseKernel(kernels[0])), kernels[0] = kernels[--kernel_count];
 	else if (IS("threads")) churn_on_threads(text);
 #ifndef _WIN32
 	else if (IS("growth")) show_growth(text);
