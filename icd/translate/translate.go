@@ -122,11 +122,15 @@ func (t *Translator) createResult(call *Call, slot cl.Slot, args ...uint64) (sta
 	return status
 }
 
-// number asks a clGetXxxInfo function for an integer or a handle of size bytes.
 func (t *Translator) number(call *Call, slot cl.Slot, object, param uint64, size int) (uint64, cl.Status) {
+	return Number(t.vendor, call, slot, object, param, size)
+}
+
+// Number asks a clGetXxxInfo function for an integer or a handle of size bytes, through a call's scratch memory.
+func Number(vendor *icd.Vendor, call *Call, slot cl.Slot, object, param uint64, size int) (uint64, cl.Status) {
 	answer := &call.scratch().answer
 	*answer = 0
-	status := t.vendor.Call(slot, object, param, uint64(size), address(answer), 0)
+	status := vendor.Call(slot, object, param, uint64(size), address(answer), 0)
 	if size == 4 {
 		return uint64(*(*uint32)(unsafe.Pointer(answer))), status
 	}

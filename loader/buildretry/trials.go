@@ -56,11 +56,10 @@ func (b *build) withSource(use func(source []byte)) {
 	}, b.call.Args[0], cl.ProgramSource)
 }
 
-// number asks a clGetXxxInfo function for an integer or a handle. It returns 0 if the query fails.
+// number is translate.Number, but returns 0 if the query fails.
 func number(vendor *icd.Vendor, call *translate.Call, slot cl.Slot, object, query uint64, size uintptr) uint64 {
-	answer := &call.Scratch[0]
-	if *answer = 0; vendor.Call(slot, object, query, uint64(size), uint64(native.AddressOf(answer)), 0) != cl.Success {
-		return 0
+	if answer, status := translate.Number(vendor, call, slot, object, query, int(size)); status == cl.Success {
+		return answer
 	}
-	return *answer
+	return 0
 }
