@@ -60,6 +60,10 @@ type Host struct {
 	Drivers func() []*icd.Driver
 	// DriverOf returns the driver of a handle that an Inner layer sees, or nil.
 	DriverOf func(handle uint64) *icd.Driver
+	// Explain tells the other layers why this one refuses the call that this thread is making. See Stack.Explain.
+	Explain func(text []byte)
+	// LibraryPath returns the file of this library, or "". Call it only from Start.
+	LibraryPath func() string
 	System
 }
 

@@ -50,6 +50,8 @@ func (d *Dispatcher) readSettings(process registry.Process) *loader.Loader {
 		self := unsafe.Pointer(d)
 		host.Drivers = func() []*icd.Driver { return (*Dispatcher)(self).snapshot.Load().Drivers() }
 		host.DriverOf = func(handle uint64) *icd.Driver { return (*Dispatcher)(self).driverOf(uintptr(handle)) }
+		host.Explain = func(text []byte) { (*Dispatcher)(self).BuiltInStack().Explain(text) }
+		host.LibraryPath = func() string { return (*Dispatcher)(self).libraryPath() }
 		d.builtIns.Store(d.BuiltIns.Start(host, &d.Relays, d.Router.NewLayerStubs))
 	}
 	return policy

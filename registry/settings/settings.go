@@ -41,6 +41,8 @@ type Settings struct {
 	Cache        bool   // never in a privileged process
 	CacheLimit   int64  // in bytes
 	BuildOptions string // added to every build and compile
+	As           string // the device to imitate: a file or a built-in name
+	Sync         bool   // wait for each command as it is enqueued
 
 	// The other loaders' variables.
 	DefaultPlatform    string
@@ -72,7 +74,7 @@ type Problem struct {
 // Keys are the names of the settings. Each is also the variable CLMUX_<KEY>.
 var Keys = [...]string{
 	"disable", "select", "devices", "probe", "probe_timeout", "translate", "debug", "log", "lazy", "log_buffered", "trace", "trace_limit", "detect", "quarantine",
-	"cache", "cache_limit", "build_options",
+	"cache", "cache_limit", "build_options", "as", "sync",
 }
 
 // Variable returns the name of the variable for a key.
@@ -114,7 +116,7 @@ func Load(env Environment) Settings {
 		variable := Variable(key)
 		value, set := env.LookupEnv(variable)
 		switch {
-		case set && (key == "log" || key == "trace") && env.Privileged && !IsOff(textfile.Trim(value)):
+		case set && (key == "log" || key == "trace" || key == "as") && env.Privileged && !IsOff(textfile.Trim(value)):
 			s.Problems = append(s.Problems, Problem{variable, "a privileged process takes no path from its environment"})
 		case set && key == "build_options" && env.Privileged:
 			s.Problems = append(s.Problems, Problem{variable, "a privileged process takes no build options from its environment"})
@@ -187,6 +189,12 @@ func (s *Settings) set(key, value string) (err error) {
 		s.CacheLimit, err = parseSize(value, DefaultCacheLimit)
 	case "build_options":
 		s.BuildOptions = value
+	case "as":
+		if s.As = value; IsOff(value) {
+			s.As = ""
+		}
+	case "sync":
+		s.Sync, err = parseSwitch(value, false)
 	default:
 		err = errors.New("unknown setting " + quote(key) + "; the settings are " + strings.Join(Keys[:], ", "))
 	}

@@ -41,6 +41,7 @@ func addRunFlags(command *cobra.Command) {
 	command.Flags().Bool("cache", false, "keep built programs, and build them from the driver's binary next time")
 	command.Flags().StringArray("build-options", nil, "add `OPTIONS` to every build and compile, as in -cl-std=CL1.2")
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("build-options", cobra.NoFileCompletions))
+	command.Flags().Bool("sync", false, "wait for each command as it is enqueued")
 }
 
 // prepareRun applies the flags of run or trace, and warns if they leave the program nothing.

@@ -57,7 +57,7 @@ func exportSettingFlags(command *cobra.Command) error {
 			return err
 		}
 	}
-	for _, key := range []string{"probe", "cache"} {
+	for _, key := range []string{"probe", "cache", "sync"} {
 		if !flags.Changed(key) {
 			continue
 		}
