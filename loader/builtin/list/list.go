@@ -6,6 +6,7 @@ import (
 	"clmux/loader/builtin/addoptions"
 	"clmux/loader/builtin/observe"
 	"clmux/loader/builtin/programcache"
+	"clmux/loader/builtin/synchronous"
 )
 
 // Layers is every built-in layer, in the order in which a call passes through them.
@@ -17,6 +18,8 @@ var Layers = builtin.List{
 	},
 	// The users' layers come here.
 	builtin.Inner: {
+		// This comes behind the tracer, so that a kernel that crashes does so inside its own call.
+		{IsOn: synchronous.IsOn, Start: synchronous.Start},
 		{IsOn: programcache.IsOn, Start: programcache.Start},
 	},
 }
