@@ -112,7 +112,7 @@ usage error.`,
 	}
 	root.SetVersionTemplate("clmux {{.Version}}\n")
 	root.AddCommand(newList(), newDoctor(), newCheck(), newRun(), newTrace(), newReport(), newAdd(), newRemove(), newDisable(), newEnable())
-	root.AddCommand(newSet(), newUnset(), newCache(), newProbe(), newFilterCheck())
+	root.AddCommand(newSet(), newUnset(), newCache(), newProbe(), newImitate(), newFilterCheck())
 	// Cobra's completion command prints its help and exits with 0 when given an unknown shell. Make that a usage error.
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

@@ -20,7 +20,7 @@ warning if the settings hide every device, and the program runs all the same.
 
 The exit status is the program's, or 127 if it is not found and 126 if it cannot
 be started.`,
-		Example: "  clmux run -- clinfo -l\n  clmux run --devices type:gpu --debug errors -- darktable",
+		Example: "  clmux run -- clinfo -l\n  clmux run --devices type:gpu --debug errors -- darktable\n  clmux run --as customer.json -- ./solver",
 	}
 	addRunFlags(command)
 	command.RunE = func(_ *cobra.Command, args []string) error {
@@ -41,6 +41,7 @@ func addRunFlags(command *cobra.Command) {
 	command.Flags().Bool("cache", false, "keep built programs, and build them from the driver's binary next time")
 	command.Flags().StringArray("build-options", nil, "add `OPTIONS` to every build and compile, as in -cl-std=CL1.2")
 	cobra.CheckErr(command.RegisterFlagCompletionFunc("build-options", cobra.NoFileCompletions))
+	addAsFlag(command)
 	command.Flags().Bool("sync", false, "wait for each command as it is enqueued")
 }
 
@@ -50,6 +51,9 @@ func prepareRun(command *cobra.Command, args []string) error {
 		return errors.New(command.Name() + " takes a PROGRAM")
 	}
 	if err := exportSettingFlags(command); err != nil {
+		return err
+	}
+	if err := exportDevice(command, args[0]); err != nil {
 		return err
 	}
 	warnOfFilters(command, args[0])

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -38,8 +39,10 @@ VALUE stands for the default. The rest of the file stays as it is.
 			}
 			if value = textfile.Trim(args[1]); isPathSetting(setting.Key) {
 				value = absolute(value)
+			} else if setting.Key == asKey {
+				value, err = checkedDevice(value)
 			}
-			if err := edit.CheckValue(setting.Key, value); err != nil {
+			if err := cmp.Or(err, edit.CheckValue(setting.Key, value)); err != nil {
 				return fmt.Errorf("%s: %w", setting.Key, err)
 			}
 			return nil

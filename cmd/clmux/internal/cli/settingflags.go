@@ -108,6 +108,8 @@ func completeValue(key, typed string) ([]string, cobra.ShellCompDirective) {
 	switch {
 	case isPathSetting(key):
 		return nil, cobra.ShellCompDirectiveDefault
+	case key == asKey:
+		return completeDevice(typed)
 	case settings.TakesDrivers(key):
 		choices = survey.Read("").Patterns(func(registry.Entry) bool { return true })
 	case key == "devices":
