@@ -18,6 +18,7 @@ import (
 	"clmux/cmd/clmux/internal/diagnosis/trial"
 	"clmux/cmd/clmux/internal/shared/launch"
 	"clmux/cmd/clmux/internal/shared/ui"
+	"clmux/internal/description"
 	"clmux/internal/release"
 )
 
@@ -72,7 +73,8 @@ func Main(args []string) int {
 		}
 		return 0
 	}
-	if err := limits.Check(); err != nil {
+	// The library would lose its description to a limit that the tool can most often bear.
+	if err := limits.Check(); err != nil && (len(args) == 0 || args[0] != description.Command) {
 		printError(err)
 		return statusFindings
 	}
@@ -111,8 +113,8 @@ usage error.`,
 		DisableAutoGenTag: true,
 	}
 	root.SetVersionTemplate("clmux {{.Version}}\n")
-	root.AddCommand(newList(), newDoctor(), newCheck(), newRun(), newTrace(), newReport(), newAdd(), newRemove(), newDisable(), newEnable())
-	root.AddCommand(newSet(), newUnset(), newCache(), newProbe(), newImitate(), newFilterCheck())
+	root.AddCommand(newList(), newDoctor(), newCheck(), newRun(), newTrace(), newReport(), newDescribe())
+	root.AddCommand(newAdd(), newRemove(), newDisable(), newEnable(), newSet(), newUnset(), newCache(), newProbe(), newImitate(), newFilterCheck())
 	// Cobra's completion command prints its help and exits with 0 when given an unknown shell. Make that a usage error.
 	root.InitDefaultCompletionCmd()
 	if completion, _, err := root.Find([]string{"completion"}); err == nil {

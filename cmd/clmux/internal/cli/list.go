@@ -91,24 +91,30 @@ No call passes through the library, so --debug shows only the drivers topic.`,
 	flags.addTo(command)
 	addSettingFlags(command)
 	return withReport(command, func(ctx context.Context, progress *ui.Progress, _ []string) (report, error) {
-		if err := exportSettingFlags(command); err != nil {
-			return nil, err
-		}
-		machine, err := flags.read(ctx, progress)
-		if err != nil {
-			return nil, err
-		}
-		progress.Begin("Loading drivers", 1)
-		var log strings.Builder
-		var listing *survey.Listing
-		if command.Flags().Changed("debug") || command.Flags().Changed("log") {
-			listing, err = machine.ListAndLog(ctx, &log)
-		} else {
-			listing, err = machine.List(ctx)
-		}
-		progress.Stop()
-		fmt.Fprint(os.Stderr, log.String())
-		warnOfUnknownDrivers(command, machine)
-		return listing, asFailure(err)
+		return listMachine(ctx, command, &flags, progress, false)
 	})
+}
+
+// listMachine loads the drivers under the flags of list or describe.
+func listMachine(ctx context.Context, command *cobra.Command, flags *machineFlags, progress *ui.Progress, withRecords bool) (*survey.Listing, error) {
+	if err := exportSettingFlags(command); err != nil {
+		return nil, err
+	}
+	machine, err := flags.read(ctx, progress)
+	if err != nil {
+		return nil, err
+	}
+	machine.WantsRecords = withRecords
+	progress.Begin("Loading drivers", 1)
+	var log strings.Builder
+	var listing *survey.Listing
+	if command.Flags().Changed("debug") || command.Flags().Changed("log") {
+		listing, err = machine.ListAndLog(ctx, &log)
+	} else {
+		listing, err = machine.List(ctx)
+	}
+	progress.Stop()
+	fmt.Fprint(os.Stderr, log.String())
+	warnOfUnknownDrivers(command, machine)
+	return listing, asFailure(err)
 }

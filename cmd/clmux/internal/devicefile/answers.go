@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
+	"github.com/agext/levenshtein"
 
 	"clmux/internal/cl"
 	"clmux/internal/description"
@@ -45,7 +45,7 @@ func (d device) answers() ([]description.Answer, error) {
 	maps.Copy(structured, plain)
 	answers := slices.SortedFunc(maps.Values(structured), func(a, b description.Answer) int { return cmp.Compare(a.Query, b.Query) })
 	for _, key := range unknown {
-		if err := checkUnknown(key, answers); err != nil {
+		if err := checkUnknown(key, len(answers)); err != nil {
 			return nil, err
 		}
 	}
@@ -71,23 +71,27 @@ var (
 )
 
 // checkUnknown returns an error for a key that a person has mistyped. A later clinfo may write keys that are unknown today.
-func checkUnknown(key string, answers []description.Answer) error {
+func checkUnknown(key string, answers int) error {
 	const (
 		mostTypos = 2
 		// clinfo gets more answers than this from any device.
 		wholeDevice = 40
 	)
-	typed := notUpper.ReplaceAllString(strings.ToUpper(fmt.Sprintf("%.100s", key)), "_")
-	for typos := 0; typos <= mostTypos; typos++ {
-		for _, q := range queries {
-			isAbsent := !slices.ContainsFunc(answers, func(a description.Answer) bool { return a.Query == q.number })
-			isNear := levenshtein.ComputeDistance(typed, q.name) == typos || "CL_DEVICE_"+typed == q.name
-			if isNear && (isAbsent || typos == 0 || !unusedKey.MatchString(key)) {
-				return fmt.Errorf("unknown key %s; did you mean %s?", excerpt(key), q.name)
-			}
+	typed := notUpper.ReplaceAllString(strings.ToUpper(fmt.Sprintf("%.80s", key)), "_")
+	meant, fewest := "", mostTypos+1
+	for _, q := range slices.Concat(queries, structuredQueries, []query{{name: hostQueueProperties}}) {
+		typos := 0
+		if "CL_DEVICE_"+typed != q.name {
+			typos = levenshtein.Distance(typed, q.name, nil)
+		}
+		if typos < fewest {
+			meant, fewest = q.name, typos
 		}
 	}
-	if unusedKey.MatchString(key) || len(answers) >= wholeDevice && strings.HasPrefix(key, "CL_") {
+	if meant != "" {
+		return fmt.Errorf("unknown key %s; did you mean %s?", excerpt(key), meant)
+	}
+	if unusedKey.MatchString(key) || answers >= wholeDevice && strings.HasPrefix(key, "CL_") {
 		return nil
 	}
 	return fmt.Errorf("unknown key %s; the keys are the names of queries, such as CL_DEVICE_NAME, as \"clinfo --json\" writes them", excerpt(key))

@@ -18,6 +18,7 @@ const (
 	boolean
 	enumeration
 	bitfield
+	numericVersion
 	text
 	version      // "OpenCL 1.2 ..."
 	language     // "OpenCL C 1.2 ..."
@@ -30,7 +31,7 @@ const (
 // layout returns how a driver lays out such an answer.
 func (f form) layout() description.Type {
 	switch f {
-	case number32, boolean, enumeration:
+	case number32, boolean, enumeration, numericVersion:
 		return description.Uint32
 	case number64, bitfield:
 		return description.Uint64
@@ -234,33 +235,39 @@ var queries = []query{
 	{0x404E, "CL_DEVICE_MAX_REAL_TIME_COMPUTE_UNITS_AMD", number32, free, nil},
 }
 
-// synonyms are the other names of queries, apart from those with _KHR at the end.
-var synonyms = map[string]string{
-	"CL_DEVICE_QUEUE_ON_HOST_PROPERTIES": "CL_DEVICE_QUEUE_PROPERTIES",
-	"CL_DEVICE_MAX_WORK_GROUP_SIZES":     "CL_DEVICE_MAX_WORK_ITEM_SIZES",
+// structuredQueries repeat other answers with numbers for versions. The library derives them from the plain ones.
+var structuredQueries = []query{
+	{number: 0x0906, name: "CL_PLATFORM_NUMERIC_VERSION", form: numericVersion},
+	{number: 0x0907, name: "CL_PLATFORM_EXTENSIONS_WITH_VERSION", form: nameVersions},
+	{number: 0x105E, name: "CL_DEVICE_NUMERIC_VERSION", form: numericVersion},
+	{number: 0x105F, name: "CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR", form: numericVersion},
+	{number: 0x1060, name: "CL_DEVICE_EXTENSIONS_WITH_VERSION", form: nameVersions},
+	{number: 0x1061, name: "CL_DEVICE_ILS_WITH_VERSION", form: nameVersions},
+	{number: 0x1062, name: "CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION", form: nameVersions},
 }
 
-// plainQueries gives, for each query with structured versions, the one from which the library derives its answer.
-var plainQueries = map[string]string{
-	"CL_PLATFORM_NUMERIC_VERSION":             "CL_PLATFORM_VERSION",
-	"CL_PLATFORM_EXTENSIONS_WITH_VERSION":     "CL_PLATFORM_EXTENSIONS",
-	"CL_DEVICE_NUMERIC_VERSION":               "CL_DEVICE_VERSION",
-	"CL_DEVICE_OPENCL_C_NUMERIC_VERSION":      "CL_DEVICE_OPENCL_C_VERSION",
-	"CL_DEVICE_EXTENSIONS_WITH_VERSION":       "CL_DEVICE_EXTENSIONS",
-	"CL_DEVICE_ILS_WITH_VERSION":              "CL_DEVICE_IL_VERSION",
-	"CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION": "CL_DEVICE_BUILT_IN_KERNELS",
-}
+// plainNames turns the name of a structured query into that of the plain one.
+var plainNames = strings.NewReplacer("_NUMERIC_VERSION", "_VERSION", "_ILS_WITH_VERSION", "_IL_VERSION", "_WITH_VERSION", "")
 
-// find returns the query that a key answers, or nil. isStructured says that the key is one of plainQueries.
+// OpenCL 2.0 renamed this query.
+const queueProperties, hostQueueProperties = "CL_DEVICE_QUEUE_PROPERTIES", "CL_DEVICE_QUEUE_ON_HOST_PROPERTIES"
+
+// find returns the one of queries that a key answers, or nil. isStructured says that the key is one of structuredQueries.
 func find(key string) (q *query, isStructured bool) {
 	name := strings.TrimSuffix(key, "_KHR")
-	if plain, found := plainQueries[name]; found {
-		name, isStructured = plain, true
-	} else if usual, found := synonyms[name]; found {
-		name = usual
+	isStructured = slices.ContainsFunc(structuredQueries, func(q query) bool { return q.name == name || q.name == key })
+	switch {
+	case isStructured:
+		name = plainNames.Replace(name)
+	case name == hostQueueProperties:
+		name = queueProperties
+	case name == "CL_DEVICE_MAX_WORK_GROUP_SIZES": // Its name in OpenCL 3.1.
+		name = "CL_DEVICE_MAX_WORK_ITEM_SIZES"
 	}
 	if i := slices.IndexFunc(queries, func(q query) bool { return q.name == name }); i >= 0 {
 		return &queries[i], isStructured
 	}
 	return nil, false
 }
+
+func (q *query) isPlatforms() bool { return strings.HasPrefix(q.name, "CL_PLATFORM_") }

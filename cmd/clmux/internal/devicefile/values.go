@@ -21,6 +21,8 @@ const (
 	languagePrefix = languageName + " "
 	// maxName is the longest name that a cl_name_version holds.
 	maxName = 63
+	// patchBits is the width of a cl_version's last part.
+	patchBits = 12
 	// maxText and maxItems are several times what any driver answers.
 	maxText  = 32 << 10
 	maxItems = 256
@@ -65,7 +67,7 @@ func (q *query) read(value any) (a description.Answer, err error) {
 	return a, err
 }
 
-// readStructured reads the value of one of plainQueries.
+// readStructured reads the value of one of structuredQueries, as the answer to its plain query.
 func (q *query) readStructured(value any) (description.Answer, error) {
 	if q.form == version || q.form == language {
 		number, err := readVersion(value)
@@ -294,7 +296,6 @@ var dottedVersion = regexp.MustCompile(`^(\d+\.\d+)(?:\.(\d+))?$`)
 
 // readVersion reads a cl_version, a string such as "1.2" or "1.2.0", or clinfo's object with both.
 func readVersion(value any) (cl.Version, error) {
-	const patchBits = 12
 	switch value := value.(type) {
 	case object:
 		var versions []cl.Version

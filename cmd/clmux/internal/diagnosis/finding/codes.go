@@ -110,6 +110,7 @@ var (
 	NoGPUFirst        = doctor.add("no_gpu_first", "Platform 0 has no GPU, though another platform has one", Warning)
 	EmptyPlatforms    = doctor.add("empty_platforms", "A platform has no device, and some programs stop there. `devices = type:all` hides such platforms", Note)
 	BadSetting        = doctor.add("bad_setting", "A line or variable is invalid, and was ignored", Error)
+	Imitated          = doctor.add("imitated", "The setting `as` shows programs another device. The tool lists and tests the real ones", Note)
 	UnmatchedSelect   = doctor.add("unmatched_select", "`select` names no registered driver", Warning)
 	NoDefaultPlatform = doctor.add("no_default_platform", "`OCL_ICD_DEFAULT_PLATFORM` is not the number of a platform", Warning)
 	VendorsReplaced   = doctor.add("vendors_replaced", "A variable replaces the folders that are searched for drivers. It is a warning if only the usual folders give a device", Note, Warning)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"clmux/cmd/clmux/internal/devicefile"
 	"clmux/cmd/clmux/internal/diagnosis/finding"
 	"clmux/cmd/clmux/internal/diagnosis/limits"
 	"clmux/cmd/clmux/internal/diagnosis/trial"
@@ -25,6 +26,8 @@ type Listing struct {
 	BadSettings ui.List[BadSetting] `json:"bad_settings"`
 	// Findings say where this listing may differ from what programs see.
 	Findings ui.List[finding.Finding] `json:"findings"`
+	// Records are for clmux describe.
+	Records []devicefile.Platform `json:"-"`
 
 	probing bool
 	program string
@@ -106,10 +109,11 @@ func (m *Machine) List(ctx context.Context) (*Listing, error) {
 			Index: i, Name: found.Name, Vendor: found.Vendor, Version: found.Version, Default: found.Default,
 			Driver: SourceOf(m.Drivers[found.Driver]),
 		}
+		records := devicefile.Platform{Record: found.Record}
 		for _, device := range found.Devices {
-			platform.Devices = append(platform.Devices, deviceOf(device))
+			platform.Devices, records.Devices = append(platform.Devices, deviceOf(device)), append(records.Devices, device.Record)
 		}
-		listing.Platforms = append(listing.Platforms, platform)
+		listing.Platforms, listing.Records = append(listing.Platforms, platform), append(listing.Records, records)
 	}
 	for i, driver := range result.Drivers {
 		if listing.addSkipped(m, "driver", m.Drivers[i], driver.Skip); driver.Skip != nil {

@@ -32,6 +32,8 @@ type Machine struct {
 	Raise []string
 	// Variables change each trial's environment.
 	Variables []string
+	// WantsRecords has List fill in Listing.Records.
+	WantsRecords bool
 }
 
 // KernelLimit is the time allowed for each step of a kernel. It is long because a driver's first build may compile its own library.
@@ -41,6 +43,7 @@ const KernelLimit = time.Minute
 func Read(program string) *Machine {
 	m := &Machine{Program: program, Process: trial.Process(program)}
 	m.read()
+	m.checkImitated()
 	m.Limit = m.Settings.ProbeTimeout
 	return m
 }
@@ -72,7 +75,7 @@ func (m *Machine) With(variable, value string) *Machine {
 func (m *Machine) Request(drivers ...registry.Entry) trial.Request {
 	return trial.Request{
 		Drivers: drivers, Program: m.Program, Host: m.Host.forDrivers(drivers), Variables: m.Variables,
-		Raise: m.Raise, OpenFiles: limits.OpenFiles(), Describe: true, Limit: m.Limit,
+		Raise: m.Raise, OpenFiles: limits.OpenFiles(), Describe: true, Record: m.WantsRecords, Limit: m.Limit,
 	}
 }
 

@@ -57,6 +57,25 @@ func (l *Listing) Print(p *ui.Printer) {
 	p.Line(ui.Plain.Of("To learn what to do, run: "), ui.Cyan.Of(command))
 }
 
+// Remarks returns a line for each thing that is wrong with the listing, or that differs from what programs see.
+func (l *Listing) Remarks() (remarks []string) {
+	for _, entry := range l.Skipped {
+		if entry.isFault() {
+			remarks = append(remarks, "skipped the "+entry.Kind+" "+entry.Name+": "+string(entry.Reason)+": "+entry.Detail)
+		}
+	}
+	for _, bad := range l.BadSettings {
+		remarks = append(remarks, "ignored "+bad.Origin+": "+bad.Reason)
+	}
+	for _, f := range l.Findings {
+		remarks = append(remarks, f.Message)
+	}
+	if !l.hasDevice() {
+		remarks = append(remarks, "programs will find no OpenCL device")
+	}
+	return remarks
+}
+
 func (l *Listing) printPlatforms(p *ui.Printer) {
 	if len(l.Platforms) == 0 {
 		p.Say(ui.Red, "Programs will find no OpenCL platform.")

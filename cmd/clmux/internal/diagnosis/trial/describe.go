@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"clmux/cmd/clmux/internal/devicefile"
 	"clmux/icd"
 	"clmux/icd/translate"
 	"clmux/internal/cl"
@@ -40,18 +41,31 @@ func (s *server) describePlatform(platform loader.Platform, driver int, devices 
 		if s.Describe {
 			found.describe(platform.Platform, device.ID)
 		}
+		if s.Record {
+			found.Record = devicefile.RecordDevice(asker(platform.Vendor, cl.GetDeviceInfo, device.ID))
+		}
 		described.Devices = append(described.Devices, found)
 	}
 	if s.Describe {
 		described.Vendor, _ = platform.Text(cl.PlatformVendor)
 		described.Gaps = s.gaps(platform.Platform)
 	}
+	if s.Record {
+		described.Record = devicefile.RecordPlatform(asker(platform.Vendor, cl.GetPlatformInfo, platform.ID))
+	}
 	return described
 }
 
+func asker(vendor *icd.Vendor, function cl.Slot, handle uintptr) devicefile.Ask {
+	return func(query uint32) (answer []byte, ok bool) {
+		status := vendor.WithInfo(function, func(bytes []byte) { answer = slices.Clone(bytes) }, uint64(handle), uint64(query))
+		return answer, status == cl.Success
+	}
+}
+
 func (d *Device) describe(platform *icd.Platform, id uintptr) {
-	ask := func(param uint64) (answer []byte) {
-		platform.Vendor.WithInfo(cl.GetDeviceInfo, func(bytes []byte) { answer = slices.Clone(bytes) }, uint64(id), param)
+	ask := func(param uint64) []byte {
+		answer, _ := asker(platform.Vendor, cl.GetDeviceInfo, id)(uint32(param))
 		return answer
 	}
 	isZero := func(answer []byte) bool { return len(answer) > 0 && slices.Max(answer) == 0 }

@@ -3,6 +3,7 @@ package trial
 import (
 	"time"
 
+	"clmux/cmd/clmux/internal/devicefile"
 	"clmux/cmd/clmux/internal/diagnosis/kernel"
 	"clmux/internal/skip"
 	"clmux/loader"
@@ -57,6 +58,7 @@ type Platform struct {
 	Devices               []Device
 	Gaps                  []Gap
 	Merit                 loader.Merit
+	Record                devicefile.Record
 }
 
 // Gap is a function that a platform's table lacks.
@@ -82,4 +84,5 @@ type Device struct {
 	// UUID and PCIAddress are empty where the driver does not tell. The address may lack its domain.
 	UUID, PCIAddress        string
 	Unavailable, NoCompiler bool
+	Record                  devicefile.Record
 }

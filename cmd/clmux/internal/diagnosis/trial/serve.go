@@ -91,7 +91,7 @@ func Serve(args []string) (err error) {
 // loads a driver. All its drivers are disabled, so if one calls it, it loads and probes nothing.
 func (s *server) linkEmptyLoader() {
 	for name, value := range map[string]string{
-		"CLMUX_PROBE": "0", "CLMUX_DISABLE": "*", "CLMUX_DEBUG": "0", "OPENCL_LAYERS": "", "OPENCL_LAYER_PATH": os.DevNull,
+		"CLMUX_PROBE": "0", "CLMUX_DISABLE": "*", "CLMUX_DEBUG": "0", "CLMUX_AS": "off", "OPENCL_LAYERS": "", "OPENCL_LAYER_PATH": os.DevNull,
 	} {
 		_ = os.Setenv(name, value) // These names are valid.
 	}

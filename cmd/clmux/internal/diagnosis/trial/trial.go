@@ -44,6 +44,8 @@ type Request struct {
 	Filter bool
 	// Describe also queries the details of platforms and devices that only the tool's reports need.
 	Describe bool
+	// Record asks platforms and devices all that a device's file holds.
+	Record bool
 	// Lazy binds a driver lazily if it has an undefined symbol, as probing does.
 	Lazy  bool
 	Tests []Test
