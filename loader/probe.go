@@ -1,7 +1,6 @@
 package loader
 
 import (
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strconv"
@@ -9,7 +8,6 @@ import (
 	"time"
 
 	"clmux/internal/diag"
-	"clmux/internal/files"
 	"clmux/internal/skip"
 	"clmux/internal/spawn"
 	"clmux/loader/quarantine"
@@ -33,7 +31,7 @@ const StageLazyLoad Stage = "lazy load"
 // one to load first, and "--quarantine FOLDER" the records to consult and update.
 func (l *Loader) probe(entries []*registry.Entry, records *quarantine.Records, self string) []*skip.Error {
 	verdicts := make([]*skip.Error, len(entries))
-	tool := findTool(self)
+	tool := spawn.FindTool(self)
 	if tool == "" {
 		l.Log.Print(diag.AnyTopic, "cannot probe drivers: the clmux tool is neither beside ", self, " nor in its prefix")
 		return verdicts
@@ -80,31 +78,4 @@ func parseProbeLine(line string) (int, *skip.Error, bool) {
 		return 0, nil, false
 	}
 	return index, skip.Because(skip.Reason(fields[1]), fields[2]), true
-}
-
-// findTool looks beside the library, then in bin under the prefix that holds
-// lib, lib/TRIPLET or lib/TRIPLET/clmux. It never searches PATH.
-func findTool(self string) string {
-	name := "clmux"
-	if runtime.GOOS == "windows" {
-		name += ".exe"
-	}
-	if self == "" {
-		return ""
-	}
-	// The kernel resolves each "..", so a folder reached through a link finds its real prefix.
-	separator := string(filepath.Separator)
-	folder := filepath.Dir(self) + separator
-	candidates := []string{folder + name}
-	for depth, rest := 1, filepath.Dir(self); depth <= 3; depth, rest = depth+1, filepath.Dir(rest) {
-		if strings.HasPrefix(filepath.Base(rest), "lib") {
-			candidates = append(candidates, folder+strings.Repeat(".."+separator, depth)+"bin"+separator+name)
-		}
-	}
-	for _, candidate := range candidates {
-		if files.KindOf(candidate) == files.Regular {
-			return candidate
-		}
-	}
-	return ""
 }

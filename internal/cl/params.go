@@ -103,3 +103,13 @@ func AnswerTo(name uint64) Item {
 	}
 	return Item{}
 }
+
+// Named returns the constant of a name, or nil.
+func (g Group) Named(name string) *Constant {
+	for i := groupStarts[g]; i < groupStarts[g+1]; i++ {
+		if constants[i].Name() == name {
+			return &constants[i]
+		}
+	}
+	return nil
+}

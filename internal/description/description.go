@@ -73,7 +73,8 @@ func (d Description) Encode() string {
 
 // Decode reads the tool's output. If that is not a description, the error holds its text.
 func Decode(output string) (Description, error) {
-	body, begins := strings.CutPrefix(output, heading)
+	// The dynamic linker may warn first, of a library that the program's environment preloads.
+	_, body, begins := strings.Cut("\n"+output, "\n"+heading)
 	if !begins {
 		return Description{}, errors.New(strings.TrimSpace(output))
 	}

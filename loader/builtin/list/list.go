@@ -4,6 +4,7 @@ package list
 import (
 	"clmux/loader/builtin"
 	"clmux/loader/builtin/addoptions"
+	"clmux/loader/builtin/imitate"
 	"clmux/loader/builtin/observe"
 	"clmux/loader/builtin/programcache"
 	"clmux/loader/builtin/synchronous"
@@ -15,6 +16,8 @@ var Layers = builtin.List{
 		// This comes first, so that logs and traces show the options that the driver gets.
 		{IsOn: addoptions.IsOn, Start: addoptions.Start},
 		{IsOn: observe.IsOn, Start: observe.Start},
+		// This comes behind the tracer, so that traces show the imitated device and its refusals.
+		{IsOn: imitate.IsOn, Start: imitate.Start},
 	},
 	// The users' layers come here.
 	builtin.Inner: {

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"unsafe"
 
+	"clmux/internal/cl"
 	"clmux/internal/diag"
 	"clmux/internal/native"
 )
@@ -57,6 +58,18 @@ func (r *Reason) Number(number uint64) *Reason {
 	var digits [20]byte
 	r.length += copy(r.text[r.length:], strconv.AppendUint(digits[:0], number, 10))
 	return r
+}
+
+// Version appends a version of OpenCL.
+func (r *Reason) Version(version cl.Version) *Reason {
+	var digits [10]byte
+	r.length += copy(r.text[r.length:], version.Append(digits[:0]))
+	return r
+}
+
+// Excess appends an amount, and by how much it exceeds a limit. unit is empty or begins with a space.
+func (r *Reason) Excess(amount, limit uint64, unit string) *Reason {
+	return r.Number(amount).Words(unit, ", which is ").Number(amount-limit).Words(" more than the device's ").Number(limit)
 }
 
 // Give passes the reason to the log and the trace, and prints it unless one of its kind has been printed.
