@@ -30,7 +30,7 @@ func TestACommandIsWaitedForUnlessThatCouldHang(t *testing.T) {
 	t.Parallel()
 	for _, name := range []string{
 		"plain", "references", "refusals", "other_queue", "one_variable", "released_unset", "fence", "set_to_error", "released_unused",
-		"in_callback", "in_native_kernel", "after_callbacks", "extension_command", "extension_queue", "forked",
+		"in_callback", "in_native_kernel", "after_callbacks", "extension_command", "extension_queue", "forked", "finish_after_set", "late_callback",
 	} {
 		t.Run(name, func(t *testing.T) { onLazyDriver(t).Run(cases(t), name).Silent() })
 	}
@@ -39,7 +39,7 @@ func TestACommandIsWaitedForUnlessThatCouldHang(t *testing.T) {
 func TestItSaysOnceWhyItStopsWaiting(t *testing.T) {
 	t.Parallel()
 	for name, reason := range map[string]string{
-		"failed_kernel":  "the kernel faulty failed",
+		"failed_kernel":  "the kernel faulty ended with CL_OUT_OF_RESOURCES",
 		"many_callbacks": "the program has too many callback functions to follow",
 		"semaphores":     "the program has looked up clEnqueueWaitSemaphoresKHR, which may wait for anything",
 	} {

@@ -61,18 +61,36 @@ func (w *waiter) forwardWithRelay(call *builtin.Call) {
 	}
 }
 
+// setEventCallback makes up for Oclgrind, which never runs a callback that is set after its command has ended. Our waits make that the rule.
+func (w *waiter) setEventCallback(call *builtin.Call) {
+	const submitted = 2 // The last status that may have a callback.
+	event, awaited, callback, data := call.Args[0], uint32(call.Args[1]), call.Args[2], call.Args[3]
+	if w.platformOf(event) != "Oclgrind" || w.events.IsHeld(uintptr(event)) {
+		w.forwardWithRelay(call)
+		return
+	}
+	if call.Status = cl.InvalidValue; callback != 0 && awaited <= submitted {
+		call.Status = cl.Success
+		w.run(uintptr(callback), uintptr(event), uintptr(awaited), uintptr(data))
+	}
+}
+
 // runCallback calls the program's function, on whichever thread the driver chose.
 func (w *waiter) runCallback(call *builtin.Call, relay builtin.Relay) {
 	var args [4]uintptr
 	for i := range args {
 		args[i] = uintptr(call.Args[i])
 	}
-	running := w.callbacksOfThread()
-	running.Add(1)
-	native.Call(relay.Target, args[:relay.Arity]...)
-	if running.Add(-1); relay.Role == dueCallback {
+	if w.run(relay.Target, args[:relay.Arity]...); relay.Role == dueCallback {
 		w.callbacksDue.Add(-1)
 	}
+}
+
+func (w *waiter) run(callback uintptr, args ...uintptr) {
+	running := w.callbacksOfThread()
+	running.Add(1)
+	native.Call(callback, args...)
+	running.Add(-1)
 }
 
 func (w *waiter) callbacksOfThread() *atomic.Int32 {

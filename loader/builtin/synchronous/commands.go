@@ -3,7 +3,6 @@ package synchronous
 import (
 	"math"
 	"strings"
-	"unsafe"
 
 	"clmux/internal/cl"
 	"clmux/internal/native"
@@ -62,20 +61,35 @@ func (w *waiter) wait(call *builtin.Call, event uintptr) {
 	if status == cl.Success {
 		return
 	}
+	var ending cl.Status
+	if w.next.Call(cl.GetEventInfo, uint64(event), cl.EventExecutionStatus, 4, uint64(native.AddressOf(&ending)), 0); ending < cl.Success {
+		status = ending
+	}
 	// A driver need not end the commands that follow a failed one.
+	w.stop(w.describe(call), " ended with ", status.String())
+}
+
+// describe names the command of a call. It allocates, so it is only for the reason to stop.
+func (w *waiter) describe(call *builtin.Call) string {
+	description := "the command of a " + call.Function().Name()
 	if slot := cl.Slot(call.Slot); slot == cl.EnqueueNDRangeKernel || slot == cl.EnqueueTask {
 		w.next.WithInfo(cl.GetKernelInfo, func(name []byte) {
-			w.stop("the kernel ", strings.TrimRight(unsafe.String(unsafe.SliceData(name), len(name)), "\x00"), " failed")
+			description = "the kernel " + strings.TrimRight(string(name), "\x00")
 		}, call.Args[1], cl.KernelFunctionName)
 	}
-	w.stop("the command of a ", call.Function().Name(), " failed")
+	return description
 }
 
 // flush submits commands that were not waited for. A later wait flushes only its own queue, and may depend on them.
 func (w *waiter) flush(queue uint64) {
+	platform := w.platformOf(queue)
 	// Oclgrind's clFlush waits, and its waits run the commands of other queues.
-	if driver := w.driverOf(queue); driver != nil && driver.Platforms[0].Name != "Oclgrind" && !w.isStopped.Load() {
-		w.next.Call(cl.Flush, queue)
+	if platform == "Oclgrind" || w.isStopped.Load() {
+		return
+	}
+	// Old releases of rusticl return from clFinish at once if they have no command left to flush.
+	if w.next.Call(cl.Flush, queue); platform == "rusticl" {
+		w.next.Call(cl.EnqueueMarkerWithWaitList, queue, 0, 0, 0)
 	}
 }
 

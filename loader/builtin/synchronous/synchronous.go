@@ -77,6 +77,8 @@ func (w *waiter) serve(call *builtin.Call) {
 		w.createUserEvent(call)
 	case cl.SetUserEventStatus:
 		w.setUserEvent(call)
+	case cl.SetEventCallback:
+		w.setEventCallback(call)
 	case cl.RetainEvent:
 		w.events.Retain(object)
 		w.next.Forward(call)
@@ -96,6 +98,14 @@ func (w *waiter) serve(call *builtin.Call) {
 			w.forwardWithRelay(call)
 		}
 	}
+}
+
+// platformOf returns the name of the first platform of an object's driver, or "".
+func (w *waiter) platformOf(object uint64) string {
+	if driver := w.driverOf(object); driver != nil && len(driver.Platforms) > 0 {
+		return driver.Platforms[0].Name
+	}
+	return ""
 }
 
 // stop ends all waiting. It says so, since a result that stays the same then no longer speaks against a race.

@@ -72,6 +72,16 @@ static void other_queue(void)
 	CHECK(waits(first, NULL, NULL));
 }
 
+static void finish_after_set(void)
+{
+	static char ran[1000];
+	cl_event user = new_user_event();
+	for (size_t i = 0; i < sizeof ran; i++) CHECK(!read_into(&ran[i], first, 1, &user, NULL));
+	set_and_release(user);
+	CHECK_OK(clFinish(first));
+	CHECK(ran[sizeof ran - 1]);
+}
+
 static void one_variable(void)
 {
 	static char ran;
@@ -155,6 +165,26 @@ static void in_callback(void)
 	await_calls(3);
 	CHECK_OK(clReleaseEvent(ended));
 	CHECK_OK(clReleaseEvent(held));
+}
+
+static void CL_CALLBACK count_call(cl_event event, cl_int status, void *data)
+{
+	CHECK(event && status == CL_COMPLETE);
+	__atomic_add_fetch((int *)data, 1, __ATOMIC_RELEASE);
+}
+
+// Without the setting, the callback would be set before the command ends.
+static void late_callback(void)
+{
+	cl_event event;
+	CHECK(waits(first, NULL, &event));
+	CHECK_EQUAL(clSetEventCallback(event, CL_COMPLETE, NULL, NULL), CL_INVALID_VALUE);
+	CHECK_EQUAL(clSetEventCallback(event, CL_QUEUED, count_call, &calls), CL_INVALID_VALUE);
+	CHECK_OK(clSetEventCallback(event, CL_COMPLETE, count_call, &calls));
+	CHECK_OK(clFinish(first));
+	await_calls(1);
+	CHECK_OK(clReleaseEvent(event));
+	CHECK_EQUAL(calls, 1);
 }
 
 static void in_native_kernel(void)
@@ -296,6 +326,7 @@ int main(int count, char **args)
 		CASE(plain), CASE(off), CASE(references), CASE(refusals), CASE(other_queue), CASE(one_variable), CASE(released_unset), CASE(fence),
 		CASE(set_to_error), CASE(released_unused), CASE(failed_kernel), CASE(in_callback), CASE(in_native_kernel), CASE(callback_needs_lock),
 		CASE(after_callbacks), CASE(many_callbacks), CASE(extension_command), CASE(extension_queue), CASE(semaphores), CASE(forked), CASE(growth),
+		CASE(finish_after_set), CASE(late_callback),
 	};
 	CHECK_EQUAL(count, 2);
 	start();

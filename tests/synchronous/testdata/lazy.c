@@ -170,7 +170,7 @@ static cl_int set_status(object *e, cl_int status)
 static cl_int set_callback(object *e, cl_int type, clmux_event_callback callback, void *data)
 {
 	LOCKED;
-	if (type != CL_COMPLETE) return CL_INVALID_VALUE;
+	if (type != CL_COMPLETE || !callback) return CL_INVALID_VALUE;
 	e->callback = callback, e->data = data;
 	if (e->status <= CL_COMPLETE) end(e, e->status);
 	return CL_SUCCESS;

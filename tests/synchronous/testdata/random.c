@@ -103,7 +103,11 @@ int main(int count, char **args)
 		}
 		for (int i = 0; i < thread_count; i++) CHECK_OK(pthread_join(threads[i].id, NULL));
 		for (int i = 0; i < QUEUES; i++) CHECK_OK(clFlush(queues[i]));
-		for (int i = 0; i < QUEUES; i++) finish_and_release(queues[i]);
+		for (int i = 0; i < QUEUES; i++) {
+			// After clFlush, rusticl's clFinish returns at once unless there is a new command.
+			CHECK_OK(clEnqueueBarrierWithWaitList(queues[i], 0, NULL, NULL));
+			finish_and_release(queues[i]);
+		}
 		for (thread *t = threads; t < threads + thread_count; t++) {
 			CHECK(!memchr(t->ran, 0, t->reads));
 			waited += t->waited, held += t->held;
