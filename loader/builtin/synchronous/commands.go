@@ -15,10 +15,7 @@ func (w *waiter) enqueue(call *builtin.Call) {
 	queue, eventAt := call.Args[0], call.Function().EventAt-1
 	original := call.Args[eventAt]
 	if cl.Slot(call.Slot) != cl.EnqueueMarker {
-		// The queue is marked before the call and read after it, so a thread sees the mark of any command that is ahead of its own.
-		waitList := handlesAt(call.Args[eventAt-1], call.Args[eventAt-2])
-		w.addToQueue(queue, w.dependenciesOf(waitList))
-		w.flushUnseenCommands(waitList)
+		w.noteWaitList(queue, handlesAt(call.Args[eventAt-1], call.Args[eventAt-2]))
 	} else if original == 0 { // That is an error, which an event of our own would hide.
 		w.next.Forward(call)
 		return
@@ -47,6 +44,13 @@ func (w *waiter) enqueue(call *builtin.Call) {
 	if original == 0 {
 		w.next.Call(cl.ReleaseEvent, uint64(event))
 	}
+}
+
+// noteWaitList is called before a command is enqueued, and the queue's dependencies are read after that.
+// So a thread sees those of any command that another thread has put ahead of its own.
+func (w *waiter) noteWaitList(queue uint64, waitList []uintptr) {
+	w.addToQueue(queue, w.dependenciesOf(waitList))
+	w.flushUnseenCommands(waitList)
 }
 
 // mayWait is false inside a callback, whose thread the driver may need to run the command. It is false while a

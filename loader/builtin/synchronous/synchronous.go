@@ -89,7 +89,7 @@ func (w *waiter) serve(call *builtin.Call) {
 		w.lookUp(call)
 	// It does no work and has no event, so it only holds back later commands.
 	case cl.EnqueueWaitForEvents:
-		w.addToQueue(call.Args[0], w.dependenciesOf(handlesAt(call.Args[2], call.Args[1])))
+		w.noteWaitList(call.Args[0], handlesAt(call.Args[2], call.Args[1]))
 		w.next.Forward(call)
 	default:
 		if call.Function().EventAt != 0 {

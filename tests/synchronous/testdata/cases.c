@@ -263,6 +263,11 @@ static void extension_command(void)
 	CHECK_OK(marker(first, 0, NULL, &event));
 	CHECK(waits(second, event, NULL));
 	CHECK_OK(clReleaseEvent(event));
+
+	CHECK_OK(marker(first, 0, NULL, &event));
+	CHECK_OK(clEnqueueWaitForEvents(second, 1, &event));
+	CHECK(waits(second, NULL, NULL));
+	CHECK_OK(clReleaseEvent(event));
 }
 
 static void extension_queue(void)
