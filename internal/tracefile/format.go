@@ -29,6 +29,14 @@ const (
 	MaxData   = 1024
 	// MaxAnswer bounds what is kept of an answer that takes several records, such as a build log or a program's source.
 	MaxAnswer = 1 << 20
+	// MaxSample bounds the bytes of an upload that are hashed.
+	MaxSample = 128
+)
+
+// These queries say whether a kernel may write through an argument.
+const (
+	KernelArgAccessQualifier = 0x1197
+	KernelArgTypeQualifier   = 0x1199
 )
 
 // The pieces of a call's record, and of its Return, have the indices of the parameters. FramesPiece follows those.
@@ -105,13 +113,15 @@ const (
 	Module
 	Explanation
 	Hint
+	Declaration
+	Notice
 	kindLimit
 )
 
 // This fails to compile if the slots would overlap the other kinds.
 const _ = Return - cl.SlotCount
 
-// The indices of the words in each kind of record. Every kind except Module and Explanation begins with the ID of a call.
+// The indices of the words in each kind of record. Every kind except Module, Explanation and Notice begins with the ID of a call.
 const (
 	ID = 0
 
@@ -146,6 +156,11 @@ const (
 
 	// An Explanation is about the call that its thread is making.
 	ExplanationThread = 1
+
+	DeclarationProgram = 1
+
+	NoticeEvent  = 1
+	NoticeStatus = 2
 
 	MaxWords = CallArgs + cl.MaxParams
 )

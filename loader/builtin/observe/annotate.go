@@ -33,6 +33,8 @@ func (a annotator) describeNew(p *process, call *observedCall) {
 	case call.Value == 0:
 	case makes == cl.KernelClass:
 		a.describeKernel(call.Value)
+	case slot == cl.CreateProgramWithSource:
+		a.recordDeclarations(call.Value)
 	case makes == cl.CommandQueueClass:
 		// Its context has described the device, unless a parent process or an extension made that.
 		if !p.described.IsHeld(uintptr(call.Args[1])) {
@@ -58,8 +60,8 @@ func (a annotator) describeKernel(kernel uint64) {
 	a.recordQuery(cl.GetKernelInfo, cl.KernelFunctionName, kernel)
 	a.recordQuery(cl.GetKernelInfo, cl.KernelNumArgs, kernel)
 	// These are asked for now, since a driver may crash on an argument that is no memory object, or on too much local memory.
-	a.describeArguments(kernel, 0, mostArguments, cl.KernelArgAddressQualifier)
 	if !a.cannotMute.Load() {
+		a.describeQualifiers(kernel)
 		a.recordPart(cl.GetKernelWorkGroupInfo, cl.KernelLocalMemSize, kernel, 0) // Without a device, it is answered if the kernel has only one.
 	}
 }

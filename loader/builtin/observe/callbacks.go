@@ -45,6 +45,8 @@ func (o *observer) forwardWithRelay(p *process, call *observedCall, forward func
 		*callback = uint64(function)
 	} else if relay.Role == errorCallback {
 		o.cannotMute.Store(true)
+	} else if relay.Role == eventCallback {
+		recordNotice(p, uint32(call.Thread), call.Args[0], cl.Success) // The callback may run at any time from now on.
 	}
 	p.commands.CountCallback(command, 1)
 	forward()
@@ -66,6 +68,9 @@ func (o *observer) runCallback(call *builtin.Call, relay builtin.Relay) {
 	}
 	var commands *pending.List
 	var command, ended pending.Serial
+	if relay.Role == eventCallback {
+		recordNotice(o.processOf(thread, o.clock.Ticks()), thread, call.Args[0], cl.Status(call.Args[1]))
+	}
 	if p := o.process.Load(); relay.Role == eventCallback && p.commands != nil {
 		commands, command = p.commands, p.commands.Find(uintptr(call.Args[0]))
 		if cl.Status(call.Args[1]) <= cl.Success {

@@ -7,9 +7,10 @@ import (
 	"clmux/internal/native"
 )
 
+const fnvBasis, fnvPrime = 0xCBF29CE484222325, 0x100000001B3
+
 // digest hashes what a new program was made from, so that the report can tell different programs from copies of one. It is 0 for any other call.
 func (o *observer) digest(call *observedCall) uint64 {
-	const fnvBasis = 0xCBF29CE484222325
 	args, hash := &call.Args, uint64(fnvBasis)
 	switch cl.Slot(call.Slot) {
 	case cl.CreateProgramWithSource:
@@ -36,7 +37,6 @@ func (o *observer) digest(call *observedCall) uint64 {
 
 // hashMemory continues an FNV-1a hash over as much of the memory as can be read. Package hash/fnv would link type descriptors.
 func hashMemory(hash uint64, address, length uintptr, endsAtNUL bool) uint64 {
-	const fnvPrime = 0x100000001B3
 	for hasEnded := false; length > 0 && !hasEnded && native.Readable(address, 1); {
 		size := min(length, pageSize-address%pageSize)
 		data := native.SliceAt[byte](address, int(size))
@@ -44,10 +44,14 @@ func hashMemory(hash uint64, address, length uintptr, endsAtNUL bool) uint64 {
 			data = upToTerminator(data, 1, false)
 			data, hasEnded = bytes.CutSuffix(data, []byte{0})
 		}
-		for _, b := range data {
-			hash = (hash ^ uint64(b)) * fnvPrime
-		}
-		address, length = address+size, length-size
+		hash, address, length = hashBytes(hash, data), address+size, length-size
+	}
+	return hash
+}
+
+func hashBytes(hash uint64, data []byte) uint64 {
+	for _, b := range data {
+		hash = (hash ^ uint64(b)) * fnvPrime
 	}
 	return hash
 }

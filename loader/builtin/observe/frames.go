@@ -9,13 +9,13 @@ import (
 
 // Without optimisation, a call through C++ bindings comes from a function of their header. The frames outside it lead to the program's own line.
 
-// beginsWithFrames reports whether a call makes an object, or takes so long that finding its frames costs nothing in comparison.
-func beginsWithFrames(p *process, call *observedCall) bool {
+// beginsWithFrames reports whether a call makes an object, may be part of a race, or takes so long that finding its frames costs nothing in comparison.
+func (o *observer) beginsWithFrames(p *process, call *observedCall) bool {
 	switch function, slot := call.Function(), cl.Slot(call.Slot); {
 	case function.Makes != cl.NoClass || function.Builds || call.isBlocking():
 		return true
 	case function.EventAt != 0:
-		return framesAreCheap && call.Args[function.EventAt-1] != 0
+		return framesAreCheap && (call.Args[function.EventAt-1] != 0 || o.mayRace.Load() || function.BlockingAt != 0)
 	case slot == cl.Finish || slot == cl.WaitForEvents:
 		return p.hasPending()
 	default:

@@ -64,6 +64,8 @@ type observer struct {
 	// lanesGiven counts the queues, to spread them over the lanes.
 	lanesGiven      atomic.Uint32
 	hasHoldingQueue atomic.Bool
+	// mayRace is set once the program has made a second queue, or an out-of-order one.
+	mayRace atomic.Bool
 	// releasedBytes adds up the memory objects that the program has released.
 	releasedBytes atomic.Uint64
 	// hidesTimes is set once any queue has times that the program must not get.

@@ -119,6 +119,9 @@ func (o *observer) createQueue(call *observedCall) {
 	}
 	if queue, habits := call.Value, o.habitsOf(call.Args[1]); call.Status == cl.Success && queue != 0 {
 		record[0] = record[0]&(cl.QueueOutOfOrder|cl.QueueProfiling) | habits | o.newLane(habits) | hidden
+		if record[0]&cl.QueueOutOfOrder != 0 || o.lanesGiven.Load() > 1 {
+			o.mayRace.Store(true)
+		}
 		o.queues.Add(uintptr(queue), record, func() {
 			o.next.Call(cl.ReleaseCommandQueue, queue)
 			call.Value, call.Status = 0, cl.OutOfHostMemory

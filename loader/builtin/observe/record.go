@@ -24,7 +24,7 @@ func (o *observer) record(call *observedCall) {
 	if buffer := p.recorder.Acquire(thread, ticks); buffer != nil {
 		call.id = uint64(buffer.NewID())
 		buffer.Begin(tracefile.Kind(call.Slot), ticks, call.id, call.Words())
-		if hasFrames = !isPlain && beginsWithFrames(p, call); hasFrames {
+		if hasFrames = !isPlain && o.beginsWithFrames(p, call); hasFrames {
 			addFrames(p.recorder, buffer, call)
 		}
 		if function.Inputs != 0 {
@@ -58,6 +58,9 @@ func (o *observer) record(call *observedCall) {
 			addFrames(p.recorder, buffer, call)
 		} else if call.Status == cl.Success && function.Outputs != 0 {
 			o.addData(buffer, call, function.Outputs, ticks)
+			if function.BlockingAt != 0 {
+				o.addSample(buffer, call)
+			}
 		}
 		p.recorder.Release(buffer, ticks, false)
 	}

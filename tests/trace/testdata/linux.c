@@ -177,8 +177,9 @@ SCENARIO_FUNCTION overlaps(void)
 {
 	set_up(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
 	const cl_command_queue other = clCreateCommandQueue(context, device, 0, NULL);
+	static char copies[200][BUFFER_SIZE / 2];
 	for (int i = 0; i < 200; i++) {
-		CHECK_OK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, BUFFER_SIZE / 2, host, 0, NULL, NULL));
+		CHECK_OK(clEnqueueReadBuffer(queue, buffer, CL_FALSE, 0, BUFFER_SIZE / 2, copies[i], 0, NULL, NULL));
 		CHECK_OK(clEnqueueReadBuffer(other, buffer, CL_FALSE, 0, BUFFER_SIZE / 2, host + BUFFER_SIZE / 2, 0, NULL, NULL));
 	}
 	CHECK_OK(clFinish(queue));

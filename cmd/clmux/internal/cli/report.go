@@ -49,13 +49,16 @@ func newReport() *cobra.Command {
 		Short: "Summarise a trace, list its calls, or write its timeline",
 		Long: `Summarise the traces in DIR, or one trace file: kernels, transfers, builds, host
 time and how busy each device was. List the calls that failed or never returned,
-the objects that were never released, and any use of a released one.
+the objects that were never released, any use of a released one, commands that
+race, and mistakes with mappings.
 
 The exit status is 1 if there is such a problem, or a trace is cut short. A
-refusal, as of a request for a GPU or of an unknown query, is no problem.
+refusal, as of a request for a GPU or of an unknown query, is no problem, and
+neither is a race that is only possible.
 
 --ignore may be repeated, or take a list with commas. KIND is leaks, failures,
-unreturned, uses_after_release, an error code such as CL_INVALID_VALUE, or all.
+unreturned, uses_after_release, races, mappings, possible_races, an error code
+such as CL_INVALID_VALUE, or all.
 LIBRARY is the file name of the code that made the call, and may have * and ?.`,
 		Example: "  clmux report clmux-trace\n  clmux report clmux-trace --timeline timeline.json\n  clmux report clmux-trace --calls | less\n" +
 			"  clmux report clmux-trace --ignore leaks:libopencv_core",

@@ -92,6 +92,7 @@ func (r *replay) describeObject(object uint64, got answer) {
 	case cl.KernelNumArgs:
 		if k := o.liveKernel(object); k != nil {
 			k.argCount = number
+			r.applyDeclaration(k)
 		}
 	case cl.KernelLocalMemSize:
 		// The figure for a clone includes the arguments that it was given.
@@ -99,11 +100,18 @@ func (r *replay) describeObject(object uint64, got answer) {
 			k.ownLocalBytes = number
 		}
 	case cl.KernelArgAddressQualifier:
-		o.argumentOf(o.liveKernel(object), got.part).space = addressSpaceOf(number)
+		arg := o.argumentOf(o.liveKernel(object), got.part)
+		if arg.space = addressSpaceOf(number); number == constantSpace {
+			arg.permission = onlyReads
+		}
+	case tracefile.KernelArgTypeQualifier, tracefile.KernelArgAccessQualifier:
+		r.describeQualifier(object, got)
 	case cl.MemSize:
 		r.resize(object, number)
 	case cl.ImageElementSize:
-		o.detailOf(cl.MemClass, object).elementSize = number
+		image := o.detailOf(cl.MemClass, object)
+		image.elementSize = number
+		image.view.setPixelSize(number)
 	case cl.ContextDevices:
 		r.setContextDevices(object, wordsOf(got.data, r.wordSize))
 	case cl.PlatformName, cl.PlatformVersion:

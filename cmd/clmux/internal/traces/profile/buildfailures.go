@@ -76,9 +76,9 @@ func (b *BuildText) explain(findError func(log string) buildlog.Error) explanati
 	switch {
 	case first.Text != "":
 	case slices.ContainsFunc(b.Logs, func(log Text) bool { return log.IsCut }):
-		return explanation{cause: fixedCause("the part of the log that was recorded names no error")}
+		return explanation{cause: fixedCause("the part of the log that was recorded names no error"), namesNoError: true}
 	case slices.ContainsFunc(b.Logs, func(log Text) bool { return strings.TrimSpace(log.Text) != "" }):
-		return explanation{cause: fixedCause("the log names no error")}
+		return explanation{cause: fixedCause("the log names no error"), namesNoError: true}
 	default:
 		return explanation{}
 	}

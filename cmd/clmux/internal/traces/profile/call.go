@@ -6,6 +6,7 @@ import (
 	"math/bits"
 	"time"
 
+	"clmux/cmd/clmux/internal/traces/ordering"
 	"clmux/cmd/clmux/internal/traces/tracereader"
 	"clmux/internal/calltext"
 	"clmux/internal/cl"
@@ -40,6 +41,8 @@ type callState struct {
 	// earlierCommands is how many had been enqueued in the queue.
 	earlierCommands uint64
 	waitsFor        userEvents
+	// awaited is the command after which a wait for the whole queue returns.
+	awaited ordering.Command
 	// hasUnknownHandle is set if an argument is an object that only an extension can have made.
 	hasUnknownHandle bool
 }

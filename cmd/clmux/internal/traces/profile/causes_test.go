@@ -134,7 +134,7 @@ var causeCases = map[string]struct {
 		w.end(id, cl.InvalidCommandQueue, 0)
 	}, `clFinish\(.*\) gave CL_INVALID_COMMAND_QUEUE`},
 	"a refusal of a layer's call during a build": {func(w *world) {
-		w.refuse(cl.BuildProgram, cl.BuildProgramFailure, "it is new")
+		w.refuse(cl.BuildProgram, cl.BuildProgramFailure, "clSVMAlloc needs OpenCL 2.0")
 		w.answer(program, cl.ProgramBuildLog, device, "error: bad")
 		w.hint("try")
 	}, `.*: error: bad`},

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"clmux/cmd/clmux/internal/traces/races"
 	"clmux/internal/cl"
 )
 
@@ -43,6 +44,9 @@ func (r *replay) trackLookUp(call *Call) {
 	}
 	if class := classCreatedBy(name); class != cl.NoClass {
 		e.creates[class] = true
+		if class == cl.EventClass {
+			r.races.DoubtAll(races.UnrecordedCalls)
+		}
 	}
 	e.setsArguments = e.setsArguments || strings.HasPrefix(name, "clSetKernelArg")
 	if !strings.HasPrefix(name, "clGet") && !strings.HasPrefix(name, "clIcd") && len(p.Unrecorded) < maxUnrecorded {

@@ -22,6 +22,8 @@ type explanation struct {
 	cause
 	sourceLine *SourceLine
 	build      *BuildText
+	// namesNoError is set if the cause says only that a build's log has none.
+	namesNoError bool
 }
 
 // failure is a failed call that has not been counted yet.
@@ -109,10 +111,15 @@ func (r *replay) countFailure(f *failure) {
 	if f.slot == cl.SVMFree {
 		head, status = "clSVMFree did nothing", ""
 	}
-	// If the driver built anything, what was refused is a call that a layer made meanwhile.
-	if f.refusal != "" && e.build == nil {
-		e.cause = fixedCause(f.refusal)
+	reason := f.refusal
+	if e.build != nil && isAboutOtherCall(reason, f.slot) {
+		reason = ""
 	}
+	// The reason replaces a guess at the cause, but not a compiler's error.
+	if reason != "" && (e.build == nil || e.namesNoError) {
+		e.cause = cause{}
+	}
+	messageWith := func(reason string) string { return joined(": ", head, joined("; ", e.subject, reason, e.kind)) }
 	more := struct {
 		hint string
 		line SourceLine
@@ -120,14 +127,19 @@ func (r *replay) countFailure(f *failure) {
 	if e.sourceLine != nil {
 		more.line = *e.sourceLine
 	}
-	problem, isNew := r.countIn(problemKey{f.list, f.slot, r.callerAt(f.caller), joined(": ", head, joined("; ", e.subject, e.kind)), more}, f.count)
+	problem, isNew := r.countIn(problemKey{f.list, f.slot, r.callerAt(f.caller), messageWith(withoutNumbers(reason)), more}, f.count)
 	if isNew {
 		problem.Error, problem.Call, problem.Thread, problem.argumentsHash = status, f.call(), f.thread, f.argumentsHash
 		problem.SourceLine, problem.Hint, problem.build = e.sourceLine, f.hint, r.report.keepBuildText(e.build)
+		problem.reason = reason
+	}
+	if problem.reason != "" && (isNew || problem.reason != reason) {
+		problem.reason = commonReason(problem.reason, reason)
+		problem.Message = messageWith(problem.reason)
 	}
 	switch {
-	case e.subject != "" || e.text != "":
-		problem.setExample(isNew, head+": "+joined("; ", e.subject+e.details, e.text))
+	case e.subject != "" || reason != "" || e.text != "":
+		problem.setExample(isNew, head+": "+joined("; ", e.subject+e.details, reason, e.text))
 	case isNew:
 		problem.First = problem.Call + " gave " + status
 	default:

@@ -127,11 +127,11 @@ func TestUnrecordedFunctionsAreMentionedUnlessABindingOnlyLookedThemUp(t *testin
 	w.lookUp("clGetMemAllocInfoINTEL", 1)
 	w.lookUp("clCreateFromGLBuffer", 1)
 	w.lookUp("clImportMemoryARM", 0)
-	assert.NotContains(t, summary(w.report(t)), "looked up")
+	assert.NotContains(t, summary(w.report(t)), "The program looked up")
 	w.lookUp("clEnqueueCommandBufferKHR", 1)
 	assert.Contains(t, summary(w.report(t)), "The program looked up the functions for command buffers. Calls to such functions are not recorded")
 	w.lookUp("clGetDeviceImageInfoQCOM", 0)
-	assert.NotContains(t, summary(w.report(t)), "looked up")
+	assert.NotContains(t, summary(w.report(t)), "The program looked up")
 	w.do(cl.WaitForEvents, with{"event_list": []uint64{event}})
 	assert.Contains(t, summary(w.report(t)), "command buffers, and used objects that no recorded call made")
 }

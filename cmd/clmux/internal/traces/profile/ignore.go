@@ -22,7 +22,10 @@ type Rule struct {
 const allKinds = "all"
 
 func (r *Report) problemLists() map[string]*ui.List[*Problem] {
-	return map[string]*ui.List[*Problem]{"failures": &r.Failures, "leaks": &r.Leaks, "unreturned": &r.Unreturned, "uses_after_release": &r.UsesAfterRelease}
+	return map[string]*ui.List[*Problem]{
+		"failures": &r.Failures, "leaks": &r.Leaks, "unreturned": &r.Unreturned, "uses_after_release": &r.UsesAfterRelease,
+		"races": &r.Races, "mappings": &r.Mappings, "possible_races": &r.PossibleRaces,
+	}
 }
 
 func isErrorName(name string) bool {
@@ -42,7 +45,7 @@ func ParseRule(text string) (Rule, error) {
 	switch {
 	case kind != allKinds && new(Report).problemLists()[kind] == nil && !isErrorName(kind):
 		return Rule{}, fmt.Errorf("%q is not a kind of finding; use leaks, failures, unreturned, uses_after_release, "+
-			"an error code such as CL_INVALID_VALUE, or all:LIBRARY", kind)
+			"races, mappings, possible_races, an error code such as CL_INVALID_VALUE, or all:LIBRARY", kind)
 	case library == "" && (hasLibrary || kind == allKinds):
 		return Rule{}, fmt.Errorf("%q needs the name of a library, as in %s:libopencv_core", text, kind)
 	case strings.ContainsAny(library, `/\`):
@@ -57,7 +60,10 @@ func (r Rule) matches(list string, problem *Problem) bool {
 	if r.kind != allKinds && r.kind != list && r.kind != problem.Error {
 		return false
 	}
-	module := problem.Caller.Module
+	return r.matchesLibrary(problem.Caller.Module) || problem.Other != nil && r.matchesLibrary(problem.Other.Caller.Module)
+}
+
+func (r Rule) matchesLibrary(module string) bool {
 	name := strings.ToLower(module[strings.LastIndexAny(module, `/\`)+1:])
 	whole, _ := path.Match(r.library, name)
 	withoutEnding, _ := path.Match(r.library+".*", name)

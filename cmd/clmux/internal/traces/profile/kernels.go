@@ -24,9 +24,10 @@ type kernel struct {
 
 // argument is a kernel argument. The meaning of value depends on holds.
 type argument struct {
-	value uint64
-	holds content
-	space addressSpace
+	value      uint64
+	holds      content
+	space      addressSpace
+	permission permission
 }
 
 // content is what an argument was set to.
@@ -39,6 +40,7 @@ const (
 	// falseHandle is a value that should have been the handle of a memory object.
 	falseHandle
 	localSize
+	svmPointer
 )
 
 // addressSpace is an argument's address qualifier.
@@ -51,10 +53,12 @@ const (
 	privateSpace
 )
 
+const constantSpace = 0x119D
+
 func addressSpaceOf(qualifier uint64) addressSpace {
-	const global, local, constant, private = 0x119B, 0x119C, 0x119D, 0x119E
+	const global, local, private = 0x119B, 0x119C, 0x119E
 	switch qualifier {
-	case global, constant:
+	case global, constantSpace:
 		return globalOrConstant
 	case local:
 		return localSpace
@@ -166,7 +170,9 @@ func (r *replay) setKernelArg(call *Call) {
 	arg := o.argumentOf(o.liveKernel(call.args[0]), call.args[1])
 	arg.holds, arg.value = plainValue, handleGiven(call)
 	switch size := call.args[2]; {
-	case call.Slot == cl.SetKernelArgSVMPointer || arg.space == privateSpace:
+	case call.Slot == cl.SetKernelArgSVMPointer:
+		arg.holds, arg.value = svmPointer, call.args[2]
+	case arg.space == privateSpace:
 	case call.args[3] == 0:
 		// NULL with the size of a handle may also be a null buffer.
 		if arg.space == localSpace || arg.space == unknownSpace && size != uint64(r.wordSize) {

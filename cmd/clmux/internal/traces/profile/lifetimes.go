@@ -4,6 +4,7 @@ import (
 	"maps"
 	"strings"
 
+	"clmux/cmd/clmux/internal/traces/races"
 	"clmux/internal/cl"
 )
 
@@ -114,8 +115,13 @@ func (r *replay) changeReferences(call *Call, k key, change int32) {
 	case k.class == cl.EventClass:
 		delete(o.waitsFor, k.handle)
 		r.eventWasReleased(k.handle, found.mayOutliveRelease)
-	case found.detail != nil && found.kernel != nil:
+	case found.detail == nil:
+	case found.kernel != nil:
 		o.args, found.kernel.args = o.args-len(found.kernel.args), nil
+	case found.program != nil:
+		r.declarations, found.program.declared = r.declarations-len(found.program.declared), nil
+	case found.view != nil:
+		r.releaseView(call, &found)
 	}
 	r.releaseStorage(&found)
 	found.ownsStorage, found.isUpload = false, false
@@ -266,5 +272,6 @@ func (r *replay) trackEnqueuedSVMFree(call *Call) {
 			r.changeMemoryUse(&allocation, allocation.size, 0)
 		}
 		clear(shared)
+		r.svm = races.Addresses[*view]{}
 	}
 }

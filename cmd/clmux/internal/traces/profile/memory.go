@@ -56,6 +56,7 @@ func (r *replay) addMemory(call *Call, made *object) {
 		shared.storage.holders++
 		made.detail = &detail{storage: shared.storage}
 	}
+	r.addView(call, made)
 	if made.isUpload {
 		r.report.Uploads.Count++
 		r.report.Uploads.Total += call.End - call.Begin

@@ -29,8 +29,9 @@ type object struct {
 	// mayOutliveRelease is set for an object that a query has returned, or that the driver will pass to a callback. The
 	// program may validly use it after releasing its own references.
 	mayOutliveRelease bool
-	// ownsStorage and isUpload are for memory.
+	// The rest are for memory.
 	ownsStorage, isUpload bool
+	permission            permission
 }
 
 // detail holds the fields that only some classes need, which keeps object small.
@@ -40,6 +41,7 @@ type detail struct {
 	queue       *Queue
 	elementSize uint64 // of an image
 	storage     *sharedStorage
+	view        *view
 }
 
 type key struct {

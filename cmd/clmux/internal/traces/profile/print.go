@@ -30,7 +30,8 @@ func (r *Report) Print(out *ui.Printer) {
 	r.printHeading(p)
 	r.printKernels(p)
 	r.printTables(p)
-	r.printMemory(p)
+	r.printUploads(p)
+	r.printNeeds(p)
 	r.printProblems(p)
 	r.printEnding(p)
 }
@@ -167,20 +168,7 @@ func (r *Report) printDevices(p *printer) {
 	}
 }
 
-func (r *Report) printMemory(p *printer) {
-	if len(r.Processes) == 0 {
-		return
-	}
-	if most := slices.MaxFunc(r.Processes, func(a, b *Process) int { return cmp.Compare(a.PeakMemory, b.PeakMemory) }); most.PeakMemory > 0 {
-		text := Size(most.PeakMemory)
-		if most.Untracked > 0 || most.CutShort != "" {
-			text = "at least " + text
-		}
-		if len(r.Processes) > 1 {
-			text += fmt.Sprint(", in process ", most.ID)
-		}
-		p.Say(ui.Plain, "Peak device memory: "+text)
-	}
+func (r *Report) printUploads(p *printer) {
 	if u := r.Uploads; u.Bytes > 0 {
 		p.Say(ui.Plain, fmt.Sprintf("Uploaded by CL_MEM_COPY_HOST_PTR: %s in %s and %s of host time", Size(u.Bytes), ui.Count(int(u.Count), "call"), Duration(u.Total)))
 	}

@@ -38,6 +38,9 @@ func (r *Report) printGaps(p *printer) {
 	if untracked > 0 {
 		notes = append(notes, "The report could not track "+ui.Count(int(untracked), "object")+", so it would miss a leak of those.")
 	}
+	if slices.ContainsFunc(r.Processes, func(p *Process) bool { return p.RacesUnchecked }) {
+		notes = append(notes, "Some commands were not checked for races, since too many were unfinished at once.")
+	}
 	if note := unrecordedNote(r.Processes, r.ShowsAll); note != "" {
 		notes = append(notes, note)
 	}

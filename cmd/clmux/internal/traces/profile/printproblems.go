@@ -16,10 +16,17 @@ func (r *Report) printProblems(p *printer) {
 	if slices.ContainsFunc(r.Processes, func(p *Process) bool { return p.Stage != exited }) {
 		leaks = "Objects not released when the trace ends"
 	}
-	p.problems(ui.Bold, "Refusals, which are not problems", r.Refusals, 1)
+	explained := 0
+	for explained < min(len(r.Refusals), 3) && r.Refusals[explained].reason != "" {
+		explained++
+	}
+	p.problems(ui.Bold, "Refusals, which are not problems", r.Refusals, max(explained, 1))
+	p.problems(ui.Yellow, "Possible races, which do not set the exit status", r.PossibleRaces, 1)
 	p.problems(ui.Red, "Calls that never returned", r.Unreturned, 3)
 	p.problems(ui.Red, "Uses of released objects", r.UsesAfterRelease, 3)
 	p.problems(ui.Red, "Failed calls", r.Failures, 3)
+	p.problems(ui.Red, "Races", r.Races, 3)
+	p.problems(ui.Red, "Mistakes with mappings", r.Mappings, 3)
 	p.problems(ui.Red, leaks, r.Leaks, 3)
 	for _, failure := range r.Failures {
 		if failure.Build != nil {
@@ -35,9 +42,16 @@ func (p *printer) problems(style ui.Style, title string, problems []*Problem, li
 	count, title := p.shown(title, len(problems), limit)
 	p.Line(style.Of(title))
 	for _, problem := range problems[:count] {
-		message := problem.Message
+		var times, bytes string
 		if isLeak := problem.Type != "" && problem.ReleasedBy == nil; problem.Count > 1 && !isLeak {
-			message += fmt.Sprintf(" (%d times)", problem.Count)
+			times = fmt.Sprint(problem.Count, " times")
+		}
+		if problem.Shared != nil {
+			bytes = fmt.Sprintf("%s at offset %d", Size(problem.Shared.Size), problem.Shared.Offset)
+		}
+		message := problem.Message
+		if note := joined(", first ", times, bytes); note != "" {
+			message += " (" + note + ")"
 		}
 		p.Paragraph(ui.Pad(ui.Span{}, 2), ui.Plain.Of(message))
 		if problem.First != "" {
@@ -55,6 +69,9 @@ func (p *printer) problems(style ui.Style, title string, problems []*Problem, li
 		place := "in " + problem.Caller.String()
 		if problem.ReleasedBy != nil {
 			place += "; released in " + problem.ReleasedBy.String()
+		}
+		if other := problem.Other; other != nil {
+			place += "; after " + other.Function + " in " + other.Caller.String()
 		}
 		p.Paragraph(ui.Pad(ui.Span{}, 4), ui.Cyan.Of(place))
 	}

@@ -30,10 +30,16 @@ type Problem struct {
 	// SourceLine is the line of kernel source that has a failed build's first error. Build is set by IncludeLogs.
 	SourceLine *SourceLine `json:"source_line,omitempty"`
 	Build      *BuildText  `json:"build,omitempty"`
-	// Hint names a setting that makes a failed build succeed.
+	// Hint names a setting that makes a failed build succeed, or what is missing between two commands.
 	Hint string `json:"hint,omitempty"`
+	// These are for races and mappings.
+	Kind   string       `json:"kind,omitempty"`
+	Other  *OtherCall   `json:"other,omitempty"`
+	Shared *SharedBytes `json:"range,omitempty"`
 
 	build *BuildText
+	// reason is why clmux refused the calls, without the numbers in which they differ.
+	reason string
 	// varies is set once an occurrence differs from First, or from the call whose arguments have the hash.
 	varies        bool
 	argumentsHash uint64

@@ -32,6 +32,9 @@ type program struct {
 	forOthers      executable
 	wasBuiltForAll bool
 	build          *Build
+	isFromIL       bool
+	// declared holds what the source says of each kernel's arguments.
+	declared map[string][]permission
 }
 
 // executable is a program as one call built it.
@@ -68,7 +71,9 @@ func (r *replay) addProgram(call *Call, digest uint64) {
 	case call.Slot == cl.LinkProgram || r.version == 1:
 		digest = 0
 	}
-	r.objects.detailOf(cl.ProgramClass, call.Value).program = &program{digest: digest, forOthers: executable{digest, digest != 0, "", call.caller}}
+	r.objects.detailOf(cl.ProgramClass, call.Value).program = &program{
+		digest: digest, forOthers: executable{digest, digest != 0, "", call.caller}, isFromIL: call.Slot == cl.CreateProgramWithIL,
+	}
 }
 
 func (r *replay) setSpecialisationConstant(call *Call) {

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"clmux/cmd/clmux/internal/traces/ordering"
 	"clmux/internal/calltext"
 	"clmux/internal/cl"
 )
@@ -15,6 +16,7 @@ type Queue struct {
 	enqueued, ended uint64
 	// blocksNext holds the user events that the next command will wait for, and blocksFinish those that any does.
 	blocksNext, blocksFinish userEvents
+	order                    ordering.Queue
 }
 
 func (q *Queue) isInOrder() bool { return q.properties&cl.QueueOutOfOrder == 0 }

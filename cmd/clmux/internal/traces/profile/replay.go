@@ -3,6 +3,7 @@ package profile
 import (
 	"bytes"
 
+	"clmux/cmd/clmux/internal/traces/races"
 	"clmux/cmd/clmux/internal/traces/tracereader"
 	"clmux/internal/calltext"
 	"clmux/internal/cl"
@@ -56,6 +57,12 @@ type replay struct {
 	unwatched        map[unwatchedKey]unwatchedCommand
 	failedUserEvents []*userEvent
 
+	races        *races.Detector
+	svm          races.Addresses[*view]
+	unknownQueue Queue // stands for those whose creation is not in the trace
+	waitList     []uint64
+	declarations int
+
 	// explanations holds, by thread, why clmux refuses the call that has yet to return.
 	explanations map[uint32]string
 	// The answers that explain a failure come in later records, so each thread's latest failure waits here. The first
@@ -74,7 +81,7 @@ func newReplay(report *Report, process *Process, file *tracereader.File, listene
 		devices: map[uint64]*Device{}, platforms: map[uint64]platform{}, namesakeDevices: map[deviceIdentity]int{},
 		commands: map[uint32]pendingCommand{}, unwatched: map[unwatchedKey]unwatchedCommand{},
 		awaitingAnswers: map[uint32]*failure{}, latestFailure: map[uint32]*failure{}, heldQueries: map[uint64][]heldQuery{},
-		explanations: map[uint32]string{},
+		explanations: map[uint32]string{}, races: races.New(),
 	}
 }
 
@@ -95,6 +102,10 @@ func (r *replay) handleRecord(record *tracereader.Record) {
 		if f := r.awaitingAnswers[uint32(words[tracefile.ID])]; f != nil {
 			f.hint = string(record.Piece(0))
 		}
+	case tracefile.Declaration:
+		r.addDeclaration(r.objects.alive[cl.ProgramClass][words[tracefile.DeclarationProgram]], string(record.Piece(0)))
+	case tracefile.Notice:
+		r.learnStatus(words[tracefile.NoticeEvent], cl.Status(words[tracefile.NoticeStatus]), record.Time)
 	case tracefile.Module:
 		if len(r.modules) < maxModules {
 			r.modules = append(r.modules, module{
@@ -134,6 +145,7 @@ func (r *replay) begin(record *tracereader.Record) {
 	}
 	r.inProgress[call.ID] = call
 	r.trackArguments(call)
+	r.orderAtBegin(call)
 	if len(r.earlyReturns) > 0 {
 		if early := r.earlyReturns[call.ID]; early != nil {
 			delete(r.earlyReturns, call.ID)
@@ -159,6 +171,7 @@ func (r *replay) end(record *tracereader.Record) {
 
 	r.reportUsesAfterRelease(call)
 	r.trackResults(call)
+	r.orderAtReturn(call)
 	if call.Function().Makes == cl.ProgramClass {
 		r.addProgram(call, words[tracefile.ReturnDigest])
 	}
@@ -167,7 +180,7 @@ func (r *replay) end(record *tracereader.Record) {
 	}
 	if call.Status != cl.Success || call.Slot == cl.SVMAlloc && call.Value == 0 || call.Slot == cl.SVMFree && call.refusal != "" {
 		r.addFailure(call)
-	} else if call.Function().EventAt != 0 {
+	} else if r.report.Needs.add(call); call.Function().EventAt != 0 {
 		r.addCommand(call, tracefile.Timing(words[tracefile.ReturnTiming]))
 	}
 	for _, listener := range r.listeners {
@@ -205,7 +218,8 @@ func (r *replay) finish() {
 			r.process.Unfinished = r.unfinishedCommands()
 		}
 	}
-	r.process.PeakMemory = r.memory.peak
+	r.addRaces()
+	r.process.PeakMemory, r.report.Needs.PeakMemory = r.memory.peak, max(r.memory.peak, r.report.Needs.PeakMemory)
 	r.finishUntimed()
 	r.finishCallSites()
 	r.finishDevices()

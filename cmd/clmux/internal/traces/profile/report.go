@@ -33,10 +33,16 @@ type Report struct {
 	Callers          ui.List[*CallSite] `json:"callers"`
 	Drivers          ui.List[*Driver]   `json:"drivers"`
 	Devices          ui.List[*Device]   `json:"devices"`
+	Needs            Needs              `json:"needs"`
 	Failures         ui.List[*Problem]  `json:"failures"`
 	Unreturned       ui.List[*Problem]  `json:"unreturned"`
 	Leaks            ui.List[*Problem]  `json:"leaks"`
 	UsesAfterRelease ui.List[*Problem]  `json:"uses_after_release"`
+	// Races holds those on host memory too. Mappings holds the commands on mapped regions, and the mappings never ended.
+	Races    ui.List[*Problem] `json:"races"`
+	Mappings ui.List[*Problem] `json:"mappings"`
+	// PossibleRaces holds what would be in those two lists if it were certain. It does not count against the program.
+	PossibleRaces ui.List[*Problem] `json:"possible_races"`
 	// Refusals are failed calls that a correct program may make, so they do not count against it.
 	Refusals ui.List[*Problem] `json:"refusals"`
 	// Ignored counts the findings that Ignore removed.
@@ -81,6 +87,8 @@ type Process struct {
 	// set if a driver accepted an object that only such a function can have made.
 	Unrecorded         []string `json:"unrecorded_functions,omitempty"`
 	UsedUnknownObjects bool     `json:"used_unknown_objects,omitempty"`
+	// RacesUnchecked is set if a limit kept some commands from being checked for races.
+	RacesUnchecked bool `json:"races_unchecked,omitempty"`
 
 	untimed                          [len(untimedReasons)]int64
 	looksUpEverything, hasUnreturned bool
@@ -234,15 +242,17 @@ func (r *Report) finish() {
 	r.finishTransfers()
 	slices.SortStableFunc(r.Builds, func(a, b *Build) int { return cmp.Compare(b.Took, a.Took) })
 	slices.SortStableFunc(r.Devices, func(a, b *Device) int { return cmp.Compare(b.Busy, a.Busy) })
-	for _, problems := range [][]*Problem{r.Failures, r.Refusals, r.Leaks, r.UsesAfterRelease} {
+	for _, problems := range [][]*Problem{r.Failures, r.Refusals, r.Leaks, r.UsesAfterRelease, r.Races, r.Mappings, r.PossibleRaces} {
 		sortLargestFirst(problems)
 	}
+	// A refusal by clmux says more than one by the driver, which programs often provoke on purpose.
+	slices.SortStableFunc(r.Refusals, func(a, b *Problem) int { return cmp.Compare(min(len(b.reason), 1), min(len(a.reason), 1)) })
 	finishProblems(slices.Concat(r.Failures, r.Refusals, r.Unreturned))
 	describeLeaks(r.Leaks)
 }
 
 // Healthy reports whether every trace is whole, and shows no problem.
 func (r *Report) Healthy() bool {
-	return len(r.Unreadable)+len(r.Failures)+len(r.Unreturned)+len(r.Leaks)+len(r.UsesAfterRelease) == 0 &&
+	return len(r.Unreadable)+len(r.Failures)+len(r.Unreturned)+len(r.Leaks)+len(r.UsesAfterRelease)+len(r.Races)+len(r.Mappings) == 0 &&
 		!slices.ContainsFunc(r.Processes, func(p *Process) bool { return p.CutShort != "" || p.Stage == loading })
 }

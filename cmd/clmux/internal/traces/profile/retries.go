@@ -16,7 +16,7 @@ type heldQuery struct {
 
 // holdQuery puts off counting a failed query that the program may try again, and reports whether it did.
 func (r *replay) holdQuery(call *Call) bool {
-	if !hasTooLittleRoom(call) && (call.Status != cl.ProfilingInfoNotAvailable || !r.timesMayCome(call)) {
+	if call.refusal != "" || !hasTooLittleRoom(call) && (call.Status != cl.ProfilingInfoNotAvailable || !r.timesMayCome(call)) {
 		return false
 	}
 	const maxPerObject = 16

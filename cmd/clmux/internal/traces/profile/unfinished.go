@@ -103,8 +103,15 @@ func (r *replay) addUnreturned(call *Call, unfinished string) {
 	if unfinished != "" {
 		unfinished = "Not seen to end: " + unfinished
 	}
-	kind := joined(". ", joined(": ", call.Slot.String(), why.kind), unfinished)
+	var launched string
+	if isLaunch(call.Slot) {
+		launched = " of " + r.kernelLabel(call)
+	}
+	kind := joined(". ", joined(": ", call.Slot.String()+launched, why.kind), unfinished)
 	problem, isNew := r.countCallProblem(&r.report.Unreturned, call, kind)
 	head := fmt.Sprintf("%s, on thread %d, %s after the start", call, call.Thread, Duration(call.Begin))
+	if launched != "" {
+		head = "The launch" + launched + ": " + head
+	}
 	problem.setExample(isNew, joined(". ", joined(": ", head, why.text), unfinished))
 }

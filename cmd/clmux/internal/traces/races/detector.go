@@ -1,0 +1,253 @@
+// Package races finds commands that use the same memory with nothing to order them, and mistakes with mappings.
+package races
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"clmux/cmd/clmux/internal/traces/ordering"
+)
+
+// These bound the memory that a Detector takes, and its time for each command.
+const (
+	MaxCommands = 1 << 15
+	maxChains   = 64
+	maxAccesses = 100_000
+	maxHeld     = 50_000 // pairs of commands that await a user event
+	maxMappings = 50_000
+	maxFindings = 10_000
+	// Each access earns stepsPerAccess comparisons, and up to maxSteps can be saved up.
+	stepsPerAccess, maxSteps = 8, 4_000_000
+)
+
+// Knowledge is how much is known of a command's use of a region.
+type Knowledge uint8
+
+// The degrees of knowledge.
+const (
+	// EveryByte is for a transfer, which uses the whole region.
+	EveryByte Knowledge = iota
+	// SomeBytes is for a kernel, which uses an unknown part of it.
+	SomeBytes
+	// UnknownAccess is for a kernel that may only read.
+	UnknownAccess
+	// UnknownPlace is for a command that may use other memory instead.
+	UnknownPlace
+)
+
+// Access is a command's use of memory.
+type Access struct {
+	Memory *Memory
+	Region
+	Writes bool
+	Knowledge
+	// IsByPointer is set if the command uses the memory as the host does, and so may while it is mapped.
+	IsByPointer bool
+}
+
+// Site is the call that enqueued a command. The Detector only compares it, and hands it back.
+type Site struct {
+	Caller   uint64
+	Kernel   string
+	Slot     uint8
+	HasEvent bool
+}
+
+// Origin is the call that made some memory. It is zero for the host's.
+type Origin struct {
+	Caller uint64
+	Slot   uint8
+}
+
+// Memory is the storage that a memory object shares with its sub-buffers and images, an SVM allocation, or the host's.
+type Memory struct {
+	Origin        Origin
+	reads, writes accesses
+	mappings      *tree[*mapping]
+	isListed      bool
+}
+
+// accesses holds those of commands that may not have ended.
+type accesses struct {
+	*tree[ordering.Command]
+	// last is 0, or a command that each of them precedes or is. It spares well-ordered programs the search.
+	last ordering.Command
+}
+
+// budget keeps the time linear in the length of the trace, whatever it holds.
+type budget struct {
+	steps  int
+	ranOut bool
+}
+
+func (b *budget) spend() bool {
+	if b.steps == 0 {
+		b.ranOut = true
+		return false
+	}
+	b.steps--
+	return true
+}
+
+// Detector checks the commands of one process.
+type Detector struct {
+	*ordering.Graph
+	// Host is the memory that is not SVM.
+	Host Memory
+
+	sites []Site // by Index
+	// The latest command that was given to Begin, and when its call began and returned.
+	command      ordering.Command
+	began, ended time.Duration
+
+	inUse       []*Memory
+	accessCount int
+	held        int
+	work        budget
+	mapped      map[*mapping]bool
+	uploads     map[uint64]upload // the latest from each pointer
+	// mapTargets holds the host memory that maps fill. Those count as reads, so that they never race.
+	mapTargets Memory
+
+	findings     map[findingKey]*Finding
+	doubt        doubt
+	list         []*Finding
+	spare        Finding
+	isIncomplete bool
+}
+
+// New returns a Detector that has seen no command.
+func New() *Detector { return newDetector(ordering.Limits{Commands: MaxCommands, Chains: maxChains}) }
+
+func newDetector(limits ordering.Limits) *Detector {
+	return &Detector{
+		Graph: ordering.New(limits), work: budget{steps: maxSteps},
+		mapped: map[*mapping]bool{}, uploads: map[uint64]upload{}, findings: map[findingKey]*Finding{},
+	}
+}
+
+// Begin names the command that the next calls of Use, Map and Unmap are about, and says when its call began and returned.
+func (d *Detector) Begin(command ordering.Command, site Site, began, ended time.Duration) {
+	for len(d.sites) <= d.Index(command) {
+		d.sites = append(d.sites, Site{})
+	}
+	d.sites[d.Index(command)], d.command, d.began, d.ended = site, command, began, ended
+}
+
+// Use checks an access of the current command against those of earlier ones, and remembers it.
+func (d *Detector) Use(access Access) {
+	if access.Memory == nil || access.isEmpty() || d.NeverRuns(d.command) {
+		return
+	}
+	d.work.steps = min(d.work.steps+stepsPerAccess, maxSteps)
+	memory := access.Memory
+	if memory.mappings != nil && !access.IsByPointer {
+		d.checkMappings(&access)
+	}
+	d.check(&memory.writes, true, &access)
+	if access.Writes {
+		d.check(&memory.reads, false, &access)
+		d.remember(&memory.writes, &access)
+	} else {
+		d.remember(&memory.reads, &access)
+	}
+	if !memory.isListed {
+		memory.isListed, d.inUse = true, append(d.inUse, memory)
+	}
+	if d.accessCount > maxAccesses || len(d.inUse) > maxAccesses {
+		d.sweep()
+	}
+}
+
+func (d *Detector) followsAll(earlier *accesses) bool {
+	return earlier.tree == nil || earlier.last != 0 && d.Precedes(earlier.last, d.command)
+}
+
+func (d *Detector) check(earlier *accesses, theyWrite bool, access *Access) {
+	if d.followsAll(earlier) {
+		return
+	}
+	followsAll := earlier.end <= access.End() && earlier.first() >= access.start
+	visit(&earlier.tree, access.start, access.End(), func(t *tree[ordering.Command]) bool {
+		for i := len(t.items) - 1; i >= 0; i-- {
+			switch other := t.items[i]; {
+			case d.HadEnded(other, d.began):
+				t.items[i] = t.items[len(t.items)-1]
+				t.items = t.items[:len(t.items)-1]
+				d.accessCount--
+			case !d.work.spend():
+				followsAll = false
+				return false
+			case !d.Precedes(other, d.command):
+				if followsAll = false; t.overlaps(access.Region, &d.work) {
+					d.judge(pair{other, d.command, Access{Region: t.Region, Writes: theyWrite, Knowledge: t.knowledge}, *access})
+				}
+			}
+		}
+		return true
+	})
+	if followsAll {
+		earlier.last = d.command
+	}
+}
+
+// remember adds an access. It replaces equal ones that precede it, since whatever races with those races with it too.
+// That is not so while it awaits a user event, which may be set after the racing command has ended.
+func (d *Detector) remember(list *accesses, access *Access) {
+	if d.followsAll(list) {
+		list.last = d.command
+	} else {
+		list.last = 0
+	}
+	commands := itemsAt(&list.tree, place{access.Region, access.Knowledge})
+	const mostCompared = 4
+	kept := max(len(*commands)-mostCompared, 0)
+	for _, other := range (*commands)[kept:] {
+		if other != d.command && (d.IsHeld(d.command) || !d.Precedes(other, d.command)) {
+			(*commands)[kept] = other
+			kept++
+		}
+	}
+	d.accessCount += kept + 1 - len(*commands)
+	*commands = append((*commands)[:kept], d.command)
+}
+
+// sweep drops the accesses of commands that have ended, and then the oldest until there is room for many more.
+func (d *Detector) sweep() {
+	for age := ordering.Command(MaxCommands); ; age /= 2 {
+		keep := func(t *tree[ordering.Command]) bool {
+			before := len(t.items)
+			t.items = slices.Clone(slices.DeleteFunc(t.items, func(c ordering.Command) bool { return d.HadEnded(c, d.began) || d.command-c >= age }))
+			d.accessCount -= before - len(t.items)
+			return true
+		}
+		d.inUse = slices.DeleteFunc(d.inUse, func(m *Memory) bool {
+			visit(&m.reads.tree, 0, math.MaxUint64, keep)
+			visit(&m.writes.tree, 0, math.MaxUint64, keep)
+			m.isListed = m.reads.tree != nil || m.writes.tree != nil
+			return !m.isListed
+		})
+		if d.accessCount <= maxAccesses/2 {
+			return
+		}
+	}
+}
+
+// EndUsers notes that the host has learnt of the end of all the commands that use a view.
+func (d *Detector) EndUsers(view *View, now time.Duration) {
+	d.forget(view.Memory, view.Whole, func(c ordering.Command) { d.Ended(c, now) })
+}
+
+// forget drops the accesses to a range of memory, and passes their commands to a function.
+func (d *Detector) forget(memory *Memory, region Region, use func(ordering.Command)) {
+	drop := func(t *tree[ordering.Command]) bool {
+		for _, command := range t.items {
+			use(command)
+		}
+		d.accessCount, t.items = d.accessCount-len(t.items), nil
+		return true
+	}
+	visit(&memory.reads.tree, region.start, region.End(), drop)
+	visit(&memory.writes.tree, region.start, region.End(), drop)
+}

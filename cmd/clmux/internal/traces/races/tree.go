@@ -1,0 +1,157 @@
+package races
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"slices"
+)
+
+// tree is an interval tree, kept balanced as a treap. It maps each place to a list of items. nil is the empty tree.
+type tree[T any] struct {
+	place
+	items       []T
+	left, right *tree[T]
+	// end is the greatest end of the regions in the subtree.
+	end      uint64
+	priority uint32
+}
+
+// place is a region, and how much is known of its use.
+type place struct {
+	Region
+	knowledge Knowledge
+}
+
+func (p *place) isBefore(other *place) bool {
+	return cmp.Or(p.compare(other.Region), cmp.Compare(p.knowledge, other.knowledge)) < 0
+}
+
+// itemsAt returns the list of a place, which it adds if need be.
+func itemsAt[T any](root **tree[T], at place) *[]T {
+	t := *root
+	switch {
+	case t == nil:
+		*root = &tree[T]{place: at, end: at.End(), priority: rand.Uint32()}
+		return &(*root).items
+	case t.place == at:
+		return &t.items
+	}
+	t.end = max(t.end, at.End())
+	var items *[]T
+	if at.isBefore(&t.place) {
+		if items = itemsAt(&t.left, at); t.left.priority > t.priority {
+			*root = t.left
+			t.left, (*root).right = (*root).right, t
+			t.update()
+			(*root).update()
+		}
+	} else if items = itemsAt(&t.right, at); t.right.priority > t.priority {
+		*root = t.right
+		t.right, (*root).left = (*root).left, t
+		t.update()
+		(*root).update()
+	}
+	return items
+}
+
+// removeAt removes an item from the list of a place.
+func removeAt[T comparable](root **tree[T], at place, item T) {
+	switch t := *root; {
+	case t == nil:
+	case t.place == at:
+		if t.items = slices.DeleteFunc(t.items, func(other T) bool { return other == item }); len(t.items) == 0 {
+			*root = join(t.left, t.right)
+		}
+	case at.isBefore(&t.place):
+		removeAt(&t.left, at, item)
+		t.update()
+	default:
+		removeAt(&t.right, at, item)
+		t.update()
+	}
+}
+
+// first returns the least start of the regions in a tree that is not empty.
+func (t *tree[T]) first() uint64 {
+	for t.left != nil {
+		t = t.left
+	}
+	return t.start
+}
+
+func (t *tree[T]) update() {
+	t.end = t.End()
+	if t.left != nil {
+		t.end = max(t.end, t.left.end)
+	}
+	if t.right != nil {
+		t.end = max(t.end, t.right.end)
+	}
+}
+
+// visit calls a function, in order and for as long as it returns true, with each node whose region begins before end and
+// ends after start. It removes the nodes whose lists the function empties.
+func visit[T any](root **tree[T], start, end uint64, use func(*tree[T]) bool) (goesOn bool) {
+	t := *root
+	if t == nil || t.end <= start {
+		return true
+	}
+	if goesOn = visit(&t.left, start, end, use); goesOn && t.start < end {
+		goesOn = (t.End() <= start || use(t)) && visit(&t.right, start, end, use)
+	}
+	if len(t.items) == 0 {
+		*root = join(t.left, t.right)
+	} else {
+		t.update()
+	}
+	return goesOn
+}
+
+func join[T any](left, right *tree[T]) *tree[T] {
+	switch {
+	case left == nil || right == nil:
+		return cmp.Or(left, right)
+	case left.priority > right.priority:
+		left.right = join(left.right, right)
+		left.update()
+		return left
+	default:
+		right.left = join(left, right.left)
+		right.update()
+		return right
+	}
+}
+
+// Addresses finds the allocation that holds an address. The zero value is empty.
+type Addresses[T any] struct{ root *tree[T] }
+
+// Add adds an allocation, in place of any that it overlaps.
+func (a *Addresses[T]) Add(region Region, allocation T) {
+	if !region.isEmpty() {
+		a.Remove(region)
+		*itemsAt(&a.root, place{Region: region}) = []T{allocation}
+	}
+}
+
+// Remove removes the allocations that overlap a range.
+func (a *Addresses[T]) Remove(region Region) {
+	visit(&a.root, region.start, region.End(), func(t *tree[T]) bool {
+		t.items = nil
+		return true
+	})
+}
+
+// Find returns the allocation that holds an address, or the zero value.
+func (a *Addresses[T]) Find(address uint64) (allocation T) {
+	for t := a.root; t != nil; {
+		switch {
+		case address < t.start:
+			t = t.left
+		case address >= t.End():
+			t = t.right
+		default:
+			return t.items[0]
+		}
+	}
+	return allocation
+}

@@ -1,0 +1,52 @@
+package races
+
+import "clmux/cmd/clmux/internal/traces/ordering"
+
+// Sample is a hash of the first bytes of an upload, as they were when it was enqueued.
+type Sample struct{ Pointer, Size, Hash uint64 }
+
+type upload struct {
+	Sample
+	command ordering.Command
+}
+
+// Upload notes what the current command uploads from host memory. If an earlier upload from there may be unfinished, the
+// bytes must not have changed, even if a queue orders the two.
+func (d *Detector) Upload(sample Sample) {
+	earlier, region := d.uploads[sample.Pointer], Range(sample.Pointer, sample.Size)
+	// The bytes need not be final while a command is to fill them, or until the program sets a user event.
+	if d.IsHeld(d.command) || d.NeverRuns(d.command) || d.isPending(&d.Host.writes, region) || d.isPending(&d.mapTargets.reads, region) {
+		delete(d.uploads, sample.Pointer)
+		return
+	}
+	if earlier.Size == sample.Size && earlier.Hash != sample.Hash && !d.HadEnded(earlier.command, d.began) {
+		why, access := Definite, Access{Memory: &d.Host}
+		if earlier.command <= d.doubt.upTo {
+			why = d.doubt.reason
+		}
+		d.addConflict(ChangedUpload, d.sites[d.Index(earlier.command)], &access, d.command, &access, why)
+	}
+	if len(d.uploads) >= MaxCommands {
+		clear(d.uploads)
+	}
+	d.uploads[sample.Pointer] = upload{sample, d.command}
+}
+
+// MapTo notes that the current command maps something to a range of host memory. The driver may have lent those
+// addresses to an earlier mapping, so their earlier uses no longer count.
+func (d *Detector) MapTo(region Region) {
+	delete(d.uploads, region.start)
+	d.forget(&d.Host, region, func(ordering.Command) {})
+	d.Use(Access{Memory: &d.mapTargets, Region: region})
+}
+
+// isPending reports whether a list has an access within a range by a command that may not have ended.
+func (d *Detector) isPending(list *accesses, region Region) bool {
+	return !visit(&list.tree, region.start, region.End(), func(t *tree[ordering.Command]) bool {
+		for len(t.items) > 0 && d.HadEnded(t.items[len(t.items)-1], d.began) {
+			t.items = t.items[:len(t.items)-1]
+			d.accessCount--
+		}
+		return len(t.items) == 0
+	})
+}
