@@ -89,12 +89,7 @@ func (m *imitator) meet(slot cl.Slot, handle, versionQuery uint64) *object {
 			break
 		}
 	}
-	if len(met.Lowered) > 0 {
-		m.board.Say("lowered to what " + met.RealName + " can do:")
-	}
-	for _, line := range met.Lowered {
-		m.board.Say("  " + line)
-	}
+	m.board.List("lowered to what "+met.RealName+" can do:", met.Lowered)
 	return met
 }
 

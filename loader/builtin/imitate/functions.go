@@ -72,7 +72,7 @@ func (m *imitator) refusesFunction(call *builtin.Call) bool {
 // refusesQuery fails a query of a later version or of an absent extension.
 func (m *imitator) refusesQuery(call *builtin.Call) bool {
 	slot, at := cl.Slot(call.Slot), call.Function().QueryAt
-	if at == 0 || slot == cl.SetKernelExecInfo {
+	if at == 0 || call.Function().ParamCount != at+3 { // These are no plain clGetXxxInfo.
 		return false
 	}
 	query, version, holder := uint32(call.Args[at-1]), m.model.PlatformVersion, "platform"
@@ -83,12 +83,15 @@ func (m *imitator) refusesQuery(call *builtin.Call) bool {
 	if since != 0 && (version == 0 || since <= version) || since == 0 && isOfOpenCL10(query) {
 		return false
 	}
-	extensions, isRefused := extensionsOfQuery(query), since != 0
-	if extensions != "" {
-		isRefused = lacksAll(extensions, m.model.Lacks) || since != 0 && m.subjectLacksAll(call, extensions)
-	}
-	if !isRefused {
+	extensions := extensionsOfQuery(query)
+	isOffered := extensions != "" && !lacksAll(extensions, m.model.Lacks)
+	// Some drivers answer an extension's query without listing the extension, and the description shows that.
+	if since == 0 && (isOffered || extensions == "" || m.model.Numbers(query) != nil) || isOffered && !m.subjectLacksAll(call, extensions) {
 		return false
+	}
+	// What the real driver refuses too needs no explanation.
+	if call.Status = m.next.WithInfo(slot, func([]byte) {}, call.Args[:at]...); call.Status != cl.Success {
+		return true
 	}
 	reason := m.board.Begin()
 	if constant := cl.Constants.Find(uint64(query)); constant != nil {

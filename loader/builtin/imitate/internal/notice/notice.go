@@ -27,8 +27,16 @@ func NewBoard(label string, explain func(text []byte)) *Board {
 	return b
 }
 
-// Say prints a line on standard error.
-func (b *Board) Say(text string) { b.stderr.Print(diag.AnyTopic, b.prefix, text) }
+// List prints items under a heading, unless there are none or the same have been printed.
+func (b *Board) List(heading string, items []string) {
+	if whole := b.Begin(); len(items) == 0 || !b.isFirst(whole.Words(heading).Words(items...).kind) {
+		return
+	}
+	b.stderr.Print(diag.AnyTopic, b.prefix, heading)
+	for _, item := range items {
+		b.stderr.Print(diag.AnyTopic, "  ", item)
+	}
+}
 
 // Reason is a sentence that is being written. Call Give when it is complete.
 type Reason struct {
@@ -80,12 +88,13 @@ func (r *Reason) Give() {
 	if block, ok := memory.Take(len(b.prefix) + r.length); ok {
 		b.explain(append(append(block.Bytes()[:0], b.prefix...), r.text[:r.length]...))
 	}
-	if b.isFirst(r.kind | 1) {
-		b.Say(unsafe.String(&r.text[0], r.length))
+	if b.isFirst(r.kind) {
+		b.stderr.Print(diag.AnyTopic, b.prefix, unsafe.String(&r.text[0], r.length))
 	}
 }
 
 func (b *Board) isFirst(kind uint32) bool {
+	kind |= 1 // 0 marks a free place.
 	for i := range b.said {
 		if b.said[i].CompareAndSwap(0, kind) {
 			return true

@@ -68,8 +68,11 @@ func (b *builder) showPlatformExtensions() {
 }
 
 func (b *builder) setExtensions(query, versionedQuery uint32) {
-	if b.model.find(query) != nil || !slices.Equal(b.Extensions, strings.Fields(b.realText(query))) {
+	// A list that is unchanged keeps its spaces, which a careless search may depend on.
+	if !slices.Equal(b.Extensions, strings.Fields(cl.TextIn(b.shownAnswer(query)))) {
 		b.setText(query, strings.Join(b.Extensions, " "))
+	}
+	if _, isOurs := b.Answer(query); isOurs {
 		b.setNames(versionedQuery, b.Extensions, cl.Version10)
 	}
 }
