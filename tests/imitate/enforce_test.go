@@ -121,18 +121,12 @@ func TestEveryLaterFunctionIsRefusedAndNoOther(t *testing.T) {
 		t.Run(version, func(t *testing.T) {
 			s := newScenario(t)
 			s.AddDriver(harness.Driver{Name: "new"})
-			var functions []string
-			for _, f := range harness.Native().Swept() {
-				if f.Since > version && !f.Extension {
-					functions = append(functions, f.Name)
-				}
-			}
 			sweep := s.as(`"CL_DEVICE_VERSION": "OpenCL ` + version + ` "`).Sweep()["new"]
 			for _, f := range harness.Native().Swept() {
-				if refused := harness.Refused(f, cmp.Or(f.Refusal, "CL_INVALID_OPERATION")); f.Since > version && !f.Extension {
+				if refused := harness.Refused(f, cmp.Or(f.Refusal, "CL_INVALID_OPERATION")); f.Since > version && (!f.Extension || f.Name == "clCreateFromGLTexture") {
 					assert.Equal(t, refused, sweep[f.Name], f.Name)
 				} else {
-					t.Log(f.Name, sweep[f.Name])
+					assert.NotContains(t, sweep[f.Name], "returned", f.Name)
 				}
 			}
 		})
@@ -154,9 +148,9 @@ func TestCallsAndRefusalsAllocateNothing(t *testing.T) {
 func TestTheReportGivesTheReasonAndItsLine(t *testing.T) {
 	onDrivers(t, []harness.RealDriver{harness.PoCL}, func(s scenario) {
 		s.Env["CLMUX_TRACE"] = s.Mkdir("traces")
-		said := s.as("1.1").expect("kernel", "launch=1,8,8: -54")
-		const reason = "as OpenCL 1.1 minimum: kernel blur has a work-group of 8, which is 7 more than the device's 1"
-		assert.Equal(s.t, []string{"clmux: " + reason}, said, "the tracer's own calls are not refused")
+		said := s.as(`"CL_DEVICE_VERSION": "OpenCL 1.1 ", "CL_DEVICE_MAX_WORK_GROUP_SIZE": 1`).expect("kernel", "launch=1,8,8: -54")
+		const reason = "kernel blur has a work-group of 8, which is 7 more than the device's 1"
+		assert.Equal(s.t, []string{reason}, said, "the tracer's own calls are not refused")
 		delete(s.Env, "CLMUX_TRACE")
 		failures := s.TraceReport(s.Path("traces")).Failures
 		require.Len(s.t, failures, 1)

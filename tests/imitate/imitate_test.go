@@ -59,6 +59,7 @@ func lenient(t *testing.T, version string) harness.Driver {
 				cl.DeviceGlobalMemSize: harness.Ulong(1 << 30), cl.DeviceMaxMemAllocSize: harness.Ulong(1 << 28), cl.DeviceLocalMemSize: harness.Ulong(1 << 20),
 				cl.DeviceImageSupport: harness.Uint(1), cl.DeviceImage2DMaxWidth: sizes(t, 8192), cl.DeviceSVMCapabilities: harness.Ulong(3),
 				cl.DeviceMemBaseAddrAlign: harness.Uint(1024), cl.DeviceQueueProperties: harness.Ulong(3),
+				cl.DeviceMaxConstantBufferSize: harness.Ulong(1 << 20), cl.DeviceMaxConstantArgs: harness.Uint(8),
 			},
 		}},
 	}

@@ -92,7 +92,7 @@ func TestLookUpAgreesWithTheExtensions(t *testing.T) {
 
 func TestADescriptionThatCannotBeReadCostsOnlyALine(t *testing.T) {
 	s := onLenient(t, "3.0")
-	for device, reason := range map[string]string{"absent.json": "no such file", s.Write("cut.json", `{"platforms": [`): "cut short"} {
+	for device, reason := range map[string]string{"absent.json": "neither a file nor", s.Write("cut.json", `{"platforms": [`): "cut short"} {
 		s.Env["CLMUX_AS"] = device
 		said := s.expect("text=0x102B: lenient device")
 		if assert.Len(t, said, 1) {

@@ -93,6 +93,15 @@ func (m *imitator) meet(slot cl.Slot, handle, versionQuery uint64) *object {
 	return met
 }
 
+// meetDevicesOf says what was lowered for a context's devices, in case the program asks nothing about them.
+func (m *imitator) meetDevicesOf(context uint64) {
+	m.next.WithInfo(cl.GetContextInfo, func(answer []byte) {
+		for _, device := range native.ValuesIn[uintptr](answer) {
+			m.device(uint64(device))
+		}
+	}, context, cl.ContextDevices)
+}
+
 // answer serves clGetPlatformInfo and clGetDeviceInfo.
 func (m *imitator) answer(call *builtin.Call) {
 	subject, query := m.subject(call), uint32(call.Args[1])
@@ -126,7 +135,9 @@ func (m *imitator) chooseByType(call *builtin.Call) {
 		return
 	}
 	m.next.Forward(call)
-	call.Args[1] = asked
+	if call.Args[1] = asked; cl.Slot(call.Slot) == cl.CreateContextFromType && call.Status == cl.Success {
+		m.meetDevicesOf(call.Value)
+	}
 }
 
 // findNoDevice fails a request for a type of device that is not shown, unless the call is invalid anyway.

@@ -140,8 +140,8 @@ func (m *imitator) noteObject(call *builtin.Call) {
 		m.memory.Retain(uintptr(call.Args[0]))
 	case cl.RetainKernel:
 		m.kernels.Retain(uintptr(call.Args[0]))
-	case cl.CreateCommandQueue, cl.CreateCommandQueueWithProperties:
-		m.device(call.Args[1]) // This says what was lowered, if the program has asked nothing of the device.
+	case cl.CreateContext:
+		m.meetDevicesOf(call.Value)
 	}
 }
 

@@ -59,6 +59,7 @@ static void *svm_alloc(void *context, cl_mem_flags flags, size_t size, cl_uint a
 static void svm_free(void *context, void *pointer) { release(pointer); }
 static cl_int memory_info(object *o, QUERY) { return name == CL_MEM_SIZE ? NUMBER(size_t, o->size) : NUMBER(cl_uint, o->type); }
 static cl_int its_device(void *o, QUERY) { return NUMBER(void *, &PLATFORM->devices[0]); }
+static cl_int formats(void *context, cl_mem_flags flags, cl_uint type, cl_uint capacity, void *list, cl_uint *count) { return *count = 9, CL_SUCCESS; }
 static void *kernel(void *program, const char *name, cl_int *status) { return make(0, 0, status); }
 static void *clone_kernel(void *source, cl_int *status) { return make(0, 0, status); }
 
@@ -105,7 +106,7 @@ void fake_override(platform_state *state)
 	slots[CLMUX_clGetCommandQueueInfo] = slots[CLMUX_clGetProgramInfo] = (fake_fn)its_device;
 	slots[CLMUX_clCreateKernel] = (fake_fn)kernel, slots[CLMUX_clCloneKernel] = (fake_fn)clone_kernel, slots[CLMUX_clCreateKernelsInProgram] = (fake_fn)all_kernels;
 	slots[CLMUX_clGetKernelInfo] = (fake_fn)kernel_info, slots[CLMUX_clGetKernelArgInfo] = (fake_fn)argument_info;
-	slots[CLMUX_clGetKernelWorkGroupInfo] = (fake_fn)group_info;
+	slots[CLMUX_clGetKernelWorkGroupInfo] = (fake_fn)group_info, slots[CLMUX_clGetSupportedImageFormats] = (fake_fn)formats;
 	slots[CLMUX_clEnqueueNDRangeKernel] = (fake_fn)launch, slots[CLMUX_clEnqueueReadBuffer] = (fake_fn)read_buffer;
 	slots[CLMUX_clRetainMemObject] = slots[CLMUX_clRetainKernel] = (fake_fn)retain;
 	slots[CLMUX_clReleaseMemObject] = slots[CLMUX_clReleaseKernel] = (fake_fn)release;
