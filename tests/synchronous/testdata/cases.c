@@ -278,6 +278,36 @@ static void extension_queue(void)
 	other_queue();
 }
 
+static cl_event awaited_by_rival;
+
+static void *enqueue_as_rival(void *unused)
+{
+	CHECK(!waits(first, awaited_by_rival, NULL));
+	return unused;
+}
+
+static void run_rival(void)
+{
+	pthread_t rival;
+	CHECK_OK(pthread_create(&rival, NULL, enqueue_as_rival, NULL));
+	CHECK_OK(pthread_join(rival, NULL));
+}
+
+// Another thread uses the queue while this one is inside the driver.
+static void shared_queue(void)
+{
+	void (*interrupt_next)(fake_fn before, fake_fn after) = look_up("clInterruptNextFAKE");
+	cl_event user = new_user_event();
+	interrupt_next(NULL, run_rival);
+	CHECK(!waits(first, user, NULL));
+	set_and_release(user);
+
+	awaited_by_rival = new_user_event();
+	interrupt_next(run_rival, NULL);
+	CHECK(!waits(first, NULL, NULL));
+	set_and_release(awaited_by_rival);
+}
+
 static void semaphores(void)
 {
 	CHECK(!clGetExtensionFunctionAddressForPlatform(platform, "clEnqueueWaitSignalAMD"));
@@ -331,7 +361,7 @@ int main(int count, char **args)
 		CASE(plain), CASE(off), CASE(references), CASE(refusals), CASE(other_queue), CASE(one_variable), CASE(released_unset), CASE(fence),
 		CASE(set_to_error), CASE(released_unused), CASE(failed_kernel), CASE(in_callback), CASE(in_native_kernel), CASE(callback_needs_lock),
 		CASE(after_callbacks), CASE(many_callbacks), CASE(extension_command), CASE(extension_queue), CASE(semaphores), CASE(forked), CASE(growth),
-		CASE(finish_after_set), CASE(late_callback),
+		CASE(finish_after_set), CASE(late_callback), CASE(shared_queue),
 	};
 	CHECK_EQUAL(count, 2);
 	start();

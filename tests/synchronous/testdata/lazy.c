@@ -119,10 +119,8 @@ static cl_int finish(object *queue)
 }
 
 // Adds a command that does what work says.
-static cl_int enqueue(object *queue, object work, WAIT_LIST)
+static cl_int add(object *queue, object work, WAIT_LIST)
 {
-	// Another thread's command can now get ahead of this one.
-	sched_yield();
 	LOCKED;
 	if (count > LONGEST_LIST || (count && !list)) return CL_INVALID_EVENT_WAIT_LIST;
 	object *e = make(NULL);
@@ -133,6 +131,25 @@ static cl_int enqueue(object *queue, object work, WAIT_LIST)
 	queue->last = e;
 	if (event) retain(*event = e);
 	return CL_SUCCESS;
+}
+
+// The program's functions, which the next call that enqueues runs before and after it adds its command.
+static fake_fn before_next, after_next;
+
+static void interrupt_next(fake_fn before, fake_fn after) { before_next = before, after_next = after; }
+
+static void let_others_in(fake_fn *function)
+{
+	const fake_fn once = __atomic_exchange_n(function, NULL, __ATOMIC_RELAXED);
+	once ? once() : (void)sched_yield();
+}
+
+static cl_int enqueue(object *queue, object work, WAIT_LIST)
+{
+	let_others_in(&before_next);
+	const cl_int status = add(queue, work, count, list, event);
+	let_others_in(&after_next);
+	return status;
 }
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -212,5 +229,6 @@ void fake_override(platform_state *state)
 	slots[CLMUX_clGetEventInfo] = (fake_fn)event_info, slots[CLMUX_clGetKernelInfo] = (fake_fn)kernel_info;
 	fake_offer(state, "clEnqueueMarkerFAKE", (fake_fn)marker);
 	fake_offer(state, "clEnqueueWaitSemaphoresKHR", (fake_fn)marker);
+	fake_offer(state, "clInterruptNextFAKE", (fake_fn)interrupt_next);
 	fake_offer(state, "clCreateQueueFAKE", (fake_fn)make_queue_with_list);
 }
