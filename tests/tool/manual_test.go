@@ -26,7 +26,7 @@ func TestManualIsTheSameForEveryTarget(t *testing.T) {
 
 	pages, err := filepath.Glob(s.Path("native/man/*"))
 	require.NoError(t, err)
-	assert.Len(t, pages, 15)
+	assert.Len(t, pages, 16)
 	page := s.Exec(man, "--warnings", "-l", "native/man/clmux-disable.1").Silent().Stdout
 	assert.Contains(t, page, "clmux disable '*on12*'")
 	assert.Contains(t, page, "--system")

@@ -216,6 +216,7 @@ func TestMisuseExitsWithTwo(t *testing.T) {
 		{"add"}, {"add", ""}, {"disable"}, {"disable", "a,b"}, {"disable", "a\nprobe = 1"}, {"disable", "a #b"}, {"disable", "[a"},
 		{"enable"}, {"completion", "csh"}, {"__child"}, {"cache", "empty"}, {"cache", "clear", "all"}, {"set", "cache_limit", "5"},
 		{"list", "--devices", "type:fpga"}, {"list", "--debug", "loud"}, {"list", "--select", "[a"}, {"remove"}, {"remove", "a", "b"},
+		{"describe", "2.0"}, {"describe", "1.1", "1.2"}, {"describe", "--select", "a", "1.2"}, {"run", "--as", "2.0", "true"},
 		{"set"}, {"set", "probe"}, {"set", "prob", "1"}, {"set", "probe", "maybe"}, {"set", "select", "a", "b"}, {"set", "devices", "!rank:auto"},
 		{"set", "log", "a\nprobe = 1"}, {"set", "log", "caf\xe9"}, {"set", "log", `/a"'” #b`}, {"unset"}, {"unset", "prob"}, {"unset", "probe", "1"},
 		{"set", "--program", "", "probe=1"}, {"set", "--program", "a]\n[b", "probe=1"}, {"set", "--program", "a #b", "probe=1"}, {"unset", "--program", "[a", "probe"},

@@ -83,6 +83,7 @@ A device's number is the one that "index:" matches in CLMUX_DEVICES. With
 settings, and the drivers in its prefix, such as a conda environment.
 
 With the flags of "clmux run", the list is what a program would see under them.
+The devices are the real ones, even where the setting "as" shows another.
 No call passes through the library, so --debug shows only the drivers topic.`,
 		Example:           "  clmux list\n  clmux list --devices type:gpu --disable mesa\n  clmux list --program blender --json",
 		Args:              noArguments,

@@ -34,6 +34,9 @@ func devicesIn(root object) ([]device, error) {
 			groups = lists[2]
 		}
 	}
+	if len(groups) > maxDevices {
+		return nil, errTooMany
+	}
 	if len(platforms) > 1 && len(platforms) != len(groups) {
 		return nil, fmt.Errorf(`"devices" must have an item for each of the %d platforms`, len(platforms))
 	}
@@ -51,7 +54,7 @@ func devicesIn(root object) ([]device, error) {
 		}
 		for _, online := range lists[0] {
 			if len(devices) == maxDevices {
-				return nil, fmt.Errorf("it lists over %d devices", maxDevices)
+				return nil, errTooMany
 			}
 			devices = append(devices, device(slices.Concat(shared, own, online)))
 		}
@@ -59,8 +62,16 @@ func devicesIn(root object) ([]device, error) {
 	if len(devices) == 0 {
 		return nil, errors.New("it lists no device, so OpenCL found none on the machine that wrote it")
 	}
+	if root.get("platforms") != nil && !slices.ContainsFunc(devices, func(d device) bool { return len(d) > 0 }) {
+		return nil, errOnlyNames
+	}
 	return devices, nil
 }
+
+var (
+	errOnlyNames = errors.New(`it holds at most the devices' names, as with "clinfo --list"; ` + howToMake + ", and no other option")
+	errTooMany   = fmt.Errorf("it lists over %d devices", maxDevices)
+)
 
 const (
 	maxDevices = 1024
@@ -85,7 +96,7 @@ func takeLists(o object, keys ...string) (others object, lists [][]object, err e
 				}
 				lists[i] = append(lists[i], item)
 			case string:
-				return nil, nil, fmt.Errorf(`%q holds only names, as "clinfo --list" writes them; %s alone`, m.key, howToMake)
+				return nil, nil, errOnlyNames
 			default:
 				return nil, nil, fmt.Errorf("%q must be a list of objects, and holds %s", m.key, show(item))
 			}
@@ -140,7 +151,7 @@ func choose(devices []device, choice, fileName string) (device, error) {
 	}
 	var list strings.Builder
 	for i, d := range devices {
-		fmt.Fprintf(&list, "\n  #%d  %.200s", i, strings.Join(strings.Fields(strings.Join(d.names(), ", ")), " "))
+		fmt.Fprintf(&list, "\n  #%d  %.200s", i, oneLine(strings.Join(d.names(), ", ")))
 	}
 	return nil, fmt.Errorf("%s; choose one by its number or a part of its name, as in %s#0:%s", problem, fileName, list.String())
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"clmux/internal/diag"
 	"clmux/internal/textfile"
 )
 
@@ -80,7 +81,8 @@ func firstValue(before, text string) (value, rest string, err error) {
 			return text[:len(raw)], text[len(raw):], nil
 		}
 		syntax, isSyntax := errors.AsType[*json.SyntaxError](err)
-		if errors.Is(err, io.ErrUnexpectedEOF) || isSyntax && textfile.Trim(text[syntax.Offset-1:]) == "" {
+		// UTF-16 that is cut inside a character ends with U+FFFD.
+		if errors.Is(err, io.ErrUnexpectedEOF) || isSyntax && textfile.Trim(strings.TrimSuffix(text[syntax.Offset-1:], "\uFFFD")) == "" {
 			return "", "", errors.New("it is cut short, or lacks a closing brace; it ends with " + ending(textfile.Trim(text)))
 		} else if !isSyntax {
 			return "", "", err
@@ -97,7 +99,7 @@ func firstValue(before, text string) (value, rest string, err error) {
 func syntaxError(before, text string, at int, cause error) error {
 	line := 1 + strings.Count(before+text[:at], "\n")
 	err := fmt.Errorf("line %d is not valid JSON after %s: %w", line, ending(text[:at]), cause)
-	if isOnClinfosLine(text, at) && strings.Contains(textfile.Trim(text[at:]), "\n") {
+	if isOnClinfosLine(text, at) && strings.Contains(textfile.Trim(text), "\n") {
 		return fmt.Errorf("%w\nclinfo writes one line, so a driver's messages may be mixed in, as with 2>&1, or mail may have wrapped it", err)
 	}
 	return err
@@ -140,6 +142,9 @@ func excerpt(text string) string {
 
 // ending returns the end of a file's text, on one line.
 func ending(text string) string {
-	end := strings.ToValidUTF8(text[max(0, len(text)-excerptLength):], "")
-	return "`" + strings.Join(strings.Fields(end), " ") + "`"
+	return "`" + oneLine(text[max(0, len(text)-excerptLength):]) + "`"
+}
+
+func oneLine(text string) string {
+	return diag.Escape(strings.Join(strings.Fields(strings.ToValidUTF8(text, "")), " "))
 }

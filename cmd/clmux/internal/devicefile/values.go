@@ -119,7 +119,7 @@ func readWhole(value any, most uint64) (uint64, error) {
 	digits, base := "", 10
 	switch value := value.(type) {
 	case json.Number:
-		digits = string(value)
+		digits = strings.TrimSuffix(string(value), ".0") // as a script's division leaves it
 	case string:
 		if hex, isHex := strings.CutPrefix(value, "0x"); isHex {
 			digits, base = hex, 16
