@@ -35,7 +35,7 @@ func newImitate() *cobra.Command {
 }
 
 func addAsFlag(command *cobra.Command) {
-	command.Flags().String(asKey, "", "show the program this `DEVICE`: a file from clinfo --json, or one of "+strings.Join(devicefile.BuiltInNames(), ", "))
+	command.Flags().String(asKey, "", "imitate `DEVICE`: a file from clinfo --json, or a minimum such as 1.2 or 3.0-embedded")
 	cobra.CheckErr(command.RegisterFlagCompletionFunc(asKey, func(_ *cobra.Command, _ []string, typed string) ([]string, cobra.ShellCompDirective) {
 		return completeDevice(typed)
 	}))

@@ -196,6 +196,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		{`{ "CL_DEVICE_OPENCL_C_FEATURES": ["a\nb"] }`, "a name of 1 to 63"},
 		{"{\n \"CL_DEVICE_TYPE\": 4,\n}", "line 3 is not valid JSON"},
 		{`{ "CL_DEVICE_TYPE": 4 }, "CL_DEVICE_NAME": "a" }`, "follows the closing brace"},
+		{"{ “CL_DEVICE_TYPE”: 4 }", "U+201C"},
+		{edited(t, `SIZE" : 256`, `SIZE" : 1K`+"\n"), "line 1 is not valid JSON"},
 		{clinfo + clinfo, "more than one output"},
 		{edited(t, `SIZE" : 256`, `SIZE" : 1K`), `CL_DEVICE_MAX_WORK_GROUP_SIZE: expected a whole number`},
 		{edited(t, `SIZE" : 256,`, `SIZE" : 256`), "line 1 is not valid JSON"},

@@ -98,6 +98,10 @@ func firstValue(before, text string) (value, rest string, err error) {
 
 func syntaxError(before, text string, at int, cause error) error {
 	line := 1 + strings.Count(before+text[:at], "\n")
+	// encoding/json names only a character's first byte.
+	if character, size := utf8.DecodeRuneInString(text[at:]); size > 1 {
+		cause = fmt.Errorf("%#U is not plain ASCII, as spaces and quotes must be", character)
+	}
 	err := fmt.Errorf("line %d is not valid JSON after %s: %w", line, ending(text[:at]), cause)
 	if isOnClinfosLine(text, at) && strings.Contains(textfile.Trim(text), "\n") {
 		return fmt.Errorf("%w\nclinfo writes one line, so a driver's messages may be mixed in, as with 2>&1, or mail may have wrapped it", err)

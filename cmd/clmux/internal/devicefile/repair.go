@@ -53,11 +53,12 @@ func dropMessage(before, after string) (string, bool) {
 		before, after = number, before[len(number):]+after
 	}
 	message := driverMessage.FindStringSubmatch(after)
-	// A message that begins with digits has run into the number before it.
-	if message == nil || clinfoKey.MatchString(message[1]) || strings.HasSuffix(before, " ") || isDigit(before) && after[0] < 'A' {
+	if message == nil || clinfoKey.MatchString(message[1]) || strings.HasSuffix(before, " ") {
 		return "", false
 	}
-	return before + after[len(message[1]):], true
+	// A number is in doubt if the message may have begun with digits, or may be a unit that someone typed.
+	isSure := !isDigit(before) || after[0] >= 'A' && strings.Contains(message[1], " ")
+	return before + after[len(message[1]):], isSure
 }
 
 // quoteValue makes a string of a value that clinfo left empty or unquoted. Few of those keys are used.
