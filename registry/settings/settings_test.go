@@ -153,6 +153,16 @@ func TestAPrivilegedProcessTakesNoTraceFolderFromAVariable(t *testing.T) {
 	}
 }
 
+func TestTheDeviceToImitateIsReadWhole(t *testing.T) {
+	for written, want := range map[string]string{`C:\new\a.json#2 # why`: `C:\new\a.json#2`, `"a.json#b #2"`: "a.json#b #2", "1.2": "1.2", "off": ""} {
+		assert.Equal(t, want, Load(environment(t, "app", "", "as = "+written, nil)).As)
+	}
+	env := environment(t, "app", "as = 1.1", "", map[string]string{"CLMUX_AS": "/a.json"})
+	assert.Equal(t, "/a.json", Load(env).As)
+	env.Privileged = true
+	assert.Equal(t, "1.1", Load(env).As)
+}
+
 func TestTheCacheIsOffUnlessAskedFor(t *testing.T) {
 	s := Load(environment(t, "app", "", "", nil))
 	assert.False(t, s.Cache)

@@ -38,7 +38,7 @@ func TestImitateGivesADescriptionOrAReason(t *testing.T) {
 	require.NoError(t, os.Truncate(s.Write("large", ""), 1<<30))
 	for device, reason := range map[string]string{
 		"2.0": "^2.0 is neither a file nor a built-in name .1.1, 1.2, ", "pipe": "^pipe: not a regular file", "/dev/zero": "^/dev/zero: not a regular file",
-		".": "it is a folder", "large": "^large: .* is over 4096 KiB$", "-two.json": "^-two.json: it holds 2 devices",
+		".": "it is a folder", "large": "^large: .* is over 4096 KiB$", "-two.json": "^-two.json: it holds 2 devices.*: #0 first; #1 second #2$",
 	} {
 		_, err := s.imitate(device)
 		require.Error(t, err)

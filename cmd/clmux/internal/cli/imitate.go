@@ -25,7 +25,7 @@ func newImitate() *cobra.Command {
 		RunE: func(_ *cobra.Command, args []string) error {
 			device, err := devicefile.Read(args[0])
 			if err != nil {
-				fmt.Println(err)
+				fmt.Println(devicefile.Reason(err))
 				return exitError{status: statusFindings}
 			}
 			fmt.Print(device.Encode())

@@ -37,6 +37,11 @@ func Read(name string) (description.Description, error) {
 	return d, nil
 }
 
+// Reason returns an error of Read as one line, for a log or a table.
+func Reason(err error) string {
+	return oneLine(strings.NewReplacer(":\n", ":", "\n", "; ").Replace(err.Error()))
+}
+
 // Absolute returns a name for the same device that holds in any working directory.
 func Absolute(name string) string {
 	path, _ := split(name)

@@ -1,8 +1,6 @@
 package survey
 
 import (
-	"strings"
-
 	"clmux/cmd/clmux/internal/devicefile"
 	"clmux/cmd/clmux/internal/diagnosis/finding"
 	"clmux/registry/settings"
@@ -16,7 +14,7 @@ func (m *Machine) checkImitated() {
 	origin := m.Settings.Sources["as"].Origin
 	device, err := devicefile.Read(m.Settings.As)
 	if err != nil {
-		m.Settings.Problems = append(m.Settings.Problems, settings.Problem{Origin: origin, Reason: strings.Join(strings.Fields(err.Error()), " ")})
+		m.Settings.Problems = append(m.Settings.Problems, settings.Problem{Origin: origin, Reason: devicefile.Reason(err)})
 		return
 	}
 	m.Findings = append(m.Findings, finding.Finding{
