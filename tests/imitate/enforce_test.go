@@ -28,8 +28,9 @@ func TestWorkGroupsAreLimited(t *testing.T) {
 
 func TestOlderDevicesRefuseNewerLaunches(t *testing.T) {
 	s := onLenient(t, "3.0")
-	s.as(`"CL_DEVICE_VERSION": "OpenCL 1.2 "`).expect("kernel", "launch=1,10,4: -54", "launch=1,0: -63", "launch=1,12,4: 4x1x1", "launch=1,12: 12x1x1")
+	s.as(`"CL_DEVICE_VERSION": "OpenCL 1.2 "`).expect("kernel", "launch=1,10,4: -54", "launch=1,0: -63", "local=0: -51", "launch=1,12,4: 4x1x1", "launch=1,12: 12x1x1")
 	s.as(`"CL_DEVICE_VERSION": "OpenCL 2.1 "`).expect("kernel", "launch=1,10,4: 4x1x1", "launch=1,0: 0x1x1")
+	s.as(`"CL_DEVICE_VERSION": "OpenCL 3.1 "`).expect("kernel", "local=0")
 }
 
 func TestLocalMemoryIsLimited(t *testing.T) {
@@ -110,7 +111,8 @@ func TestTheMinimumDevicesLackEveryOptionalFeature(t *testing.T) {
 
 func TestSVMFlagsAndImagesOfBuffersNeedTheirFeatures(t *testing.T) {
 	s := onLenient(t, "3.0")
-	s.as(`"CL_DEVICE_SVM_CAPABILITIES": 1`).expect("svm=4,1024: NULL", "svm=4: made", "free")
+	s.as(`"CL_DEVICE_SVM_CAPABILITIES": 1`).expect("svm=4,1024: NULL", "svm=4: made", "free", "kernel", "exec-info=0x11B7,1: -59", "exec-info=0x11B7,0")
+	s.as("3.0").expect("kernel", "exec-info=0x11B6: -59", "exec-info=0x4200", "of-queue=0x1095: 0", "of-pipe=0x1120: -38", "queue=0x81")
 	s.as(`"CL_DEVICE_VERSION": "OpenCL 1.2 ", "CL_DEVICE_EXTENSIONS": ""`).expect("buffer=64", "image=0x10F1,4,4,0,0,1: -65")
 	s.as(`"CL_DEVICE_VERSION": "OpenCL 2.0 ", "CL_DEVICE_EXTENSIONS": ""`).expect("buffer=64", "image=0x10F1,4,4,0,0,1")
 	s.as(`"CL_DEVICE_VERSION": "OpenCL 3.0 ", "CL_DEVICE_EXTENSIONS": ""`).expect("buffer=64", "image=0x10F1,4,4,0,0,1: -59")

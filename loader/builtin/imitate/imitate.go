@@ -87,6 +87,8 @@ func (m *imitator) serve(call *builtin.Call) {
 		m.chooseByType(call)
 	case cl.GetExtensionFunctionAddress, cl.GetExtensionFunctionAddressForPlatform:
 		m.lookUp(call)
+	case cl.GetPipeInfo, cl.GetCommandQueueInfo:
+		m.answerWithoutFeature(call)
 	case cl.GetSupportedImageFormats:
 		m.listImageFormats(call)
 	case cl.CreateBuffer, cl.CreateBufferWithProperties, cl.SVMAlloc:

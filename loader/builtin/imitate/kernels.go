@@ -5,6 +5,7 @@ import (
 	"clmux/internal/native"
 	"clmux/internal/records"
 	"clmux/loader/builtin"
+	"clmux/loader/builtin/imitate/internal/notice"
 )
 
 // A kernel's record has the size of its own local variables, and then a word for each argument. That holds the
@@ -80,10 +81,15 @@ func (m *imitator) createKernels(call *builtin.Call) {
 }
 
 func (m *imitator) setArgument(call *builtin.Call) {
-	m.next.Forward(call)
 	kernel, isKnown := m.kernels.Find(uintptr(call.Args[0]))
 	at, size, value := firstArgumentAt+uint64(uint32(call.Args[1])), call.Args[2], uintptr(call.Args[3])
-	if call.Status != cl.Success || !isKnown || at >= uint64(kernel.Len()) {
+	isKnown = isKnown && at < uint64(kernel.Len())
+	if isKnown && size == 0 && kernel.Word(int(at))&inLocal != 0 && m.model.IsBefore(cl.Version31) {
+		var reason notice.Reason
+		refuse(call, cl.InvalidArgSize, m.aboutKernel(call.Args[0], &reason).Words(" is given 0 bytes of local memory, which needs OpenCL 3.1"))
+		return
+	}
+	if m.next.Forward(call); call.Status != cl.Success || !isKnown {
 		return
 	}
 	isHandle := size == uint64(native.WordSize)
@@ -117,4 +123,15 @@ func (m *imitator) answerOfKernel(call *builtin.Call) {
 		size = min(size, most)
 	}
 	*native.At[uintptr](value) = uintptr(size)
+}
+
+// aboutKernel begins a reason with the name of a kernel.
+func (m *imitator) aboutKernel(kernel uint64, reason *notice.Reason) *notice.Reason {
+	*reason = m.board.Begin()
+	reason.Words("kernel ")
+	m.next.WithInfo(cl.GetKernelInfo, func(answer []byte) {
+		const longest = 256
+		reason.Words(cl.TextIn(answer[:min(len(answer), longest)]))
+	}, kernel, cl.KernelFunctionName)
+	return reason
 }

@@ -45,17 +45,6 @@ func (m *imitator) launch(call *builtin.Call) {
 	call.Args[localArg] = given
 }
 
-// aboutKernel begins a reason with the name of the launch's kernel.
-func (m *imitator) aboutKernel(call *builtin.Call, reason *notice.Reason) *notice.Reason {
-	*reason = m.board.Begin()
-	reason.Words("kernel ")
-	m.next.WithInfo(cl.GetKernelInfo, func(answer []byte) {
-		const longest = 256
-		reason.Words(cl.TextIn(answer[:min(len(answer), longest)]))
-	}, call.Args[kernelArg], cl.KernelFunctionName)
-	return reason
-}
-
 func (m *imitator) refusesSizes(call *builtin.Call, global, local []uintptr) bool {
 	var reason notice.Reason
 	group := uint64(1)
@@ -67,13 +56,13 @@ func (m *imitator) refusesSizes(call *builtin.Call, global, local []uintptr) boo
 		}
 	}
 	if most, isGiven := m.model.Number(cl.DeviceMaxWorkGroupSize); isGiven && group > most {
-		refuse(call, cl.InvalidWorkGroupSize, m.aboutKernel(call, &reason).Words(" has a work-group of ").Excess(group, most, ""))
+		refuse(call, cl.InvalidWorkGroupSize, m.aboutKernel(call.Args[kernelArg], &reason).Words(" has a work-group of ").Excess(group, most, ""))
 		return true
 	}
 	limits := m.model.Numbers(cl.DeviceMaxWorkItemSizes)
 	for i, size := range local {
 		if i < len(limits) && uint64(size) > limits[i] {
-			m.aboutKernel(call, &reason).Words(" has, in dimension ").Number(uint64(i)).Words(", a local size of ").Excess(uint64(size), limits[i], "")
+			m.aboutKernel(call.Args[kernelArg], &reason).Words(" has, in dimension ").Number(uint64(i)).Words(", a local size of ").Excess(uint64(size), limits[i], "")
 			refuse(call, cl.InvalidWorkItemSize, &reason)
 			return true
 		}
@@ -81,10 +70,10 @@ func (m *imitator) refusesSizes(call *builtin.Call, global, local []uintptr) boo
 	for i, size := range global {
 		switch {
 		case size == 0 && m.model.IsBefore(cl.Version21):
-			refuse(call, cl.InvalidGlobalWorkSize, m.aboutKernel(call, &reason).Words(" has a global size of 0, which needs OpenCL 2.1"))
+			refuse(call, cl.InvalidGlobalWorkSize, m.aboutKernel(call.Args[kernelArg], &reason).Words(" has a global size of 0, which needs OpenCL 2.1"))
 			return true
 		case local != nil && local[i] != 0 && size%local[i] != 0 && m.model.Denies(cl.DeviceNonUniformWorkGroupSupport):
-			m.aboutKernel(call, &reason).Words(" has a global size of ").Number(uint64(size)).Words(", and the device needs a multiple of the local size, ")
+			m.aboutKernel(call.Args[kernelArg], &reason).Words(" has a global size of ").Number(uint64(size)).Words(", and the device needs a multiple of the local size, ")
 			refuse(call, cl.InvalidWorkGroupSize, reason.Number(uint64(local[i])))
 			return true
 		}
@@ -108,7 +97,7 @@ func (m *imitator) refusesArguments(call *builtin.Call, kernel records.List) boo
 			return false
 		}
 		var reason notice.Reason
-		refuse(call, cl.OutOfResources, m.aboutKernel(call, &reason).Words(verb).Excess(amount, limit, unit))
+		refuse(call, cl.OutOfResources, m.aboutKernel(call.Args[kernelArg], &reason).Words(verb).Excess(amount, limit, unit))
 		return true
 	}
 	return exceeds(local, cl.DeviceLocalMemSize, " needs ", " bytes of local memory") ||

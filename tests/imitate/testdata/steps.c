@@ -94,6 +94,8 @@ static cl_int ask(void)
 	}
 	if (is("number")) status = clGetDeviceInfo(device, n[0], sizeof number, &number, NULL);
 	else if (is("of-context")) status = clGetContextInfo(context, n[0], sizeof number, &number, NULL);
+	else if (is("of-queue")) status = clGetCommandQueueInfo(queue, n[0], sizeof number, &number, NULL);
+	else if (is("of-pipe")) status = clGetPipeInfo(out, n[0], sizeof number, &number, NULL);
 	else if (is("of-kernel")) status = clGetKernelWorkGroupInfo(kernel, device, n[0], sizeof number, &number, NULL);
 	else if (is("devices")) status = clGetDeviceIDs(platform, n[0], 0, NULL, (cl_uint *)&number);
 	else if (is("formats")) status = clGetSupportedImageFormats(context, CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D, 0, NULL, (cl_uint *)&number);
@@ -156,6 +158,7 @@ static cl_int act(void)
 		use_kernel(all[0]), set_arguments();
 	} else if (is("constant")) status = clSetKernelArg(kernel, 2, sizeof(cl_mem), &objects[n[0]]);
 	else if (is("local")) status = clSetKernelArg(kernel, 3, n[0], NULL);
+	else if (is("exec-info")) status = clSetKernelExecInfo(kernel, n[0], sizeof(cl_bool), &(cl_bool){n[1]});
 	else if (is("launch")) status = launch();
 	else if (is("task")) status = clEnqueueTask(queue, kernel, 0, NULL, NULL);
 	else if (is("threads")) churn_in_threads();
