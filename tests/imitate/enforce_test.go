@@ -118,6 +118,14 @@ func TestSVMFlagsAndImagesOfBuffersNeedTheirFeatures(t *testing.T) {
 	s.as(`"CL_DEVICE_VERSION": "OpenCL 3.0 ", "CL_DEVICE_EXTENSIONS": ""`).expect("buffer=64", "image=0x10F1,4,4,0,0,1: -59")
 }
 
+func TestImageFormatsAgreeWithTheExtensions(t *testing.T) {
+	s := onLenient(t, "3.0")
+	s.as(`"CL_DEVICE_VERSION": "OpenCL 3.0 ", "CL_DEVICE_EXTENSIONS": "", "CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS": 0`).expect(
+		"formats: 1", "first-format: 4277", "depth: -10", "formats=4,0x10F2: 1", "formats=2,0x10F2: 0", "formats=0x1000: 0")
+	s.as(`"CL_DEVICE_VERSION": "OpenCL 2.0 ", "CL_DEVICE_EXTENSIONS": ""`).expect(
+		"formats: 2", "first-format: 4285", "depth", "formats=2,0x10F2: 2", "formats=0x1000: 2")
+}
+
 func TestEveryLaterFunctionIsRefusedAndNoOther(t *testing.T) {
 	for _, version := range []string{"1.1", "1.2", "2.1", "3.0"} {
 		t.Run(version, func(t *testing.T) {

@@ -1,6 +1,9 @@
 package imitate
 
 import (
+	"slices"
+	"unsafe"
+
 	"clmux/internal/cl"
 	"clmux/internal/native"
 	"clmux/loader/builtin"
@@ -16,25 +19,48 @@ const (
 	image1DBuffer
 )
 
-// imageOf returns the image that a call asks for. It has no type if the call has no descriptor.
-func imageOf(call *builtin.Call) cl.ImageDescriptor {
-	args, descriptor := &call.Args, call.Args[3]
+// format is a cl_image_format.
+type format struct{ order, channelType uint32 }
+
+const depthImages = "cl_khr_depth_images"
+
+// imageOf returns the image that a call asks for. Either part is zero if the call has NULL for it.
+func imageOf(call *builtin.Call) (image cl.ImageDescriptor, pixels format) {
+	args := call.Args[2:]
 	switch cl.Slot(call.Slot) {
 	case cl.CreateImage2D:
-		return cl.ImageDescriptor{Type: image2D, Width: uintptr(args[3]), Height: uintptr(args[4])}
+		image = cl.ImageDescriptor{Type: image2D, Width: uintptr(args[1]), Height: uintptr(args[2])}
 	case cl.CreateImage3D:
-		return cl.ImageDescriptor{Type: image3D, Width: uintptr(args[3]), Height: uintptr(args[4]), Depth: uintptr(args[5])}
+		image = cl.ImageDescriptor{Type: image3D, Width: uintptr(args[1]), Height: uintptr(args[2]), Depth: uintptr(args[3])}
 	case cl.CreateImageWithProperties:
-		descriptor = args[4]
+		args = args[1:]
 	}
-	if descriptor == 0 {
-		return cl.ImageDescriptor{}
+	if image.Type == 0 && args[1] != 0 {
+		image = *native.At[cl.ImageDescriptor](uintptr(args[1]))
 	}
-	return *native.At[cl.ImageDescriptor](uintptr(descriptor))
+	if args[0] != 0 {
+		pixels = *native.At[format](uintptr(args[0]))
+	}
+	return image, pixels
+}
+
+// lacksOutside2x reports whether the device lacks an extension whose feature OpenCL 2.x requires.
+func (m *imitator) lacksOutside2x(extension string) bool {
+	return m.model.Lacks(extension) && (m.model.IsBefore(cl.Version20) || !m.model.IsBefore(cl.Version30))
+}
+
+func (m *imitator) lacksFormat(pixels format) bool {
+	const depthOrder = 0x10BD
+	return pixels.order == depthOrder && m.lacksOutside2x(depthImages)
 }
 
 func (m *imitator) createImage(call *builtin.Call) {
-	image := imageOf(call)
+	image, pixels := imageOf(call)
+	if m.lacksFormat(pixels) {
+		reason := m.board.Begin()
+		refuse(call, cl.ImageFormatNotSupported, reason.Words("a depth image needs ", depthImages, ", which the device lacks"))
+		return
+	}
 	exceeds := func(what string, size uintptr, query uint32) bool {
 		limit, isGiven := m.model.Number(query)
 		if !isGiven || uint64(size) <= limit {
@@ -61,11 +87,9 @@ func (m *imitator) createImage(call *builtin.Call) {
 	}
 }
 
-// refusesImageOfBuffer fails a 2D image of a buffer, which OpenCL 2.x requires and the other versions leave to an extension.
 func (m *imitator) refusesImageOfBuffer(call *builtin.Call, image *cl.ImageDescriptor) bool {
 	const extension = "cl_khr_image2d_from_buffer"
-	isRequired := !m.model.IsBefore(cl.Version20) && m.model.IsBefore(cl.Version30)
-	if image.Type != image2D || image.MemObject == 0 || isRequired || !m.model.Lacks(extension) ||
+	if image.Type != image2D || image.MemObject == 0 || !m.lacksOutside2x(extension) ||
 		m.number(cl.GetMemObjectInfo, uint64(image.MemObject), cl.MemType) != cl.MemObjectBuffer {
 		return false
 	}
@@ -77,12 +101,36 @@ func (m *imitator) refusesImageOfBuffer(call *builtin.Call, image *cl.ImageDescr
 	return true
 }
 
-// listImageFormats lists none for a use that the device lacks.
+// listImageFormats leaves out the formats and the uses that the device lacks.
 func (m *imitator) listImageFormats(call *builtin.Call) {
-	const kernelReadsAndWrites = 1 << 12
-	m.next.Forward(call)
-	lacksUse := m.model.Denies(cl.DeviceImageSupport) || call.Args[1]&kernelReadsAndWrites != 0 && m.model.Denies(cl.DeviceMaxReadWriteImageArgs)
-	if count := uintptr(call.Args[5]); lacksUse && call.Status == cl.Success && count != 0 {
-		*native.At[uint32](count) = 0
+	const writeOnly, kernelReadsAndWrites = 1 << 1, 1 << 12
+	context, flags, imageType := call.Args[0], call.Args[1], call.Args[2]
+	capacity, list, countOut := uint32(call.Args[3]), uintptr(call.Args[4]), uintptr(call.Args[5])
+	lacksUse := m.model.Denies(cl.DeviceImageSupport) || flags&kernelReadsAndWrites != 0 && m.model.Denies(cl.DeviceMaxReadWriteImageArgs) ||
+		imageType == image3D && flags&(writeOnly|kernelReadsAndWrites) != 0 && m.lacksOutside2x("cl_khr_3d_image_writes")
+	var forCount, forFormats native.Scratch
+	defer forCount.Release()
+	defer forFormats.Release()
+	total, ok := forCount.Take(4)
+	if !ok || list != 0 && capacity == 0 || m.next.Call(cl.GetSupportedImageFormats, context, flags, imageType, 0, 0, uint64(total.Address)) != cl.Success {
+		m.next.Forward(call)
+		return
+	}
+	count, kept := *native.At[uint32](total.Address), uint32(0)
+	if call.Status = cl.Success; count > 0 && !lacksUse {
+		all, ok := forFormats.Take(int(count) * int(unsafe.Sizeof(format{})))
+		if call.Status = cl.OutOfHostMemory; ok {
+			call.Status = m.next.Call(cl.GetSupportedImageFormats, context, flags, imageType, uint64(count), uint64(all.Address), 0)
+		}
+		if call.Status != cl.Success {
+			return
+		}
+		formats := slices.DeleteFunc(native.ValuesIn[format](all.Bytes()), m.lacksFormat)
+		if kept = uint32(len(formats)); list != 0 {
+			copy(native.SliceAt[format](list, int(min(capacity, kept))), formats)
+		}
+	}
+	if countOut != 0 {
+		*native.At[uint32](countOut) = kept
 	}
 }

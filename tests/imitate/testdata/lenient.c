@@ -59,7 +59,6 @@ static void *svm_alloc(void *context, cl_mem_flags flags, size_t size, cl_uint a
 static void svm_free(void *context, void *pointer) { release(pointer); }
 static cl_int memory_info(object *o, QUERY) { return name == CL_MEM_SIZE ? NUMBER(size_t, o->size) : NUMBER(cl_uint, o->type); }
 static cl_int its_device(void *o, QUERY) { return NUMBER(void *, &PLATFORM->devices[0]); }
-static cl_int formats(void *context, cl_mem_flags flags, cl_uint type, cl_uint capacity, void *list, cl_uint *count) { return *count = 9, CL_SUCCESS; }
 static void *kernel(void *program, const char *name, cl_int *status) { return make(0, 0, status); }
 static void *clone_kernel(void *source, cl_int *status) { return make(0, 0, status); }
 
@@ -67,6 +66,14 @@ static cl_int all_kernels(void *program, cl_uint capacity, void **kernels, cl_ui
 {
 	if (count) *count = 1;
 	if (kernels) *kernels = make(0, 0, NULL);
+	return CL_SUCCESS;
+}
+
+static cl_int formats(void *context, cl_mem_flags flags, cl_uint type, cl_uint capacity, cl_image_format *list, cl_uint *count)
+{
+	const cl_image_format all[] = {{CL_DEPTH, CL_FLOAT}, {CL_RGBA, CL_FLOAT}};
+	if (count) *count = 2;
+	if (list) memcpy(list, all, sizeof all);
 	return CL_SUCCESS;
 }
 

@@ -98,7 +98,8 @@ static cl_int ask(void)
 	else if (is("of-pipe")) status = clGetPipeInfo(out, n[0], sizeof number, &number, NULL);
 	else if (is("of-kernel")) status = clGetKernelWorkGroupInfo(kernel, device, n[0], sizeof number, &number, NULL);
 	else if (is("devices")) status = clGetDeviceIDs(platform, n[0], 0, NULL, (cl_uint *)&number);
-	else if (is("formats")) status = clGetSupportedImageFormats(context, CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D, 0, NULL, (cl_uint *)&number);
+	else if (is("formats")) status = clGetSupportedImageFormats(context, n[0] ?: CL_MEM_READ_ONLY, n[1] ?: CL_MEM_OBJECT_IMAGE2D, 0, NULL, (cl_uint *)&number);
+	else if (is("first-format")) status = clGetSupportedImageFormats(context, CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D, 1, (void *)&number, NULL), number = (cl_uint)number;
 	else CHECK(!"a known step");
 	sprintf(found, "%llu", (unsigned long long)number);
 	return status;
@@ -140,6 +141,7 @@ static cl_int act(void)
 		const cl_image_desc image = {.image_type = n[0], .image_width = n[1], .image_height = n[2], .image_depth = n[3], .image_array_size = n[4], .buffer = n[5] ? objects[0] : NULL};
 		keep(clCreateImage(context, 0, &format, &image, NULL, &status));
 	} else if (is("image2d")) keep(clCreateImage2D(context, 0, &format, n[0], n[1], 0, NULL, &status));
+	else if (is("depth")) keep(clCreateImage(context, 0, &(cl_image_format){CL_DEPTH, CL_FLOAT}, &(cl_image_desc){.image_type = CL_MEM_OBJECT_IMAGE2D}, NULL, &status));
 	else if (is("retain")) references[n[0]]++, status = clRetainMemObject(objects[n[0]]);
 	else if (is("release")) references[n[0]]--, status = clReleaseMemObject(objects[n[0]]);
 	else if (is("svm")) strcpy(found, (shared = clSVMAlloc(context, CL_MEM_READ_WRITE | n[1], n[0], 0)) ? "made" : "NULL");
