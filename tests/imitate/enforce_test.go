@@ -5,6 +5,7 @@ package imitate
 import (
 	"cmp"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -104,7 +105,8 @@ func TestImagesAreLimitedByTheirOwnType(t *testing.T) {
 func TestTheMinimumDevicesLackEveryOptionalFeature(t *testing.T) {
 	onDrivers(t, complete, func(s scenario) {
 		for _, device := range []string{"1.1", "1.2", "3.0", "1.1-embedded", "1.2-embedded", "3.0-embedded"} {
-			s.as(device).expect("image2d=1,1: -59", "formats: 0", "svm=4: NULL", "queue=1: -35", "queue=2", "kernel", "launch=1,2,2: -54", "launch=1,2: 1x1x1")
+			said := s.as(device).expect("image2d=1,1: -59", "formats: 0", "svm=4: NULL", "queue=1: -35", "queue=2", "kernel", "launch=1,2,2: -54", "launch=1,2: 1x1x1")
+			assert.Contains(s.t, strings.Join(said, "\n"), "no image format is listed, since the device lacks support for images")
 		}
 	})
 }

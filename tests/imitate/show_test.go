@@ -96,7 +96,7 @@ func TestADescriptionThatCannotBeReadCostsOnlyALine(t *testing.T) {
 		s.Env["CLMUX_AS"] = device
 		said := s.expect("text=0x102B: lenient device")
 		if assert.Len(t, said, 1) {
-			assert.Contains(t, said[0], "clmux: running on the real devices, not as "+device+": ")
+			assert.Contains(t, said[0], "clmux: showing the real devices, since the one to imitate cannot be read: "+device)
 			assert.Contains(t, said[0], reason)
 		}
 	}

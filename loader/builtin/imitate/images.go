@@ -130,6 +130,10 @@ func (m *imitator) listImageFormats(call *builtin.Call) {
 			copy(native.SliceAt[format](list, int(min(capacity, kept))), formats)
 		}
 	}
+	if m.model.Denies(cl.DeviceImageSupport) {
+		reason := m.board.Begin()
+		reason.Words("no image format is listed, since the device lacks support for images").Give()
+	}
 	if countOut != 0 {
 		*native.At[uint32](countOut) = kept
 	}

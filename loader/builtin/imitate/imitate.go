@@ -45,7 +45,7 @@ func IsOn(s settings.Settings) bool { return s.As != "" }
 func Start(host builtin.Host) builtin.Handlers {
 	described, err := readDescription(host.Settings.As, host.LibraryPath())
 	if err != nil {
-		diag.Open(diag.AnyTopic, "").Print(diag.AnyTopic, "running on the real devices, not as ", host.Settings.As, ": ", err.Error())
+		diag.Open(diag.AnyTopic, "").Print(diag.AnyTopic, "showing the real devices, since the one to imitate cannot be read: ", err.Error())
 		return builtin.Handlers{Takes: func(cl.Slot) bool { return false }}
 	}
 	m := native.Make[imitator]()
