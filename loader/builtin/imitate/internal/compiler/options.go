@@ -90,9 +90,15 @@ func writeKeepingArguments(w writer, given string) writer {
 
 // setStandard overwrites the version in the last -cl-std.
 func setStandard(options []byte, version cl.Version) {
-	if at := strings.LastIndex(textOf(options), buildoptions.StandardPrefix); at >= 0 {
-		var room [len("1.2")]byte
-		copy(options[at+len(buildoptions.StandardPrefix):], version.Append(room[:0]))
+	var room [len("1.2")]byte
+	text, end := cl.TextIn(options), 0
+	for option, rest := buildoptions.Cut(text); option != ""; option, rest = buildoptions.Cut(rest) {
+		if buildoptions.IsStandard(option) {
+			end = len(text) - len(rest)
+		}
+	}
+	if end > 0 {
+		copy(options[end-len(room):], version.Append(room[:0]))
 	}
 }
 
