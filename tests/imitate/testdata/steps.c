@@ -2,8 +2,12 @@
 // is an error code or, after a success, what the step has found out. Memory objects are numbered as they are made.
 #include <pthread.h>
 
-#include "resident.h"
 #include "scenario.h"
+#ifdef _WIN32
+#define resident_kib() 0L
+#else
+#include "resident.h"
+#endif
 
 static const char *source = "__kernel void blur(__global uint *out, __constant uint *a, __constant uint *b, __local uint *room) {\n"
                             "  __local volatile uint own[100];\n"
