@@ -39,7 +39,7 @@ func (c *Compiler) build(call *builtin.Call, t target) bool {
 	}
 	// The callback may release the program.
 	isHeld := c.next.Call(cl.RetainProgram, program) == cl.Success
-	c.next.Forward(call)
+	c.forwardWithBareHeaders(call)
 	c.explain(call, t, wanted)
 	if isHeld {
 		c.next.Call(cl.ReleaseProgram, program)

@@ -69,8 +69,8 @@ func TestALineIsInTheKernelAroundIt(t *testing.T) {
 	}
 }
 
-func TestOnlyThePreludesFilesAreRenumbered(t *testing.T) {
-	const log = "In file included from input.cl:1001:\n/remapped/a.h:1020:3: error: x\n./b.h:1020:3: error: y\ninput.cl:40:9: note: z\n\x00"
-	assert.Equal(t, "In file included from input.cl:1:\n/remapped/a.h:20:3: error: x\n./b.h:1020:3: error: y\ninput.cl:40:9: note: z\n\x00",
-		string(renumber([]byte(log), 1000)))
+func TestOnlyTheSourcesLinesAreRenumbered(t *testing.T) {
+	const log = "In file included from input.cl:1001:\n./b.h:1020:3: error: y\ninput.cl:40:9: note: z\n\x00"
+	assert.Equal(t, "In file included from input.cl:1:\n./b.h:1020:3: error: y\ninput.cl:40:9: note: z\n\x00",
+		string(renumber([]byte(log), "input.cl", 1000)))
 }

@@ -37,23 +37,31 @@ func locationIn(text string) (l location, found bool) {
 func (c *Compiler) withLog(program, device uint64, use func(log []byte, source string)) {
 	c.withSource(program, func(source []byte, preludeLines int) {
 		c.next.WithInfo(cl.GetProgramBuildInfo, func(log []byte) {
-			if c.ignoresLineDirectives(device) {
-				log = renumber(log, preludeLines)
+			if file := c.misnumberedFile(device); file != "" {
+				log = renumber(log, file, preludeLines)
 			}
 			use(log, textOf(source))
 		}, program, device, cl.ProgramBuildLog)
 	})
 }
 
-func (c *Compiler) ignoresLineDirectives(device uint64) bool {
-	return c.deviceOf(device) != nil && c.isOfPlatform(device, "Oclgrind")
+// misnumberedFile returns the source's name in the logs of a compiler that ignores #line there, or else "".
+func (c *Compiler) misnumberedFile(device uint64) string {
+	switch {
+	case c.deviceOf(device) == nil:
+	case c.isOfPlatform(device, "NVIDIA CUDA"):
+		return "<kernel>"
+	case c.isOfPlatform(device, "Oclgrind"):
+		return "input.cl"
+	}
+	return ""
 }
 
-// renumber corrects Oclgrind's log in place. Its names for the source and for clCompileProgram's headers are fixed.
-func renumber(log []byte, preludeLines int) []byte {
+// renumber corrects a log in place.
+func renumber(log []byte, file string, preludeLines int) []byte {
 	w := writer{room: log}
 	for text := range strings.Lines(textOf(log)) {
-		if l, found := locationIn(text); found && l.line > preludeLines && (l.file == "input.cl" || strings.HasPrefix(l.file, "/remapped/")) {
+		if l, found := locationIn(text); found && l.line > preludeLines && l.file == file {
 			w.add(text[:l.start])
 			w.addNumber(l.line - preludeLines)
 			text = text[l.end:]
@@ -64,7 +72,7 @@ func renumber(log []byte, preludeLines int) []byte {
 }
 
 func (c *Compiler) replyWithLog(call *builtin.Call) (isServed bool) {
-	if c.ignoresLineDirectives(call.Args[1]) {
+	if c.misnumberedFile(call.Args[1]) != "" {
 		c.withLog(call.Args[0], call.Args[1], func(log []byte, _ string) { isServed = reply(call, log) })
 	}
 	return isServed

@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// A header of clCompileProgram has a prelude too, which the guard skips.
+	// These mark the prelude in the driver's copy of a source.
 	preludeStart = "#ifndef __clmux_prelude\n#define __clmux_prelude\n"
 	preludeEnd   = "#endif /* __clmux_prelude */\n#line 1\n"
 
