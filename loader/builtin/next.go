@@ -60,3 +60,9 @@ func (n *Next) WithInfo(slot cl.Slot, use func(answer []byte), head ...uint64) c
 		return n.Call(slot, append(append(args[:0], head...), size, value, sizeOut)...)
 	}, use)
 }
+
+// Number asks a clGetXxxInfo function for an integer or a handle. It returns 0 if the query fails.
+func (n *Next) Number(slot cl.Slot, head ...uint64) (number uint64) {
+	n.WithInfo(slot, func(answer []byte) { number = cl.NumberIn(answer) }, head...)
+	return number
+}

@@ -35,7 +35,7 @@ func (m *imitator) device(handle uint64) *object {
 		if known := m.findMet(m.met.Load(), cl.GetDeviceInfo, handle); known != nil {
 			return known
 		}
-		parent := m.number(cl.GetDeviceInfo, handle, cl.DeviceParent)
+		parent := m.next.Number(cl.GetDeviceInfo, handle, cl.DeviceParent)
 		if parent == 0 || parent == handle {
 			return m.meet(cl.GetDeviceInfo, handle, cl.DeviceVersion)
 		}
@@ -112,7 +112,7 @@ func (m *imitator) answer(call *builtin.Call) {
 	answer, isOurs := subject.Answer(query)
 	bytes := unsafe.Slice(unsafe.StringData(answer), len(answer))
 	// A sub-device may have fewer compute units than its root is shown with.
-	if !isOurs || query == cl.DeviceMaxComputeUnits && m.number(cl.GetDeviceInfo, call.Args[0], uint64(query)) < cl.NumberIn(bytes) {
+	if !isOurs || query == cl.DeviceMaxComputeUnits && m.next.Number(cl.GetDeviceInfo, call.Args[0], uint64(query)) < cl.NumberIn(bytes) {
 		m.next.Forward(call)
 		return
 	}

@@ -20,7 +20,7 @@ const (
 )
 
 // format is a cl_image_format.
-type format struct{ order, channelType uint32 }
+type format struct{ order, _ uint32 }
 
 const depthImages = "cl_khr_depth_images"
 
@@ -90,7 +90,7 @@ func (m *imitator) createImage(call *builtin.Call) {
 func (m *imitator) refusesImageOfBuffer(call *builtin.Call, image *cl.ImageDescriptor) bool {
 	const extension = "cl_khr_image2d_from_buffer"
 	if image.Type != image2D || image.MemObject == 0 || !m.lacksOutside2x(extension) ||
-		m.number(cl.GetMemObjectInfo, uint64(image.MemObject), cl.MemType) != cl.MemObjectBuffer {
+		m.next.Number(cl.GetMemObjectInfo, uint64(image.MemObject), cl.MemType) != cl.MemObjectBuffer {
 		return false
 	}
 	status, reason := cl.InvalidOperation, m.board.Begin()

@@ -152,9 +152,3 @@ func refuse(call *builtin.Call, status cl.Status, reason *notice.Reason) {
 	call.Value, call.Status = 0, status
 	reason.Give()
 }
-
-// number asks the real driver for an integer or a handle. It returns 0 if the query fails.
-func (m *imitator) number(slot cl.Slot, head ...uint64) (number uint64) {
-	m.next.WithInfo(slot, func(answer []byte) { number = cl.NumberIn(answer) }, head...)
-	return number
-}

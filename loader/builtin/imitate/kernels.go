@@ -24,14 +24,14 @@ const (
 // addKernel asks for the local memory before any argument is set, since only some drivers would add those.
 func (m *imitator) addKernel(kernel, program uint64) {
 	const addressLocal, addressConstant = 0x119C, 0x119D
-	m.record(kernel, firstArgumentAt+int(min(m.number(cl.GetKernelInfo, kernel, cl.KernelNumArgs), mostArguments)), func(words []uint64) {
+	m.record(kernel, firstArgumentAt+int(min(m.next.Number(cl.GetKernelInfo, kernel, cl.KernelNumArgs), mostArguments)), func(words []uint64) {
 		m.next.WithInfo(cl.GetProgramInfo, func(answer []byte) {
 			for _, device := range native.ValuesIn[uintptr](answer) {
-				words[ownLocalAt] = max(words[ownLocalAt], m.number(cl.GetKernelWorkGroupInfo, kernel, uint64(device), cl.KernelLocalMemSize))
+				words[ownLocalAt] = max(words[ownLocalAt], m.next.Number(cl.GetKernelWorkGroupInfo, kernel, uint64(device), cl.KernelLocalMemSize))
 			}
 		}, program, cl.ProgramDevices)
 		for i := range words[firstArgumentAt:] {
-			switch m.number(cl.GetKernelArgInfo, kernel, uint64(i), cl.KernelArgAddressQualifier) {
+			switch m.next.Number(cl.GetKernelArgInfo, kernel, uint64(i), cl.KernelArgAddressQualifier) {
 			case addressLocal:
 				words[firstArgumentAt+i] = inLocal
 			case addressConstant:
@@ -116,7 +116,7 @@ func (m *imitator) answerOfKernel(call *builtin.Call) {
 	size := uint64(*native.At[uintptr](value))
 	if query == cl.KernelWorkGroupSizeMultiple {
 		if described, _ := m.model.Number(cl.DeviceWorkGroupSizeMultiple); described != 0 {
-			size = min(described, m.number(cl.GetKernelWorkGroupInfo, call.Args[0], call.Args[1], cl.KernelWorkGroupSize))
+			size = min(described, m.next.Number(cl.GetKernelWorkGroupInfo, call.Args[0], call.Args[1], cl.KernelWorkGroupSize))
 		}
 	}
 	if most, isGiven := m.model.Number(cl.DeviceMaxWorkGroupSize); isGiven {

@@ -113,8 +113,8 @@ func (m *imitator) chooseSize(call *builtin.Call, global, local []uintptr) bool 
 	if !hasGroup && items == nil {
 		return false
 	}
-	kernel, device := call.Args[kernelArg], m.number(cl.GetCommandQueueInfo, call.Args[queueArg], cl.QueueDevice)
-	room := m.number(cl.GetKernelWorkGroupInfo, kernel, device, cl.KernelWorkGroupSize)
+	kernel, device := call.Args[kernelArg], m.next.Number(cl.GetCommandQueueInfo, call.Args[queueArg], cl.QueueDevice)
+	room := m.next.Number(cl.GetKernelWorkGroupInfo, kernel, device, cl.KernelWorkGroupSize)
 	mayExceed := hasGroup && room > group
 	for i := range min(len(global), len(items)) {
 		mayExceed = mayExceed || min(room, uint64(global[i])) > items[i]

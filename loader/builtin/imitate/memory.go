@@ -106,7 +106,7 @@ func (m *imitator) createSized(call *builtin.Call, parent uint64) {
 		m.addMemory(handle, 0, parent, charge{})
 		return
 	}
-	size := m.number(cl.GetMemObjectInfo, handle, cl.MemSize)
+	size := m.next.Number(cl.GetMemObjectInfo, handle, cl.MemSize)
 	if reserved, ok := m.reserve(call, size, cl.MemObjectAllocationFailure); ok {
 		m.addMemory(handle, size, 0, reserved)
 	} else {

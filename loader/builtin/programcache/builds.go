@@ -98,7 +98,7 @@ func (c *cache) buildBinaries(call *builtin.Call, entry answers, devices []uintp
 		}
 		sizes[i], addresses[i] = uintptr(len(binary)), native.AddressOf(&binary[0])
 	}
-	context := c.number(cl.GetProgramInfo, call.Args[0], cl.ProgramContext)
+	context := c.next.Number(cl.GetProgramInfo, call.Args[0], cl.ProgramContext)
 	program, status := c.next.Invoke(cl.CreateProgramWithBinary, context, uint64(len(devices)), addressOf(devices), addressOf(sizes), addressOf(addresses), 0, 0)
 	if status != cl.Success || c.next.Call(cl.BuildProgram, program, 0, 0, call.Args[buildoptions.At], 0, 0) != cl.Success {
 		c.release(program)
@@ -123,11 +123,11 @@ func (c *cache) buildAndStore(call *builtin.Call, p *program, devices []uintptr)
 	for i, handle := range devices {
 		device := uint64(handle)
 		// A stored build runs its callback at once, so it is stored only where the driver would have done the same.
-		if call.Args[callbackAt] != 0 && c.number(cl.GetProgramBuildInfo, p.handle, device, cl.ProgramBuildStatus) != cl.BuildSuccess {
+		if call.Args[callbackAt] != 0 && c.next.Number(cl.GetProgramBuildInfo, p.handle, device, cl.ProgramBuildStatus) != cl.BuildSuccess {
 			c.log.Print(diag.Drivers, logPrefix, "a program is not cached, since the driver has returned before building it")
 			return
 		}
-		if options, _, _ := entry.written().find(givenOptions, 0); c.mayShareVariables(p, device, textOf(options)) {
+		if options, _, _ := entry.written().find(givenOptions, 0); c.mayShareVariables(p, device, cl.TextIn(options)) {
 			c.log.Print(diag.Drivers, logPrefix, "a program is not cached, since Intel's extensions can reach its variables")
 			return
 		}
@@ -220,7 +220,7 @@ func (c *cache) twinOf(p *program) uint64 {
 	c.next.WithInfo(cl.GetProgramInfo, func(source []byte) {
 		if len(source) > 1 {
 			list := [...]uintptr{native.AddressOf(&source[0])}
-			twin, _ = c.next.Invoke(cl.CreateProgramWithSource, c.number(cl.GetProgramInfo, p.handle, cl.ProgramContext), 1, addressOf(list[:]), 0, 0)
+			twin, _ = c.next.Invoke(cl.CreateProgramWithSource, c.next.Number(cl.GetProgramInfo, p.handle, cl.ProgramContext), 1, addressOf(list[:]), 0, 0)
 		}
 	}, p.handle, cl.ProgramSource)
 	if twin != 0 && (c.buildSource(p, twin) != cl.Success || !p.twin.CompareAndSwap(0, twin)) {

@@ -64,7 +64,7 @@ func (c *cache) withDescription(handle uint64, k kernel, use func(answers)) {
 func (c *cache) writeDescription(entry *answerWriter, kernel uint64) {
 	c.writeAnswer(entry, 0, cl.GetKernelInfo, kernel, cl.KernelAttributes)
 	// The last round gets the driver's error for an index that is too large.
-	for argument := range c.number(cl.GetKernelInfo, kernel, cl.KernelNumArgs) + 1 {
+	for argument := range c.next.Number(cl.GetKernelInfo, kernel, cl.KernelNumArgs) + 1 {
 		for query := uint64(cl.KernelArgAddressQualifier); query <= cl.KernelArgName; query++ {
 			c.writeAnswer(entry, int(argument), cl.GetKernelArgInfo, kernel, argument, query)
 		}

@@ -24,8 +24,8 @@ func (c *cache) mayShareVariables(p *program, device uint64, options string) (ma
 	if standard, isGiven := buildoptions.Standard(options); !isGiven || standard != 0 && standard < cl.Version20 {
 		return false
 	}
-	c.withText(cl.GetPlatformInfo, c.number(cl.GetDeviceInfo, device, cl.DevicePlatform), cl.PlatformName, func(name string) {
-		may = strings.HasPrefix(name, "Intel") && c.number(cl.GetProgramBuildInfo, p.handle, device, cl.ProgramGlobalVariableSize) != 0
+	c.withText(cl.GetPlatformInfo, c.next.Number(cl.GetDeviceInfo, device, cl.DevicePlatform), cl.PlatformName, func(name string) {
+		may = strings.HasPrefix(name, "Intel") && c.next.Number(cl.GetProgramBuildInfo, p.handle, device, cl.ProgramGlobalVariableSize) != 0
 	})
 	return may
 }

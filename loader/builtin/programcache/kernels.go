@@ -75,7 +75,7 @@ func (c *cache) createAllKernels(call *builtin.Call, maker uint64) []uintptr {
 
 func (c *cache) kernelNames(p *program) string {
 	names, _, _ := c.answersOf(p).find(kernelNames, 0)
-	return textOf(names)
+	return cl.TextIn(names)
 }
 
 // sortKernels restores the order of the source, which programs rely on and a binary may lose.
@@ -115,7 +115,7 @@ func (c *cache) serveKernel(call *builtin.Call, k kernel) {
 			call.Status = cl.InvalidValue
 		}
 	case slot == cl.GetKernelArgInfo:
-		c.kernelInfo(call, k, int(min(uint64(uint32(call.Args[1])), c.number(cl.GetKernelInfo, call.Args[0], cl.KernelNumArgs))))
+		c.kernelInfo(call, k, int(min(uint64(uint32(call.Args[1])), c.next.Number(cl.GetKernelInfo, call.Args[0], cl.KernelNumArgs))))
 	case slot == cl.GetKernelInfo && call.Args[1] == cl.KernelAttributes:
 		c.kernelInfo(call, k, 0)
 	default:

@@ -5,7 +5,6 @@
 package programcache
 
 import (
-	"strings"
 	"sync/atomic"
 	"unsafe"
 
@@ -111,26 +110,7 @@ func (c *cache) forwardOn(call *builtin.Call, object uint64) {
 	call.Args[0] = original
 }
 
-// number asks a clGetXxxInfo function for an integer or a handle. It returns 0 if the query fails.
-func (c *cache) number(slot cl.Slot, head ...uint64) (number uint64) {
-	c.next.WithInfo(slot, func(answer []byte) { number = numberIn(answer) }, head...)
-	return number
-}
-
-func numberIn(bytes []byte) (number uint64) {
-	for i, b := range bytes[:min(len(bytes), 8)] {
-		number |= uint64(b) << (8 * i)
-	}
-	return number
-}
-
 // withText passes use the answer to a query for a string, if there is one.
 func (c *cache) withText(slot cl.Slot, object, query uint64, use func(text string)) {
-	c.next.WithInfo(slot, func(answer []byte) { use(textOf(answer)) }, object, query)
-}
-
-// textOf views a C string without its terminator.
-func textOf(bytes []byte) string {
-	text, _, _ := strings.Cut(unsafe.String(unsafe.SliceData(bytes), len(bytes)), "\x00")
-	return text
+	c.next.WithInfo(slot, func(answer []byte) { use(cl.TextIn(answer)) }, object, query)
 }

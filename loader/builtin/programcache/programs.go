@@ -125,7 +125,7 @@ func (c *cache) programInfo(call *builtin.Call, p *program) {
 			count := native.At[uint32](uintptr(call.Args[3]))
 			*count--
 			if binary := p.binary.Load(); binary != 0 { // Some drivers count a program's kernels.
-				*count += uint32(max(c.number(cl.GetProgramInfo, binary, query), 1)) - 1
+				*count += uint32(max(c.next.Number(cl.GetProgramInfo, binary, query), 1)) - 1
 			}
 		}
 	case p.stage.Load() != fromBinary, query == cl.ProgramSource, query == cl.ProgramIL:

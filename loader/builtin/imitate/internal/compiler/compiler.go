@@ -56,15 +56,9 @@ func (c *Compiler) Serve(call *builtin.Call) {
 	}
 }
 
-// number asks a clGetXxxInfo function for an integer or a handle. It returns 0 if the query fails.
-func (c *Compiler) number(slot cl.Slot, head ...uint64) (number uint64) {
-	c.next.WithInfo(slot, func(answer []byte) { number = cl.NumberIn(answer) }, head...)
-	return number
-}
-
 // isOfPlatform reports whether a device's platform really has a name.
 func (c *Compiler) isOfPlatform(device uint64, name string) (is bool) {
-	if platform := c.number(cl.GetDeviceInfo, device, cl.DevicePlatform); platform != 0 {
+	if platform := c.next.Number(cl.GetDeviceInfo, device, cl.DevicePlatform); platform != 0 {
 		c.next.WithInfo(cl.GetPlatformInfo, func(answer []byte) { is = cl.TextIn(answer) == name }, platform, cl.PlatformName)
 	}
 	return is

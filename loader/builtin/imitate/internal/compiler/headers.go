@@ -33,7 +33,7 @@ func (c *Compiler) forwardWithBareHeaders(call *builtin.Call) {
 		c.next.WithInfo(cl.GetProgramInfo, func(source []byte) {
 			if _, bare, found := strings.Cut(textOf(source), preludeEnd); found && bare != "" {
 				*text = native.AddressOf(&source[len(source)-len(bare)])
-				context := c.number(cl.GetProgramInfo, uint64(header), cl.ProgramContext)
+				context := c.next.Number(cl.GetProgramInfo, uint64(header), cl.ProgramContext)
 				if made, status := c.next.Invoke(cl.CreateProgramWithSource, context, 1, uint64(native.AddressOf(text)), 0, 0); status == cl.Success {
 					headers[i] = uintptr(made)
 				}

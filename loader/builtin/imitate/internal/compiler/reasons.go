@@ -30,7 +30,7 @@ func (c *Compiler) explain(call *builtin.Call, t target, wanted language) {
 	}
 	program, isGiven := call.Args[0], false
 	for _, device := range t.devices {
-		if !isGiven && int32(c.number(cl.GetProgramBuildInfo, program, uint64(device), cl.ProgramBuildStatus)) == buildError {
+		if !isGiven && int32(c.next.Number(cl.GetProgramBuildInfo, program, uint64(device), cl.ProgramBuildStatus)) == buildError {
 			c.withLog(program, uint64(device), func(log []byte, source string) { isGiven = c.explainLog(t, textOf(log), source) })
 		}
 	}

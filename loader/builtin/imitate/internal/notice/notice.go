@@ -77,7 +77,7 @@ func (r *Reason) Version(version cl.Version) *Reason {
 
 // Excess appends an amount, and by how much it exceeds a limit. unit is empty or begins with a space.
 func (r *Reason) Excess(amount, limit uint64, unit string) *Reason {
-	return r.Number(amount).Words(unit, ", which is ").Number(amount-limit).Words(" more than the device's ").Number(limit)
+	return r.Number(amount).Words(unit, ", which is ").Number(amount - limit).Words(" more than the device's ").Number(limit)
 }
 
 // Give passes the reason to the log and the trace, and prints it unless one of its kind has been printed.
