@@ -69,6 +69,9 @@ func checkBindings(t *testing.T, flags string, mayStayInHeader bool) {
 	}
 	check(callerOf(t, report.Failures, "clGetMemObjectInfo"), "fails", "query")
 	check(s.callersOfBuilds()[0], "builds", "build")
+	race := s.races()[0]
+	check(race.Other.Caller, "races", "earlier")
+	check(race.Caller, "races", "later")
 	callerOf(t, report.Failures, "clCreateSampler").AssertAt(t, frameless, "make_sampler_without_a_frame", "frameless")
 
 	s = onClockedDriver(t)

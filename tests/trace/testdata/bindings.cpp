@@ -29,6 +29,17 @@ NOINLINE void builds(const cl::Context &context, const std::vector<cl::Device> &
 	program.build(devices); // @build
 }
 
+NOINLINE void races(const cl::Context &context, const cl::Device &device)
+{
+	char byte = 0;
+	const cl::CommandQueue first(context, device), second(context, device);
+	const cl::Buffer buffer(context, CL_MEM_READ_WRITE, 1);
+	first.enqueueWriteBuffer(buffer, CL_FALSE, 0, 1, "x"); // @earlier
+	second.enqueueReadBuffer(buffer, CL_FALSE, 0, 1, &byte); // @later
+	first.finish();
+	second.finish();
+}
+
 NOINLINE void hangs(const cl::Context &context, const cl::Device &device)
 {
 	char byte;
@@ -51,6 +62,7 @@ NOINLINE void run(int argument_count)
 	leaks(context);
 	fails(context);
 	builds(context, devices);
+	races(context, devices[0]);
 	if (argument_count > 1) hangs(context, devices[0]);
 }
 

@@ -66,8 +66,9 @@ type Graph struct {
 	unset       map[uint64]*gate // the user events
 	closedGates int
 
-	merges  uint64
-	scratch []Command
+	// These are reused, to spare allocations.
+	stack []Command
+	ticks []tick
 }
 
 // New returns an empty graph.
@@ -81,9 +82,13 @@ func (g *Graph) Latest() Command { return g.latest }
 // Index returns a number below Limits.Commands that no other remembered command has.
 func (g *Graph) Index(c Command) int { return int(c) & (g.limits.Commands - 1) }
 
+func (g *Graph) remembers(c Command) bool {
+	return c > ancient && g.latest-c < Command(g.limits.Commands)
+}
+
 // node returns nil for a command that is not remembered.
 func (g *Graph) node(c Command) *node {
-	if c <= ancient || g.latest-c >= Command(g.limits.Commands) {
+	if !g.remembers(c) {
 		return nil
 	}
 	return &g.nodes[g.Index(c)]
@@ -106,7 +111,7 @@ func (g *Graph) add(now time.Duration) *node {
 	if cap(n.predecessors) > g.limits.Chains {
 		n.predecessors = nil
 	}
-	*n = node{start: start{notBefore: now}, endedAt: never, clock: clock{latest: n.latest[:0]}, predecessors: n.predecessors[:0]}
+	*n = node{start: start{notBefore: now}, endedAt: never, clock: clock{ticks: n.ticks[:0]}, predecessors: n.predecessors[:0]}
 	return n
 }
 
@@ -174,14 +179,17 @@ func (g *Graph) EndOf(q *Queue, now time.Duration) Command {
 
 // Ended notes that the host has learnt of a command's end, and so of the end of all that precede it.
 func (g *Graph) Ended(c Command, now time.Duration) {
-	stack := append(g.scratch[:0], c)
+	stack := append(g.stack[:0], c)
 	for len(stack) > 0 {
-		n := g.node(stack[len(stack)-1])
-		if stack = stack[:len(stack)-1]; n != nil && n.endedAt == never {
+		c, stack = stack[len(stack)-1], stack[:len(stack)-1]
+		if n := g.node(c); n != nil && n.endedAt == never {
 			n.endedAt, stack = now, append(stack, n.predecessors...)
+			if c > n.chain.endedUpTo {
+				n.chain.endedUpTo, n.chain.endedAt = c, now
+			}
 		}
 	}
-	g.scratch = stack
+	g.stack = stack
 }
 
 // Started notes that the host has learnt that a command is running.
@@ -227,7 +235,7 @@ func (g *Graph) Relate(earlier, later Command) Relation {
 		return Unknown
 	case g.Precedes(earlier, later) || b.endedAt <= a.earliest():
 		return Ordered
-	case earlier <= b.lostUpTo:
+	case g.mayBeLost(earlier, b):
 		return Unknown
 	case a.gate.isClosed() || b.gate.isClosed():
 		return Undecided

@@ -61,15 +61,15 @@ func (r *replay) addMapping(call *Call) {
 	writes := func(flags uint64) bool { return flags&(mapWrite|mapInvalidate) != 0 }
 	switch a := &call.args; call.Slot {
 	case cl.EnqueueMapBuffer:
-		v, _ := r.viewOf(a[1])
+		v := r.viewOf(a[1])
 		r.races.Map(&v.View, call.Value, v.access(v.bytes(a[4], a[5]), writes(a[3])))
 		r.races.MapTo(races.Range(call.Value, a[5]))
 	case cl.EnqueueMapImage:
-		v, _ := r.viewOf(a[1])
+		v := r.viewOf(a[1])
 		r.races.Map(&v.View, call.Value, v.access(v.pixels(call.triple(4), call.triple(5)), writes(a[3])))
 		r.races.MapTo(r.hostPixels(a[1], call.Value, call.triple(5), call.triple(6)[0], call.triple(7)[0]))
 	case cl.EnqueueUnmapMemObject:
-		v, _ := r.viewOf(a[1])
+		v := r.viewOf(a[1])
 		r.races.Unmap(&v.View, a[2])
 	case cl.EnqueueSVMMap:
 		if v := r.svm.Find(a[3]); v != nil && !v.isFineGrained {
@@ -99,18 +99,18 @@ func (v *view) access(region races.Region, writes bool) races.Access {
 }
 
 func (r *replay) useBytes(buffer, offset, size uint64, writes bool) {
-	v, _ := r.viewOf(buffer)
-	r.races.Use(v.access(v.bytes(offset, size), writes))
+	v := r.viewOf(buffer)
+	r.races.Use(new(v.access(v.bytes(offset, size), writes)))
 }
 
 func (r *replay) useRectangle(buffer uint64, origin, size [3]uint64, rowPitch, slicePitch uint64, writes bool) {
-	v, _ := r.viewOf(buffer)
-	r.races.Use(v.access(rectangle(v.Whole.Start(), origin, size, rowPitch, slicePitch), writes))
+	v := r.viewOf(buffer)
+	r.races.Use(new(v.access(rectangle(v.Whole.Start(), origin, size, rowPitch, slicePitch), writes)))
 }
 
 func (r *replay) usePixels(image uint64, origin, size [3]uint64, writes bool) {
-	v, _ := r.viewOf(image)
-	r.races.Use(v.access(v.pixels(origin, size), writes))
+	v := r.viewOf(image)
+	r.races.Use(new(v.access(v.pixels(origin, size), writes)))
 }
 
 // hostPixels returns where a part of an image lies in host memory. It is empty if the size of a pixel is not known.
@@ -131,7 +131,7 @@ func (r *replay) usePointer(region races.Region, writes bool) {
 	if v := r.svm.Find(region.Start()); v != nil {
 		access.Memory, access.Region = v.Memory, region.At(region.Start()-v.pointer)
 	}
-	r.races.Use(access)
+	r.races.Use(&access)
 }
 
 func (r *replay) addSample(pointer, size uint64, hash []byte) {
@@ -147,30 +147,19 @@ func (r *replay) addKernelAccesses(call *Call) {
 	if size := sizeOfLaunch(call); size.globalLength == 0 || slices.Contains(size.global[:size.globalLength], 0) {
 		return
 	}
-	for _, arg := range call.kernel.args {
-		var v *view
-		var allowed permission
-		switch arg.holds {
-		case memoryHandle:
-			v, allowed = r.viewOf(arg.value)
-		case svmPointer:
-			if v = r.svm.Find(arg.value); v != nil {
-				allowed = r.objects.alive[svmClass][v.pointer].permission
-			}
-		}
-		if v == nil {
+	for i := range call.kernel.args {
+		arg := &call.kernel.args[i]
+		v := arg.view
+		if v == nil || v.isReleased {
 			continue
 		}
-		allowed = max(allowed, arg.permission)
-		access := v.access(v.Whole, allowed != onlyReads)
-		switch {
-		case v.isPlaceUnknown || r.extensions.setsArguments:
+		allowed := max(v.permission, arg.permission)
+		access := races.Access{Memory: v.Memory, Region: v.Whole, Writes: allowed != onlyReads, Knowledge: races.SomeBytes}
+		if v.isPlaceUnknown || r.extensions.setsArguments {
 			access.Knowledge = races.UnknownPlace
-		case allowed == unknownPermission:
+		} else if allowed == unknownPermission {
 			access.Knowledge = races.UnknownAccess
-		default:
-			access.Knowledge = races.SomeBytes
 		}
-		r.races.Use(access)
+		r.races.Use(&access)
 	}
 }

@@ -103,9 +103,11 @@ func (r *replay) addCommand(call *Call, timing tracefile.Timing) {
 // countTransfer counts a command if it moves data, and returns its bytes if they are known.
 func (r *replay) countTransfer(call *Call) (bytes uint64) {
 	row := &r.report.transfers[call.Slot]
-	if region := call.List("region"); len(region) != 3 {
-		bytes = call.arg("size")
-	} else if bytes = region[0] * region[1] * region[2]; strings.Contains(call.Slot.String(), "Image") {
+	if at := effects[call.Slot]; at.regionAt == 0 || len(call.Data[at.regionAt]) != 3*r.wordSize {
+		if at.sizeAt != 0 {
+			bytes = call.args[at.sizeAt]
+		}
+	} else if bytes = volumeOf(call.triple(at.regionAt)); strings.Contains(call.Slot.String(), "Image") {
 		if bytes *= r.objects.find(cl.MemClass, call.arg("image", "src_image", "dst_image")).elementSize; bytes == 0 {
 			row.Count, row.Unsized = row.Count+1, row.Unsized+1
 		}
@@ -115,6 +117,8 @@ func (r *replay) countTransfer(call *Call) (bytes uint64) {
 	}
 	return bytes
 }
+
+func volumeOf(size [3]uint64) uint64 { return size[0] * size[1] * size[2] }
 
 func (r *replay) endCommand(words *[tracefile.MaxWords]uint64) {
 	id, start, end := uint32(words[tracefile.ID]), words[tracefile.CommandStart], words[tracefile.CommandEnd]

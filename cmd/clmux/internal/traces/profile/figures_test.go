@@ -159,3 +159,22 @@ func TestWhatIsNotKnownLeavesNoHoles(t *testing.T) {
 	assert.Contains(t, text, "not seen to end: a kernel.")
 	assert.NotRegexp(t, `(?m)^[,:]| [,;:.]|[:;,]$|kernel 0x0|^On `, text)
 }
+
+func TestWhatTheRunNeeded(t *testing.T) {
+	w := racingWorld()
+	w.answer(kernel, cl.KernelLocalMemSize, 0, 100)
+	w.do(cl.SetKernelArg, with{"kernel": kernel, "arg_index": 2, "arg_size": 28})
+	w.compute(with{"local_work_size": []uint64{4, 2}})
+	w.compute(with{"local_work_size": []uint64{6}})
+	w.fill(nil)
+	w.make(cl.CreateBuffer, part, with{"context": context, "size": 1024})
+	w.fail(cl.CreateBufferWithProperties, cl.InvalidBufferSize, with{"context": context, "size": 1 << 40})
+	for i, name := range []string{"clGetAKHR", "clGetLackedKHR", "clGetAKHR"} {
+		w.lookUp(name, uint64(1-i%2))
+	}
+	assert.Contains(t, summary(w.report(t)), `What the run needed: OpenCL 1.2, for clEnqueueFillBuffer
+  Extension functions looked up: clGetAKHR
+  Largest work-group: 8, in k. Local memory: 128 B, in k
+  Largest buffer: 1 KiB. Peak device memory: 1.06 KiB
+`)
+}

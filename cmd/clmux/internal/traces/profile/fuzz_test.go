@@ -130,6 +130,13 @@ func FuzzReport(f *testing.F) {
 		c.ask(w)
 		eachChunk(w.Bytes(), add)
 	}
+	for _, cases := range raceCases {
+		for _, run := range cases {
+			w := racingWorld()
+			run(w)
+			eachChunk(w.Bytes(), add)
+		}
+	}
 	f.Fuzz(checkAnyFile)
 }
 

@@ -24,7 +24,9 @@ type kernel struct {
 
 // argument is a kernel argument. The meaning of value depends on holds.
 type argument struct {
-	value      uint64
+	value uint64
+	// view is that of the memory object or SVM allocation.
+	view       *view
 	holds      content
 	space      addressSpace
 	permission permission
@@ -40,7 +42,6 @@ const (
 	// falseHandle is a value that should have been the handle of a memory object.
 	falseHandle
 	localSize
-	svmPointer
 )
 
 // addressSpace is an argument's address qualifier.
@@ -168,10 +169,10 @@ func (r *replay) checkArgumentValue(call *Call) {
 func (r *replay) setKernelArg(call *Call) {
 	o := &r.objects
 	arg := o.argumentOf(o.liveKernel(call.args[0]), call.args[1])
-	arg.holds, arg.value = plainValue, handleGiven(call)
+	arg.holds, arg.value, arg.view = plainValue, handleGiven(call), nil
 	switch size := call.args[2]; {
 	case call.Slot == cl.SetKernelArgSVMPointer:
-		arg.holds, arg.value = svmPointer, call.args[2]
+		arg.view = r.svm.Find(call.args[2])
 	case arg.space == privateSpace:
 	case call.args[3] == 0:
 		// NULL with the size of a handle may also be a null buffer.
@@ -179,7 +180,7 @@ func (r *replay) setKernelArg(call *Call) {
 			arg.holds, arg.value = localSize, size
 		}
 	case o.isAlive(cl.MemClass, arg.value):
-		arg.holds = memoryHandle
+		arg.holds, arg.view = memoryHandle, r.viewOf(arg.value)
 	case arg.space == globalOrConstant && r.isFalseHandle(arg.value) && !o.isAlive(svmClass, arg.value):
 		arg.holds = falseHandle
 	}
@@ -195,7 +196,8 @@ func (r *replay) mayHaveUnseenArguments(handle uint64) bool {
 func (r *replay) checkKernelArgs(call *Call) {
 	call.kernel = r.objects.kernel(call.args[1])
 	for index, arg := range call.kernel.args {
-		if arg.holds == memoryHandle && !r.objects.isAlive(cl.MemClass, arg.value) && !r.mayHaveUnseenArguments(call.args[1]) {
+		mayBeReleased := arg.holds == memoryHandle && (arg.view == &noView || arg.view.isReleased)
+		if mayBeReleased && !r.objects.isAlive(cl.MemClass, arg.value) && !r.mayHaveUnseenArguments(call.args[1]) {
 			r.checkNotReleased(call, key{cl.MemClass, arg.value}, fmt.Sprintf("argument %d of %s", index, r.kernelLabel(call)))
 		}
 	}

@@ -19,7 +19,9 @@ type effect struct {
 	makes  cl.Class
 	madeAt int
 	// waitListAt is the index of the events that the call or its command waits for, or 0.
-	waitListAt           int
+	waitListAt int
+	// These are the indices of a transfer's region and size, or 0.
+	regionAt, sizeAt     int
 	takesQueue, enqueues bool
 }
 
@@ -37,6 +39,7 @@ var effects = func() (all [cl.SlotCount]effect) {
 			}
 		}
 		e.waitListAt = max(paramIndexes[slot]["event_wait_list"], paramIndexes[slot]["event_list"])
+		e.regionAt, e.sizeAt = paramIndexes[slot]["region"], paramIndexes[slot]["size"]
 		e.takesQueue = e.handles&1 != 0 && function.Params()[0].Class == cl.CommandQueueClass
 		e.enqueues = strings.HasPrefix(function.Name(), "clEnqueue")
 		if strings.HasPrefix(function.Name(), "clRetain") {

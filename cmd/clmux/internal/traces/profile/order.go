@@ -51,7 +51,7 @@ func (r *replay) orderAtReturn(call *Call) {
 	case call.Slot == cl.CreateUserEvent:
 		r.races.AddUserEvent(call.Value)
 	case call.Slot == cl.SetMemObjectDestructorCallback:
-		if v, _ := r.viewOf(call.args[0]); v != &noView {
+		if v := r.viewOf(call.args[0]); v != &noView {
 			v.hasDestructor = true
 		}
 	case call.Function().Makes == cl.EventClass:

@@ -15,8 +15,9 @@ type view struct {
 	// isPlaceUnknown is set for an image that is made from another, since it may be just one plane of that.
 	isPlaceUnknown bool
 	// isFineGrained is set for SVM that the host may use without mapping it.
-	isFineGrained bool
-	hasDestructor bool
+	isFineGrained             bool
+	hasDestructor, isReleased bool
+	permission                permission
 	// pointer is the address of SVM.
 	pointer uint64
 }
@@ -37,23 +38,22 @@ func newView(origin races.Origin, size uint64) *view {
 }
 
 // viewOf returns a live memory object's view, which is never nil. That of a plain buffer is made at its first use.
-func (r *replay) viewOf(handle uint64) (*view, permission) {
+func (r *replay) viewOf(handle uint64) *view {
 	found, isAlive := r.objects.alive[cl.MemClass][handle]
 	switch slot := cl.Slot(found.slot); {
 	case found.detail != nil && found.view != nil:
-		return found.view, found.permission
+		return found.view
 	case !isAlive || slot != cl.CreateBuffer && slot != cl.CreateBufferWithProperties:
-		return &noView, unknownPermission
+		return &noView
 	}
 	made := newView(races.Origin{Caller: found.caller, Slot: found.slot}, found.size)
-	r.objects.detailOf(cl.MemClass, handle).view = made
-	return made, found.permission
+	r.objects.detailOf(cl.MemClass, handle).view, made.permission = made, found.permission
+	return made
 }
 
 // addView gives a new memory object or SVM allocation its view and its permission.
 func (r *replay) addView(call *Call, made *object) {
 	var v *view
-	var inherited permission
 	switch origin := (races.Origin{Caller: call.caller, Slot: uint8(call.Slot)}); call.Slot {
 	case cl.SVMAlloc:
 		v = r.addSVM(call, origin)
@@ -63,22 +63,23 @@ func (r *replay) addView(call *Call, made *object) {
 		}
 	case cl.CreateSubBuffer:
 		region := call.data("buffer_create_info")
-		v, inherited = r.viewOf(call.args[0])
-		v = v.part(calltext.Number(region, r.wordSize, 0), calltext.Number(region, r.wordSize, 1))
+		v = r.viewOf(call.args[0]).part(calltext.Number(region, r.wordSize, 0), calltext.Number(region, r.wordSize, 1))
 	case cl.CreateImage2D, cl.CreateImage3D, cl.CreateImage, cl.CreateImageWithProperties:
-		v, inherited = r.imageView(call, origin)
+		v = r.imageView(call, origin)
 	}
-	if made.permission = permissionOfFlags(call.arg("flags"), inherited); v != nil {
-		made.detail = cmp.Or(made.detail, new(detail))
-		made.view = v
+	if v == nil {
+		made.permission = permissionOfFlags(call.arg("flags"), unknownPermission)
+		return
 	}
+	made.detail = cmp.Or(made.detail, new(detail))
+	made.view, v.permission = v, permissionOfFlags(call.arg("flags"), v.permission)
 }
 
 func (v *view) part(offset, size uint64) *view {
 	if v == nil || v.Memory == nil {
 		return nil
 	}
-	return &view{View: races.View{Memory: v.Memory, Whole: races.Range(v.Whole.Start()+offset, size)}}
+	return &view{View: races.View{Memory: v.Memory, Whole: v.bytes(offset, size)}, permission: v.permission}
 }
 
 func (r *replay) addSVM(call *Call, origin races.Origin) *view {
@@ -94,21 +95,21 @@ func (r *replay) addSVM(call *Call, origin races.Origin) *view {
 	return v
 }
 
-func (r *replay) imageView(call *Call, origin races.Origin) (*view, permission) {
+func (r *replay) imageView(call *Call, origin races.Origin) *view {
 	const rowPitchAt = 5
 	description, layout := call.data("image_desc"), &imageLayout{size: [3]uint64{1, 1, 1}}
 	kind, sizes := imageAskedFor(call)
 	layout.isArrayOfRows = len(sizes) == 2 && kind.fields[1] == imageArraySize
 	if copy(layout.size[:], sizes) == 0 || calltext.Number(description, 4, 7*r.wordSize/4) > 1 { // Mip levels are not followed.
-		return nil, unknownPermission
+		return nil
 	}
 	if imageParent(call) == 0 {
 		v := newView(origin, 0)
 		v.image = layout
 		v.setPixelSize(1)
-		return v, unknownPermission
+		return v
 	}
-	parent, inherited := r.viewOf(imageParent(call))
+	parent := r.viewOf(imageParent(call))
 	v := parent.part(0, 1)
 	switch {
 	case v == nil:
@@ -117,7 +118,7 @@ func (r *replay) imageView(call *Call, origin races.Origin) (*view, permission) 
 	default: // The size of a pixel comes in a later answer.
 		v.image, layout.rowPitch = layout, calltext.Number(description, r.wordSize, rowPitchAt)
 	}
-	return v, inherited
+	return v
 }
 
 func (v *view) setPixelSize(size uint64) {
@@ -159,5 +160,6 @@ func (r *replay) releaseView(call *Call, gone *object) {
 		r.svm.Remove(races.Range(v.pointer, gone.size))
 	}
 	r.races.Release(&v.View)
-	gone.view = nil
+	// A kernel may still point at the view.
+	gone.view, *v = nil, view{isReleased: true}
 }

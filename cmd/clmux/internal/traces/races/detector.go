@@ -2,8 +2,6 @@
 package races
 
 import (
-	"math"
-	"slices"
 	"time"
 
 	"clmux/cmd/clmux/internal/traces/ordering"
@@ -11,14 +9,15 @@ import (
 
 // These bound the memory that a Detector takes, and its time for each command.
 const (
-	MaxCommands = 1 << 15
-	maxChains   = 64
-	maxAccesses = 100_000
+	MaxCommands = 1 << 14
+	maxChains   = 32
+	maxAccesses = 60_000
 	maxHeld     = 50_000 // pairs of commands that await a user event
 	maxMappings = 50_000
+	maxUploads  = 4096
 	maxFindings = 10_000
 	// Each access earns stepsPerAccess comparisons, and up to maxSteps can be saved up.
-	stepsPerAccess, maxSteps = 8, 4_000_000
+	stepsPerAccess, maxSteps = 2, 4_000_000
 )
 
 // Knowledge is how much is known of a command's use of a region.
@@ -68,13 +67,6 @@ type Memory struct {
 	isListed      bool
 }
 
-// accesses holds those of commands that may not have ended.
-type accesses struct {
-	*tree[ordering.Command]
-	// last is 0, or a command that each of them precedes or is. It spares well-ordered programs the search.
-	last ordering.Command
-}
-
 // budget keeps the time linear in the length of the trace, whatever it holds.
 type budget struct {
 	steps  int
@@ -98,8 +90,11 @@ type Detector struct {
 
 	sites []Site // by Index
 	// The latest command that was given to Begin, and when its call began and returned.
-	command      ordering.Command
-	began, ended time.Duration
+	command           ordering.Command
+	began, ended      time.Duration
+	isHeld, neverRuns bool
+	// predecessor is one command that it is known to follow.
+	predecessor ordering.Command
 
 	inUse       []*Memory
 	accessCount int
@@ -110,11 +105,12 @@ type Detector struct {
 	// mapTargets holds the host memory that maps fill. Those count as reads, so that they never race.
 	mapTargets Memory
 
-	findings     map[findingKey]*Finding
-	doubt        doubt
-	list         []*Finding
-	spare        Finding
-	isIncomplete bool
+	findings      map[findingKey]*Finding
+	doubt         doubt
+	list          []*Finding
+	latestFinding *Finding
+	spare         Finding
+	isIncomplete  bool
 }
 
 // New returns a Detector that has seen no command.
@@ -133,24 +129,25 @@ func (d *Detector) Begin(command ordering.Command, site Site, began, ended time.
 		d.sites = append(d.sites, Site{})
 	}
 	d.sites[d.Index(command)], d.command, d.began, d.ended = site, command, began, ended
+	d.isHeld, d.neverRuns, d.predecessor = d.IsHeld(command), d.NeverRuns(command), command
 }
 
 // Use checks an access of the current command against those of earlier ones, and remembers it.
-func (d *Detector) Use(access Access) {
-	if access.Memory == nil || access.isEmpty() || d.NeverRuns(d.command) {
+func (d *Detector) Use(access *Access) {
+	memory := access.Memory
+	if memory == nil || access.isEmpty() || d.neverRuns {
 		return
 	}
 	d.work.steps = min(d.work.steps+stepsPerAccess, maxSteps)
-	memory := access.Memory
 	if memory.mappings != nil && !access.IsByPointer {
-		d.checkMappings(&access)
+		d.checkMappings(access)
 	}
-	d.check(&memory.writes, true, &access)
+	d.check(&memory.writes, true, access)
 	if access.Writes {
-		d.check(&memory.reads, false, &access)
-		d.remember(&memory.writes, &access)
+		d.check(&memory.reads, false, access)
+		d.remember(&memory.writes, access)
 	} else {
-		d.remember(&memory.reads, &access)
+		d.remember(&memory.reads, access)
 	}
 	if !memory.isListed {
 		memory.isListed, d.inUse = true, append(d.inUse, memory)
@@ -160,16 +157,13 @@ func (d *Detector) Use(access Access) {
 	}
 }
 
-func (d *Detector) followsAll(earlier *accesses) bool {
-	return earlier.tree == nil || earlier.last != 0 && d.Precedes(earlier.last, d.command)
-}
-
 func (d *Detector) check(earlier *accesses, theyWrite bool, access *Access) {
 	if d.followsAll(earlier) {
 		return
 	}
-	followsAll := earlier.end <= access.End() && earlier.first() >= access.start
-	visit(&earlier.tree, access.start, access.End(), func(t *tree[ordering.Command]) bool {
+	root := d.indexed(earlier)
+	followsAll := *root == nil || (*root).end <= access.End() && (*root).first() >= access.start
+	visit(root, access.start, access.End(), func(t *tree[ordering.Command]) bool {
 		for i := len(t.items) - 1; i >= 0; i-- {
 			switch other := t.items[i]; {
 			case d.HadEnded(other, d.began):
@@ -179,9 +173,9 @@ func (d *Detector) check(earlier *accesses, theyWrite bool, access *Access) {
 			case !d.work.spend():
 				followsAll = false
 				return false
-			case !d.Precedes(other, d.command):
+			case !d.follows(other):
 				if followsAll = false; t.overlaps(access.Region, &d.work) {
-					d.judge(pair{other, d.command, Access{Region: t.Region, Writes: theyWrite, Knowledge: t.knowledge}, *access})
+					d.judge(&pair{other, d.command, Access{Region: t.Region, Writes: theyWrite, Knowledge: t.knowledge}, *access})
 				}
 			}
 		}
@@ -192,46 +186,13 @@ func (d *Detector) check(earlier *accesses, theyWrite bool, access *Access) {
 	}
 }
 
-// remember adds an access. It replaces equal ones that precede it, since whatever races with those races with it too.
-// That is not so while it awaits a user event, which may be set after the racing command has ended.
-func (d *Detector) remember(list *accesses, access *Access) {
-	if d.followsAll(list) {
-		list.last = d.command
-	} else {
-		list.last = 0
+// follows reports whether the current command follows another. A kernel's buffers often have the same last user.
+func (d *Detector) follows(other ordering.Command) bool {
+	if other != d.predecessor && !d.Precedes(other, d.command) {
+		return false
 	}
-	commands := itemsAt(&list.tree, place{access.Region, access.Knowledge})
-	const mostCompared = 4
-	kept := max(len(*commands)-mostCompared, 0)
-	for _, other := range (*commands)[kept:] {
-		if other != d.command && (d.IsHeld(d.command) || !d.Precedes(other, d.command)) {
-			(*commands)[kept] = other
-			kept++
-		}
-	}
-	d.accessCount += kept + 1 - len(*commands)
-	*commands = append((*commands)[:kept], d.command)
-}
-
-// sweep drops the accesses of commands that have ended, and then the oldest until there is room for many more.
-func (d *Detector) sweep() {
-	for age := ordering.Command(MaxCommands); ; age /= 2 {
-		keep := func(t *tree[ordering.Command]) bool {
-			before := len(t.items)
-			t.items = slices.Clone(slices.DeleteFunc(t.items, func(c ordering.Command) bool { return d.HadEnded(c, d.began) || d.command-c >= age }))
-			d.accessCount -= before - len(t.items)
-			return true
-		}
-		d.inUse = slices.DeleteFunc(d.inUse, func(m *Memory) bool {
-			visit(&m.reads.tree, 0, math.MaxUint64, keep)
-			visit(&m.writes.tree, 0, math.MaxUint64, keep)
-			m.isListed = m.reads.tree != nil || m.writes.tree != nil
-			return !m.isListed
-		})
-		if d.accessCount <= maxAccesses/2 {
-			return
-		}
-	}
+	d.predecessor = other
+	return true
 }
 
 // EndUsers notes that the host has learnt of the end of all the commands that use a view.
@@ -248,6 +209,6 @@ func (d *Detector) forget(memory *Memory, region Region, use func(ordering.Comma
 		d.accessCount, t.items = d.accessCount-len(t.items), nil
 		return true
 	}
-	visit(&memory.reads.tree, region.start, region.End(), drop)
-	visit(&memory.writes.tree, region.start, region.End(), drop)
+	visit(d.indexed(&memory.reads), region.start, region.End(), drop)
+	visit(d.indexed(&memory.writes), region.start, region.End(), drop)
 }

@@ -85,13 +85,13 @@ type pair struct {
 	first, second  Access
 }
 
-func (d *Detector) judge(p pair) {
+func (d *Detector) judge(p *pair) {
 	switch d.Relate(p.earlier, p.later) {
 	case ordering.Ordered:
 	case ordering.Unknown:
 		d.isIncomplete = true
 	case ordering.Undecided:
-		d.hold(p)
+		d.hold(*p)
 	case ordering.Unordered:
 		why := doubtOf(&p.first, &p.second)
 		if p.earlier <= d.doubt.upTo {
@@ -114,7 +114,7 @@ func (d *Detector) hold(p pair) {
 	d.held++
 	d.WhenReleased(waiting, func() {
 		d.held--
-		d.judge(p)
+		d.judge(&p)
 	})
 }
 
@@ -151,8 +151,12 @@ func (d *Detector) addConflict(kind Kind, site Site, first *Access, later orderi
 
 // findingFor returns a throwaway value beyond the limit.
 func (d *Detector) findingFor(k findingKey) *Finding {
-	f := d.findings[k]
+	f := d.latestFinding
+	if f == nil || f.findingKey != k {
+		f = d.findings[k]
+	}
 	if f != nil {
+		d.latestFinding = f
 		return f
 	}
 	// Possible races get only half the room, so that they cannot crowd out a definite one.

@@ -19,7 +19,7 @@ func (p *program) enqueue(q *ordering.Queue, kind ordering.Kind, region Region, 
 	event = uint64(p.Latest() + 1)
 	now := time.Duration(event)
 	p.Begin(p.Enqueue(q, kind, now, waitList, event), Site{}, now, now)
-	p.Use(Access{Memory: &p.memory, Region: region, Writes: writes})
+	p.Use(&Access{Memory: &p.memory, Region: region, Writes: writes})
 	return event
 }
 
@@ -90,7 +90,7 @@ func TestOldAccessesAreDropped(t *testing.T) {
 	for i := range uint64(maxAccesses + 10) {
 		p.enqueue(&q, 0, Range(i, 1), true)
 	}
-	assert.LessOrEqual(t, p.accessCount, maxAccesses/2)
+	assert.LessOrEqual(t, p.accessCount, maxAccesses*2/3)
 	p.enqueue(new(ordering.Queue), 0, Range(maxAccesses-1000, 1), false)
 	findings, _ := p.Findings()
 	assert.Len(t, findings, 1)

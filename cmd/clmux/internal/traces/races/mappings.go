@@ -29,10 +29,10 @@ type mapping struct {
 
 // Map notes that the current command maps part of a view at a pointer.
 func (d *Detector) Map(view *View, pointer uint64, access Access) {
-	if access.Memory == nil || access.isEmpty() || d.NeverRuns(d.command) {
+	if access.Memory == nil || access.isEmpty() || d.neverRuns {
 		return
 	}
-	d.Use(access)
+	d.Use(&access)
 	m := view.mappings[pointer]
 	switch {
 	case m != nil:
@@ -51,12 +51,12 @@ func (d *Detector) Map(view *View, pointer uint64, access Access) {
 		view.mappings[pointer], d.mapped[m] = m, true
 	}
 	m.count++
-	list := itemsAt(&m.Memory.mappings, place{Region: m.Region})
+	list := itemsAt(&m.Memory.mappings, &place{Region: m.Region})
 	*list = append(*list, m)
 }
 
 func (d *Detector) unlist(m *mapping) {
-	removeAt(&m.Memory.mappings, place{Region: m.Region}, m)
+	removeAt(&m.Memory.mappings, &place{Region: m.Region}, m)
 }
 
 // Unmap notes that the current command ends a mapping. It then uses the region as the mapping did.
@@ -72,7 +72,7 @@ func (d *Detector) Unmap(view *View, pointer uint64) {
 	}
 	access := m.Access
 	access.IsByPointer = true // Any conflict with another mapping was found when the later of them began.
-	d.Use(access)
+	d.Use(&access)
 }
 
 func (d *Detector) checkMappings(access *Access) {
@@ -86,7 +86,7 @@ func (d *Detector) checkMappings(access *Access) {
 				continue
 			}
 			why := doubtOf(&m.Access, access)
-			if d.IsHeld(d.command) || d.IsHeld(m.command) {
+			if d.isHeld || d.IsHeld(m.command) {
 				why = AwaitsUserEvent
 			} else if d.command <= d.doubt.upTo {
 				why = d.doubt.reason

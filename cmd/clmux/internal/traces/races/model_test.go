@@ -126,7 +126,7 @@ func (m *model) enqueue() {
 		access := modelAccess{Access: Access{Memory: &m.memories[m.random.IntN(2)], Writes: m.random.IntN(3) == 0}}
 		access.Region, access.bytes = randomRegion(m.random)
 		c.accesses = append(c.accesses, access)
-		m.detector.Use(access.Access)
+		m.detector.Use(&access.Access)
 	}
 }
 

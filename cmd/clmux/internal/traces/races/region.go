@@ -13,7 +13,12 @@ type Region struct {
 }
 
 // Range returns a region without gaps.
-func Range(start, size uint64) Region { return Box(start, [3]uint64{size, 1, 1}, 0, 0) }
+func Range(start, size uint64) Region {
+	if start+size <= start {
+		return Region{}
+	}
+	return Region{start: start, width: size, rows: 1, slices: 1}
+}
 
 // Box returns a region of size[2] slices, each with size[1] rows of size[0] bytes. It is empty if it would pass the
 // last address.
@@ -64,10 +69,13 @@ func (r Region) covers(other Region) bool {
 	return r == other || r.IsRange() && r.start <= other.start && r.End() >= other.End()
 }
 
-func (r Region) compare(other Region) int {
-	if r.start != other.start {
-		return cmp.Compare(r.start, other.start)
-	}
+// equals is ==, which Go does not inline for so large a struct.
+func (r *Region) equals(other *Region) bool {
+	return r.start == other.start && r.width == other.width && r.rows == other.rows && r.rowPitch == other.rowPitch &&
+		r.slices == other.slices && r.slicePitch == other.slicePitch
+}
+
+func (r Region) compareShape(other Region) int {
 	return cmp.Or(cmp.Compare(r.width, other.width), cmp.Compare(r.rows, other.rows), cmp.Compare(r.rowPitch, other.rowPitch),
 		cmp.Compare(r.slices, other.slices), cmp.Compare(r.slicePitch, other.slicePitch))
 }

@@ -2,18 +2,19 @@ package races
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 )
 
 // tree is an interval tree, kept balanced as a treap. It maps each place to a list of items. nil is the empty tree.
 type tree[T any] struct {
-	place
-	items       []T
 	left, right *tree[T]
-	// end is the greatest end of the regions in the subtree.
-	end      uint64
-	priority uint32
+	// end is at least the greatest end of the regions in the subtree, and ownEnd is that of the node's own.
+	end, ownEnd uint64
+	priority    uint32
+	place
+	items []T
 }
 
 // place is a region, and how much is known of its use.
@@ -22,47 +23,53 @@ type place struct {
 	knowledge Knowledge
 }
 
-func (p *place) isBefore(other *place) bool {
-	return cmp.Or(p.compare(other.Region), cmp.Compare(p.knowledge, other.knowledge)) < 0
+func (p *place) compare(other *place) int {
+	switch {
+	case p.start != other.start:
+		return cmp.Compare(p.start, other.start)
+	case p.equals(&other.Region):
+		return cmp.Compare(p.knowledge, other.knowledge)
+	}
+	return p.compareShape(other.Region)
 }
 
 // itemsAt returns the list of a place, which it adds if need be.
-func itemsAt[T any](root **tree[T], at place) *[]T {
+func itemsAt[T any](root **tree[T], at *place) (items *[]T) {
 	t := *root
-	switch {
-	case t == nil:
-		*root = &tree[T]{place: at, end: at.End(), priority: rand.Uint32()}
+	if t == nil {
+		*root = &tree[T]{place: *at, ownEnd: at.End(), end: at.End(), priority: rand.Uint32()}
 		return &(*root).items
-	case t.place == at:
-		return &t.items
 	}
-	t.end = max(t.end, at.End())
-	var items *[]T
-	if at.isBefore(&t.place) {
-		if items = itemsAt(&t.left, at); t.left.priority > t.priority {
+	switch at.compare(&t.place) {
+	case 0:
+		return &t.items
+	case -1:
+		items = itemsAt(&t.left, at)
+		if t.end = max(t.end, t.left.end); t.left.priority > t.priority {
 			*root = t.left
-			t.left, (*root).right = (*root).right, t
+			t.left, (*root).right, (*root).end = (*root).right, t, t.end
 			t.update()
-			(*root).update()
 		}
-	} else if items = itemsAt(&t.right, at); t.right.priority > t.priority {
-		*root = t.right
-		t.right, (*root).left = (*root).left, t
-		t.update()
-		(*root).update()
+	default:
+		items = itemsAt(&t.right, at)
+		if t.end = max(t.end, t.right.end); t.right.priority > t.priority {
+			*root = t.right
+			t.right, (*root).left, (*root).end = (*root).left, t, t.end
+			t.update()
+		}
 	}
 	return items
 }
 
 // removeAt removes an item from the list of a place.
-func removeAt[T comparable](root **tree[T], at place, item T) {
+func removeAt[T comparable](root **tree[T], at *place, item T) {
 	switch t := *root; {
 	case t == nil:
-	case t.place == at:
+	case t.place == *at:
 		if t.items = slices.DeleteFunc(t.items, func(other T) bool { return other == item }); len(t.items) == 0 {
 			*root = join(t.left, t.right)
 		}
-	case at.isBefore(&t.place):
+	case at.compare(&t.place) < 0:
 		removeAt(&t.left, at, item)
 		t.update()
 	default:
@@ -80,7 +87,7 @@ func (t *tree[T]) first() uint64 {
 }
 
 func (t *tree[T]) update() {
-	t.end = t.End()
+	t.end = t.ownEnd
 	if t.left != nil {
 		t.end = max(t.end, t.left.end)
 	}
@@ -96,12 +103,14 @@ func visit[T any](root **tree[T], start, end uint64, use func(*tree[T]) bool) (g
 	if t == nil || t.end <= start {
 		return true
 	}
+	left, right := t.left, t.right
 	if goesOn = visit(&t.left, start, end, use); goesOn && t.start < end {
-		goesOn = (t.End() <= start || use(t)) && visit(&t.right, start, end, use)
+		goesOn = (t.ownEnd <= start || use(t)) && visit(&t.right, start, end, use)
 	}
+	// The ends further up are left too great, which costs a later search less than it would cost to read the siblings now.
 	if len(t.items) == 0 {
 		*root = join(t.left, t.right)
-	} else {
+	} else if t.left != left || t.right != right || end == math.MaxUint64 {
 		t.update()
 	}
 	return goesOn
@@ -129,7 +138,7 @@ type Addresses[T any] struct{ root *tree[T] }
 func (a *Addresses[T]) Add(region Region, allocation T) {
 	if !region.isEmpty() {
 		a.Remove(region)
-		*itemsAt(&a.root, place{Region: region}) = []T{allocation}
+		*itemsAt(&a.root, &place{Region: region}) = []T{allocation}
 	}
 }
 
@@ -147,7 +156,7 @@ func (a *Addresses[T]) Find(address uint64) (allocation T) {
 		switch {
 		case address < t.start:
 			t = t.left
-		case address >= t.End():
+		case address >= t.ownEnd:
 			t = t.right
 		default:
 			return t.items[0]

@@ -15,7 +15,7 @@ type upload struct {
 func (d *Detector) Upload(sample Sample) {
 	earlier, region := d.uploads[sample.Pointer], Range(sample.Pointer, sample.Size)
 	// The bytes need not be final while a command is to fill them, or until the program sets a user event.
-	if d.IsHeld(d.command) || d.NeverRuns(d.command) || d.isPending(&d.Host.writes, region) || d.isPending(&d.mapTargets.reads, region) {
+	if d.isHeld || d.neverRuns || d.isPending(&d.Host.writes, region) || d.isPending(&d.mapTargets.reads, region) {
 		delete(d.uploads, sample.Pointer)
 		return
 	}
@@ -26,7 +26,7 @@ func (d *Detector) Upload(sample Sample) {
 		}
 		d.addConflict(ChangedUpload, d.sites[d.Index(earlier.command)], &access, d.command, &access, why)
 	}
-	if len(d.uploads) >= MaxCommands {
+	if len(d.uploads) >= maxUploads {
 		clear(d.uploads)
 	}
 	d.uploads[sample.Pointer] = upload{sample, d.command}
@@ -37,12 +37,12 @@ func (d *Detector) Upload(sample Sample) {
 func (d *Detector) MapTo(region Region) {
 	delete(d.uploads, region.start)
 	d.forget(&d.Host, region, func(ordering.Command) {})
-	d.Use(Access{Memory: &d.mapTargets, Region: region})
+	d.Use(&Access{Memory: &d.mapTargets, Region: region})
 }
 
 // isPending reports whether a list has an access within a range by a command that may not have ended.
 func (d *Detector) isPending(list *accesses, region Region) bool {
-	return !visit(&list.tree, region.start, region.End(), func(t *tree[ordering.Command]) bool {
+	return !list.isEmpty() && !visit(d.indexed(list), region.start, region.End(), func(t *tree[ordering.Command]) bool {
 		for len(t.items) > 0 && d.HadEnded(t.items[len(t.items)-1], d.began) {
 			t.items = t.items[:len(t.items)-1]
 			d.accessCount--
