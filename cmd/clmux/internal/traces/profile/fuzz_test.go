@@ -69,6 +69,17 @@ func TestTracesOfFormat2OpenWhole(t *testing.T) {
 	}
 }
 
+func TestNoStoredTraceHasARace(t *testing.T) {
+	paths, err := filepath.Glob("testdata/format-*/*.gz")
+	require.NoError(t, err)
+	require.NotEmpty(t, paths)
+	for _, path := range paths {
+		report, err := profile.FromBytes(stored(t, path))
+		require.NoError(t, err)
+		assert.Empty(t, messages(slices.Concat(report.Races, report.Mappings, report.PossibleRaces)), path)
+	}
+}
+
 const fieldsSize = 128
 
 // eachSeed calls use with the header's fields and the only chunk of each stored trace. A whole file is nearly all

@@ -73,6 +73,21 @@ func TestWideAndLongProgramsAreCheckedWhole(t *testing.T) {
 	}
 }
 
+func TestAnAccessThatAwaitsAUserEventHidesNoEarlierOne(t *testing.T) {
+	for _, between := range []Region{{}, Range(8, 8)} {
+		const userEvent = 1000
+		p, q := &program{Detector: New()}, new(ordering.Queue)
+		p.AddUserEvent(userEvent)
+		p.enqueue(q, 0, Range(0, 8), true)
+		p.enqueue(q, 0, between, true)
+		p.enqueue(q, 0, Range(0, 8), true, userEvent)
+		p.Ended(p.CommandOf(p.enqueue(new(ordering.Queue), 0, Range(0, 8), false)), 100)
+		p.SetUserEvent(userEvent, 101, false)
+		findings, _ := p.Findings()
+		assert.Len(t, findings, 1)
+	}
+}
+
 func TestTooManyComparisonsAreGivenUpAndOwnedUpTo(t *testing.T) {
 	p, q := &program{Detector: New()}, &ordering.Queue{IsOutOfOrder: true}
 	p.work.steps = 0
