@@ -36,5 +36,6 @@ const (
 	DeviceEnqueueCapabilities       = 0x1070
 	DevicePipeSupport               = 0x1071
 
+	ImageRowPitch               = 0x1112
 	KernelWorkGroupSizeMultiple = 0x11B3
 )

@@ -87,6 +87,14 @@ clmux: as small: the build needs C++ for OpenCL, and the device lacks cl_ext_cxx
 `, result.Stderr)
 }
 
+func TestWhatOnlyTheRealDeviceLacksIsLeftToItsCompiler(t *testing.T) {
+	s := onCompiler(t, "1.2").as(`"CL_DEVICE_VERSION": "OpenCL 2.0 ", "CL_DEVICE_EXTENSIONS": "cl_khr_subgroups"`)
+	s.Env["COMPILER_LOG"], s.Env["SOURCE"] = "a:1:1: error: unknown 'device_lacks_cl_khr_subgroups_for_sub_group_all'", "source"
+	assert.Equal(t, []string{"0"}, s.build("build=-cl-std=CL2.0").Lines("result: "))
+	s.Env["SOURCE"] = "mistake"
+	assert.NotContains(t, s.build("build").Stderr, "the build uses")
+}
+
 func TestAnOldCompilerThatIsShownAsNewTakesItsLanguage(t *testing.T) {
 	s := onCompiler(t, "1.2").as(`"CL_DEVICE_VERSION": "OpenCL 3.0 small"`)
 	s.Env["COMPILER_REFUSES"] = "CL3.0"

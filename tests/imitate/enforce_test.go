@@ -128,6 +128,44 @@ func TestImageFormatsAgreeWithTheExtensions(t *testing.T) {
 		"formats: 2", "first-format: 4285", "depth", "formats=2,0x10F2: 2", "formats=0x1000: 2")
 }
 
+func TestARequiredSizeIsCheckedButLeftToTheDriver(t *testing.T) {
+	s := onLenient(t, "3.0")
+	s.Env["LENIENT_REQUIRES"] = "1"
+	// Without a local size, this driver makes one work-group.
+	s.as(`"CL_DEVICE_MAX_WORK_GROUP_SIZE": 8`).expect("kernel", "launch=1,64: 64x1x1")
+	s.as(`"CL_DEVICE_MAX_WORK_GROUP_SIZE": 4`).expect("kernel", "launch=1,64: -54")
+}
+
+func TestSubGroupsFitTheWorkGroup(t *testing.T) {
+	onLenient(t, "3.0").as(`"CL_DEVICE_MAX_WORK_GROUP_SIZE": 64`).expect("kernel", "sub-groups=0x11B9: 4", "sub-groups=0x11B8,4: 64", "sub-groups=0x11B8,5: 0")
+}
+
+func TestAKernelPrefersTheDevicesMultiple(t *testing.T) {
+	onLenient(t, "3.0").as(`"CL_DEVICE_VERSION": "OpenCL 1.2 ", "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE": 32`).expect("kernel", "of-kernel=0x11B3: 32")
+}
+
+func TestSVMInConstantMemoryHasItsOwnSize(t *testing.T) {
+	onDrivers(t, complete, func(s scenario) {
+		s.as(`"CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE": 4096`).expect(
+			"kernel", "svm=8192: made", "svm-constant", "launch=1,1,1: -5", "free", "svm=64: made", "svm-constant", "launch=1,1,1: 1x1x1", "free")
+	})
+}
+
+func TestOnlyTheShownComputeUnitsArePartitioned(t *testing.T) {
+	s := newScenario(t)
+	s.AddReal(harness.PoCL)
+	s.Env["POCL_MAX_PTHREAD_COUNT"] = "8"
+	s.as(`"CL_DEVICE_MAX_COMPUTE_UNITS": 4`).expect(
+		"number=0x1043: 4", "partition=0x1086,2: 2;2;", "partition=0x1086,3: 3;", "partition=0x1086,5: -18", "partition=0x1087,1,3: 1;3;", "partition=0x1087,2,3: -68")
+}
+
+func TestRowsAndFlagsMustSuitTheDevice(t *testing.T) {
+	s := onLenient(t, "3.0")
+	s.as(`"CL_DEVICE_IMAGE_PITCH_ALIGNMENT": 256`).expect("buffer=4096", "image=0x10F1,100,1,0,0,1: -39", "image=0x10F1,256,1,0,0,1", "image=0x10F1,100,1")
+	s.as("1.1").expect("buffer=4,256: -30", "buffer=4,4")
+	s.as("1.2").expect("buffer=4,256")
+}
+
 func TestEveryLaterFunctionIsRefusedAndNoOther(t *testing.T) {
 	for _, version := range []string{"1.1", "1.2", "2.1", "3.0"} {
 		t.Run(version, func(t *testing.T) {

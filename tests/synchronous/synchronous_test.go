@@ -31,7 +31,7 @@ func TestACommandIsWaitedForUnlessThatCouldHang(t *testing.T) {
 	for _, name := range []string{
 		"plain", "references", "refusals", "other_queue", "one_variable", "released_unset", "fence", "set_to_error", "released_unused",
 		"in_callback", "in_native_kernel", "after_callbacks", "extension_command", "extension_queue", "forked",
-		"finish_after_set", "late_callback", "shared_queue",
+		"finish_after_set", "late_callback", "shared_queue", "free_needs_lock",
 	} {
 		t.Run(name, func(t *testing.T) { onLazyDriver(t).Run(cases(t), name).Silent() })
 	}

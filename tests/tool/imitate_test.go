@@ -4,12 +4,14 @@ package tool_test
 
 import (
 	"os"
+	"slices"
 	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"clmux/internal/cl"
 	"clmux/internal/description"
 	"clmux/tests/harness"
 )
@@ -149,6 +151,9 @@ func TestDescribeAgreesWithClinfoOnRealDrivers(t *testing.T) {
 		assert.Greater(t, len(theirs.Answers), 60)
 		if last := len(ours.Answers) - 1; ours.Answers[last].Name == "CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES" {
 			ours.Answers = ours.Answers[:last] // clinfo does not ask it.
+		}
+		if driver.Name == harness.Clover.Name || driver.Name == harness.Oclgrind.Name { // Before OpenCL 3.0 only a kernel has this, and describe builds none.
+			theirs.Answers = slices.DeleteFunc(theirs.Answers, func(a description.Answer) bool { return a.Query == cl.DeviceWorkGroupSizeMultiple })
 		}
 		assert.Equal(t, theirs, ours)
 	}

@@ -111,8 +111,9 @@ func (m *imitator) answer(call *builtin.Call) {
 	}
 	answer, isOurs := subject.Answer(query)
 	bytes := unsafe.Slice(unsafe.StringData(answer), len(answer))
-	// A sub-device may have fewer compute units than its root is shown with.
-	if !isOurs || query == cl.DeviceMaxComputeUnits && m.next.Number(cl.GetDeviceInfo, call.Args[0], uint64(query)) < cl.NumberIn(bytes) {
+	// A sub-device may have less of these than its root is shown with.
+	isShared := query == cl.DeviceMaxComputeUnits || query == cl.DeviceMaxSubDevices
+	if !isOurs || isShared && m.next.Number(cl.GetDeviceInfo, call.Args[0], uint64(query)) < cl.NumberIn(bytes) {
 		m.next.Forward(call)
 		return
 	}

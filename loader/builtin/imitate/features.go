@@ -52,6 +52,9 @@ func (m *imitator) refusesFeature(call *builtin.Call) bool {
 		feature, status = m.missingSVMFeature(call), cl.InvalidOperation
 	}
 	if feature == "" {
+		feature, status = m.missingFlag(call), cl.InvalidValue
+	}
+	if feature == "" {
 		return false
 	}
 	reason := m.board.Begin()
@@ -94,6 +97,19 @@ func (m *imitator) missingSVMFeature(call *builtin.Call) string {
 		return "shared virtual memory"
 	case second == systemInfo && call.Args[2] == 4 && call.Args[3] != 0 && *native.At[uint32](uintptr(call.Args[3])) != 0 && lacks(fineGrainSystem):
 		return "fine-grained system SVM"
+	}
+	return ""
+}
+
+// missingFlag names a flag of OpenCL 1.2 that a call gives an older device.
+func (m *imitator) missingFlag(call *builtin.Call) string {
+	const hostAccess, invalidateRegion = 1<<7 | 1<<8 | 1<<9, 1 << 2
+	switch slot := cl.Slot(call.Slot); {
+	case !m.model.IsBefore(cl.Version12):
+	case (slot == cl.CreateBuffer || slot == cl.CreateSubBuffer || slot == cl.CreateImage2D || slot == cl.CreateImage3D) && call.Args[1]&hostAccess != 0:
+		return "a CL_MEM_HOST_ flag of OpenCL 1.2"
+	case (slot == cl.EnqueueMapBuffer || slot == cl.EnqueueMapImage) && call.Args[3]&invalidateRegion != 0:
+		return "CL_MAP_WRITE_INVALIDATE_REGION of OpenCL 1.2"
 	}
 	return ""
 }

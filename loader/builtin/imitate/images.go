@@ -85,6 +85,23 @@ func (m *imitator) createImage(call *builtin.Call) {
 	if !isRefused && !m.refusesImageOfBuffer(call, &image) {
 		m.createSized(call, uint64(image.MemObject))
 	}
+	if call.Status == cl.Success && image.Type == image2D && image.MemObject != 0 {
+		m.checkPitch(call)
+	}
+}
+
+// checkPitch takes back a 2D image of a buffer whose rows are not aligned as the device needs.
+func (m *imitator) checkPitch(call *builtin.Call) {
+	pixels, _ := m.model.Number(cl.DeviceImagePitchAlignment)
+	pitch, alignment := m.next.Number(cl.GetImageInfo, call.Value, cl.ImageRowPitch), pixels*m.next.Number(cl.GetImageInfo, call.Value, cl.ImageElementSize)
+	if alignment == 0 || pitch%alignment == 0 {
+		return
+	}
+	m.release(uintptr(call.Value))
+	m.next.Call(cl.ReleaseMemObject, call.Value)
+	reason := m.board.Begin()
+	reason.Words("a 2D image of a buffer has rows of ").Number(pitch).Words(" bytes, and the device needs a multiple of ").Number(alignment)
+	refuse(call, cl.InvalidImageFormatDescriptor, &reason)
 }
 
 func (m *imitator) refusesImageOfBuffer(call *builtin.Call, image *cl.ImageDescriptor) bool {

@@ -85,6 +85,8 @@ func (m *imitator) serve(call *builtin.Call) {
 		m.answer(call)
 	case cl.GetDeviceIDs, cl.CreateContextFromType:
 		m.chooseByType(call)
+	case cl.CreateSubDevices:
+		m.createSubDevices(call)
 	case cl.GetExtensionFunctionAddress, cl.GetExtensionFunctionAddressForPlatform:
 		m.lookUp(call)
 	case cl.GetPipeInfo, cl.GetCommandQueueInfo:
@@ -107,6 +109,8 @@ func (m *imitator) serve(call *builtin.Call) {
 		m.setArgument(call)
 	case cl.GetKernelWorkGroupInfo:
 		m.answerOfKernel(call)
+	case cl.GetKernelSubGroupInfo, cl.GetKernelSubGroupInfoKHR:
+		m.answerOfSubGroups(call)
 	case cl.GetKernelSuggestedLocalWorkSize:
 		m.suggestSize(call)
 	case cl.EnqueueNDRangeKernel, cl.EnqueueTask:
@@ -140,6 +144,8 @@ func (m *imitator) noteObject(call *builtin.Call) {
 		m.addClone(call.Value, call.Args[0])
 	case cl.RetainMemObject:
 		m.memory.Retain(uintptr(call.Args[0]))
+	case cl.SetKernelArgSVMPointer:
+		m.noteConstant(call, uintptr(call.Args[2]))
 	case cl.RetainKernel:
 		m.kernels.Retain(uintptr(call.Args[0]))
 	case cl.CreateContext:

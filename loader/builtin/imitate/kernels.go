@@ -80,49 +80,40 @@ func (m *imitator) createKernels(call *builtin.Call) {
 	call.Args[3] = count
 }
 
+// argumentOf returns the record of a call's kernel, and the place of its argument there.
+func (m *imitator) argumentOf(call *builtin.Call) (kernel records.List, at int, isKnown bool) {
+	kernel, isKnown = m.kernels.Find(uintptr(call.Args[0]))
+	index := uint32(call.Args[1])
+	return kernel, firstArgumentAt + int(index), isKnown && firstArgumentAt+uint64(index) < uint64(kernel.Len())
+}
+
 func (m *imitator) setArgument(call *builtin.Call) {
-	kernel, isKnown := m.kernels.Find(uintptr(call.Args[0]))
-	at, size, value := firstArgumentAt+uint64(uint32(call.Args[1])), call.Args[2], uintptr(call.Args[3])
-	isKnown = isKnown && at < uint64(kernel.Len())
-	if isKnown && size == 0 && kernel.Word(int(at))&inLocal != 0 && m.model.IsBefore(cl.Version31) {
+	kernel, at, isKnown := m.argumentOf(call)
+	size, value := call.Args[2], uintptr(call.Args[3])
+	isLocal, isHandle := isKnown && kernel.Word(at)&inLocal != 0, size == uint64(native.WordSize)
+	if isLocal && size == 0 && m.model.IsBefore(cl.Version31) {
 		var reason notice.Reason
 		refuse(call, cl.InvalidArgSize, m.aboutKernel(call.Args[0], &reason).Words(" is given 0 bytes of local memory, which needs OpenCL 3.1"))
 		return
 	}
-	if m.next.Forward(call); call.Status != cl.Success || !isKnown {
-		return
-	}
-	isHandle := size == uint64(native.WordSize)
-	switch word := kernel.Word(int(at)); {
-	case word&inConstant != 0:
-		var bytes uint64
-		if value != 0 && isHandle {
-			bytes, _ = m.memory.First(*native.At[uintptr](value))
-		}
-		kernel.SetWord(int(at), inConstant|min(bytes, bytesMask))
+	switch m.next.Forward(call); {
+	case call.Status != cl.Success || !isKnown:
 	// Only local memory and a NULL buffer are set without a value.
-	case word&inLocal != 0 || value == 0 && !isHandle:
-		kernel.SetWord(int(at), inLocal|min(size, bytesMask))
+	case isLocal || value == 0 && !isHandle:
+		kernel.SetWord(at, inLocal|min(size, bytesMask))
+	case value == 0:
+		m.noteConstant(call, 0)
+	case isHandle:
+		m.noteConstant(call, *native.At[uintptr](value))
 	}
 }
 
-// answerOfKernel keeps a kernel's work-group sizes within the device's.
-func (m *imitator) answerOfKernel(call *builtin.Call) {
-	m.next.Forward(call)
-	query, value := uint32(call.Args[2]), uintptr(call.Args[4])
-	if call.Status != cl.Success || value == 0 || query != cl.KernelWorkGroupSize && query != cl.KernelWorkGroupSizeMultiple {
-		return
+// noteConstant records the size of a buffer or an SVM allocation that a call has set, if the argument is in constant memory.
+func (m *imitator) noteConstant(call *builtin.Call, memory uintptr) {
+	if kernel, at, isKnown := m.argumentOf(call); isKnown && kernel.Word(at)&inConstant != 0 {
+		bytes, _ := m.memory.First(memory)
+		kernel.SetWord(at, inConstant|min(bytes, bytesMask))
 	}
-	size := uint64(*native.At[uintptr](value))
-	if query == cl.KernelWorkGroupSizeMultiple {
-		if described, _ := m.model.Number(cl.DeviceWorkGroupSizeMultiple); described != 0 {
-			size = min(described, m.next.Number(cl.GetKernelWorkGroupInfo, call.Args[0], call.Args[1], cl.KernelWorkGroupSize))
-		}
-	}
-	if most, isGiven := m.model.Number(cl.DeviceMaxWorkGroupSize); isGiven {
-		size = min(size, most)
-	}
-	*native.At[uintptr](value) = uintptr(size)
 }
 
 // aboutKernel begins a reason with the name of a kernel.

@@ -35,8 +35,12 @@ func (m *imitator) launch(call *builtin.Call) {
 	defer memory.Release()
 	global, local, given := sizesOf(call, globalArg), sizesOf(call, localArg), call.Args[localArg]
 	if block, ok := memory.Take(mostDimensions * int(native.WordSize)); ok && len(global) > 0 && local == nil {
-		if chosen := native.SliceAt[uintptr](block.Address, len(global)); m.chooseSize(call, global, chosen) {
+		switch chosen := native.SliceAt[uintptr](block.Address, len(global)); m.chooseSize(call, global, chosen) {
+		case byUs:
 			local, call.Args[localArg] = chosen, uint64(block.Address)
+		case byKernel:
+			local = chosen
+		case byDriver:
 		}
 	}
 	if !m.refusesSizes(call, global, local) && !m.refusesArguments(call, kernel) {
@@ -45,8 +49,8 @@ func (m *imitator) launch(call *builtin.Call) {
 	call.Args[localArg] = given
 }
 
-func (m *imitator) refusesSizes(call *builtin.Call, global, local []uintptr) bool {
-	var reason notice.Reason
+// groupSize multiplies local sizes, without overflow.
+func groupSize(local []uintptr) uint64 {
 	group := uint64(1)
 	for _, size := range local {
 		if high, low := bits.Mul64(group, uint64(size)); high == 0 {
@@ -55,6 +59,12 @@ func (m *imitator) refusesSizes(call *builtin.Call, global, local []uintptr) boo
 			group = math.MaxUint64
 		}
 	}
+	return group
+}
+
+func (m *imitator) refusesSizes(call *builtin.Call, global, local []uintptr) bool {
+	var reason notice.Reason
+	group := groupSize(local)
 	if most, isGiven := m.model.Number(cl.DeviceMaxWorkGroupSize); isGiven && group > most {
 		refuse(call, cl.InvalidWorkGroupSize, m.aboutKernel(call.Args[kernelArg], &reason).Words(" has a work-group of ").Excess(group, most, ""))
 		return true
@@ -103,57 +113,4 @@ func (m *imitator) refusesArguments(call *builtin.Call, kernel records.List) boo
 	return exceeds(local, cl.DeviceLocalMemSize, " needs ", " bytes of local memory") ||
 		exceeds(largestConstant, cl.DeviceMaxConstantBufferSize, " has a constant buffer of ", " bytes") ||
 		exceeds(constants, cl.DeviceMaxConstantArgs, " has ", " constant arguments")
-}
-
-// chooseSize fills in the local size for a launch that leaves it to the driver, and reports whether it has. It does so
-// only if the driver's own choice might exceed the described limits, since a kernel may rely on those.
-func (m *imitator) chooseSize(call *builtin.Call, global, local []uintptr) bool {
-	group, hasGroup := m.model.Number(cl.DeviceMaxWorkGroupSize)
-	items := m.model.Numbers(cl.DeviceMaxWorkItemSizes)
-	if !hasGroup && items == nil {
-		return false
-	}
-	kernel, device := call.Args[kernelArg], m.next.Number(cl.GetCommandQueueInfo, call.Args[queueArg], cl.QueueDevice)
-	room := m.next.Number(cl.GetKernelWorkGroupInfo, kernel, device, cl.KernelWorkGroupSize)
-	mayExceed := hasGroup && room > group
-	for i := range min(len(global), len(items)) {
-		mayExceed = mayExceed || min(room, uint64(global[i])) > items[i]
-	}
-	if !mayExceed {
-		return false
-	}
-	m.next.WithInfo(cl.GetKernelWorkGroupInfo, func(answer []byte) { copy(local, native.ValuesIn[uintptr](answer)) }, kernel, device, cl.KernelCompileWorkGroupSize)
-	if isRequired := local[0] != 0; isRequired {
-		return true
-	}
-	if hasGroup {
-		room = min(room, group)
-	}
-	m.next.WithInfo(cl.GetDeviceInfo, func(answer []byte) { copy(local, native.ValuesIn[uintptr](answer)) }, device, cl.DeviceMaxWorkItemSizes)
-	for i := range local {
-		most := min(room, uint64(local[i]))
-		if i < len(items) {
-			most = min(most, items[i])
-		}
-		local[i] = largestDivisor(global[i], uintptr(most))
-		room /= uint64(local[i])
-	}
-	return true
-}
-
-// largestDivisor returns one that is no more than most, or else 1.
-func largestDivisor(number, most uintptr) uintptr {
-	divisor := max(min(number, most), 1)
-	for number%divisor != 0 {
-		divisor--
-	}
-	return divisor
-}
-
-// suggestSize suggests the size that a launch would be given.
-func (m *imitator) suggestSize(call *builtin.Call) {
-	m.next.Forward(call)
-	if global := sizesOf(call, globalArg); call.Status == cl.Success && len(global) > 0 {
-		m.chooseSize(call, global, sizesOf(call, localArg))
-	}
 }

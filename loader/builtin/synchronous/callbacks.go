@@ -46,7 +46,7 @@ func (w *waiter) forwardWithRelay(call *builtin.Call) {
 	}
 	original := *callback
 	relay := builtin.Relay{Target: uintptr(original), Arity: arity, Role: plainCallback}
-	if slot == cl.SetEventCallback && w.mayBeUnfinished(uintptr(call.Args[0])) {
+	if slot == cl.EnqueueSVMFree || slot == cl.SetEventCallback && w.mayBeUnfinished(uintptr(call.Args[0])) {
 		relay.Role = dueCallback
 		w.callbacksDue.Add(1)
 	}

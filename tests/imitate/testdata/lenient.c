@@ -58,6 +58,7 @@ static void *image(void *context, cl_mem_flags flags, void *format, const cl_ima
 static void *svm_alloc(void *context, cl_mem_flags flags, size_t size, cl_uint alignment) { return make(size, 0, NULL); }
 static void svm_free(void *context, void *pointer) { release(pointer); }
 static cl_int memory_info(object *o, QUERY) { return name == CL_MEM_SIZE ? NUMBER(size_t, o->size) : NUMBER(cl_uint, o->type); }
+static cl_int image_info(object *o, QUERY) { return NUMBER(size_t, name == CL_IMAGE_ELEMENT_SIZE ? 4 : o->size); } // It has one row.
 static cl_int its_device(void *o, QUERY) { return NUMBER(void *, &PLATFORM->devices[0]); }
 static void *kernel(void *program, const char *name, cl_int *status) { return make(0, 0, status); }
 static void *clone_kernel(void *source, cl_int *status) { return make(0, 0, status); }
@@ -86,9 +87,15 @@ static cl_int argument_info(void *k, cl_uint index, QUERY)
 
 static cl_int group_info(void *k, void *device, QUERY)
 {
-	const size_t required[3] = {0};
+	const size_t required[3] = {getenv("LENIENT_REQUIRES") ? 8 : 0, 1, 1};
 	if (name == CL_KERNEL_COMPILE_WORK_GROUP_SIZE) return fake_answer(required, sizeof required, size, value, size_ret);
 	return name == CL_KERNEL_LOCAL_MEM_SIZE ? NUMBER(cl_ulong, 400) : NUMBER(size_t, name == CL_KERNEL_WORK_GROUP_SIZE ? 1024 : 64);
+}
+
+// A sub-group has 16 work-items.
+static cl_int sub_group_info(void *k, void *device, cl_uint name, size_t input_size, const size_t *input, size_t size, void *value, size_t *size_ret)
+{
+	return NUMBER(size_t, name == CL_KERNEL_MAX_NUM_SUB_GROUPS ? 64 : name == CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT ? *input * 16 : (*input + 15) / 16);
 }
 
 // What the last launch would have written.
@@ -114,6 +121,7 @@ void fake_override(platform_state *state)
 	slots[CLMUX_clCreateKernel] = (fake_fn)kernel, slots[CLMUX_clCloneKernel] = (fake_fn)clone_kernel, slots[CLMUX_clCreateKernelsInProgram] = (fake_fn)all_kernels;
 	slots[CLMUX_clGetKernelInfo] = (fake_fn)kernel_info, slots[CLMUX_clGetKernelArgInfo] = (fake_fn)argument_info;
 	slots[CLMUX_clGetKernelWorkGroupInfo] = (fake_fn)group_info, slots[CLMUX_clGetSupportedImageFormats] = (fake_fn)formats;
+	slots[CLMUX_clGetKernelSubGroupInfo] = (fake_fn)sub_group_info, slots[CLMUX_clGetImageInfo] = (fake_fn)image_info;
 	slots[CLMUX_clEnqueueNDRangeKernel] = (fake_fn)launch, slots[CLMUX_clEnqueueReadBuffer] = (fake_fn)read_buffer;
 	slots[CLMUX_clRetainMemObject] = slots[CLMUX_clRetainKernel] = (fake_fn)retain;
 	slots[CLMUX_clReleaseMemObject] = slots[CLMUX_clReleaseKernel] = (fake_fn)release;

@@ -82,6 +82,22 @@ static cl_int list_versions(cl_uint query)
 	return status;
 }
 
+// n holds the properties. It finds the compute units of each sub-device.
+static cl_int partition(void)
+{
+	cl_device_id parts[16];
+	cl_uint count = 0, units;
+	const cl_device_partition_property *properties = (void *)n;
+	cl_int status = clCreateSubDevices(device, properties, 0, NULL, &count);
+	if (!status) status = clCreateSubDevices(device, properties, count, parts, NULL);
+	for (cl_uint i = 0; !status && i < count; i++) {
+		CHECK_OK(clGetDeviceInfo(parts[i], CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units, NULL));
+		sprintf(strchr(found, 0), "%u;", units);
+		CHECK_OK(clReleaseDevice(parts[i]));
+	}
+	return status;
+}
+
 static cl_int ask(void)
 {
 	cl_ulong number = 0;
@@ -101,6 +117,7 @@ static cl_int ask(void)
 	else if (is("of-queue")) status = clGetCommandQueueInfo(queue, n[0], sizeof number, &number, NULL);
 	else if (is("of-pipe")) status = clGetPipeInfo(out, n[0], sizeof number, &number, NULL);
 	else if (is("of-kernel")) status = clGetKernelWorkGroupInfo(kernel, device, n[0], sizeof number, &number, NULL);
+	else if (is("sub-groups")) status = clGetKernelSubGroupInfo(kernel, device, n[0], sizeof *n, n + 1, sizeof *n, &number, NULL);
 	else if (is("devices")) status = clGetDeviceIDs(platform, n[0], 0, NULL, (cl_uint *)&number);
 	else if (is("formats")) status = clGetSupportedImageFormats(context, n[0] ?: CL_MEM_READ_ONLY, n[1] ?: CL_MEM_OBJECT_IMAGE2D, 0, NULL, (cl_uint *)&number);
 	else if (is("first-format")) status = clGetSupportedImageFormats(context, CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D, 1, (void *)&number, NULL), number = (cl_uint)number;
@@ -139,7 +156,7 @@ static cl_int act(void)
 	const cl_image_format format = {CL_RGBA, CL_UNSIGNED_INT8};
 	const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
 	cl_int status = CL_SUCCESS;
-	if (is("buffer")) keep(clCreateBuffer(context, 0, n[0], NULL, &status));
+	if (is("buffer")) keep(clCreateBuffer(context, n[1], n[0], NULL, &status));
 	else if (is("sub")) keep(clCreateSubBuffer(objects[n[0]], 0, CL_BUFFER_CREATE_TYPE_REGION, &(cl_buffer_region){n[1], n[2]}, &status));
 	else if (is("image")) {
 		const cl_image_desc image = {.image_type = n[0], .image_width = n[1], .image_height = n[2], .image_depth = n[3], .image_array_size = n[4], .buffer = n[5] ? objects[0] : NULL};
@@ -164,6 +181,8 @@ static cl_int act(void)
 		use_kernel(all[0]), set_arguments();
 	} else if (is("constant")) status = clSetKernelArg(kernel, 2, sizeof(cl_mem), &objects[n[0]]);
 	else if (is("local")) status = clSetKernelArg(kernel, 3, n[0], NULL);
+	else if (is("svm-constant")) status = clSetKernelArgSVMPointer(kernel, 2, shared);
+	else if (is("partition")) status = partition();
 	else if (is("exec-info")) status = clSetKernelExecInfo(kernel, n[0], sizeof(cl_bool), &(cl_bool){n[1]});
 	else if (is("launch")) status = launch();
 	else if (is("task")) status = clEnqueueTask(queue, kernel, 0, NULL, NULL);

@@ -225,6 +225,26 @@ static void callback_needs_lock(void)
 	CHECK_OK(clReleaseEvent(held));
 }
 
+static void CL_CALLBACK free_under_lock(cl_command_queue queue, cl_uint count, void **pointers, void *data)
+{
+	(void)queue, (void)count, (void)pointers;
+	take_lock(NULL, CL_COMPLETE, data);
+}
+
+static void free_needs_lock(void)
+{
+	holder = pthread_self();
+	CHECK_OK(pthread_mutex_lock(&lock));
+	is_locked = true;
+	CHECK_OK(clEnqueueSVMFree(first, 0, NULL, free_under_lock, NULL, 0, NULL, NULL));
+	CHECK(!waits(first, NULL, NULL));
+	is_locked = false;
+	CHECK_OK(pthread_mutex_unlock(&lock));
+	CHECK_OK(clFinish(first));
+	await_calls(1);
+	CHECK(waits(first, NULL, NULL));
+}
+
 static void after_callbacks(void)
 {
 	cl_event held, user = new_user_event();
@@ -359,7 +379,7 @@ int main(int count, char **args)
 		void (*run)(void);
 	} cases[] = {
 		CASE(plain), CASE(off), CASE(references), CASE(refusals), CASE(other_queue), CASE(one_variable), CASE(released_unset), CASE(fence),
-		CASE(set_to_error), CASE(released_unused), CASE(failed_kernel), CASE(in_callback), CASE(in_native_kernel), CASE(callback_needs_lock),
+		CASE(set_to_error), CASE(released_unused), CASE(failed_kernel), CASE(in_callback), CASE(in_native_kernel), CASE(callback_needs_lock), CASE(free_needs_lock),
 		CASE(after_callbacks), CASE(many_callbacks), CASE(extension_command), CASE(extension_queue), CASE(semaphores), CASE(forked), CASE(growth),
 		CASE(finish_after_set), CASE(late_callback), CASE(shared_queue),
 	};

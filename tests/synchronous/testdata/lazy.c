@@ -28,6 +28,7 @@ typedef struct object {
 	char *output;
 	clmux_native_kernel function;
 	clmux_event_callback callback;
+	void(CL_CALLBACK *free_function)(void *queue, cl_uint count, void **pointers, void *data);
 	void *data;
 } object;
 
@@ -76,6 +77,7 @@ static void end(object *e, cl_int status)
 {
 	callbacks_running++;
 	if (e->function) e->function(NULL);
+	if (e->free_function) e->free_function(e->queue, 0, NULL, NULL);
 	e->status = status;
 	if (e->callback) e->callback((cl_event)e, status, e->data);
 	callbacks_running--;
@@ -125,6 +127,7 @@ static cl_int add(object *queue, object work, WAIT_LIST)
 	if (count > LONGEST_LIST || (count && !list)) return CL_INVALID_EVENT_WAIT_LIST;
 	object *e = make(NULL);
 	e->queue = queue, e->number = ++queue->enqueued, e->output = work.output, e->function = work.function, e->outcome = work.outcome;
+	e->free_function = work.free_function;
 	retain(queue);
 	for (cl_uint i = 0; i < count; i++) retain(e->after[i] = list[i]);
 	if (queue->last) retain(e->after[count] = queue->last);
@@ -162,6 +165,11 @@ static cl_int read_buffer(object *queue, void *buffer, cl_bool blocks, size_t of
 static cl_int native_kernel(object *queue, clmux_native_kernel function, void *args, size_t size, cl_uint buffers, void *buffer_list, void *places, WAIT_LIST)
 {
 	return enqueue(queue, (object){.function = function}, count, list, event);
+}
+
+static cl_int svm_free(object *queue, cl_uint pointers, void *pointer_list, void(CL_CALLBACK *function)(void *, cl_uint, void **, void *), void *data, WAIT_LIST)
+{
+	return enqueue(queue, (object){.free_function = function}, count, list, event);
 }
 
 static cl_int task(object *queue, void *kernel, WAIT_LIST) { return enqueue(queue, (object){.outcome = CL_OUT_OF_RESOURCES}, count, list, event); }
@@ -223,6 +231,7 @@ void fake_override(platform_state *state)
 	slots[CLMUX_clReleaseCommandQueue] = slots[CLMUX_clReleaseEvent] = (fake_fn)release;
 	slots[CLMUX_clFlush] = (fake_fn)flush, slots[CLMUX_clFinish] = (fake_fn)finish, slots[CLMUX_clWaitForEvents] = (fake_fn)wait_for;
 	slots[CLMUX_clEnqueueReadBuffer] = (fake_fn)read_buffer, slots[CLMUX_clEnqueueNativeKernel] = (fake_fn)native_kernel, slots[CLMUX_clEnqueueTask] = (fake_fn)task;
+	slots[CLMUX_clEnqueueSVMFree] = (fake_fn)svm_free;
 	slots[CLMUX_clEnqueueMarkerWithWaitList] = slots[CLMUX_clEnqueueBarrierWithWaitList] = (fake_fn)marker;
 	slots[CLMUX_clEnqueueMarker] = (fake_fn)old_marker, slots[CLMUX_clEnqueueWaitForEvents] = (fake_fn)old_wait, slots[CLMUX_clEnqueueBarrier] = (fake_fn)old_barrier;
 	slots[CLMUX_clSetUserEventStatus] = (fake_fn)set_status, slots[CLMUX_clSetEventCallback] = (fake_fn)set_callback;

@@ -21,6 +21,11 @@ func (d device) answers() ([]description.Answer, error) {
 	var unknown []string
 	for _, m := range d {
 		q, isStructured := find(m.key)
+		// clinfo asks this of a small kernel. Before OpenCL 3.0, the device has no such query of its own.
+		isOfKernel := m.key == "CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE"
+		if isOfKernel {
+			q, _ = find("CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE")
+		}
 		if q == nil {
 			unknown = append(unknown, m.key)
 			continue
@@ -32,8 +37,13 @@ func (d device) answers() ([]description.Answer, error) {
 		read, into := q.read, plain
 		if isStructured {
 			read, into = q.readStructured, structured
+		} else if isOfKernel {
+			into = structured
 		}
 		answer, err := read(m.value)
+		if err != nil && isOfKernel { // It is a note of any form if the kernel could not be built.
+			continue
+		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", m.key, err)
 		}
@@ -64,7 +74,7 @@ func isFailure(value any) bool {
 var (
 	// unusedKey matches what clinfo writes and no description needs: other parts of its output, extensions' queries, and
 	// the core queries that are not in queries.
-	unusedKey = regexp.MustCompile(`^(icd_loader|offline|CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE|CL_DRIVER_UUID|` +
+	unusedKey = regexp.MustCompile(`^(icd_loader|offline|CL_DRIVER_UUID|` +
 		`CL_(DEVICE|PLATFORM|DRIVER)_\w+_(KHR|KHR_1x|EXT|ALTERA|AMD|ARM|IMG|INTEL|NV|QCOM)|` +
 		`CL_DEVICE_(PARTITION_(PROPERTIES|AFFINITY_DOMAIN|TYPE)|SPIR_VERSIONS|SPIRV_\w+|UUID|LUID|LUID_VALID|NODE_MASK|INTEGER_DOT_PRODUCT_ACCELERATION_\w+))$`)
 	notUpper = regexp.MustCompile(`[^A-Z0-9]+`)

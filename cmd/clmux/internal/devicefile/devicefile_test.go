@@ -71,7 +71,7 @@ func TestClinfosOutput(t *testing.T) {
 		"CL_DEVICE_NAME": d.Label, "CL_DEVICE_VERSION": "OpenCL 3.0 Acme", "CL_DRIVER_VERSION": "7", "CL_DEVICE_TYPE": numbers(5),
 		"CL_DEVICE_OPENCL_C_ALL_VERSIONS": numbers(uint64(cl.Version12), uint64(cl.Version30)), "CL_DEVICE_MAX_WORK_ITEM_SIZES": numbers(256, 128, 64),
 		"CL_DEVICE_MAX_WORK_GROUP_SIZE": numbers(256), "CL_DEVICE_GLOBAL_MEM_SIZE": numbers(1<<64 - 1), "CL_DEVICE_LOCAL_MEM_TYPE": numbers(2),
-		"CL_DEVICE_IMAGE_SUPPORT": numbers(1), "CL_DEVICE_QUEUE_PROPERTIES": numbers(0x80000002), "CL_DEVICE_EXTENSIONS": "cl_khr_fp64 cl_khr_icd",
+		"CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE": numbers(32), "CL_DEVICE_IMAGE_SUPPORT": numbers(1), "CL_DEVICE_QUEUE_PROPERTIES": numbers(0x80000002), "CL_DEVICE_EXTENSIONS": "cl_khr_fp64 cl_khr_icd",
 	}, valuesOf(d))
 	assert.Contains(t, d.Answers, description.Answer{
 		Query: 0x1004, Name: "CL_DEVICE_MAX_WORK_GROUP_SIZE", Type: description.Sizes, Bound: description.AtMost, Numbers: numbers(256),

@@ -31,7 +31,7 @@ type subject struct {
 func record(ask Ask, isPlatform bool, versionQuery, extensionsQuery uint32) (r Record) {
 	version, _ := ask(versionQuery)
 	extensions, _ := ask(extensionsQuery)
-	s := subject{ask: ask, extensions: strings.Fields(beforeNUL(extensions))}
+	s := subject{ask: ask, extensions: strings.Fields(cl.TextIn(extensions))}
 	s.version, _ = cl.VersionAfter(string(version), versionPrefix)
 	for _, q := range slices.Concat(queries, structuredQueries) {
 		if q.isPlatforms() != isPlatform || !s.has(&q) {
@@ -74,11 +74,11 @@ func (s *subject) has(q *query) bool {
 	case strings.HasPrefix(name, "CL_DEVICE_IMAGE_") && strings.HasSuffix(name, "_ALIGNMENT"):
 		return s.version >= cl.Version20 && !s.isZero(imageSupport) || lists("cl_khr_image2d_from_buffer")
 	case strings.Contains(name, "IMAGE") && name != imageSupport || name == "CL_DEVICE_MAX_SAMPLERS":
-		return s.version >= q.since() && !s.isZero(imageSupport)
+		return s.version >= cl.QuerySince(q.number) && !s.isZero(imageSupport)
 	case name == "CL_DEVICE_GLOBAL_MEM_CACHE_SIZE" || name == "CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE":
 		return !s.isZero("CL_DEVICE_GLOBAL_MEM_CACHE_TYPE")
 	default:
-		return s.version >= q.since()
+		return s.version >= cl.QuerySince(q.number)
 	}
 }
 
@@ -90,43 +90,18 @@ func (s *subject) isZero(name string) bool {
 	return len(answer) > 0 && slices.Max(answer) == 0
 }
 
-// since returns the version that added a core query, or 0 for OpenCL 1.0. Each version took the next numbers.
-func (q *query) since() cl.Version {
-	switch n := q.number; {
-	case n >= 0x1073:
-		return cl.Version31
-	case n >= 0x105E:
-		return cl.Version30
-	case n >= 0x105B || q.name == "CL_PLATFORM_HOST_TIMER_RESOLUTION":
-		return cl.Version21
-	case n >= 0x104A:
-		return cl.Version20
-	case n >= 0x103E:
-		return cl.Version12
-	case n >= 0x1034:
-		return cl.Version11
-	default:
-		return 0
-	}
-}
-
-func beforeNUL(bytes []byte) string {
-	text, _, _ := strings.Cut(string(bytes), "\x00")
-	return text
-}
-
 // decode reads a driver's answer. Some drivers give a number the wrong width, so any width will do.
 func (q *query) decode(bytes []byte) (a description.Answer, fits bool) {
 	const versionSize, nameVersionSize = 4, 4 + maxName + 1
 	number := func(bytes []byte) uint64 { return binary.LittleEndian.Uint64(slices.Concat(bytes, make([]byte, 8))) }
 	switch {
 	case q.form.layout() == description.String:
-		a.Text = beforeNUL(bytes)
+		a.Text = cl.TextIn(bytes)
 		return a, true
 	case q.form == nameVersions && len(bytes)%nameVersionSize == 0:
 		var names []string
 		for item := range slices.Chunk(bytes, nameVersionSize) {
-			name := strings.ReplaceAll(beforeNUL(item[versionSize:]), "\n", " ")
+			name := strings.ReplaceAll(cl.TextIn(item[versionSize:]), "\n", " ")
 			a.Numbers, names = append(a.Numbers, number(item[:versionSize])), append(names, name)
 		}
 		a.Text = strings.Join(names, "\n")

@@ -37,7 +37,7 @@ func (t target) languageOf(options string) (l language) {
 	case l.version != 0:
 		l.isLacked = !t.hasLanguage(l.version)
 	case strings.Contains(options, buildoptions.StandardPrefix+"C++"):
-		l.isLacked = !t.lists(cxx)
+		l.isLacked = !t.provides(cxx)
 	}
 	return l
 }

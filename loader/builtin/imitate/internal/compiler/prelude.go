@@ -136,7 +136,7 @@ func (p *prelude) showProfile() {
 	} else if !p.any(func(d *shown.Device) bool { return d.IsEmbedded }) {
 		p.add("#undef __EMBEDDED_PROFILE__\n")
 	}
-	if !p.provides(images) {
+	if !p.any(func(d *shown.Device) bool { return d.HasImages }) {
 		p.add("#undef __IMAGE_SUPPORT__\n")
 	} else if !p.any(func(d *shown.Device) bool { return !d.HasImages }) {
 		p.define("__IMAGE_SUPPORT__")

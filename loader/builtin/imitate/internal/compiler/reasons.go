@@ -47,7 +47,7 @@ func (c *Compiler) explainLanguage(t target, version cl.Version) {
 	}
 	var room [len("1023.1023")]byte
 	reason.Words("the build needs OpenCL C ", textOf(version.Append(room[:0])), " (-cl-std), and the device has only")
-	for i, language := range t.first().Languages {
+	for i, language := range t.first().Described.Languages {
 		if i > 0 {
 			reason.Words(",")
 		}

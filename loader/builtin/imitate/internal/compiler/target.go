@@ -54,24 +54,24 @@ func (t target) lists(name string) bool {
 	return t.any(func(d *shown.Device) bool { return lists(&d.Traits, name) })
 }
 
-// provides is like lists, but also knows of what a device may have without that name.
+// provides reports whether the described device has an extension or a feature, even if the real one lacks it.
 func (t target) provides(name string) bool {
 	return t.any(func(d *shown.Device) bool {
 		switch name {
 		case doubles:
-			return d.HasDoubles()
+			return d.Described.HasDoubles()
 		case longs:
-			return d.HasLongs()
+			return d.Described.HasLongs()
 		case images:
-			return d.HasImages
+			return d.Described.HasImages
 		default:
-			return lists(&d.Traits, name)
+			return lists(&d.Described, name)
 		}
 	})
 }
 
 func (t target) hasLanguage(version cl.Version) bool {
-	return t.any(func(d *shown.Device) bool { return slices.Contains(d.Languages, version) })
+	return t.any(func(d *shown.Device) bool { return slices.Contains(d.Described.Languages, version) })
 }
 
 // defaultLanguage returns the version of OpenCL C for a build without -cl-std, which is the highest 1.x.

@@ -11,7 +11,8 @@ import (
 // Device is a real device or platform as it is shown. It does not change, and is never freed.
 type Device struct {
 	Traits
-	Real Traits
+	// Described also has what was lowered away, so that no kernel is refused for it.
+	Real, Described Traits
 	// RealName is the real device's or platform's name, and Lowered says where it falls short of the description.
 	RealName string
 	Lowered  []string
@@ -43,7 +44,10 @@ type builder struct {
 func (m *Model) ShowDevice(ask Ask) *Device {
 	b := builder{native.Make[Device](), m, ask}
 	b.RealName, b.Real = b.realText(cl.DeviceName), b.realTraits()
-	b.showPlainAnswers(func(query uint32) bool { return query >= cl.DeviceType && query != cl.KernelWorkGroupSizeMultiple })
+	if b.Real.Version < cl.Version20 && m.DeviceVersion >= cl.Version30 {
+		b.hideFeaturesOf20()
+	}
+	b.showPlainAnswers(func(query uint32) bool { return query >= cl.DeviceType })
 	b.agreeOnLimits()
 	b.HasImages, b.HasCompiler = b.number(cl.DeviceImageSupport) != 0, b.number(cl.DeviceCompilerAvailable) != 0
 	b.IsEmbedded = b.showProfile(cl.DeviceProfile, cl.DeviceProfile)
@@ -53,6 +57,7 @@ func (m *Model) ShowDevice(ask Ask) *Device {
 	b.showFeatures()
 	b.showILs()
 	b.showBuiltInKernels()
+	b.Described = b.describedTraits()
 	return b.Device
 }
 

@@ -44,17 +44,16 @@ func (b *builder) showDeviceExtensions() {
 	if b.model.lists(cl.DeviceExtensions, "cl_khr_icd") {
 		available = append(slices.Clone(available), "cl_khr_icd")
 	}
+	// The driver hands out this extension's function, which would suggest sizes beyond the shown limits.
+	if b.limitsGroups() {
+		available = slices.DeleteFunc(slices.Clone(available), func(name string) bool { return name == "cl_khr_suggested_local_work_size" })
+	}
 	b.Extensions = b.choose(cl.DeviceExtensions, strings.Fields, available)
 	b.setExtensions(cl.DeviceExtensions, cl.DeviceExtensionsWithVersion)
 	eachCapability(func(signs, whole []string) {
-		if !b.model.lists(cl.DeviceExtensions, signs[0]) || b.Has(signs[0]) {
-			return
-		}
-		// The real device lacks this extension, so the answers that no real one bounds must go too.
-		for _, name := range whole {
-			if query := cl.Constants.Named(name); query != nil {
-				b.zero(query.Value)
-			}
+		// If the real device lacks the extension, the answers that no real one bounds must go too.
+		if b.model.lists(cl.DeviceExtensions, signs[0]) && !b.Has(signs[0]) {
+			b.zeroEach(whole)
 		}
 	})
 }

@@ -50,7 +50,7 @@ func widthOf(t description.Type) int {
 
 func (b *builder) showNumbers(described *description.Answer) {
 	width := widthOf(described.Type)
-	answer, isKnown := b.ask(described.Query)
+	answer := b.shownAnswer(described.Query)
 	realNumbers, numbers := decode(answer, width), slices.Clone(described.Numbers)
 	if len(realNumbers) > 0 {
 		numbers = numbers[:min(len(numbers), len(realNumbers))]
@@ -70,10 +70,13 @@ func (b *builder) showNumbers(described *description.Answer) {
 				numbers[i] = max(numbers[i], actual)
 			}
 		case description.Exact:
-			if isKnown {
+			if answer != nil {
 				numbers[i] = actual
 			}
 		case description.Free:
+			if described.Query == cl.PlatformHostTimerResolution && actual == 0 { // That says that there is no timer.
+				numbers[i] = 0
+			}
 		}
 	}
 	if !slices.Equal(numbers, described.Numbers) {
@@ -88,10 +91,19 @@ func (b *builder) agreeOnLimits() {
 	b.bound(cl.DeviceMaxConstantBufferSize, 8, cl.DeviceGlobalMemSize)
 	b.bound(cl.DeviceMaxWorkItemSizes, int(native.WordSize), cl.DeviceMaxWorkGroupSize)
 	b.bound(cl.DeviceWorkGroupSizeMultiple, int(native.WordSize), cl.DeviceMaxWorkGroupSize)
+	b.bound(cl.DeviceMaxNumSubGroups, 4, cl.DeviceMaxWorkGroupSize)
+	b.bound(cl.DeviceMaxSubDevices, 4, cl.DeviceMaxComputeUnits)
 	if b.model.LacksPartitions() {
 		b.set(cl.DevicePartitionProperties, make([]byte, native.WordSize))
 		b.zero(cl.DevicePartitionAffinityDomain)
 	}
+}
+
+// limitsGroups reports whether the shown limits on work-groups are not the real ones.
+func (b *builder) limitsGroups() bool {
+	group, _ := b.ask(cl.DeviceMaxWorkGroupSize)
+	items, _ := b.ask(cl.DeviceMaxWorkItemSizes)
+	return !slices.Equal(group, b.shownAnswer(cl.DeviceMaxWorkGroupSize)) || !slices.Equal(items, b.shownAnswer(cl.DeviceMaxWorkItemSizes))
 }
 
 // LacksPartitions reports whether the device cannot be split. Drivers say so with a limit of 0 or of 1.

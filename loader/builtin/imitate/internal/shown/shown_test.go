@@ -118,3 +118,27 @@ func TestRandomDescriptionsNeverShowMoreThanEitherDevice(t *testing.T) {
 		}
 	}
 }
+
+func number(query uint32, bound description.Bound, value uint64) description.Answer {
+	return description.Answer{Query: query, Name: cl.Constants.Find(uint64(query)).Name(), Type: description.Uint64, Bound: bound, Numbers: []uint64{value}}
+}
+
+// AMD's driver lists the extension, and has no configuration for halves.
+func TestAWeakSignCountsOnlyAlone(t *testing.T) {
+	none := number(cl.Constants.Named("CL_DEVICE_HALF_FP_CONFIG").Value, description.Subset, 0)
+	assert.True(t, NewModel([]description.Answer{none}, true).Lacks("cl_khr_fp16"))
+	assert.False(t, NewModel([]description.Answer{none, text(cl.DeviceExtensions, "cl_khr_fp16")}, true).Lacks("cl_khr_fp16"))
+}
+
+func TestClaimsThatTheRealDriverCannotKeepAreNotShown(t *testing.T) {
+	old := deviceOf("1.2", "1.2")
+	old[cl.DeviceMaxReadWriteImageArgs], old[cl.PlatformHostTimerResolution] = []byte{64, 0, 0, 0}, make([]byte, 8)
+	old[cl.DeviceExtensions], old[cl.DeviceMaxWorkGroupSize] = []byte("cl_khr_suggested_local_work_size\x00"), encode([]uint64{256}, 8)
+	model := NewModel([]description.Answer{
+		text(cl.DeviceVersion, "OpenCL 3.0 "), number(cl.PlatformHostTimerResolution, description.Free, 1), number(cl.DeviceMaxWorkGroupSize, description.AtMost, 64),
+	}, true)
+	device := model.ShowDevice(old.ask)
+	assert.Zero(t, cl.NumberIn(old.seen(device, cl.DeviceMaxReadWriteImageArgs)))
+	assert.Empty(t, device.Extensions)
+	assert.Zero(t, cl.NumberIn(old.seen(model.ShowPlatform(old.ask), cl.PlatformHostTimerResolution)))
+}

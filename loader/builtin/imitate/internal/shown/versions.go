@@ -115,9 +115,8 @@ func (b *builder) showLanguages() {
 	}
 	var list []cl.NameVersion
 	for _, version := range available {
-		isListed := slices.ContainsFunc(listed, func(item uint64) bool { return cl.Version(item)&^patchBits == version })
 		isImplied := version <= min(b.Language, cl.Version12) || version == b.Language || version == cl.Version30
-		if version <= b.Version && (isListed || isImplied || !isGiven && listed == nil) {
+		if version <= b.Version && (b.model.listsLanguage(version) || isImplied || !isGiven && listed == nil) {
 			b.Languages, list = append(b.Languages, version), append(list, nameVersion(languageName, version))
 		}
 	}
@@ -133,4 +132,8 @@ func (b *builder) showLanguages() {
 	if !slices.Equal(b.Languages, b.Real.Languages) {
 		b.setList(cl.DeviceOpenCLCAllVersions, list)
 	}
+}
+
+func (m *Model) listsLanguage(version cl.Version) bool {
+	return slices.ContainsFunc(m.Numbers(cl.DeviceOpenCLCAllVersions), func(item uint64) bool { return cl.Version(item)&^patchBits == version })
 }
