@@ -4,6 +4,7 @@ package imitate
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -175,6 +176,8 @@ func TestEveryLaterFunctionIsRefusedAndNoOther(t *testing.T) {
 			for _, f := range harness.Native().Swept() {
 				if refused := harness.Refused(f, cmp.Or(f.Refusal, "CL_INVALID_OPERATION")); f.Since > version && (!f.Extension || f.Name == "clCreateFromGLTexture") {
 					assert.Equal(t, refused, sweep[f.Name], f.Name)
+				} else if version == "1.1" && slices.Contains([]string{"clCreateBuffer", "clCreateSubBuffer", "clCreateImage2D", "clCreateImage3D"}, f.Name) {
+					assert.Equal(t, "returned -30", sweep[f.Name], "the sweep's flags include some of 1.2")
 				} else {
 					assert.NotContains(t, sweep[f.Name], "returned", f.Name)
 				}
