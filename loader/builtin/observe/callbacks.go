@@ -41,11 +41,12 @@ func (o *observer) forwardWithRelay(p *process, call *observedCall, forward func
 		o.awaitsPrograms.Store(true)
 	}
 	function := o.relays.Bind(relay)
-	if function != 0 {
+	switch {
+	case function != 0:
 		*callback = uint64(function)
-	} else if relay.Role == errorCallback {
+	case relay.Role == errorCallback:
 		o.cannotMute.Store(true)
-	} else if relay.Role == eventCallback {
+	case relay.Role == eventCallback:
 		recordNotice(p, uint32(call.Thread), call.Args[0], cl.Success) // The callback may run at any time from now on.
 	}
 	p.commands.CountCallback(command, 1)

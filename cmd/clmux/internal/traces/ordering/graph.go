@@ -179,7 +179,8 @@ func (g *Graph) EndOf(q *Queue, now time.Duration) Command {
 
 // Ended notes that the host has learnt of a command's end, and so of the end of all that precede it.
 func (g *Graph) Ended(c Command, now time.Duration) {
-	stack := append(g.stack[:0], c)
+	stack := g.stack[:0]
+	stack = append(stack, c)
 	for len(stack) > 0 {
 		c, stack = stack[len(stack)-1], stack[:len(stack)-1]
 		if n := g.node(c); n != nil && n.endedAt == never {
