@@ -119,6 +119,13 @@ var shapes = []struct {
 		}
 	}},
 	{"4 queues, 100,000 sub-buffers, new host memory", 4, 0, 100_000, true, func(m *madeUp, i uint64) { m.upload(i%4, i%100_000, i) }},
+	{"one queue, 400,000 buffers", 1, 0, 400_000, false, func(m *madeUp, i uint64) { m.upload(0, i%400_000, 0) }},
+	{"one queue, user events that are never set", 1, 0, 1, false, func(m *madeUp, i uint64) {
+		m.setArgument(0, 0)
+		m.call(cl.CreateUserEvent, []uint64{context}, nil, firstEvent-1-i)
+		m.launch(0, firstEvent-1-i)
+		m.call(cl.ReleaseEvent, []uint64{firstEvent - 1 - i}, nil, 0)
+	}},
 	{"out of order, every command in a race", 1, cl.QueueOutOfOrder, 1, false, func(m *madeUp, _ uint64) { m.upload(0, 0, 0) }},
 }
 
