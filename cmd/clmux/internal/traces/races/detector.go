@@ -14,7 +14,7 @@ const (
 	maxAccesses = 60_000
 	maxHeld     = 50_000 // pairs of commands that await a user event
 	maxMappings = 50_000
-	maxUploads  = 4096
+	uploadBits  = 12 // of the hash of an upload's pointer
 	maxFindings = 10_000
 	// Each access earns stepsPerAccess comparisons, and up to maxSteps can be saved up.
 	stepsPerAccess, maxSteps = 2, 4_000_000
@@ -101,7 +101,7 @@ type Detector struct {
 	held        int
 	work        budget
 	mapped      map[*mapping]bool
-	uploads     map[uint64]upload // the latest from each pointer
+	uploads     [1 << uploadBits]upload
 	// mapTargets holds the host memory that maps fill. Those count as reads, so that they never race.
 	mapTargets Memory
 
@@ -117,10 +117,7 @@ type Detector struct {
 func New() *Detector { return newDetector(ordering.Limits{Commands: MaxCommands, Chains: maxChains}) }
 
 func newDetector(limits ordering.Limits) *Detector {
-	return &Detector{
-		Graph: ordering.New(limits), work: budget{steps: maxSteps},
-		mapped: map[*mapping]bool{}, uploads: map[uint64]upload{}, findings: map[findingKey]*Finding{},
-	}
+	return &Detector{Graph: ordering.New(limits), work: budget{steps: maxSteps}, mapped: map[*mapping]bool{}, findings: map[findingKey]*Finding{}}
 }
 
 // Begin names the command that the next calls of Use, Map and Unmap are about, and says when its call began and returned.

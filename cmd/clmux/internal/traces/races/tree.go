@@ -2,7 +2,6 @@ package races
 
 import (
 	"cmp"
-	"math"
 	"math/rand/v2"
 	"slices"
 )
@@ -15,6 +14,8 @@ type tree[T any] struct {
 	priority    uint32
 	place
 	items []T
+	// room holds a list of one, which most are.
+	room [1]T
 }
 
 // place is a region, and how much is known of its use.
@@ -37,8 +38,9 @@ func (p *place) compare(other *place) int {
 func itemsAt[T any](root **tree[T], at *place) (items *[]T) {
 	t := *root
 	if t == nil {
-		*root = &tree[T]{place: *at, ownEnd: at.End(), end: at.End(), priority: rand.Uint32()}
-		return &(*root).items
+		t = &tree[T]{place: *at, ownEnd: at.End(), end: at.End(), priority: rand.Uint32()}
+		*root, t.items = t, t.room[:0]
+		return &t.items
 	}
 	switch at.compare(&t.place) {
 	case 0:
@@ -99,18 +101,18 @@ func (t *tree[T]) update() {
 // visit calls a function, in order and for as long as it returns true, with each node whose region begins before end and
 // ends after start. It removes the nodes whose lists the function empties.
 func visit[T any](root **tree[T], start, end uint64, use func(*tree[T]) bool) (goesOn bool) {
+	// The nodes that are passed here may be left with too great an end, until a later visit corrects it.
 	t := *root
+	for t != nil && t.start >= end {
+		root, t = &t.left, t.left
+	}
 	if t == nil || t.end <= start {
 		return true
 	}
-	left, right := t.left, t.right
-	if goesOn = visit(&t.left, start, end, use); goesOn && t.start < end {
-		goesOn = (t.ownEnd <= start || use(t)) && visit(&t.right, start, end, use)
-	}
-	// The ends further up are left too great, which costs a later search less than it would cost to read the siblings now.
+	goesOn = (t.left == nil || t.left.end <= start || visit(&t.left, start, end, use)) && (t.ownEnd <= start || use(t)) && visit(&t.right, start, end, use)
 	if len(t.items) == 0 {
 		*root = join(t.left, t.right)
-	} else if t.left != left || t.right != right || end == math.MaxUint64 {
+	} else {
 		t.update()
 	}
 	return goesOn

@@ -10,32 +10,35 @@ type upload struct {
 	command ordering.Command
 }
 
+// uploadAt returns the latest upload from a pointer, or one from another pointer with the same hash.
+func (d *Detector) uploadAt(pointer uint64) *upload {
+	const goldenRatio = 0x9E3779B97F4A7C15
+	return &d.uploads[pointer*goldenRatio>>(64-uploadBits)]
+}
+
 // Upload notes what the current command uploads from host memory. If an earlier upload from there may be unfinished, the
 // bytes must not have changed, even if a queue orders the two.
 func (d *Detector) Upload(sample Sample) {
-	earlier, region := d.uploads[sample.Pointer], Range(sample.Pointer, sample.Size)
+	earlier, region := d.uploadAt(sample.Pointer), Range(sample.Pointer, sample.Size)
 	// The bytes need not be final while a command is to fill them, or until the program sets a user event.
 	if d.isHeld || d.neverRuns || d.isPending(&d.Host.writes, region) || d.isPending(&d.mapTargets.reads, region) {
-		delete(d.uploads, sample.Pointer)
+		*earlier = upload{}
 		return
 	}
-	if earlier.Size == sample.Size && earlier.Hash != sample.Hash && !d.HadEnded(earlier.command, d.began) {
+	if earlier.Pointer == sample.Pointer && earlier.Size == sample.Size && earlier.Hash != sample.Hash && !d.HadEnded(earlier.command, d.began) {
 		why, access := Definite, Access{Memory: &d.Host}
 		if earlier.command <= d.doubt.upTo {
 			why = d.doubt.reason
 		}
 		d.addConflict(ChangedUpload, d.sites[d.Index(earlier.command)], &access, d.command, &access, why)
 	}
-	if len(d.uploads) >= maxUploads {
-		clear(d.uploads)
-	}
-	d.uploads[sample.Pointer] = upload{sample, d.command}
+	*earlier = upload{sample, d.command}
 }
 
 // MapTo notes that the current command maps something to a range of host memory. The driver may have lent those
 // addresses to an earlier mapping, so their earlier uses no longer count.
 func (d *Detector) MapTo(region Region) {
-	delete(d.uploads, region.start)
+	*d.uploadAt(region.start) = upload{}
 	d.forget(&d.Host, region, func(ordering.Command) {})
 	d.Use(&Access{Memory: &d.mapTargets, Region: region})
 }
