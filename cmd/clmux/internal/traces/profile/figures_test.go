@@ -168,7 +168,7 @@ func TestWhatTheRunNeeded(t *testing.T) {
 	w.compute(with{"local_work_size": []uint64{6}})
 	w.fill(nil)
 	w.make(cl.CreateBuffer, part, with{"context": context, "size": 1024})
-	w.fail(cl.CreateBufferWithProperties, cl.InvalidBufferSize, with{"context": context, "size": 1 << 40})
+	w.fail(cl.CreateBufferWithProperties, cl.InvalidBufferSize, with{"context": context, "size": 1 << 30})
 	for i, name := range []string{"clGetAKHR", "clGetLackedKHR", "clGetAKHR"} {
 		w.lookUp(name, uint64(1-i%2))
 	}
