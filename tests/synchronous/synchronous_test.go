@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"clmux/tests/harness"
 )
@@ -48,6 +49,16 @@ func TestItSaysOnceWhyItStopsWaiting(t *testing.T) {
 			assert.Equal(t, "clmux: sync: "+reason+"; later commands are not waited for\n", onLazyDriver(t).Run(cases(t), name).OK().Stderr)
 		})
 	}
+}
+
+func TestTheReportNamesACommandThatFailsWithoutACrash(t *testing.T) {
+	s := onLazyDriver(t)
+	s.Env["CLMUX_TRACE"] = s.Path("traces")
+	s.Run(cases(t), "failed_kernel_unasked").OK()
+	failures := s.TraceReport("traces").Failures
+	require.Len(t, failures, 1)
+	assert.Equal(t, "clEnqueueTask", failures[0].Function)
+	assert.Equal(t, "the kernel faulty ended with CL_OUT_OF_RESOURCES", failures[0].Message)
 }
 
 func TestRandomProgramsAgreeWithAModel(t *testing.T) {

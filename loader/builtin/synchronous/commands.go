@@ -69,8 +69,10 @@ func (w *waiter) wait(call *builtin.Call, event uintptr) {
 	if w.next.Call(cl.GetEventInfo, uint64(event), cl.EventExecutionStatus, 4, uint64(native.AddressOf(&ending)), 0); ending < cl.Success {
 		status = ending
 	}
+	reason := w.describe(call) + " ended with " + status.String()
+	w.explain([]byte(reason))
 	// A driver need not end the commands that follow a failed one.
-	w.stop(w.describe(call), " ended with ", status.String())
+	w.stop(reason)
 }
 
 // describe names the command of a call. It allocates, so it is only for the reason to stop.

@@ -23,6 +23,7 @@ type waiter struct {
 	relays   builtin.Relays
 	system   builtin.System
 	driverOf func(handle uint64) *icd.Driver
+	explain  func(text []byte)
 	stderr   *diag.Log
 
 	// queues holds the dependencies of each queue. events has a record for each user event, and for each command that was not waited for.
@@ -42,7 +43,8 @@ func IsOn(s settings.Settings) bool { return s.Sync }
 // Start starts the layer.
 func Start(host builtin.Host) builtin.Handlers {
 	w := native.Make[waiter]()
-	w.next, w.relays, w.system, w.driverOf, w.stderr = host.Next, host.Relays, host.System, host.DriverOf, diag.Open(diag.AnyTopic, "")
+	w.next, w.relays, w.system, w.driverOf = host.Next, host.Relays, host.System, host.DriverOf
+	w.explain, w.stderr = host.Explain, diag.Open(diag.AnyTopic, "")
 	// A closure that captured a *waiter would link its type descriptor, which native.Make avoids.
 	self := unsafe.Pointer(w)
 	return builtin.Handlers{

@@ -130,6 +130,12 @@ static void failed_kernel(void)
 	_Exit(0);
 }
 
+static void failed_kernel_unasked(void)
+{
+	CHECK_OK(clEnqueueTask(first, (cl_kernel)buffer, 0, NULL, NULL));
+	_Exit(0);
+}
+
 static int calls;
 
 static void await_calls(int count)
@@ -381,7 +387,7 @@ int main(int count, char **args)
 		CASE(plain), CASE(off), CASE(references), CASE(refusals), CASE(other_queue), CASE(one_variable), CASE(released_unset), CASE(fence),
 		CASE(set_to_error), CASE(released_unused), CASE(failed_kernel), CASE(in_callback), CASE(in_native_kernel), CASE(callback_needs_lock), CASE(free_needs_lock),
 		CASE(after_callbacks), CASE(many_callbacks), CASE(extension_command), CASE(extension_queue), CASE(semaphores), CASE(forked), CASE(growth),
-		CASE(finish_after_set), CASE(late_callback), CASE(shared_queue),
+		CASE(finish_after_set), CASE(late_callback), CASE(shared_queue), CASE(failed_kernel_unasked),
 	};
 	CHECK_EQUAL(count, 2);
 	start();

@@ -90,6 +90,15 @@ func (r *replay) addCommand(call *Call, timing tracefile.Timing) {
 			q.ended = q.enqueued
 		}
 	}
+	// With the setting sync, clmux has waited for the command, and says so if it failed.
+	if call.refusal != "" {
+		message := joined(": ", call.refusal, flaw.text)
+		if problem, isNew := r.countProblem(&r.report.Failures, call.Slot, call.caller, message, 1); isNew {
+			problem.Thread = call.Thread
+			problem.setExample(isNew, message)
+		}
+		return
+	}
 	if timing == tracefile.Awaited && len(r.commands) < maxPendingCommands {
 		r.commands[call.ID] = command
 		return
