@@ -37,6 +37,7 @@ type TraceReport struct {
 	}
 	Failures, Refusals, Unreturned, Leaks []Problem
 	UsesAfterRelease                      []Problem `json:"uses_after_release"`
+	Races, Mappings                       []Problem
 }
 
 // Timing is a row of a TraceReport's tables.
@@ -82,7 +83,7 @@ func (s *Scenario) TraceReport(folder string) TraceReport {
 
 // Problems returns every problem's message.
 func (r TraceReport) Problems() (messages []string) {
-	for _, problem := range slices.Concat(r.Failures, r.Unreturned, r.Leaks, r.UsesAfterRelease) {
+	for _, problem := range slices.Concat(r.Failures, r.Unreturned, r.Leaks, r.UsesAfterRelease, r.Races, r.Mappings) {
 		messages = append(messages, problem.Message)
 	}
 	return messages
