@@ -70,6 +70,11 @@ func (g *Graph) chainFor(n *node) *chain {
 			return ch
 		}
 	}
+	for _, t := range n.ticks {
+		if t.last == t.command {
+			return t.chain
+		}
+	}
 	// It can take the place of a command that nothing follows. A series of kernels then stays one chain although each
 	// has a read that waits for it.
 	for _, c := range n.predecessors {
@@ -77,11 +82,6 @@ func (g *Graph) chainFor(n *node) *chain {
 		if last := g.node(ch.last); ch.beforeLast == c && !last.hasSuccessor {
 			last.chain, ch.last = &chain{last: ch.last}, g.latest
 			return ch
-		}
-	}
-	for _, t := range n.ticks {
-		if t.last == t.command {
-			return t.chain
 		}
 	}
 	return new(chain)

@@ -131,10 +131,10 @@ func (g *Graph) Enqueue(q *Queue, kind Kind, began time.Duration, waitList []uin
 	n := g.add(began)
 	if kind&AfterEarlier == 0 {
 		n.earlier = q.latest
-		g.follow(n, q.barrier)
+		g.followInQueue(n, q.barrier)
 	} else {
 		for c := q.latest; c != 0; {
-			g.follow(n, c)
+			g.followInQueue(n, c)
 			previous := g.node(c)
 			if previous == nil {
 				break
@@ -163,6 +163,13 @@ func (g *Graph) follow(n *node, c Command) {
 		n.predecessors = append(n.predecessors, c)
 	} else if c != 0 {
 		g.delay(&n.start, g.ancientStart)
+	}
+}
+
+// followInQueue lets a queue go on after a command that never ran, once the host has seen that end.
+func (g *Graph) followInQueue(n *node, c Command) {
+	if !g.NeverRuns(c) || g.node(c).endedAt == never {
+		g.follow(n, c)
 	}
 }
 

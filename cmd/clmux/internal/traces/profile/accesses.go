@@ -135,7 +135,7 @@ func (r *replay) usePointer(region races.Region, writes bool) {
 }
 
 func (r *replay) addSample(pointer, size uint64, hash []byte) {
-	if len(hash) > 0 && r.svm.Find(pointer) == nil {
+	if len(hash) > 0 && !r.usesSystemSVM && r.svm.Find(pointer) == nil {
 		r.races.Upload(races.Sample{Pointer: pointer, Size: min(size, tracefile.MaxSample), Hash: numberIn(hash)})
 	}
 }

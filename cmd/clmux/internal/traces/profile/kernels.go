@@ -173,6 +173,7 @@ func (r *replay) setKernelArg(call *Call) {
 	switch size := call.args[2]; {
 	case call.Slot == cl.SetKernelArgSVMPointer:
 		arg.view = r.svm.Find(call.args[2])
+		r.usesSystemSVM = r.usesSystemSVM || arg.view == nil && call.args[2] != 0
 	case arg.space == privateSpace:
 	case call.args[3] == 0:
 		// NULL with the size of a handle may also be a null buffer.

@@ -39,7 +39,9 @@ func (k *KernelNeed) raise(size uint64, kernel string) {
 
 // add takes a call that has succeeded.
 func (n *Needs) add(call *Call) {
-	if function := call.Function(); function.Since > n.version && !function.Extension {
+	// The extension's function is recorded as the core one.
+	mayBeExtension := call.Slot == cl.CreateCommandQueueWithProperties && slices.Contains(n.Extensions, "clCreateCommandQueueWithPropertiesKHR")
+	if function := call.Function(); function.Since > n.version && !function.Extension && !mayBeExtension {
 		n.NewestFunction, n.Version, n.version = function.Name(), function.Since.String(), function.Since
 	}
 	switch call.Slot {

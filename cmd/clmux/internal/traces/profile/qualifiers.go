@@ -93,6 +93,7 @@ func (r *replay) addDeclaration(of object, text string) {
 
 var (
 	attributePattern = regexp.MustCompile(`__attribute__ \( \( (?:[^()]|\([^()]*\))*\) \) `)
+	plainTypePattern = regexp.MustCompile(`^(?:(?:global|volatile|signed|unsigned|void|(?:struct|union|enum) \w+|atomic_\w+|(?:u?(?:char|short|int|long)|half|float|double)\d*) )+$`)
 	kernelPattern    = regexp.MustCompile(`\bvoid (\w+) \( (?:([^()#]*)\) $)?`)
 )
 
@@ -129,11 +130,8 @@ func permissionOfParameter(words []string) permission {
 	case !has("global"):
 		return unknownPermission
 	}
-	// One other word is the type. A second may be a macro for const.
-	others := slices.DeleteFunc(words, func(word string) bool {
-		return slices.Contains([]string{"global", "volatile", "signed", "unsigned", "struct", "union", "enum"}, word)
-	})
-	if len(others) > 1 {
+	// Any other word may be a macro or a typedef that has const.
+	if !plainTypePattern.MatchString(strings.Join(words, " ") + " ") {
 		return unknownPermission
 	}
 	return mayWrite

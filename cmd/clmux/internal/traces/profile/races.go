@@ -27,13 +27,31 @@ var doubts = [...]string{
 	races.TraceIsCut:       "the trace is cut short",
 }
 
+type siteAndMemory struct {
+	races.Site
+	races.Origin
+}
+
+func isMapOrUnmap(party races.Party) bool { return strings.HasSuffix(verbOf(party), "maps") }
+
 func (r *replay) addRaces() {
 	if r.process.CutShort == "" && r.process.Stage == exited {
 		r.races.Exit()
 	}
 	findings, isComplete := r.races.Findings()
 	r.process.RacesUnchecked = !isComplete
+	onMapped := map[siteAndMemory]bool{}
 	for _, f := range findings {
+		if f.Kind == races.StillMapped && f.Doubt == races.Definite {
+			onMapped[siteAndMemory{f.Later.Site, f.Origin}] = true
+		}
+	}
+	for _, f := range findings {
+		// An event would not mend a command on a mapped region, so its race with the map or the unmap is left out.
+		if f.Kind == races.Race && (isMapOrUnmap(f.Earlier) && onMapped[siteAndMemory{f.Later.Site, f.Origin}] ||
+			isMapOrUnmap(f.Later) && onMapped[siteAndMemory{f.Earlier.Site, f.Origin}]) {
+			continue
+		}
 		// A file that is cut short may also lack some records from before its end.
 		if r.process.CutShort != "" {
 			if f.Doubt = cmp.Or(f.Doubt, races.TraceIsCut); f.Kind == races.NeverUnmapped {
@@ -139,6 +157,8 @@ func (r *replay) describeRace(f *races.Finding) (text string) {
 	return joined("; but ", text, doubts[f.Doubt])
 }
 
+func isWritingKernel(party races.Party) bool { return party.Writes && isLaunch(cl.Slot(party.Slot)) }
+
 // remedyFor names the event that is missing.
 func remedyFor(f *races.Finding) string {
 	earlier, later := labelsOf(f)
@@ -148,6 +168,9 @@ func remedyFor(f *races.Finding) string {
 	}
 	switch f.Kind {
 	case races.Race:
+		if f.Doubt == races.Definite && f.Earlier.Writes != f.Later.Writes && (isWritingKernel(f.Earlier) || isWritingKernel(f.Later)) {
+			event += ". If the kernel only reads it, declare the argument const"
+		}
 		return "Missing from the wait list of " + later + ": " + event
 	case races.ChangedUpload:
 		return "Missing before the change: a wait for " + event

@@ -154,14 +154,7 @@ var raceCases = map[string]map[string]func(*world){
 		"a user event set after a wait": func(w *world) { w.gate(); w.read(nil, event); w.fill(nil); w.finish(queue); w.open(0) },
 		"a user event never set":        func(w *world) { w.gate(); w.read(nil, event); w.fill(nil) },
 		"a user event that fails":       func(w *world) { w.gate(); w.read(nil, event); w.fill(nil); w.open(-1) },
-		"a destructor callback": func(w *world) {
-			w.read(nil)
-			w.do(cl.SetMemObjectDestructorCallback, with{"memobj": memory})
-			w.do(cl.ReleaseMemObject, with{"memobj": memory})
-			w.make(cl.CreateBuffer, memory, with{"context": context, "size": 64})
-			w.upload(1, nil)
-		},
-		"a constant argument": func(w *world) { w.qualify(1); w.compute(nil); w.read(nil) },
+		"a constant argument":           func(w *world) { w.qualify(1); w.compute(nil); w.read(nil) },
 		"a read-only parent": func(w *world) {
 			w.make(cl.CreateBuffer, picture, with{"context": context, "size": 64, "flags": 4})
 			w.make(cl.CreateSubBuffer, part, with{"buffer": picture, "buffer_create_info": []uint64{0, 64}})
@@ -192,6 +185,12 @@ var raceCases = map[string]map[string]func(*world){
 			w.upload(1, nil)
 			w.upload(2, nil)
 			w.die()
+		},
+		"a change by a kernel with system SVM": func(w *world) {
+			w.do(cl.SetKernelArgSVMPointer, with{"kernel": kernel, "arg_value": hostPointer})
+			w.upload(1, nil)
+			w.compute(nil)
+			w.upload(2, nil)
 		},
 		"a change before a user event": func(w *world) {
 			w.gate()
@@ -228,8 +227,16 @@ var raceCases = map[string]map[string]func(*world){
 			w.end(read, cl.Success, 0)
 		},
 		"a user event set too early": func(w *world) { w.gate(); w.read(nil, event); w.fill(nil); w.open(0); w.finish(queue) },
-		"a kernel's output":          func(w *world) { w.qualify(0); w.compute(nil); w.read(nil) },
-		"a kernel's input":           func(w *world) { w.qualify(1); w.compute(nil); w.fill(inOther) },
+		"after a user event has failed": func(w *world) {
+			w.gate()
+			w.fill(nil, event)
+			w.open(-1)
+			w.finish(queue)
+			w.fill(nil)
+			w.read(nil)
+		},
+		"a kernel's output": func(w *world) { w.qualify(0); w.compute(nil); w.read(nil) },
+		"a kernel's input":  func(w *world) { w.qualify(1); w.compute(nil); w.fill(inOther) },
 		"a write-only part": func(w *world) {
 			w.make(cl.CreateSubBuffer, part, with{"buffer": memory, "flags": 2, "buffer_create_info": []uint64{32, 16}})
 			w.give(part)
@@ -277,7 +284,21 @@ var raceCases = map[string]map[string]func(*world){
 		"a change with no wait":  func(w *world) { w.upload(1, nil); w.upload(2, nil) },
 		"then a blocking upload": func(w *world) { w.upload(1, nil); w.upload(2, with{"blocking_write": 1}) },
 	},
+	"host_memory?": {
+		"a destructor callback": func(w *world) {
+			w.read(nil)
+			w.do(cl.SetMemObjectDestructorCallback, with{"memobj": memory})
+			w.do(cl.ReleaseMemObject, with{"memobj": memory})
+			w.make(cl.CreateBuffer, memory, with{"context": context, "size": 64})
+			w.upload(1, nil)
+		},
+	},
 	"still_mapped": {
+		"a map that is not waited for": func(w *world) {
+			w.make(cl.EnqueueMapBuffer, mapped, with{"command_queue": queue, "buffer": memory, "map_flags": 2, "size": 32})
+			w.fill(inOther)
+			w.unmap()
+		},
 		"for reading": func(w *world) { w.mapBuffer(1); w.fill(nil); w.unmap() },
 		"for writing": func(w *world) { w.mapBuffer(4); w.read(with{"blocking_read": 1}); w.unmap() },
 	},
@@ -323,11 +344,11 @@ func TestWhatADeclarationSaysOfAnArgument(t *testing.T) {
 		},
 		"race": {
 			{"void k ( global int * const a" + rest}, {"void k ( volatile __global struct s a [ ]" + rest}, {"void k ( __write_only image2d_t a" + rest},
-			{"# else __attribute__ ( ( size ( 1 , 1 ) ) ) # endif void k ( global real * a" + rest},
+			{"# else __attribute__ ( ( size ( 1 , 1 ) ) ) # endif void k ( global unsigned short * a" + rest},
 			{"void k ( global int * a" + rest, "void k ( global long * a" + rest, "void other ( const global int * a" + rest},
 		},
 		"race?": {
-			{"void k ( global IN int * a" + rest}, {"void k ( OUT int * a" + rest}, {"void k ( WRITE image2d_t a" + rest}, {"void k ( global int * a , REST ) "},
+			{"void k ( global real * a" + rest}, {"void k ( global IN int * a" + rest}, {"void k ( OUT int * a" + rest}, {"void k ( WRITE image2d_t a" + rest}, {"void k ( global int * a , REST ) "},
 			{"void k ( global int * a , ARGS ( 2 )" + rest}, {"void k ( global int * a , int n , int cut "},
 			{"void k ( global int * a" + rest, "void k ( const global int * a" + rest},
 			{"void k ( global int * a" + rest + "# else ", "void k ( global int * a" + rest},
@@ -379,5 +400,20 @@ func TestOnlyDefiniteRacesSetTheStatus(t *testing.T) {
 		require.NoError(t, err)
 		report.Ignore([]profile.Rule{rule})
 		assert.True(t, report.OK && report.Ignored == 1, kind)
+	}
+}
+
+func TestAKernelsRaceMentionsConst(t *testing.T) {
+	w := racingWorld()
+	raceCases["race"]["a kernel's output"](w)
+	assert.Contains(t, w.report(t).Races[0].Hint, "If the kernel only reads it, declare the argument const")
+}
+
+func TestAQueueFromTheExtensionNeedsNoNewerVersion(t *testing.T) {
+	for found, want := range map[uint64]string{0: "2.0", 1: "1.0"} {
+		w := newWorld()
+		w.lookUp("clCreateCommandQueueWithPropertiesKHR", found)
+		w.make(cl.CreateCommandQueueWithProperties, otherQueue, with{"context": context, "device": device})
+		assert.Equal(t, want, w.report(t).Needs.Version)
 	}
 }

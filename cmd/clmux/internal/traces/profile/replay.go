@@ -62,6 +62,8 @@ type replay struct {
 	unknownQueue Queue // stands for those whose creation is not in the trace
 	waitList     []uint64
 	declarations int
+	// usesSystemSVM is set once a kernel may change any of the host's memory.
+	usesSystemSVM bool
 
 	// explanations holds, by thread, why clmux refuses the call that has yet to return.
 	explanations map[uint32]string

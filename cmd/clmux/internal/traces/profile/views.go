@@ -153,8 +153,9 @@ func rectangle(base uint64, origin, size [3]uint64, rowPitch, slicePitch uint64)
 // releaseView runs when the program has released its last reference to an object.
 func (r *replay) releaseView(call *Call, gone *object) {
 	v := gone.view
-	if v.hasDestructor && v.Memory != nil {
-		r.races.EndUsers(&v.View, call.Begin) // The callback tells the program so, at a time that is not recorded.
+	// The callback tells the program that the object's commands have ended, at a time that is not recorded.
+	if v.hasDestructor && v.Memory != nil && r.races.IsInUse(&v.View, call.Begin) {
+		r.races.DoubtEarlier(races.SharedWithOthers)
 	}
 	if v.pointer != 0 {
 		r.svm.Remove(races.Range(v.pointer, gone.size))

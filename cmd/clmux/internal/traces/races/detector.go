@@ -161,9 +161,12 @@ func (d *Detector) check(earlier *accesses, theyWrite bool, access *Access) {
 	root := d.indexed(earlier)
 	followsAll := *root == nil || (*root).end <= access.End() && (*root).first() >= access.start
 	visit(root, access.start, access.End(), func(t *tree[ordering.Command]) bool {
+		// Whatever races with an access that this write covers and follows races with this one too, and as surely.
+		supersedes := access.Writes && !d.isHeld &&
+			(access.Knowledge == EveryByte && access.covers(t.Region) || access.Knowledge <= t.knowledge && access.equals(&t.Region))
 		for i := len(t.items) - 1; i >= 0; i-- {
 			switch other := t.items[i]; {
-			case d.HadEnded(other, d.began):
+			case d.HadEnded(other, d.began), supersedes && d.follows(other):
 				t.items[i] = t.items[len(t.items)-1]
 				t.items = t.items[:len(t.items)-1]
 				d.accessCount--
@@ -192,17 +195,15 @@ func (d *Detector) follows(other ordering.Command) bool {
 	return true
 }
 
-// EndUsers notes that the host has learnt of the end of all the commands that use a view.
-func (d *Detector) EndUsers(view *View, now time.Duration) {
-	d.forget(view.Memory, view.Whole, func(c ordering.Command) { d.Ended(c, now) })
+// IsInUse reports whether a command that uses a view may not have ended by a time.
+func (d *Detector) IsInUse(view *View, now time.Duration) bool {
+	d.began = now
+	return d.isPending(&view.Memory.reads, view.Whole) || d.isPending(&view.Memory.writes, view.Whole)
 }
 
-// forget drops the accesses to a range of memory, and passes their commands to a function.
-func (d *Detector) forget(memory *Memory, region Region, use func(ordering.Command)) {
+// forget drops the accesses to a range of memory.
+func (d *Detector) forget(memory *Memory, region Region) {
 	drop := func(t *tree[ordering.Command]) bool {
-		for _, command := range t.items {
-			use(command)
-		}
 		d.accessCount, t.items = d.accessCount-len(t.items), nil
 		return true
 	}

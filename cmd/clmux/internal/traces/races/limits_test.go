@@ -55,6 +55,16 @@ func TestWideAndLongProgramsAreCheckedWhole(t *testing.T) {
 				p.enqueue(q, 0, Range(i, 1), false, event)
 			}
 		},
+		"many reads that fork from each write and join in the next": func(p *program, q *ordering.Queue) {
+			write := p.enqueue(q, 0, all, true)
+			for range 2000 {
+				var reads []uint64
+				for range 16 {
+					reads = append(reads, p.enqueue(q, 0, all, false, write))
+				}
+				write = p.enqueue(q, 0, all, true, reads...)
+			}
+		},
 		"tall columns side by side": func(p *program, q *ordering.Queue) {
 			for i := range uint64(500) {
 				p.enqueue(q, 0, Box(i, [3]uint64{1, 1 << 20, 1}, count, 0), true)

@@ -39,7 +39,7 @@ func (d *Detector) Upload(sample Sample) {
 // addresses to an earlier mapping, so their earlier uses no longer count.
 func (d *Detector) MapTo(region Region) {
 	*d.uploadAt(region.start) = upload{}
-	d.forget(&d.Host, region, func(ordering.Command) {})
+	d.forget(&d.Host, region)
 	d.Use(&Access{Memory: &d.mapTargets, Region: region})
 }
 
