@@ -1,7 +1,10 @@
 // Package cl names the slots, error codes, versions and constants of OpenCL.
 package cl
 
-import "strconv"
+import (
+	"strconv"
+	"strings"
+)
 
 // Slot is a position in the dispatch table.
 type Slot int
@@ -84,6 +87,11 @@ func CoreOf(extension Slot) (core Slot, exists bool) {
 		}
 	}
 	return 0, false
+}
+
+// SuffixOf returns the capitals that end a function's name, such as an extension's INTEL.
+func SuffixOf(name string) string {
+	return name[len(strings.TrimRight(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")):]
 }
 
 // Status is an OpenCL error code.

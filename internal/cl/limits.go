@@ -8,7 +8,6 @@ const (
 	PlatformExtensionsWithVersion = 0x0907
 
 	DeviceMaxComputeUnits           = 0x1002
-	DeviceMaxWorkItemDimensions     = 0x1003
 	DeviceMemBaseAddrAlign          = 0x1019
 	DeviceGlobalMemSize             = 0x101F
 	DeviceMaxConstantBufferSize     = 0x1020

@@ -22,7 +22,7 @@ type object struct {
 	next   *object
 }
 
-func (m *imitator) findMet(first *object, slot cl.Slot, handle uint64) *object {
+func findMet(first *object, slot cl.Slot, handle uint64) *object {
 	for first != nil && (first.handle != handle || first.slot != slot) {
 		first = first.next
 	}
@@ -32,7 +32,7 @@ func (m *imitator) findMet(first *object, slot cl.Slot, handle uint64) *object {
 // device returns a device's root device, or nil if the handle is no device.
 func (m *imitator) device(handle uint64) *object {
 	for handle != 0 {
-		if known := m.findMet(m.met.Load(), cl.GetDeviceInfo, handle); known != nil {
+		if known := findMet(m.met.Load(), cl.GetDeviceInfo, handle); known != nil {
 			return known
 		}
 		parent := m.next.Number(cl.GetDeviceInfo, handle, cl.DeviceParent)
@@ -57,7 +57,7 @@ func (m *imitator) subject(call *builtin.Call) *object {
 	if slot == cl.GetDeviceInfo {
 		return m.device(handle)
 	}
-	if known := m.findMet(m.met.Load(), slot, handle); known != nil {
+	if known := findMet(m.met.Load(), slot, handle); known != nil {
 		return known
 	}
 	return m.meet(slot, handle, cl.PlatformVersion)
@@ -82,7 +82,7 @@ func (m *imitator) meet(slot cl.Slot, handle, versionQuery uint64) *object {
 	}
 	for {
 		met.next = m.met.Load()
-		if other := m.findMet(met.next, slot, handle); other != nil {
+		if other := findMet(met.next, slot, handle); other != nil {
 			return other
 		}
 		if m.met.CompareAndSwap(met.next, met) {

@@ -3,6 +3,9 @@ package imitate
 import (
 	"strconv"
 	"strings"
+
+	"clmux/internal/cl"
+	"clmux/loader/builtin/imitate/internal/shown"
 )
 
 // offers lists what extensions add. A row has extensions, a colon, and then functions and values of param_name. A
@@ -81,10 +84,7 @@ func offeredBy(matches func(item string) bool) string {
 }
 
 func extensionsOfFunction(name string) string {
-	return offeredBy(func(item string) bool {
-		prefix, isPrefix := strings.CutSuffix(item, "*")
-		return item == name || isPrefix && strings.HasPrefix(name, prefix)
-	})
+	return offeredBy(func(item string) bool { return shown.Matches(item, name) })
 }
 
 func extensionsOfQuery(query uint32) string {
@@ -114,10 +114,10 @@ func firstOf(extensions string) string {
 	return first
 }
 
-// vendorOf returns the suffix of an extension function's name, such as INTEL.
+// vendorOf also knows the one suffix that is not all capitals.
 func vendorOf(name string) string {
 	if strings.HasSuffix(name, "PoCL") {
 		return "PoCL"
 	}
-	return name[len(strings.TrimRight(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")):]
+	return cl.SuffixOf(name)
 }

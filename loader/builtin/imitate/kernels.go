@@ -71,7 +71,7 @@ func (m *imitator) createKernels(call *builtin.Call) {
 	if block, ok := memory.Take(4); ok && list != 0 && count == 0 {
 		call.Args[3] = uint64(block.Address)
 	}
-	if m.serveObject(call); call.Status == cl.Success && list != 0 && call.Args[3] != 0 {
+	if m.next.Forward(call); call.Status == cl.Success && list != 0 && call.Args[3] != 0 {
 		made := min(*native.At[uint32](uintptr(call.Args[3])), uint32(call.Args[1]))
 		for _, kernel := range native.SliceAt[uintptr](list, int(made)) {
 			m.addKernel(uint64(kernel), call.Args[0])

@@ -80,7 +80,7 @@ func (w *waiter) describe(call *builtin.Call) string {
 	description := "the command of a " + call.Function().Name()
 	if slot := cl.Slot(call.Slot); slot == cl.EnqueueNDRangeKernel || slot == cl.EnqueueTask {
 		w.next.WithInfo(cl.GetKernelInfo, func(name []byte) {
-			description = "the kernel " + strings.TrimRight(string(name), "\x00")
+			description = "the kernel " + cl.TextIn(name)
 		}, call.Args[1], cl.KernelFunctionName)
 	}
 	return description

@@ -34,7 +34,7 @@ func (r *replay) trackLookUp(call *Call) {
 	if !strings.HasPrefix(name, "cl") || slices.Contains(p.Unrecorded, name) || isRecorded(name) {
 		return
 	}
-	vendor := name[len(strings.TrimRight(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")):]
+	vendor := cl.SuffixOf(name)
 	if !p.looksUpEverything && vendor != "" && !slices.Contains(e.vendors, vendor) {
 		e.vendors = append(e.vendors, vendor)
 		p.looksUpEverything = len(e.vendors) == vendorsOfABinding

@@ -81,7 +81,7 @@ func (b *builder) showFeatures() {
 		return
 	}
 	available := b.Real.Features
-	if b.Real.Version < cl.Version30 { // These are the ones that the retry of builds defines.
+	if b.Real.Version < cl.Version30 { // An older device has these without naming them.
 		available = appendIf(available, b.Real.HasDoubles(), featurePrefix+"fp64")
 		available = appendIf(available, b.Real.HasImages, featurePrefix+"images")
 		available = appendIf(available, b.Real.Has("cl_khr_3d_image_writes"), featurePrefix+"3d_image_writes")

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"clmux/internal/buildoptions"
 	"clmux/internal/cl"
 	"clmux/internal/description"
 	"clmux/internal/native"
@@ -116,12 +117,7 @@ func (m *Model) LacksVendor(vendor string) bool {
 
 func (m *Model) lists(query uint32, name string) bool {
 	list, _ := m.text(query)
-	for word := range strings.FieldsSeq(list) {
-		if word == name {
-			return true
-		}
-	}
-	return false
+	return buildoptions.IsAmong(list, name)
 }
 
 func (m *Model) leavesOut(query uint32, name string) bool {
@@ -129,8 +125,11 @@ func (m *Model) leavesOut(query uint32, name string) bool {
 }
 
 func (m *Model) drops(name string) bool {
-	return slices.ContainsFunc(m.dropped, func(pattern string) bool {
-		prefix, isPrefix := strings.CutSuffix(pattern, "*")
-		return name == pattern || isPrefix && strings.HasPrefix(name, prefix)
-	})
+	return slices.ContainsFunc(m.dropped, func(pattern string) bool { return Matches(pattern, name) })
+}
+
+// Matches reports whether a name is a pattern, which may end in * to stand for any rest.
+func Matches(pattern, name string) bool {
+	prefix, isPrefix := strings.CutSuffix(pattern, "*")
+	return name == pattern || isPrefix && strings.HasPrefix(name, prefix)
 }

@@ -27,9 +27,6 @@ func (t *Traits) Has(extension string) bool { return slices.Contains(t.Extension
 // HasDoubles reports whether kernels may use double.
 func (t *Traits) HasDoubles() bool { return t.Has("cl_khr_fp64") || t.Has("cl_amd_fp64") }
 
-// HasHalves reports whether kernels may compute with half.
-func (t *Traits) HasHalves() bool { return t.Has("cl_khr_fp16") }
-
 // HasLongs reports whether kernels may use 64-bit integers.
 func (t *Traits) HasLongs() bool { return !t.IsEmbedded || t.Has("cles_khr_int64") }
 

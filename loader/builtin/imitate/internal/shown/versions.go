@@ -99,7 +99,7 @@ func (b *builder) showVersionText(query uint32, prefix string, version cl.Versio
 func (b *builder) showLanguages() {
 	available := b.Real.Languages
 	if b.Version >= cl.Version30 {
-		available = with(available, cl.Version30) // The retry of builds supplies it.
+		available = with(available, cl.Version30) // The imitated compiler supplies it.
 	}
 	text, isGiven := b.model.text(cl.DeviceOpenCLCVersion)
 	described, _ := cl.VersionAfter(text, languageName+" ")
