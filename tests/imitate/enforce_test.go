@@ -4,6 +4,7 @@ package imitate
 
 import (
 	"cmp"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -184,6 +185,23 @@ func TestEveryLaterFunctionIsRefusedAndNoOther(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTheFunctionsOfAbsentExtensionsAreRefused(t *testing.T) {
+	s := newScenario(t)
+	s.AddDriver(harness.Driver{Name: "new"})
+	s.Env["CLMUX_DEBUG"], s.Env["CLMUX_LOG"] = "errors", s.Path("log")
+	sweep := s.as(`"CL_DEVICE_EXTENSIONS": "cl_khr_egl_image"`).Sweep()["new"]
+	assert.Equal(t, "returned -59", sweep["clCreateFromGLBuffer"])
+	assert.Equal(t, "returned -30", sweep["clCreateSubDevicesEXT"])
+	assert.Equal(t, harness.Intact, sweep["clCreateFromEGLImageKHR"])
+	log, err := os.ReadFile(s.Path("log"))
+	require.NoError(t, err)
+	assert.Contains(t, string(log), "as small: clCreateFromGLBuffer needs cl_khr_gl_sharing, which the device lacks")
+}
+
+func TestTheSuggestedSizeIsThatOfALaunch(t *testing.T) {
+	onLenient(t, "3.1").as(`"CL_DEVICE_MAX_WORK_GROUP_SIZE": 16`).expect("kernel", "suggested=1000: 10", "launch=1,1000: 10x1x1")
 }
 
 func TestThreadsLeaveNothingCharged(t *testing.T) {

@@ -98,6 +98,8 @@ static cl_int sub_group_info(void *k, void *device, cl_uint name, size_t input_s
 	return NUMBER(size_t, name == CL_KERNEL_MAX_NUM_SUB_GROUPS ? 64 : name == CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT ? *input * 16 : (*input + 15) / 16);
 }
 
+static cl_int suggest(void *queue, void *k, cl_uint dimensions, void *offset, const size_t *global, size_t *local) { return *local = *global, CL_SUCCESS; }
+
 // What the last launch would have written.
 static cl_uint group[3];
 
@@ -122,6 +124,7 @@ void fake_override(platform_state *state)
 	slots[CLMUX_clGetKernelInfo] = (fake_fn)kernel_info, slots[CLMUX_clGetKernelArgInfo] = (fake_fn)argument_info;
 	slots[CLMUX_clGetKernelWorkGroupInfo] = (fake_fn)group_info, slots[CLMUX_clGetSupportedImageFormats] = (fake_fn)formats;
 	slots[CLMUX_clGetKernelSubGroupInfo] = (fake_fn)sub_group_info, slots[CLMUX_clGetImageInfo] = (fake_fn)image_info;
+	slots[CLMUX_clGetKernelSuggestedLocalWorkSize] = (fake_fn)suggest;
 	slots[CLMUX_clEnqueueNDRangeKernel] = (fake_fn)launch, slots[CLMUX_clEnqueueReadBuffer] = (fake_fn)read_buffer;
 	slots[CLMUX_clRetainMemObject] = slots[CLMUX_clRetainKernel] = (fake_fn)retain;
 	slots[CLMUX_clReleaseMemObject] = slots[CLMUX_clReleaseKernel] = (fake_fn)release;

@@ -9,6 +9,9 @@
 #include "resident.h"
 #endif
 
+// Older headers lack this function of OpenCL 3.1.
+extern CL_API_ENTRY cl_int CL_API_CALL clGetKernelSuggestedLocalWorkSize(cl_command_queue, cl_kernel, cl_uint, const size_t *, const size_t *, size_t *);
+
 static const char *source = "__kernel void blur(__global uint *out, __constant uint *a, __constant uint *b, __local uint *room) {\n"
                             "  __local volatile uint own[100];\n"
                             "  own[get_global_id(0) % 100] = room[0] = a[0] + b[0];\n"
@@ -118,6 +121,7 @@ static cl_int ask(void)
 	else if (is("of-pipe")) status = clGetPipeInfo(out, n[0], sizeof number, &number, NULL);
 	else if (is("of-kernel")) status = clGetKernelWorkGroupInfo(kernel, device, n[0], sizeof number, &number, NULL);
 	else if (is("sub-groups")) status = clGetKernelSubGroupInfo(kernel, device, n[0], sizeof *n, n + 1, sizeof *n, &number, NULL);
+	else if (is("suggested")) status = clGetKernelSuggestedLocalWorkSize(queue, kernel, 1, NULL, n, (size_t *)&number);
 	else if (is("devices")) status = clGetDeviceIDs(platform, n[0], 0, NULL, (cl_uint *)&number);
 	else if (is("formats")) status = clGetSupportedImageFormats(context, n[0] ?: CL_MEM_READ_ONLY, n[1] ?: CL_MEM_OBJECT_IMAGE2D, 0, NULL, (cl_uint *)&number);
 	else if (is("first-format")) status = clGetSupportedImageFormats(context, CL_MEM_READ_ONLY, CL_MEM_OBJECT_IMAGE2D, 1, (void *)&number, NULL), number = (cl_uint)number;
