@@ -33,7 +33,7 @@ IN_PARALLEL = --jobs=2 --output-sync --no-print-directory
 
 LINUX_TESTS := $(addprefix test-,$(LINUX_TARGETS))
 
-.PHONY: test test-all test-packages test-all-packages test-slow $(LINUX_TESTS) test-other-go repeat
+.PHONY: test test-all test-packages test-all-packages test-slow $(LINUX_TESTS) test-wine10 test-windows-arm64 test-other-go repeat
 
 ## test: Lint, and run all but the slow tests, on Linux amd64 and under Wine
 test:
@@ -46,7 +46,7 @@ test:
 ## test-all: Lint, and run every test, for every target
 test-all: test-all-packages
 	$(MAKE) $(IN_PARALLEL) lint
-	$(MAKE) test-slow $(addprefix test-,$(call names,linux,$(call targets_where,tested-by,test-all))) test-other-go repeat
+	$(MAKE) test-slow $(addprefix test-,$(call names,linux,$(call targets_where,tested-by,test-all))) test-wine10 test-windows-arm64 test-other-go repeat
 
 ## test-packages: Install the Debian packages that test needs
 test-packages:
@@ -62,12 +62,13 @@ CONDA_INTEL := $(TOOLS)/conda-linux-intel
 NEED_INTEL = [ $(CONDA_PLATFORM) != linux-64 ] || mk/need-conda '$(CONDA_INTEL)' linux-64 intel-opencl-rt=2026
 # Microsoft's compiler built this Python, unlike every other host of the DLL in the tests.
 CONDA_WINDOWS_PYTHON := $(TOOLS)/conda-windows-python
+NEED_WINDOWS_PYTHON = mk/need-conda '$(CONDA_WINDOWS_PYTHON)' win-64 python=3.13
 
 ## test-slow: Run the tests of make test and the slow ones: packages, rebuilds and large programs. Needs micromamba and root
 test-slow: test-all-packages
 	@mk/need-conda '$(CONDA_PYOPENCL)' $(CONDA_PLATFORM) python pyopencl pocl-cpu=7 ocl-icd-system
 	@$(NEED_INTEL)
-	@mk/need-conda '$(CONDA_WINDOWS_PYTHON)' win-64 python=3.13
+	@$(NEED_WINDOWS_PYTHON)
 	$(MAKE) all $(LINUX_BUILDS) windows dist
 	CLMUX_TEST_SLOW=1 CLMUX_TEST_CONDA='$(CONDA_PYOPENCL)' CLMUX_TEST_CONDA_INTEL='$(CONDA_INTEL)' \
 		CLMUX_TEST_WINDOWS_PYTHON='$(CONDA_WINDOWS_PYTHON)' $(GO_TEST) -count=1 -timeout 1h $(EVERY_PACKAGE)
@@ -83,6 +84,28 @@ $(LINUX_TESTS): test-%: linux-%
 	@echo 'Skipped for $*, since make test runs them for this machine: $(NATIVE_TESTS:%=tests/%)'
 	CLMUX_TEST_BUILD=$(BUILD)/linux-$* CLMUX_TEST_CC='$(CC_$*)' CLMUX_TEST_EXEC='$(EXEC_$*)' \
 		$(GO_TEST) -count=1 -timeout 30m $(PORTABLE_TESTS)
+
+# $(call wine10,ARCH) is the folder of Debian 13's Wine, and $(call test_on_wine10,ARCH) runs the Windows tests on it.
+wine10 = $(TOOLS)/wine10-$1
+test_on_wine10 = CLMUX_TEST_SLOW=1 CLMUX_TEST_WINE='$(call wine10,$1)' CLMUX_TEST_WINE_ARCH=$1 MINGW_$1='$(MINGW_$1)' \
+	CLMUX_TEST_WINDOWS_PYTHON='$(CONDA_WINDOWS_PYTHON)' $(GO_TEST) -count=1 -timeout 1h ./tests/windows ./tests/wine
+WINE10_PACKAGES := mmdebstrap opencl-c-headers opencl-clhpp-headers clang lld $(foreach target,$(filter windows-%,$(QUICK_TARGETS)),$(call test_packages,$(target)))
+
+## test-wine10: Run the amd64 DLL's tests under Wine 10, unpacked in ~/.cache/clmux
+test-wine10:
+	@mk/need $(WINE10_PACKAGES)
+	@mk/need-wine '$(call wine10,amd64)' amd64
+	@$(NEED_WINDOWS_PYTHON)
+	$(MAKE) all windows
+	$(call test_on_wine10,amd64)
+
+## test-windows-arm64: Run the arm64 DLL's tests under Wine 10 and qemu
+# With qemu's default processor, every call and return would compute a pointer's signature.
+test-windows-arm64:
+	@mk/need $(WINE10_PACKAGES) qemu-user
+	@mk/need-wine '$(call wine10,arm64)' arm64 qemu-aarch64 -cpu cortex-a72
+	$(MAKE) all windows windows-arm64
+	$(call test_on_wine10,arm64)
 
 ## test-other-go: Run the host tests on libraries built with the other accepted Go release
 # The library replaces parts of Go's runtime, so each release that cmd/buildlib accepts is tested.

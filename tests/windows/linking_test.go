@@ -63,7 +63,7 @@ func TestBothImportLibrariesLinkAndRun(t *testing.T) {
 
 func TestVersionResource(t *testing.T) {
 	for _, arch := range wine.Arches {
-		resource := toolOutput(t, arch.Triplet()+"-windres", "-J", "coff", "-O", "rc", arch.Built(t, "OpenCL.dll"))
+		resource := toolOutput(t, arch.Tool("windres"), "-J", "coff", "-O", "rc", arch.Built(t, "OpenCL.dll"))
 		numbers, _, _ := strings.Cut(release.Version, "-")
 		assert.Contains(t, resource, "PRODUCTVERSION "+strings.ReplaceAll(numbers, ".", ", ")+", 0")
 		assert.Contains(t, resource, `"ProductVersion", "`+release.Version+`"`)

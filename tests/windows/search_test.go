@@ -203,7 +203,7 @@ func TestTheHostsManifestMaySupplyADriver(t *testing.T) {
 		s.CC.Driver(t, s.Path(wine.Programs, "Vendor", "private.dll"), harness.Driver{Name: "private"})
 		s.Write("app/Vendor/Vendor.manifest", fmt.Sprintf(assembly, identity+`<file name="private.dll"/>`))
 		manifest := s.Write("list.manifest", fmt.Sprintf(assembly, "<dependency><dependentAssembly>"+identity+"</dependentAssembly></dependency>"))
-		toolOutput(t, s.Arch.Triplet()+"-windres", s.Write("list.rc", `1 24 "`+manifest+`"`), s.Path("manifest.o"))
+		toolOutput(t, s.Arch.Tool("windres"), s.Write("list.rc", `1 24 "`+manifest+`"`), s.Path("manifest.o"))
 		s.Register("private.dll")
 
 		assert.Equal(t, []string{"private"}, platforms(s.Run(s.CC.Program(t, harness.FakeSource("list.c"), s.Path("manifest.o"))).OK()))

@@ -3,6 +3,7 @@
 package wine
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -22,7 +23,20 @@ const overrides = "opencl=n;mscoree,mshtml,winemenubuilder.exe,winedbg.exe=d"
 // prefixVersion must change whenever makePrefix does, so that older prefixes are rebuilt.
 const prefixVersion = "2 "
 
-func folder() string { return filepath.Join(harness.Root(), "build", "wine") }
+// installation is the folder of the chosen Wine, or empty for the system's.
+var installation = os.Getenv("CLMUX_TEST_WINE")
+
+// wineTool returns the command for wine or wineserver.
+func wineTool(name string) string {
+	if installation == "" {
+		return name
+	}
+	return filepath.Join(installation, "bin", name)
+}
+
+func folder() string {
+	return filepath.Join(harness.Root(), "build", filepath.Base(cmp.Or(installation, "wine")))
+}
 
 func prefix() string { return filepath.Join(folder(), "prefix") }
 
@@ -57,9 +71,9 @@ func command(name string, args ...string) *exec.Cmd {
 // Windows reserves, and fails to start.
 func commandLine(args ...string) []string {
 	if canFixAddresses() {
-		return append([]string{"setarch", "-R", "wine"}, args...)
+		return append([]string{"setarch", "-R", wineTool("wine")}, args...)
 	}
-	return append([]string{"wine"}, args...)
+	return append([]string{wineTool("wine")}, args...)
 }
 
 var canFixAddresses = sync.OnceValue(func() bool { return exec.Command("setarch", "-R", "true").Run() == nil })
@@ -70,12 +84,12 @@ func mustRun(t testing.TB, args ...string) {
 	require.NoError(t, command(line[0], line[1:]...).Run(), "wine %s", strings.Join(args, " "))
 }
 
-var version = sync.OnceValues(func() ([]byte, error) { return command("wine", "--version").Output() })
+var version = sync.OnceValues(func() ([]byte, error) { return command(wineTool("wine"), "--version").Output() })
 
 // boot makes the prefix if need be, and starts its server, which ends by itself when idle.
 func boot(t testing.TB) {
 	t.Helper()
-	harness.NeedTool(t, "wine")
+	harness.NeedTool(t, wineTool("wine"))
 	defer lock(t, "prefix")()
 	wanted, err := version()
 	require.NoError(t, err)
@@ -86,18 +100,18 @@ func boot(t testing.TB) {
 		makePrefix(t)
 		require.NoError(t, os.WriteFile(stamp, wanted, 0o644))
 	}
-	if command("wineserver", "-p30").Run() == nil { // It fails if one is running.
+	if command(wineTool("wineserver"), "-p30").Run() == nil { // It fails if one is running.
 		mustRun(t, "cmd", "/c", "exit")
 	}
 }
 
 func makePrefix(t testing.TB) {
 	t.Helper()
-	_ = command("wineserver", "-k").Run()
+	_ = command(wineTool("wineserver"), "-k").Run()
 	require.NoError(t, os.RemoveAll(prefix()))
 	mustRun(t, "wineboot", "--init")
 	mustRun(t, "reg", "add", `HKCU\Software\Wine`, "/v", "Version", "/d", "win10", "/f")
-	require.NoError(t, command("wineserver", "-w").Run())
+	require.NoError(t, command(wineTool("wineserver"), "-w").Run())
 	for _, arch := range Arches {
 		if err := os.Link(filepath.Join(arch.systemFolder(), "reg.exe"), arch.registryTool()); err != nil {
 			harness.Missing(t, "Wine for "+string(arch))
@@ -121,5 +135,5 @@ func (a Arch) registryTool() string {
 }
 
 func (a Arch) systemFolder() string {
-	return filepath.Join(prefix(), "drive_c", "windows", map[Arch]string{AMD64: "system32", I386: "syswow64"}[a])
+	return filepath.Join(prefix(), "drive_c", "windows", map[Arch]string{AMD64: "system32", I386: "syswow64", ARM64: "system32"}[a])
 }

@@ -56,7 +56,7 @@ func (a Arch) Key(key string) string {
 	return strings.TrimSuffix(`HKLM\SOFTWARE\`+view+`Khronos\OpenCL\`+key, `\`)
 }
 
-// longKey returns the full name by which a process of either architecture opens a key in its own view.
+// longKey returns the full name by which a process of any architecture opens a key in its own view.
 func longKey(key string) string {
 	return strings.Replace(AMD64.Key(key), "HKLM", "HKEY_LOCAL_MACHINE", 1)
 }

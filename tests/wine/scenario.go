@@ -35,11 +35,15 @@ type Scenario struct {
 	owned []Arch
 }
 
-// New returns an empty scenario. A test may have one of each architecture at a time.
+// New returns an empty scenario. A test may have one of each architecture at a time. It is skipped if arch is not one of Arches.
 func New(t testing.TB, arch Arch) *Scenario {
 	t.Helper()
+	arch.skipUnlessRun(t)
 	s := &Scenario{Scenario: harness.NewBare(t), Arch: arch, CC: arch.Toolchain(t), t: t}
 	s.Env = environment()
+	if arch == ARM64 {
+		s.Timeout *= 5 // It is emulated.
+	}
 	s.Copy(arch.Built(t, "OpenCL.dll"), Programs+"/OpenCL.dll")
 	s.Clear()
 	return s
@@ -56,7 +60,7 @@ func (s *Scenario) own(arches ...Arch) {
 }
 
 // MachineFolder returns Program Files\OpenCL, and removes it when the test ends.
-// Both architectures read it, so the scenario takes the whole prefix: call it before Run.
+// Every architecture reads it, so the scenario takes the whole prefix: call it before Run.
 func (s *Scenario) MachineFolder() string {
 	s.t.Helper()
 	require.Empty(s.t, s.owned, "MachineFolder comes before Run")
