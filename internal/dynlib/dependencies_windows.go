@@ -1,6 +1,7 @@
 package dynlib
 
 import (
+	"runtime"
 	"strings"
 
 	"golang.org/x/sys/windows"
@@ -105,7 +106,10 @@ func checkSymbols(importer string, needed peimage.Import, exporter string) error
 	}
 	defer func() { _ = file.Close() }()
 	image, err := peimage.FromFile(file)
-	if err != nil || image.Architecture() == "arm64" {
+	if err != nil {
+		return nil
+	}
+	if image = image.In(runtime.GOARCH); image == nil {
 		return nil
 	}
 	for symbol := range needed.Symbols {

@@ -151,24 +151,23 @@ func withImage(path string, use func(*peimage.Image) error) error {
 		return err
 	}
 	defer func() { _ = file.Close() }()
-	switch image, err := peimage.FromFile(file); {
+	image, err := peimage.FromFile(file)
+	switch {
 	case errors.Is(err, peimage.ErrNotPE):
 		return skip.Because(skip.NotLibrary, path+" is not a Windows library")
 	case err != nil || image.FileSize > size:
 		return truncated(path, size)
-	case !canRun(image):
-		return wrongArchitecture(path, strconv.Itoa(image.Bits())+"-bit "+image.Architecture())
-	case !image.IsDLL:
+	}
+	switch own := image.In(runtime.GOARCH); {
+	case own == nil:
+		return wrongArchitecture(path, strconv.Itoa(image.Bits())+"-bit "+image.Kind())
+	case image.IsHybrid() && !winapi.IsOnArm():
+		return skip.Because(skip.WrongArchitecture, path+" is for "+image.Kind()+", which loads only on Windows on Arm")
+	case !own.IsDLL:
 		return skip.Because(skip.NotLibrary, path+" is a program")
 	default:
-		return use(image)
+		return use(own)
 	}
-}
-
-// canRun reports whether this process may be able to load an image. In an amd64 process it accepts arm64 and lets
-// Windows decide, because an emulated process can load ARM64X libraries, whose header says arm64.
-func canRun(image *peimage.Image) bool {
-	return image.Architecture() == runtime.GOARCH || image.Architecture() == "arm64" && runtime.GOARCH == "amd64"
 }
 
 func classifyLoadError(path string, err error) *skip.Error {

@@ -32,6 +32,7 @@ type Image struct {
 	mapped                   bool
 	wordSize                 uint32
 	exportTable, importTable uint32
+	directories              []byte
 	scratch                  []byte
 }
 
@@ -103,10 +104,25 @@ func (i *Image) readOptionalHeader(header []byte) bool {
 		return false
 	}
 	i.LoadSize = le.Uint32(header[56:])
-	if len(directories) >= 16 {
-		i.exportTable, i.importTable = le.Uint32(directories), le.Uint32(directories[8:])
-	}
+	count := le.Uint32(header[len(header)-len(directories)-4:])
+	i.directories = directories[:directorySize*min(count, uint32(len(directories)/directorySize))]
+	i.exportTable, i.importTable = i.directory(exportDirectory), i.directory(importDirectory)
 	return true
+}
+
+// The indexes of the data directories, and the size of each.
+const (
+	exportDirectory, importDirectory, configurationDirectory, delayDirectory = 0, 1, 10, 13
+
+	directorySize = 8
+)
+
+// directory returns the address of a data directory, or 0.
+func (i *Image) directory(index int) uint32 {
+	if index*directorySize >= len(i.directories) {
+		return 0
+	}
+	return le.Uint32(i.directories[index*directorySize:])
 }
 
 const sectionHeaderSize = 40

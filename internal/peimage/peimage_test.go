@@ -2,6 +2,7 @@ package peimage
 
 import (
 	"bytes"
+	"cmp"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -21,7 +22,7 @@ func sample() []byte {
 	copy(file, "MZ")
 	put(60, 0x40)
 	put(0x40, 0x4550, 1<<16|0x8664, 0, 0, 0, 0x2000<<16|128, 0x20B)
-	put(0x58+112, 0x1000, 40, 0x1080, 40)          // the export and import directories
+	put(0x58+108, 2, 0x1000, 40, 0x1080, 40)       // the export and import directories
 	put(0x58+128+8, 0x200, 0x1000, 0x200, 0x200)   // the section
 	put(0x200+12, 0x1100, 5, 3, 2, 0x1030, 0x1040) // exports: ordinals from 5
 	put(0x230, 0x1001, 0, 0x1002)                  // ordinal 6 is a gap
@@ -82,11 +83,13 @@ func TestABufferedFileReadsAsItsFileDoes(t *testing.T) {
 
 func FuzzImage(f *testing.F) {
 	f.Add(sample())
+	f.Add(twoHalves(ARM64X))
 	f.Fuzz(func(t *testing.T, content []byte) {
 		image, err := FromFile(bytes.NewReader(content))
 		if err != nil {
 			return
 		}
+		image = cmp.Or(image.In("amd64"), image)
 		assert.LessOrEqual(t, len(image.Name()), maxName)
 		for _, needed := range image.Imports() {
 			for symbol := range needed.Symbols {
