@@ -59,7 +59,7 @@ clean:
 
 ## help: Print this list
 help:
-	@sed -n '$(foreach list,TARGETS LINUX_TARGETS PACKED_TARGETS,s/$$($(list))/$($(list))/;) /^##/p' $(MAKEFILE_LIST) | \
+	@sed -n '$(foreach list,TARGETS LINUX_TARGETS WINDOWS_TARGETS PACKED_TARGETS,s/$$($(list))/$($(list))/;) /^##/p' $(MAKEFILE_LIST) | \
 		awk '$$1 == "###" { print gap substr($$0, 5); gap = "\n"; next } { printf "  %-23s%s\n", substr($$2, 1, length($$2) - 1), substr($$0, length($$2) + 5) }'
 
 include $(addprefix mk/,targets.mk linux.mk windows.mk install.mk dist.mk check.mk test.mk lint.mk bench.mk)

@@ -46,7 +46,7 @@ static CLMUX_NOINLINE bool load_with_handler(void)
 
 static CLMUX_NOINLINE bool load_with_handler(void)
 {
-	__asm__(".seh_handler on_unwind, @unwind");
+	__asm__(".seh_handler on_unwind, @unwind, @except"); // For ARM64, LLVM drops a handler that is only for unwinding.
 	const bool loaded = clmuxLoad();
 	__asm__ volatile("nop"); // Prevents a tail call, and keeps the return address out of the epilogue, where Windows calls no handler.
 	return loaded;

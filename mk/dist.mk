@@ -26,7 +26,7 @@ $(DIST_LINUX): dist-%: nfpm linux-%
 		packaging/pack-linux $* $(BUILD)/linux-$*/tree '$(DIST)'
 
 ## dist-windows: Write the Windows zip
-dist-windows: dist-windows-packages windows
+dist-windows: dist-windows-packages $(WINDOWS_FOLDERS)
 	$(PACK) MINGW_NOTICE='$(MINGW_NOTICE)' packaging/pack-windows $(BUILD) '$(DIST)' $(foreach name,$(WINDOWS_TARGETS),$(name)=$(MINGW_$(name))strip)
 
 ## dist-windows-packages: Install the Debian packages that dist-windows needs

@@ -22,6 +22,10 @@ $(foreach name,$(LINUX_TARGETS),$(eval CC_$(name) ?= $(linux-$(name).cc)))
 $(foreach name,$(LINUX_TARGETS),$(eval EXEC_$(name) ?= $(if $(linux-$(name).qemu),$(linux-$(name).qemu) -L /usr/$(call triplet,linux-$(name)))))
 $(foreach name,$(WINDOWS_TARGETS),$(eval MINGW_$(name) ?= $(call triplet,windows-$(name))-))
 
+# Debian has no MinGW for Arm. These scripts have the names of llvm-mingw's tools, and run zig and Debian's LLVM.
+ZIG_SCRIPTS := $(CURDIR)/mk/zig
+export PATH := $(PATH):$(ZIG_SCRIPTS)
+
 # Debian's packages for each kind of target. It has no cross compiler for the machine's own architecture.
 debian_triplet = $(subst _,-,$(call triplet,$1))
 is_native = $(filter $($1.deb),$(DEBIAN_ARCH))
@@ -31,3 +35,4 @@ glibc_test_packages = $(if $(is_native),g++,g++-$(debian_triplet) $(if $($1.qemu
 musl_build_packages = musl-tools
 mingw_build_packages = gcc-mingw-w64-$(debian_triplet:%-w64-mingw32=%)-win32 llvm
 mingw_test_packages = g++-mingw-w64-$(debian_triplet:%-w64-mingw32=%)-win32
+zig_build_packages = llvm

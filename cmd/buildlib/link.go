@@ -87,7 +87,13 @@ func (c compiler) editObject(path string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	target.writeTables(assembly, o, frames)
+	if o.isPE && o.arch == "arm64" {
+		if err := assembly.writeARM64Pdata(o, frames); err != nil {
+			return nil, err
+		}
+	} else {
+		target.writeTables(assembly, o, frames)
+	}
 	tables := filepath.Join(filepath.Dir(path), "unwind.s")
 	if err := os.WriteFile(tables, assembly.Bytes(), 0o644); err != nil || o.isPE {
 		return []string{path, tables}, err

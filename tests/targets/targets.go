@@ -4,6 +4,7 @@ package targets
 
 import (
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -47,12 +48,20 @@ func All(t testing.TB) []Target {
 		}
 		system, name, _ := strings.Cut(cell("target"), "-")
 		all = append(all, Target{
-			OS: system, Name: name, Libc: cell("libc"), GOARCH: cell("goarch"), CC: cell("cc"), Qemu: cell("qemu"),
+			OS: system, Name: name, Libc: cell("libc"), GOARCH: cell("goarch"), CC: compiler(cell("cc"), cell("libc")), Qemu: cell("qemu"),
 			Deb: cell("deb"), RPM: cell("rpm"), Multiarch: cell("multiarch"), PIE: cell("pie") == "yes",
 			IsSlow: cell("tested-by") == "test-all",
 		})
 	}
 	return all
+}
+
+// compiler finds zig's as make does: on PATH, or else among the scripts in mk/zig.
+func compiler(name, libc string) string {
+	if _, err := exec.LookPath(name); err != nil && libc == "zig" {
+		return filepath.Join(harness.Root(), "mk", "zig", name)
+	}
+	return name
 }
 
 // Where returns the rows that match. It fails if none does, since a loop over them would then check nothing.
