@@ -30,7 +30,7 @@ DLL_LINK_FLAGS = -Wl,--export-all-symbols -Wl,--exclude-all-symbols -Wl,--disabl
 
 # Windows would map the debug sections into each process, so they go in a file beside the DLL. Without a date, objcopy writes today's.
 # That file is linked under the DLL's name, because lld puts its output's name in the export table.
-$(BUILD)/windows-%/OpenCL.dll: $(SOURCES) mk/windows.mk mk/targets.txt $(BUILD)/objects/version-%.o
+$(BUILD)/windows-%/OpenCL.dll: $(SOURCES) mk/windows.mk mk/targets.txt $(wildcard mk/zig/*) $(BUILD)/objects/version-%.o
 	$(call cgo_flags,$(WINDOWS_CPPFLAGS),$(WINDOWS_CFLAGS)) $(windows-$*.goenv) \
 		$(BUILDLIB) -os windows -arch $(windows-$*.goarch) -cc $(MINGW_$*)gcc -ldflags $(call go_words,$(DLL_LINK_FLAGS) $(WINDOWS_LDFLAGS)) -o $(BUILD)/objects/$*/$(@F) ./cmd/libopencl
 	@mkdir -p $(@D) && mv $(BUILD)/objects/$*/$(@F) $@.debug
