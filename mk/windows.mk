@@ -15,7 +15,8 @@ ZIG_VERSION := 0.15.2
 windows: $(call targets_where,libc,mingw)
 
 ## windows-NAME: Build in build/windows-NAME, for $(WINDOWS_TARGETS)
-$(WINDOWS_FOLDERS): windows-%: $(addprefix $(BUILD)/windows-%/,$(WINDOWS_FILES))
+$(WINDOWS_FOLDERS): windows-%: compiler-% $(BUILD)/sources.txt
+	$(MAKE) --no-print-directory $(addprefix $(BUILD)/$@/,$(WINDOWS_FILES))
 
 ## compiler-NAME: Install the Windows compiler, if it is missing, for $(WINDOWS_TARGETS)
 $(WINDOWS_COMPILERS): compiler-%:
@@ -38,18 +39,18 @@ $(BUILD)/windows-%/OpenCL.dll: $(SOURCES) mk/windows.mk mk/targets.txt $(wildcar
 
 comma := ,
 .PRECIOUS: $(BUILD)/objects/version-%.o
-$(BUILD)/objects/version-%.o: exports/version_windows.rc internal/release/release.go | compiler-%
+$(BUILD)/objects/version-%.o: exports/version_windows.rc internal/release/release.go
 	@mkdir -p $(@D)
 	$(MINGW_$*)windres -DRELEASE=$(VERSION) -DRELEASE_NUMBERS=$(subst .,$(comma),$(firstword $(subst -, ,$(VERSION)))) $< $@
 
 # Microsoft's linker needs the short import format, which only LLVM's tool writes.
-$(BUILD)/windows-%/OpenCL.lib: exports/zimports_windows_%.def | compiler-%
+$(BUILD)/windows-%/OpenCL.lib: exports/zimports_windows_%.def
 	@mkdir -p $(@D)
 	$(LLVM_DLLTOOL) -m $(patsubst amd64,i386:x86-64,$(patsubst 386,i386,$*)) -k -d $< -l $@
 
 # GNU's dlltool names its symbols and scratch files after the path that it is given. LLVM's has neither flag, and needs neither.
 GNU_DLLTOOL_FLAGS = $(if $(filter mingw,$(windows-$*.libc)),--deterministic-libraries --temp-prefix OpenCL)
-$(BUILD)/windows-%/libOpenCL.dll.a: exports/zimports_windows_%.def | compiler-%
+$(BUILD)/windows-%/libOpenCL.dll.a: exports/zimports_windows_%.def
 	@mkdir -p $(@D)
 	cd $(@D) && $(MINGW_$*)dlltool -k $(GNU_DLLTOOL_FLAGS) -d '$(CURDIR)/$<' -l $(@F)
 
