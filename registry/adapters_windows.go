@@ -17,6 +17,8 @@ type adapterDriver struct {
 	adapter windows.LUID // zero if it is not known
 }
 
+// driverValueName goes by word size alone, as in the Khronos loader. So on Windows on Arm, ARM64 and x64 processes read
+// the same value, and only an ARM64X driver serves both.
 func driverValueName() string {
 	if isWow64() {
 		return "OpenCLDriverNameWow"

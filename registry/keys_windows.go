@@ -31,7 +31,8 @@ func KeyOrigin(key string) string {
 	return `HKLM\` + key
 }
 
-// isWow64 reports whether this is a 32-bit process on 64-bit Windows.
+// isWow64 reports whether this is a 32-bit process on 64-bit Windows. An x64 process on Windows on Arm is not:
+// it has no view of its own (https://learn.microsoft.com/en-us/windows/arm/apps-on-arm-x86-emulation).
 func isWow64() (wow64 bool) {
 	return windows.IsWow64Process(windows.CurrentProcess(), &wow64) == nil && wow64
 }

@@ -78,9 +78,9 @@ type entry struct {
 }
 
 type use struct {
-	Name, How, Library, Why, Loader string
-	Chain, Imports, Unsatisfied     []string
-	PassedOver                      []struct{ Path, Architecture string } `json:"passed_over"`
+	Name, How, Library, Why, Loader, Hybrid string
+	Chain, Imports, Unsatisfied             []string
+	PassedOver                              []struct{ Path, Architecture string } `json:"passed_over"`
 }
 
 type report struct {
@@ -89,13 +89,13 @@ type report struct {
 		Name, Why string
 		Others    []string
 	} `json:"first_platform"`
-	OK, Changed                bool
-	File, Format, Architecture string
-	Platforms                  []platform
-	Drivers, Layers, Skipped   []entry
-	Uses                       []use
-	Findings                   []finding
-	t                          *testing.T
+	OK, Changed                        bool
+	File, Format, Architecture, Hybrid string
+	Platforms                          []platform
+	Drivers, Layers, Skipped           []entry
+	Uses                               []use
+	Findings                           []finding
+	t                                  *testing.T
 }
 
 // decode also checks that the exit status agrees with the report, and that stderr is empty.

@@ -70,7 +70,10 @@ func (c *elfCheck) checkDriver(driver registry.Entry, library *ldso.Object, own 
 func (c *peCheck) checkDrivers(drivers []registry.Entry) {
 	for _, driver := range drivers {
 		image, err := c.open(driver.Library)
-		if err != nil || image.Architecture() != c.Architecture {
+		if err != nil {
+			continue
+		}
+		if image = c.asLoaded(image); image == nil {
 			continue
 		}
 		for _, imported := range image.Imports() {

@@ -4,11 +4,13 @@ package check
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"clmux/cmd/clmux/internal/diagnosis/finding"
@@ -29,6 +31,8 @@ const (
 	// unlinked is for an object that imports OpenCL functions without linking a loader, and relies on another object to
 	// load one.
 	unlinked = "unlinked"
+	// builtIn is for a file that links the static library.
+	builtIn = "built in"
 )
 
 // Options change what a program is checked against.
@@ -43,12 +47,17 @@ type Options struct {
 
 // Report is the report of clmux check.
 type Report struct {
-	OK           bool                     `json:"ok"`
-	Program      string                   `json:"program"`
-	Format       string                   `json:"format"`
+	OK      bool   `json:"ok"`
+	Program string `json:"program"`
+	Format  string `json:"format"`
+	// Architecture is that of the loader which the program needs. Hybrid is arm64ec or arm64x for such a PE file.
 	Architecture string                   `json:"architecture"`
+	Hybrid       string                   `json:"hybrid,omitempty"`
 	Uses         ui.List[Use]             `json:"uses"`
 	Findings     ui.List[finding.Finding] `json:"findings"`
+
+	// isForArm is set for a PE program that is checked for Windows on Arm.
+	isForArm bool
 }
 
 // Use is one file's request for an OpenCL library.
@@ -61,6 +70,8 @@ type Use struct {
 	Library string `json:"library"`
 	Why     string `json:"why"`
 	Loader  string `json:"loader"`
+	// Hybrid is arm64ec or arm64x if the library is such a DLL.
+	Hybrid string `json:"hybrid,omitempty"`
 	// PassedOver lists the libraries that the search skipped because they are for another architecture.
 	PassedOver  ui.List[Candidate] `json:"passed_over"`
 	Imports     ui.List[string]    `json:"imports"`
@@ -138,16 +149,26 @@ func (r *Report) addNotFound(use Use) {
 	code, message := finding.LibraryNotFound, use.requester()+" needs "+use.Name+", which is nowhere on its search path."
 	if len(use.PassedOver) > 0 {
 		other := use.PassedOver[0]
-		code, message = finding.LoaderWrongArchitecture, fmt.Sprintf("The program is for %s, and %s is for %s.", r.Architecture, other.Path, other.Architecture)
+		code, message = finding.LoaderWrongArchitecture, fmt.Sprintf("The program is for %s, and %s is for %s.", r.kind(), other.Path, other.Architecture)
 	}
-	r.setFix(r.add(finding.Error, code, message), use, "Install an OpenCL loader for "+r.Architecture)
+	advice := "Install an OpenCL loader for " + r.Architecture
+	if r.Format == "PE" {
+		advice = r.putBeside("an")
+	}
+	r.setFix(r.add(finding.Error, code, message), use, advice)
 }
+
+func (r *Report) kind() string { return cmp.Or(r.Hybrid, r.Architecture) }
 
 // addUnsatisfied adds a finding for the imports that a use's library lacks, if there are any.
 func (r *Report) addUnsatisfied(use Use, code finding.Code, consequence string, missing []string) {
 	if len(missing) > 0 {
 		message := fmt.Sprintf("%s lacks %s, which %s imports. %s", use.Library, ui.And(missing), use.requester(), consequence)
-		r.setFix(r.add(finding.Error, code, message), use, "Put a newer loader before that library in the search")
+		advice := "Put a newer loader before that library in the search"
+		if r.Format == "PE" {
+			advice = r.putBeside("a newer")
+		}
+		r.setFix(r.add(finding.Error, code, message), use, advice)
 	}
 }
 
@@ -184,7 +205,10 @@ func (r *Report) Healthy() bool { return r.OK }
 
 // Print writes the report for a person.
 func (r *Report) Print(p *ui.Printer) {
-	p.Line(ui.Bold.Of(r.Program), ui.Plain.Of(" ("+r.Format+", "+r.Architecture+")"))
+	p.Line(ui.Bold.Of(r.Program), ui.Plain.Of(" ("+r.Format+", "+r.kind()+")"))
+	if r.Format == "PE" && slices.ContainsFunc(r.Uses, Use.isShared) {
+		finding.Labelled(p, 2, ui.Dim.Of("needs"), ui.Plain.Of(r.neededDLL()))
+	}
 	for _, use := range r.Uses {
 		p.Line()
 		use.print(p)
@@ -201,6 +225,13 @@ func (u *Use) print(p *ui.Printer) {
 	for _, path := range u.Chain {
 		chain = append(chain, filepath.Base(path))
 	}
+	if u.IsBuiltIn() {
+		if len(chain) > 1 {
+			fact("links", ui.Plain.Of(strings.Join(chain, " -> ")))
+		}
+		fact("loader", ui.Bold.Of("clmux, built in to "+u.Library))
+		return
+	}
 	label := map[string]string{linked: "links", delayed: "delay-loads", runTime: "may open", unlinked: "calls"}[u.How]
 	fact(label, ui.Plain.Of(strings.Join(append(chain, u.Name), " -> ")))
 	for _, other := range u.PassedOver {
@@ -211,6 +242,9 @@ func (u *Use) print(p *ui.Printer) {
 		return
 	}
 	fact("gets", ui.Bold.Of(u.Library+" ("+install.Title(u.Loader)+")"))
+	if u.Hybrid != "" {
+		fact("which is", ui.Plain.Of(u.Hybrid+", and loads only on Windows on Arm"))
+	}
 	fact("found by", ui.Plain.Of(u.Why))
 	if count := ui.Count(len(u.Imports), "function"); len(u.Unsatisfied) > 0 {
 		fact("imports", ui.Red.Of(fmt.Sprintf("%s, %d not satisfied", count, len(u.Unsatisfied))))

@@ -18,6 +18,8 @@ type dllSearch struct {
 	folders []dllsearch.Place
 	// hasWindowsFolder is false if there is no Windows folder to search, as on Linux without a Wine prefix.
 	hasWindowsFolder bool
+	// system is the system folder of the program's architecture, or "".
+	system string
 	// override is the path given with --library. If set, every search for OpenCL.dll finds it.
 	override string
 	listings map[string][]string
@@ -29,11 +31,9 @@ func newDLLSearch(program, arch, root string) dllSearch {
 	folders := dllsearch.Folders{Program: filepath.Dir(program)}
 	if windows := s.windowsFolder(root); windows != "" {
 		// Sysnative is how a 32-bit tool sees the real System32.
-		special := "Sysnative"
-		if arch == "386" {
-			special = "SysWOW64"
-		}
-		folders.System = cmp.Or(s.child(windows, special), s.child(windows, "System32"))
+		special := cmp.Or(map[string]string{"386": "SysWOW64", "arm": "SysArm32"}[arch], "Sysnative")
+		s.system = cmp.Or(s.child(windows, special), s.child(windows, "System32"))
+		folders.System = s.system
 		folders.System16, folders.Windows, s.hasWindowsFolder = s.child(windows, "System"), windows, true
 	}
 	folders.Current, _ = os.Getwd()
@@ -42,6 +42,12 @@ func newDLLSearch(program, arch, root string) dllSearch {
 	}
 	s.folders = folders.InOrder()
 	return s
+}
+
+// leaveOutWindows takes out the folders that belong to this Windows, and not to the program. PATH names some of them again.
+func (s *dllSearch) leaveOutWindows() {
+	s.folders = slices.DeleteFunc(s.folders, func(place dllsearch.Place) bool { return place.OfWindows || place.Why == "PATH" })
+	s.hasWindowsFolder = false
 }
 
 func (s dllSearch) windowsFolder(root string) string {

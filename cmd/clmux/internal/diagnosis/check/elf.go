@@ -50,7 +50,13 @@ func (r *Report) examineELF(options Options) error {
 	}
 	own := slices.Clone(linker.Objects)
 	c.checkUnlinked(own)
+	for _, object := range own {
+		if !object.IsLoader() {
+			r.findBuiltIn(chainTo(object))
+		}
+	}
 	c.checkRunTime(own)
+	r.noteTwoLoaders(c.explainBinding)
 	if len(r.Uses) > 0 {
 		c.checkDrivers(own, options)
 	}
@@ -84,12 +90,16 @@ func (c *elfCheck) checkLinks() error {
 	return nil
 }
 
+func chainTo(object *ldso.Object) (chain []string) {
+	for ; object != nil; object = object.Parent {
+		chain = slices.Insert(chain, 0, object.Path)
+	}
+	return chain
+}
+
 // resolve returns the Use for a lookup, and the library that would be loaded, or nil.
 func (c *elfCheck) resolve(by *ldso.Object, lookup ldso.Lookup, how string) (Use, *ldso.Object) {
-	use := Use{Name: lookup.Name, How: how}
-	for object := by; object != nil; object = object.Parent {
-		use.Chain = slices.Insert(use.Chain, 0, object.Path)
-	}
+	use := Use{Name: lookup.Name, How: how, Chain: chainTo(by)}
 	if c.override != nil {
 		lookup = ldso.Lookup{Object: c.override}
 		if c.override.Target != by.Target {

@@ -26,11 +26,15 @@ type module struct {
 	chain []string
 }
 
+func (m module) isLoader() bool { return strings.EqualFold(filepath.Base(m.path), openCLDLL) }
+
 type peCheck struct {
 	*Report
-	search  dllSearch
-	modules []module
-	opened  []files.File
+	// isOffArm is set if the program is checked for a Windows that is known not to be on Arm.
+	isOffArm bool
+	search   dllSearch
+	modules  []module
+	opened   []files.File
 }
 
 func (r *Report) examinePE(options Options) error {
@@ -41,7 +45,10 @@ func (r *Report) examinePE(options Options) error {
 		return err
 	}
 	r.Format, r.Architecture = "PE", program.Architecture()
-	c.search = newDLLSearch(r.Program, r.Architecture, options.Root)
+	if program.IsHybrid() {
+		r.Hybrid = program.Kind()
+	}
+	c.chooseWindows(options.Root)
 	if options.Library != "" {
 		if _, err := c.open(options.Library); err != nil {
 			return fmt.Errorf("%s %s: %w", libraryFlag, options.Library, err)
@@ -54,7 +61,14 @@ func (r *Report) examinePE(options Options) error {
 		c.checkModule(c.modules[i], linked, c.modules[i].Imports(), followed)
 		c.checkModule(c.modules[i], delayed, c.modules[i].DelayedImports(), followed)
 	}
-	if c.checkRunTime(); len(r.Uses) > 0 {
+	for _, module := range c.modules {
+		if !module.isLoader() {
+			r.findBuiltIn(module.chain)
+		}
+	}
+	c.checkRunTime()
+	r.noteTwoLoaders(func(*finding.Finding, Use, Use) {}) // Each import names its DLL, so the two stay apart.
+	if len(r.Uses) > 0 {
 		c.checkDrivers(options.Drivers)
 	}
 	return nil
@@ -113,11 +127,13 @@ func (c *peCheck) find(name string, use *Use) (*peimage.Image, dllsearch.Place, 
 		if err != nil {
 			return nil, place, err
 		}
-		// On ARM64 Windows, one system DLL serves both arm64 and amd64 programs.
-		if arch := image.Architecture(); arch == c.Architecture || place.OfWindows && arch == "arm64" && c.Architecture == "amd64" {
-			return image, place, nil
+		if own := c.asLoaded(image); own != nil {
+			if image.IsHybrid() {
+				use.Hybrid = image.Kind()
+			}
+			return own, place, nil
 		}
-		use.PassedOver = append(use.PassedOver, Candidate{place.Path, image.Architecture()})
+		use.PassedOver = append(use.PassedOver, Candidate{place.Path, image.Kind()})
 	}
 	return nil, dllsearch.Place{}, nil
 }
@@ -147,8 +163,10 @@ func (c *peCheck) checkUse(use Use, wanted []peimage.Symbol) {
 		}[use.How]
 		c.addUnsatisfied(use, finding.MissingSymbol, consequence, names)
 		c.addUnsatisfied(use, finding.MissingOrdinal, consequence, ordinals)
+	case use.How == runTime && slices.ContainsFunc(c.Uses, Use.IsBuiltIn):
 	case !c.search.hasWindowsFolder && len(use.PassedOver) == 0:
-		c.add(finding.Warning, finding.LibraryUnknown, openCLDLL+" is not beside the program, and there is no Windows folder here to search.").
+		folder := map[bool]string{false: "Windows folder", true: "folder of Windows on Arm"}[c.isForArm]
+		c.add(finding.Warning, finding.LibraryUnknown, openCLDLL+" is not beside the program, and there is no "+folder+" here to search.").
 			Fix = "Name the DLL with --library, or set WINEPREFIX."
 	default:
 		c.addNotFound(use)
@@ -164,8 +182,8 @@ func (c *peCheck) checkRunTime() {
 		spellings = append(spellings, name, wide)
 	}
 	for _, by := range c.modules {
-		links := slices.ContainsFunc(c.Uses, func(use Use) bool { return use.Chain[len(use.Chain)-1] == by.path })
-		if !links && !strings.EqualFold(filepath.Base(by.path), openCLDLL) && len(install.TextsIn(by.path, spellings...)) > 0 {
+		links := slices.ContainsFunc(c.Uses, func(use Use) bool { return use.isShared() && use.Chain[len(use.Chain)-1] == by.path })
+		if !links && !by.isLoader() && len(install.TextsIn(by.path, spellings...)) > 0 {
 			c.checkUse(Use{Name: openCLDLL, How: runTime, Chain: by.chain}, nil)
 		}
 	}

@@ -5,11 +5,16 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"clmux/internal/winapi"
 )
 
 func systemName(string) string {
 	version := windows.RtlGetVersion()
 	name := fmt.Sprintf("Windows %d.%d.%d", version.MajorVersion, version.MinorVersion, version.BuildNumber)
+	if winapi.IsOnArm() {
+		name += " on Arm"
+	}
 	if windows.NewLazySystemDLL("ntdll.dll").NewProc("wine_get_version").Find() == nil {
 		name += ", under Wine"
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"clmux/cmd/clmux/internal/diagnosis/check"
 	"clmux/cmd/clmux/internal/diagnosis/finding"
 	"clmux/cmd/clmux/internal/diagnosis/kernel"
 	"clmux/cmd/clmux/internal/diagnosis/known"
@@ -129,6 +130,8 @@ type Loader struct {
 	Loader string `json:"loader"`
 	// Implementation marks a library that has platforms of its own, and loads no driver.
 	Implementation bool `json:"implementation,omitempty"`
+	// BuiltIn marks the program, or one of its libraries, if it has clmux linked in.
+	BuiltIn bool `json:"built_in,omitempty"`
 }
 
 // examination is one run of the doctor.
@@ -140,6 +143,8 @@ type examination struct {
 	// buildLimit is the time allowed for each step of a kernel.
 	buildLimit time.Duration
 
+	// program is what check says of the program. It is empty if there is none, or it cannot be read.
+	program *check.Report
 	// other is the library that programs get in place of clmux, or nil.
 	other *survey.Loader
 	// implementations are the files with a loader's name that are whole implementations.
@@ -161,7 +166,8 @@ func Examine(ctx context.Context, machine *survey.Machine, buildLimit time.Durat
 	e := &examination{Report: &Report{Settings: machine.SettingsInForce()}, ctx: ctx, machine: machine, progress: progress, buildLimit: buildLimit}
 	e.scratch = new(scratch)
 	defer e.scratch.remove()
-	if other, isOther := machine.OtherLoader(); isOther {
+	e.program = e.readProgram(machine.Root())
+	if other, isOther := machine.OtherLoader(); isOther && !e.program.RunsOnBuiltIn() {
 		e.other = &other
 	}
 	if err := inTurn(

@@ -98,8 +98,8 @@ func (g *GPU) likeness(device *Device) int {
 	}
 }
 
-// place says where the GPU is: its PCI address, its IDs, or its device file.
-func (g *GPU) place() string { return cmp.Or(g.PCIAddress, g.PCIID, g.found.Node) }
+// place says where the GPU is: its PCI address, its IDs, its device file, or its device on Windows.
+func (g *GPU) place() string { return cmp.Or(g.PCIAddress, g.PCIID, g.found.Node, g.found.Instance) }
 
 func (r *Report) printGPUs(p *ui.Printer) {
 	if len(r.GPUs) == 0 {

@@ -59,7 +59,7 @@ func (e *examination) askOtherLoader() error {
 
 func (e *examination) offerClmux(f *finding.Finding) {
 	if devices := trial.DevicesOf(e.together.Platforms); len(devices) > 0 {
-		f.Fix, f.Command, f.Tried = "Install clmux, or start the program on it:", e.runCommand(), worked(devices)
+		f.Fix, f.Command, f.Tried = installAdvice("clmux", "the program")+", or start the program on it:", e.runCommand(), worked(devices)
 	}
 }
 

@@ -47,6 +47,10 @@ func (r *Report) Print(p *ui.Printer) {
 	r.printGPUs(p)
 	p.Line(ui.Bold.Of("System"))
 	for _, loader := range r.Loaders {
+		if loader.BuiltIn {
+			fact(p, "loader", "clmux, built in to "+loader.Path)
+			continue
+		}
 		title := install.Title(loader.Loader)
 		if loader.Implementation {
 			title = "a whole implementation"

@@ -8,6 +8,7 @@ import (
 
 	"clmux/cmd/clmux/internal/diagnosis/finding"
 	"clmux/cmd/clmux/internal/diagnosis/survey"
+	"clmux/cmd/clmux/internal/shared/install"
 	"clmux/cmd/clmux/internal/shared/ui"
 	"clmux/internal/files"
 	"clmux/internal/skip"
@@ -59,6 +60,9 @@ func advice(entry *Entry, fault *skip.Error) string {
 	case skip.UndefinedSymbol:
 		return "The library was probably built against another release of whatever should define " + cmp.Or(fault.Missing, "the symbol") + ". Update the two together."
 	case skip.WrongArchitecture:
+		if install.IsWindowsOnArm() && runtime.GOARCH != "386" {
+			return "ARM64 and x64 programs share their drivers' registrations, and only an ARM64X driver serves both. Install that build, or its " + runtime.GOARCH + " build too."
+		}
 		return "It serves only programs of its own architecture. Install its " + runtime.GOARCH + " build."
 	case skip.NotLibrary, skip.NotDriver, skip.NotLayer, skip.IsLoader:
 		return "Name the right library in " + entry.Origin + "."

@@ -50,29 +50,43 @@ func (e *Entry) isMissed() bool {
 	return slices.ContainsFunc(e.findings, func(d *diagnosis) bool { return d.Code == finding.LoaderMisses })
 }
 
+func (e *examination) readProgram(root string) *check.Report {
+	if e.machine.Host.Path != "" {
+		if report, err := check.Program(e.machine.Host.Path, check.Options{Root: root}); err == nil {
+			return report
+		}
+	}
+	return &check.Report{}
+}
+
 // checkProgram adds what would keep the program from starting at all.
 func (e *examination) checkProgram() {
 	e.systemFindings = append(e.systemFindings, e.machine.Findings...)
-	if e.machine.Host.Path == "" {
-		return
-	}
-	report, err := check.Program(e.machine.Host.Path, check.Options{Root: e.machine.Root()})
+	report := e.program
 	adopt := func(isWanted func(finding.Finding) bool) {
-		if err == nil {
-			e.systemFindings = append(e.systemFindings, slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return !isWanted(f) })...)
-		}
+		e.systemFindings = append(e.systemFindings, slices.DeleteFunc(slices.Clone(report.Findings), func(f finding.Finding) bool { return !isWanted(f) })...)
 	}
-	adopt(func(f finding.Finding) bool { return f.Severity == finding.Error || f.Code == finding.Unlinked })
+	adopt(func(f finding.Finding) bool {
+		return f.Severity == finding.Error || f.Code == finding.Unlinked || f.Code == finding.TwoLoaders
+	})
 	// The dynamic linker ignores CLMUX_SYSROOT, so the program's other libraries are sought without it.
 	if e.machine.Root() != "" {
-		report, err = check.Program(e.machine.Host.Path, check.Options{})
+		report = e.readProgram("")
 	}
 	adopt(func(f finding.Finding) bool { return f.Code == finding.ProgramMissingDependency })
 }
 
 // checkLoaders finds out whether programs get clmux at all.
 func (e *examination) checkLoaders() {
-	reachable := false
+	for _, use := range e.program.Uses {
+		if use.IsBuiltIn() {
+			e.Loaders = append(e.Loaders, Loader{Name: use.Name, Path: use.Library, Why: use.Why, Loader: use.Loader, BuiltIn: true})
+		}
+	}
+	if e.program.RunsOnBuiltIn() {
+		return
+	}
+	hasBuiltIn, reachable := len(e.Loaders) > 0, false
 	for _, name := range survey.LoaderNames {
 		found := e.machine.Loaders(name)
 		if len(found) == 0 {
@@ -87,17 +101,25 @@ func (e *examination) checkLoaders() {
 		}
 		reachable = reachable || ours >= 0
 	}
-	if !reachable {
+	if !reachable && !hasBuiltIn {
 		f := finding.Finding{
 			Severity: finding.Note, Code: finding.NotInstalled, Subject: install.LibraryName,
 			Message: "clmux is not where programs look for a loader, so its settings and translations do not reach them.",
-			Fix:     "Install it, or start a program on it:", Command: e.keepingImplementation(e.runCommand()),
+			Fix:     installAdvice("it", "a program") + ", or start a program on it:", Command: e.keepingImplementation(e.runCommand()),
 		}
 		if len(e.Loaders) == 0 {
 			f.Message = "There is no loader where programs look for one, so they cannot use OpenCL unless they bring their own."
 		}
 		e.systemFindings = append(e.systemFindings, f)
 	}
+}
+
+// installAdvice says how to give a program clmux for good. On Windows on Arm, System32's loader serves two architectures, and must stay.
+func installAdvice(clmux, program string) string {
+	if install.IsWindowsOnArm() {
+		return "Put clmux's " + install.LibraryName + " for " + runtime.GOARCH + " beside " + program
+	}
+	return "Install " + clmux
 }
 
 // shadowed returns the finding for a loader that comes before clmux. The fix leaves a system's loader in place,
@@ -115,7 +137,9 @@ func (e *examination) shadowed(name string, found []survey.Loader, ours int) fin
 	switch {
 	case runtime.GOOS == "windows" && first.IsProgramsOwn():
 		f.Fix, f.Command = "Windows loads a DLL beside the program before any other.", ""
-		if first.Kind != "unknown" {
+		if install.IsWindowsOwn(first.Path) {
+			f.Fix += " Other programs need that one, so copy this program to another folder."
+		} else if first.Kind != "unknown" {
 			f.Fix, f.Command = f.Fix+" Rename that loader:", survey.SetAside(first.Path)
 		}
 		return f

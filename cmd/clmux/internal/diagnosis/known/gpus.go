@@ -16,6 +16,8 @@ type GPU struct {
 	KernelDriver string
 	// Node is the device file through which it is reached, without the root, or "". It need not exist.
 	Node string
+	// Instance is its device instance ID on Windows, if it is not on PCI.
+	Instance string
 }
 
 // ID returns "1002:744c", or "" for a GPU that is not on PCI.

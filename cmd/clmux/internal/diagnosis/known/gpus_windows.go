@@ -2,6 +2,7 @@ package known
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"golang.org/x/sys/windows"
@@ -9,7 +10,14 @@ import (
 
 var displayClass = windows.GUID{Data1: 0x4d36e968, Data2: 0xe325, Data3: 0x11ce, Data4: [8]byte{0xbf, 0xc1, 0x08, 0x00, 0x2b, 0xe1, 0x03, 0x18}}
 
-// GPUs returns the display adapters of NVIDIA, AMD and Intel.
+// qualcommDevice matches both spellings of an ACPI device's ID. An Adreno GPU is not on PCI.
+var qualcommDevice = regexp.MustCompile(`(?i)^ACPI\\(VEN_)?QCOM`)
+
+const adrenoAdvice = "Install the current graphics driver for this machine, or Microsoft's OpenCL, OpenGL and Vulkan Compatibility Pack."
+
+var adrenoOnWindows = &Family{Title: "Qualcomm GPU", Own: adrenoDLL, Others: "OpenCLOn12.dll", Install: adrenoAdvice, IfRefused: adrenoAdvice}
+
+// GPUs returns the display adapters of NVIDIA, AMD, Intel and Qualcomm.
 func (Hardware) GPUs() []GPU {
 	adapters, err := windows.SetupDiGetClassDevsEx(&displayClass, "", 0, windows.DIGCF_PRESENT, 0, "")
 	if err != nil {
@@ -24,8 +32,11 @@ func (Hardware) GPUs() []GPU {
 		}
 		var gpu GPU
 		id, _ := adapters.DeviceInstanceID(adapter)
-		_, _ = fmt.Sscanf(strings.ToUpper(id), `PCI\VEN_%4X&DEV_%4X`, &gpu.VendorID, &gpu.DeviceID) // Any other adapter has no family.
-		if gpu.Family = windowsFamily(gpu.VendorID); gpu.Family == nil || gpu.isServerDisplay() {
+		_, _ = fmt.Sscanf(strings.ToUpper(id), `PCI\VEN_%4X&DEV_%4X`, &gpu.VendorID, &gpu.DeviceID) // Any other adapter has no IDs.
+		if gpu.Family = windowsFamily(gpu.VendorID); qualcommDevice.MatchString(id) {
+			gpu.Family, gpu.Instance = adrenoOnWindows, id
+		}
+		if gpu.Family == nil || gpu.isServerDisplay() {
 			continue
 		}
 		description, _ := adapters.DeviceRegistryProperty(adapter, windows.SPDRP_DEVICEDESC)

@@ -15,6 +15,7 @@ var commonFolders = append(strings.Fields(gpudriver.CommonFolders),
 
 const (
 	rusticlLibrary = "libRusticlOpenCL.so.1"
+	adrenoDLL      = "OpenCL_adreno.dll"
 	nvidiaOnWSL    = "NVIDIA offers CUDA on WSL, but no OpenCL."
 )
 
@@ -95,7 +96,8 @@ var Drivers = []*Driver{
 		}},
 	},
 	withFacts(gpudriver.Mali, Driver{NodeAdvice: "Run a kernel with Arm's own Mali driver. Under panfrost or panthor, use Mesa's rusticl instead."}),
-	withFacts(gpudriver.Adreno, Driver{}),
+	// Not confirmed: the library and folder for Windows, which users report of Snapdragon X machines.
+	withFacts(gpudriver.Adreno, Driver{Libraries: []string{adrenoDLL}, Folders: []string{"$SystemRoot/System32/DriverStore/FileRepository/qcdx*.inf_arm64_*"}}),
 	withFacts(gpudriver.Vivante, Driver{NodeAdvice: "Load the galcore kernel module."}),
 	// Source: the names of the files in TexasInstruments/ti-img-rogue-umlibs (targetfs).
 	// Not confirmed: the name libPVROCL.so.1. The row has no device file.
@@ -112,7 +114,8 @@ var Drivers = []*Driver{
 func withFacts(id gpudriver.ID, row Driver) *Driver {
 	facts := gpudriver.Row(id)
 	row.Title, row.Platform, row.PCIVendor = facts.Title, facts.Platform, facts.PCIVendor()
-	row.Libraries, row.Nodes, row.Folders = strings.Fields(facts.Libraries), strings.Fields(facts.Nodes), append(strings.Fields(facts.Folders), row.Folders...)
+	row.Libraries, row.Folders = append(strings.Fields(facts.Libraries), row.Libraries...), append(strings.Fields(facts.Folders), row.Folders...)
+	row.Nodes = strings.Fields(facts.Nodes)
 	return &row
 }
 

@@ -43,7 +43,7 @@ func (m *Machine) WhyHarmless(entry registry.Entry, fault *skip.Error, othersWor
 }
 
 var (
-	architectureWord = regexp.MustCompile(`(?i)[-_.]?(x86[-_]64|amd64|aarch64|arm64|armhf|i[3-6]86|x64|x86|32|64)(-?bit)?`)
+	architectureWord = regexp.MustCompile(`(?i)[-_.]?(x86[-_]64|amd64|aarch64|arm64(?:ec|x)?|armhf|i[3-6]86|x64|x86|32|64)(-?bit)?`)
 	otherWordSize    = regexp.MustCompile(map[int]string{64: `\D32\b|i[3-6]86|armhf|x86\b[^-]`, 32: `\D64\b`}[strconv.IntSize])
 )
 

@@ -30,7 +30,9 @@ func (m *Machine) findFor(program, name string) []Found {
 	}
 	var found []Found
 	for file := range dllsearch.Files(name, folders.InOrder()) {
-		found = append(found, Found{file.Path, file.Why})
+		if !isForeign(file.Path) {
+			found = append(found, Found{file.Path, file.Why})
+		}
 	}
 	return found
 }

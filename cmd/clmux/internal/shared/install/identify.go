@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"io"
 	"slices"
+	"strings"
 
 	"clmux/internal/files"
+	"clmux/internal/release"
 )
 
 // Ours is what Identify returns for clmux's own library.
@@ -26,6 +28,11 @@ func Identify(path string) string {
 	default:
 		return "unknown"
 	}
+}
+
+// HasBuiltIn reports whether a file holds the clmux library's code, as does one that links the static library.
+func HasBuiltIn(path string) bool {
+	return len(TextsIn(path, strings.Join([]string{release.MarkerStart, release.MarkerName}, ""))) > 0
 }
 
 // Title turns a result of Identify into a phrase for use in a message.

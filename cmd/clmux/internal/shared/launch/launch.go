@@ -68,13 +68,16 @@ func prepare(command []string, variables map[string]string, warn func(string)) (
 		arch = runtime.GOARCH
 	}
 	library := install.Library(arch)
-	if library == "" {
+	if library == "" && !install.HasBuiltIn(path) {
 		return "", StatusCannotRun, fmt.Errorf("there is no clmux %s for %s beside %s or in its prefix", install.LibraryName, arch, install.Tool())
 	}
 	for name, value := range variables {
 		if err := os.Setenv(name, value); err != nil {
 			return "", StatusCannotRun, err
 		}
+	}
+	if library == "" {
+		return path, 0, nil
 	}
 	return path, StatusCannotRun, injectLibrary(library, path, warn)
 }

@@ -39,7 +39,11 @@ func ArchitectureOf(program string) string {
 // for the file themselves.
 func injectLibrary(library, path string, warn func(string)) error {
 	if ldso.StartsPrivileged(path) {
-		warn(path + " starts privileged (setuid, setgid or file capabilities), so the system may give it the installed loader instead")
+		consequence := "the system may give it the installed loader instead"
+		if install.HasBuiltIn(path) {
+			consequence = "its built-in loader ignores the variables that name files"
+		}
+		warn(path + " starts privileged (setuid, setgid or file capabilities), so " + consequence)
 	}
 	folder, err := prepareFolder(library)
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 	"clmux/internal/peimage"
 )
 
-// ArchitectureOf returns the GOARCH of a program, or "" for a script.
+// ArchitectureOf returns the GOARCH of a program, or "" for a script. An ARM64EC program counts as amd64.
 func ArchitectureOf(program string) string {
 	file, _, err := files.OpenRegular(program)
 	if err != nil {
@@ -33,8 +33,12 @@ func ArchitectureOf(program string) string {
 // searches it before the system folders.
 func injectLibrary(library, path string, warn func(string)) error {
 	beside := filepath.Join(filepath.Dir(path), install.LibraryName)
-	if files.KindOf(beside) == files.Regular && install.Identify(beside) != install.Ours {
-		warn(beside + " is beside the program, and Windows loads it before any other; rename it to run on clmux")
+	if files.KindOf(beside) == files.Regular && install.Identify(beside) != install.Ours && !install.HasBuiltIn(path) {
+		remedy := "rename it"
+		if install.IsWindowsOwn(beside) {
+			remedy = "copy the program to another folder"
+		}
+		warn(beside + " is beside the program, and Windows loads it before any other; " + remedy + " to run on clmux")
 	}
 	folder := filepath.Dir(library)
 	return errors.Join(windows.SetDllDirectory(folder), prepend("PATH", folder))
