@@ -13,10 +13,12 @@ const clmux_shortcut *clmux_find_shortcut(const void *handle, int slot)
 	const clmux_shortcut *shortcut = CLMUX_ACQUIRE(clmux_shortcuts[slot]);
 	if ((uintptr_t)object <= clmux_threshold.routes) return object && clmux_threshold.ignores_handles ? shortcut : NULL;
 	const clmux_fn *table = object->dispatch;
-	if ((uintptr_t)table > CLMUX_HIGHEST_NULL && table[0] == ICD2_TAG) table = object->dispatch_data;
+	const bool is_tagged = (uintptr_t)table > CLMUX_HIGHEST_NULL && table[0] == ICD2_TAG;
+	if (is_tagged) table = object->dispatch_data;
 	if ((uintptr_t)table <= CLMUX_HIGHEST_NULL) return NULL;
 	for (; shortcut; shortcut = shortcut->next) {
-		const bool applies = shortcut->table ? shortcut->table == table : clmux_can_read(table, slot);
+		// Dispatch data is read only if it is ours, since another loader frees its own when it is unloaded.
+		const bool applies = shortcut->table ? shortcut->table == table : !is_tagged && clmux_can_read(table, slot);
 		if (applies && shortcut->entry == table[slot]) break;
 	}
 	return shortcut;

@@ -47,7 +47,19 @@ func OwnerByTable(object uintptr, vendors []*Vendor) *Vendor {
 			return vendor
 		}
 	}
+	// Another loader in the process may have replaced our dispatch data.
+	for _, vendor := range vendors {
+		if vendor.Table == words.table && currentDispatchData(vendor.Platforms[0].ID) == words.dispatchData {
+			return vendor
+		}
+	}
 	return nil
+}
+
+// currentDispatchData returns 0 if the driver has unmapped the platform.
+func currentDispatchData(platform uintptr) uintptr {
+	data, _ := native.Peek(platform + native.WordSize)
+	return data
 }
 
 // isIdentifiedByTable reports whether the table's address is enough to identify the vendor. It is not when platforms
@@ -59,8 +71,7 @@ func (v *Vendor) isIdentifiedByTable() bool {
 }
 
 // Owner returns the vendor of an object, or nil. If no platform has the object's table, the functions in the table
-// identify the vendor. Owner reads only the object and its table, because at exit a driver may have freed its
-// platforms.
+// identify the vendor. Owner never faults on a platform, which a driver may have freed at exit.
 func Owner(object uintptr, vendors []*Vendor) *Vendor {
 	table, byTable := native.At[objectWords](object).table, OwnerByTable(object, vendors)
 	// Compare one function too: a platform's table may have been freed, and its address reused by another driver.

@@ -121,8 +121,9 @@ func (h handshake) managedVendor(id, table uintptr, readableSlots int) (*Vendor,
 	for slot := range cl.Slot(cl.SlotCount) {
 		vendor.DispatchData[slot], _ = h.redirect(slot, vendor.Entries[slot])
 	}
+	// A driver may refuse because it already has dispatch data, ours or another loader's. Either identifies its objects.
 	status := cl.Status(native.Call(setData, id, native.AddressOf(vendor.DispatchData)))
-	if data, _ := native.Peek(id + native.WordSize); status != cl.Success && data != native.AddressOf(vendor.DispatchData) {
+	if status != cl.Success && currentDispatchData(id) == 0 {
 		return nil, errors.New("refused its dispatch data with " + status.String())
 	}
 	return vendor, nil

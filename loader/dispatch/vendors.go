@@ -49,13 +49,15 @@ func (d *Dispatcher) publishVendors(drivers []*icd.Driver, s *settings.Settings)
 		set.own = append(set.own, driver.Vendors()...)
 	}
 	for _, own := range set.own {
-		vendor := newVendor(own)
-		set.vendors = append(set.vendors, vendor)
-		if own.IsManaged() {
+		set.vendors = append(set.vendors, newVendor(own))
+	}
+	d.vendors.Store(set)
+	// Another loader may call a route as soon as it is in the dispatch data, so the vendors are published first.
+	for _, vendor := range set.vendors {
+		if vendor.IsManaged() {
 			set.fillDispatchData(vendor, d.Router.Stubs().Routes)
 		}
 	}
-	d.vendors.Store(set)
 }
 
 // fillDispatchData fills in a cl_khr_icd 2.0 platform's dispatch data. A second loader in the process may call
