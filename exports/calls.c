@@ -52,7 +52,8 @@ static cl_int CL_API_CALL get_loader_info(cl_uint param_name, size_t size, void 
 
 const clmux_fn clmux_loader_info = (clmux_fn)get_loader_info;
 
-__attribute__((destructor)) static void at_exit(void)
+// In a program or plug-in that links the static library, this priority puts it after the host's own destructors.
+__attribute__((destructor(101))) static void at_exit(void)
 {
 	if (CLMUX_ACQUIRE(clmux_outermost) != clmux_routes) clmuxExit();
 }

@@ -101,7 +101,7 @@ func (h handshake) unlessInLoader(function uintptr) uintptr {
 	if function == 0 || h.owns(function) {
 		return function
 	}
-	if h.addModuleAt(function); loaderAt(function) != nil {
+	if h.addModuleAt(function); isLoadersCode(function) {
 		return 0
 	}
 	return function

@@ -59,7 +59,7 @@ func (v *Vendor) lookUpEquivalent(e *cl.Equivalent) (shared uintptr) {
 	copy(name.Bytes(), e.Name())
 	for _, platform := range v.Platforms {
 		address := platform.Extension(name.Address)
-		if address == 0 || !v.Driver.mayBeCode(address) || loaderAt(address) != nil {
+		if address == 0 || !v.Driver.mayBeCode(address) || isLoadersCode(address) {
 			continue
 		}
 		if shared != 0 && shared != address {

@@ -42,6 +42,16 @@ func loaderAt(address uintptr) *dynlib.Module {
 	return nil
 }
 
+// isLoadersCode reports whether address is part of a known loader. Where clmux is built into a program, the rest of that
+// program is not: it may put functions of its own in a dispatch table.
+func isLoadersCode(address uintptr) bool {
+	module := loaderAt(address)
+	if start, end := dynlib.StaticCode(); module != nil && module.Contains(start) {
+		return address >= start && address < end
+	}
+	return module != nil
+}
+
 // isLoader reports whether a module is an ICD loader, and if so adds it to knownLoaders.
 //
 // The file name is no guide: clvk is named like a loader, and Python wheels rename loaders. Calling the module is

@@ -130,7 +130,7 @@ func (v *Vendor) hasCodeAt(function uintptr) bool {
 	if module == nil {
 		return slices.Contains(v.Entries[:], function)
 	}
-	return module.Contains(v.Entries[cl.GetPlatformInfo]) && loaderAt(function) == nil
+	return module.Contains(v.Entries[cl.GetPlatformInfo]) && !isLoadersCode(function)
 }
 
 // Supplies reports whether a slot's function comes from this vendor's driver. It is false for a hook that a tool has

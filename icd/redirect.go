@@ -19,7 +19,7 @@ func (d *Driver) redirect(slot cl.Slot, entry uintptr) (uintptr, Verdict) {
 	if d.owns(entry) {
 		return entry, Present
 	}
-	inLoader := loaderAt(entry) != nil
+	inLoader := isLoadersCode(entry)
 	if inLoader {
 		d.recordDefinitions() // The handshake has usually done this already.
 	}
@@ -45,7 +45,7 @@ func (d *Driver) recordDefinitions() {
 	}
 	found := native.Make[definitions]()
 	for slot := range cl.Slot(cl.SlotCount) {
-		if own := d.Library.Symbol(slot.String()); own != 0 && loaderAt(own) == nil {
+		if own := d.Library.Symbol(slot.String()); own != 0 && !isLoadersCode(own) {
 			found.driver[slot], found.process[slot] = own, dynlib.GlobalSymbol(slot.String())
 		}
 	}

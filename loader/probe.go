@@ -31,9 +31,9 @@ const StageLazyLoad Stage = "lazy load"
 // one to load first, and "--quarantine FOLDER" the records to consult and update.
 func (l *Loader) probe(entries []*registry.Entry, records *quarantine.Records, self string) []*skip.Error {
 	verdicts := make([]*skip.Error, len(entries))
-	tool := spawn.FindTool(self)
-	if tool == "" {
-		l.Log.Print(diag.AnyTopic, "cannot probe drivers: the clmux tool is neither beside ", self, " nor in its prefix")
+	tool, err := spawn.FindTool(self, l.Settings.Tool)
+	if err != nil {
+		l.Log.Print(diag.AnyTopic, "cannot probe drivers: ", err.Error())
 		return verdicts
 	}
 	var libraries, flags []string

@@ -48,7 +48,7 @@ func Screen(entries []registry.Entry, records *quarantine.Records) []Standing {
 }
 
 // Shield marks as skipped the drivers that would crash, exit or hang as they load. With probing it tries them all, and otherwise
-// those that an earlier process died in. self returns the path of this library. Where a trial cannot be made, its driver loads.
+// those that an earlier process died in. self returns the path of this library, or "" if it is built in. Where a trial cannot be made, its driver loads.
 // It opens the records if any driver is to be loaded.
 func (l *Loader) Shield(entries []registry.Entry, records *quarantine.Records, self func() string) {
 	if records == nil && !l.Settings.Probe || !slices.ContainsFunc(entries, func(entry registry.Entry) bool { return entry.Skip == nil }) {

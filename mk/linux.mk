@@ -2,6 +2,7 @@
 # The Linux library and tool. For another architecture, use linux-NAME, or set GOARCH, CC and BUILD.
 
 LIBRARY := $(BUILD)/libOpenCL.so.1
+ARCHIVE := $(BUILD)/libOpenCL.a
 TOOL := $(BUILD)/clmux
 CFLAGS ?= -g
 # -Bsymbolic-functions undoes Go's -Bsymbolic, under which dlsym would not show us a program's own stubs.
@@ -14,11 +15,12 @@ MANUAL := $(GO_RUN) -tags manual ./cmd/clmux/internal/cli/manual
 LINUX_BUILDS := $(addprefix linux-,$(LINUX_TARGETS))
 
 .PHONY: man completions run $(LINUX_BUILDS)
-all: $(LIBRARY) $(BUILD)/libOpenCL.so $(TOOL)
+all: $(LIBRARY) $(ARCHIVE) $(BUILD)/libOpenCL.so $(TOOL)
 
-$(LIBRARY): $(SOURCES) mk/linux.mk mk/targets.txt
+# One run makes both libraries. Before make 4.3, only a pattern rule can say that.
+$(BUILD)/lib%.so.1 $(BUILD)/lib%.a: $(SOURCES) mk/linux.mk mk/targets.txt
 	$(call cgo_flags,$(CPPFLAGS),$(CFLAGS) -fPIC) \
-		$(BUILDLIB) $(if $(GOARCH),-arch $(GOARCH)) -cc "$(CC)" -ldflags $(call go_words,$(LIBRARY_LINK_FLAGS) $(LDFLAGS)) -o $@ ./cmd/libopencl
+		$(BUILDLIB) $(if $(GOARCH),-arch $(GOARCH)) -cc "$(CC)" -ldflags $(call go_words,$(LIBRARY_LINK_FLAGS) $(LDFLAGS)) -o $(LIBRARY) -archive $(ARCHIVE) ./cmd/libopencl
 
 $(BUILD)/libOpenCL.so: $(LIBRARY)
 	ln -sf libOpenCL.so.1 $@

@@ -1,4 +1,4 @@
-# The DLL, its import libraries and the tool, cross-built with mingw-w64.
+# The DLL, its import libraries, the static library and the tool, cross-built with mingw-w64.
 
 LLVM_DLLTOOL ?= llvm-dlltool
 # CFLAGS, CPPFLAGS and LDFLAGS are for Linux, and most distributions' would stop mingw-w64.
@@ -7,6 +7,8 @@ WINDOWS_FOLDERS := $(addprefix windows-,$(WINDOWS_TARGETS))
 WINDOWS_BUILD_PACKAGES := $(foreach target,$(WINDOWS_FOLDERS),$(call build_packages,$(target)))
 
 WINDOWS_FILES := OpenCL.dll OpenCL.lib libOpenCL.dll.a clmux.exe
+# The static library is one object, from a partial link. For Windows only GNU ld can make that.
+has_archive = $(filter mingw,$(windows-$*.libc))
 WINDOWS_COMPILERS := $(addprefix compiler-,$(WINDOWS_TARGETS))
 ZIG_VERSION := 0.15.2
 
@@ -16,7 +18,7 @@ windows: $(call targets_where,libc,mingw)
 
 ## windows-NAME: Build in build/windows-NAME, for $(WINDOWS_TARGETS)
 $(WINDOWS_FOLDERS): windows-%: compiler-% $(BUILD)/sources.txt
-	$(MAKE) --no-print-directory $(addprefix $(BUILD)/$@/,$(WINDOWS_FILES))
+	$(MAKE) --no-print-directory $(addprefix $(BUILD)/$@/,$(WINDOWS_FILES) $(if $(has_archive),libOpenCL_static.a))
 
 ## compiler-NAME: Install the Windows compiler, if it is missing, for $(WINDOWS_TARGETS)
 $(WINDOWS_COMPILERS): compiler-%:
@@ -32,10 +34,15 @@ DLL_LINK_FLAGS = -Wl,--export-all-symbols -Wl,--exclude-all-symbols -Wl,--disabl
 # Windows would map the debug sections into each process, so they go in a file beside the DLL. Without a date, objcopy writes today's.
 # That file is linked under the DLL's name, because lld puts its output's name in the export table.
 $(BUILD)/windows-%/OpenCL.dll: $(SOURCES) mk/windows.mk mk/targets.txt $(wildcard mk/zig/*) $(BUILD)/objects/version-%.o
+	@mkdir -p $(@D) $(BUILD)/objects/$*
 	$(call cgo_flags,$(WINDOWS_CPPFLAGS),$(WINDOWS_CFLAGS)) $(windows-$*.goenv) \
-		$(BUILDLIB) -os windows -arch $(windows-$*.goarch) -cc $(MINGW_$*)gcc -ldflags $(call go_words,$(DLL_LINK_FLAGS) $(WINDOWS_LDFLAGS)) -o $(BUILD)/objects/$*/$(@F) ./cmd/libopencl
-	@mkdir -p $(@D) && mv $(BUILD)/objects/$*/$(@F) $@.debug
+		$(BUILDLIB) -os windows -arch $(windows-$*.goarch) -cc $(MINGW_$*)gcc -ldflags $(call go_words,$(DLL_LINK_FLAGS) $(WINDOWS_LDFLAGS)) \
+		$(if $(has_archive),-archive $(BUILD)/objects/$*/static.a) -o $(BUILD)/objects/$*/$(@F) ./cmd/libopencl
+	@mv $(BUILD)/objects/$*/$(@F) $@.debug
 	SOURCE_DATE_EPOCH=0 $(MINGW_$*)objcopy --strip-debug --add-gnu-debuglink=$@.debug $@.debug $@
+
+$(BUILD)/windows-%/libOpenCL_static.a: $(BUILD)/windows-%/OpenCL.dll
+	cp $(BUILD)/objects/$*/static.a $@
 
 comma := ,
 .PRECIOUS: $(BUILD)/objects/version-%.o

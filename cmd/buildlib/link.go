@@ -42,6 +42,12 @@ func (c compiler) link(args []string) error {
 	if err != nil {
 		return err
 	}
+	args = slices.Concat(args[:at], inputs, args[at+1:])
+	if archive := os.Getenv(archiveVariable); archive != "" {
+		if err := c.writeArchive(archive, args[at:]); err != nil {
+			return err
+		}
+	}
 	if processors[os.Getenv("GOARCH")].gotOutsideRELRO && c.linksWithGNULd(args) {
 		script := filepath.Join(filepath.Dir(args[at]), "got.ld")
 		if err := os.WriteFile(script, []byte(protectGOT), 0o644); err != nil {
@@ -49,7 +55,7 @@ func (c compiler) link(args []string) error {
 		}
 		args = append(args, "-Wl,-z,now", "-T", script)
 	}
-	return c.run(slices.Concat(args[:at], inputs, args[at+1:], []string{"-Wl,--gc-sections"})...)
+	return c.run(append(args, "-Wl,--gc-sections")...)
 }
 
 // editObject returns the files to link in place of the object.

@@ -2,7 +2,7 @@
 // and no collector: its Go runs on the caller's thread and stack, as C would.
 // docs/internals.md says what is replaced, and CONTRIBUTING.md how to move to a new Go release.
 //
-//	buildlib -o FILE [-arch GOARCH] [-os GOOS] [-cc COMPILER] [-ldflags FLAGS] PACKAGE
+//	buildlib -o FILE [-archive FILE] [-arch GOARCH] [-os GOOS] [-cc COMPILER] [-ldflags FLAGS] PACKAGE
 //	buildlib -vet [-arch GOARCH] [-os GOOS] [-cc COMPILER]
 //	buildlib -signatures FOLDER PACKAGE GOOS-GOARCH...
 package main
@@ -21,7 +21,7 @@ import (
 type options struct {
 	output, goos, goarch string
 	compiler, linkFlags  string
-	signatures           string
+	archive, signatures  string
 	vet, untested        bool
 }
 
@@ -39,6 +39,7 @@ func run() error {
 	}
 	var o options
 	flag.StringVar(&o.output, "o", "", "the library to write")
+	flag.StringVar(&o.archive, "archive", "", "a static library to write too")
 	flag.StringVar(&o.goos, "os", runtime.GOOS, "the target's GOOS")
 	flag.StringVar(&o.goarch, "arch", runtime.GOARCH, "the target's GOARCH")
 	flag.StringVar(&o.compiler, "cc", cmp.Or(os.Getenv("CC"), "cc"), "the target's C compiler")
@@ -58,8 +59,24 @@ func run() error {
 		return errors.New("give -o FILE and one package")
 	}
 	return withOverlay(o, func(tools *toolchain, replacements *overlay) error {
-		return tools.build(replacements, o, flag.Arg(0))
+		// Go would keep an output that it considers up to date, even if the link step or its inputs have changed.
+		if err := o.removeOutputs(); err != nil {
+			return err
+		}
+		if err := tools.build(replacements, o, flag.Arg(0)); err != nil {
+			return errors.Join(err, o.removeOutputs())
+		}
+		return nil
 	})
+}
+
+func (o options) removeOutputs() error {
+	for _, path := range []string{o.output, o.archive} {
+		if err := os.Remove(path); err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 // withOverlay writes the overlay for a target in a scratch folder, which lasts until use returns.

@@ -3,7 +3,6 @@ package main
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"go/version"
 	"maps"
@@ -104,10 +103,6 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 	if err != nil {
 		return err
 	}
-	// Go would keep an output that it considers up to date, even if the link step or its inputs have changed.
-	if err := os.Remove(o.output); err != nil && !errors.Is(err, os.ErrNotExist) {
-		return err
-	}
 	packages, err := readPackages(t, replacements, pkg)
 	if err != nil {
 		return err
@@ -120,6 +115,13 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 		"-overlay", replacements.file, buildTag, compilerFlags,
 		"-ldflags", fmt.Sprintf(`-buildid= -dumpdep -E freestanding_no_constructor -extld "'%s'" -extldflags "-Wl,--build-id=sha1 %s"`, self, o.linkFlags), pkg)
 	command.Env = append(slices.Clone(t.env), compilerVariable+"="+o.compiler)
+	if o.archive != "" {
+		archive, err := filepath.Abs(o.archive) // Go runs its linker in another folder.
+		if err != nil {
+			return err
+		}
+		command.Env = append(command.Env, archiveVariable+"="+archive)
+	}
 	var output bytes.Buffer
 	command.Stdout, command.Stderr = &output, &output
 	buildErr := command.Run()
@@ -128,14 +130,12 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 	references, messages := readReferences(output.String())
 	// Check this before buildErr: the scheduler's code may also make the link step fail, with a less helpful message.
 	if err := references.checkNoScheduler(replacements.needScheduler); err != nil {
-		_ = os.Remove(o.output)
 		return err
 	}
 	if buildErr != nil {
 		return fmt.Errorf("go build: %w\n%s", buildErr, messages)
 	}
 	if err := references.checkEntryPoints(entryPoints(packages)); err != nil {
-		_ = os.Remove(o.output)
 		return err
 	}
 	fmt.Fprint(os.Stderr, messages)

@@ -138,6 +138,9 @@ const rtldDefault Library = 0
 // GlobalSymbol returns what a reference to name binds to in this process, or 0.
 func GlobalSymbol(name string) uintptr { return rtldDefault.Symbol(name) }
 
+// HasDynamicLinker is false in a program linked with -static. glibc's dlopen works there, but gives the library a second libc, and drivers crash.
+func HasDynamicLinker() bool { return GlobalSymbol("dlopen") != 0 }
+
 // Close releases one reference to the library.
 func (l Library) Close() { callLinker(native.Libc().Dlclose, uintptr(l)) }
 

@@ -189,3 +189,6 @@ func classifyLoadError(path string, err error) *skip.Error {
 	}
 	return fault
 }
+
+// HasDynamicLinker is true of every Windows program.
+func HasDynamicLinker() bool { return true }

@@ -92,7 +92,17 @@ func IsInLibrary(address uintptr, name string) (isInside bool) {
 }
 
 // Pin keeps the module loaded for the rest of the process.
-func (m *Module) Pin() { _, _ = dlopen(m.Path, rtldLazy|rtldNoLoad) }
+func (m *Module) Pin() {
+	if !m.Contains(programAddress()) {
+		_, _ = dlopen(m.Path, rtldLazy|rtldNoLoad)
+	}
+}
+
+// programAddress returns an address inside the program: that of its segment headers.
+func programAddress() uintptr {
+	const atPhdr = 3
+	return native.Call(native.Libc().Getauxval, atPhdr)
+}
 
 func (m *Module) symbol(name string) uintptr {
 	library, err := dlopen(m.Path, rtldLazy|rtldNoLoad)

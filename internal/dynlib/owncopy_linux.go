@@ -7,7 +7,6 @@ import (
 
 	"clmux/internal/elfimage"
 	"clmux/internal/files"
-	"clmux/internal/native"
 )
 
 // ProgramsCopy returns the file that the program's RPATH gives for a bare name, or "". Another program may get another file.
@@ -15,8 +14,7 @@ func ProgramsCopy(name string) string {
 	if strings.Contains(name, "/") {
 		return ""
 	}
-	const atPhdr = 3
-	header, _ := findModule(native.Call(native.Libc().Getauxval, atPhdr))
+	header, _ := findModule(programAddress())
 	program, _ := elfimage.FromMemory(header)
 	rpath := program.RPath()
 	if rpath == "" {

@@ -1,6 +1,8 @@
 package spawn
 
 import (
+	"cmp"
+	"errors"
 	"path/filepath"
 	"runtime"
 	"strings"
@@ -8,9 +10,21 @@ import (
 	"clmux/internal/files"
 )
 
-// FindTool returns the clmux tool, or "". It looks beside the library, self, then in bin under the prefix that holds
-// lib, lib/TRIPLET or lib/TRIPLET/clmux. It never searches PATH.
-func FindTool(self string) string {
+// FindTool returns the clmux tool that goes with the shared library self, or else the one that the settings name.
+// It never searches PATH. self is "" where clmux is built in, since a program's folder may be anyone's to write.
+func FindTool(self, named string) (string, error) {
+	switch tool := cmp.Or(toolOf(self), named); {
+	case tool != "":
+		return tool, nil
+	case self == "":
+		return "", errors.New("CLMUX_TOOL must name the clmux tool, since the loader has no folder of its own")
+	default:
+		return "", errors.New("the clmux tool is neither beside " + self + " nor in its prefix")
+	}
+}
+
+// toolOf looks beside the library, then in bin under the prefix that holds lib, lib/TRIPLET or lib/TRIPLET/clmux.
+func toolOf(self string) string {
 	name := "clmux"
 	if runtime.GOOS == "windows" {
 		name += ".exe"

@@ -62,8 +62,6 @@ type Host struct {
 	DriverOf func(handle uint64) *icd.Driver
 	// Explain tells the other layers why this one refuses the call that this thread is making. See Stack.Explain.
 	Explain func(text []byte)
-	// LibraryPath returns the file of this library, or "". Call it only from Start.
-	LibraryPath func() string
 	System
 }
 

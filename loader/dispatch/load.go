@@ -27,6 +27,20 @@ func (d *Dispatcher) Load(process registry.Process) {
 		d.Log().Print(diag.Drivers, "looking for drivers again, since none had a platform")
 	}
 	policy := d.readSettings(process)
+	if dynlib.IsStatic() && !dynlib.HasDynamicLinker() {
+		d.Log().Print(diag.AnyTopic, "no driver can be loaded, because the program is linked with -static; link libc dynamically")
+	} else {
+		d.loadAll(policy, process, isFirst)
+	}
+	d.lastFinished.Store(attempt)
+}
+
+func (d *Dispatcher) loadAll(policy *loader.Loader, process registry.Process, isFirst bool) {
+	// Drivers, layers and other loaders keep pointers into this code, so a plug-in must stay. A linker flag pins the shared library.
+	if isFirst && dynlib.IsStatic() {
+		dynlib.PinSelf()
+	}
+	d.startBuiltIns(policy, process)
 	found := d.loadDrivers(policy, process, isFirst)
 	if found || isFirst {
 		d.loadLayers(policy, process)
@@ -34,10 +48,9 @@ func (d *Dispatcher) Load(process registry.Process) {
 	if found {
 		d.loaded.set(d.Threads)
 	}
-	d.lastFinished.Store(attempt)
 }
 
-// readSettings also opens the log and starts the built-in layers, unless an earlier attempt has done so.
+// readSettings also opens the log, unless an earlier attempt has done so.
 func (d *Dispatcher) readSettings(process registry.Process) *loader.Loader {
 	settings := registry.LoadSettings(process)
 	if d.Log() == nil {
@@ -45,16 +58,19 @@ func (d *Dispatcher) readSettings(process registry.Process) *loader.Loader {
 	}
 	policy := &loader.Loader{Settings: settings, Log: d.Log(), Held: &d.held}
 	policy.LogSettings()
+	return policy
+}
+
+// startBuiltIns starts the built-in layers, unless an earlier attempt has done so.
+func (d *Dispatcher) startBuiltIns(policy *loader.Loader, process registry.Process) {
 	if d.BuiltInStack() == nil {
-		host := builtin.Host{Settings: settings, Process: process, Log: d.Log(), System: d.Router.LayerSystem()}
+		host := builtin.Host{Settings: policy.Settings, Process: process, Log: d.Log(), System: d.Router.LayerSystem()}
 		self := unsafe.Pointer(d)
 		host.Drivers = func() []*icd.Driver { return (*Dispatcher)(self).snapshot.Load().Drivers() }
 		host.DriverOf = func(handle uint64) *icd.Driver { return (*Dispatcher)(self).driverOf(uintptr(handle)) }
 		host.Explain = func(text []byte) { (*Dispatcher)(self).BuiltInStack().Explain(text) }
-		host.LibraryPath = func() string { return (*Dispatcher)(self).libraryPath() }
 		d.builtIns.Store(d.BuiltIns.Start(host, &d.Relays, d.Router.NewLayerStubs))
 	}
-	return policy
 }
 
 // loadDrivers loads and publishes the drivers, and reports whether any has a platform.
@@ -65,7 +81,7 @@ func (d *Dispatcher) loadDrivers(policy *loader.Loader, process registry.Process
 	d.records.Close()
 	d.records = policy.Quarantine(process)
 	defer d.closeRecords()
-	policy.Shield(entries, d.records, func() string { return (*Dispatcher)(self).libraryPath() })
+	policy.Shield(entries, d.records, dynlib.SharedLibraryPath)
 	policy.OnStage = func(entry registry.Entry, _ loader.Stage) {
 		d := (*Dispatcher)(self)
 		d.entered.enter(entry)
@@ -103,11 +119,4 @@ func (d *Dispatcher) closeRecords() {
 	d.records.Unmark()
 	d.records.Close()
 	d.records = nil
-}
-
-func (d *Dispatcher) libraryPath() string {
-	if module := dynlib.ModuleAt(d.Router.Stubs().Routes[cl.GetPlatformIDs]); module != nil {
-		return module.AbsolutePath()
-	}
-	return ""
 }

@@ -99,7 +99,7 @@ func parseAssignment(text string, content []byte) (key, value string, err error)
 	value = valueOf(key, value)
 	switch {
 	case textfile.IsText(value):
-	case (key == "log" || key == "as") && textfile.IsPath(value, content):
+	case (key == "log" || key == "as" || key == "tool") && textfile.IsPath(value, content):
 	case isDriverList(key) && slices.ContainsFunc(SplitList(value), textfile.IsText):
 	default:
 		return key, value, notUTF8(value)

@@ -3,6 +3,7 @@ package settings
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -43,6 +44,7 @@ type Settings struct {
 	BuildOptions string // added to every build and compile
 	As           string // the device to imitate: a file or a built-in name
 	Sync         bool   // wait for each command as it is enqueued
+	Tool         string // the clmux tool, for a library that has none beside it
 
 	// The other loaders' variables.
 	DefaultPlatform    string
@@ -74,7 +76,7 @@ type Problem struct {
 // Keys are the names of the settings. Each is also the variable CLMUX_<KEY>.
 var Keys = [...]string{
 	"disable", "select", "devices", "probe", "probe_timeout", "translate", "debug", "log", "lazy", "log_buffered", "trace", "trace_limit", "detect", "quarantine",
-	"cache", "cache_limit", "build_options", "as", "sync",
+	"cache", "cache_limit", "build_options", "as", "sync", "tool",
 }
 
 // Variable returns the name of the variable for a key.
@@ -116,7 +118,7 @@ func Load(env Environment) Settings {
 		variable := Variable(key)
 		value, set := env.LookupEnv(variable)
 		switch {
-		case set && (key == "log" || key == "trace" || key == "as") && env.Privileged && !IsOff(textfile.Trim(value)):
+		case set && (key == "log" || key == "trace" || key == "as" || key == "tool") && env.Privileged && !IsOff(textfile.Trim(value)):
 			s.Problems = append(s.Problems, Problem{variable, "a privileged process takes no path from its environment"})
 		case set && key == "build_options" && env.Privileged:
 			s.Problems = append(s.Problems, Problem{variable, "a privileged process takes no build options from its environment"})
@@ -195,6 +197,10 @@ func (s *Settings) set(key, value string) (err error) {
 		}
 	case "sync":
 		s.Sync, err = parseSwitch(value, false)
+	case "tool":
+		if s.Tool = value; value != "" && !filepath.IsAbs(value) {
+			err = errors.New(quote(value) + " is not an absolute path")
+		}
 	default:
 		err = errors.New("unknown setting " + quote(key) + "; the settings are " + strings.Join(Keys[:], ", "))
 	}

@@ -105,7 +105,7 @@ func TestADescriptionThatCannotBeReadCostsOnlyALine(t *testing.T) {
 func TestALibraryWithoutTheToolSaysSo(t *testing.T) {
 	s := onLenient(t, "3.0").as("1.2")
 	s.Env["CLMUX_TEST_LIBRARY"], s.Env["LD_LIBRARY_PATH"] = s.Copy(harness.LibraryPath(t), "alone/libOpenCL.so.1"), s.Path("alone")
-	assert.Contains(t, s.expect("text=0x102B: lenient device")[0], "the clmux tool, which reads descriptions, is neither beside")
+	assert.Contains(t, s.expect("text=0x102B: lenient device")[0], "the clmux tool is neither beside")
 }
 
 func TestADevicesNameIsPrintedAsText(t *testing.T) {

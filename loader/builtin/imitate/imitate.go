@@ -11,6 +11,7 @@ import (
 	"clmux/internal/cl"
 	"clmux/internal/description"
 	"clmux/internal/diag"
+	"clmux/internal/dynlib"
 	"clmux/internal/native"
 	"clmux/internal/records"
 	"clmux/internal/spawn"
@@ -43,7 +44,7 @@ func IsOn(s settings.Settings) bool { return s.As != "" }
 
 // Start starts the layer. If the description cannot be read, it says why and takes no call.
 func Start(host builtin.Host) builtin.Handlers {
-	described, err := readDescription(host.Settings.As, host.LibraryPath())
+	described, err := readDescription(host.Settings.As, host.Settings.Tool)
 	if err != nil {
 		diag.Open(diag.AnyTopic, "").Print(diag.AnyTopic, "showing the real devices, since the one to imitate cannot be read: ", err.Error())
 		return builtin.Handlers{Takes: func(cl.Slot) bool { return false }}
@@ -63,10 +64,10 @@ func Start(host builtin.Host) builtin.Handlers {
 	}
 }
 
-func readDescription(device, library string) (description.Description, error) {
-	tool := spawn.FindTool(library)
-	if tool == "" {
-		return description.Description{}, errors.New("the clmux tool, which reads descriptions, is neither beside " + library + " nor in its prefix")
+func readDescription(device, namedTool string) (description.Description, error) {
+	tool, err := spawn.FindTool(dynlib.SharedLibraryPath(), namedTool)
+	if err != nil {
+		return description.Description{}, err
 	}
 	output, err := spawn.Output([]string{tool, description.Command, "--", device}, toolTimeout)
 	if err != nil {

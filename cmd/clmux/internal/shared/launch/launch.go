@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"clmux/cmd/clmux/internal/shared/install"
+	"clmux/registry/settings"
 )
 
 // The exit statuses that shells use for a program that did not start.
@@ -70,6 +71,10 @@ func prepare(command []string, variables map[string]string, warn func(string)) (
 	library := install.Library(arch)
 	if library == "" && !install.HasBuiltIn(path) {
 		return "", StatusCannotRun, fmt.Errorf("there is no clmux %s for %s beside %s or in its prefix", install.LibraryName, arch, install.Tool())
+	}
+	// A loader that is built into the program has no other way to find the tool.
+	if err := os.Setenv(settings.Variable("tool"), install.Tool()); err != nil {
+		return "", StatusCannotRun, err
 	}
 	for name, value := range variables {
 		if err := os.Setenv(name, value); err != nil {
