@@ -70,6 +70,9 @@ static cl_int CL_API_CALL set_dispatch_data(cl_platform_id platform, void *data)
 {
 	fake_enter("clIcdSetPlatformDispatchDataKHR", NULL, 0);
 	platform_state *state = (platform_state *)platform;
+#ifdef FAKE_KEEPS_DISPATCH_DATA
+	if (state->public.self.dispatch_data) return CL_INVALID_OPERATION;
+#endif
 	state->public.self.dispatch_data = data;
 	for (int i = 0; i < CLMUX_MAX_PARAMS; i++) state->public.objects[i].dispatch_data = data;
 	for (int i = 0; i < MAX_DEVICES; i++) state->devices[i].self.dispatch_data = data;

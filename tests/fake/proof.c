@@ -6,6 +6,22 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#ifdef BUILT_IN
+
+int clGetPlatformIDs(unsigned, void *, unsigned *);
+
+__attribute__((constructor)) static void prove_library(void)
+{
+	Dl_info found = {.dli_fname = "no loader"}, program;
+	dladdr((void *)clGetPlatformIDs, &found);
+	dladdr((void *)prove_library, &program);
+	if (found.dli_fbase == program.dli_fbase && !dlsym(RTLD_NEXT, "clGetPlatformIDs")) return;
+	fprintf(stderr, "the loader in use is %s, and should be built in\n", found.dli_fname);
+	_Exit(99);
+}
+
+#else
+
 __attribute__((constructor)) static void prove_library(void)
 {
 	const char *wanted = getenv("CLMUX_TEST_LIBRARY");
@@ -17,3 +33,5 @@ __attribute__((constructor)) static void prove_library(void)
 	fprintf(stderr, "loaded %s, but CLMUX_TEST_LIBRARY is %s\n", found.dli_fname, wanted ? wanted : "not set");
 	_Exit(99);
 }
+
+#endif

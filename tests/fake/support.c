@@ -93,7 +93,8 @@ static FILE *open_beside(const char *ending, const char *mode)
 static fake_fn find_in_loader(const char *name)
 {
 	void *loader = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_NOLOAD);
-	return loader ? (fake_fn)dlsym(loader, name) : NULL;
+	if (!loader) loader = dlopen(NULL, RTLD_NOW); // It may be built into the program.
+	return (fake_fn)dlsym(loader, name);
 }
 
 static fake_fn find_in_program(const char *name) { return (fake_fn)dlsym(RTLD_DEFAULT, name); }

@@ -28,10 +28,15 @@ func Local() Toolchain { return Toolchain{CC: strings.Fields(cmp.Or(os.Getenv("C
 
 // Native returns the toolchain for the Linux library under test.
 func Native() Toolchain {
-	return Toolchain{
+	c := Toolchain{
 		CC:   strings.Fields(cmp.Or(os.Getenv("CLMUX_TEST_CC"), os.Getenv("CC"), "cc")),
 		Link: []string{"-Wl,--no-as-needed", "-L" + BuildDir(), "-l:libOpenCL.so.1"},
 	}
+	if linker := StaticLinker(); linker != "" {
+		// The program exports the API, so that its plug-ins and drivers bind to it as they would to the shared library.
+		c.Link = append(staticLink(linker), "-Wl,--export-dynamic-symbol=cl[A-Z]*")
+	}
+	return c
 }
 
 // OnMusl reports whether the library under test is built for musl.

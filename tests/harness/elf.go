@@ -11,13 +11,26 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// HeapOffset returns how far the freestanding runtime's heap pointer lies from clGetPlatformIDs, for tests/host/testdata/faults.c.
-func HeapOffset(t testing.TB, c Toolchain, library string) string {
+// nm runs the toolchain's nm.
+func (c Toolchain) nm(t testing.TB, args ...string) []byte {
 	t.Helper()
 	nm, err := exec.Command(c.CC[0], "-print-prog-name=nm").Output()
 	require.NoError(t, err)
-	listing, err := exec.Command(strings.TrimSpace(string(nm)), library).Output()
+	listing, err := exec.Command(strings.TrimSpace(string(nm)), args...).Output()
 	require.NoError(t, err)
+	return listing
+}
+
+// GlobalSymbols returns the global symbols that an archive defines.
+func (c Toolchain) GlobalSymbols(t testing.TB, archive string) []string {
+	t.Helper()
+	return strings.Fields(string(c.nm(t, "--extern-only", "--defined-only", "--format=just-symbols", archive)))
+}
+
+// HeapOffset returns how far the freestanding runtime's heap pointer lies from clGetPlatformIDs, for tests/host/testdata/faults.c.
+func HeapOffset(t testing.TB, c Toolchain, library string) string {
+	t.Helper()
+	listing := c.nm(t, library)
 	address := func(pattern string) int64 {
 		match := regexp.MustCompile(`(?m)^(\w+) \w _?` + pattern + `$`).FindSubmatch(listing)
 		require.NotNil(t, match, "%s has no symbol %s", library, pattern)

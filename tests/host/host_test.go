@@ -79,6 +79,22 @@ func program(t *testing.T, source string) string {
 	return harness.Program(t, "testdata/"+source, "-lm", "-Wl,-z,now")
 }
 
+// fileWithLoader returns the file that has the loader's code when a program runs.
+func fileWithLoader(t *testing.T, program string) string {
+	if harness.StaticLinker() != "" {
+		return program
+	}
+	return harness.LibraryPath(t)
+}
+
+// libraryToOpen returns a shared library that exports the API.
+func libraryToOpen(t *testing.T) string {
+	if harness.StaticLinker() != "" {
+		return harness.Native().Plugin(t)
+	}
+	return harness.LibraryPath(t)
+}
+
 // run starts a program with a low limit on open files, which the standard Go runtime would raise.
 func (h host) run(program string, args ...string) harness.Result {
 	command := append([]string{"sh", "-c", `ulimit -Sn 200 && exec "$@"`, "sh"}, harness.Launcher()...)
@@ -116,7 +132,7 @@ func TestScenarios(t *testing.T) {
 
 func TestSignalsBetweenInstructions(t *testing.T) {
 	t.Parallel()
-	library, err := elf.Open(harness.LibraryPath(t))
+	library, err := elf.Open(fileWithLoader(t, program(t, "steps.c")))
 	require.NoError(t, err)
 	code := strconv.FormatUint(library.Section(".text").Addr, 10)
 	require.NoError(t, library.Close())
@@ -221,13 +237,17 @@ func plugin(t *testing.T) string {
 func TestFirstCallFromAConstructor(t *testing.T) {
 	t.Run("of a linked library", func(t *testing.T) {
 		s := withOldDriver(t)
-		program := harness.Program(t, "-Wl,--no-as-needed", "testdata/state.c", plugin(t))
+		library := plugin(t)
+		if harness.StaticLinker() != "" { // It then calls the program's loader, whose constructor runs after its own.
+			library = harness.Native().Shared(t, "testdata/plugin.c")
+		}
+		program := harness.Program(t, "-Wl,--no-as-needed", "testdata/state.c", library)
 		assert.Len(t, s.Run(program, "plain_host").Silent().Lines("called"), 2)
 	})
 	t.Run("of a library that is opened and closed", func(t *testing.T) {
 		result := withOldDriver(t).Run(harness.Native().Compile(t, "testdata/cycles.c"), plugin(t))
 		cycles := 20
-		if harness.OnMusl() { // musl never unloads a library.
+		if harness.OnMusl() || harness.StaticLinker() != "" { // musl never unloads a library, and the static library pins its plug-in.
 			cycles = 1
 		}
 		assert.Len(t, result.Silent().Lines("called"), 2*cycles)
@@ -235,14 +255,18 @@ func TestFirstCallFromAConstructor(t *testing.T) {
 }
 
 func TestOpenAndCloseCycles(t *testing.T) {
-	withOldDriver(t).Run(harness.Native().Compile(t, "testdata/cycles.c"), harness.LibraryPath(t)).Silent()
+	withOldDriver(t).Run(harness.Native().Compile(t, "testdata/cycles.c"), libraryToOpen(t)).Silent()
 }
 
 // goHost builds testdata/gohost once, however often the tests are repeated.
 var goHost = sync.OnceValues(func() (string, error) {
-	path := filepath.Join(harness.BuildDir(), "test-cache", "gohost")
+	path := filepath.Join(harness.BuildDir(), "test-cache", "gohost"+harness.StaticLinker())
+	// Go would not notice that the library has changed.
+	if err := os.RemoveAll(path); err != nil {
+		return "", err
+	}
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./testdata/gohost")
-	build.Env = append(os.Environ(), "CGO_ENABLED=1", "CGO_LDFLAGS=-L"+harness.BuildDir()+" -lOpenCL")
+	build.Env = append(os.Environ(), "CGO_ENABLED=1", "CGO_LDFLAGS="+strings.Join(harness.Native().Link, " "))
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w\n%s", err, output)
 	}

@@ -17,7 +17,7 @@ import (
 
 // open runs a program that does not link the loader.
 func (h host) open(name string, args ...string) harness.Result {
-	return h.run(harness.Native().Compile(h.t, "testdata/opening.c"), append([]string{name, harness.LibraryPath(h.t)}, args...)...)
+	return h.run(harness.Native().Compile(h.t, "testdata/opening.c"), append([]string{name, libraryToOpen(h.t)}, args...)...)
 }
 
 func TestOpeningAtRunTime(t *testing.T) {
@@ -86,14 +86,15 @@ func TestStartUpAllocatesInProportionToItsInput(t *testing.T) {
 
 func TestFaultsBecomeOutOfHostMemory(t *testing.T) {
 	t.Parallel()
-	offset := harness.HeapOffset(t, harness.Native(), harness.LibraryPath(t))
+	faults := harness.Program(t, "-Wl,--export-dynamic-symbol=mmap*", "testdata/faults.c")
+	offset := harness.HeapOffset(t, harness.Native(), fileWithLoader(t, faults))
 	for name, cause := range map[string]string{
 		"no_memory_in_the_first_call": "out of memory",
 		"no_memory_in_later_calls":    "out of memory",
 		"a_panic":                     "runtime error: index out of range [9999] with length " + strconv.Itoa(len(harness.API().Functions)),
 	} {
 		inEachMode(t, name, func(t *testing.T, h host) {
-			h.run(harness.Program(t, "-Wl,--export-dynamic-symbol=mmap*", "testdata/faults.c"), name, offset).Silent()
+			h.run(faults, name, offset).Silent()
 			if path, logs := h.Env["CLMUX_LOG"]; logs {
 				log, err := os.ReadFile(path)
 				require.NoError(t, err)

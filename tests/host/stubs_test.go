@@ -16,7 +16,7 @@ import (
 
 // withHeadersMoved copies a 64-bit program with its segment headers at the end, as optimisers such as BOLT leave them.
 func withHeadersMoved(t *testing.T, s *harness.Scenario, program string) string {
-	const offset = 1 << 20
+	const offset = 16 << 20 // past the end of a program that has the static library
 	content, err := os.ReadFile(program)
 	require.NoError(t, err)
 	var header elf.Header64

@@ -157,7 +157,11 @@ static void fork_during_the_first_call(void)
 	pthread_t thread;
 	Dl_info loader;
 	// The entry points come after the library's Go.
+#ifdef BUILT_IN
+	void *entry_point = (void *)clFlush;
+#else
 	void *entry_point = dlsym(RTLD_NEXT, "clFlush");
+#endif
 	CHECK(dladdr(entry_point, &loader) && dlopen("libold.so", RTLD_NOW));
 	prepare_to_stop_threads();
 	pthread_barrier_init(&turn, NULL, 2);
