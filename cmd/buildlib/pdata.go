@@ -18,9 +18,8 @@ const (
 type unwindRecord struct {
 	length    uint32
 	epilogues []uint32
-	// codes has the prologue's, last instruction first, and from epilogueCodes on those that all the epilogues share.
-	codes         []byte
-	epilogueCodes int
+	// All the epilogues share their codes.
+	prologueCodes, epilogueCodes []byte
 }
 
 // writeARM64Pdata writes the tables of Windows on Arm. A function with no frame gets no entry: Windows then takes it for a leaf.
@@ -42,48 +41,48 @@ func (t *unwindTables) writeARM64Pdata(o *object, f *frames) error {
 	return nil
 }
 
-// newUnwindRecord reports false unless the function has one prologue, and each of its returns pops the whole frame in the same way.
+// newUnwindRecord reports false unless one prologue makes the whole frame, and each return pops it in the same way.
 func newUnwindRecord(function frame, text []byte) (r unwindRecord, known bool) {
-	whole := row{size: function.size(), linkSaved: true}
-	r.length, r.codes = uint32(function.length/instructionSize), []byte{codeEnd}
-
-	rows := function.rows
-	for before := (row{}); !before.linkSaved; before, rows = rows[0], rows[1:] {
-		if len(rows) == 0 {
-			return r, false
-		}
-		if after := rows[0]; after.offset > 0 {
-			// The last instruction before a row is the one that changed the frame.
-			nops := slices.Repeat([]byte{codeNop}, int(after.offset-before.offset)/instructionSize-1)
-			r.codes = slices.Concat(codeBetween(before, after), nops, r.codes)
-		}
+	size := function.size()
+	body := slices.IndexFunc(function.rows, func(r row) bool { return r.linkSaved })
+	if body < 1 || function.rows[body].size != size {
+		return r, false
 	}
-
-	r.epilogueCodes = len(r.codes)
-	var pop []byte
-	for i, current := range rows {
-		if current.size == whole.size && current.linkSaved {
+	r.length, r.prologueCodes = uint32(function.length/instructionSize), prologueCodes(function.rows[:body+1])
+	for i, current := range function.rows[body:] {
+		if current.size == size && current.linkSaved {
 			continue
 		}
-		at, isLast := uint32(current.offset/instructionSize), i == len(rows)-1
-		code := popCode(order.Uint32(text[current.offset-instructionSize:]), whole)
-		// Last comes the call that would grow the stack, which has no frame. The record ends before it.
-		if isLast && current.size == 0 && code == nil {
+		rest := function.rows[body+i+1:]
+		at, pop := uint32(current.offset/instructionSize), popCodes(order.Uint32(text[current.offset-instructionSize:]), size)
+		switch {
+		case current.size != 0:
+			return r, false
+		case len(rest) == 0 && pop == nil:
+			// Last comes the call that would grow the stack. It has no frame, so the record ends before it.
 			r.length = at
-			break
-		}
-		if current.size != 0 || code == nil || pop != nil && !slices.Equal(pop, code) || !isLast && rows[i+1].offset != current.offset+instructionSize {
+			return r, true
+		case pop == nil, r.epilogueCodes != nil && !slices.Equal(pop, r.epilogueCodes):
+			return r, false
+		case len(rest) == 0:
+			r.length = at + 1
+		case rest[0].offset != current.offset+instructionSize:
 			return r, false
 		}
-		pop, r.epilogues = code, append(r.epilogues, at-1)
-		if isLast {
-			r.length = at + 1
-		}
-	}
-	if pop != nil {
-		r.codes = append(append(r.codes, pop...), codeEnd)
+		r.epilogues, r.epilogueCodes = append(r.epilogues, at-1), pop
 	}
 	return r, true
+}
+
+// prologueCodes has a code for each instruction, the last one first. The instruction just before a row is the one that changed the frame.
+func prologueCodes(rows []row) []byte {
+	codes := []byte{codeEnd}
+	for i, after := range rows[1:] {
+		before := rows[i]
+		nops := slices.Repeat([]byte{codeNop}, int(after.offset-before.offset)/instructionSize-1)
+		codes = slices.Concat(codeBetween(before, after), nops, codes)
+	}
+	return codes
 }
 
 // codeBetween returns the code of the prologue's instruction that leads from one row to the next.
@@ -99,20 +98,20 @@ func codeBetween(before, after row) []byte {
 	}
 }
 
-// popCode returns the code of an instruction that pops the whole frame, or nil for any other.
-// An epilogue starts there, since until then the return address is still on the stack.
-func popCode(instruction uint32, whole row) []byte {
+// popCodes returns the codes of an epilogue that starts at an instruction, or nil unless that pops the whole frame.
+// No epilogue need start sooner, since until then the return address is still on the stack.
+func popCodes(instruction uint32, size uint64) []byte {
 	const (
 		popLink     = 0xF84007FE // ldr x30, [sp], 0, with the operand at bit 12
 		addConstant = 0x910003FF // add sp, sp, 0, with the operand at bit 10
 		addPage     = 0x914007FF // add sp, sp, 4096
 		addRegister = 0x8B3B63FF // add sp, sp, x27
 	)
-	switch size := uint32(whole.size); instruction {
+	switch uint64(instruction) {
 	case popLink | size<<12:
-		return codeBetween(row{}, whole)
+		return append(codeBetween(row{}, row{size: size, linkSaved: true}), codeEnd)
 	case addConstant | size<<10, addPage, addRegister:
-		return codeBetween(row{}, row{size: whole.size})
+		return append(codeBetween(row{}, row{size: size}), codeEnd)
 	default:
 		return nil
 	}
@@ -121,14 +120,14 @@ func popCode(instruction uint32, whole row) []byte {
 // words encodes the record: a header, a word for each epilogue, and the codes.
 func (r unwindRecord) words() []uint32 {
 	const mostInHeader = 31
-	codes := append(slices.Clone(r.codes), codeNop, codeNop, codeNop)
+	codes := slices.Concat(r.prologueCodes, r.epilogueCodes, []byte{codeNop, codeNop, codeNop})
 	epilogues, codeWords := uint32(len(r.epilogues)), uint32(len(codes)/4)
 	words := []uint32{r.length | epilogues<<22 | codeWords<<27}
 	if max(epilogues, codeWords) > mostInHeader {
 		words = []uint32{r.length, epilogues | codeWords<<16}
 	}
 	for _, start := range r.epilogues {
-		words = append(words, start|uint32(r.epilogueCodes)<<22)
+		words = append(words, start|uint32(len(r.prologueCodes))<<22)
 	}
 	for i := range codeWords {
 		words = append(words, order.Uint32(codes[4*i:]))

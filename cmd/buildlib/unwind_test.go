@@ -3,6 +3,7 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -61,4 +62,72 @@ func TestARISCVReturnAddressIsReadFromItsRegisterUntilTheSecondSave(t *testing.T
 	}
 	_, err := patched("\x13\x00\x00\x00") // nop
 	assert.ErrorContains(t, err, "has a prologue that is not known")
+}
+
+// llvm-readobj decodes the tables, and the assembler encodes the instructions.
+func TestWindowsOnArmGetsEachPrologueAndEpilogue(t *testing.T) {
+	const check, grow = "ldr x16, [x28, 16]; cmp sp, x16; b.ls .; ", "; mov x3, x30; bl .; b ."
+	const pushSmall, popSmall = "str x30, [sp, -240]!; ", "ldr x30, [sp], 240; "
+	const pushLarge = "sub x20, sp, 4096; mov sp, x20; stp x29, x30, [x20, -8]; "
+	framed := func(at, size uint64) row { return row{offset: 4 * at, size: size, linkSaved: true} }
+	bare := func(at uint64) row { return row{offset: 4 * at} }
+	manyReturns, manyScopes := []row{{}}, ""
+	for i := range uint64(40) {
+		manyReturns = append(manyReturns, framed(1+2*i, 240), bare(2+2*i))
+		manyScopes += fmt.Sprintf(" from %d: ldr x30, [sp], #240 end", 1+2*i)
+	}
+	for name, c := range map[string]struct {
+		code string
+		rows []row
+		want string
+	}{
+		"no frame": {"ret", []row{{}}, ""},
+		"a return and a tail jump": {check + pushSmall + "bl .; " + popSmall + "ret; " + popSmall + "b ." + grow,
+			[]row{{}, framed(4, 240), bare(6), framed(7, 240), bare(8)},
+			"length 36 str x30, [sp, #-240]! nop nop nop end from 5: ldr x30, [sp], #240 end from 7: ldr x30, [sp], #240 end"},
+		"no return": {check + pushSmall + "bl .; nop" + grow, []row{{}, framed(4, 240), bare(6)},
+			"length 24 str x30, [sp, #-240]! nop nop nop end"},
+		"a leaf with a frame": {pushSmall + "add sp, sp, 240; ret", []row{{}, framed(1, 240), bare(2)},
+			"length 12 str x30, [sp, #-240]! end from 1: add sp, #240 end"},
+		"the largest frame": {pushLarge + "ldr x30, [sp]; mov x27, 4096; add sp, sp, x27; ret",
+			[]row{{}, {offset: 8, size: 4096}, framed(3, 4096), bare(6)},
+			"length 28 str x30, [sp, #0] sub sp, #4096 nop end from 5: add sp, #4096 end"},
+		"more returns than the header can count": {pushSmall + strings.Repeat(popSmall+"ret; ", 40), manyReturns,
+			"length 324 str x30, [sp, #-240]! end" + manyScopes},
+		"work after the frame is gone": {pushSmall + popSmall + "nop; ret; bl .", []row{{}, framed(1, 240), bare(2), framed(4, 240)}, "refused"},
+		"a frame that grows":           {pushSmall + "sub sp, sp, 16; bl .", []row{{}, framed(1, 240), framed(2, 256)}, "refused"},
+	} {
+		t.Run(name, func(t *testing.T) { assert.Equal(t, c.want, decodedPdata(t, c.code, c.rows)) })
+	}
+}
+
+// decodedPdata returns what llvm-readobj reads in the tables of one function, on one line.
+func decodedPdata(t *testing.T, code string, rows []row) string {
+	t.Helper()
+	assemble := func(source string) string {
+		path := filepath.Join(t.TempDir(), "function.s")
+		require.NoError(t, os.WriteFile(path, []byte(".globl anchor\nanchor: "+source), 0o644))
+		output(t, harness.NeedTool(t, "llvm-mc"), "-triple=aarch64-w64-mingw32", "-filetype=obj", "-o", path+".o", path)
+		return path + ".o"
+	}
+	o, err := readObject(assemble(code + "\n"))
+	require.NoError(t, err)
+	tables := &unwindTables{anchor: symbol{name: "anchor"}}
+	if err := tables.writeARM64Pdata(o, &frames{functions: []frame{{length: uint64(len(o.text.data)), rows: rows}}}); err != nil {
+		require.ErrorContains(t, err, "is not known")
+		return "refused"
+	}
+	listing := output(t, harness.NeedTool(t, "llvm-readobj"), "--unwind", assemble(code+"\n"+tables.String()))
+	var parts []string
+	for _, match := range regexp.MustCompile(`FunctionLength: (\d+)|StartOffset: (\d+)|; (.*)`).FindAllStringSubmatch(listing, -1) {
+		switch {
+		case match[1] != "":
+			parts = append(parts, "length "+match[1])
+		case match[2] != "":
+			parts = append(parts, "from "+match[2]+":")
+		default:
+			parts = append(parts, match[3])
+		}
+	}
+	return strings.Join(parts, " ")
 }
