@@ -1,7 +1,7 @@
 //go:build linux
 
-// Package cross_test checks the built files of every Linux target in
-// mk/targets.txt. Build each with make linux-NAME first, and set CLMUX_TEST_SLOW=1 for all but amd64.
+// Package cross_test checks the built files of every target in mk/targets.txt. Build each
+// with make linux-NAME or windows-NAME first, and set CLMUX_TEST_SLOW=1 for those that make test leaves out.
 package cross_test
 
 import (

@@ -51,7 +51,7 @@ func buildID(t *testing.T, s *harness.Scenario, path string) string {
 	command, pattern := []string{"readelf", "--notes"}, `Build ID: (\w{40})`
 	switch filepath.Ext(path) {
 	case ".dll":
-		command, pattern = []string{"objdump", "--private-headers"}, `RSDS signature (\w{32})`
+		command, pattern = []string{"llvm-readobj", "--coff-debug-directory"}, `PDBGUID: \(([\w ]{47})\)`
 	case ".exe":
 		command, pattern = []string{"go", "tool", "buildid"}, `(\S{20,})`
 	}
@@ -99,9 +99,11 @@ func TestPackingStripsButKeepsTheBuildIDAndTheLibrarysSymbols(t *testing.T) {
 		packed := func(name string) string { return filepath.Join(folder, strings.TrimPrefix(name, "tree/")) }
 		for _, name := range []string{library, tool} {
 			assert.Equal(t, buildID(t, s, g.Built(t, name)), buildID(t, s, packed(name)), name)
-			assert.Regexp(t, `\.z?debug_info`, s.Exec("objdump", "--section-headers", debugFile(g.Built(t, name))).OK().Stdout)
-			assert.NotRegexp(t, `\.z?debug_info`, s.Exec("objdump", "--section-headers", packed(name)).OK().Stdout)
+			assert.Regexp(t, `\.z?debug_info`, s.Exec("llvm-objdump", "--section-headers", debugFile(g.Built(t, name))).OK().Stdout)
+			assert.NotRegexp(t, `\.z?debug_info`, s.Exec("llvm-objdump", "--section-headers", packed(name)).OK().Stdout)
 		}
-		assert.Contains(t, s.Exec("objdump", "--syms", packed(library)).OK().Stdout, "clmux/loader.", "backtraces need the library's symbols")
+		symbols := s.Exec("llvm-objdump", "--syms", packed(library)).OK().Stdout
+		assert.Contains(t, symbols, "clmux/loader.", "backtraces need the library's symbols")
+		assert.NotContains(t, symbols, "compiler_rt.", "zig's runtime has no notice in the zip")
 	})
 }
