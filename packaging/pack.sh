@@ -11,7 +11,6 @@ trap 'rm -rf "$scratch"' EXIT
 set_times() { find "$1" -exec touch -h -d "@$SOURCE_DATE_EPOCH" {} +; }
 
 # strip_files STRIP LIBRARY TOOL. The library keeps its symbols, which name its frames in a host's backtraces.
-# GNU's strip puts SOURCE_DATE_EPOCH in a Windows file's header, and LLVM's keeps what is there.
 strip_files() {
 	"$1" --strip-debug "$2"
 	"$1" --strip-all "$3"

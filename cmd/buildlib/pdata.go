@@ -24,6 +24,7 @@ type unwindRecord struct {
 
 // writeARM64Pdata writes the tables of Windows on Arm. A function with no frame gets no entry: Windows then takes it for a leaf.
 func (t *unwindTables) writeARM64Pdata(o *object, f *frames) error {
+	t.line(`.file 1 "unwind.s"`) // Or clang would add debug information that names its scratch folder, and the build ID would vary.
 	for i, function := range f.functions {
 		if function.size() == 0 {
 			continue

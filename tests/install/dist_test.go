@@ -5,6 +5,7 @@ package install_test
 import (
 	"archive/zip"
 	"debug/buildinfo"
+	"debug/pe"
 	"os"
 	"path/filepath"
 	"runtime/debug"
@@ -139,6 +140,20 @@ func unzip(t *testing.T, s *harness.Scenario) string {
 	return s.Path(zipName)
 }
 
+// The PE format requires this. Wine does not, so running the file there would not show a gap.
+func assertSectionsAreAdjacent(t *testing.T, path string) {
+	t.Helper()
+	const pageSize = 4096
+	file, err := pe.Open(path)
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, file.Close()) }()
+	next := uint32(pageSize)
+	for _, section := range file.Sections {
+		assert.Equal(t, next, section.VirtualAddress, "%s of %s", section.Name, path)
+		next = section.VirtualAddress + (section.VirtualSize+pageSize-1)&^(pageSize-1)
+	}
+}
+
 func TestTheZipHoldsEachWindowsTarget(t *testing.T) {
 	root := unzip(t, newScenario(t))
 	targets.Each(t, targets.Windows, func(t *testing.T, g targets.Target) {
@@ -150,6 +165,7 @@ func TestTheZipHoldsEachWindowsTarget(t *testing.T) {
 			info, err := buildinfo.ReadFile(filepath.Join(folder, name))
 			require.NoError(t, err)
 			assert.Contains(t, info.Settings, debug.BuildSetting{Key: "GOARCH", Value: g.GOARCH}, name)
+			assertSectionsAreAdjacent(t, filepath.Join(folder, name))
 		}
 		requireNotices(t, root+"/NOTICES.txt", folder+"/OpenCL.dll", folder+"/clmux.exe")
 	})
