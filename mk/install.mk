@@ -12,8 +12,8 @@ install uninstall: export LIBDIR := $(LIBDIR)
 TREE := $(BUILD)/tree
 all tree: $(TREE)/install.sh
 
-$(TREE)/install.sh: $(LIBRARY) $(TOOL) $(BUILD)/man/clmux.1 $(BUILD)/completions/clmux.bash \
-		$(wildcard README.md CHANGELOG.md CONTRIBUTING.md SECURITY.md docs/*.md docs/*.png packaging/*.* packaging/cmake/*) packaging/tree packaging/notices
+$(TREE)/install.sh: $(LIBRARY) $(ARCHIVE) $(TOOL) $(BUILD)/man/clmux.1 $(BUILD)/completions/clmux.bash \
+		$(wildcard README.md CHANGELOG.md CONTRIBUTING.md SECURITY.md docs/*.md docs/*.png packaging/*.* packaging/cmake/* packaging/pkgconfig/*.pc) packaging/tree packaging/notices
 	GO='$(GO)' packaging/tree $(BUILD) $(TREE)
 
 ## install: Install under PREFIX, with LIBDIR and DESTDIR

@@ -33,7 +33,7 @@ IN_PARALLEL = --jobs=2 --output-sync --no-print-directory
 
 LINUX_TESTS := $(addprefix test-,$(LINUX_TARGETS))
 
-.PHONY: test test-all test-packages test-all-packages test-slow $(LINUX_TESTS) test-wine10 test-windows-arm64 test-other-go repeat
+.PHONY: test test-all test-packages test-all-packages test-slow $(LINUX_TESTS) test-static test-wine10 test-windows-arm64 test-other-go repeat
 
 ## test: Lint, and run all but the slow tests, on Linux amd64 and under Wine
 test:
@@ -46,7 +46,7 @@ test:
 ## test-all: Lint, and run every test, for every target
 test-all: test-all-packages
 	$(MAKE) $(IN_PARALLEL) lint
-	$(MAKE) test-slow $(addprefix test-,$(call names,linux,$(call targets_where,tested-by,test-all))) test-wine10 test-windows-arm64 test-other-go repeat
+	$(MAKE) test-slow $(addprefix test-,$(call names,linux,$(call targets_where,tested-by,test-all))) test-static test-wine10 test-windows-arm64 test-other-go repeat
 
 ## test-packages: Install the Debian packages that test needs
 test-packages:
@@ -85,6 +85,10 @@ $(LINUX_TESTS): test-%: linux-%
 	CLMUX_TEST_BUILD=$(BUILD)/linux-$* CLMUX_TEST_CC='$(CC_$*)' CLMUX_TEST_EXEC='$(EXEC_$*)' \
 		$(GO_TEST) -count=1 -timeout 30m $(PORTABLE_TESTS)
 
+## test-static: Run the host tests on the static library, linked by GNU ld and by lld
+test-static: test-packages all
+	for linker in bfd lld; do CLMUX_TEST_STATIC=$$linker $(GO_TEST) -count=1 ./tests/host || exit; done
+
 # $(call wine10,ARCH) is the folder of Debian 13's Wine, and $(call test_on_wine10,ARCH) runs the Windows tests on it.
 wine10 = $(TOOLS)/wine10-$1
 test_on_wine10 = CLMUX_TEST_SLOW=1 CLMUX_TEST_WINE='$(call wine10,$1)' CLMUX_TEST_WINE_ARCH=$1 MINGW_$1='$(MINGW_$1)' \
@@ -114,7 +118,7 @@ OTHER_BUILD = $(BUILD)/$(OTHER_GO)
 test-other-go:
 	GOTOOLCHAIN=$(OTHER_GO) $(MAKE) BUILD=$(OTHER_BUILD) $(OTHER_BUILD)/libOpenCL.so $(OTHER_BUILD)/clmux \
 		$(foreach folder,$(WINDOWS_FOLDERS),$(addprefix $(OTHER_BUILD)/$(folder)/,OpenCL.dll libOpenCL.dll.a))
-	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(GO_TEST) -count=1 ./tests/host
+	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(GO_TEST) -count=1 ./tests/host ./tests/static
 	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(GO_TEST) -count=1 -run '^TestHost' ./tests/windows
 	CLMUX_TEST_SLOW=1 GOTOOLCHAIN=$(OTHER_GO) $(GO_TEST) -count=1 ./cmd/buildlib
 

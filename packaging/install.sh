@@ -76,7 +76,7 @@ install_file() {
 	rm -f "$partial"
 	if [ -L "$1" ]; then
 		cp -P "$1" "$partial"
-	elif [ "${1##*/}" = OpenCL.pc ]; then
+	elif [ "${1##*.}" = pc ]; then
 		printf 'prefix=%s\nlibdir=%s\n' "$(pkg_config_path "$PREFIX")" "$(pkg_config_path "$LIBDIR")" >"$partial"
 		sed '/^prefix=/d; /^libdir=/d' "$1" >>"$partial"
 	else

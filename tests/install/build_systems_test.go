@@ -4,6 +4,7 @@ package install_test
 
 import (
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -20,6 +21,23 @@ func requirePkgConfigWorks(t *testing.T, s *harness.Scenario, folder, libdir str
 	assert.Equal(t, filepath.Join(libdir, "libOpenCL.so.1.0.0")+"\n", linked)
 	requireRuns(t, s, libdir, s.Path("saxpy"), saxpyWorked)
 	delete(s.Env, "LD_LIBRARY_PATH")
+	for _, libs := range []string{
+		"$(pkg-config --libs OpenCL-static)",
+		"-Wl,-Bstatic $(pkg-config --static --libs OpenCL) -Wl,-Bdynamic",
+	} {
+		s.Exec("sh", "-ec", `eval "cc -o saxpy \"\$1\" `+libs+`"`, "sh", saxpySource()).OK()
+		requireRunsWithoutALoader(t, s, s.Path("saxpy"))
+	}
+}
+
+// requireRunsWithoutALoader runs saxpy on PoCL, and requires by glibc's own record that no shared loader was loaded.
+func requireRunsWithoutALoader(t *testing.T, s *harness.Scenario, program string) {
+	t.Helper()
+	s.AddReal(harness.PoCL)
+	result := s.Exec("env", "LD_DEBUG=files", program).OK()
+	assert.Contains(t, result.Stdout, saxpyWorked)
+	assert.Contains(t, result.Stderr, "libpocl.so")
+	assert.NotContains(t, result.Stderr, "libOpenCL.so")
 }
 
 func configure(t *testing.T, s *harness.Scenario, args ...string) harness.Result {
@@ -35,6 +53,9 @@ func requireCMakeWorks(t *testing.T, s *harness.Scenario, libdir string, args ..
 	configure(t, s, args...).OK()
 	s.Exec("cmake", "--build", s.Path("cmake")).OK()
 	requireRuns(t, s, libdir, s.Path("cmake/saxpy"), saxpyWorked)
+	if slices.Contains(args, "-DMODE=CONFIG") {
+		requireRunsWithoutALoader(t, s, s.Path("cmake/saxpy_static"))
+	}
 }
 
 func installed(t *testing.T, libdir string) (s *harness.Scenario, prefix string) {

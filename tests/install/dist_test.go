@@ -126,6 +126,9 @@ func TestEachDebHasWorkingFilesInItsArchitecturesFolder(t *testing.T) {
 		s.Env["LD_LIBRARY_PATH"], s.Env["CLMUX_TEST_LIBRARY"] = libdir, libdir+"/libOpenCL.so.1"
 		list := toolchain.Program(t, harness.FakeSource("list.c"))
 		assert.Equal(t, []string{"only"}, s.Exec(append(g.Launcher(t), list)...).Silent().Lines("platform "))
+		toolchain.Link = []string{"-DBUILT_IN", libdir + "/libOpenCL.a"}
+		list = toolchain.Program(t, harness.FakeSource("list.c"))
+		assert.Equal(t, []string{"only"}, s.Exec(append(g.Launcher(t), list)...).Silent().Lines("platform "), "with the static library")
 		assert.Contains(t, s.Exec(append(g.Launcher(t), s.Path("root/usr/bin/clmux"), "--version")...).Silent().Stdout, release.Version)
 	})
 }

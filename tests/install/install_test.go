@@ -38,7 +38,9 @@ func TestInstallPutsEachFileInItsPlaceAndUninstallLeavesNothing(t *testing.T) {
 			assert.Equal(t, "-> libOpenCL.so.1", files[c.libdir+"/libOpenCL.so"])
 			assert.Equal(t, "-rwxr-xr-x "+digest(t, inProject("build/clmux")), files[c.prefix+"/bin/clmux"])
 			for _, name := range []string{
+				c.libdir + "/libOpenCL.a",
 				c.libdir + "/pkgconfig/OpenCL.pc",
+				c.libdir + "/pkgconfig/OpenCL-static.pc",
 				c.libdir + "/cmake/OpenCL/OpenCLConfig.cmake",
 				c.prefix + "/share/man/man1/clmux.1",
 				c.prefix + "/share/man/man1/clmux-list.1",

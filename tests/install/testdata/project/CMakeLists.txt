@@ -7,3 +7,8 @@ message(STATUS "library: ${OpenCL_LIBRARIES}")
 
 add_executable(saxpy "${SOURCE}")
 target_link_libraries(saxpy PRIVATE OpenCL::OpenCL)
+
+if(MODE STREQUAL CONFIG)
+  add_executable(saxpy_static "${SOURCE}")
+  target_link_libraries(saxpy_static PRIVATE OpenCL::OpenCL_static)
+endif()
