@@ -27,13 +27,17 @@ $(DIST_LINUX): dist-%: nfpm linux-%
 
 ## dist-windows: Write the Windows zip
 dist-windows: dist-windows-packages $(WINDOWS_FOLDERS)
-	$(MAKE) --no-print-directory $(WINDOWS_FOLDERS:%=$(BUILD)/%/stripped/clmux.exe)
+	$(MAKE) --no-print-directory $(WINDOWS_FOLDERS:%=$(BUILD)/%/stripped/clmux.exe) $(WITH_ARCHIVE:%=$(BUILD)/%/stripped/libOpenCL_static.a)
 	$(PACK) MINGW_NOTICE='$(MINGW_NOTICE)' packaging/pack-windows $(BUILD) '$(DIST)' $(WINDOWS_TARGETS)
 
 # Go puts the debug sections between others, so strip would leave a gap, which the PE format forbids. The tool is linked again instead.
 $(BUILD)/windows-%/stripped/clmux.exe: $(BUILD)/windows-%/clmux.exe
 	$(call go_settings,windows-$*) $(GO_BUILD) -ldflags "-s -w -buildid=$$($(GO) tool buildid $<)" -o $@ ./cmd/clmux
 	@touch $@
+
+$(BUILD)/windows-%/stripped/libOpenCL_static.a: $(BUILD)/windows-%/libOpenCL_static.a
+	@mkdir -p $(@D)
+	$(MINGW_$*)objcopy --enable-deterministic-archives --strip-debug $< $@
 
 ## dist-windows-packages: Install the Debian packages that dist-windows needs
 dist-windows-packages:

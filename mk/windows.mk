@@ -8,7 +8,8 @@ WINDOWS_BUILD_PACKAGES := $(foreach target,$(WINDOWS_FOLDERS),$(call build_packa
 
 WINDOWS_FILES := OpenCL.dll OpenCL.lib libOpenCL.dll.a clmux.exe
 # The static library is one object, from a partial link. For Windows only GNU ld can make that.
-has_archive = $(filter mingw,$(windows-$*.libc))
+WITH_ARCHIVE := $(call targets_where,libc,mingw)
+has_archive = $(filter windows-$*,$(WITH_ARCHIVE))
 WINDOWS_COMPILERS := $(addprefix compiler-,$(WINDOWS_TARGETS))
 ZIG_VERSION := 0.15.2
 
