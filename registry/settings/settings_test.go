@@ -163,6 +163,14 @@ func TestTheDeviceToImitateIsReadWhole(t *testing.T) {
 	assert.Equal(t, "1.1", Load(env).As)
 }
 
+func TestAPrivilegedProcessTakesTheToolOnlyFromAFile(t *testing.T) {
+	fromFile, fromVariable := filepath.Join(t.TempDir(), "a"), filepath.Join(t.TempDir(), "b")
+	env := environment(t, "app", "tool = "+fromFile, "", map[string]string{"CLMUX_TOOL": fromVariable})
+	assert.Equal(t, fromVariable, Load(env).Tool)
+	env.Privileged = true
+	assert.Equal(t, fromFile, Load(env).Tool)
+}
+
 func TestTheCacheIsOffUnlessAskedFor(t *testing.T) {
 	s := Load(environment(t, "app", "", "", nil))
 	assert.False(t, s.Cache)

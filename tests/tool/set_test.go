@@ -32,7 +32,7 @@ func TestEverySettingCanBeSetAndUnset(t *testing.T) {
 	values := map[string]string{
 		"disable": "b", "select": "a, *", "devices": "!type:cpu", "probe": "on", "probe_timeout": "1m", "translate": "0", "debug": "errors",
 		"log": s.Path("log"), "lazy": "a", "log_buffered": "1", "trace": "off", "trace_limit": "2G", "detect": "no", "quarantine": "0",
-		"cache": "1", "cache_limit": "2G", "build_options": "-cl-std=CL1.2 -w", "as": "1.2", "sync": "1",
+		"cache": "1", "cache_limit": "2G", "build_options": "-cl-std=CL1.2 -w", "as": "1.2", "sync": "1", "tool": s.Path("clmux"),
 	}
 	for _, key := range settings.Keys {
 		require.Contains(t, values, key)
