@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"clmux/internal/peimage/petest"
 	"clmux/tests/harness"
 	"clmux/tests/wine"
 )
@@ -126,6 +127,44 @@ func TestOnlyAKnownLoaderBesideAProgramIsRenamed(t *testing.T) {
 	})
 }
 
+func TestNoAdviceMovesTheSystemsLoader(t *testing.T) {
+	harness.Slow(t)
+	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+		s.AddDriver(healthy("good"))
+		hideWinesLoader(t, s)
+		inSystem := func(source, name string) string {
+			content, err := os.ReadFile(source)
+			require.NoError(t, err)
+			path := filepath.Join(s.SystemFolder(), name)
+			require.NoError(t, os.WriteFile(path, content, 0o755))
+			t.Cleanup(func() { require.NoError(t, os.Remove(path)) })
+			return `C:\windows\` + filepath.Base(s.SystemFolder()) + `\` + name
+		}
+		inSystem(s.CC.Shared(t, "testdata/stub_loader.c", s.Write("name.c", `const char name[] = "Khronos OpenCL ICD Loader";`)), "opencl.dll")
+		advice := map[bool]string{false: "Install it,", true: "Put clmux's OpenCL.dll for arm64 beside a program,"}[s.Arch == wine.ARM64]
+		assert.Contains(t, wineReport(t, s, "doctor", "--timeout", wineLimit).finding("not_installed").Fix, advice)
+
+		// Some drivers put clinfo.exe there.
+		program := inSystem(s.CC.Compile(t, s.Write("empty.c", "int main(void) { return 0; }")), "clinfo.exe")
+		s.Env["WINEPATH"] = wine.Path(s.Path(wine.Programs))
+		f := wineReport(t, s, "doctor", "--timeout", wineLimit, "--program", program).finding("shadowed")
+		assert.Contains(t, f.Fix, "copy this program to another folder")
+		assert.Empty(t, f.Command)
+		assert.Contains(t, s.Run(s.Arch.Built(t, "clmux.exe"), "run", program).OK().Stderr, "copy the program to another folder")
+	})
+}
+
+func TestTheDoctorPassesOverALoaderOfAnotherArchitecture(t *testing.T) {
+	harness.Slow(t)
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
+		s.AddDriver(healthy("good"))
+		hideWinesLoader(t, s)
+		s.Write("foreign/OpenCL.dll", string(petest.Image{Kind: "arm64ec", IsDLL: true}.Bytes()))
+		s.Env["WINEPATH"] = wine.Path(s.Path("foreign")) + ";" + wine.Path(s.Path(wine.Programs))
+		assert.Empty(t, wineReport(t, s, "doctor", "--timeout", wineLimit).faults())
+	})
+}
+
 // hideWinesLoader takes Wine's own opencl.dll out of the system folder until the test ends.
 func hideWinesLoader(t *testing.T, s *wine.Scenario) {
 	own := filepath.Join(s.SystemFolder(), "opencl.dll")
@@ -185,15 +224,21 @@ func TestDoctorListsTheDisplayAdaptersOfWindows(t *testing.T) {
 	reg := func(args ...string) {
 		s.Run(filepath.Join(s.SystemFolder(), "cmd.exe"), append([]string{"/c", "reg"}, args...)...).OK()
 	}
-	for _, id := range []string{"VEN_10DE&DEV_2684", "VEN_1002&DEV_744C", "VEN_15AD&DEV_0405"} {
-		key := `HKEY_LOCAL_MACHINE\System\CurrentControlSet\Enum\PCI\` + id
+	for _, id := range []string{`PCI\VEN_10DE&DEV_2684`, `PCI\VEN_1002&DEV_744C`, `PCI\VEN_15AD&DEV_0405`, `ACPI\QCOM0C36`} {
+		key := `HKEY_LOCAL_MACHINE\System\CurrentControlSet\Enum\` + id
 		const header = "REGEDIT4\r\n\r\n"
-		reg("import", wine.Path(s.Write(id[:8]+".reg", header+"["+key+"\\0]\r\n"+`"ClassGUID"="{4d36e968-e325-11ce-bfc1-08002be10318}"`+"\r\n")))
+		reg("import", wine.Path(s.Write("adapter.reg", header+"["+key+"\\0]\r\n"+`"ClassGUID"="{4d36e968-e325-11ce-bfc1-08002be10318}"`+"\r\n")))
 		t.Cleanup(func() { reg("import", wine.Path(s.Write("undo.reg", header+"[-"+key+"]\r\n"))) })
 	}
 	s.AddDriver(gpuDriver("gpu", 0x10de, -1))
+	adreno := filepath.Join(s.SystemFolder(), "DriverStore/FileRepository/qcdx8380.inf_arm64_1/OpenCL_adreno.dll")
+	s.CC.Driver(t, adreno, healthy("adreno"))
+	t.Cleanup(func() { require.NoError(t, os.RemoveAll(filepath.Dir(adreno))) })
 	result := s.Run(s.Arch.Built(t, "clmux.exe"), "doctor", "--timeout", wineLimit, "--json")
 	result.Stderr = ""
-	assert.ElementsMatch(t, []string{"NVIDIA GPU||10de:2684||[{gpu gpu 0}]", "AMD GPU||1002:744c||[]"}, gpusIn(t, result))
-	assert.Contains(t, decode(t, result).finding("unserved_gpu").Fix, "graphics driver from AMD")
+	assert.ElementsMatch(t, []string{"NVIDIA GPU||10de:2684||[{gpu gpu 0}]", "AMD GPU||1002:744c||[]", "Qualcomm GPU||||[]"}, gpusIn(t, result))
+	r := decode(t, result)
+	assert.Contains(t, r.findingOf("1002:744c", "unserved_gpu").Fix, "graphics driver from AMD")
+	assert.Contains(t, r.findingOf(`ACPI\QCOM0C36\0`, "unserved_gpu").Message, "OpenCL_adreno.dll")
+	assert.Contains(t, r.finding("unregistered").Message, "Qualcomm's Adreno driver is installed")
 }

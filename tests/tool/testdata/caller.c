@@ -2,6 +2,10 @@
 // -DOPEN=NAME, opens. With -DLIBRARY it has no main, and with -DMAIN nothing else.
 #include <stdio.h>
 
+#ifndef CALL
+#define CALL
+#endif
+
 int count_platforms(void);
 
 #ifndef MAIN
@@ -9,7 +13,7 @@ int count_platforms(void);
 #include <dlfcn.h>
 #define clGetPlatformIDs ((int (*)(unsigned, void *, unsigned *))dlsym(dlopen(OPEN, RTLD_NOW), "clGetPlatformIDs"))
 #else
-int clGetPlatformIDs(unsigned room, void *platforms, unsigned *count);
+int CALL clGetPlatformIDs(unsigned room, void *platforms, unsigned *count);
 #endif
 int clCloneKernel(void);
 
