@@ -60,6 +60,20 @@ func TestABuiltInLoaderIsTheProgramsLoader(t *testing.T) {
 	}
 }
 
+func TestTheDoctorSaysThatABuiltInLoaderNeedsTheToolToProbe(t *testing.T) {
+	s := withGoodDriver(t)
+	s.AddDriver(faulty("bad", harness.AtLoad, harness.Crash))
+	program := s.compile("app/own", "testdata/caller.c", smallest, archive(t))
+	message := func() string { return s.report("doctor", "--program", program).finding("crashed").Message }
+
+	s.Env["CLMUX_PROBE"] = "1"
+	assert.Empty(t, s.Exec(program).Stdout)
+	assert.Contains(t, message(), "CLMUX_TOOL names "+toolPath())
+	s.Env["CLMUX_TOOL"] = toolPath()
+	assert.Equal(t, "1 platforms\n", s.Exec(program).Stdout)
+	assert.Contains(t, message(), "programs skip it")
+}
+
 func TestOnlyTheStaticLibraryCountsAsBuiltIn(t *testing.T) {
 	s := newScenario(t)
 	for _, path := range []string{toolPath(), harness.LibraryPath(t), listProgram(t)} {

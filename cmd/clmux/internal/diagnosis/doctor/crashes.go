@@ -5,6 +5,7 @@ import (
 
 	"clmux/cmd/clmux/internal/diagnosis/finding"
 	"clmux/cmd/clmux/internal/diagnosis/probe"
+	"clmux/cmd/clmux/internal/shared/install"
 	"clmux/internal/skip"
 	"clmux/loader"
 	"clmux/registry"
@@ -40,6 +41,8 @@ func (e *examination) addDeath(entry *Entry, fault *skip.Error, output string) {
 	switch {
 	case !e.probingSkips(entry, fault):
 		f.Message += warning + "."
+	case e.program.RunsOnBuiltIn() && e.machine.Settings.Tool == "":
+		f.Message += warning + ", unless CLMUX_PROBE=1 is set and, for the built-in loader, CLMUX_TOOL names " + install.Tool() + "."
 	case e.machine.Settings.Probe:
 		f.Message += " Probing is on, so programs skip it."
 	case e.isSuspect(entry):
