@@ -10,7 +10,10 @@ TARGET_LINTS := $(addprefix lint-,$(TARGETS))
 need_linter = GO='$(GO)' mk/need-go $1 || { [ '$(or $(NO_INSTALL),0)' != 0 ] && [ '$(CI)' != true ]; }
 
 # Checking needs no linker, so Debian's clang and headers stand in for zig, which make test does not install.
-lint_compiler = $(if $(filter zig,$($1.libc)),clang --target=$(call triplet,$1) -isystem /usr/share/mingw-w64/include,$(call compiler,$1))
+# Without those headers it takes llvm-mingw's clang.
+MINGW_HEADERS := $(wildcard /usr/share/mingw-w64/include)
+mingw_clang = $(if $(MINGW_HEADERS),clang --target=$(call triplet,$1) -isystem $(MINGW_HEADERS),$(MINGW_$(1:windows-%=%))clang)
+lint_compiler = $(if $(filter zig,$($1.libc)),$(mingw_clang),$(call compiler,$1))
 
 .PHONY: lint lint-sources linters $(TARGET_LINTS)
 
@@ -26,7 +29,7 @@ lint-sources: linters
 
 ## lint-NAME: Check the Go and the C for $(TARGETS)
 $(TARGET_LINTS): lint-%: linters
-	GO='$(GO)' GOFLAGS="$$($(GO) env GOFLAGS) $(TRIMPATH)" $(call go_settings,$*) CC='$(call lint_compiler,$*)' LINTER='$(if $($*.linter),$(LINTER))' mk/lint
+	GO='$(GO)' GOFLAGS="$$($(GO) env GOFLAGS) $(TRIMPATH)" $(call go_settings,$*) CC='$(call lint_compiler,$*)' TESTED_BY=$($*.tested-by) LINTER='$(if $($*.linter),$(LINTER))' mk/lint
 
 ## linters: Install golangci-lint and actionlint
 linters:
