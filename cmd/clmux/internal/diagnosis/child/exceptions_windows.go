@@ -2,6 +2,8 @@ package child
 
 import (
 	"fmt"
+	"runtime"
+	"runtime/debug"
 
 	"golang.org/x/sys/windows"
 
@@ -40,6 +42,11 @@ func restoreDefaultCrashHandling() {
 		return 0
 	})
 	_ = winapi.SetUnhandledExceptionFilter(filter)
+	// On arm64, Go's code has no unwind tables, so Windows never reaches that filter. Go's own handler then prints a
+	// traceback, and ends the process with the exception's code only at this level.
+	if runtime.GOARCH == "arm64" {
+		debug.SetTraceback("crash")
+	}
 }
 
 // ResetSignals has nothing to do.
