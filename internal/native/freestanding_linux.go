@@ -35,12 +35,15 @@ static void mute_valgrind(intptr_t change)
 #endif
 }
 
+// environ is a weak alias of this, which GNU ld cannot link into an arm64 program that is not position-independent.
+extern char **__environ;
+
 const struct {
 	void *dlopen, *dlsym, *dlclose, *dlerror, *dladdr, *dlinfo, *getenv, *getauxval, *set_cancel_state;
 	void *newlocale, *uselocale, *freelocale, *environment;
 	void *mmap, *munmap, *mute_valgrind;
 } clmux_libc = {dlopen, dlsym, dlclose, dlerror, dladdr, dlinfo, getenv, getauxval, pthread_setcancelstate,
-                newlocale, uselocale, freelocale, &environ, mmap, munmap, mute_valgrind};
+                newlocale, uselocale, freelocale, &__environ, mmap, munmap, mute_valgrind};
 */
 import "C"
 

@@ -5,6 +5,7 @@ package static_test
 
 import (
 	"debug/elf"
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -50,20 +51,24 @@ func TestOnlyTheAPIIsGlobal(t *testing.T) {
 	assert.ElementsMatch(t, want, harness.Native().GlobalSymbols(t, harness.ArchivePath(t)))
 }
 
+// linkage returns a program's segments, and the libraries that it needs apart from the loader.
+func linkage(t *testing.T, path string) (segments []*elf.Prog, libraries []string) {
+	program, err := elf.Open(path)
+	require.NoError(t, err)
+	libraries, err = program.ImportedLibraries()
+	require.NoError(t, errors.Join(err, program.Close()))
+	return program.Progs, slices.DeleteFunc(libraries, func(name string) bool { return name == "libOpenCL.so.1" })
+}
+
 func TestAProgramGainsNoTLSNoLibraryAndNoWritableCode(t *testing.T) {
 	withEachLinker(t, func(t *testing.T, _ *harness.Scenario, cc harness.Toolchain) {
-		program, err := elf.Open(list(t, cc))
-		require.NoError(t, err)
-		defer func() { require.NoError(t, program.Close()) }()
-		for _, segment := range program.Progs {
+		segments, libraries := linkage(t, list(t, cc))
+		for _, segment := range segments {
 			assert.NotEqual(t, elf.PT_TLS, segment.Type)
 			assert.NotEqual(t, elf.PF_W|elf.PF_X, segment.Flags&(elf.PF_W|elf.PF_X), segment.Type)
 		}
-		needed, err := program.ImportedLibraries()
-		require.NoError(t, err)
-		for _, library := range needed {
-			assert.Regexp(t, `^(libc\.so|ld-)`, library)
-		}
+		_, withTheSharedLibrary := linkage(t, list(t, harness.Native()))
+		assert.Subset(t, withTheSharedLibrary, libraries)
 	})
 }
 
