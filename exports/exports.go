@@ -48,6 +48,7 @@ func clmuxLoadOrWait(caller C.uintptr_t, needsPlatforms C.bool) C.bool {
 //export clmuxLoad
 func clmuxLoad() C.bool {
 	native.Prepare()
+	findStaticCode()
 	translate.SetHooks(translate.Hooks{
 		MemoryDestructor: uintptr(C.clmux_memory_destructor),
 		CreateQueue:      uintptr(C.clmux_create_queue),

@@ -46,8 +46,8 @@ func loaderAt(address uintptr) *dynlib.Module {
 // program is not: it may put functions of its own in a dispatch table.
 func isLoadersCode(address uintptr) bool {
 	module := loaderAt(address)
-	if start, end := dynlib.StaticCode(); module != nil && module.Contains(start) {
-		return address >= start && address < end
+	if own := dynlib.StaticCode; module != nil && module.Contains(own.Start) {
+		return address >= own.Start && address < own.End
 	}
 	return module != nil
 }

@@ -2,11 +2,12 @@ package dynlib
 
 import "clmux/internal/native"
 
-// IsStatic reports whether this is the static library, which is part of a program or a plug-in.
-func IsStatic() bool {
-	start, _ := StaticCode()
-	return start != 0
-}
+// StaticCode bounds the static library's code, within the program or plug-in that links it. Elsewhere it is zero.
+// Package exports sets it in the first call.
+var StaticCode struct{ Start, End uintptr }
+
+// IsStatic reports whether this is the static library.
+func IsStatic() bool { return StaticCode.Start != 0 }
 
 // SharedLibraryPath returns the file of clmux's shared library, or "" if this is not that.
 func SharedLibraryPath() string {

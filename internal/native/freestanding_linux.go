@@ -35,7 +35,7 @@ static void mute_valgrind(intptr_t change)
 #endif
 }
 
-// environ is a weak alias of this, which GNU ld cannot link into an arm64 program that is not position-independent.
+// environ is a weak alias of this, which GNU ld cannot link into an arm64 or riscv64 program that is not position-independent.
 extern char **__environ;
 
 const struct {
