@@ -28,8 +28,7 @@ $(WINDOWS_COMPILERS): compiler-%:
 	'') mk/need $(call build_packages,windows-$*) ;; \
 	esac
 
-# Go omits its own .def file only if it sees --export-all-symbols. No flag undoes that for lld, so -I hides it from the linker.
-DLL_LINK_FLAGS = -I -Wl,--export-all-symbols -Wl,--disable-stdcall-fixup -Wl,--no-insert-timestamp \
+DLL_LINK_FLAGS = -Wl,--disable-stdcall-fixup -Wl,--no-insert-timestamp \
 	-static-libgcc '$(CURDIR)/exports/zexports_windows_$*.def' '$(abspath $(BUILD))/objects/version-$*.o'
 
 # Windows would map the debug sections into each process, so they go in a file beside the DLL. Without a date, objcopy writes today's.

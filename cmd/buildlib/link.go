@@ -12,6 +12,9 @@ import (
 // compilerVariable is set when Go's linker runs this program, and holds the real C compiler.
 const compilerVariable = "BUILDLIB_LINK_WITH"
 
+// exportsAreOurs keeps Go's linker from adding a .def file of its own on Windows. The C compiler never sees it.
+const exportsAreOurs = "-Wl,--export-all-symbols"
+
 const ehFrame, ehFrameAlias = ".eh_frame", ".eh_alias"
 
 // protectGOT is a linker script that moves the GOT into RELRO, which is read-only after loading.
@@ -34,6 +37,7 @@ func (c compiler) linksWithGNULd(args []string) bool {
 
 // link edits the object that holds all the Go, adds unwind tables for it, and runs the C compiler.
 func (c compiler) link(args []string) error {
+	args = slices.DeleteFunc(args, func(arg string) bool { return arg == exportsAreOurs })
 	at := slices.IndexFunc(args, func(arg string) bool { return filepath.Base(arg) == "go.o" })
 	if at < 0 { // Go's linker is testing which flags the compiler accepts.
 		return c.run(args...)

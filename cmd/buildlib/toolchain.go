@@ -113,7 +113,7 @@ func (t *toolchain) build(replacements *overlay, o options, pkg string) error {
 	// Two builds of one commit are identical. Go's own build ID would hash the path of this program, so the C linker makes one instead.
 	command := t.command("build", "-buildmode=c-shared", "-trimpath", "-buildvcs=false", "-o", o.output,
 		"-overlay", replacements.file, buildTag, compilerFlags,
-		"-ldflags", fmt.Sprintf(`-buildid= -dumpdep -E freestanding_no_constructor -extld "'%s'" -extldflags "-Wl,--build-id=sha1 %s"`, self, o.linkFlags), pkg)
+		"-ldflags", fmt.Sprintf(`-buildid= -dumpdep -E freestanding_no_constructor -extld "'%s'" -extldflags "-Wl,--build-id=sha1 %s %s"`, self, exportsAreOurs, o.linkFlags), pkg)
 	command.Env = append(slices.Clone(t.env), compilerVariable+"="+o.compiler)
 	if o.archive != "" {
 		archive, err := filepath.Abs(o.archive) // Go runs its linker in another folder.
