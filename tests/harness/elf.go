@@ -16,6 +16,9 @@ func (c Toolchain) nm(t testing.TB, args ...string) []byte {
 	t.Helper()
 	nm, err := exec.Command(c.CC[0], "-print-prog-name=nm").Output()
 	require.NoError(t, err)
+	if c.Windows {
+		nm = []byte("llvm-nm") // GNU's cannot read files for Windows on Arm.
+	}
 	listing, err := exec.Command(strings.TrimSpace(string(nm)), args...).Output()
 	require.NoError(t, err)
 	return listing
