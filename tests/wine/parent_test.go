@@ -16,7 +16,7 @@ func TestAnExitWhileThreadsStartKeepsItsCodeAndItsOutput(t *testing.T) {
 		program := s.Copy(s.CC.Compile(t, "testdata/early_exit.c"), Programs+"/early_exit.exe")
 		assert.False(t, needsParent(program))
 		assert.True(t, needsParent(s.Arch.Built(t, "clmux.exe")))
-		boot(t)
+		s.Arch.boot(t)
 		for range 30 {
 			result := s.runUnderParent(program)
 			require.Equal(t, 7, result.Code, result)

@@ -21,7 +21,7 @@ import (
 const overrides = "opencl=n;mscoree,mshtml,winemenubuilder.exe,winedbg.exe=d"
 
 // prefixVersion must change whenever makePrefix does, so that older prefixes are rebuilt.
-const prefixVersion = "2 "
+const prefixVersion = "3 "
 
 // installation is the folder of the chosen Wine, or empty for the system's.
 var installation = os.Getenv("CLMUX_TEST_WINE")
@@ -86,8 +86,8 @@ func mustRun(t testing.TB, args ...string) {
 
 var version = sync.OnceValues(func() ([]byte, error) { return command(wineTool("wine"), "--version").Output() })
 
-// boot makes the prefix if need be, and starts its server, which ends by itself when idle.
-func boot(t testing.TB) {
+// startServer makes the prefix if need be, and starts its server, which ends by itself when idle.
+func startServer(t testing.TB) {
 	t.Helper()
 	harness.NeedTool(t, wineTool("wine"))
 	defer lock(t, "prefix")()
@@ -113,7 +113,7 @@ func makePrefix(t testing.TB) {
 	mustRun(t, "reg", "add", `HKCU\Software\Wine`, "/v", "Version", "/d", "win10", "/f")
 	require.NoError(t, command(wineTool("wineserver"), "-w").Run())
 	for _, arch := range Arches {
-		if err := os.Link(filepath.Join(arch.systemFolder(), "reg.exe"), arch.registryTool()); err != nil {
+		if _, err := os.Stat(filepath.Join(arch.systemFolder(), "kernel32.dll")); err != nil {
 			harness.Missing(t, "Wine for "+string(arch))
 		}
 		require.NoError(t, os.RemoveAll(filepath.Join(arch.systemFolder(), "opencl.dll")))
@@ -128,11 +128,6 @@ func makePrefix(t testing.TB) {
 }
 
 func machineFolder() string { return filepath.Join(prefix(), "drive_c", "Program Files", "OpenCL") }
-
-// registryTool is a copy of reg.exe outside system32, a folder that Wine's 32-bit launcher would redirect.
-func (a Arch) registryTool() string {
-	return filepath.Join(prefix(), "drive_c", "reg-"+string(a)+".exe")
-}
 
 func (a Arch) systemFolder() string {
 	return filepath.Join(prefix(), "drive_c", "windows", map[Arch]string{AMD64: "system32", I386: "syswow64", ARM64: "system32"}[a])

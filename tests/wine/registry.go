@@ -4,7 +4,6 @@ package wine
 
 import (
 	"encoding/binary"
-	"fmt"
 	"strings"
 	"unicode/utf16"
 )
@@ -56,33 +55,16 @@ func (a Arch) Key(key string) string {
 	return strings.TrimSuffix(`HKLM\SOFTWARE\`+view+`Khronos\OpenCL\`+key, `\`)
 }
 
-// longKey returns the full name by which a process of any architecture opens a key in its own view.
-func longKey(key string) string {
-	return strings.Replace(AMD64.Key(key), "HKLM", "HKEY_LOCAL_MACHINE", 1)
-}
+// ownKey returns the name under HKLM by which a process of any architecture opens a key in its own view.
+func ownKey(key string) string { return strings.TrimPrefix(AMD64.Key(key), `HKLM\`) }
 
 // Set gives a value to a key under Khronos\OpenCL, in the scenario's view of the registry.
 func (s *Scenario) Set(key, name string, value Value) {
-	quoted := `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `"`
-	if name == "" {
-		quoted = "@"
-	}
-	data := strings.ReplaceAll(fmt.Sprintf("% x", value.Data), " ", ",")
-	fmt.Fprintf(&s.edits, "[%s]\r\n%s=hex(%x):%s\r\n", longKey(key), quoted, value.Type, data)
+	s.edits = append(s.edits, edit{ownKey(key), name, value})
 }
 
 // Clear removes every key under Khronos\OpenCL. Every scenario starts with them removed.
-func (s *Scenario) Clear() { fmt.Fprintf(&s.edits, "[-%s]\r\n", longKey("")) }
+func (s *Scenario) Clear() { s.edits = append(s.edits, edit{key: ownKey("")}) }
 
 // Register enables a library, as Windows names it, in the Vendors key.
 func (s *Scenario) Register(library string) { s.Set(Vendors, library, DWORD(0)) }
-
-func (s *Scenario) applyEdits() {
-	s.t.Helper()
-	if s.edits.Len() == 0 {
-		return
-	}
-	file := s.Write("edits.reg", string(wide("\uFEFFWindows Registry Editor Version 5.00\r\n"+s.edits.String())))
-	mustRun(s.t, s.Arch.registryTool(), "import", Path(file))
-	s.edits.Reset()
-}

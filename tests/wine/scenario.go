@@ -31,7 +31,7 @@ type Scenario struct {
 	CC harness.Toolchain
 
 	t     testing.TB
-	edits strings.Builder
+	edits []edit
 	owned []Arch
 }
 
@@ -65,7 +65,7 @@ func (s *Scenario) MachineFolder() string {
 	s.t.Helper()
 	require.Empty(s.t, s.owned, "MachineFolder comes before Run")
 	s.own(Arches...)
-	boot(s.t)
+	s.Arch.boot(s.t)
 	s.t.Cleanup(func() { require.NoError(s.t, os.RemoveAll(machineFolder())) })
 	return machineFolder()
 }
@@ -98,8 +98,11 @@ func (s *Scenario) prepare(program string) string {
 		program = s.Copy(program, Programs+"/"+filepath.Base(program))
 	}
 	s.own(s.Arch)
-	boot(s.t)
-	s.applyEdits()
+	editor := s.Arch.boot(s.t)
+	for _, change := range s.edits {
+		editor.apply(s.t, change)
+	}
+	s.edits = nil
 	return program
 }
 
@@ -107,7 +110,7 @@ func (s *Scenario) prepare(program string) string {
 func (s *Scenario) SystemFolder() string {
 	s.t.Helper()
 	s.own(s.Arch)
-	boot(s.t)
+	s.Arch.boot(s.t)
 	return s.Arch.systemFolder()
 }
 

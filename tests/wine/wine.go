@@ -75,6 +75,9 @@ func (a Arch) Built(t testing.TB, name string) string {
 // Toolchain returns mingw-w64 with the given extra flags, linking our import library.
 func (a Arch) Toolchain(t testing.TB, flags ...string) harness.Toolchain {
 	t.Helper()
+	if a == ARM64 { // Clang warns where a fake exports a function that the OpenCL headers declare.
+		flags = append([]string{"-Wno-dll-attribute-on-redeclaration"}, flags...)
+	}
 	return harness.Toolchain{CC: append([]string{a.Tool("gcc")}, flags...), Windows: true, Link: []string{a.Built(t, "libOpenCL.dll.a")}}
 }
 
@@ -102,7 +105,13 @@ func Either(t *testing.T, test func(t *testing.T, s *Scenario)) {
 func On(t *testing.T, arches []Arch, test func(t *testing.T, s *Scenario)) {
 	t.Helper()
 	t.Parallel()
+	if !slices.ContainsFunc(arches, Arch.isRun) {
+		arches[0].skipUnlessRun(t)
+	}
 	for _, arch := range arches {
+		if !arch.isRun() {
+			continue
+		}
 		t.Run(string(arch), func(t *testing.T) {
 			t.Parallel()
 			test(t, New(t, arch))
@@ -110,9 +119,11 @@ func On(t *testing.T, arches []Arch, test func(t *testing.T, s *Scenario)) {
 	}
 }
 
+func (a Arch) isRun() bool { return slices.Contains(Arches, a) }
+
 func (a Arch) skipUnlessRun(t testing.TB) {
 	t.Helper()
-	if !slices.Contains(Arches, a) {
+	if !a.isRun() {
 		t.Skipf("it is about %s, and this run is for %s", a, Arches)
 	}
 }
