@@ -18,7 +18,7 @@ func TestSourcesComeInOrderAndAdaptersByPreference(t *testing.T) {
 		s.AddDriver(harness.Driver{Name: "key"})
 		s.Env["CLMUX_SYSROOT"] = wine.Path(s.Root)
 		s.Write("Program Files/OpenCL/vendors/file.icd", driver(s, "file"))
-		folder := map[wine.Arch]string{wine.AMD64: "x64", wine.I386: "x86"}[s.Arch]
+		folder := map[wine.Arch]string{wine.AMD64: "x64", wine.I386: "x86", wine.ARM64: "arm64"}[s.Arch]
 		s.CC.Driver(t, s.Path("pack", folder, "OpenCLOn12.dll"), harness.Driver{Name: "on12"})
 
 		result := listOn(t, s, system{preference: "4261", appPackage: wine.Path(s.Path("pack")), hotplug: true, devices: []device{

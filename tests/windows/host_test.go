@@ -105,10 +105,14 @@ func TestHostSettingsCannotBeChangedThroughTheDLLsImports(t *testing.T) {
 		assert.Nil(t, file.Section(".tls"), "a block of static TLS")
 		require.NoError(t, file.Close())
 		assert.Contains(t, imports, "GetProcAddress:KERNEL32.dll")
+		runtime := "msvcrt"
+		if arch == wine.ARM64 {
+			runtime = `api-ms-win-crt-[a-z]+-l1-1-0` // Every Windows on Arm has the Universal C Runtime.
+		}
 		for _, imported := range imports {
 			assert.NotRegexp(t, "^(SetErrorMode|WerSetFlags|SetProcessPriorityBoost|SetConsoleCtrlHandler|SetUnhandledExceptionFilter|AddVectored|CreateThread|_beginthread|TlsAlloc|FlsAlloc)", imported)
 			// Windows forwards part of advapi32 to cryptbase.dll, which it looks for beside the program first.
-			assert.Regexp(t, `(?i):(kernel32|msvcrt)\.dll$`, imported, "only the system's own libraries")
+			assert.Regexp(t, `(?i):(kernel32|`+runtime+`)\.dll$`, imported, "only the system's own libraries")
 		}
 	}
 }
@@ -134,12 +138,12 @@ func TestHostsWithUnusualThreadsAndStacks(t *testing.T) {
 }
 
 func TestHostIsNotUnwoundBeyondItsCallsWhenTraced(t *testing.T) {
-	t.Parallel()
-	s := wine.New(t, wine.AMD64)
-	traceInto(t, s, "traces")
-	s.AddDriver(harness.OldDriver())
-	runHost(t, s, "host.c", "called_from_generated_code").Silent()
-	assert.NotEmpty(t, reportOnLinux(t, s, "traces").Functions)
+	wine.On(t, []wine.Arch{wine.AMD64, wine.ARM64}, func(t *testing.T, s *wine.Scenario) {
+		traceInto(t, s, "traces")
+		s.AddDriver(harness.OldDriver())
+		runHost(t, s, "host.c", "called_from_generated_code").Silent()
+		assert.NotEmpty(t, reportOnLinux(t, s, "traces").Functions)
+	})
 }
 
 func TestHostMemoryDoesNotGrow(t *testing.T) {
@@ -169,14 +173,21 @@ func TestHostNeedsLittleStack(t *testing.T) {
 	})
 }
 
+// throwingProgram builds a C source as C++.
+func throwingProgram(t *testing.T, s *wine.Scenario, source string) string {
+	if s.Arch == wine.ARM64 { // Its compiler has no libgcc.
+		return s.CC.Program(t, "-O2", "-static", "-xc++", source, "-xnone", "-lstdc++")
+	}
+	// An exception crosses from one 32-bit MinGW module to another only through this shared library.
+	runtime := "libgcc_s_" + map[wine.Arch]string{wine.AMD64: "seh", wine.I386: "dw2"}[s.Arch] + "-1.dll"
+	s.Copy(strings.TrimSpace(toolOutput(t, s.CC.CC[0], "-print-file-name="+runtime)), wine.Programs+"/"+runtime)
+	return s.CC.Program(t, "-O2", "-xc++", source, "-xnone", "-l:libstdc++.a", "-shared-libgcc", "-lgcc_s")
+}
+
 func TestHostUnwindsOutOfADriverAndLaterCallsWork(t *testing.T) {
 	const source = "../host/testdata/escapes.c"
 	inEachMode(t, func(t *testing.T, s *wine.Scenario) {
-		// An exception crosses from one 32-bit MinGW module to another only through this shared library.
-		runtime := "libgcc_s_" + map[wine.Arch]string{wine.AMD64: "seh", wine.I386: "dw2"}[s.Arch] + "-1.dll"
-		s.Copy(strings.TrimSpace(toolOutput(t, s.CC.CC[0], "-print-file-name="+runtime)), wine.Programs+"/"+runtime)
-		jumping := s.CC.Program(t, "-O2", source)
-		throwing := s.CC.Program(t, "-O2", "-xc++", source, "-xnone", "-l:libstdc++.a", "-shared-libgcc", "-lgcc_s")
+		jumping, throwing := s.CC.Program(t, "-O2", source), throwingProgram(t, s, source)
 		// The load stage is left out, because Windows itself catches an exception that leaves DllMain.
 		for _, stage := range append([]string{harness.AtPlatforms}, harness.LaterStages...) {
 			for _, program := range []string{jumping, throwing} {

@@ -29,7 +29,7 @@ func importLibrary(t *testing.T, s *wine.Scenario, dll, exports string) string {
 	function := strings.Fields(exports)[0]
 	definition := s.Write(function+".def", "LIBRARY "+dll+"\nEXPORTS\n"+exports+"\n")
 	archive := s.Path(dll + function + ".a")
-	toolOutput(t, "llvm-dlltool", "-m", map[wine.Arch]string{wine.AMD64: "i386:x86-64", wine.I386: "i386"}[s.Arch], "-d", definition, "-l", archive)
+	toolOutput(t, "llvm-dlltool", "-m", map[wine.Arch]string{wine.AMD64: "i386:x86-64", wine.I386: "i386", wine.ARM64: "arm64"}[s.Arch], "-d", definition, "-l", archive)
 	return archive
 }
 

@@ -3,6 +3,10 @@
 package windows
 
 import (
+	"bytes"
+	"debug/pe"
+	"encoding/binary"
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -11,6 +15,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding/unicode"
 
 	"clmux/internal/release"
 	"clmux/tests/harness"
@@ -49,6 +54,9 @@ func TestBothImportLibrariesLinkAndRun(t *testing.T) {
 		}
 		gcc := s.CC.CC[0]
 		kernel32 := strings.TrimSpace(toolOutput(t, gcc, "-print-file-name=libkernel32.a"))
+		if s.Arch == wine.ARM64 { // zig keeps no import libraries.
+			kernel32 = importLibrary(t, s, "kernel32.dll", "ExitProcess")
+		}
 
 		program := s.Path(wine.Programs, "bare.exe")
 		toolOutput(t, "lld-link", "/entry:start", "/subsystem:console", "/safeseh:no", "/out:"+program, object, s.Arch.Built(t, "OpenCL.lib"), kernel32)
@@ -62,12 +70,22 @@ func TestBothImportLibrariesLinkAndRun(t *testing.T) {
 }
 
 func TestVersionResource(t *testing.T) {
+	var product [3]uint16
+	_, err := fmt.Sscanf(release.Version, "%d.%d.%d", &product[0], &product[1], &product[2])
+	require.NoError(t, err)
+	// VS_FIXEDFILEINFO begins with a signature, its own version, the file's and the product's. In each pair the low word comes first.
+	versions, err := binary.Append(nil, binary.LittleEndian, []uint16{0x04BD, 0xFEEF, 0, 1, 1, 3, 0, 0, product[1], product[0], 0, product[2]})
+	require.NoError(t, err)
 	for _, arch := range wine.Arches {
-		resource := toolOutput(t, arch.Tool("windres"), "-J", "coff", "-O", "rc", arch.Built(t, "OpenCL.dll"))
-		numbers, _, _ := strings.Cut(release.Version, "-")
-		assert.Contains(t, resource, "PRODUCTVERSION "+strings.ReplaceAll(numbers, ".", ", ")+", 0")
-		assert.Contains(t, resource, `"ProductVersion", "`+release.Version+`"`)
-		assert.Contains(t, resource, `"OriginalFilename", "OpenCL.dll"`)
-		assert.Contains(t, resource, "FILEVERSION 3, 1, 0, 0")
+		file, err := pe.Open(arch.Built(t, "OpenCL.dll"))
+		require.NoError(t, err)
+		resources, err := file.Section(".rsrc").Data()
+		require.NoError(t, err)
+		require.NoError(t, file.Close())
+		assert.True(t, bytes.Contains(resources, versions), "%s: the versions in % x", arch, resources)
+		text, err := unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder().String(string(resources))
+		require.NoError(t, err)
+		assert.Regexp(t, `ProductVersion\x00+`+regexp.QuoteMeta(release.Version)+`\x00`, text, arch)
+		assert.Regexp(t, `OriginalFilename\x00+OpenCL\.dll\x00`, text, arch)
 	}
 }

@@ -1,6 +1,6 @@
 //go:build linux
 
-// Package windows tests both DLLs under Wine. Run make windows first.
+// Package windows tests the DLLs under Wine. Run make windows first.
 package windows
 
 import (

@@ -36,6 +36,19 @@ static void state(void)
 	}
 }
 
+#ifdef __aarch64__
+// Rounding toward zero, flushing to zero and default NaNs.
+static void float_mode(void)
+{
+	const uint64_t control = 0x03C00000;
+	uint64_t control_after;
+	start_the_display(); // Wine resets the mode there.
+	__asm__ volatile("msr fpcr, %0" : : "r"(control));
+	every_kind_of_call();
+	__asm__ volatile("mrs %0, fpcr" : "=r"(control_after));
+	CHECK_EQUAL(control_after, control);
+}
+#else
 // Traps on and rounding toward zero, with the x87 at the single precision that Direct3D 9 leaves.
 static void float_mode(void)
 {
@@ -49,6 +62,7 @@ static void float_mode(void)
 	CHECK_EQUAL(x87_after, x87);
 	CHECK_EQUAL(sse_after & ~flags, sse);
 }
+#endif
 
 static void crash(void)
 {
@@ -213,7 +227,7 @@ static void calls_while_a_thread_is_suspended(void)
 	TerminateProcess(GetCurrentProcess(), 0);
 }
 
-#ifdef __x86_64__
+#ifdef _WIN64
 static RUNTIME_FUNCTION *look_up_generated_code(DWORD64 address, void *lookups)
 {
 	(void)address;
@@ -225,12 +239,18 @@ static RUNTIME_FUNCTION *look_up_generated_code(DWORD64 address, void *lookups)
 // To unwind code that is in no library, the system takes a lock and may call the host, as it would for a JIT compiler.
 static void called_from_generated_code(void)
 {
-#ifdef __x86_64__
+#ifdef _WIN64
+#ifdef __aarch64__
+	// stp x29, x30, [sp, -16]!; blr x0; ldp x29, x30, [sp], 16; ret
+	const DWORD call_argument[] = {0xA9BF7BFD, 0xD63F0000, 0xA8C17BFD, 0xD65F03C0};
+#else
 	// sub rsp, 40; call rcx; add rsp, 40; ret
 	const BYTE call_argument[] = {0x48, 0x83, 0xEC, 40, 0xFF, 0xD1, 0x48, 0x83, 0xC4, 40, 0xC3};
+#endif
 	void *code = VirtualAlloc(NULL, sizeof call_argument, MEM_COMMIT | MEM_RESERVE, PAGE_EXECUTE_READWRITE);
 	CHECK(code);
 	memcpy(code, call_argument, sizeof call_argument);
+	CHECK(FlushInstructionCache(GetCurrentProcess(), code, sizeof call_argument));
 	static int lookups;
 	CHECK(RtlInstallFunctionTableCallback((DWORD64)code | 3, (DWORD64)code, sizeof call_argument, look_up_generated_code, &lookups, NULL));
 	((void (*)(void (*)(void)))code)(every_kind_of_call);

@@ -6,6 +6,7 @@
 #include <psapi.h>
 #include <tlhelp32.h>
 
+#include "display.h"
 #include "scenario.h"
 
 static inline int count_threads(void)
@@ -32,6 +33,7 @@ static inline void load_system_libraries(void)
 {
 	const char *const names[] = {"advapi32.dll", "cfgmgr32.dll", "setupapi.dll", "gdi32.dll", "user32.dll"};
 	for (size_t i = 0; i < ARRAYSIZE(names); i++) CHECK(LoadLibraryA(names[i]));
+	start_the_display();
 }
 
 static inline void run_threads(int count, size_t stack, LPTHREAD_START_ROUTINE work)

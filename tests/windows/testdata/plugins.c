@@ -20,6 +20,9 @@ static void lifetime(void)
 // The argument is the driver. Wine runs no DllMain of a library that is loaded during exit.
 static void only_at_exit(void)
 {
+#ifdef __aarch64__
+	start_the_display(); // During exit, Wine would never finish that.
+#endif
 	CHECK(LoadLibraryA(arguments[0]));
 	CHECK(LoadLibraryW(L"plugin.dll"));
 }
