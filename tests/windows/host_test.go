@@ -237,7 +237,7 @@ func TestHostCallsUnderTheLoaderLock(t *testing.T) {
 
 func TestHostDllMainDoesNotWaitForAnotherThreadsFirstCall(t *testing.T) {
 	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
-		s.AddDriver(harness.Driver{Name: "fake", At: map[string]harness.Action{harness.AtPlatforms: harness.Hang}})
+		s.AddDriver(harness.Driver{Name: "fake", Hook: true})
 		withPlugin(t, s)
 		s.Env["CLMUX_DEBUG"] = "errors"
 		result := runHost(t, s, "plugins.c", "while_loading").OK()

@@ -14,7 +14,8 @@ import (
 
 // needsParent reports whether a program's Unix exit status and standard error cannot be trusted. If a process
 // exits while one of its threads is starting, Wine 8 may print a "client error" of its own there, and on 32 bits
-// die of SIGSEGV after the exit code is recorded. Go's scheduler starts threads at any time.
+// die of SIGSEGV after the exit code is recorded. On arm64, Wine 10 may die so if another thread is running at all.
+// Go's scheduler starts and runs threads at any time.
 func needsParent(program string) bool {
 	_, err := buildinfo.ReadFile(program)
 	return err == nil

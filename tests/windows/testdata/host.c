@@ -211,6 +211,12 @@ static DWORD WINAPI call_for_ever(void *unused)
 	return 0;
 }
 
+static void suspend(HANDLE thread)
+{
+	SuspendThread(thread);
+	CHECK(GetThreadContext(thread, &(CONTEXT){.ContextFlags = CONTEXT_CONTROL})); // This waits for it to stop.
+}
+
 // A garbage collector does this when it suspends threads and then runs finalizers that release OpenCL objects.
 static void calls_while_a_thread_is_suspended(void)
 {
@@ -218,12 +224,12 @@ static void calls_while_a_thread_is_suspended(void)
 	const HANDLE thread = CreateThread(NULL, 0, call_for_ever, NULL, 0, NULL);
 	Sleep(20); // A thread takes the loader lock as it starts.
 	for (int round = 0; round < 30; round++) {
-		SuspendThread(thread);
-		CHECK(GetThreadContext(thread, &(CONTEXT){.ContextFlags = CONTEXT_CONTROL})); // This waits for it to stop.
+		suspend(thread);
 		every_kind_of_call();
 		ResumeThread(thread);
 		Sleep(1);
 	}
+	suspend(thread);
 	TerminateProcess(GetCurrentProcess(), 0);
 }
 
@@ -264,8 +270,7 @@ static void stop_here(const char *stage, const uint64_t *args)
 {
 	(void)stage, (void)args;
 	in_driver = NULL;
-	SetEvent(stopped);
-	WaitForSingleObject(resumed, INFINITE);
+	SignalObjectAndWait(stopped, resumed, INFINITE, FALSE);
 }
 
 static DWORD WINAPI open_library(void *path)

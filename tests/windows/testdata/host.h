@@ -1,4 +1,5 @@
-// Shared by the Windows host programs.
+// Shared by the Windows host programs. When one exits, its other threads must be waiting or suspended: on arm64,
+// Wine 10 may crash as it ends a thread that is running.
 #include <winsock2.h>
 
 #include <windows.h>

@@ -34,11 +34,21 @@ static DWORD WINAPI list_platforms(void *unused)
 	return clGetPlatformIDs(0, NULL, &count);
 }
 
+static HANDLE hanging;
+
+static void hang(const char *stage, const uint64_t *args)
+{
+	(void)args;
+	if (!strcmp(stage, "clIcdGetPlatformIDsKHR")) SignalObjectAndWait(hanging, GetCurrentProcess(), INFINITE, FALSE);
+}
+
 // The driver never finishes starting.
 static void while_loading(void)
 {
+	hanging = CreateEventW(NULL, TRUE, FALSE, NULL);
+	in_driver = hang;
 	CreateThread(NULL, 0, list_platforms, NULL, 0, NULL);
-	while (!GetModuleHandleW(L"fake.dll")) Sleep(1);
+	WaitForSingleObject(hanging, INFINITE);
 	CHECK(LoadLibraryW(L"plugin.dll"));
 }
 
