@@ -3,6 +3,7 @@ package harness
 import (
 	"debug/elf"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strconv"
 	"strings"
@@ -16,7 +17,7 @@ func (c Toolchain) nm(t testing.TB, args ...string) []byte {
 	t.Helper()
 	nm, err := exec.Command(c.CC[0], "-print-prog-name=nm").Output()
 	require.NoError(t, err)
-	if c.Windows {
+	if c.Windows && strings.HasPrefix(filepath.Base(c.CC[0]), "aarch64") {
 		nm = []byte("llvm-nm") // GNU's cannot read files for Windows on Arm.
 	}
 	listing, err := exec.Command(strings.TrimSpace(string(nm)), args...).Output()
