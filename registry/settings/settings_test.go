@@ -164,7 +164,9 @@ func TestTheDeviceToImitateIsReadWhole(t *testing.T) {
 }
 
 func TestAPrivilegedProcessTakesTheToolOnlyFromAFile(t *testing.T) {
-	fromFile, fromVariable := filepath.Join(t.TempDir(), "a"), filepath.Join(t.TempDir(), "b")
+	folder, err := filepath.Abs(".")
+	require.NoError(t, err)
+	fromFile, fromVariable := filepath.Join(folder, "a"), filepath.Join(folder, "b")
 	env := environment(t, "app", "tool = "+fromFile, "", map[string]string{"CLMUX_TOOL": fromVariable})
 	assert.Equal(t, fromVariable, Load(env).Tool)
 	env.Privileged = true
