@@ -24,7 +24,8 @@ TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/clmux
 go_words = "$$(for word in $1; do printf "'%s' " "$$word"; done)"
 # $(call cgo_flags,CPPFLAGS,CFLAGS). Entry points must be tail calls and unwinders must find the
 # functions that inline assembly names, so -O2 and -fno-lto come after the user's flags.
-cgo_flags = CGO_CPPFLAGS=$(call go_words,$(CGO_CPPFLAGS) $1) CGO_CFLAGS=$(call go_words,$(CGO_CFLAGS) $2 -O2 -fno-lto)
+# So does -fno-function-sections, since the static library's code must stay in one piece.
+cgo_flags = CGO_CPPFLAGS=$(call go_words,$(CGO_CPPFLAGS) $1) CGO_CFLAGS=$(call go_words,$(CGO_CFLAGS) $2 -O2 -fno-lto -fno-function-sections)
 
 .PHONY: all generate signatures clean help
 

@@ -42,8 +42,14 @@ func (c compiler) writeArchive(archive string, linkArgs []string) error {
 	if err := errors.Join(os.WriteFile(first, []byte(firstSource), 0o644), os.WriteFile(last, []byte(lastSource), 0o644)); err != nil {
 		return err
 	}
-	// -dc gives common symbols their space, so that they can be local too. MinGW's __dyn_tls_init_callback must stay the program's.
-	join := slices.Concat(processors[os.Getenv("GOARCH")].joinFlags, []string{"-r", "-Wl,-dc", "-nostdlib", "-fPIC", "-o", member, first}, inputs, []string{last})
+	if os.Getenv("GOOS") == "windows" {
+		if err := c.renameUnwindTables(inputs); err != nil {
+			return err
+		}
+	}
+	// mold's partial link damages the unwind tables, so this one is always GNU ld's. With -d it gives common symbols
+	// their space, so that they can be local too: MinGW's __dyn_tls_init_callback must stay the program's.
+	join := slices.Concat([]string{"-fuse-ld=bfd", "-r", "-Wl,-d", "-nostdlib", "-fPIC", "-o", member, first}, inputs, []string{last})
 	if err := c.run(join...); err != nil {
 		return err
 	}
@@ -51,6 +57,20 @@ func (c compiler) writeArchive(archive string, linkArgs []string) error {
 		return err
 	}
 	return c.runTool("ar", "rcsD", archive, member)
+}
+
+// renameUnwindTables replaces each object with a copy whose .pdata has a longer name. Even in a partial link, GNU ld sorts a
+// section of that exact name, but not its relocations. The wrong entries would then break the program's own exceptions.
+func (c compiler) renameUnwindTables(inputs []string) error {
+	for i, input := range inputs {
+		if stem, isObject := strings.CutSuffix(input, ".o"); isObject {
+			inputs[i] = stem + "-renamed.o"
+			if err := c.runTool("objcopy", "--rename-section=.pdata=.pdata.clmux", input, inputs[i]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // runTool runs one of the binutils that go with the compiler.

@@ -46,7 +46,7 @@ func TestTheLibraryBehavesUnderDistributionsFlags(t *testing.T) {
 		"-fasynchronous-unwind-tables -fstack-clash-protection -fcf-protection -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fPIE"
 	for name, setFlags := range map[string]string{
 		"Debian": `eval "$(DEB_BUILD_MAINT_OPTIONS='hardening=+all optimize=+lto' dpkg-buildflags --export=sh)"`,
-		"like Fedora, unoptimised": `export CFLAGS="-O0 ` + fedora + `" CPPFLAGS="-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3" ` +
+		"like Fedora, unoptimised": `export CFLAGS="-O0 -ffunction-sections -fdata-sections ` + fedora + `" CPPFLAGS="-U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3" ` +
 			`LDFLAGS="-flto=auto -Wl,-z,relro -Wl,--as-needed -Wl,-z,now -Wl,--build-id=sha1"`,
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -60,7 +60,7 @@ func TestTheLibraryBehavesUnderDistributionsFlags(t *testing.T) {
 				names = append(names, symbol.Name)
 			}
 			assert.Contains(t, names, "__stack_chk_fail")
-			run(t, harness.Root(), "env", "CLMUX_TEST_BUILD="+build, "go", "test", "-count=1", "./tests/abi", "./tests/host")
+			run(t, harness.Root(), "env", "CLMUX_TEST_BUILD="+build, "go", "test", "-count=1", "./tests/abi", "./tests/host", "./tests/static")
 		})
 	}
 }
@@ -78,7 +78,7 @@ func TestEverythingBuildsWithArchsGoFlagsAndMold(t *testing.T) {
 
 	assert.Contains(t, run(t, build, "readelf", "--string-dump=.comment", "libOpenCL.so.1"), "mold")
 	run(t, build, "386/clmux", "--version")
-	run(t, harness.Root(), "env", "CLMUX_TEST_BUILD="+build, "go", "test", "-count=1", "./tests/abi")
+	run(t, harness.Root(), "env", "CLMUX_TEST_BUILD="+build, "go", "test", "-count=1", "./tests/abi", "./tests/static")
 	// This one depends most on the linker. With tracing it runs the tool too.
 	const hostTest = "TestSignalsBetweenInstructions"
 	assert.Contains(t, run(t, harness.Root(), "env", "CLMUX_TEST_BUILD="+build, "go", "test", "-count=1", "-v", "-run", hostTest, "./tests/host"), "--- PASS: "+hostTest)

@@ -74,7 +74,7 @@ func TestAProgramGainsNoTLSNoLibraryAndNoWritableCode(t *testing.T) {
 
 func TestAProgramStartsWithNoLoaderAndNoDriver(t *testing.T) {
 	withEachLinker(t, func(t *testing.T, s *harness.Scenario, cc harness.Toolchain) {
-		programs := []string{list(t, cc), list(t, cc, "-fno-pic", "-no-pie", "-s", "-Wl,--gc-sections")}
+		programs := []string{list(t, cc, "-Wl,--fatal-warnings"), list(t, cc, "-fno-pic", "-no-pie", "-s", "-Wl,--gc-sections")}
 		for _, program := range programs {
 			assert.Equal(t, []string{"-1001"}, s.Run(program).Silent().Lines("status "))
 		}

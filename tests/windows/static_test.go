@@ -4,6 +4,7 @@ package windows
 
 import (
 	"debug/pe"
+	"encoding/binary"
 	"os"
 	"regexp"
 	"strings"
@@ -57,6 +58,23 @@ func TestAProgramWithTheArchiveNeedsNoDLL(t *testing.T) {
 		defer func() { require.NoError(t, program.Close()) }()
 		assert.Nil(t, program.Section(".edata"), "the program exports nothing")
 	})
+}
+
+// Windows searches a program's whole table for a function, so one wrong entry can break the program's own exceptions.
+func TestTheArchivesUnwindEntriesDoNotOverlap(t *testing.T) {
+	t.Parallel()
+	cc := wine.AMD64.Toolchain(t)
+	cc.Link = []string{wine.AMD64.Built(t, archiveName)}
+	program, err := pe.Open(cc.Program(t, harness.FakeSource("list.c")))
+	require.NoError(t, err)
+	defer func() { require.NoError(t, program.Close()) }()
+	section := program.Section(".pdata")
+	entries := make([]struct{ Start, End, _ uint32 }, section.VirtualSize/12)
+	require.NoError(t, binary.Read(section.Open(), binary.LittleEndian, entries))
+	require.Greater(t, len(entries), 2000)
+	for i, entry := range entries[1:] {
+		require.LessOrEqual(t, entries[i].End, entry.Start, "entry %d overlaps the next", i)
+	}
 }
 
 // MinGW's start-up calls a program's TLS initialisers through __dyn_tls_init_callback, which the DLL defines as NULL.
