@@ -102,6 +102,26 @@ func TestCheckSaysWhereCallsGoWithTwoLoaders(t *testing.T) {
 	assert.NotContains(t, note.Message, "may all go")
 }
 
+func TestAProgramIsNotToldToHideItsLoaderFromItsLibraries(t *testing.T) {
+	s, other := withOtherLoaderOnly(t)
+	note := s.report("check", s.compile("app/app", "testdata/caller.c", archive(t), "-Wl,--no-as-needed", other)).finding("two_loaders")
+	assert.Contains(t, note.Message, "may all go to app")
+	assert.Empty(t, note.Fix)
+}
+
+func TestAFullyStaticProgramIsAnError(t *testing.T) {
+	s := withGoodDriver(t)
+	for _, flag := range []string{"-static", "-static-pie"} {
+		program := s.compile("app/app", "testdata/caller.c", flag, archive(t))
+		assert.Equal(t, "0 platforms\n", s.Exec(program).Stdout)
+		assert.Contains(t, s.report("check", program).faults(), "error fully_static", flag)
+		assert.Contains(t, s.report("doctor", "--program", program).faults(), "error fully_static", flag)
+	}
+	program := s.compile("app/app", "testdata/caller.c", archive(t))
+	assert.Equal(t, "1 platforms\n", s.Exec(program).Stdout)
+	assert.Empty(t, withSystemLibraries(t).report("check", program).Findings)
+}
+
 func TestAProgramWithABuiltInLoaderMayLackTheOneThatItOpens(t *testing.T) {
 	s := newScenario(t)
 	delete(s.Env, "LD_LIBRARY_PATH")

@@ -59,5 +59,16 @@ func (c *elfCheck) explainBinding(f *finding.Finding, own, shared Use) {
 	}
 	first := slices.MinFunc([]Use{own, shared}, func(a, b Use) int { return place(a) - place(b) })
 	f.Message += " " + own.requester() + " exports OpenCL's functions too, so calls may all go to " + filepath.Base(first.Library) + ", which comes first."
-	f.Fix = "To keep the two apart, link " + own.requester() + " with -Wl,--exclude-libs,libOpenCL.a."
+	// It is best that a program's loader serves its libraries too.
+	if own.Library != c.Program {
+		f.Fix = "To keep the two apart, link " + own.requester() + " with -Wl,--exclude-libs,libOpenCL.a."
+	}
+}
+
+// checkSharedLibc reports a program that has clmux built in, and no dynamic linker to load drivers with.
+func (c *elfCheck) checkSharedLibc() {
+	if program := c.linker.Program(); c.RunsOnBuiltIn() && program.Interpreter == "" && len(program.Needed) == 0 {
+		c.add(finding.Error, finding.FullyStatic, "The program is linked with -static, so it cannot load a driver, and gets no platform.").
+			Fix = "Link it without -static. libOpenCL.a can stay."
+	}
 }

@@ -55,6 +55,7 @@ func (r *Report) examineELF(options Options) error {
 			r.findBuiltIn(chainTo(object))
 		}
 	}
+	c.checkSharedLibc()
 	c.checkRunTime(own)
 	r.noteTwoLoaders(c.explainBinding)
 	if len(r.Uses) > 0 {

@@ -138,6 +138,7 @@ var (
 	Unlinked                 = check.add("unlinked", "A library calls OpenCL, and nothing in the program links a loader", Warning)
 	ProgramMissingDependency = check.add("missing_dependency", "Another library that the program needs is not found", Warning)
 	LibraryUnknown           = check.add("library_unknown", "There is no Windows folder to search for a PE program's loader, or none of Windows on Arm for a program that needs that", Warning)
+	FullyStatic              = check.add("fully_static", "The program has clmux built in, but is linked with `-static`, so it cannot load a driver", Error)
 	TwoLoaders               = check.add("two_loaders", "The process has clmux built in, and gets a shared loader too. The doctor reports this as well", Note)
 	NoOpenCL                 = check.add("no_opencl", "The program does not seem to use OpenCL", Note)
 	Privileged               = check.add("privileged", "The program would be privileged if you started it, so variables do not change its search", Note)
