@@ -2,8 +2,6 @@ package child
 
 import (
 	"fmt"
-	"runtime"
-	"runtime/debug"
 
 	"golang.org/x/sys/windows"
 
@@ -36,17 +34,15 @@ func exceptionName(code uint32) string {
 // dialog or a Go traceback.
 func restoreDefaultCrashHandling() {
 	windows.SetErrorMode(windows.SEM_FAILCRITICALERRORS | windows.SEM_NOGPFAULTERRORBOX | windows.SEM_NOOPENFILEERRORBOX)
-	filter := windows.NewCallback(func(pointers uintptr) uintptr {
-		record := *native.At[uintptr](pointers)
-		_ = windows.TerminateProcess(windows.CurrentProcess(), *native.At[uint32](record))
-		return 0
-	})
+	filter := windows.NewCallback(func(pointers uintptr) uintptr { return endWithException(*native.At[uintptr](pointers)) })
 	_ = winapi.SetUnhandledExceptionFilter(filter)
-	// On arm64, Go's code has no unwind tables, so Windows never reaches that filter. Go's own handler then prints a
-	// traceback, and ends the process with the exception's code only at this level.
-	if runtime.GOARCH == "arm64" {
-		debug.SetTraceback("crash")
-	}
+	endOnExceptionsThatReachGo()
+}
+
+// endWithException ends the process with the code of an EXCEPTION_RECORD.
+func endWithException(record uintptr) uintptr {
+	_ = windows.TerminateProcess(windows.CurrentProcess(), *native.At[uint32](record))
+	return 0
 }
 
 // ResetSignals has nothing to do.
