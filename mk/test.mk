@@ -46,7 +46,9 @@ test:
 ## test-all: Lint, and run every test, for every target
 test-all: test-all-packages
 	$(MAKE) $(IN_PARALLEL) lint
-	$(MAKE) test-slow $(addprefix test-,$(call names,linux,$(call targets_where,tested-by,test-all))) test-static test-wine10 test-windows-arm64 test-other-go repeat
+	$(MAKE) test-slow $(addprefix test-,$(call names,linux,$(call targets_where,tested-by,test-all))) test-static
+	$(MAKE) $(IN_PARALLEL) test-windows-arm64 test-wine10
+	$(MAKE) test-other-go repeat
 
 ## test-packages: Install the Debian packages that test needs
 test-packages:
@@ -89,11 +91,13 @@ $(LINUX_TESTS): test-%: linux-%
 test-static: test-packages all
 	for linker in bfd lld; do CLMUX_TEST_STATIC=$$linker $(GO_TEST) -count=1 ./tests/host || exit; done
 
-# $(call wine10,ARCH) is the folder of Debian 13's Wine, and $(call test_on_wine10,ARCH) runs the Windows tests on it.
+# $(call wine10,ARCH) is the folder of Debian 13's Wine, and $(call test_on_wine10,ARCH) is go test on it.
 wine10 = $(TOOLS)/wine10-$1
 test_on_wine10 = CLMUX_TEST_SLOW=1 CLMUX_TEST_WINE='$(call wine10,$1)' CLMUX_TEST_WINE_ARCH=$1 MINGW_$1='$(MINGW_$1)' \
-	CLMUX_TEST_WINDOWS_PYTHON='$(CONDA_WINDOWS_PYTHON)' $(GO_TEST) -count=1 -timeout 1h ./tests/windows ./tests/wine
+	CLMUX_TEST_WINDOWS_PYTHON='$(CONDA_WINDOWS_PYTHON)' $(GO_TEST) -count=1 -timeout 1h
 WINE10_PACKAGES := mmdebstrap opencl-c-headers opencl-clhpp-headers clang lld $(foreach target,$(filter windows-%,$(QUICK_TARGETS)),$(call test_packages,$(target)))
+# With qemu's default processor, every call and return would compute a pointer's signature.
+NEED_ARM64_WINE = mk/need $(WINE10_PACKAGES) qemu-user && mk/need-wine '$(call wine10,arm64)' arm64 qemu-aarch64 -cpu cortex-a72
 
 ## test-wine10: Run the amd64 DLL's tests under Wine 10, unpacked in ~/.cache/clmux
 test-wine10:
@@ -101,25 +105,25 @@ test-wine10:
 	@mk/need-wine '$(call wine10,amd64)' amd64
 	@$(NEED_WINDOWS_PYTHON)
 	$(MAKE) all windows
-	$(call test_on_wine10,amd64)
+	$(call test_on_wine10,amd64) ./tests/windows ./tests/wine
 
 ## test-windows-arm64: Run the arm64 DLL's tests under Wine 10 and qemu
-# With qemu's default processor, every call and return would compute a pointer's signature.
 test-windows-arm64:
-	@mk/need $(WINE10_PACKAGES) qemu-user
-	@mk/need-wine '$(call wine10,arm64)' arm64 qemu-aarch64 -cpu cortex-a72
+	@$(NEED_ARM64_WINE)
 	$(MAKE) all windows windows-arm64
-	$(call test_on_wine10,arm64)
+	$(call test_on_wine10,arm64) ./tests/windows ./tests/wine
 
 ## test-other-go: Run the host tests on libraries built with the other accepted Go release
 # The library replaces parts of Go's runtime, so each release that cmd/buildlib accepts is tested.
 OTHER_GO ?= $(if $(filter go1.27%,$(shell $(GO) env GOVERSION)),go1.26.8,go1.27.3)
 OTHER_BUILD = $(BUILD)/$(OTHER_GO)
-test-other-go:
+test-other-go: $(WINDOWS_COMPILERS)
+	@$(NEED_ARM64_WINE)
 	GOTOOLCHAIN=$(OTHER_GO) $(MAKE) BUILD=$(OTHER_BUILD) $(OTHER_BUILD)/libOpenCL.so $(OTHER_BUILD)/clmux \
 		$(foreach folder,$(WINDOWS_FOLDERS),$(addprefix $(OTHER_BUILD)/$(folder)/,OpenCL.dll libOpenCL.dll.a))
 	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(GO_TEST) -count=1 ./tests/host ./tests/static
 	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(GO_TEST) -count=1 -run '^TestHost' ./tests/windows
+	CLMUX_TEST_BUILD=$(OTHER_BUILD) $(call test_on_wine10,arm64) -run '^TestHost(Can|Catches|State|SeesFaults)' ./tests/windows
 	CLMUX_TEST_SLOW=1 GOTOOLCHAIN=$(OTHER_GO) $(GO_TEST) -count=1 ./cmd/buildlib
 
 ## repeat: Run the host tests 200 times, since a race shows only now and then
