@@ -93,7 +93,7 @@ func TestTheArchiveLeavesAProgramsStartUpAlone(t *testing.T) {
 func TestHostScenariosOnTheArchive(t *testing.T) {
 	harness.Slow(t)
 	inEachMode(t, func(t *testing.T, s *wine.Scenario) {
-		if s.CC.Link[0] != s.Arch.Built(t, archiveName) {
+		if !strings.HasSuffix(s.CC.Link[0], archiveName) {
 			useTheArchive(t, s)
 		}
 		for name := range strings.FieldsSeq("state float_mode threads no_thread_and_no_slot huge_stack fibers_yield_in_the_driver calls_while_a_thread_is_suspended") {
