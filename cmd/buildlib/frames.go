@@ -132,11 +132,11 @@ func readRows(rest []byte) (rows []row, err error) {
 // checkFrameSizes refuses a frame that could step over the guard page at a
 // stack's end. Go does not touch its stack page by page, as Windows requires.
 func checkFrameSizes(o *object, f *frames) error {
-	const pageSize = 4096
+	const largest = 4096 - 32 // On arm64 a function also writes just below its frame.
 	var errs []error
 	for _, function := range f.functions {
-		if size := function.size(); size > pageSize {
-			errs = append(errs, fmt.Errorf("%s has a frame of %d bytes, and the most is %d (CONTRIBUTING.md)", o.functionAt(function.start), size, pageSize))
+		if size := function.size(); size > largest {
+			errs = append(errs, fmt.Errorf("%s has a frame of %d bytes, and the most is %d (CONTRIBUTING.md)", o.functionAt(function.start), size, largest))
 		}
 	}
 	return errors.Join(errs...)

@@ -105,13 +105,11 @@ func popCodes(instruction uint32, size uint64) []byte {
 	const (
 		popLink     = 0xF84007FE // ldr x30, [sp], 0, with the operand at bit 12
 		addConstant = 0x910003FF // add sp, sp, 0, with the operand at bit 10
-		addPage     = 0x914007FF // add sp, sp, 4096
-		addRegister = 0x8B3B63FF // add sp, sp, x27
 	)
 	switch uint64(instruction) {
 	case popLink | size<<12:
 		return append(codeBetween(row{}, row{size: size, linkSaved: true}), codeEnd)
-	case addConstant | size<<10, addPage, addRegister:
+	case addConstant | size<<10:
 		return append(codeBetween(row{}, row{size: size}), codeEnd)
 	default:
 		return nil

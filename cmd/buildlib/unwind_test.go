@@ -68,7 +68,7 @@ func TestARISCVReturnAddressIsReadFromItsRegisterUntilTheSecondSave(t *testing.T
 func TestWindowsOnArmGetsEachPrologueAndEpilogue(t *testing.T) {
 	const check, grow = "ldr x16, [x28, 16]; cmp sp, x16; b.ls .; ", "; mov x3, x30; bl .; b ."
 	const pushSmall, popSmall = "str x30, [sp, -240]!; ", "ldr x30, [sp], 240; "
-	const pushLarge = "sub x20, sp, 4096; mov sp, x20; stp x29, x30, [x20, -8]; "
+	const pushLarge = "sub x20, sp, 4064; mov sp, x20; stp x29, x30, [x20, -8]; "
 	framed := func(at, size uint64) row { return row{offset: 4 * at, size: size, linkSaved: true} }
 	bare := func(at uint64) row { return row{offset: 4 * at} }
 	manyReturns, manyScopes := []row{{}}, ""
@@ -89,9 +89,9 @@ func TestWindowsOnArmGetsEachPrologueAndEpilogue(t *testing.T) {
 			"length 24 str x30, [sp, #-240]! nop nop nop end"},
 		"a leaf with a frame": {pushSmall + "add sp, sp, 240; ret", []row{{}, framed(1, 240), bare(2)},
 			"length 12 str x30, [sp, #-240]! end from 1: add sp, #240 end"},
-		"the largest frame": {pushLarge + "ldr x30, [sp]; mov x27, 4096; add sp, sp, x27; ret",
-			[]row{{}, {offset: 8, size: 4096}, framed(3, 4096), bare(6)},
-			"length 28 str x30, [sp, #0] sub sp, #4096 nop end from 5: add sp, #4096 end"},
+		"the largest frame": {pushLarge + "ldr x30, [sp]; add sp, sp, 4064; ret",
+			[]row{{}, {offset: 8, size: 4064}, framed(3, 4064), bare(5)},
+			"length 24 str x30, [sp, #0] sub sp, #4064 nop end from 4: add sp, #4064 end"},
 		"more returns than the header can count": {pushSmall + strings.Repeat(popSmall+"ret; ", 40), manyReturns,
 			"length 324 str x30, [sp, #-240]! end" + manyScopes},
 		"work after the frame is gone": {pushSmall + popSmall + "nop; ret; bl .", []row{{}, framed(1, 240), bare(2), framed(4, 240)}, "refused"},
