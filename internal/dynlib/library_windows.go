@@ -1,6 +1,7 @@
 package dynlib
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"runtime"
@@ -158,7 +159,11 @@ func withImage(path string, use func(*peimage.Image) error) error {
 	case err != nil || image.FileSize > size:
 		return truncated(path, size)
 	}
-	switch own := image.In(runtime.GOARCH); {
+	own := image.In(runtime.GOARCH)
+	if runtime.GOARCH == "amd64" && image.Kind() == peimage.ARM64X {
+		own = cmp.Or(own, image) // If its x64 half cannot be read, Windows still decides.
+	}
+	switch {
 	case own == nil:
 		return wrongArchitecture(path, strconv.Itoa(image.Bits())+"-bit "+image.Kind())
 	case image.IsHybrid() && !winapi.IsOnArm():
