@@ -95,6 +95,7 @@ test-static: test-packages all
 wine10 = $(TOOLS)/wine10-$1
 test_on_wine10 = CLMUX_TEST_SLOW=1 CLMUX_TEST_WINE='$(call wine10,$1)' CLMUX_TEST_WINE_ARCH=$1 MINGW_$1='$(MINGW_$1)' \
 	CLMUX_TEST_WINDOWS_PYTHON='$(CONDA_WINDOWS_PYTHON)' $(GO_TEST) -count=1 -timeout 1h
+TOOL_TESTS_ON_WINE = $(shell sed -n 's/^func \(Test[[:alnum:]]*\).*/\1/p' tests/tool/*wine_test.go | paste -s -d '|')
 WINE10_PACKAGES := mmdebstrap opencl-c-headers opencl-clhpp-headers clang lld $(foreach target,$(filter windows-%,$(QUICK_TARGETS)),$(call test_packages,$(target)))
 # With qemu's default processor, every call and return would compute a pointer's signature.
 NEED_ARM64_WINE = mk/need $(WINE10_PACKAGES) qemu-user && mk/need-wine '$(call wine10,arm64)' arm64 qemu-aarch64 -cpu cortex-a72
@@ -107,11 +108,12 @@ test-wine10:
 	$(MAKE) all windows
 	$(call test_on_wine10,amd64) ./tests/windows ./tests/wine
 
-## test-windows-arm64: Run the arm64 DLL's tests under Wine 10 and qemu
+## test-windows-arm64: Run the tests of the arm64 DLL and tool under Wine 10 and qemu
 test-windows-arm64:
 	@$(NEED_ARM64_WINE)
 	$(MAKE) all windows windows-arm64
 	$(call test_on_wine10,arm64) ./tests/windows ./tests/wine
+	$(call test_on_wine10,arm64) -run '^($(TOOL_TESTS_ON_WINE))$$' ./tests/tool
 
 ## test-other-go: Run the host tests on libraries built with the other accepted Go release
 # The library replaces parts of Go's runtime, so each release that cmd/buildlib accepts is tested.

@@ -27,6 +27,7 @@ $(WINDOWS_COMPILERS): compiler-%:
 	'$(ZIG_SCRIPTS)'/*) mk/need $(zig_build_packages) && mk/need-conda '$(TOOLS)/conda-zig' $(CONDA_PLATFORM) zig=$(ZIG_VERSION) ;; \
 	'') mk/need $(call build_packages,windows-$*) ;; \
 	esac
+	@command -v $(firstword $(LLVM_DLLTOOL)) >/dev/null || mk/need llvm
 
 DLL_LINK_FLAGS = -Wl,--disable-stdcall-fixup -Wl,--no-insert-timestamp \
 	-static-libgcc '$(CURDIR)/exports/zexports_windows_$*.def' '$(abspath $(BUILD))/objects/version-$*.o'

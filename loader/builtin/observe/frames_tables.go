@@ -14,7 +14,7 @@ const framesAreCheap = false
 // prepareFrames makes the first use of the function, at which x/sys takes a lock.
 func prepareFrames() { _, _ = winapi.RtlCaptureStackBackTrace(0, 1, new(uintptr), nil) }
 
-// walkStack uses the unwind tables, since frame pointers form no chain on 64-bit Windows. It asks for one frame at a time,
+// walkStack uses the unwind tables, since frame pointers form no chain on x64 Windows. It asks for one frame at a time,
 // since the system takes a lock at an address that is in no library, as in generated code or past the outermost frame.
 func walkStack(r *recorder.Recorder, call *observedCall, frames *[tracefile.MaxFrames]uintptr) (count int) {
 	const mostOwnFrames = 24
