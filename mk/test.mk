@@ -88,7 +88,8 @@ $(LINUX_TESTS): test-%: linux-%
 		$(GO_TEST) -count=1 -timeout 30m $(PORTABLE_TESTS)
 
 ## test-static: Run the host tests on the static library, linked by GNU ld and by lld
-test-static: test-packages all
+test-static: test-packages
+	$(MAKE) all
 	for linker in bfd lld; do CLMUX_TEST_STATIC=$$linker $(GO_TEST) -count=1 ./tests/host || exit; done
 
 # $(call wine10,ARCH) is the folder of Debian 13's Wine, and $(call test_on_wine10,ARCH) is go test on it.
@@ -101,17 +102,16 @@ WINE10_PACKAGES := mmdebstrap opencl-c-headers opencl-clhpp-headers clang lld $(
 NEED_ARM64_WINE = mk/need $(WINE10_PACKAGES) qemu-user && mk/need-wine '$(call wine10,arm64)' arm64 qemu-aarch64 -cpu cortex-a72
 
 ## test-wine10: Run the amd64 DLL's tests under Wine 10, unpacked in ~/.cache/clmux
-test-wine10:
+# make test-all runs this beside the next target, so the files that both need are prerequisites, and are built once.
+test-wine10: all windows
 	@mk/need $(WINE10_PACKAGES)
 	@mk/need-wine '$(call wine10,amd64)' amd64
 	@$(NEED_WINDOWS_PYTHON)
-	$(MAKE) all windows
 	$(call test_on_wine10,amd64) ./tests/windows ./tests/wine
 
 ## test-windows-arm64: Run the tests of the arm64 DLL and tool under Wine 10 and qemu
-test-windows-arm64:
+test-windows-arm64: all windows windows-arm64
 	@$(NEED_ARM64_WINE)
-	$(MAKE) all windows windows-arm64
 	$(call test_on_wine10,arm64) ./tests/windows ./tests/wine
 	$(call test_on_wine10,arm64) -run '^($(TOOL_TESTS_ON_WINE))$$' ./tests/tool
 
