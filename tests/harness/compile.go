@@ -67,6 +67,15 @@ func (c Toolchain) Shared(t testing.TB, args ...string) string {
 	return c.Compile(t, append([]string{"-shared", "-fPIC"}, args...)...)
 }
 
+// object compiles one source of a shared library.
+func (c Toolchain) object(t testing.TB, args ...string) string {
+	t.Helper()
+	if !c.Windows {
+		args = append([]string{"-fPIC", "-pthread"}, args...)
+	}
+	return c.Compile(t, append([]string{"-c"}, args...)...)
+}
+
 // FakeSource returns the path of a file in tests/fake.
 func FakeSource(name string) string { return filepath.Join(Root(), "tests", "fake", name) }
 
@@ -89,6 +98,8 @@ func (c Toolchain) Compile(t testing.TB, args ...string) string {
 	}, args)
 	output := filepath.Join(cacheDir(), fingerprint(command))
 	switch {
+	case slices.Contains(args, "-c"):
+		output += ".o"
 	case !c.Windows:
 		command = append(command, "-pthread", "-ldl", "-Wl,--export-dynamic-symbol=fake_hook")
 	case slices.Contains(args, "-shared"):
@@ -161,7 +172,8 @@ func fingerprint(command []string) string {
 	inputs := []string{filepath.Join(Root(), "exports", "zapi.h"), filepath.Join(Root(), "exports", "zexports.map")}
 	inputs = append(inputs, must(filepath.Glob(FakeSource("*.h")))...)
 	for _, arg := range command[1:] {
-		if info, err := os.Stat(arg); err == nil && info.Mode().IsRegular() {
+		// A cached file's name is already its fingerprint.
+		if info, err := os.Stat(arg); err == nil && info.Mode().IsRegular() && filepath.Dir(arg) != cacheDir() {
 			inputs = append(append(inputs, arg), must(filepath.Glob(filepath.Join(filepath.Dir(arg), "*.h")))...)
 		}
 	}

@@ -3,6 +3,7 @@ package harness
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
@@ -111,11 +112,19 @@ func (c *settings) install(t testing.TB, library, path string, logs bool, action
 	return Fake{Path: path, t: t, logs: logs}
 }
 
+// fake builds a library from sources in tests/fake. Most fakes differ only in what else they link, so they share
+// those sources' objects.
 func (c Toolchain) fake(t testing.TB, flags []string, sources ...string) string {
 	t.Helper()
-	args := append([]string{"-fvisibility=hidden", FakeSource("support.c"), FakeSource("znames.c")}, flags...)
-	for _, source := range sources {
-		args = append(args, FakeSource(source))
+	const hidden = "-fvisibility=hidden"
+	objectFlags := slices.DeleteFunc(slices.Clone(flags), func(flag string) bool {
+		return !strings.HasPrefix(flag, "-DFAKE_") && !strings.HasPrefix(flag, "-fsanitize")
+	})
+	objects := func(names ...string) (paths []string) {
+		for _, name := range names {
+			paths = append(paths, c.object(t, append([]string{hidden, FakeSource(name)}, objectFlags...)...))
+		}
+		return paths
 	}
-	return c.Shared(t, args...)
+	return c.Shared(t, slices.Concat([]string{hidden}, objects("support.c", "znames.c"), flags, objects(sources...))...)
 }
