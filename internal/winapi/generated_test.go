@@ -24,6 +24,7 @@ func goOutput(t *testing.T, env []string, args ...string) string {
 func TestBindingsAreFreshAndSurviveAMissingFunction(t *testing.T) {
 	declaration := regexp.MustCompile(`(?m)^//sys\s.*`)
 	sources := goOutput(t, []string{"GOOS=windows"}, "list", "-f", `{{range .GoFiles}}{{$.Dir}}/{{.}}{{"\n"}}{{end}}`, "../../...")
+	goroot := strings.TrimSpace(goOutput(t, nil, "env", "GOROOT"))
 	checked := 0
 	for source := range strings.Lines(sources) {
 		source = strings.TrimSuffix(source, "\n")
@@ -39,7 +40,9 @@ func TestBindingsAreFreshAndSurviveAMissingFunction(t *testing.T) {
 		generated := filepath.Join(filepath.Dir(source), "zsyscall_windows.go")
 		committed, err := os.ReadFile(generated)
 		require.NoError(t, err)
-		assert.Equal(t, goOutput(t, nil, "tool", "mkwinsyscall", source), string(committed), "%s is out of date: run make generate", generated)
+		// Unlike go tool, this reuses the packages that the build compiled. With -trimpath, the program must be told its GOROOT.
+		fresh := goOutput(t, []string{"GOROOT=" + goroot}, "run", "-trimpath", "golang.org/x/sys/windows/mkwinsyscall", source)
+		assert.Equal(t, fresh, string(committed), "%s is out of date: run make generate", generated)
 		checked++
 	}
 	assert.NotZero(t, checked)

@@ -47,7 +47,7 @@ func (p *project) pretendToBuild(name string) {
 }
 
 func (p *project) goTest() string {
-	command := exec.Command("go", "test", "-vet=off", "./tests/harness/testdata/consumer")
+	command := exec.Command("go", "test", "-trimpath", "-vet=off", "./tests/harness/testdata/consumer")
 	command.Dir, command.Env = p.Root, append(os.Environ(), "CLMUX_TEST_BUILD="+p.build, "GOFLAGS=", "PWD="+p.Root)
 	output, _ := command.CombinedOutput()
 	return string(output)

@@ -265,7 +265,7 @@ var goHost = sync.OnceValues(func() (string, error) {
 	if err := os.RemoveAll(path); err != nil {
 		return "", err
 	}
-	build := exec.Command("go", "build", "-buildvcs=false", "-o", path, "./testdata/gohost")
+	build := exec.Command("go", "build", "-trimpath", "-buildvcs=false", "-o", path, "./testdata/gohost")
 	build.Env = append(os.Environ(), "CGO_ENABLED=1", "CGO_LDFLAGS="+strings.Join(harness.Native().Link, " "))
 	if output, err := build.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w\n%s", err, output)
