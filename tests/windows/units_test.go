@@ -22,7 +22,7 @@ var windowsPackages = []string{
 }
 
 func TestGoTestsForWindows(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		build := exec.Command("go", append([]string{"test", "-c", "-trimpath", "-vet=off", "-ldflags=-w", "-o", s.Mkdir("go") + "/"}, windowsPackages...)...)
 		build.Dir, build.Env = harness.Root(), append(os.Environ(), "GOOS=windows", "GOARCH="+string(s.Arch), "CGO_ENABLED=0")
 		output, err := build.CombinedOutput()
