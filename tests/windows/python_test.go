@@ -29,8 +29,8 @@ func TestPythonBuiltWithMSVCUsesTheDLL(t *testing.T) {
 	old := harness.OldDriver()
 	old.Log = true
 	fake := s.AddDriver(old)
-	needy := s.Arch.Toolchain(t, append([]string{"testdata/library.c"}, needing(t, s, "needed.dll", "f")...)...)
-	s.Register(wine.Path(needy.Driver(t, s.Path(wine.Drivers, "needy.dll"), harness.Driver{Name: "needs PATH"}).Path))
+	needy := harness.Driver{Name: "needs PATH", Flags: append([]string{"testdata/library.c"}, needing(t, s, "needed.dll", "f")...)}
+	s.Register(wine.Path(s.CC.Driver(t, s.Path(wine.Drivers, "needy.dll"), needy).Path))
 	s.Copy(plainLibrary(t, s.CC, "-DGIVES=f"), "path/needed.dll")
 	for _, folder := range []string{"added", "current"} {
 		s.CC.Driver(t, s.Path(folder, folder+".dll"), harness.Driver{Name: folder})
