@@ -123,6 +123,9 @@ func TestTheBuildRefusesWhatCannotRun(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			if c.imports != "" { // Each case is a whole build, and the others reach the same checks.
+				harness.Slow(t)
+			}
 			source := "package main\nimport \"C\"\nimport _ \"unsafe\"\n"
 			if c.imports != "" {
 				source += `import "` + c.imports + "\"\n"

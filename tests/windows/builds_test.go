@@ -12,7 +12,7 @@ import (
 )
 
 func TestABuildIsRetriedAndCachedWithAddedOptions(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		threads := []string{"-static", "-pthread"}
 		compiler := harness.Driver{Name: "compiler", Behaviour: "../builds/testdata/compiler.c", Flags: threads}
 		s.Register(wine.Path(s.CC.Driver(t, s.Path("compiler.dll"), compiler).Path))

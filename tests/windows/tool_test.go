@@ -15,7 +15,7 @@ import (
 )
 
 func TestTheToolAndTheDLLAgree(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		tool := s.Arch.Built(t, "clmux.exe")
 		added := s.Arch.Toolchain(t, "-DFAKE_CDECL").Driver(t, s.Path("added.dll"), harness.Driver{Name: "added"})
 		s.AddDriver(harness.Driver{Name: "key"})

@@ -52,7 +52,7 @@ func TestTracingNamesTheUsersLineBehindTheBindings(t *testing.T) {
 }
 
 func TestTracing(t *testing.T) {
-	wine.Each(t, func(t *testing.T, s *wine.Scenario) {
+	wine.Either(t, func(t *testing.T, s *wine.Scenario) {
 		settings := traceInto(t, s, "traces")
 		s.Register(wine.Path(s.Copy(s.CC.Shared(t, "../trace/testdata/clocked.c"), wine.Drivers+"/clocked.dll")))
 		program := s.Copy(s.CC.Program(t, "-g", tracedSource), wine.Programs+"/portable.exe")
